@@ -1,0 +1,101 @@
+//! One way to search for every door: the index first, and the archive where the index cannot tell.
+
+mod pattern;
+mod scan;
+
+use std::collections::HashSet;
+
+pub use pattern::Highlighter;
+use pattern::Pattern;
+use recall_model::{Filter, Hit, Match, Part};
+use recall_store::{
+    Config, Page, Result, Store,
+    search::{Found, Order, Query, excerpt},
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct Search {
+    pub text: String,
+    pub filter: Filter,
+    /// Look only in this part of each turn.
+    pub part: Option<Part>,
+    pub boolean: bool,
+    /// `text` is a regular expression.
+    pub regex: bool,
+    /// Look in tool output too.
+    pub output: bool,
+    /// The last word may be half typed.
+    pub is_typing: bool,
+    pub order: Order,
+}
+
+#[derive(Debug, Default)]
+pub struct Results {
+    pub hits: Vec<Hit>,
+    pub total: usize,
+    /// `total` is where counting stopped.
+    pub has_more: bool,
+    /// Tool output was searched.
+    pub scanned: bool,
+}
+
+impl Search {
+    pub async fn run(&self, store: &Store, config: &Config, page: Page) -> Result<Results> {
+        if self.regex {
+            let hits =
+                scan::scan(store, config, Pattern::regex(&self.text, self.part)?, &self.filter, page.end()).await?;
+            return Ok(scanned(hits, page));
+        }
+        let query = self.query()?;
+        if query.is_empty() {
+            return unranked(store, &query.filter, page).await;
+        }
+        if !self.output && query.part != Some(Part::Output) && query.has_words() {
+            let Found { hits, total, has_more } = store.search(&query, self.order, page).await?;
+            return Ok(Results { hits, total, has_more, scanned: false });
+        }
+        // A scan compares letters, so the index adds the turns that hold other endings or an edit.
+        let mut hits = Vec::new();
+        if query.part != Some(Part::Output) {
+            hits = store.search(&query, Order::Newest, Page::new(0, page.end().saturating_add(1))).await?.hits;
+            hits.retain(|hit| hit.matched == Match::All && query.needs_all());
+        }
+        let indexed: HashSet<_> = hits.iter().map(|hit| hit.turn.id.clone()).collect();
+        let found = scan::scan(store, config, Pattern::literals(&query)?, &query.filter, page.end()).await?;
+        hits.extend(found.into_iter().filter(|hit| !indexed.contains(&hit.turn.id)));
+        hits.sort_by_key(|hit| std::cmp::Reverse(hit.turn.at));
+        Ok(scanned(hits, page))
+    }
+
+    /// Finds this search's matches in any text.
+    pub fn highlighter(&self) -> Result<Highlighter> {
+        if self.regex {
+            return Ok(Highlighter::new(None, Some(Pattern::regex(&self.text, None)?)));
+        }
+        let query = self.query()?;
+        let is_literal = self.output || query.part == Some(Part::Output) || !query.has_words();
+        Ok(Highlighter::new(Some(&query), is_literal.then(|| Pattern::literals(&query)).transpose()?))
+    }
+
+    fn query(&self) -> Result<Query> {
+        let mut query = Query::parse(&self.text, self.filter.clone(), self.boolean)?;
+        query.part = query.part.or(self.part);
+        if self.is_typing && !self.text.ends_with(char::is_whitespace) {
+            query.complete_last_word();
+        }
+        Ok(query)
+    }
+}
+
+fn scanned(hits: Vec<Hit>, page: Page) -> Results {
+    let (total, has_more) = (hits.len().min(page.end()), hits.len() > page.end());
+    Results { hits: hits.into_iter().skip(page.offset).take(page.limit).collect(), total, has_more, scanned: true }
+}
+
+/// A query of filters alone.
+async fn unranked(store: &Store, filter: &Filter, page: Page) -> Result<Results> {
+    let turns = store.turns(filter, page).await?.into_iter();
+    let hits =
+        turns.map(|turn| Hit { excerpt: excerpt(&turn.prompt, &[]).0, turn, matched: Match::All, part: Part::Prompt });
+    Ok(Results { hits: hits.collect(), total: store.count_turns(filter).await?, ..Results::default() })
+}

@@ -1,0 +1,142 @@
+//! Searches the archive itself, on all cores, newest first.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    io::{self, BufRead},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use recall_model::{Excerpt, Filter, Hit, Match, Part};
+use recall_store::{
+    Config, Result, Store, TurnSource,
+    archive::{Archive, FileKey, Reader},
+    private::if_present,
+};
+
+use super::pattern::{MAX_CLUE_BYTES, Pattern};
+use crate::{
+    read::from_archive,
+    roots::{Root, roots},
+};
+
+/// So that one large file is shared among the cores.
+const TURNS_PER_RUN: usize = 48;
+
+/// The newest `wanted` hits, and one more if there are more.
+pub async fn scan(
+    store: &Store,
+    config: &Config,
+    pattern: Pattern,
+    filter: &Filter,
+    wanted: usize,
+) -> Result<Vec<Hit>> {
+    let scan = Scan {
+        archive: store.archive.clone(),
+        roots: roots(&store.locations, config),
+        turns: store.sources(filter).await?,
+        pattern,
+        wanted: wanted.saturating_add(1),
+        found: Mutex::default(),
+    };
+    let found = crate::blocking(move || {
+        scan.run()?;
+        let found = scan.found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().take(scan.wanted);
+        io::Result::Ok(found.map(|(position, best)| (scan.turns[position].id.clone(), best)).collect::<Vec<_>>())
+    });
+    let mut hits = Vec::new();
+    for (id, (part, excerpt)) in found.await?? {
+        hits.push(Hit { turn: store.turn(&id).await?, matched: Match::All, part, excerpt });
+    }
+    Ok(hits)
+}
+
+struct Scan {
+    archive: Archive,
+    roots: Vec<Root>,
+    /// Newest first.
+    turns: Vec<TurnSource>,
+    pattern: Pattern,
+    wanted: usize,
+    /// By position in `turns`.
+    found: Mutex<BTreeMap<usize, (Part, Excerpt)>>,
+}
+
+impl Scan {
+    fn run(&self) -> io::Result<()> {
+        let mut by_file: HashMap<Option<&FileKey>, Vec<usize>> = HashMap::new();
+        for (position, turn) in self.turns.iter().enumerate() {
+            by_file.entry(turn.file.as_ref()).or_default().push(position);
+        }
+        let mut runs: Vec<&[usize]> = by_file.values().flat_map(|turns| turns.chunks(TURNS_PER_RUN)).collect();
+        runs.sort_unstable();
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let runs = std::iter::from_fn(|| runs.get(next.fetch_add(1, Ordering::Relaxed)));
+            runs.take_while(|run| !self.has_enough_before(run[0])).try_for_each(|run| self.search(run))
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..crate::cores()).map(|_| scope.spawn(work)).collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    fn has_enough_before(&self, position: usize) -> bool {
+        let found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        found.len() >= self.wanted && found.range(..position).count() >= self.wanted
+    }
+
+    /// The turns of a run share a file.
+    fn search(&self, run: &[usize]) -> io::Result<()> {
+        let file = self.turns[run[0]].file.as_ref();
+        let mut reader = file.map(|file| self.open(file)).transpose()?.flatten();
+        if file.is_some() && reader.is_none() {
+            return Ok(());
+        }
+        for position in run.iter().rev() {
+            let turn = &self.turns[*position];
+            if reader.as_mut().map_or(Ok(true), |reader| self.may_match(turn, reader))?
+                && let Some(best) = self.pattern.best(&from_archive(&self.archive, turn, reader.as_mut())?)
+            {
+                self.found.lock().unwrap_or_else(PoisonError::into_inner).insert(*position, best);
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&self, file: &FileKey) -> io::Result<Option<Reader>> {
+        let source = self.roots.iter().find(|root| root.name == file.root()).map(|root| root.path.join(file.path()));
+        Ok(if_present(self.archive.read(file))?.map(|archived| archived.reader(0..u64::MAX, source.as_deref())))
+    }
+
+    fn may_match(&self, turn: &TurnSource, reader: &mut Reader) -> io::Result<bool> {
+        let Some(clue) = &self.pattern.clue else { return Ok(true) };
+        reader.move_to(turn.span.clone());
+        let mut holds_clue = holds(reader, clue)?;
+        for (_, file) in &turn.subagents {
+            holds_clue = holds_clue || self.open(file)?.map_or(Ok(false), |mut subagent| holds(&mut subagent, clue))?;
+        }
+        Ok(holds_clue)
+    }
+}
+
+fn holds(reader: &mut Reader, clue: &regex::bytes::Regex) -> io::Result<bool> {
+    let mut seam = Vec::new();
+    loop {
+        let chunk = reader.fill_buf()?;
+        seam.extend_from_slice(&chunk[..chunk.len().min(MAX_CLUE_BYTES)]);
+        if chunk.is_empty() || clue.is_match(&seam) || clue.is_match(chunk) {
+            return Ok(!chunk.is_empty());
+        }
+        if chunk.len() > MAX_CLUE_BYTES {
+            seam = chunk[chunk.len() - MAX_CLUE_BYTES..].to_vec();
+        }
+        seam.drain(..seam.len().saturating_sub(MAX_CLUE_BYTES));
+        let length = chunk.len();
+        reader.consume(length);
+    }
+}

@@ -1,0 +1,85 @@
+//! The folders that history is taken from.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use recall_model::Agent;
+use recall_store::{Config, Locations, Source, private};
+
+const RECORDED: &str = "sources.json";
+
+/// One agent's folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub agent: Agent,
+    pub path: PathBuf,
+    /// Its folder in the archive.
+    pub name: String,
+    /// It holds transcripts directly, as pi's own session folders do.
+    pub is_flat: bool,
+}
+
+/// Every place to look, whether or not it exists.
+pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
+    let usual = Agent::ALL.map(|agent| Source { agent, path: locations.usual_folder(agent) });
+    let sources =
+        usual.into_iter().chain(from_variables(locations)).chain(recorded(locations)).chain(config.sources.clone());
+    let mut roots: Vec<(PathBuf, Root)> = Vec::new();
+    for source in
+        sources.flat_map(|source| [pi_session_setting(&source, locations), Some(source)].into_iter().rev().flatten())
+    {
+        let real = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
+        if !roots.iter().any(|(known, root)| *known == real && root.agent == source.agent) {
+            roots.push((real, Root::new(source, locations)));
+        }
+    }
+    roots.into_iter().map(|(_, root)| root).collect()
+}
+
+/// Keeps the folders that variables name now, for the service, which inherits none.
+pub fn record(locations: &Locations) -> io::Result<()> {
+    let mut sources = recorded(locations);
+    let new: Vec<_> = from_variables(locations).into_iter().filter(|source| !sources.contains(source)).collect();
+    if new.is_empty() {
+        return Ok(());
+    }
+    sources.extend(new);
+    private::write(&locations.data.join(RECORDED), &serde_json::to_vec_pretty(&sources)?)
+}
+
+impl Root {
+    fn new(Source { agent, path }: Source, locations: &Locations) -> Self {
+        let is_usual = path == locations.usual_folder(agent);
+        let is_own_folder =
+            is_usual || ["sessions", "settings.json", "auth.json"].iter().any(|name| path.join(name).exists());
+        let name = if is_usual { agent.to_string() } else { format!("{agent}-{}", short_hash(&path)) };
+        Self { agent, name, is_flat: agent == Agent::Pi && !is_own_folder, path }
+    }
+}
+
+pub(crate) fn short_hash(path: &Path) -> String {
+    blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..8].to_owned()
+}
+
+fn from_variables(locations: &Locations) -> Vec<Source> {
+    let moved = Agent::ALL.into_iter().filter_map(|agent| Some((agent, locations.moved_agents.get(&agent)?.clone())));
+    moved
+        .chain(locations.pi_sessions.clone().map(|path| (Agent::Pi, path)))
+        .map(|(agent, path)| Source { agent, path })
+        .collect()
+}
+
+fn recorded(locations: &Locations) -> Vec<Source> {
+    let bytes = fs_err::read(locations.data.join(RECORDED)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+fn pi_session_setting(source: &Source, locations: &Locations) -> Option<Source> {
+    let settings =
+        fs_err::read(Some(source).filter(|source| source.agent == Agent::Pi)?.path.join("settings.json")).ok()?;
+    let settings: serde_json::Value = serde_json::from_slice(&settings).ok()?;
+    let path = locations.expand(Path::new(settings.get("sessionDir")?.as_str()?));
+    path.is_absolute().then_some(Source { agent: Agent::Pi, path })
+}

@@ -1,0 +1,137 @@
+//! Finds the files to archive, and opens them.
+
+use std::{
+    fs::Metadata,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    time::UNIX_EPOCH,
+};
+
+use recall_model::Agent;
+use recall_store::{
+    Error, Result,
+    archive::{Archive, FileKey, IMPORTED, portable_path},
+};
+use recall_transcript::{Role, format, sniff};
+
+use crate::{
+    Problem,
+    roots::{Root, short_hash},
+};
+
+const COMPRESSED: &str = ".zst";
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    pub key: FileKey,
+    pub path: PathBuf,
+    pub size: i64,
+    /// In nanoseconds. Read before the content, so that growth meanwhile is seen by the next sweep.
+    pub modified: i64,
+}
+
+/// What an archived file is, from its name alone.
+pub fn role(key: &FileKey) -> Option<(Agent, Role)> {
+    let agent = key.agent()?;
+    Some((agent, format(agent).role(key.path())?))
+}
+
+impl SourceFile {
+    pub(crate) fn new(key: FileKey, path: PathBuf, metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self { key, path, size: metadata.len() as i64, modified: modified.map_or(0, |time| time.as_nanos() as i64) }
+    }
+
+    /// The one way in for source bytes. Rules that mask forgotten text belong here.
+    pub(crate) fn open(&self) -> io::Result<Box<dyn Read>> {
+        open(&self.path)
+    }
+
+    /// Every file under `roots` that belongs in the archive.
+    pub fn discover(roots: &[Root], archive: &Archive, problems: &mut Vec<Problem>) -> Vec<Self> {
+        let mut files = Vec::new();
+        for root in roots {
+            let entries = if root.is_flat { &[""] } else { format(root.agent).entries() };
+            for entry in entries {
+                walk(root, &root.path.join(entry), archive, &mut files, problems);
+            }
+        }
+        files
+    }
+
+    /// One transcript and its side files. If it lies under no root, it is kept as an imported file.
+    pub fn transcript(path: &Path, roots: &[Root], archive: &Archive) -> Result<Vec<Self>> {
+        let real = fs_err::canonicalize(path)?;
+        if !real.is_file() {
+            let hint = "Name one transcript, or add the folder to `sources` in config.toml.";
+            return Err(Error::refused(format!("{} is not a file", path.display()), hint));
+        }
+        let (mut files, mut problems) = (Vec::new(), Vec::new());
+        for root in roots {
+            let real_root = root.path.canonicalize().unwrap_or_else(|_| root.path.clone());
+            let Ok(inside) = path.strip_prefix(&root.path).or_else(|_| real.strip_prefix(&real_root)) else { continue };
+            if root.is_flat || format(root.agent).entries().iter().any(|entry| inside.starts_with(entry)) {
+                for start in [root.path.join(inside), root.path.join(inside).with_extension("")] {
+                    walk(root, &start, archive, &mut files, &mut problems);
+                }
+            }
+        }
+        if files.is_empty() { imported(&real, archive) } else { Ok(files) }
+    }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    let file = std::fs::File::open(path)?;
+    let is_compressed = path.to_string_lossy().strip_suffix(COMPRESSED).is_some_and(|name| name.ends_with(".jsonl"));
+    Ok(if is_compressed { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
+}
+
+fn walk(root: &Root, start: &Path, archive: &Archive, files: &mut Vec<SourceFile>, problems: &mut Vec<Problem>) {
+    for entry in walkdir::WalkDir::new(start).follow_links(true) {
+        let found = entry.and_then(|entry| {
+            let name = portable_path(entry.path().strip_prefix(&root.path).unwrap_or(entry.path()));
+            let plain = name.strip_suffix(COMPRESSED).filter(|plain| plain.ends_with(".jsonl"));
+            let has_plain_twin = plain.is_some() && entry.path().with_extension("").exists();
+            let name = plain.unwrap_or(&name);
+            if !entry.file_type().is_file() || has_plain_twin || format(root.agent).role(name).is_none() {
+                return Ok(None);
+            }
+            let metadata = entry.metadata()?;
+            Ok(Some(SourceFile::new(archive.key(&root.name, name), entry.into_path(), &metadata)))
+        });
+        match found {
+            Ok(file) => files.extend(file),
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(start).to_owned();
+                problems.extend(error.into_io_error().and_then(|cause| Problem::unreadable(&path, &cause)));
+            }
+        }
+    }
+}
+
+fn imported(path: &Path, archive: &Archive) -> Result<Vec<SourceFile>> {
+    const SNIFFED_BYTES: u64 = 16 << 20;
+    let mut start = Vec::new();
+    open(path)?.take(SNIFFED_BYTES).read_to_end(&mut start)?;
+    let agent = sniff(&start).ok_or_else(|| {
+        Error::refused(
+            format!("{} is not a transcript", path.display()),
+            "Recall reads the .jsonl files of Claude Code, Codex and pi.",
+        )
+    })?;
+    let folder = path.parent().unwrap_or(path);
+    let name = portable_path(Path::new(path.file_name().unwrap_or_default()));
+    let stem = name.trim_end_matches(COMPRESSED).trim_end_matches(".jsonl");
+    let key = |name: &str| {
+        archive.key(IMPORTED, &format!("{agent}/{}/{}/{name}", format(agent).entries()[0], short_hash(folder)))
+    };
+    let mut files = vec![SourceFile::new(key(&format!("{stem}.jsonl")), path.to_owned(), &fs_err::metadata(path)?)];
+    for side in walkdir::WalkDir::new(folder.join(stem)).min_depth(1).into_iter().flatten() {
+        let key = key(&portable_path(side.path().strip_prefix(folder).unwrap_or(side.path())));
+        if let Some(metadata) = side.metadata().ok().filter(|side| side.is_file() && role(&key).is_some()) {
+            files.push(SourceFile::new(key, side.into_path(), &metadata));
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,238 @@
+//! One file's way through a sweep, on a thread of its own.
+
+use std::{
+    io::{self, BufRead},
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use recall_model::{Account, Agent, text::file_name};
+use recall_store::{
+    Error, Result,
+    archive::{Archive, FileKey, KeepError},
+    dates,
+    index::{FileRow, FileState, Index, SessionKey, Sighting, Source, TurnRow},
+    search::Tokenizer,
+};
+use recall_transcript::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Role, format};
+use tokio::{runtime::Handle, sync::mpsc};
+
+use super::{Problem, Report, outline, timed::Timed};
+use crate::{SourceFile, sources::role};
+
+pub struct Job {
+    pub key: FileKey,
+    /// `None` if only the archive has the file.
+    pub source: Option<SourceFile>,
+    pub known: Option<FileState>,
+    pub stored_size: u64,
+}
+
+impl Job {
+    /// Its share of the progress bar.
+    pub fn size(&self) -> u64 {
+        const USUAL_COMPRESSION: u64 = 3;
+        self.source.as_ref().map_or(self.stored_size * USUAL_COMPRESSION, |source| source.size as u64)
+    }
+}
+
+pub enum Message {
+    Turn(Box<TurnRow>),
+    Indexed(Box<FileRow>),
+    Retired(Job),
+    Done { size: u64, report: Box<Report> },
+    Failed(Error),
+}
+
+pub struct Worker {
+    archive: Archive,
+    index: Index,
+    runtime: Handle,
+    sender: mpsc::Sender<Message>,
+    deadline: Option<Instant>,
+    tokenizer: Tokenizer,
+    report: Report,
+}
+
+impl Worker {
+    pub fn new(archive: Archive, index: Index, sender: mpsc::Sender<Message>, deadline: Option<Instant>) -> Self {
+        Self {
+            archive,
+            index,
+            runtime: Handle::current(),
+            sender,
+            deadline,
+            tokenizer: Tokenizer::default(),
+            report: Report::default(),
+        }
+    }
+
+    /// Returns whether to take another job.
+    pub fn run(&mut self, job: &Job) -> bool {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.archive_and_index(job)));
+        let (mut report, path) = (std::mem::take(&mut self.report), self.shown_path(job));
+        match outcome {
+            Ok(Ok(())) => {}
+            Ok(Err(Error::Io(error))) if error.kind() == io::ErrorKind::TimedOut && self.deadline.is_some() => {
+                report.is_behind = true
+            }
+            Ok(Err(Error::Io(error))) if error.kind() == io::ErrorKind::InvalidFilename => {
+                report.problems.extend(Problem::unreadable(&path, &error))
+            }
+            Ok(Err(error)) => {
+                self.send(Message::Failed(error));
+                return false;
+            }
+            Err(_) => report.problems.push(Problem::new(&path, "could not be indexed, which is a bug in Recall")),
+        }
+        let has_time = !report.is_behind;
+        self.send(Message::Done { size: job.size(), report: Box::new(report) }) && has_time
+    }
+
+    fn send(&self, message: Message) -> bool {
+        self.sender.blocking_send(message).is_ok()
+    }
+
+    fn shown_path(&self, job: &Job) -> PathBuf {
+        job.source.as_ref().map_or_else(|| self.archive.path(&job.key), |source| source.path.clone())
+    }
+
+    fn archive_and_index(&mut self, job: &Job) -> Result<()> {
+        let mut state = FileState::default();
+        if let Some(source) = &job.source
+            && self.keep(source, job.known)?
+        {
+            (state.source_size, state.source_modified) = (source.size, source.modified);
+        } else if !self.archive.path(&job.key).exists() {
+            return Ok(());
+        }
+        let archived = self.archive.read(&job.key)?;
+        (state.length, state.stored_size) = (archived.length() as i64, archived.stored_size() as i64);
+        let mut row = FileRow::new(job.key.clone(), state);
+        let mut input = Timed::new(
+            archived.reader(0..u64::MAX, job.source.as_ref().map(|source| source.path.as_path())),
+            self.deadline,
+        );
+        match role(&job.key) {
+            Some((agent, Role::Transcript)) => self.transcript(agent, job, &mut input, &mut row)?,
+            Some((agent, Role::History)) => self.history(agent, job, &mut input, &mut row)?,
+            Some((agent, Role::Titles)) => {
+                let titles = recall_transcript::parse_titles(job.key.path(), &mut input)?;
+                row.titles =
+                    titles.into_iter().map(|(session_id, title)| (SessionKey { agent, session_id }, title)).collect();
+            }
+            Some((_, Role::Side)) | None => {}
+        }
+        if let Some(account) = &row.account {
+            self.report.files_parsed += 1;
+            self.report.lines += account;
+            self.warn(&self.shown_path(job), account, input.inner.lost_bytes());
+        }
+        self.send(Message::Indexed(Box::new(row)));
+        Ok(())
+    }
+
+    /// Returns whether the source could be read.
+    fn keep(&mut self, source: &SourceFile, known: Option<FileState>) -> Result<bool> {
+        let open = || Ok(Timed::new(source.open()?, self.deadline));
+        let kept = match self.archive.keep(&source.key, open, Some(known.map_or(0, |state| state.length as u64))) {
+            Ok(kept) => kept,
+            Err(KeepError::Source(cause)) if cause.kind() != io::ErrorKind::TimedOut || self.deadline.is_none() => {
+                self.report.problems.extend(Problem::unreadable(&source.path, &cause));
+                return Ok(false);
+            }
+            Err(KeepError::Source(error) | KeepError::Archive(error)) => return Err(error.into()),
+        };
+        self.report.files_changed += usize::from(kept.appended > 0);
+        self.report.bytes_archived += kept.appended;
+        if kept.mended {
+            self.report.problems.push(Problem::new(&source.path, "its archived copy was damaged, and has been mended"));
+        }
+        if let Some(key) = kept.earlier {
+            self.send(Message::Retired(Job { key, source: None, known: None, stored_size: 0 }));
+        }
+        Ok(true)
+    }
+
+    fn transcript(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
+        let mut digests = self.runtime.block_on(self.index.digests(job.key.id()))?;
+        let mut position = 0;
+        let parsed = recall_transcript::parse(agent, job.key.path(), input, &mut |head, turn| {
+            let (turn, response) = outline::turn_row(agent, &job.key, head, turn, position);
+            position += 1;
+            if digests.remove(&turn.prompt.id) != Some(turn.digest) {
+                let _ =
+                    self.sender.blocking_send(Message::Turn(Box::new(turn.with_text(&response, &mut self.tokenizer))));
+            }
+        })?;
+        if job.source.is_some() {
+            parsed.outside_files.iter().try_for_each(|path| self.keep_spill(agent, &job.key, Path::new(path)))?;
+        }
+        row.vanished = digests.into_keys().collect();
+        row.account = Some(parsed.account.clone());
+        row.transcript = Some(outline::transcript_row(agent, parsed));
+        Ok(())
+    }
+
+    /// Output that an agent left in a temporary file, which will not last.
+    fn keep_spill(&mut self, agent: Agent, transcript: &FileKey, path: &Path) -> Result<()> {
+        let key = transcript.sibling(&format(agent).spill_path("", "", file_name(&path.to_string_lossy())));
+        let metadata = path.symlink_metadata().ok().filter(|file| file.is_file());
+        if let Some((key, metadata)) = key.zip(metadata).filter(|(key, _)| !self.archive.path(key).exists()) {
+            let source = SourceFile::new(key.clone(), path.to_owned(), &metadata);
+            self.archive_and_index(&Job { key, source: Some(source), known: None, stored_size: 0 })?;
+        }
+        Ok(())
+    }
+
+    fn history(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
+        let history = recall_transcript::parse_history(agent, input)?;
+        let known = self.runtime.block_on(self.index.history_ids())?;
+        let new = history.lines.into_iter().filter(|line| !known.contains(&line.prompt.id));
+        row.sightings = new.map(|line| self.sighting(agent, job, line)).collect();
+        row.account = Some(history.account);
+        Ok(())
+    }
+
+    fn sighting(
+        &self,
+        agent: Agent,
+        job: &Job,
+        HistoryLine { session_id, mut prompt, pastes }: HistoryLine,
+    ) -> Sighting {
+        for (placeholder, paste) in pastes {
+            let pasted = match paste {
+                Paste::Text(text) => Some(text),
+                Paste::File(path) => self.pasted_file(job, &path),
+            };
+            prompt.text = pasted.map_or(prompt.text.clone(), |text| prompt.text.replacen(&placeholder, &text, 1));
+        }
+        let is_stray = session_id.is_empty();
+        let day_and_folder = || {
+            format!("history-{}-{}", &dates::rfc3339(prompt.at)[..10], crate::roots::short_hash(Path::new(&prompt.cwd)))
+        };
+        let session = SessionKey { agent, session_id: if is_stray { day_and_folder() } else { session_id } };
+        Sighting { source: Source::History, session, is_stray, machine: job.key.machine().to_owned(), prompt }
+    }
+
+    fn pasted_file(&self, history: &Job, path: &str) -> Option<String> {
+        // Another thread may not have archived it yet.
+        let beside = history.source.as_ref().and_then(|source| fs_err::read(source.path.with_file_name(path)).ok());
+        let bytes = beside.or_else(|| self.archive.read(&history.key.sibling(path)?).ok()?.read_all().ok())?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn warn(&mut self, path: &Path, account: &Account, lost_bytes: u64) {
+        let warnings = [
+            (account.oversized, format!("lines over {} MiB, archived but not read", MAX_LINE_BYTES >> 20)),
+            (
+                account.clipped_turns,
+                format!("turns with over {} MiB of text; `--output` searches the rest", MAX_INDEXED_BYTES >> 20),
+            ),
+            (lost_bytes, "bytes damaged in the archive; run `recall verify`".to_owned()),
+        ];
+        let warnings = warnings.into_iter().filter(|(count, _)| *count > 0);
+        self.report.problems.extend(warnings.map(|(count, what)| Problem::new(path, format!("{what}: {count}"))));
+    }
+}

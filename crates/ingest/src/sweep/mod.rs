@@ -1,0 +1,201 @@
+//! The sweep: archive what changed, then index it.
+//!
+//! Threads take one file each and stream rows to a single writer. A file's own row is written
+//! last, so a sweep that is killed at any moment leaves only work for the next one.
+
+mod job;
+mod outline;
+mod plan;
+mod report;
+mod timed;
+
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use job::{Job, Message, Worker};
+use recall_store::{
+    Config, Error, Locations, Result, Store,
+    archive::{Archive, KeepError},
+    index::{Batch, Index},
+};
+pub use report::{Problem, Progress, Report};
+use tokio::sync::mpsc;
+
+use crate::{SourceFile, roots::roots, settle::Settler};
+
+pub const SWEEP_LOCK: &str = "sweep";
+
+const BATCH_BYTES: usize = 4 << 20;
+
+/// During a long sweep, readers see new turns this often.
+const SHOW_EVERY: Duration = Duration::from_millis(700);
+
+#[derive(Default)]
+pub struct Sweep<'a> {
+    /// Build a new index from the archive.
+    pub rebuild: bool,
+    /// Also compare the archive's own files with the index.
+    pub thorough: bool,
+    /// Leave what is not done by then for a later sweep.
+    pub deadline: Option<Instant>,
+    /// These files, in place of all that the roots hold.
+    pub only: Option<Vec<SourceFile>>,
+    pub on_progress: Option<&'a (dyn Fn(Progress) + Sync)>,
+}
+
+impl Sweep<'_> {
+    /// Waits for any other sweep to end first.
+    pub async fn run(self, store: &Store, config: &Config) -> Result<Report> {
+        let _only_sweep = store.folder().wait_for_lock(SWEEP_LOCK).await?;
+        self.healing(store, config).await
+    }
+
+    /// `None` if another sweep is running.
+    pub async fn run_if_idle(self, store: &Store, config: &Config) -> Result<Option<Report>> {
+        let Some(_only_sweep) = store.folder().try_lock(SWEEP_LOCK)? else { return Ok(None) };
+        self.healing(store, config).await.map(Some)
+    }
+
+    async fn healing(&self, store: &Store, config: &Config) -> Result<Report> {
+        match self.locked(store, config).await {
+            Err(error) if error.is_corruption() => {
+                store.library.verify().await?;
+                store.index.discard()?;
+                self.locked(store, config).await
+            }
+            swept => swept,
+        }
+    }
+
+    async fn locked(&self, store: &Store, config: &Config) -> Result<Report> {
+        let index = if self.rebuild { store.index.draft().await? } else { store.index.clone() };
+        let mut report = Report::default();
+        store.library.drain_spool().await?;
+        index.follow_library().await?;
+        let known = index.file_states().await?;
+        let sources = match &self.only {
+            Some(files) => files.clone(),
+            None => SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut report.problems),
+        };
+        report.files_found = sources.len();
+        let thorough = self.thorough || known.is_empty() || store.archive.is_ahead_of_index();
+        let [current, mut earlier] = plan::jobs(sources, &known, thorough.then(|| store.archive.files()).transpose()?);
+
+        let mut run = Run {
+            sweep: self,
+            store,
+            settler: Settler::new(store, &index),
+            index: &index,
+            report,
+            progress: Progress::default(),
+        };
+        if !current.is_empty() || !earlier.is_empty() {
+            store.archive.mark_ahead_of_index()?;
+            // Only once a rewritten file has given up its turns can its earlier generation take them.
+            earlier.extend(run.work(current).await?);
+            run.work(earlier).await?;
+        }
+        run.report.sessions_changed += run.settler.settle_all().await?;
+        if !run.report.is_behind {
+            store.archive.clear_mark()?;
+        }
+        index.publish().await?;
+        Ok(run.report)
+    }
+}
+
+struct Run<'a> {
+    sweep: &'a Sweep<'a>,
+    store: &'a Store,
+    index: &'a Index,
+    settler: Settler<'a>,
+    report: Report,
+    progress: Progress,
+}
+
+impl Run<'_> {
+    /// Returns jobs for the earlier generations that these left behind.
+    async fn work(&mut self, jobs: Vec<Job>) -> Result<Vec<Job>> {
+        if self.report.is_behind {
+            return Ok(Vec::new());
+        }
+        self.progress.files += jobs.len();
+        self.progress.bytes += jobs.iter().map(Job::size).sum::<u64>();
+        let mut messages = self.start_workers(jobs);
+        let (mut batch, mut weight, mut shown, mut retired) = (Batch::default(), 0, Instant::now(), Vec::new());
+        while let Some(message) = messages.recv().await {
+            match message {
+                Message::Turn(turn) => {
+                    weight += turn.weight();
+                    batch.turns.push(*turn);
+                }
+                Message::Indexed(file) => batch.files.push(*file),
+                Message::Retired(job) => retired.push(job),
+                Message::Done { size, report } => {
+                    self.report.add(*report);
+                    self.progress.files_done += 1;
+                    self.progress.bytes_done += size;
+                    self.sweep.on_progress.inspect(|show| show(self.progress));
+                }
+                Message::Failed(error) => return Err(error),
+            }
+            let should_show = shown.elapsed() > SHOW_EVERY;
+            if weight > BATCH_BYTES || should_show {
+                self.report.turns_written += self.index.write(std::mem::take(&mut batch)).await?;
+                weight = 0;
+            }
+            if should_show {
+                self.report.sessions_changed += self.settler.settle_now_and_then().await?;
+                shown = Instant::now();
+            }
+        }
+        if !batch.turns.is_empty() || !batch.files.is_empty() {
+            self.report.turns_written += self.index.write(batch).await?;
+        }
+        Ok(retired)
+    }
+
+    fn start_workers(&self, jobs: Vec<Job>) -> mpsc::Receiver<Message> {
+        let (sender, messages) = mpsc::channel(256);
+        // Two more than there are cores, since each spends part of its time waiting for the disk.
+        let threads = (crate::cores().min(14) + 2).min(jobs.len());
+        let queue = Arc::new(Mutex::new(jobs.into_iter()));
+        for _ in 0..threads {
+            let mut worker =
+                Worker::new(self.store.archive.clone(), self.index.clone(), sender.clone(), self.sweep.deadline);
+            let queue = Arc::clone(&queue);
+            std::thread::spawn(move || {
+                while let Some(job) = queue.lock().ok().and_then(|mut jobs| jobs.next())
+                    && worker.run(&job)
+                {}
+            });
+        }
+        messages
+    }
+}
+
+/// Archives without indexing, which needs no database and no sweep lock.
+pub fn archive_files(archive: &Archive, files: &[SourceFile]) -> Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for file in files {
+        match archive.keep(&file.key, || file.open(), None) {
+            Ok(kept) if kept.appended > 0 => archive.mark_ahead_of_index()?,
+            Ok(_) => {}
+            Err(KeepError::Source(cause)) => problems.extend(Problem::unreadable(&file.path, &cause)),
+            Err(KeepError::Archive(error)) => return Err(error.into()),
+        }
+    }
+    Ok(problems)
+}
+
+/// Opens the store. If the library is damaged or too new, still archives before it says so.
+pub async fn open_or_archive(locations: &Locations, config: &Config) -> Result<Store> {
+    let opened = Store::open(locations.clone()).await;
+    if let Err(Error::NewerLibrary { .. } | Error::DamagedLibrary { .. }) = opened {
+        let archive = Archive::open(&locations.data)?;
+        archive_files(&archive, &SourceFile::discover(&roots(locations, config), &archive, &mut Vec::new()))?;
+    }
+    opened
+}

@@ -1,0 +1,85 @@
+//! What the index keeps of a parsed turn or transcript.
+
+use recall_model::{Agent, Segment, SegmentKind, Tokens, Turn};
+use recall_store::{
+    archive::FileKey,
+    index::{ResponseText, SessionKey, TranscriptRow, TurnRow},
+};
+use recall_transcript::{Head, Parsed, input_text, is_subagent_tool};
+
+/// The row still lacks its tokens, which are worth making only if it changed.
+pub fn turn_row(agent: Agent, file: &FileKey, head: &Head, turn: Turn, position: i64) -> (TurnRow, ResponseText) {
+    let (response, session) =
+        (response_text(&turn.segments), SessionKey { agent, session_id: head.session_id.clone() });
+    let calls: Vec<_> =
+        turn.segments.iter().filter(|call| call.kind == SegmentKind::ToolUse && is_subagent_tool(&call.name)).collect();
+    let mut row = TurnRow::new(Default::default(), session, file.machine().to_owned());
+    row.subagents = (!calls.is_empty()).then(|| calls.iter().filter_map(|call| call.subagent.clone()).collect());
+    (row.claim, row.tokens, row.changed_files) = (claim(file, head, &turn), tokens(&turn), changed_files(&turn));
+    (row.file, row.position, row.span, row.ordinal) = (Some(file.id()), position, turn.span, turn.ordinal);
+    (row.sort_at, row.ended_at, row.segment_count) = (turn.sort_at, turn.ended_at, turn.segments.len() as i64);
+    (row.prompt, row.branch, row.model) = (turn.prompt, turn.branch, turn.model);
+    row.digest = row.digest_with(&response);
+    (row, response)
+}
+
+pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) -> TranscriptRow {
+    let ResponseText { prose, tools, .. } = response_text(&rest.segments);
+    TranscriptRow {
+        session: SessionKey { agent, session_id: head.session_id },
+        words: head.subagent_id.as_ref().map(|_| prose + &tools).filter(|words| !words.is_empty()),
+        subagent_id: head.subagent_id,
+        cwd: head.cwd,
+        first_at: head.first_at.unwrap_or(0),
+        last_at: head.last_at,
+        title: head.title,
+        title_is_custom: head.title_is_custom,
+        forked_from: head.forked_from,
+        undoes_from: head.undoes_from,
+        rewound,
+        changed_files: changed_files(&rest),
+        tokens: tokens(&rest),
+    }
+}
+
+/// Sorts first for the session where the prompt was typed; within it, for the fullest telling,
+/// then the latest generation.
+fn claim(file: &FileKey, head: &Head, turn: &Turn) -> Vec<u8> {
+    [
+        &head.first_at.unwrap_or(i64::MAX).to_be_bytes()[..],
+        &[u8::from(turn.is_copy || head.forked_from.is_some())],
+        &blake3::hash(head.session_id.as_bytes()).as_bytes()[..8],
+        &(!(turn.segments.len() as u32)).to_be_bytes(),
+        &file.generation().map_or(0, |generation| !generation).to_be_bytes(),
+        &file.id().to_be_bytes(),
+    ]
+    .concat()
+}
+
+fn response_text(segments: &[Segment]) -> ResponseText {
+    let mut text = ResponseText::default();
+    for top in segments {
+        for segment in Segment::walk(std::slice::from_ref(top)) {
+            let is_subagents = top.subagent.is_some() && !std::ptr::eq(segment, top);
+            let (words, own_part) = match segment.kind {
+                SegmentKind::Text => (segment.body.clone(), &mut text.prose),
+                SegmentKind::ToolUse => (input_text(&segment.body), &mut text.tools),
+                _ => continue,
+            };
+            if is_subagents { &mut text.subagents } else { own_part }.extend([words.as_str(), "\n"]);
+        }
+    }
+    text
+}
+
+fn tokens(turn: &Turn) -> Tokens {
+    let mut total = Tokens::default();
+    turn.usage.iter().for_each(|response| total += response.tokens);
+    total
+}
+
+fn changed_files(turn: &Turn) -> Vec<String> {
+    let edits = Segment::walk(&turn.segments).filter(|call| !call.is_error).flat_map(|call| &call.edits);
+    let paths: std::collections::BTreeSet<_> = edits.map(|edit| edit.path.clone()).collect();
+    paths.into_iter().collect()
+}

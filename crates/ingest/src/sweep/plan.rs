@@ -1,0 +1,43 @@
+//! Decides which files a sweep must read.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use recall_store::{archive::FileKey, index::FileState};
+use recall_transcript::Role;
+
+use super::job::Job;
+use crate::{SourceFile, sources::role};
+
+/// Jobs for current files, newest first, and for earlier generations. With `archived`, the
+/// archive's files and their sizes, it also finds those that the index does not reflect.
+pub fn jobs(
+    sources: Vec<SourceFile>,
+    known: &HashMap<i64, FileState>,
+    archived: Option<Vec<(FileKey, u64)>>,
+) -> [Vec<Job>; 2] {
+    let mut stored_sizes: Option<HashMap<FileKey, u64>> = archived.map(|files| files.into_iter().collect());
+    let mut jobs = Vec::new();
+    for source in sources {
+        let state = known.get(&source.key.id()).copied();
+        let stored_size = stored_sizes.as_mut().map(|sizes| sizes.remove(&source.key).unwrap_or(0) as i64);
+        let archive_differs = stored_size.is_some_and(|size| state.is_none_or(|state| state.stored_size != size));
+        if archive_differs
+            || state.is_none_or(|state| (state.source_size, state.source_modified) != (source.size, source.modified))
+        {
+            jobs.push(Job { key: source.key.clone(), source: Some(source), known: state, stored_size: 0 });
+        }
+    }
+    for (key, stored_size) in stored_sizes.into_iter().flatten() {
+        let state = known.get(&key.id()).copied();
+        if state.is_none_or(|state| state.stored_size != stored_size as i64) {
+            jobs.push(Job { key, source: None, known: state, stored_size });
+        }
+    }
+    // History comes last, when it is known which of its sessions have transcripts.
+    jobs.sort_by_cached_key(|job| {
+        let is_history = role(&job.key).is_some_and(|(_, role)| role == Role::History);
+        (is_history, Reverse(job.source.as_ref().map(|source| source.modified)), job.key.clone())
+    });
+    let (current, earlier) = jobs.into_iter().partition(|job| job.key.generation().is_none());
+    [current, earlier]
+}

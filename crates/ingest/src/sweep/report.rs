@@ -1,0 +1,61 @@
+use std::{io, path::Path};
+
+use recall_model::Account;
+use serde::Serialize;
+
+/// What a sweep did.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub files_found: usize,
+    pub files_changed: usize,
+    pub files_parsed: usize,
+    pub bytes_archived: u64,
+    pub turns_written: usize,
+    pub sessions_changed: usize,
+    /// For the files that were parsed.
+    pub lines: Account,
+    pub problems: Vec<Problem>,
+    /// The deadline came first.
+    #[serde(skip)]
+    pub is_behind: bool,
+}
+
+/// Something about one file that its owner should hear of. The sweep went on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    pub path: String,
+    pub message: String,
+    /// None of the file's new bytes could be archived.
+    pub unread: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub files_done: usize,
+    pub files: usize,
+    pub bytes_done: u64,
+    pub bytes: u64,
+}
+
+impl Report {
+    pub(super) fn add(&mut self, file: Self) {
+        self.files_changed += file.files_changed;
+        self.files_parsed += file.files_parsed;
+        self.bytes_archived += file.bytes_archived;
+        self.lines += &file.lines;
+        self.problems.extend(file.problems);
+        self.is_behind |= file.is_behind;
+    }
+}
+
+impl Problem {
+    pub(crate) fn new(path: &Path, message: impl Into<String>) -> Self {
+        Self { path: path.display().to_string(), message: message.into(), unread: false }
+    }
+
+    /// `None` if the file is simply gone, as files do go.
+    pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Option<Self> {
+        let is_gone = matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+        (!is_gone).then(|| Self { unread: true, ..Self::new(path, format!("cannot be read: {cause}")) })
+    }
+}

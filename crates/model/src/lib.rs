@@ -1,0 +1,21 @@
+//! Recall's plain types and ids. No I/O, so the browser shares them with the server.
+
+mod agent;
+mod id;
+mod listing;
+mod segment;
+pub mod text;
+mod turn;
+
+pub use agent::Agent;
+pub use id::TurnId;
+pub use listing::{Excerpt, Filter, Hit, Match, Part, ProjectCount, SessionSummary, TagCount, TurnSummary};
+pub use segment::{Change, FileEdit, Segment, SegmentKind, notice};
+pub use turn::{Account, Prompt, Tokens, Turn, Usage};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;
+
+pub const MINUTE: Millis = 60_000;
+pub const HOUR: Millis = 60 * MINUTE;
+pub const DAY: Millis = 24 * HOUR;

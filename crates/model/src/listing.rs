@@ -1,0 +1,128 @@
+//! What lists and searches ask for and return.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Agent, Millis, Tokens, TurnId};
+
+/// Narrows a list or a search. Every field that is set must hold.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    /// Part of a project's path or alias.
+    pub project: Option<String>,
+    /// A project's whole path.
+    pub exact_project: Option<String>,
+    pub agent: Option<Agent>,
+    pub session_id: Option<String>,
+    pub since: Option<Millis>,
+    /// The first instant that is left out.
+    pub before: Option<Millis>,
+    pub tags: Vec<String>,
+    pub bookmarked: bool,
+    /// The start of a machine's id.
+    pub machine: Option<String>,
+    /// Part of the path of a file that the turn changed.
+    pub file: Option<String>,
+    /// Deleted turns, in place of all others.
+    pub deleted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnSummary {
+    pub id: TurnId,
+    pub session_id: String,
+    pub session_title: String,
+    pub agent: Agent,
+    pub project: String,
+    pub project_name: String,
+    pub cwd: String,
+    pub machine: String,
+    pub at: Millis,
+    pub ended_at: Millis,
+    /// With the person's edit, if there is one.
+    pub prompt: String,
+    pub edited: bool,
+    pub branch: Option<String>,
+    pub model: Option<String>,
+    pub tokens: Tokens,
+    pub files: Vec<String>,
+    /// False if only the hook or `history.jsonl` saw the prompt.
+    pub has_transcript: bool,
+    pub rewound: bool,
+    pub bookmarked: bool,
+    pub deleted: bool,
+    pub tags: Vec<String>,
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionSummary {
+    pub session_id: String,
+    pub agent: Agent,
+    pub project: String,
+    pub project_name: String,
+    pub title: String,
+    pub started_at: Millis,
+    pub ended_at: Millis,
+    pub turn_count: i64,
+    /// Prompts, plus one for each that was answered.
+    pub message_count: i64,
+    pub first_user_message: String,
+    pub forked_from: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProjectCount {
+    pub path: String,
+    /// Its alias, else its folder's name.
+    pub name: String,
+    pub turns: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TagCount {
+    pub name: String,
+    pub turns: i64,
+}
+
+/// The part of a turn that a search looks in, or found its match in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    Prompt,
+    Response,
+    Tools,
+    Subagent,
+    Output,
+}
+
+/// Whether a hit holds every word of the query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Match {
+    All,
+    Some,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    pub turn: TurnSummary,
+    pub matched: Match,
+    pub part: Part,
+    pub excerpt: Excerpt,
+}
+
+/// A short text and the byte ranges in it that matched: sorted, and not overlapping.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub text: String,
+    pub marks: Vec<Range<usize>>,
+}
+
+impl Excerpt {
+    /// The text in order, each piece with whether it is marked.
+    pub fn pieces(&self) -> Vec<(&str, bool)> {
+        crate::text::split_marked(&self.text, &self.marks)
+    }
+}

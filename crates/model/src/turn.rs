@@ -1,0 +1,118 @@
+use std::{
+    collections::BTreeMap,
+    ops::{AddAssign, Range},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Millis, Segment, TurnId};
+
+/// One sighting of what a person typed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prompt {
+    pub id: TurnId,
+    pub text: String,
+    pub at: Millis,
+    /// The agent's id for the prompt. It is not unique, and is sometimes wrong.
+    pub prompt_id: Option<String>,
+    pub cwd: String,
+}
+
+/// A prompt and all that followed it, as one transcript tells it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Turn {
+    pub prompt: Prompt,
+    /// The prompt's time, pushed forward where the clock stepped back, so that it sorts in file order.
+    pub sort_at: Millis,
+    pub ended_at: Millis,
+    /// Its bytes in the transcript.
+    pub span: Range<u64>,
+    /// Codex's number for the prompt's record, which rewinds refer to.
+    pub ordinal: Option<i64>,
+    /// The record says that it was copied from another session.
+    pub is_copy: bool,
+    pub branch: Option<String>,
+    pub model: Option<String>,
+    pub segments: Vec<Segment>,
+    /// One entry per API response.
+    pub usage: Vec<Usage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub response_id: String,
+    pub model: String,
+    pub tokens: Tokens,
+}
+
+/// `input_tokens` never includes cached tokens, whichever agent counted them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cache_read_tokens: i64,
+    pub cache_write_tokens: i64,
+}
+
+impl Tokens {
+    pub fn total(self) -> i64 {
+        [self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
+            .into_iter()
+            .fold(self.input_tokens, i64::saturating_add)
+    }
+}
+
+impl AddAssign for Tokens {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.cache_read_tokens = self.cache_read_tokens.saturating_add(more.cache_read_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(more.cache_write_tokens);
+    }
+}
+
+/// What became of every record in a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Account {
+    pub used: u64,
+    pub ignored: u64,
+    pub unknown: u64,
+    pub damaged: u64,
+    /// Lines past the size limit: archived, but not read.
+    pub oversized: u64,
+    /// Turns with more text than is indexed.
+    pub clipped_turns: u64,
+    pub unknown_types: BTreeMap<String, u64>,
+}
+
+impl Account {
+    /// Enough to diagnose a format change, however many types a file invents.
+    const MAX_UNKNOWN_TYPES: usize = 32;
+
+    pub fn note_unknown(&mut self, kind: &str, count: u64) {
+        self.unknown += count;
+        self.name_unknown(kind, count);
+    }
+
+    fn name_unknown(&mut self, kind: &str, count: u64) {
+        let kind = crate::text::head(kind, 80);
+        if self.unknown_types.len() < Self::MAX_UNKNOWN_TYPES || self.unknown_types.contains_key(kind) {
+            *self.unknown_types.entry(kind.to_owned()).or_default() += count;
+        }
+    }
+}
+
+impl AddAssign<&Self> for Account {
+    fn add_assign(&mut self, more: &Self) {
+        self.used += more.used;
+        self.ignored += more.ignored;
+        self.unknown += more.unknown;
+        self.damaged += more.damaged;
+        self.oversized += more.oversized;
+        self.clipped_turns += more.clipped_turns;
+        for (kind, count) in &more.unknown_types {
+            self.name_unknown(kind, *count);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Transcript text as HTML. That text is hostile data: everything here escapes it, nothing here
+//! loads anything, and the work on any one piece is bounded.
+
+mod code;
+mod diff;
+mod html;
+mod markdown;
+mod page;
+mod terminal;
+mod tool;
+
+use std::ops::Range;
+
+pub use diff::line_counts;
+pub use page::page;
+pub use terminal::without_escapes;
+pub use tool::label;
+
+/// How text is to be shown.
+pub struct Renderer<'a> {
+    /// Finds the search's matches in a text: sorted, and not overlapping.
+    pub marks: &'a dyn Fn(&str) -> Vec<Range<usize>>,
+    /// Paths inside this folder are shown without it.
+    pub folder: &'a str,
+    /// The word on a code block's button.
+    pub copy_label: &'a str,
+}
+
+#[cfg(test)]
+fn for_tests() -> Renderer<'static> {
+    fn needles(text: &str) -> Vec<Range<usize>> {
+        text.match_indices("needle").map(|(at, found)| at..at + found.len()).collect()
+    }
+    Renderer { marks: &needles, folder: "/shop", copy_label: "Copy" }
+}

@@ -1,0 +1,128 @@
+-- Everything here is derived from the archive and the library.
+-- The ids of files and sessions are hashes of their names, so rows can be made without asking.
+
+CREATE TABLE files (
+    id              INTEGER PRIMARY KEY,
+    key             TEXT NOT NULL,
+    source_size     INTEGER NOT NULL,
+    source_modified INTEGER NOT NULL,
+    length          INTEGER NOT NULL,
+    stored_size     INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE accounts (file INTEGER PRIMARY KEY, account TEXT NOT NULL) STRICT;
+
+CREATE TABLE transcripts (
+    file            INTEGER PRIMARY KEY,
+    session         INTEGER NOT NULL,
+    agent           TEXT NOT NULL,
+    subagent_id     TEXT,
+    cwd             TEXT NOT NULL,
+    first_at        INTEGER NOT NULL,
+    last_at         INTEGER NOT NULL,
+    title           TEXT,
+    title_is_custom INTEGER NOT NULL,
+    forked_from     TEXT,
+    undoes_from     INTEGER,
+    rewound         TEXT NOT NULL,
+    -- For a subagent: the turn that started it, the files it changed, its tokens and its words.
+    turn_key        TEXT,
+    changed_files   TEXT NOT NULL,
+    tokens          TEXT NOT NULL,
+    words           BLOB
+) STRICT;
+CREATE INDEX transcripts_by_session ON transcripts (session);
+CREATE INDEX transcripts_by_cwd ON transcripts (cwd, first_at);
+CREATE INDEX transcripts_by_turn ON transcripts (turn_key) WHERE turn_key IS NOT NULL;
+
+CREATE TABLE titles (session INTEGER PRIMARY KEY, title TEXT NOT NULL, file_key TEXT NOT NULL, generation INTEGER NOT NULL) STRICT;
+
+CREATE TABLE sessions (
+    id            INTEGER PRIMARY KEY,
+    agent         TEXT NOT NULL,
+    session_id    TEXT NOT NULL,
+    project       TEXT NOT NULL DEFAULT '',
+    title         TEXT NOT NULL DEFAULT '',
+    started_at    INTEGER NOT NULL DEFAULT 0,
+    ended_at      INTEGER NOT NULL DEFAULT 0,
+    turn_count    INTEGER NOT NULL DEFAULT 0,
+    forked_from   TEXT,
+    -- Its turns, sightings or subagents changed, and have yet to be joined.
+    unsettled     INTEGER NOT NULL DEFAULT 1
+) STRICT;
+CREATE INDEX sessions_by_name ON sessions (session_id);
+CREATE INDEX sessions_by_time ON sessions (ended_at, session_id);
+CREATE INDEX unsettled_sessions ON sessions (id) WHERE unsettled;
+
+CREATE TABLE turns (
+    -- The first free number from sort_at on. Full text is then in time order, so a search can stop early.
+    slot           INTEGER PRIMARY KEY,
+    -- The id of the sighting that the row was made from, and the id that is shown.
+    key            TEXT NOT NULL UNIQUE,
+    id             TEXT NOT NULL,
+    session        INTEGER NOT NULL,
+    machine        TEXT NOT NULL,
+    sort_at        INTEGER NOT NULL,
+    at             INTEGER NOT NULL,
+    ended_at       INTEGER NOT NULL,
+    -- NULL if no transcript holds the prompt.
+    file           INTEGER,
+    position       INTEGER NOT NULL,
+    span_start     INTEGER NOT NULL,
+    span_end       INTEGER NOT NULL,
+    -- Of several transcripts that hold a turn, the one with the lowest claim has it.
+    claim          BLOB NOT NULL,
+    digest         INTEGER NOT NULL,
+    -- A digest of the subagents and edits that its full text includes.
+    extras         INTEGER NOT NULL DEFAULT 0,
+    segment_count  INTEGER NOT NULL,
+    rewound        INTEGER NOT NULL DEFAULT 0,
+    ordinal        INTEGER,
+    prompt_id      TEXT,
+    cwd            TEXT NOT NULL,
+    branch         TEXT,
+    model          TEXT,
+    tokens         TEXT NOT NULL,
+    -- NULL unless it started a subagent.
+    subagents      TEXT,
+    changed_files  TEXT NOT NULL
+) STRICT;
+CREATE INDEX turns_by_time ON turns (sort_at, key, session);
+CREATE INDEX turns_by_session ON turns (session, sort_at, key);
+CREATE INDEX turns_by_file ON turns (file);
+
+-- What snippets are cut from. `response` is compressed.
+CREATE TABLE texts (slot INTEGER PRIMARY KEY, prompt TEXT NOT NULL, response BLOB NOT NULL) STRICT;
+
+-- Prompts seen outside transcripts, and the turn that each was joined to.
+CREATE TABLE sightings (
+    id          TEXT PRIMARY KEY,
+    source      TEXT NOT NULL,
+    session     INTEGER NOT NULL,
+    -- The line named no session, and no transcript has been found to cover it.
+    is_stray    INTEGER NOT NULL,
+    agent       TEXT NOT NULL,
+    machine     TEXT NOT NULL,
+    at          INTEGER NOT NULL,
+    prompt_id   TEXT,
+    cwd         TEXT NOT NULL,
+    turn_key    TEXT,
+    matched_by  TEXT,
+    text        TEXT NOT NULL
+) STRICT;
+CREATE INDEX sightings_by_session ON sightings (session);
+CREATE INDEX sightings_by_turn ON sightings (turn_key);
+CREATE INDEX stray_sightings ON sightings (cwd, at) WHERE is_stray;
+
+-- Text arrives already split into tokens, with spaces between them.
+CREATE VIRTUAL TABLE words USING fts5 (
+    prompt, prose, tools, subagents, content = '', contentless_delete = 1, tokenize = 'ascii'
+);
+INSERT INTO words (words, rank) VALUES ('hashsize', 8388608), ('automerge', 8);
+
+-- Lets a half-typed word find its stem.
+CREATE TABLE spellings (word TEXT PRIMARY KEY, stem TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- How much of the library has been taken in, and a number that moves whenever a session is settled.
+CREATE TABLE progress (library TEXT NOT NULL, prompts INTEGER NOT NULL, changes INTEGER NOT NULL, revision INTEGER NOT NULL) STRICT;
+INSERT INTO progress VALUES ('', 0, 0, random() >> 8);

@@ -1,0 +1,152 @@
+//! Every transcript and side file, byte for byte: `archive/<machine>/<root>/<path>.gz`.
+//!
+//! A file only grows. If its source shrinks or is rewritten, it becomes an earlier generation,
+//! `<path>.1.gz`. Nothing here needs a database.
+
+mod member;
+mod reader;
+mod writer;
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+pub use reader::{ArchivedFile, Reader};
+use recall_model::Agent;
+pub use writer::{KeepError, Kept};
+
+use crate::{DataFolder, Lock, private};
+
+/// The root for files that came from outside any agent's folder: `imported/<agent>/<path>`.
+pub const IMPORTED: &str = "imported";
+
+const AHEAD: &str = "archive-ahead";
+
+#[derive(Clone)]
+pub struct Archive {
+    folder: DataFolder,
+    machine: String,
+}
+
+/// An archived file's name: `<machine>/<root>/<path>`, and `.<generation>` if it is an earlier one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileKey(String);
+
+impl Archive {
+    pub fn open(folder: &DataFolder) -> io::Result<Self> {
+        Ok(Self { folder: folder.clone(), machine: folder.machine()? })
+    }
+
+    pub fn machine(&self) -> &str {
+        &self.machine
+    }
+
+    /// The key for one of this machine's files.
+    pub fn key(&self, root: &str, path: &str) -> FileKey {
+        FileKey(format!("{}/{root}/{path}", self.machine))
+    }
+
+    pub fn path(&self, key: &FileKey) -> PathBuf {
+        self.folder.join("archive").join(format!("{}.gz", key.0))
+    }
+
+    /// Every archived file, with its size on disk.
+    pub fn files(&self) -> io::Result<Vec<(FileKey, u64)>> {
+        let (top, mut files) = (self.folder.join("archive"), Vec::new());
+        for entry in walkdir::WalkDir::new(&top).min_depth(3).into_iter().filter(|_| top.exists()) {
+            let entry = entry?;
+            let name = portable_path(entry.path().strip_prefix(&top).unwrap_or(entry.path()));
+            if let Some(key) = name.strip_suffix(".gz").filter(|_| entry.file_type().is_file()) {
+                files.push((FileKey(key.to_owned()), entry.metadata()?.len()));
+            }
+        }
+        Ok(files)
+    }
+
+    /// The file itself can be renamed, so its lock is one of a fixed set beside it.
+    fn lock(&self, key: &FileKey) -> io::Result<Lock> {
+        self.folder.lock(&format!("archive-{}", blake3::hash(key.0.as_bytes()).as_bytes()[0] % 64))
+    }
+
+    /// Notes that the archive may hold what the index has not seen.
+    pub fn mark_ahead_of_index(&self) -> io::Result<()> {
+        private::open(&self.folder.state(AHEAD)).map(drop)
+    }
+
+    pub fn is_ahead_of_index(&self) -> bool {
+        self.folder.state(AHEAD).exists()
+    }
+
+    pub fn clear_mark(&self) -> io::Result<()> {
+        private::remove(&self.folder.state(AHEAD))
+    }
+}
+
+impl FileKey {
+    pub(crate) fn stored(key: String) -> Self {
+        Self(key)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn machine(&self) -> &str {
+        self.parts()[0]
+    }
+
+    pub fn root(&self) -> &str {
+        self.parts()[1]
+    }
+
+    /// Roots are named `<agent>` or `<agent>-<hash>`.
+    pub fn agent(&self) -> Option<Agent> {
+        let [_, root, rest] = self.parts();
+        if root == IMPORTED { rest.split('/').next() } else { root.split('-').next() }?.parse().ok()
+    }
+
+    /// The source's path under its agent's folder.
+    pub fn path(&self) -> &str {
+        let path = self.path_with_generation();
+        self.generation().and_then(|_| path.rsplit_once('.')).map_or(path, |(path, _)| path)
+    }
+
+    /// `None` for the current one. Side files of other kinds are never read by generation.
+    pub fn generation(&self) -> Option<u32> {
+        let (name, number) = self.0.rsplit_once('.')?;
+        number.parse().ok().filter(|_| name.ends_with(".jsonl") || name.ends_with(".json"))
+    }
+
+    /// Another file under the same agent's folder. `path` may come from a transcript, so it cannot climb.
+    pub fn sibling(&self, path: &str) -> Option<Self> {
+        let folder = &self.0[..self.0.len() - self.path_with_generation().len()];
+        let stays_inside = path.split(['/', '\\']).all(|part| !matches!(part, "" | "." | "..") && !part.contains(':'));
+        stays_inside.then(|| Self(format!("{folder}{path}")))
+    }
+
+    fn path_with_generation(&self) -> &str {
+        match self.parts() {
+            [_, IMPORTED, rest] => rest.split_once('/').map_or(rest, |(_, path)| path),
+            [_, _, rest] => rest,
+        }
+    }
+
+    fn parts(&self) -> [&str; 3] {
+        let mut parts = self.0.splitn(3, '/');
+        [(); 3].map(|()| parts.next().unwrap_or_default())
+    }
+}
+
+/// A relative path with `/` between its parts, and `%XX` for each byte that is not UTF-8.
+pub fn portable_path(path: &Path) -> String {
+    let mut text = String::new();
+    for (position, part) in path.iter().enumerate() {
+        text.push_str(if position == 0 { "" } else { "/" });
+        for chunk in part.as_encoded_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
+        }
+    }
+    text
+}

@@ -1,0 +1,151 @@
+use std::{
+    io::{self, BufRead, Read},
+    ops::Range,
+    path::Path,
+};
+
+use fs_err::File;
+
+use super::{
+    Archive, FileKey,
+    member::{self, Member},
+};
+
+pub struct ArchivedFile {
+    pub(super) file: File,
+    pub(super) members: Vec<Member>,
+    pub(super) size: u64,
+}
+
+/// Where a file stops being whole.
+#[derive(Clone, Copy)]
+pub(super) struct Damage {
+    pub position: u64,
+    pub offset: u64,
+}
+
+impl Archive {
+    pub fn read(&self, key: &FileKey) -> io::Result<ArchivedFile> {
+        ArchivedFile::new(File::open(self.path(key))?)
+    }
+
+    /// Inflates everything. Returns the archived length, and the source offset of the first damage.
+    pub fn verify(&self, key: &FileKey) -> io::Result<(u64, Option<u64>)> {
+        // A member that is being written would look torn. A read-only folder has no writer.
+        let _no_writer = self.lock(key).ok();
+        let mut archived = self.read(key)?;
+        Ok((archived.length(), archived.first_damage(0)?.map(|damage| damage.offset)))
+    }
+}
+
+impl ArchivedFile {
+    pub(super) fn new(mut file: File) -> io::Result<Self> {
+        let size = file.metadata()?.len();
+        Ok(Self { members: member::list(&mut file, size)?, file, size })
+    }
+
+    /// The length of what was archived.
+    pub fn length(&self) -> u64 {
+        self.members.last().map_or(0, Member::end)
+    }
+
+    pub fn stored_size(&self) -> u64 {
+        self.size
+    }
+
+    /// Members that end at or before `trusted` are judged by their headers alone.
+    pub(super) fn first_damage(&mut self, trusted: u64) -> io::Result<Option<Damage>> {
+        let (mut whole, mut bytes) = (Damage { position: 0, offset: 0 }, Vec::new());
+        for member in &self.members {
+            let is_next = (member.position, member.offset) == (whole.position, whole.offset);
+            if !is_next || (member.end() > trusted && !member.inflate(&mut self.file, &mut bytes)?) {
+                return Ok(Some(whole));
+            }
+            whole = Damage { position: member.position + member.size as u64, offset: member.end() };
+        }
+        Ok((whole.position < self.size).then_some(whole))
+    }
+
+    /// Where `source` still has a member's bytes, they are taken from it, which is faster than inflating.
+    pub fn reader(self, range: Range<u64>, source: Option<&Path>) -> Reader {
+        // Opening a FIFO would block.
+        let source = source.filter(|path| path.is_file()).and_then(|path| std::fs::File::open(path).ok());
+        let rest = range.start..range.end.min(self.length());
+        Reader { archived: self, source, rest, chunk: Vec::new(), chunk_start: 0, lost_bytes: 0 }
+    }
+
+    pub fn read_all(self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader(0..u64::MAX, None).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+/// Holds one member at a time. Damaged bytes read as blank lines, so that offsets hold.
+pub struct Reader {
+    archived: ArchivedFile,
+    source: Option<std::fs::File>,
+    rest: Range<u64>,
+    chunk: Vec<u8>,
+    chunk_start: u64,
+    lost_bytes: u64,
+}
+
+impl Reader {
+    pub fn lost_bytes(&self) -> u64 {
+        self.lost_bytes
+    }
+
+    /// Reads another range next, without loading again a member that both share.
+    pub fn move_to(&mut self, range: Range<u64>) {
+        self.rest = range.start..range.end.min(self.archived.length());
+    }
+
+    fn load(&mut self) -> io::Result<()> {
+        let members = &self.archived.members;
+        let member = members[members.partition_point(|member| member.end() <= self.rest.start)];
+        if member.offset > self.rest.start {
+            let gap = (member.offset - self.rest.start).min(member::MAX_LENGTH as u64);
+            self.blank(self.rest.start, gap as usize);
+            return Ok(());
+        }
+        self.chunk_start = member.offset;
+        let is_in_source = self.source.as_mut().is_some_and(|source| {
+            member::read_at(source, member.offset, member.length, &mut self.chunk).is_ok() && member.holds(&self.chunk)
+        });
+        if !is_in_source && !member.inflate(&mut self.archived.file, &mut self.chunk)? {
+            self.blank(member.offset, member.length);
+        }
+        Ok(())
+    }
+
+    fn blank(&mut self, start: u64, length: usize) {
+        (self.chunk, self.chunk_start) = (vec![b'\n'; length], start);
+        self.lost_bytes += length as u64;
+    }
+}
+
+impl BufRead for Reader {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.rest.is_empty() {
+            return Ok(&[]);
+        }
+        if !(self.chunk_start..self.chunk_start + self.chunk.len() as u64).contains(&self.rest.start) {
+            self.load()?;
+        }
+        let end = (self.rest.end - self.chunk_start).min(self.chunk.len() as u64);
+        Ok(&self.chunk[(self.rest.start - self.chunk_start) as usize..end as usize])
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.rest.start += amount as u64;
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let amount = self.fill_buf()?.read(into)?;
+        self.consume(amount);
+        Ok(amount)
+    }
+}

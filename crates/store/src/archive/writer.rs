@@ -1,0 +1,124 @@
+use std::{
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::Path,
+};
+
+use super::{Archive, ArchivedFile, FileKey, member, reader::Damage};
+use crate::private;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Kept {
+    pub length: u64,
+    pub stored_size: u64,
+    pub appended: u64,
+    /// What the file held before, if the source no longer starts with it.
+    pub earlier: Option<FileKey>,
+    /// Damage was set aside and written again from the source.
+    pub mended: bool,
+}
+
+/// A source that cannot be read costs one file. An archive that cannot be written stops the sweep.
+#[derive(Debug)]
+pub enum KeepError {
+    Source(io::Error),
+    Archive(io::Error),
+}
+
+impl From<io::Error> for KeepError {
+    fn from(error: io::Error) -> Self {
+        Self::Archive(error)
+    }
+}
+
+impl Archive {
+    /// Makes the archived file equal to its source, durably, and loses nothing that it held.
+    ///
+    /// All source bytes come through `open`, for comparing as well as for writing. `trusted` is how
+    /// much an earlier call is known to have finished: the rest may have met a power cut, and is checked.
+    /// `None` leaves that check to a later call.
+    pub fn keep<R: Read>(
+        &self,
+        key: &FileKey,
+        open: impl Fn() -> io::Result<R>,
+        trusted: Option<u64>,
+    ) -> Result<Kept, KeepError> {
+        let _only_writer = self.lock(key)?;
+        let mut source = open().map_err(KeepError::Source)?;
+        let path = self.path(key);
+        let mut archived = ArchivedFile::new(private::open(&path)?)?;
+        let mut kept = Kept { length: archived.length(), ..Kept::default() };
+        if !starts_with(&mut source, &archived).map_err(KeepError::Source)? {
+            source = open().map_err(KeepError::Source)?;
+            drop(archived);
+            (kept.earlier, kept.length) = (Some(self.retire(key)?), 0);
+            archived = ArchivedFile::new(private::open(&path)?)?;
+        } else if let Some(damage) = archived.first_damage(trusted.unwrap_or(u64::MAX))? {
+            source = open().map_err(KeepError::Source)?;
+            skip(&mut source, damage.offset).map_err(KeepError::Source)?;
+            set_aside(&mut archived, damage, &path)?;
+            (kept.mended, kept.length) = (true, damage.offset);
+        }
+        let appended = append(&mut source, &mut archived, &mut kept);
+        archived.file.sync_data()?;
+        if trusted.is_none_or(|trusted| trusted == 0) || kept.earlier.is_some() {
+            private::sync_folder(private::parent(&path))?;
+        }
+        appended.map(|()| Kept { stored_size: archived.size, ..kept })
+    }
+
+    fn retire(&self, key: &FileKey) -> io::Result<FileKey> {
+        let mut generations = (1..).map(|generation: u64| FileKey(format!("{}.{generation}", key.0)));
+        let earlier = generations.find(|earlier| !self.path(earlier).exists()).ok_or(io::ErrorKind::AlreadyExists)?;
+        fs_err::rename(self.path(key), self.path(&earlier))?;
+        Ok(earlier)
+    }
+}
+
+fn skip(source: &mut impl Read, length: u64) -> io::Result<u64> {
+    io::copy(&mut source.take(length), &mut io::sink())
+}
+
+/// Leaves `source` just past the archived bytes.
+fn starts_with(source: &mut impl Read, archived: &ArchivedFile) -> io::Result<bool> {
+    let (mut offset, mut bytes) = (0, Vec::new());
+    for member in &archived.members {
+        skip(source, member.offset - offset)?;
+        member::read_next(source, member.length, &mut bytes)?;
+        if !member.holds(&bytes) {
+            return Ok(false);
+        }
+        offset = member.end();
+    }
+    Ok(true)
+}
+
+fn set_aside(archived: &mut ArchivedFile, damage: Damage, path: &Path) -> io::Result<()> {
+    let mut aside = private::open(&path.with_extension(format!("damaged-{}", private::random_hex(4)?)))?;
+    archived.file.seek(SeekFrom::Start(damage.position))?;
+    io::copy(&mut archived.file, &mut aside)?;
+    aside.sync_all()?;
+    private::sync_folder(private::parent(path))?;
+    archived.size = damage.position;
+    archived.file.set_len(damage.position)
+}
+
+fn append(source: &mut impl Read, archived: &mut ArchivedFile, kept: &mut Kept) -> Result<(), KeepError> {
+    let mut bytes = Vec::new();
+    archived.file.seek(SeekFrom::Start(archived.size))?;
+    loop {
+        member::read_next(source, member::MAX_LENGTH, &mut bytes).map_err(KeepError::Source)?;
+        // An empty source still gets a member, so that its file is valid gzip.
+        if bytes.is_empty() && archived.size > 0 {
+            return Ok(());
+        }
+        let member = member::encode(&bytes, kept.length)?;
+        if let Err(error) = archived.file.write_all(&member) {
+            // On a full disk, leave no torn member. If this fails too, the next sweep sets it aside.
+            let _ = archived.file.set_len(archived.size);
+            return Err(error.into());
+        }
+        archived.size += member.len() as u64;
+        kept.length += bytes.len() as u64;
+        kept.appended += bytes.len() as u64;
+    }
+}

@@ -1,0 +1,91 @@
+//! Dates as people type them, and times as JSON holds them.
+
+use jiff::{Timestamp, ToSpan, ZonedDateTime, civil::Date};
+use recall_model::Millis;
+
+pub fn now() -> Millis {
+    Timestamp::now().as_millisecond()
+}
+
+pub fn timestamp(at: Millis) -> Timestamp {
+    Timestamp::from_millisecond(at).unwrap_or_default()
+}
+
+pub fn rfc3339(at: Millis) -> String {
+    format!("{:.3}", timestamp(at))
+}
+
+pub fn local(at: Millis) -> ZonedDateTime {
+    timestamp(at).to_zoned_datetime(jiff::tz::TimeZone::system())
+}
+
+/// The first instant that `--since` includes.
+pub fn since(text: &str) -> Result<Millis, String> {
+    period(text, &ZonedDateTime::now()).map(|(start, _)| start)
+}
+
+/// The first instant that `--until` leaves out: a day is included whole.
+pub fn until(text: &str) -> Result<Millis, String> {
+    period(text, &ZonedDateTime::now()).map(|(_, end)| end)
+}
+
+fn period(text: &str, now: &ZonedDateTime) -> Result<(Millis, Millis), String> {
+    let text = text.trim().to_lowercase();
+    let whole_day = |day: Date| {
+        let start = |day: Date| Some(day.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp().as_millisecond());
+        start(day).zip(start(day.tomorrow().ok()?))
+    };
+    let instant = || text.parse::<Timestamp>().ok().or_else(|| hours_ago(&text, now)).map(|at| at.as_millisecond());
+    let period = day(&text, now.date()).and_then(whole_day).or_else(|| instant().map(|at| (at, at + 1)));
+    period.ok_or_else(|| format!("{text:?} is not a date: try 2026-03-01, yesterday, 3d or 12h"))
+}
+
+fn day(text: &str, today: Date) -> Option<Date> {
+    let count = |unit: char| text.strip_suffix(unit)?.parse::<u16>().ok().filter(|count| *count < 10_000);
+    if let Some(days) = count('d').map(i32::from).or_else(|| count('w').map(|weeks| i32::from(weeks) * 7)) {
+        return today.checked_sub(days.days()).ok();
+    }
+    match text.split(['-', '/']).collect::<Vec<_>>()[..] {
+        ["today"] => Some(today),
+        ["yesterday"] => today.yesterday().ok(),
+        [year, month, day] if year.len() == 4 => {
+            Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok()
+        }
+        _ => None,
+    }
+}
+
+fn hours_ago(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+    now.timestamp().checked_sub(i32::from(text.strip_suffix('h')?.parse::<u16>().ok()?).hours()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(text: &str) -> Result<[String; 2], String> {
+        let now: ZonedDateTime = "2026-03-10T08:00:00+09:00[+09:00]".parse().unwrap();
+        period(text, &now).map(|(start, end)| [start, end].map(rfc3339))
+    }
+
+    #[test]
+    fn a_day_runs_from_local_midnight_to_the_next() {
+        let ninth = ["2026-03-08T15:00:00.000Z", "2026-03-09T15:00:00.000Z"];
+        for text in ["2026-03-09", "2026/3/9", "Yesterday", "1d"] {
+            assert_eq!(check(text).unwrap(), ninth, "{text}");
+        }
+    }
+
+    #[test]
+    fn instants_are_exact() {
+        assert_eq!(check("2h").unwrap()[0], "2026-03-09T21:00:00.000Z");
+        assert_eq!(check("2026-03-01T10:00:00Z").unwrap()[0], "2026-03-01T10:00:00.000Z");
+    }
+
+    #[test]
+    fn anything_else_is_refused() {
+        for text in ["", "2026-02-30", "3/9/26", "soon", "-3d", "99999999999d"] {
+            assert!(check(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The index: turns, where their bytes are, and their full text. All of it is derived.
+//!
+//! `index/current` names the database in use. A rebuild fills a new one and then moves that
+//! pointer; every connection is taken through it, so running readers follow.
+
+mod extras;
+mod rows;
+mod settle;
+mod slots;
+mod write;
+
+use std::sync::Arc;
+
+pub(crate) use rows::unpack;
+pub use rows::{FileRow, FileState, ResponseText, SessionKey, Sighting, Source, TranscriptRow, TurnRow};
+pub use settle::{SessionState, Settled, Settlement, TranscriptState, TurnState, TurnUpdate};
+use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
+use tokio::sync::Mutex;
+pub use write::Batch;
+
+use crate::{DataFolder, Result, private, sql};
+
+/// Raise this when the schema, the tokens or the parsers change: the index is then built again.
+const VERSION: u32 = 1;
+const MIGRATIONS: &[(&str, &str)] = &[("index", include_str!("../../migrations/index/0001_index.sql"))];
+
+#[derive(Clone)]
+pub struct Index {
+    folder: DataFolder,
+    /// The database being rebuilt, which is not yet the current one.
+    draft: Option<String>,
+    open: Arc<Mutex<Option<(String, SqlitePool)>>>,
+}
+
+impl Index {
+    pub(crate) fn new(folder: &DataFolder) -> Self {
+        Self { folder: folder.clone(), draft: None, open: Arc::default() }
+    }
+
+    /// An empty index that readers do not see until [`Self::publish`]. The caller holds the sweep's lock.
+    pub async fn draft(&self) -> Result<Self> {
+        let _only_creator = self.folder.wait_for_lock("index").await?;
+        Ok(Self { draft: Some(self.create().await?), ..Self::new(&self.folder) })
+    }
+
+    pub async fn publish(&self) -> Result<()> {
+        let _only_creator = self.folder.wait_for_lock("index").await?;
+        self.draft.as_ref().map_or(Ok(()), |name| self.point_to(name))
+    }
+
+    /// Gives up a damaged index. The next use starts an empty one, and the next sweep fills it.
+    pub fn discard(&self) -> Result<()> {
+        Ok(private::remove(&self.path("current"))?)
+    }
+
+    /// What SQLite finds wrong with it.
+    pub async fn verify(&self) -> Result<Vec<String>> {
+        match self.connect().await {
+            Err(error) if error.is_corruption() => Ok(vec![error.to_string()]),
+            db => sql::integrity(&mut *db?).await,
+        }
+    }
+
+    pub(crate) async fn connect(&self) -> Result<PoolConnection<Sqlite>> {
+        let mut open = self.open.lock().await;
+        let name = match self.draft.clone().or_else(|| self.current()) {
+            Some(name) => name,
+            None => self.start().await?,
+        };
+        let pool = match &*open {
+            Some((open_name, pool)) if *open_name == name => pool.clone(),
+            _ => open.insert((name.clone(), self.pool(&name))).1.clone(),
+        };
+        drop(open);
+        let mut db = pool.acquire().await?;
+        self.attach_library(&mut db).await?;
+        Ok(db)
+    }
+
+    fn pool(&self, name: &str) -> SqlitePool {
+        // A power cut may lose the last commits, and the next sweep makes them again.
+        let options = sql::options(&self.path(name)).synchronous(SqliteSynchronous::Normal);
+        sql::pool().connect_lazy_with(options.pragma("temp_store", "MEMORY").pragma("journal_size_limit", "4194304"))
+    }
+
+    /// Read-only, or every index transaction would lock the library too.
+    async fn attach_library(&self, db: &mut PoolConnection<Sqlite>) -> Result<()> {
+        let is_attached = sqlx::query("SELECT 1 FROM pragma_database_list WHERE name = 'library'");
+        if is_attached.fetch_optional(&mut **db).await?.is_none() {
+            let path = self.folder.library().to_string_lossy().into_owned();
+            let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path };
+            let escaped = path.replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+            sqlx::query("ATTACH ? AS library").bind(format!("file:{escaped}?mode=ro")).execute(&mut **db).await?;
+        }
+        Ok(())
+    }
+
+    fn path(&self, name: &str) -> std::path::PathBuf {
+        self.folder.join("index").join(name)
+    }
+
+    fn current(&self) -> Option<String> {
+        let name = fs_err::read_to_string(self.path("current")).ok()?;
+        let is_usable = self.path(&name).metadata().is_ok_and(|file| file.len() > 0);
+        (name.starts_with(&format!("v{VERSION}-")) && is_usable).then_some(name)
+    }
+
+    async fn start(&self) -> Result<String> {
+        let _only_creator = self.folder.wait_for_lock("index").await?;
+        if let Some(name) = self.current() {
+            return Ok(name);
+        }
+        let name = self.create().await?;
+        self.point_to(&name)?;
+        Ok(name)
+    }
+
+    async fn create(&self) -> Result<String> {
+        let name = format!("v{VERSION}-{}.db", private::random_hex(4)?);
+        sql::migrate(&self.path(&name), MIGRATIONS).await?;
+        Ok(name)
+    }
+
+    fn point_to(&self, name: &str) -> Result<()> {
+        private::write(&self.path("current"), name.as_bytes())?;
+        for entry in fs_err::read_dir(self.path(""))? {
+            let entry = entry?;
+            let found = entry.file_name().to_string_lossy().into_owned();
+            if found != "current" && !found.starts_with(name) {
+                // Windows keeps a file that a reader has open. The next rebuild tries again.
+                let _ = private::remove(&entry.path());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,231 @@
+//! What a sweep hands to the index. Rows are made on the sweep's threads, ready to insert.
+
+use std::ops::Range;
+
+use recall_model::{Account, Agent, Millis, Prompt, Tokens, TurnId};
+
+use crate::{archive::FileKey, search::Tokenizer};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SessionKey {
+    pub agent: Agent,
+    pub session_id: String,
+}
+
+impl SessionKey {
+    pub(crate) fn id(&self) -> i64 {
+        number(&[self.agent.key().as_bytes(), self.session_id.as_bytes()])
+    }
+}
+
+impl FileKey {
+    pub fn id(&self) -> i64 {
+        number(&[self.as_str().as_bytes()])
+    }
+}
+
+/// A stable 63-bit hash.
+pub(crate) fn number(parts: &[&[u8]]) -> i64 {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(&part.len().to_le_bytes()).update(part);
+    }
+    hasher.finalize().as_bytes()[..8].iter().fold(0, |number: i64, byte| number << 8 | i64::from(*byte)) & i64::MAX
+}
+
+/// What a file was like when it was last indexed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FileState {
+    pub source_size: i64,
+    /// In nanoseconds.
+    pub source_modified: i64,
+    pub length: i64,
+    pub stored_size: i64,
+}
+
+/// Written after all of a file's turns, so that a sweep killed before then reads the file again.
+pub struct FileRow {
+    pub key: FileKey,
+    pub state: FileState,
+    pub account: Option<Account>,
+    pub transcript: Option<TranscriptRow>,
+    /// Turns that the file once held and now does not.
+    pub vanished: Vec<TurnId>,
+    pub titles: Vec<(SessionKey, String)>,
+    pub sightings: Vec<Sighting>,
+}
+
+impl FileRow {
+    pub fn new(key: FileKey, state: FileState) -> Self {
+        Self {
+            key,
+            state,
+            account: None,
+            transcript: None,
+            vanished: Vec::new(),
+            titles: Vec::new(),
+            sightings: Vec::new(),
+        }
+    }
+}
+
+pub struct TranscriptRow {
+    pub session: SessionKey,
+    pub subagent_id: Option<String>,
+    pub cwd: String,
+    pub first_at: Millis,
+    pub last_at: Millis,
+    pub title: Option<String>,
+    pub title_is_custom: bool,
+    pub forked_from: Option<String>,
+    pub undoes_from: Option<i64>,
+    pub rewound: Vec<TurnId>,
+    pub changed_files: Vec<String>,
+    pub tokens: Tokens,
+    /// A subagent's words, which join those of the turn that started it.
+    pub words: Option<String>,
+}
+
+/// Where a prompt was seen, other than in a transcript. A turn prefers the ids of earlier kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Hook,
+    History,
+}
+
+impl Source {
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Hook => "hook",
+            Self::History => "history",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    pub source: Source,
+    pub session: SessionKey,
+    /// It named no session, and `session` was made up for it.
+    pub is_stray: bool,
+    pub machine: String,
+    pub prompt: Prompt,
+}
+
+/// The searchable text of a response.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ResponseText {
+    pub prose: String,
+    pub tools: String,
+    pub subagents: String,
+    /// Segments as a person rewrote them.
+    pub edits: String,
+}
+
+impl ResponseText {
+    /// The parts, with a byte between them that UTF-8 never holds.
+    pub(crate) fn pack(&self) -> Vec<u8> {
+        compress(&[&self.prose, &self.tools, &self.subagents, &self.edits].map(|part| part.as_bytes()).join(&0xff))
+    }
+}
+
+pub(crate) fn unpack(packed: &[u8]) -> ResponseText {
+    let bytes = decompress(packed);
+    let mut parts = bytes.split(|byte| *byte == 0xff).map(|part| String::from_utf8_lossy(part).into_owned());
+    let [prose, tools, subagents, edits] = [(); 4].map(|()| parts.next().unwrap_or_default());
+    ResponseText { prose, tools, subagents, edits }
+}
+
+pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
+    zstd::bulk::compress(bytes, 1).unwrap_or_default()
+}
+
+pub(crate) fn decompress(bytes: &[u8]) -> Vec<u8> {
+    zstd::decode_all(bytes).unwrap_or_default()
+}
+
+/// A turn's text as the index holds it.
+#[derive(Default)]
+pub(crate) struct Searchable {
+    pub response: Vec<u8>,
+    pub columns: [String; 4],
+    pub spellings: Vec<(String, String)>,
+}
+
+impl Searchable {
+    pub fn new(prompt: &str, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {
+        let mut columns =
+            [prompt, &response.prose, &response.tools, &response.subagents].map(|text| tokenizer.tokens(text));
+        columns[1] += &tokenizer.tokens(&response.edits);
+        Self { response: response.pack(), columns, spellings: tokenizer.take_spellings() }
+    }
+}
+
+pub struct TurnRow {
+    pub prompt: Prompt,
+    pub session: SessionKey,
+    pub machine: String,
+    pub sort_at: Millis,
+    pub ended_at: Millis,
+    pub file: Option<i64>,
+    pub position: i64,
+    pub span: Range<u64>,
+    /// Of several transcripts that hold a turn, the one with the lowest claim has it.
+    pub claim: Vec<u8>,
+    pub digest: i64,
+    pub segment_count: i64,
+    pub ordinal: Option<i64>,
+    pub branch: Option<String>,
+    pub model: Option<String>,
+    pub tokens: Tokens,
+    /// `None` unless it started a subagent. Ids can be missing: one that is still running has none.
+    pub subagents: Option<Vec<String>>,
+    pub changed_files: Vec<String>,
+    pub(crate) text: Searchable,
+}
+
+impl TurnRow {
+    /// A turn of which only the prompt is known.
+    pub fn new(prompt: Prompt, session: SessionKey, machine: String) -> Self {
+        Self {
+            sort_at: prompt.at,
+            ended_at: prompt.at,
+            prompt,
+            session,
+            machine,
+            file: None,
+            position: i64::MIN / 2,
+            span: 0..0,
+            claim: Vec::new(),
+            digest: 0,
+            segment_count: 0,
+            ordinal: None,
+            branch: None,
+            model: None,
+            tokens: Tokens::default(),
+            subagents: None,
+            changed_files: Vec::new(),
+            text: Searchable::default(),
+        }
+    }
+
+    /// Equal digests mean that the row need not be written again.
+    pub fn digest_with(&self, response: &ResponseText) -> i64 {
+        let Prompt { text, at, prompt_id, cwd, .. } = &self.prompt;
+        let place = (self.session.id(), self.sort_at, self.ended_at, self.position, &self.span, self.ordinal);
+        let facts = (at, prompt_id, cwd, self.segment_count, &self.branch, &self.model, self.tokens, &self.subagents);
+        let rest = crate::sql::json(&(place, facts, &self.changed_files));
+        number(&[rest.as_bytes(), &self.claim, text.as_bytes(), response.prose.as_bytes(), response.tools.as_bytes()])
+    }
+
+    pub fn with_text(self, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {
+        Self { text: Searchable::new(&self.prompt.text, response, tokenizer), ..self }
+    }
+
+    /// Roughly the memory that it takes.
+    pub fn weight(&self) -> usize {
+        512 + self.prompt.text.len()
+            + self.text.response.len()
+            + self.text.columns.iter().map(String::len).sum::<usize>()
+    }
+}

@@ -1,0 +1,99 @@
+//! Bookmarks, tags, notes, edits, aliases and deletions are all facts: a kind, a subject, a name
+//! and a value. They are written as a log of changes, so that machines can exchange them.
+
+use std::collections::HashMap;
+
+use super::Library;
+use crate::{Result, dates, sql};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Of a turn's id.
+    Bookmark,
+    /// Of a turn's id, named by the tag.
+    Tag,
+    /// Of a turn's id.
+    Note,
+    /// Of a turn's id, named by a segment's key or [`Fact::PROMPT`].
+    Edit,
+    /// Of a turn's id.
+    Deleted,
+    /// Of a project's path.
+    Alias,
+    /// Of a project's path; the value is the project that it is now part of.
+    Merge,
+    /// Of a folder, named by its machine; the value is its project.
+    Folder,
+}
+
+impl Kind {
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Bookmark => "bookmark",
+            Self::Tag => "tag",
+            Self::Note => "note",
+            Self::Edit => "edit",
+            Self::Deleted => "deleted",
+            Self::Alias => "alias",
+            Self::Merge => "merge",
+            Self::Folder => "folder",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    pub kind: Kind,
+    pub subject: String,
+    pub name: String,
+    /// `None` removes it.
+    pub value: Option<String>,
+}
+
+impl Fact {
+    /// The name of an edit to a turn's prompt.
+    pub const PROMPT: &str = "prompt";
+
+    pub fn new(kind: Kind, subject: &str, name: &str, value: Option<&str>) -> Self {
+        Self { kind, subject: subject.to_owned(), name: name.to_owned(), value: value.map(str::to_owned) }
+    }
+}
+
+impl Library {
+    /// Records all of `facts` or none. One that is already so leaves no trace.
+    pub(crate) async fn record(&self, facts: &[Fact]) -> Result<()> {
+        if facts.is_empty() {
+            return Ok(());
+        }
+        let rows: Vec<_> = facts.iter().map(|fact| (fact.kind.key(), &fact.subject, &fact.name, &fact.value)).collect();
+        let changes = sqlx::query(
+            "INSERT INTO changes (machine, clock, kind, subject, name, value, replaces)
+             SELECT ?1, (SELECT max(?2, coalesce(max(clock), 0) + 1) FROM changes) + new.key,
+                    new.value ->> 0, new.value ->> 1, new.value ->> 2, new.value ->> 3, old.machine || ':' || old.clock
+             FROM json_each(?3) new
+             LEFT JOIN facts old ON (old.kind, old.subject, old.name) = (new.value ->> 0, new.value ->> 1, new.value ->> 2)
+             WHERE old.value IS NOT new.value ->> 3",
+        );
+        let changes = changes.bind(&self.machine).bind(dates::now().max(0) << 16).bind(sql::json(&rows));
+        changes.execute(&self.pool).await.map_err(|error| self.own_error(error))?;
+        Ok(())
+    }
+
+    pub(crate) async fn facts(&self, kind: Kind) -> Result<Vec<Fact>> {
+        let facts = sqlx::query_as("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
+        let rows = facts.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
+        Ok(rows.into_iter().map(|(subject, name, value)| Fact { kind, subject, name, value }).collect())
+    }
+
+    /// The project of each machine's folders, as found when the folder was first seen.
+    pub async fn folder_projects(&self) -> Result<HashMap<(String, String), String>> {
+        let facts = self.facts(Kind::Folder).await?;
+        Ok(facts.into_iter().filter_map(|fact| Some(((fact.name, fact.subject), fact.value?))).collect())
+    }
+
+    /// Keeps which project each of this machine's folders is in, since the folder may not last.
+    pub async fn remember_folders(&self, projects: &[(String, String)]) -> Result<()> {
+        let fact = |(folder, project): &(String, String)| Fact::new(Kind::Folder, folder, &self.machine, Some(project));
+        self.record(&projects.iter().map(fact).collect::<Vec<_>>()).await
+    }
+}

@@ -1,0 +1,88 @@
+//! `library.db`: what a person did, and the prompts that the hook caught. It cannot be rebuilt.
+
+mod facts;
+mod prompts;
+mod snapshot;
+
+use std::{path::Path, time::Duration};
+
+pub use facts::{Fact, Kind};
+pub use snapshot::{Occasion, Snapshot, SnapshotFile};
+use sqlx::{
+    SqlitePool,
+    sqlite::{SqliteConnectOptions, SqliteSynchronous},
+};
+
+use crate::{DataFolder, Error, Result, sql};
+
+/// A released migration is never edited. Each ends by setting `user_version` to its number.
+const MIGRATIONS: &[(&str, &str)] = &[("library", include_str!("../../migrations/library/0001_library.sql"))];
+const VERSION: i64 = MIGRATIONS.len() as i64;
+
+#[derive(Clone)]
+pub struct Library {
+    pool: SqlitePool,
+    folder: DataFolder,
+    machine: String,
+}
+
+impl Library {
+    pub(crate) async fn open(folder: &DataFolder, machine: &str) -> Result<Self> {
+        let path = folder.library();
+        let library = Self::connect(folder, machine, options(&path));
+        if library.version().await? < VERSION {
+            let _only_migrator = folder.wait_for_lock("library").await?;
+            if (1..VERSION).contains(&library.version().await?) {
+                library.snapshot(Occasion::BeforeChange).await?;
+            }
+            sql::migrate(&path, MIGRATIONS).await?;
+        }
+        Ok(library)
+    }
+
+    /// For the hook, which creates nothing, migrates nothing and barely waits.
+    pub async fn open_if_ready(folder: &DataFolder) -> Result<Option<Self>> {
+        let impatient = options(&folder.library()).busy_timeout(Duration::from_millis(250));
+        let library = Self::connect(folder, &folder.machine()?, impatient);
+        Ok((library.version().await? == VERSION).then_some(library))
+    }
+
+    fn connect(folder: &DataFolder, machine: &str, options: SqliteConnectOptions) -> Self {
+        Self { pool: sql::pool().connect_lazy_with(options), folder: folder.clone(), machine: machine.to_owned() }
+    }
+
+    /// 0 if there is no library yet. One from a newer Recall is an error.
+    async fn version(&self) -> Result<i64> {
+        let path = self.folder.library();
+        if !path.exists() {
+            return Ok(0);
+        }
+        let version = sqlx::query_scalar("PRAGMA user_version").fetch_one(&self.pool).await;
+        match version.map_err(|error| self.own_error(error))? {
+            found if found > VERSION => Err(Error::NewerLibrary { path, found, known: VERSION }),
+            found => Ok(found),
+        }
+    }
+
+    fn own_error(&self, error: impl Into<Error>) -> Error {
+        match error.into() {
+            error if error.is_corruption() => {
+                Error::DamagedLibrary { path: self.folder.library(), cause: error.to_string() }
+            }
+            error => error,
+        }
+    }
+
+    /// An error if SQLite finds the file damaged.
+    pub async fn verify(&self) -> Result<()> {
+        let mut db = self.pool.acquire().await.map_err(|error| self.own_error(error))?;
+        match sql::integrity(&mut db).await?.join("; ") {
+            cause if cause.is_empty() => Ok(()),
+            cause => Err(Error::DamagedLibrary { path: self.folder.library(), cause }),
+        }
+    }
+}
+
+fn options(path: &Path) -> SqliteConnectOptions {
+    sql::options(path).synchronous(SqliteSynchronous::Full)
+}

@@ -1,0 +1,93 @@
+//! Copies of the library in `backups/`, named `<occasion>-<time>.db`. Files with other names were
+//! put there by a person, and are never pruned.
+
+use std::{io, path::PathBuf};
+
+use recall_model::{DAY, Millis};
+
+use super::Library;
+use crate::{DataFolder, Result, dates, private};
+
+const TIME: &str = "%Y%m%dT%H%M%S%.3fZ";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// Before a delete, a migration or a bulk change.
+    BeforeChange,
+    Daily,
+    Weekly,
+}
+
+impl Occasion {
+    /// The start of its files' names, and how many are kept.
+    fn rule(self) -> (&'static str, usize) {
+        match self {
+            Self::BeforeChange => ("before-", 10),
+            Self::Daily => ("daily-", 7),
+            Self::Weekly => ("weekly-", 8),
+        }
+    }
+}
+
+/// Evidence of a finished copy. Calls that change much at once ask for one.
+pub struct Snapshot(());
+
+#[derive(Clone, Debug)]
+pub struct SnapshotFile {
+    pub path: PathBuf,
+    pub at: Millis,
+    pub size: u64,
+}
+
+impl SnapshotFile {
+    /// Newest first.
+    pub fn list(folder: &DataFolder) -> io::Result<Vec<Self>> {
+        let mut files = Vec::new();
+        for entry in private::if_present(fs_err::read_dir(folder.join("backups")))?.into_iter().flatten() {
+            let path = entry?.path();
+            if let Some(file) = path.metadata().ok().filter(|_| path.extension() == Some("db".as_ref())) {
+                let at = jiff::Timestamp::try_from(file.modified()?).unwrap_or_default().as_millisecond();
+                files.push(Self { path, at, size: file.len() });
+            }
+        }
+        files.sort_by(|a, b| (b.at, &b.path).cmp(&(a.at, &a.path)));
+        Ok(files)
+    }
+
+    fn is_for(&self, occasion: Occasion) -> bool {
+        let time = self.path.file_stem().and_then(|name| name.to_str()?.strip_prefix(occasion.rule().0));
+        time.is_some_and(|time| jiff::civil::DateTime::strptime(TIME, time).is_ok())
+    }
+}
+
+impl Library {
+    pub async fn snapshot(&self, occasion: Occasion) -> Result<Snapshot> {
+        let _only_copier = self.folder.wait_for_lock("snapshot").await?;
+        let ((prefix, kept), backups) = (occasion.rule(), self.folder.join("backups"));
+        let draft = backups.join("unfinished");
+        private::remove(&draft)?;
+        private::open(&draft)?;
+        let copied = sqlx::query("VACUUM INTO ?").bind(draft.to_string_lossy().as_ref()).execute(&self.pool).await;
+        copied.map_err(|error| self.own_error(error))?;
+        private::open(&draft)?.sync_all()?;
+        let path = backups.join(format!("{prefix}{}.db", jiff::Timestamp::now().strftime(TIME)));
+        fs_err::rename(&draft, &path)?;
+        private::sync_folder(&backups)?;
+        // The new one is spared by name, in case the clock has stepped back.
+        let older =
+            SnapshotFile::list(&self.folder)?.into_iter().filter(|file| file.is_for(occasion) && file.path != path);
+        older.skip(kept - 1).try_for_each(|file| private::remove(&file.path))?;
+        Ok(Snapshot(()))
+    }
+
+    /// Takes the daily and weekly snapshots, if they are due.
+    pub async fn routine_snapshots(&self) -> Result<()> {
+        let files = SnapshotFile::list(&self.folder)?;
+        for (occasion, period) in [(Occasion::Daily, DAY), (Occasion::Weekly, 7 * DAY)] {
+            if !files.iter().any(|file| file.is_for(occasion) && (dates::now() - file.at).abs() < period) {
+                self.snapshot(occasion).await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! All that Recall takes from its environment, read once, so that tests can supply their own.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+use recall_model::Agent;
+
+use crate::{DataFolder, Error, Result};
+
+const PI_SESSIONS: &str = "PI_CODING_AGENT_SESSION_DIR";
+
+#[derive(Clone, Debug)]
+pub struct Locations {
+    pub home: PathBuf,
+    pub data: DataFolder,
+    /// `data` was chosen by the user, so programs that Recall registers must be told of it.
+    pub data_was_moved: bool,
+    /// Agents' folders that their own variables moved.
+    pub moved_agents: HashMap<Agent, PathBuf>,
+    pub pi_sessions: Option<PathBuf>,
+}
+
+impl Locations {
+    /// `data` overrides both `RECALL_HOME` and the platform's folder.
+    pub fn from_environment(data: Option<PathBuf>) -> Result<Self> {
+        use etcetera::BaseStrategy;
+        let platform = etcetera::base_strategy::choose_native_strategy().map_err(|_| Error::NoHome)?;
+        let home = platform.home_dir().to_owned();
+        let variable = |name| {
+            let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
+            std::path::absolute(expand(Path::new(&value), &home)).ok()
+        };
+        let moved = data.and_then(|data| std::path::absolute(data).ok()).or_else(|| variable("RECALL_HOME"));
+        // On Windows the "cache" folder is %LOCALAPPDATA%; the "data" one roams.
+        let base = if cfg!(windows) { platform.cache_dir() } else { platform.data_dir() };
+        Ok(Self {
+            data_was_moved: moved.is_some(),
+            data: DataFolder::new(moved.unwrap_or_else(|| base.join("recall"))),
+            moved_agents: Agent::ALL.into_iter().filter_map(|agent| Some((agent, variable(names(agent).1)?))).collect(),
+            pi_sessions: variable(PI_SESSIONS),
+            home,
+        })
+    }
+
+    /// Everything under one folder, whatever the environment says.
+    pub fn under(home: &Path) -> Self {
+        Self {
+            home: home.to_owned(),
+            data: DataFolder::new(home.join("recall")),
+            data_was_moved: true,
+            moved_agents: HashMap::new(),
+            pi_sessions: None,
+        }
+    }
+
+    pub fn usual_folder(&self, agent: Agent) -> PathBuf {
+        self.home.join(names(agent).0)
+    }
+
+    /// The folder that the agent would use if it were started from here.
+    pub fn active_folder(&self, agent: Agent) -> PathBuf {
+        self.moved_agents.get(&agent).cloned().unwrap_or_else(|| self.usual_folder(agent))
+    }
+
+    /// Resolves a leading `~`.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        expand(path, &self.home)
+    }
+}
+
+/// An agent's folder under the home, and the variable that moves it.
+fn names(agent: Agent) -> (&'static str, &'static str) {
+    match agent {
+        Agent::Claude => (".claude", "CLAUDE_CONFIG_DIR"),
+        Agent::Codex => (".codex", "CODEX_HOME"),
+        Agent::Pi => (".pi/agent", "PI_CODING_AGENT_DIR"),
+    }
+}
+
+fn expand(path: &Path, home: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| home.join(rest))
+}

@@ -1,0 +1,72 @@
+//! Files and folders that only their owner can read, and writes that survive a power cut.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use fs_err::{File, OpenOptions};
+
+/// Creates `folder` and its missing parents, durably.
+pub fn create_folder(folder: &Path) -> io::Result<()> {
+    if folder.as_os_str().is_empty() || folder.is_dir() {
+        return Ok(());
+    }
+    create_folder(parent(folder))?;
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|error| {
+        io::Error::new(error.kind(), format!("failed to create the folder `{}`: {error}", folder.display()))
+    })?;
+    sync_folder(parent(folder))
+}
+
+/// Opens for reading and writing, creating the file and its folder if need be.
+pub fn open(path: &Path) -> io::Result<File> {
+    create_folder(parent(path))?;
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Readers see the old content or the new, never a part.
+pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
+    create_folder(parent(path))?;
+    let attempt = || {
+        let mut draft = tempfile::Builder::new().prefix(".draft-").tempfile_in(parent(path))?;
+        draft.write_all(content)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path)?;
+        sync_folder(parent(path))
+    };
+    attempt().map_err(|error| io::Error::new(error.kind(), format!("failed to write `{}`: {error}", path.display())))
+}
+
+/// Makes a folder's new and renamed entries durable. Windows has no such call.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    if_present(fs_err::remove_file(path)).map(drop)
+}
+
+/// Turns "not found" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub fn random_hex(bytes: usize) -> io::Result<String> {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,42 @@
+//! Questions about the history, and the changes that a person can make to it.
+
+mod curate;
+mod filter;
+mod groups;
+mod resolve;
+mod sources;
+mod stats;
+mod turns;
+
+pub(crate) use filter::push_filter;
+pub use resolve::Resolved;
+pub use sources::TurnSource;
+pub use stats::Stats;
+pub use turns::Place;
+pub(crate) use turns::summaries;
+
+use crate::sql::Sql;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Page {
+    pub offset: usize,
+    pub limit: usize,
+}
+
+impl Page {
+    pub const ALL: Self = Self { offset: 0, limit: usize::MAX };
+
+    /// A `limit` of 0 means all.
+    pub fn new(offset: usize, limit: usize) -> Self {
+        Self { offset, limit: if limit == 0 { usize::MAX } else { limit } }
+    }
+
+    pub fn end(self) -> usize {
+        self.offset.saturating_add(self.limit)
+    }
+
+    fn push_to(self, sql: &mut Sql) -> &mut Sql {
+        let [limit, offset] = [self.limit, self.offset].map(|count| i64::try_from(count).unwrap_or(i64::MAX));
+        sql.push(" LIMIT ").push_bind(limit).push(" OFFSET ").push_bind(offset)
+    }
+}

@@ -1,0 +1,186 @@
+//! Ranked search over the index, with bounded work however large the history is.
+
+mod excerpt;
+mod expression;
+mod query;
+mod rank;
+mod tokens;
+
+use std::time::{Duration, Instant};
+
+pub use excerpt::{Mark, Matcher, excerpt};
+pub use query::{MAX_QUERY_CHARS, Query};
+use rank::Candidate;
+use recall_model::{Hit, Match, Part, TurnSummary};
+use sqlx::SqliteConnection;
+pub use tokens::Tokenizer;
+
+use crate::{
+    Error, Page, Result, Store, dates,
+    index::{ResponseText, unpack},
+    query::{push_filter, summaries},
+    sql::{self, Sql},
+};
+
+/// Matches are ranked in runs of this many, newest run first.
+const WINDOW: usize = 2000;
+
+/// A partial match uses the rarest words, as many as occur in this many turns together.
+const PARTIAL_BUDGET: i64 = 10_000;
+const MAX_PARTIAL_WORDS: usize = 40;
+const DEADLINE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub hits: Vec<Hit>,
+    pub total: usize,
+    /// `total` is where counting stopped.
+    pub has_more: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    #[default]
+    Best,
+    Newest,
+}
+
+impl Store {
+    /// Turns with every word, or if there are none, the best turns with some.
+    pub async fn search(&self, query: &Query, order: Order, page: Page) -> Result<Found> {
+        let mut db = self.index.connect().await?;
+        let started = Instant::now();
+        db.lock_handle().await?.set_progress_handler(10_000, move || started.elapsed() < DEADLINE);
+        // One transaction, so that a sweep cannot move a turn between ranking and reading it.
+        let found =
+            async { search(&mut *sqlx::Connection::begin(&mut *db).await?, query.clone(), order, page).await }.await;
+        db.lock_handle().await?.remove_progress_handler();
+        match found {
+            Err(error) if error.is_interrupt() => {
+                Err(Error::refused("the search took too long", "Add a rarer word, or lengthen the prefix."))
+            }
+            found => found,
+        }
+    }
+}
+
+async fn search(db: &mut SqliteConnection, mut query: Query, order: Order, page: Page) -> Result<Found> {
+    complete_prefixes(db, &mut query).await?;
+    let wanted = page.end().div_ceil(WINDOW).saturating_mul(WINDOW);
+    let (mut matched, mut candidates) = (Match::All, full_matches(db, &query, wanted).await?);
+    if candidates.is_empty() && ends_in_unknown_word(db, &query).await? {
+        query.complete_last_word();
+        complete_prefixes(db, &mut query).await?;
+        candidates = full_matches(db, &query, wanted).await?;
+    }
+    if candidates.is_empty() && query.needs_all() {
+        (matched, candidates) = (Match::Some, partial_matches(db, &query, wanted).await?);
+    }
+    match order {
+        Order::Best => candidates.chunks_mut(WINDOW).for_each(|run| rank::sort(run, dates::now())),
+        Order::Newest => candidates.sort_by_key(|turn| -turn.slot),
+    }
+    let slots: Vec<i64> = candidates.iter().skip(page.offset).take(page.limit).map(|turn| turn.slot).collect();
+    let (matcher, mut hits) = (Matcher::new(&query), Vec::new());
+    for slots in slots.chunks(200) {
+        for (turn, response) in summaries(db, slots).await?.into_iter().zip(responses(db, slots).await?) {
+            hits.push(hit(turn, &unpack(&response), matched, query.part, &matcher));
+        }
+    }
+    Ok(Found { hits, total: candidates.len(), has_more: candidates.len() == wanted })
+}
+
+async fn complete_prefixes(db: &mut SqliteConnection, query: &mut Query) -> Result<()> {
+    for term in query.terms.iter_mut().filter(|term| term.is_prefix) {
+        let stems = sqlx::query_scalar(
+            "SELECT DISTINCT stem FROM spellings
+             WHERE word >= ?1 AND word < ?1 || '{' AND substr(stem, 1, length(?1)) != ?1 LIMIT 16",
+        );
+        term.completions = stems.bind(&term.last_word).fetch_all(&mut *db).await?;
+    }
+    Ok(())
+}
+
+/// A word that is nowhere in the history was probably left half typed.
+async fn ends_in_unknown_word(db: &mut SqliteConnection, query: &Query) -> Result<bool> {
+    let Some(last) = query.terms.last().filter(|last| !last.is_prefix).and_then(|last| last.expression()) else {
+        return Ok(false);
+    };
+    Ok(count(db, &last, 1).await? == 0)
+}
+
+async fn count(db: &mut SqliteConnection, expression: &str, at_most: i64) -> Result<i64> {
+    let count = sqlx::query_scalar("SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)");
+    Ok(count.bind(expression).bind(at_most).fetch_one(db).await?)
+}
+
+async fn full_matches(db: &mut SqliteConnection, query: &Query, limit: usize) -> Result<Vec<Candidate>> {
+    match query.full_expression() {
+        Some(expression) => candidates(db, query, &expression, Order::Newest, limit).await,
+        None => Ok(Vec::new()),
+    }
+}
+
+async fn partial_matches(db: &mut SqliteConnection, query: &Query, limit: usize) -> Result<Vec<Candidate>> {
+    let mut words = Vec::new();
+    for word in query.single_expressions().into_iter().take(MAX_PARTIAL_WORDS) {
+        words.push((count(db, &word, PARTIAL_BUDGET + 1).await?, word));
+    }
+    words.retain(|(turns, _)| *turns > 0);
+    words.sort();
+    let Some((rarest_turns, rarest)) = words.first().cloned() else { return Ok(Vec::new()) };
+    let mut spent = 0;
+    words.retain(|(turns, _)| {
+        spent += turns;
+        spent <= PARTIAL_BUDGET
+    });
+    let expression = expression::joined(words.into_iter().map(|(_, word)| word).collect(), " OR ").unwrap_or(rarest);
+    let order = if rarest_turns > PARTIAL_BUDGET { Order::Newest } else { Order::Best };
+    candidates(db, query, &expression, order, limit).await
+}
+
+async fn candidates(
+    db: &mut SqliteConnection,
+    query: &Query,
+    expression: &str,
+    order: Order,
+    limit: usize,
+) -> Result<Vec<Candidate>> {
+    let mut sql = Sql::new(
+        "SELECT t.slot, t.session, t.position, t.at, -bm25(words, 1.5, 1.0, 0.5, 0.25) AS score
+         FROM words CROSS JOIN turns t ON t.slot = words.rowid CROSS JOIN sessions s ON s.id = t.session
+         WHERE words MATCH ",
+    );
+    push_filter(sql.push_bind(expression), &query.filter);
+    sql.push(if order == Order::Newest { " ORDER BY words.rowid DESC" } else { " ORDER BY score DESC, t.slot DESC" });
+    let rows =
+        sql.push(" LIMIT ").push_bind(i64::try_from(limit).unwrap_or(i64::MAX)).build_query_as().fetch_all(db).await?;
+    Ok(rows
+        .into_iter()
+        .map(|(slot, session, position, at, score)| Candidate { slot, session, position, at, score })
+        .collect())
+}
+
+async fn responses(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Vec<u8>>> {
+    let responses =
+        "SELECT response FROM json_each(?) wanted CROSS JOIN texts ON slot = wanted.value ORDER BY wanted.key";
+    Ok(sqlx::query_scalar(responses).bind(sql::json(slots)).fetch_all(db).await?)
+}
+
+fn hit(turn: TurnSummary, response: &ResponseText, matched: Match, only: Option<Part>, matcher: &Matcher) -> Hit {
+    let prompt = [turn.prompt.as_str(), turn.note.as_deref().unwrap_or_default()].join("\n");
+    let parts = [
+        (Part::Prompt, &prompt),
+        (Part::Response, &response.edits),
+        (Part::Response, &response.prose),
+        (Part::Tools, &response.tools),
+        (Part::Subagent, &response.subagents),
+    ];
+    let excerpts = parts.into_iter().filter(|(part, _)| only.is_none_or(|only| only == *part)).map(|(part, text)| {
+        let (excerpt, words) = excerpt(text, &matcher.find(text));
+        (words, part, excerpt)
+    });
+    let best = excerpts.rev().max_by_key(|(words, ..)| *words);
+    let (_, part, excerpt) = best.unwrap_or((0, Part::Prompt, Default::default()));
+    Hit { turn, matched, part, excerpt }
+}

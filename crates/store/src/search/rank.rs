@@ -1,0 +1,57 @@
+//! Orders the turns that matched. BM25 is helped by the turns around and by the session, since a
+//! conversation spreads one topic over several turns.
+
+use std::collections::HashMap;
+
+use recall_model::{DAY, Millis};
+
+const NEIGHBOURS: f64 = 0.2;
+const SESSION: f64 = 0.5;
+const RECENCY: f64 = 0.2;
+const HALF_LIFE: f64 = 30.0 * DAY as f64;
+
+pub struct Candidate {
+    pub slot: i64,
+    pub session: i64,
+    pub position: i64,
+    pub at: Millis,
+    pub score: f64,
+}
+
+pub fn sort(candidates: &mut [Candidate], now: Millis) {
+    let own: HashMap<_, _> = candidates.iter().map(|turn| ((turn.session, turn.position), turn.score)).collect();
+    let mut best_in_session: HashMap<i64, f64> = HashMap::new();
+    for turn in candidates.iter_mut() {
+        let beside = [-1, 1].iter().filter_map(|step| own.get(&(turn.session, turn.position + step))).sum::<f64>();
+        turn.score += NEIGHBOURS * beside;
+        let best = best_in_session.entry(turn.session).or_default();
+        *best = best.max(turn.score);
+    }
+    for turn in candidates.iter_mut() {
+        let freshness = 0.5_f64.powf((now - turn.at).max(0) as f64 / HALF_LIFE);
+        turn.score = (turn.score + SESSION * best_in_session[&turn.session]) * (1.0 + RECENCY * freshness);
+    }
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.slot.cmp(&a.slot)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn order(turns: &[(i64, i64, Millis, f64)]) -> Vec<i64> {
+        let turn = |(&(session, position, at, score), slot)| Candidate { slot, session, position, at, score };
+        let mut turns: Vec<_> = turns.iter().zip(0..).map(turn).collect();
+        sort(&mut turns, 1000 * DAY);
+        turns.iter().map(|turn| turn.slot).collect()
+    }
+
+    #[test]
+    fn a_matching_neighbour_breaks_a_near_tie() {
+        assert_eq!(order(&[(1, 0, 0, 5.0), (1, 1, 0, 2.0), (2, 0, 0, 5.1)]), [0, 2, 1]);
+    }
+
+    #[test]
+    fn recency_helps_by_a_fifth_at_most() {
+        assert_eq!(order(&[(1, 0, 0, 1.19), (2, 0, 1000 * DAY, 1.0), (3, 0, 0, 1.21)]), [2, 1, 0]);
+    }
+}

@@ -1,0 +1,201 @@
+//! Splits text into tokens, the same way for what is indexed and what is asked.
+//!
+//! Case and accents are folded and English words are stemmed. An identifier is a token whole, and
+//! again in its parts. Scripts that are written without spaces give a token at every character:
+//! that character and the next.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+/// Longer words are hashes and base64: their start is enough to find them by.
+const MAX_WORD_BYTES: usize = 64;
+const MAX_CACHED_STEMS: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Word,
+    /// Part of the word before it. It takes no place in a phrase.
+    Part,
+    /// Two characters of an unspaced script, or the last one of a run.
+    Gram,
+}
+
+/// Calls `visit` with each token, folded but not stemmed, and where it is in `text`.
+pub fn each(text: &str, mut visit: impl FnMut(&str, Shape, Range<usize>)) {
+    let (bytes, mut folded, mut start) = (text.as_bytes(), String::new(), 0);
+    while start < bytes.len() {
+        if bytes[start].is_ascii() && !bytes[start].is_ascii_alphanumeric() {
+            start += 1;
+            continue;
+        }
+        let rest = &text[start..];
+        let ascii = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(rest.len());
+        let run =
+            |from: usize, holds: fn(char) -> bool| from + rest[from..].find(|c| !holds(c)).unwrap_or(rest.len() - from);
+        let first = rest.chars().next().unwrap_or_default();
+        start += if is_unspaced(first) {
+            let length = run(0, is_unspaced);
+            grams(&rest[..length], start, &mut visit);
+            length
+        } else if first.is_alphanumeric() {
+            let length = run(ascii, |c| !is_unspaced(c) && (c.is_alphanumeric() || is_mark(c)));
+            word(&rest[..length], start, &mut folded, &mut visit);
+            length
+        } else {
+            first.len_utf8()
+        };
+    }
+}
+
+fn is_mark(c: char) -> bool {
+    !c.is_ascii() && is_combining_mark(c) && !('\u{fe00}'..='\u{fe0f}').contains(&c)
+}
+
+fn is_unspaced(c: char) -> bool {
+    c >= '\u{e00}'
+        && matches!(c,
+            '\u{e00}'..='\u{eff}' // Thai, Lao
+            | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' // Myanmar, Khmer
+            | '\u{1100}'..='\u{11ff}' | '\u{3130}'..='\u{318f}' | '\u{ac00}'..='\u{d7ff}' // Hangul
+            | '\u{3005}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}' // kana
+            | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+}
+
+fn grams(run: &str, start: usize, visit: &mut impl FnMut(&str, Shape, Range<usize>)) {
+    let composed: String = run.nfkc().collect();
+    for (at, _) in composed.char_indices() {
+        let gram = recall_model::text::head(&composed[at..], 2);
+        // Composing moves characters, and then only the run as a whole can be pointed to.
+        let place = if composed.len() == run.len() { at..at + gram.len() } else { 0..run.len() };
+        visit(gram, Shape::Gram, start + place.start..start + place.end);
+    }
+}
+
+fn word(word: &str, start: usize, folded: &mut String, visit: &mut impl FnMut(&str, Shape, Range<usize>)) {
+    visit(fold(word, folded), Shape::Word, start..start + word.len());
+    let bytes = word.as_bytes();
+    if bytes.len() > MAX_WORD_BYTES || !bytes[1..].iter().any(u8::is_ascii_uppercase) {
+        return;
+    }
+    let starts_part = |at: &usize| {
+        let ends_acronym = || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase) && bytes[at + 1..] != *b"s";
+        bytes[*at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || ends_acronym())
+    };
+    let mut from = 0;
+    for to in (1..bytes.len()).filter(starts_part).chain([bytes.len()]) {
+        if to - from < bytes.len() {
+            visit(fold(&word[from..to], folded), Shape::Part, start + from..start + to);
+        }
+        from = to;
+    }
+}
+
+fn fold<'a>(word: &str, folded: &'a mut String) -> &'a str {
+    folded.clear();
+    if word.is_ascii() {
+        folded.push_str(&word[..word.len().min(MAX_WORD_BYTES)]);
+        folded.make_ascii_lowercase();
+        return folded;
+    }
+    let letters = word.nfkd().flat_map(char::to_lowercase).take(4 * MAX_WORD_BYTES);
+    for letter in letters.filter(|c| !('\u{300}'..='\u{36f}').contains(c) && (c.is_alphanumeric() || is_mark(*c))) {
+        match letter {
+            'ß' => folded.push_str("ss"),
+            'ς' => folded.push('σ'),
+            'ı' => folded.push('i'),
+            'ł' => folded.push('l'),
+            'ø' => folded.push('o'),
+            'đ' => folded.push('d'),
+            other => folded.push(other),
+        }
+    }
+    folded.truncate(folded.floor_char_boundary(MAX_WORD_BYTES));
+    folded
+}
+
+fn has_stem(word: &str) -> bool {
+    (3..=24).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
+pub fn stem(word: &str) -> String {
+    if has_stem(word) { Stemmer::create(Algorithm::English).stem(word).into_owned() } else { word.to_owned() }
+}
+
+/// Prepares text for the index. It remembers stems, so keep one for as long as there is text.
+#[derive(Default)]
+pub struct Tokenizer {
+    stems: HashMap<Box<str>, Box<str>>,
+    new_spellings: Vec<(String, String)>,
+}
+
+impl Tokenizer {
+    /// The tokens with spaces between them. Parts come last, so that phrases stay unbroken.
+    pub fn tokens(&mut self, text: &str) -> String {
+        let (mut tokens, mut parts) = (String::with_capacity(text.len()), String::new());
+        each(text, |token, shape, _| {
+            let into = if shape == Shape::Part { &mut parts } else { &mut tokens };
+            self.push_stem(token, into);
+            into.push(' ');
+        });
+        tokens + &parts
+    }
+
+    fn push_stem(&mut self, word: &str, into: &mut String) {
+        if !has_stem(word) {
+            return into.push_str(word);
+        }
+        if let Some(stem) = self.stems.get(word) {
+            return into.push_str(stem);
+        }
+        if self.stems.len() == MAX_CACHED_STEMS {
+            self.stems.clear();
+        }
+        let stem = stem(word);
+        into.push_str(&stem);
+        self.stems.insert(word.into(), stem.as_str().into());
+        if stem != word {
+            self.new_spellings.push((word.to_owned(), stem));
+        }
+    }
+
+    /// The words that differ from their stems, among those first seen since the last call.
+    pub fn take_spellings(&mut self) -> Vec<(String, String)> {
+        std::mem::take(&mut self.new_spellings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(text: &str, tokens: &str) {
+        assert_eq!(Tokenizer::default().tokens(text).trim_end(), tokens);
+    }
+
+    #[test]
+    fn case_accents_and_endings_are_folded() {
+        check("MIGRATIONS in Zürich, Zu\u{308}rich; Straße ＡＢＣ", "migrat in zurich zurich strass abc");
+    }
+
+    #[test]
+    fn identifiers_come_whole_and_in_parts() {
+        check("parseHTTPBody(max_size) URLs", "parsehttpbodi max size url pars http bodi");
+    }
+
+    #[test]
+    fn unspaced_scripts_give_a_token_per_character() {
+        check("Redis缓存。결제를", "redi 缓存 存 결제 제를 를");
+        check(&"결제".nfd().collect::<String>(), "결제 제");
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn every_token_points_at_whole_characters(text in "\\PC*") {
+            each(&text, |_, _, place| assert!(text.get(place).is_some_and(|found| !found.is_empty())));
+        }
+    }
+}

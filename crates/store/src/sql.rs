@@ -1,0 +1,86 @@
+//! What both databases share.
+
+use std::{path::Path, time::Duration};
+
+use serde::Serialize;
+use sqlx::{
+    Connection, QueryBuilder, SqlSafeStr, Sqlite, SqliteConnection,
+    migrate::{Migration, MigrationType, Migrator},
+    query_builder::Separated,
+    sqlite::{SqliteConnectOptions, SqlitePoolOptions},
+};
+
+use crate::{Result, private};
+
+pub type Sql = QueryBuilder<Sqlite>;
+
+/// Transactions are short, so only a stuck process makes anyone wait this long.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub fn options(path: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).row_buffer_size(512)
+}
+
+pub fn pool() -> SqlitePoolOptions {
+    SqlitePoolOptions::new().max_connections(8).test_before_acquire(false).idle_timeout(Duration::from_secs(60))
+}
+
+/// Creates the database if need be and applies `migrations`, which are numbered from 1.
+pub async fn migrate(path: &Path, migrations: &[(&'static str, &'static str)]) -> Result<()> {
+    // SQLite gives its side files the mode of the database. Closing a file that SQLite has open
+    // would drop its locks, so an existing one is not touched.
+    if !path.exists() {
+        private::open(path)?;
+    }
+    let numbered = migrations.iter().zip(1..).map(|((name, sql), version)| {
+        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
+    });
+    let mut db = SqliteConnection::connect_with(&options(path).pragma("journal_mode", "WAL")).await?;
+    Migrator::with_migrations(numbered.collect()).run_direct(None, &mut db, false).await?;
+    Ok(db.close().await?)
+}
+
+/// Inserts many rows per statement, since each statement is a trip to another thread.
+pub async fn insert<T>(
+    db: &mut SqliteConnection,
+    (before, after): (&str, &str),
+    rows: impl IntoIterator<Item = T>,
+    mut bind: impl FnMut(Separated<'_, Sqlite, &'static str>, T),
+) -> Result<()> {
+    const ROWS_PER_STATEMENT: usize = 1000;
+    let mut rows = rows.into_iter().peekable();
+    while rows.peek().is_some() {
+        let mut sql = Sql::new(before);
+        sql.push(" ").push_values(rows.by_ref().take(ROWS_PER_STATEMENT), &mut bind).push(" ").push(after);
+        sql.build().persistent(false).execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+/// A value for `json_each`, which passes a list of any length as one parameter.
+pub fn json(value: &(impl Serialize + ?Sized)) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+pub fn from_json<T: serde::de::DeserializeOwned + Default>(text: &str) -> T {
+    serde_json::from_str(text).unwrap_or_default()
+}
+
+/// What SQLite finds wrong with a database.
+pub async fn integrity(db: &mut SqliteConnection) -> Result<Vec<String>> {
+    match sqlx::query_scalar::<_, String>("PRAGMA main.integrity_check(5)")
+        .fetch_all(db)
+        .await
+        .map_err(crate::Error::from)
+    {
+        Ok(findings) => Ok(findings.into_iter().filter(|finding| finding != "ok").collect()),
+        Err(error) if error.is_corruption() => Ok(vec![error.to_string()]),
+        Err(error) => Err(error),
+    }
+}
+
+pub fn agent(row: &sqlx::sqlite::SqliteRow) -> Result<recall_model::Agent> {
+    Ok(sqlx::Row::try_get::<&str, _>(row, "agent")?
+        .parse()
+        .map_err(|cause: String| sqlx::Error::Decode(cause.into()))?)
+}

@@ -1,0 +1,116 @@
+//! Events: interrupts, rollbacks, token counts, and the tools that a script called.
+
+use recall_model::{Change, FileEdit, Segment, Tokens, notice};
+use serde_json::json;
+
+use super::Reader;
+use crate::{
+    Verdict,
+    builder::{Builder, content_text},
+    json::{Json, Object},
+    tool_input,
+};
+
+impl Reader {
+    pub(super) fn read_event(&mut self, event: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+        match event.kind().as_ref() {
+            "task_started" => self.enter_turn(event),
+            "turn_aborted" => out.interrupt(),
+            "thread_rolled_back" => out.roll_back(event.get("num_turns").count() as usize),
+            "error" => out.notice(notice::ERROR, &event.get("message").text()),
+            "token_count" if !self.has_usage_records => self.count_tokens(event.get("info"), out),
+            "patch_apply_end" => {
+                let failed = event.get("success").source() == "false";
+                self.file_change(&event.get("call_id").text(), event, failed, out);
+            }
+            "item_completed" => return self.read_completed(&event.get("item").object(), out),
+            _ => return Verdict::Ignored,
+        }
+        Verdict::Used
+    }
+
+    /// The same count is sent again whenever rate limits change, so only a new total is a new response.
+    fn count_tokens(&mut self, info: Json<'_>, out: &mut Builder<'_>) {
+        let total = info.get("total_token_usage").source();
+        if info.is_present() && total != self.running_total {
+            total.clone_into(&mut self.running_total);
+            out.usage(String::new(), out.model.clone(), tokens(info.get("last_token_usage")));
+        }
+    }
+
+    fn read_completed(&self, item: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+        let id = item.get("id").text();
+        let failed = matches!(item.get("status").text().as_ref(), "failed" | "declined");
+        match item.kind().as_ref() {
+            "FileChange" => self.file_change(&id, item, failed, out),
+            "CommandExecution" => {
+                let command = item.get("command").array().last().map(|last| last.text().into_owned());
+                let call = tool_input::call("exec_command", &id, &json!({ "cmd": command }).to_string());
+                let failed = failed || item.get("exit_code").int().is_some_and(|code| code != 0);
+                self.scripted(call, item.get("aggregated_output").text().into_owned(), failed, out);
+            }
+            "McpToolCall" => {
+                let name = format!("mcp__{}__{}", item.get("server").text(), item.get("tool").text());
+                let call = tool_input::call(&name, &id, item.get("arguments").source());
+                self.scripted(call, content_text(item.get("result").get("content")), failed, out);
+            }
+            "SubAgentActivity" => match out.call(&id) {
+                Some(call) => call.subagent = item.get("agent_thread_id").string(),
+                None => return Verdict::Ignored,
+            },
+            _ => return Verdict::Ignored,
+        }
+        Verdict::Used
+    }
+
+    /// The event has absolute paths and line numbers, so it replaces what the call's text gave.
+    fn file_change(&self, id: &str, report: &Object<'_>, failed: bool, out: &mut Builder<'_>) {
+        let changes = report.get("changes").object();
+        let edits: Vec<FileEdit> = changes.entries().map(|(path, change)| edit(path, &change.object())).collect();
+        match out.call(id) {
+            Some(call) if edits.is_empty() => call.is_error |= failed,
+            Some(call) => (call.edits, call.is_error) = (edits, failed),
+            None => {
+                let call = Segment { edits, ..tool_input::call("apply_patch", id, report.get("changes").source()) };
+                let output = [report.get("stdout").text(), report.get("stderr").text()].concat();
+                self.scripted(call, output, failed, out);
+            }
+        }
+    }
+
+    /// Nests a call in the running script. With no script running, the event repeats a plain call.
+    fn scripted(&self, call: Segment, output: String, failed: bool, out: &mut Builder<'_>) {
+        if let Some(known) = out.call(&call.call_id) {
+            known.is_error |= failed;
+            return;
+        }
+        out.inside_call = self.open_script.as_ref().and_then(|script| out.call_position(script));
+        if out.inside_call.is_some() {
+            let call_id = call.call_id.clone();
+            out.push(call);
+            out.result(&call_id, output, failed, None);
+        }
+    }
+}
+
+fn edit(path: &str, change: &Object<'_>) -> FileEdit {
+    let path = change.get("move_path").string().unwrap_or_else(|| path.to_owned());
+    let change = match change.kind().as_ref() {
+        "add" => Change::Write { content: change.get("content").text().into_owned() },
+        "delete" => Change::Delete,
+        _ => Change::Patch { diff: change.get("unified_diff").text().into_owned() },
+    };
+    FileEdit { path, change }
+}
+
+/// Codex counts cached tokens inside `input_tokens`.
+pub(super) fn tokens(usage: Json<'_>) -> Tokens {
+    let usage = usage.object();
+    let (read, written) = (usage.get("cached_input_tokens").count(), usage.get("cache_write_input_tokens").count());
+    Tokens {
+        input_tokens: (usage.get("input_tokens").count() - read).saturating_sub(written).max(0),
+        output_tokens: usage.get("output_tokens").count(),
+        cache_read_tokens: read,
+        cache_write_tokens: written,
+    }
+}

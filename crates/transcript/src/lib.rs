@@ -1,0 +1,168 @@
+//! Turns an agent's transcript into turns. No I/O of its own: it reads what it is handed.
+//!
+//! Parsing streams, and never fails on content: it returns what it read and an account of every
+//! record. When a change makes the same bytes give other turns, raise the index's version. Adding an agent means one module with a [`Format`], and one entry in [`format`].
+
+mod builder;
+mod claude;
+mod codex;
+mod history;
+mod json;
+mod patch;
+mod pi;
+mod records;
+mod tool_input;
+
+use std::io::{self, BufRead};
+
+pub use builder::MAX_INDEXED_BYTES;
+use builder::{Builder, Mode};
+pub use history::{History, HistoryLine, Paste, parse_history, parse_titles};
+use json::Object;
+use recall_model::{Account, Agent, Millis, Turn, TurnId};
+pub use records::MAX_LINE_BYTES;
+pub use tool_input::input_text;
+
+/// A record that holds one of these may have more of its text in a side file.
+pub const SPILL_MARKS: [&str; 2] = ["<persisted-output>", "fullOutputPath"];
+
+/// What a file under an agent's folder is to Recall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Transcript,
+    /// Every line that was typed: `history.jsonl`.
+    History,
+    /// Session titles, kept apart from the transcripts.
+    Titles,
+    /// Kept, and read only when a turn points to it.
+    Side,
+}
+
+/// All that Recall knows about one agent's files.
+pub trait Format: Sync {
+    /// The files and folders, under the agent's own, that hold history.
+    fn entries(&self) -> &'static [&'static str];
+
+    /// `None` for a file that must not be archived. `path` is relative, with `/` between its parts.
+    fn role(&self, path: &str) -> Option<Role>;
+
+    /// Where the file that a result spilled into is kept, given the transcript's path and session.
+    fn spill_path(&self, _transcript: &str, _session_id: &str, name: &str) -> String {
+        format!("spilled/{name}")
+    }
+
+    #[doc(hidden)]
+    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader>;
+}
+
+pub fn format(agent: Agent) -> &'static dyn Format {
+    match agent {
+        Agent::Claude => &claude::Claude,
+        Agent::Codex => &codex::Codex,
+        Agent::Pi => &pi::Pi,
+    }
+}
+
+#[doc(hidden)]
+pub trait RecordReader {
+    fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict;
+}
+
+#[doc(hidden)]
+pub enum Verdict {
+    Used,
+    Ignored,
+    Unknown(String),
+}
+
+/// What a transcript says about itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Head {
+    /// For a subagent's transcript, the session or subagent that started it.
+    pub session_id: String,
+    /// Set if this is a subagent's transcript.
+    pub subagent_id: Option<String>,
+    pub cwd: String,
+    pub first_at: Option<Millis>,
+    pub last_at: Millis,
+    pub title: Option<String>,
+    /// A person chose the title.
+    pub title_is_custom: bool,
+    pub forked_from: Option<String>,
+    /// Turns of this session's earlier transcripts are undone from this ordinal on.
+    pub undoes_from: Option<i64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub head: Head,
+    /// What was handed to no sink: a subagent's work, or the span that was asked for.
+    pub rest: Turn,
+    pub rewound: Vec<TurnId>,
+    /// Files outside the agent's folder that results spilled into.
+    pub outside_files: Vec<String>,
+    pub account: Account,
+}
+
+/// Hands each turn to `sink` as it ends, without the bodies that are never indexed: results,
+/// thinking and images. The only errors are `input`'s own.
+pub fn parse(agent: Agent, path: &str, input: impl BufRead, sink: &mut dyn FnMut(&Head, Turn)) -> io::Result<Parsed> {
+    run(agent, path, input, Mode::Outline(sink))
+}
+
+/// Reads the bytes of one turn's span, or of a whole subagent's transcript, with every body.
+pub fn read_span(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Parsed> {
+    run(agent, path, input, Mode::Whole)
+}
+
+/// Which agent wrote a transcript that starts with these bytes.
+pub fn sniff(start: &[u8]) -> Option<Agent> {
+    let mut found = None;
+    let mut look = |record: &Object<'_>, _| {
+        found = found.or(match record.get("type").text().as_ref() {
+            "session_meta" | "response_item" | "event_msg" => Some(Agent::Codex),
+            "" if record.has("id") && record.has("timestamp") => Some(Agent::Codex),
+            "session" if record.has("id") => Some(Agent::Pi),
+            _ if record.has("sessionId") && record.has("type") || record.has("parentUuid") => Some(Agent::Claude),
+            _ => None,
+        });
+    };
+    records::each(start, &mut look).ok()?;
+    found
+}
+
+/// Whether a tool of this name starts a subagent.
+pub fn is_subagent_tool(name: &str) -> bool {
+    matches!(name, "Agent" | "Task" | "spawn_agent")
+}
+
+/// Whether text that reached a prompt hook was written by the client, not typed by a person.
+pub fn is_notification(text: &str) -> bool {
+    ["<task-notification>", "<subagent_notification>", "<hook_prompt"]
+        .iter()
+        .any(|tag| text.trim_start().starts_with(tag))
+}
+
+fn run(agent: Agent, path: &str, input: impl BufRead, mode: Mode<'_>) -> io::Result<Parsed> {
+    let mut builder = Builder::new(agent, mode);
+    let mut reader = format(agent).reader(path, &mut builder.head);
+    let (losses, length) = records::each(input, &mut |record, offset| {
+        builder.begin_record(record, offset);
+        let verdict = reader.read(record, &mut builder);
+        builder.end_record(verdict);
+    })?;
+    let mut parsed = builder.finish(length);
+    parsed.account += &losses;
+    Ok(parsed)
+}
+
+/// The file's name up to `.jsonl`.
+fn stem(path: &str) -> &str {
+    recall_model::text::file_name(path).trim_end_matches(".jsonl")
+}
+
+/// The trimmed text of the first `<tag>` element.
+fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    Some(rest.split_once(&format!("</{tag}>")).map_or(rest, |(inside, _)| inside).trim())
+}

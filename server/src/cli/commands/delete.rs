@@ -1,0 +1,113 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use recall_ingest::empty_turns;
+use recall_model::{Filter, TurnId, TurnSummary, text::one_line};
+use recall_store::{Error, Page, Resolved, Store, library::Occasion};
+use serde_json::json;
+
+use crate::cli::{
+    Context,
+    ui::{self, Out, count},
+};
+
+#[derive(Args)]
+pub struct Delete {
+    /// A turn's or a session's id, or its start
+    id: String,
+
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+}
+
+#[derive(Args)]
+pub struct Undelete {
+    /// A turn's or a session's id, or its start; `recall prompts --deleted` lists the trash
+    id: String,
+}
+
+#[derive(Args)]
+pub struct Cleanup {
+    /// Delete them without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+impl Delete {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let store = context.current_store().await?;
+        let turns = named(&store, &self.id, false).await?;
+        let about = turns.last().map(|first| format!(", from “{}”", one_line(&first.prompt, 50))).unwrap_or_default();
+        let question = format!("Delete {}{about}?", count(turns.len(), "turn"));
+        match if self.yes || turns.is_empty() { Some(true) } else { ui::confirm(&question)? } {
+            Some(true) => delete(context, &store, &turns).await,
+            Some(false) => ui::say("Nothing was deleted."),
+            None => Err(Error::refused("there is no terminal to ask on, so nothing was deleted", "Add -y.").into()),
+        }
+    }
+}
+
+impl Undelete {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let store = context.current_store().await?;
+        let turns = ids(&named(&store, &self.id, true).await?);
+        store.undelete(&turns).await?;
+        if context.json {
+            ui::json(&json!({ "undeleted": turns }))
+        } else {
+            ui::say(&format!("Brought back {}.", count(turns.len(), "turn")))
+        }
+    }
+}
+
+impl Cleanup {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let store = context.current_store().await?;
+        let turns = empty_turns(&store).await?;
+        if self.yes {
+            return delete(context, &store, &turns).await;
+        }
+        if context.json {
+            return ui::json_list(&turns, crate::json::turn);
+        }
+        if turns.is_empty() {
+            return ui::say("There are no empty turns to clean up.");
+        }
+        let mut out = Out::new();
+        for turn in &turns {
+            out.heading(turn)?;
+            out.text(&format!("  {}", one_line(&turn.prompt, 200)))?;
+        }
+        out.finish()?;
+        match ui::confirm(&format!("Delete {} with no response?", count(turns.len(), "turn")))? {
+            Some(true) => delete(context, &store, &turns).await,
+            _ => ui::say("Nothing was deleted. `recall cleanup -y` deletes these."),
+        }
+    }
+}
+
+/// The turns that `id` names, among those that are or are not deleted.
+async fn named(store: &Store, id: &str, deleted: bool) -> Result<Vec<TurnSummary>> {
+    Ok(match store.resolve(id).await? {
+        Resolved::Turn(id) => Some(store.turn(&id).await?).into_iter().filter(|turn| turn.deleted == deleted).collect(),
+        Resolved::Session(id) => {
+            store.turns(&Filter { session_id: Some(id), deleted, ..Filter::default() }, Page::ALL).await?
+        }
+    })
+}
+
+fn ids(turns: &[TurnSummary]) -> Vec<TurnId> {
+    turns.iter().map(|turn| turn.id.clone()).collect()
+}
+
+async fn delete(context: &Context, store: &Store, turns: &[TurnSummary]) -> Result<ExitCode> {
+    if !turns.is_empty() {
+        store.delete(&ids(turns), &store.library.snapshot(Occasion::BeforeChange).await?).await?;
+    }
+    if context.json {
+        return ui::json(&json!({ "deleted": ids(turns) }));
+    }
+    ui::say(&format!("Moved {} to the trash. `recall undelete` brings back what is there.", count(turns.len(), "turn")))
+}

@@ -1,0 +1,82 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use recall_model::text::one_line;
+use recall_store::Page;
+
+use crate::{
+    cli::{
+        Context,
+        filter::FilterArgs,
+        ui::{self, ID, Out, QUIET},
+    },
+    json,
+};
+
+#[derive(Args)]
+pub struct Limit {
+    /// How many to show; 0 means all
+    #[arg(short = 'n', long, short_alias = 'l', default_value_t = 20, value_name = "N")]
+    limit: usize,
+}
+
+impl Limit {
+    pub fn page(&self) -> Page {
+        Page::new(0, self.limit)
+    }
+}
+
+#[derive(Args)]
+pub struct Prompts {
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+#[derive(Args)]
+pub struct Sessions {
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+impl Prompts {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let turns = context.current_store().await?.turns(&self.filter.filter()?, self.limit.page()).await?;
+        if context.json {
+            return ui::json_list(&turns, json::turn);
+        }
+        if turns.is_empty() {
+            ui::note("No turns.");
+        }
+        let mut out = Out::new();
+        for turn in &turns {
+            out.heading(turn)?;
+            out.text(&format!("  {}", one_line(&turn.prompt, 200)))?;
+        }
+        out.finish()
+    }
+}
+
+impl Sessions {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let sessions = context.current_store().await?.sessions(&self.filter.filter()?, self.limit.page()).await?;
+        if context.json {
+            return ui::json_list(&sessions, json::session);
+        }
+        if sessions.is_empty() {
+            ui::note("No sessions.");
+        }
+        let mut out = Out::new();
+        for session in &sessions {
+            let (project, turns) = (one_line(&session.project_name, 40), ui::count(session.turn_count, "turn"));
+            let facts = format!("  {} · {project} · {} · {turns}", ui::time(session.ended_at), session.agent);
+            out.line(&[(ID, &one_line(&session.session_id, 80)), (QUIET, &facts)])?;
+            out.text(&format!("  {}", session.title))?;
+        }
+        out.finish()
+    }
+}

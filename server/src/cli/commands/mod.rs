@@ -1,0 +1,86 @@
+mod config;
+mod curate;
+mod delete;
+mod import;
+mod list;
+mod search;
+mod show;
+mod stats;
+mod verify;
+
+use std::{io::Write, process::ExitCode};
+
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+
+use super::{Cli, Context};
+
+#[derive(Subcommand, Default)]
+pub enum Command {
+    /// Archive and index everything new
+    Import(import::Import),
+    /// Archive and index one transcript, wherever it is
+    ImportFile(import::ImportFile),
+    /// List turns, newest first
+    Prompts(list::Prompts),
+    /// Find turns by their words
+    Search(search::SearchArgs),
+    /// Print a turn whole, or a session's prompts
+    Show(show::Show),
+    /// List sessions, most recently active first
+    List(list::Sessions),
+    /// Bookmark a turn
+    Bookmark(curate::Bookmark),
+    /// Tag a turn
+    Tag(curate::Tag),
+    /// Give a project another name
+    Alias(curate::Alias),
+    /// Move a turn or a session to the trash
+    Delete(delete::Delete),
+    /// Bring a turn or a session back from the trash
+    Undelete(delete::Undelete),
+    /// Offer to delete old turns that never got a response
+    Cleanup(delete::Cleanup),
+    /// Count what is kept
+    #[default]
+    Stats,
+    /// Check the databases and every archived byte
+    Verify,
+    /// Print the settings and the folders in use
+    #[command(after_help = config::KEYS)]
+    Config,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn is_server(&self) -> bool {
+        false
+    }
+
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        match self {
+            Self::Import(command) => command.run(context).await,
+            Self::ImportFile(command) => command.run(context).await,
+            Self::Prompts(command) => command.run(context).await,
+            Self::Search(command) => command.run(context).await,
+            Self::Show(command) => command.run(context).await,
+            Self::List(command) => command.run(context).await,
+            Self::Bookmark(command) => command.run(context).await,
+            Self::Tag(command) => command.run(context).await,
+            Self::Alias(command) => command.run(context).await,
+            Self::Delete(command) => command.run(context).await,
+            Self::Undelete(command) => command.run(context).await,
+            Self::Cleanup(command) => command.run(context).await,
+            Self::Stats => stats::run(context).await,
+            Self::Verify => verify::run(context).await,
+            Self::Config => config::run(context),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Cli::command(), "recall", &mut script);
+                std::io::stdout().write_all(&script)?;
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}

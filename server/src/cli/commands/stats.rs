@@ -1,0 +1,64 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use recall_model::text::{grouped, size};
+use recall_store::{Stats, dates::rfc3339};
+
+use crate::cli::{
+    Context,
+    ui::{self, Out, count},
+};
+
+pub async fn run(context: &Context) -> Result<ExitCode> {
+    let stats = context.current_store().await?.stats().await?;
+    if context.json {
+        let mut all = serde_json::to_value(&stats)?;
+        (all["first_at"], all["last_at"]) = (stats.first_at.map(rfc3339).into(), stats.last_at.map(rfc3339).into());
+        return ui::json(&all);
+    }
+    let by_agent: Vec<_> = stats
+        .turns_by_agent
+        .iter()
+        .map(|(agent, turns)| format!("{} {}", agent.title(), grouped(*turns as i64)))
+        .collect();
+    let mut rows = vec![
+        ("Turns", format!("{} ({})", grouped(stats.turns as i64), by_agent.join(", "))),
+        ("Sessions", format!("{} in {}", grouped(stats.sessions as i64), count(stats.projects, "project"))),
+    ];
+    rows.extend(
+        stats
+            .first_at
+            .zip(stats.last_at)
+            .map(|(first, last)| ("Period", format!("{} to {}", ui::time(first), ui::time(last)))),
+    );
+    rows.extend([
+        ("Prompt only", count(stats.turns_without_transcript, "turn")),
+        ("Trash", count(stats.deleted_turns, "turn")),
+        (
+            "Archive",
+            format!(
+                "{}, holding {} in {}",
+                size(stats.archive_bytes as u64),
+                size(stats.source_bytes as u64),
+                count(stats.archived_files, "file")
+            ),
+        ),
+        ("Index", size(stats.index_bytes)),
+        ("Library", size(stats.library_bytes)),
+        ("Lines", lines(&stats)),
+    ]);
+    let mut out = Out::new();
+    out.table(&rows)?;
+    out.finish()
+}
+
+pub fn lines(Stats { lines, .. }: &Stats) -> String {
+    let counts = [
+        (lines.used, "used"),
+        (lines.ignored, "bookkeeping"),
+        (lines.unknown, "unknown"),
+        (lines.damaged, "damaged"),
+        (lines.oversized, "too long"),
+    ];
+    counts.map(|(count, fate)| format!("{} {fate}", grouped(count as i64))).join(", ")
+}

@@ -1,0 +1,33 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use recall_model::text::size;
+
+use crate::cli::{
+    Context,
+    ui::{self, BAD, Out, PLAIN, count},
+};
+
+pub async fn run(context: &Context) -> Result<ExitCode> {
+    let found = recall_ingest::verify(&context.store().await?).await?;
+    if context.json {
+        ui::json(&found)?;
+    } else {
+        let mut out = Out::new();
+        for damage in &found.damage {
+            out.line(&[(BAD, &damage.path), (PLAIN, &format!(": {}\n  {}", damage.message, damage.fix))])?;
+        }
+        let verdict = if found.damage.is_empty() {
+            "All is sound.".to_owned()
+        } else {
+            format!("Found {}.", count(found.damage.len(), "problem"))
+        };
+        out.text(&format!(
+            "Checked both databases, and {} in {}. {verdict}",
+            size(found.bytes),
+            count(found.files, "archived file")
+        ))?;
+        out.finish()?;
+    }
+    Ok(if found.damage.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,69 @@
+//! The filters that lists and searches share: flags on the command line, parameters over HTTP.
+
+use clap::Args;
+use recall_model::{Agent, DAY, Filter};
+use recall_store::{Error, dates};
+use serde::Deserialize;
+
+#[derive(Args, Clone, Default, Deserialize)]
+#[command(next_help_heading = "Filters")]
+#[serde(default)]
+pub struct FilterArgs {
+    /// Part of a project's path or alias
+    #[arg(short, long)]
+    project: Option<String>,
+
+    /// claude, codex or pi
+    #[arg(long, visible_alias = "source")]
+    agent: Option<Agent>,
+
+    /// From this day on: 2026-03-01, 2026/3/1, yesterday, 3d, 12h
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    since: Option<String>,
+
+    /// Up to and including this day
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    until: Option<String>,
+
+    /// In the last N days
+    #[arg(long, value_name = "N")]
+    days: Option<u32>,
+
+    /// With this tag
+    #[arg(long)]
+    tag: Option<String>,
+
+    /// Only bookmarked turns
+    #[arg(long)]
+    bookmarked: bool,
+
+    /// The start of a machine's id
+    #[arg(long, value_name = "ID")]
+    machine: Option<String>,
+
+    /// Deleted turns, in place of all others
+    #[arg(long)]
+    deleted: bool,
+}
+
+fn date(text: &str) -> Result<String, String> {
+    dates::since(text).map(|_| text.to_owned())
+}
+
+impl FilterArgs {
+    pub fn filter(&self) -> Result<Filter, Error> {
+        let refuse = |problem| Error::refused(problem, "Correct the date.");
+        let since = self.since.as_deref().map(dates::since).transpose().map_err(refuse)?;
+        Ok(Filter {
+            project: self.project.clone(),
+            agent: self.agent,
+            since: since.max(self.days.map(|days| dates::now() - i64::from(days) * DAY)),
+            before: self.until.as_deref().map(dates::until).transpose().map_err(refuse)?,
+            tags: self.tag.iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect(),
+            bookmarked: self.bookmarked,
+            machine: self.machine.clone(),
+            deleted: self.deleted,
+            ..Filter::default()
+        })
+    }
+}
