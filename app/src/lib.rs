@@ -1,1 +1,26 @@
+//! Recall's pages. They are rendered on the server and hydrated in the browser; whatever is on
+//! screen is in the URL, so reading, searching and paging are links and forms that work without WASM.
 
+#![recursion_limit = "256"]
+
+mod api;
+#[cfg(feature = "ssr")]
+pub mod backend;
+mod chrome;
+mod data;
+mod dom;
+mod icon;
+mod language;
+mod list;
+mod live;
+mod pages;
+mod reader;
+mod route;
+mod shell;
+
+pub use language::Language;
+pub use shell::App;
+#[cfg(feature = "ssr")]
+pub use shell::{Assets, document};
+
+rust_i18n::i18n!("locales", fallback = "en");

@@ -1,1 +1,24 @@
+//! What lives inside an agent, and what keeps running while the app is closed: the hook, the
+//! hourly sweep, the installer that wires them up, and the checks that say when they stop.
 
+mod event;
+pub mod health;
+pub mod hook;
+pub mod install;
+mod service;
+mod state;
+pub mod sweeper;
+
+rust_i18n::i18n!("locales", fallback = "en");
+
+/// Names the data folder on a command line, since neither a service nor every shell passes a variable on.
+pub const HOME_FLAG: &str = "--recall-home";
+
+/// The value after `flag`. The two small binaries never fail on their arguments.
+fn argument<'a>(arguments: &'a [std::ffi::OsString], flag: &str) -> Option<&'a std::ffi::OsStr> {
+    arguments.iter().skip_while(|argument| *argument != flag).nth(1).map(|value| value.as_os_str())
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_time().build()
+}

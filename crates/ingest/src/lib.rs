@@ -12,7 +12,7 @@ mod verify;
 
 pub use cleanup::empty_turns;
 pub use settle::project_of;
-pub use sources::SourceFile;
+pub use sources::{SourceFile, is_transcript};
 pub use sweep::{Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
 pub use verify::{Verification, verify};
 

@@ -135,3 +135,7 @@ fn imported(path: &Path, archive: &Archive) -> Result<Vec<SourceFile>> {
     }
     Ok(files)
 }
+
+pub fn is_transcript(key: &FileKey) -> bool {
+    role(key).is_some_and(|(_, role)| role == Role::Transcript)
+}

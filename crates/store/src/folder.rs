@@ -72,6 +72,18 @@ impl DataFolder {
         Ok(private::open(&self.join("locks").join(name))?.into_parts().0)
     }
 
+    /// Says that a server is listening on `port`, for as long as the result is held.
+    pub fn announce_server(&self, port: u16) -> io::Result<Lock> {
+        private::write(&self.state("port"), port.to_string().as_bytes())?;
+        self.lock("server")
+    }
+
+    /// The port of the server that is running on this folder.
+    pub fn running_server(&self) -> io::Result<Option<u16>> {
+        let is_running = self.try_lock("server")?.is_none();
+        Ok(fs_err::read_to_string(self.state("port")).ok().filter(|_| is_running).and_then(|port| port.parse().ok()))
+    }
+
     /// The bytes in all files under `name`.
     pub fn size_of(&self, name: &str) -> u64 {
         let entries = walkdir::WalkDir::new(self.join(name)).into_iter().flatten();

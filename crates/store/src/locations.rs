@@ -15,8 +15,6 @@ const PI_SESSIONS: &str = "PI_CODING_AGENT_SESSION_DIR";
 pub struct Locations {
     pub home: PathBuf,
     pub data: DataFolder,
-    /// `data` was chosen by the user, so programs that Recall registers must be told of it.
-    pub data_was_moved: bool,
     /// Agents' folders that their own variables moved.
     pub moved_agents: HashMap<Agent, PathBuf>,
     pub pi_sessions: Option<PathBuf>,
@@ -36,7 +34,6 @@ impl Locations {
         // On Windows the "cache" folder is %LOCALAPPDATA%; the "data" one roams.
         let base = if cfg!(windows) { platform.cache_dir() } else { platform.data_dir() };
         Ok(Self {
-            data_was_moved: moved.is_some(),
             data: DataFolder::new(moved.unwrap_or_else(|| base.join("recall"))),
             moved_agents: Agent::ALL.into_iter().filter_map(|agent| Some((agent, variable(names(agent).1)?))).collect(),
             pi_sessions: variable(PI_SESSIONS),
@@ -49,7 +46,6 @@ impl Locations {
         Self {
             home: home.to_owned(),
             data: DataFolder::new(home.join("recall")),
-            data_was_moved: true,
             moved_agents: HashMap::new(),
             pi_sessions: None,
         }

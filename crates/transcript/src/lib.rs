@@ -18,7 +18,7 @@ use std::io::{self, BufRead};
 pub use builder::MAX_INDEXED_BYTES;
 use builder::{Builder, Mode};
 pub use history::{History, HistoryLine, Paste, parse_history, parse_titles};
-use json::Object;
+pub use json::{Json, Object};
 use recall_model::{Account, Agent, Millis, Turn, TurnId};
 pub use records::MAX_LINE_BYTES;
 pub use tool_input::input_text;

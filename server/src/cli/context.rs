@@ -21,13 +21,21 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(db: Option<PathBuf>, json: bool, no_sweep: bool) -> Result<Self> {
-        let folder = db.map(|file| file.with_added_extension("d"));
+    pub fn new(folder: Option<PathBuf>, json: bool, no_sweep: bool) -> Result<Self> {
         Ok(Self { locations: Locations::from_environment(folder)?, json, no_sweep })
     }
 
     pub fn config(&self) -> Result<Config> {
         Ok(Config::load(&self.locations)?)
+    }
+
+    /// After an upgrade, the hook and the sweeper must not stay behind.
+    pub fn refresh_installed_copies(&self) {
+        match recall_hooks::install::Installed::refresh_copies(&self.locations.data) {
+            Ok(true) => ui::note("The installed hook and sweeper now match this version."),
+            Ok(false) => {}
+            Err(error) => ui::note(&format!("Warning: the installed hook and sweeper could not be updated: {error:#}")),
+        }
     }
 
     /// The store as it is.
@@ -46,7 +54,11 @@ impl Context {
             Ok(Some(report)) if report.is_behind => {
                 ui::note("This answer may lack some of your history. `recall import` takes in the rest.")
             }
-            Ok(Some(report)) => report.problems.iter().for_each(ui::problem),
+            Ok(Some(report)) => {
+                report.problems.iter().for_each(ui::problem);
+                // An answer is worth more than this note, which the next sweep writes again.
+                let _ = recall_hooks::health::record_sweep(&store, &report).await;
+            }
             Ok(None) => ui::note("A sweep is running, so this answer may lack the newest turns."),
             Err(error) => ui::note(&format!("This answer may lack the newest turns, since the sweep failed: {error}")),
         }

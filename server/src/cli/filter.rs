@@ -1,8 +1,9 @@
-//! The filters that lists and searches share: flags on the command line, parameters over HTTP.
+//! The options that lists and searches share: flags on the command line, parameters over HTTP.
 
-use clap::Args;
-use recall_model::{Agent, DAY, Filter};
-use recall_store::{Error, dates};
+use clap::{Args, ValueEnum};
+use recall_ingest::find::Search;
+use recall_model::{Agent, DAY, Filter, Part};
+use recall_store::{Error, dates, search::Order};
 use serde::Deserialize;
 
 #[derive(Args, Clone, Default, Deserialize)]
@@ -65,5 +66,51 @@ impl FilterArgs {
             deleted: self.deleted,
             ..Filter::default()
         })
+    }
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct SearchOptions {
+    /// Look in tool output too, by scanning the archive
+    #[arg(long)]
+    output: bool,
+
+    /// The query is a regular expression; scans the archive
+    #[arg(long)]
+    regex: bool,
+
+    /// Read AND, OR, NOT and brackets as operators
+    #[arg(long, conflicts_with = "regex")]
+    boolean: bool,
+
+    /// Look only in prompts, or only in responses
+    #[arg(long)]
+    role: Option<Role>,
+
+    /// Newest first, in place of best first
+    #[arg(long)]
+    newest: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    User,
+    Assistant,
+}
+
+impl SearchOptions {
+    pub fn search(&self, text: String, filter: Filter) -> Search {
+        Search {
+            text,
+            filter,
+            part: self.role.map(|role| if matches!(role, Role::User) { Part::Prompt } else { Part::Response }),
+            boolean: self.boolean,
+            regex: self.regex,
+            output: self.output,
+            is_typing: false,
+            order: if self.newest { Order::Newest } else { Order::Best },
+        }
     }
 }

@@ -3,7 +3,7 @@
 mod commands;
 mod context;
 pub(crate) mod filter;
-mod ui;
+pub(crate) mod ui;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -26,8 +26,12 @@ struct Cli {
     #[arg(long, global = true, help_heading = "Global options")]
     no_sweep: bool,
 
+    /// Keep all of Recall's files in this folder, as RECALL_HOME does
+    #[arg(long, global = true, value_name = "FOLDER", help_heading = "Global options")]
+    recall_home: Option<PathBuf>,
+
     /// Keep all of Recall's files in the folder FILE.d
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "recall_home", help_heading = "Global options")]
     db: Option<PathBuf>,
 }
 
@@ -46,7 +50,8 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         tokio::runtime::Builder::new_current_thread()
     };
     let runtime = runtime.enable_all().thread_stack_size(8 << 20).build()?;
-    let context = Context::new(cli.db, cli.json, cli.no_sweep)?;
+    let context =
+        Context::new(cli.recall_home.or(cli.db.map(|file| file.with_added_extension("d"))), cli.json, cli.no_sweep)?;
     let outcome = runtime.block_on(async {
         match command.run(&context).await {
             Err(error) if context.heal_damaged_index(&error).await? => command.run(&context).await,

@@ -84,6 +84,27 @@ impl Store {
         Ok(accounts.into_iter().map(|(key, account)| (FileKey::stored(key), sql::from_json(&account))).collect())
     }
 
+    /// The lines of an agent's most recent transcripts.
+    pub async fn latest_lines(&self, agent: Agent, transcripts: i64) -> Result<Account> {
+        let accounts = sqlx::query_scalar(
+            "SELECT account FROM accounts WHERE file IN (SELECT file FROM transcripts WHERE agent = ? ORDER BY last_at DESC LIMIT ?)",
+        );
+        let accounts: Vec<String> =
+            accounts.bind(agent.key()).bind(transcripts).fetch_all(&mut *self.index.connect().await?).await?;
+        let mut lines = Account::default();
+        accounts.iter().for_each(|account| lines += &sql::from_json(account));
+        Ok(lines)
+    }
+
+    /// How many of the last prompts that an agent's hook caught are in no transcript.
+    pub async fn unjoined_among_latest(&self, agent: Agent, prompts: i64) -> Result<i64> {
+        let unjoined = sqlx::query_scalar(
+            "SELECT count(*) FROM sightings WHERE matched_by = 'alone'
+             AND id IN (SELECT id FROM library.prompts WHERE agent = ? ORDER BY seq DESC LIMIT ?)",
+        );
+        Ok(unjoined.bind(agent.key()).bind(prompts).fetch_one(&mut *self.index.connect().await?).await?)
+    }
+
     /// Each file that the index has seen, with the length that was archived.
     pub async fn indexed_files(&self) -> Result<Vec<(FileKey, u64)>> {
         let files: Vec<(String, i64)> =

@@ -31,6 +31,7 @@ impl Import {
         for source in config.sources.iter().filter(|source| !source.path.is_dir()) {
             ui::note(&format!("Warning: config.toml names {}, which is not a folder.", source.path.display()));
         }
+        context.refresh_installed_copies();
         let store = open_or_archive(&context.locations, &config).await?;
         import(context, &store, &config, Sweep { rebuild: self.rebuild, thorough: true, ..Sweep::default() }).await
     }
@@ -55,10 +56,15 @@ async fn import(context: &Context, store: &Store, config: &Config, sweep: Sweep<
         bar.set_length(progress.bytes);
         bar.set_position(progress.bytes_done);
     };
+    let is_whole = sweep.only.is_none();
     let report = Sweep { on_progress: Some(&show), ..sweep }.run(store, config).await;
     bar.finish_and_clear();
     let report = report?;
     report.problems.iter().for_each(ui::problem);
+    if is_whole {
+        recall_hooks::health::record_sweep(store, &report).await?;
+        store.library.routine_snapshots().await?;
+    }
     let all = Filter::default();
     let (turns, sessions) = (store.count_turns(&all).await?, store.count_sessions(&all).await?);
     if context.json {

@@ -1,9 +1,12 @@
 mod config;
 mod curate;
 mod delete;
+mod doctor;
 mod import;
+mod install;
 mod list;
 mod search;
+mod serve;
 mod show;
 mod stats;
 mod verify;
@@ -15,8 +18,12 @@ use clap::{CommandFactory, Subcommand};
 
 use super::{Cli, Context};
 
-#[derive(Subcommand, Default)]
+#[derive(Subcommand)]
 pub enum Command {
+    /// Run the app and open it in the browser; this is what bare `recall` does
+    Serve(serve::Serve),
+    /// Open the running app in the browser, starting it if need be
+    Open,
     /// Archive and index everything new
     Import(import::Import),
     /// Archive and index one transcript, wherever it is
@@ -41,8 +48,13 @@ pub enum Command {
     Undelete(delete::Undelete),
     /// Offer to delete old turns that never got a response
     Cleanup(delete::Cleanup),
+    /// Capture every prompt from now on, and sweep every hour
+    Install(install::Install),
+    /// Remove what `install` added; the history stays
+    Uninstall(install::Uninstall),
+    /// Say what is wrong and how to fix it, and account for the history
+    Doctor,
     /// Count what is kept
-    #[default]
     Stats,
     /// Check the databases and every archived byte
     Verify,
@@ -53,13 +65,24 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Default for Command {
+    fn default() -> Self {
+        Self::Serve(serve::Serve::default())
+    }
+}
+
 impl Command {
     pub fn is_server(&self) -> bool {
-        false
+        matches!(self, Self::Serve(_) | Self::Open)
     }
 
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         match self {
+            Self::Serve(command) => command.run(context).await,
+            Self::Open => serve::Serve::default().run(context).await,
+            Self::Install(command) => command.run(context).await,
+            Self::Uninstall(command) => command.run(context),
+            Self::Doctor => doctor::run(context).await,
             Self::Import(command) => command.run(context).await,
             Self::ImportFile(command) => command.run(context).await,
             Self::Prompts(command) => command.run(context).await,

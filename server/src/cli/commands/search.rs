@@ -1,16 +1,15 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
-use recall_ingest::find::{Results, Search};
+use clap::Args;
+use recall_ingest::find::Results;
 use recall_model::{Match, Part, text::one_line};
-use recall_store::search::Order;
 
 use super::list::Limit;
 use crate::{
     cli::{
         Context,
-        filter::FilterArgs,
+        filter::{FilterArgs, SearchOptions},
         ui::{self, MATCH, Out, PLAIN, QUIET},
     },
     json,
@@ -23,50 +22,17 @@ pub struct SearchArgs {
     #[arg(required = true)]
     query: Vec<String>,
 
-    /// Look in tool output too, by scanning the archive
-    #[arg(long)]
-    output: bool,
-
-    /// The query is a regular expression; scans the archive
-    #[arg(long)]
-    regex: bool,
-
-    /// Read AND, OR, NOT and brackets as operators
-    #[arg(long, conflicts_with = "regex")]
-    boolean: bool,
-
-    /// Look only in prompts, or only in responses
-    #[arg(long)]
-    role: Option<Role>,
-
-    /// Newest first, in place of best first
-    #[arg(long)]
-    newest: bool,
-
+    #[command(flatten)]
+    options: SearchOptions,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
     filter: FilterArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Role {
-    User,
-    Assistant,
-}
-
 impl SearchArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let search = Search {
-            text: self.query.join(" "),
-            filter: self.filter.filter()?,
-            part: self.role.map(|role| if matches!(role, Role::User) { Part::Prompt } else { Part::Response }),
-            boolean: self.boolean,
-            regex: self.regex,
-            output: self.output,
-            is_typing: false,
-            order: if self.newest { Order::Newest } else { Order::Best },
-        };
+        let search = self.options.search(self.query.join(" "), self.filter.filter()?);
         let results = search.run(&context.current_store().await?, &context.config()?, self.limit.page()).await?;
         if context.json {
             return ui::json_list(&results.hits, json::hit);

@@ -1,0 +1,75 @@
+//! Server functions. A failure that the page can explain is an [`Answer`], not an HTTP error.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+
+#[cfg(feature = "ssr")]
+use crate::backend::Request;
+use crate::{
+    data::{
+        Answer, Change, Groups, Listing, Overview, Row, SessionPage, Sought, Source, Status, StepBody, Text, TurnPage,
+    },
+    route::{ListQuery, Reading},
+};
+
+pub type Call<T> = Result<Answer<T>, ServerFnError>;
+
+#[server(name = OverviewCall, prefix = "/app", endpoint = "overview", input = Json)]
+pub async fn overview() -> Result<Answer<Overview>, ServerFnError> {
+    Ok(Request::answer(async |request| request.overview().await).await)
+}
+
+#[server(name = ListingCall, prefix = "/app", endpoint = "listing", input = Json)]
+pub async fn listing(query: ListQuery, offset: usize) -> Result<Answer<Listing>, ServerFnError> {
+    Ok(Request::answer(async |request| request.listing(&query, offset).await).await)
+}
+
+#[server(name = TurnCall, prefix = "/app", endpoint = "turn", input = Json)]
+pub async fn turn_page(id: String, sought: Sought, reading: Reading) -> Result<Answer<TurnPage>, ServerFnError> {
+    Ok(Request::answer(async |request| request.turn_page(&id, &sought, &reading).await).await)
+}
+
+#[server(name = SessionCall, prefix = "/app", endpoint = "session", input = Json)]
+pub async fn session_page(id: String, sought: Sought, reading: Reading) -> Result<Answer<SessionPage>, ServerFnError> {
+    Ok(Request::answer(async |request| request.session_page(&id, &sought, &reading).await).await)
+}
+
+#[server(name = StepCall, prefix = "/app", endpoint = "step", input = Json)]
+pub async fn step_body(turn: String, path: String, sought: Sought) -> Result<Answer<StepBody>, ServerFnError> {
+    Ok(Request::answer(async |request| request.step_body(&turn, &path, &sought).await).await)
+}
+
+#[server(name = TextCall, prefix = "/app", endpoint = "text", input = Json)]
+pub async fn text_page(
+    turn: String,
+    path: String,
+    offset: usize,
+    sought: Sought,
+) -> Result<Answer<Text>, ServerFnError> {
+    Ok(Request::answer(async |request| request.text_page(&turn, &path, offset, &sought).await).await)
+}
+
+#[server(name = SourceCall, prefix = "/app", endpoint = "source", input = Json)]
+pub async fn text_source(turn: String, path: String) -> Result<Answer<Source>, ServerFnError> {
+    Ok(Request::answer(async |request| request.backend.source(&turn, &path).await).await)
+}
+
+#[server(name = StatusCall, prefix = "/app", endpoint = "status", input = Json)]
+pub async fn status_page() -> Result<Answer<Status>, ServerFnError> {
+    Ok(Request::answer(async |request| request.status().await).await)
+}
+
+#[server(name = GroupsCall, prefix = "/app", endpoint = "groups", input = Json)]
+pub async fn all_groups() -> Result<Answer<Groups>, ServerFnError> {
+    Ok(Request::answer(async |request| request.groups().await).await)
+}
+
+#[server(name = EmptyTurnsCall, prefix = "/app", endpoint = "empty-turns", input = Json)]
+pub async fn empty_turns() -> Result<Answer<Vec<Row>>, ServerFnError> {
+    Ok(Request::answer(async |request| request.empty_turns().await).await)
+}
+
+/// Returns the turns that were deleted, if any.
+#[server(name = ChangeCall, prefix = "/app", endpoint = "change", input = Json)]
+pub async fn apply(change: Change) -> Result<Answer<Vec<String>>, ServerFnError> {
+    Ok(Request::answer(async |request| request.backend.apply(change).await).await)
+}

@@ -1,0 +1,39 @@
+//! The few things that are done to the page directly. None of this runs on the server.
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+
+pub fn find(selector: &str) -> Option<HtmlElement> {
+    document().query_selector(selector).ok()??.dyn_into().ok()
+}
+
+pub fn find_all(selector: &str) -> Vec<HtmlElement> {
+    let Ok(nodes) = document().query_selector_all(selector) else { return Vec::new() };
+    (0..nodes.length()).filter_map(|position| nodes.get(position)?.dyn_into().ok()).collect()
+}
+
+pub fn is_visible(element: &HtmlElement) -> bool {
+    let in_closed_step = element.closest("details:not([open]) > :not(summary)").ok().flatten().is_some();
+    !in_closed_step && element.get_bounding_client_rect().height() > 0.0
+}
+
+pub fn scroll_to(element: &Element, position: ScrollLogicalPosition) {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(position);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
+}
+
+pub fn copy(text: &str) {
+    let _ = window().navigator().clipboard().write_text(text);
+}
+
+/// Runs `action` once the calling component is on the page.
+pub fn when_shown(action: impl Fn() + Clone + 'static) {
+    Effect::new(move || request_animation_frame(action.clone()));
+}
+
+/// The element that an event came from, or the nearest around it, that matches `selector`.
+pub fn origin(event: &web_sys::Event, selector: &str) -> Option<Element> {
+    event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
+}

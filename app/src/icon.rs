@@ -1,0 +1,22 @@
+use leptos::prelude::*;
+
+pub const LOGO: &str = "M4 12a8 8 0 1 0 2.6-5.9L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5";
+pub const PROMPTS: &str = "M4 7h16M4 12h16M4 17h10";
+pub const SESSIONS: &str = "M5 5h14v11H10l-5 4z";
+pub const BOOKMARK: &str = "M7 4h10v16l-5-4-5 4z";
+pub const TRASH: &str = "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13";
+pub const SEARCH: &str = "M17 11a6 6 0 1 1-12 0 6 6 0 0 1 12 0zM15.5 15.5 20 20";
+pub const COPY: &str = "M9 9h11v11H9zM5 15H4V4h11v1";
+pub const EDIT: &str = "M4 20l1-4L16 5l3 3L8 19z";
+pub const NOTE: &str = "M5 4h14v11l-5 5H5zM14 20v-5h5";
+pub const TAG: &str = "M10 4 8 20M16 4l-2 16M5 9h15M4 15h15";
+pub const BACK: &str = "M14 6l-6 6 6 6";
+pub const FORWARD: &str = "M10 6l6 6-6 6";
+pub const UP: &str = "M6 14l6-6 6 6";
+pub const DOWN: &str = "M6 10l6 6 6-6";
+pub const CLOSE: &str = "M7 7l10 10M17 7 7 17";
+pub const MENU: &str = "M4 7h16M4 12h16M4 17h16";
+
+pub fn icon(path: &'static str) -> AnyView {
+    view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=path /></svg> }.into_any()
+}

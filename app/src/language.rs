@@ -1,0 +1,84 @@
+//! The interface's words, which live in `locales/`.
+
+use leptos::prelude::use_context;
+use recall_model::text::grouped;
+
+// The macro that loads them does not tell Cargo to watch them.
+const _: [&str; 2] = [include_str!("../locales/en.toml"), include_str!("../locales/ko.toml")];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    English,
+    Korean,
+}
+
+impl Language {
+    /// The first language in a list such as `ko-KR,en;q=0.8` that Recall speaks.
+    pub fn from_tags(tags: &str) -> Self {
+        let known = |tag: &str| {
+            [Self::English, Self::Korean]
+                .into_iter()
+                .find(|language| tag.trim().split(['-', ';']).next() == Some(language.tag()))
+        };
+        tags.split(',').find_map(known).unwrap_or_default()
+    }
+
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::English => "en",
+            Self::Korean => "ko",
+        }
+    }
+
+    pub fn t(self, key: &str) -> String {
+        rust_i18n::t!(key, locale = self.tag()).into_owned()
+    }
+
+    pub fn with(self, key: &str, values: &[(&str, &str)]) -> String {
+        values.iter().fold(self.t(key), |text, (name, value)| text.replace(&format!("%{{{name}}}"), value))
+    }
+
+    /// For a key with `one` and `other` forms.
+    pub fn count(self, key: &str, count: usize) -> String {
+        self.with(&format!("{key}.{}", if count == 1 { "one" } else { "other" }), &[("n", &grouped(count as i64))])
+    }
+}
+
+/// The page's language. It changes only by loading the page again.
+pub fn language() -> Language {
+    use_context().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    /// Each key, with the names of its placeholders.
+    fn keys(locale: &str) -> BTreeMap<String, Vec<&str>> {
+        let (mut keys, mut section) = (BTreeMap::new(), "");
+        for line in locale.lines() {
+            if let Some(name) = line.strip_prefix('[') {
+                section = name.trim_end_matches(']');
+            } else if let Some((key, text)) = line.split_once(" = ") {
+                let mut names: Vec<_> = text.split("%{").skip(1).filter_map(|rest| rest.split('}').next()).collect();
+                names.sort();
+                keys.insert(format!("{section}.{key}"), names);
+            }
+        }
+        keys
+    }
+
+    #[test]
+    fn korean_has_every_word_that_english_has() {
+        assert_eq!(keys(include_str!("../locales/en.toml")), keys(include_str!("../locales/ko.toml")));
+    }
+
+    #[test]
+    fn the_browsers_first_known_language_wins() {
+        assert_eq!(Language::from_tags("fr, ko-KR;q=0.9, en;q=0.8"), Language::Korean);
+        assert_eq!(Language::from_tags("kok, de"), Language::English);
+    }
+}

@@ -1,0 +1,40 @@
+use leptos::prelude::*;
+
+use crate::{
+    api,
+    data::Overview,
+    icon::{self, icon},
+    language::language,
+    live::loaded,
+};
+
+#[component]
+pub fn Welcome() -> impl IntoView {
+    let show = |(), overview: ReadSignal<Overview>| {
+        let language = language();
+        let state = Memo::new(move |_| {
+            overview.with(|overview| (overview.turns + overview.deleted > 0, overview.importing.is_some()))
+        });
+        let hint = move |key: &'static str, meaning| view! { <li><kbd>{key}</kbd>{language.t(meaning)}</li> };
+        let content = move || {
+            match state.get() {
+            (true, _) => view! {
+                <h1>{language.t("welcome.choose")}</h1>
+                <p>{language.t("welcome.search_hint")}</p>
+                <ul class="hints needs-wasm">{hint("/", "keys.search")}{hint("j", "keys.move")}{hint("Ctrl K", "keys.palette")}{hint("?", "keys.title")}</ul>
+            }
+            .into_any(),
+            (false, true) => view! { <h1>{language.t("welcome.importing")}</h1><p>{language.t("welcome.importing_hint")}</p> }.into_any(),
+            (false, false) => view! {
+                <h1>{language.t("empty.no_history")}</h1>
+                <p>{language.t("welcome.looked")}</p>
+                {super::sources(overview.get_untracked().sources)}
+                <p>{language.t("welcome.demo")}" "<code>"recall serve --demo"</code></p>
+            }
+            .into_any(),
+        }
+        };
+        view! { <div class="welcome">{icon(icon::LOGO)}{content}</div> }.into_any()
+    };
+    loaded(Memo::new(|_| ()), |()| api::overview(), show)
+}

@@ -1,0 +1,91 @@
+//! What an agent's hook payload means.
+
+use std::path::PathBuf;
+
+use recall_model::{Agent, Millis};
+use recall_store::spool::Caught;
+use recall_transcript::{Json, is_notification};
+
+/// The event that `install` sends to prove that the registered command works.
+pub const PROBE: &str = "RecallProbe";
+
+#[derive(Debug, PartialEq)]
+pub enum Event {
+    Prompt(Caught),
+    SessionStart,
+    BeforeCompaction(PathBuf),
+    SessionEnd(PathBuf),
+    Probe,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Payload {
+    pub event: Event,
+    /// No one is there to read a warning.
+    pub is_headless: bool,
+}
+
+/// `None` for anything that Recall has no use for, garbage included.
+pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload> {
+    let text = String::from_utf8_lossy(bytes);
+    let payload = Json::parse(text.trim_start_matches('\u{feff}').trim())?.object();
+    let transcript = || payload.get("transcript_path").string().map(PathBuf::from);
+    let event = match payload.get("hook_event_name").text().as_ref() {
+        // A subagent's task is not a person's prompt.
+        "UserPromptSubmit" if payload.get("agent_id").string().is_none() => {
+            let text = payload.get("prompt").text();
+            Event::Prompt(Caught {
+                text: Some(text.trim()).filter(|text| !text.is_empty() && !is_notification(text))?.to_owned(),
+                agent: agent.unwrap_or(if payload.has("turn_id") { Agent::Codex } else { Agent::Claude }),
+                session_id: payload.get("session_id").string().unwrap_or_else(|| "unknown".to_owned()),
+                cwd: payload.get("cwd").text().into_owned(),
+                prompt_id: payload.get("prompt_id").string().or_else(|| payload.get("turn_id").string()),
+                at: now,
+            })
+        }
+        "SessionStart" => Event::SessionStart,
+        "PreCompact" => Event::BeforeCompaction(transcript()?),
+        "SessionEnd" => Event::SessionEnd(transcript()?),
+        PROBE => Event::Probe,
+        _ => return None,
+    };
+    Some(Payload { event, is_headless: payload.get("headless").is_true() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prompt(fields: &str) -> Option<Caught> {
+        match parse(format!(r#"{{"hook_event_name": "UserPromptSubmit", {fields}}}"#).as_bytes(), None, 0)?.event {
+            Event::Prompt(prompt) => Some(prompt),
+            _ => None,
+        }
+    }
+
+    #[test]
+    fn a_turn_id_means_codex() {
+        let caught = prompt(r#""prompt": " /review 4\n", "turn_id": "t1", "cwd": 7"#).unwrap();
+        assert_eq!(
+            (caught.agent, caught.prompt_id.as_deref(), caught.text.as_str()),
+            (Agent::Codex, Some("t1"), "/review 4")
+        );
+    }
+
+    #[test]
+    fn half_an_emoji_does_not_cost_the_prompt() {
+        assert_eq!(prompt(r#""prompt": "cut \ud83d here""#).unwrap().text, "cut \u{fffd} here");
+    }
+
+    #[test]
+    fn what_no_person_typed_is_no_prompt() {
+        for fields in [
+            r#""prompt": "<task-notification>x""#,
+            r#""prompt": "x", "agent_id": "a1""#,
+            r#""prompt": 7"#,
+            r#""prompt": " ""#,
+        ] {
+            assert_eq!(prompt(fields), None, "{fields}");
+        }
+    }
+}

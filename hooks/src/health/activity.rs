@@ -1,0 +1,37 @@
+//! The latest hours in which a prompt was typed. Counting these, and not the clock, keeps a laptop
+//! that slept for a week from looking like one whose sweeper died.
+
+use std::io;
+
+use recall_model::{HOUR, Millis};
+use recall_store::{DataFolder, dates};
+use serde::{Deserialize, Serialize};
+
+use crate::state::StateFile;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Activity {
+    /// Counted from 1970.
+    hours: Vec<i64>,
+}
+
+impl StateFile for Activity {
+    const NAME: &str = "activity.json";
+}
+
+impl Activity {
+    /// Hours after the present one come from a clock that has since been corrected.
+    pub fn hours_since(&self, at: Millis) -> usize {
+        self.hours.iter().filter(|hour| (at / HOUR + 1..=dates::now() / HOUR).contains(hour)).count()
+    }
+}
+
+pub fn note_activity(folder: &DataFolder) -> io::Result<()> {
+    let (mut activity, hour) = (Activity::load(folder).unwrap_or_default(), dates::now() / HOUR);
+    if activity.hours.contains(&hour) {
+        return Ok(());
+    }
+    activity.hours.insert(0, hour);
+    activity.hours.truncate(super::HOURS_WITHOUT_SWEEP);
+    activity.save(folder)
+}

@@ -1,0 +1,156 @@
+//! Notices when capture has stopped. The checks read only small files, so the hook can run them,
+//! and they still work when a database does not. What needs the index is found by sweeps and left in a file.
+
+mod activity;
+mod findings;
+
+use std::{collections::BTreeMap, time::SystemTime};
+
+use activity::Activity;
+pub(crate) use activity::note_activity;
+use findings::Findings;
+pub use findings::record_sweep;
+use recall_model::{
+    HOUR, MINUTE,
+    text::{one_line, printable, size},
+};
+use recall_store::{Config, DataFolder, Error, Language, Locations, private, spool::Spool};
+use serde::{Deserialize, Serialize};
+
+use crate::{install::Installed, state::StateFile, sweeper::LastRun};
+
+// The macro that loads them does not tell Cargo to watch them.
+const _: [&str; 2] = [include_str!("../../locales/en.toml"), include_str!("../../locales/ko.toml")];
+
+const LOW_DISK_BYTES: u64 = 200_000_000;
+const BACKLOG_PROMPTS: usize = 25;
+
+/// Hours in which prompts were typed, so time asleep does not count.
+const HOURS_WITHOUT_SWEEPER: usize = 4;
+const HOURS_WITHOUT_SWEEP: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    /// Names its message and its fix in the locale files.
+    pub code: String,
+    values: BTreeMap<String, String>,
+}
+
+impl Problem {
+    pub fn new<const N: usize>(code: &str, values: [(&str, String); N]) -> Self {
+        let values =
+            values.into_iter().map(|(name, value)| (name.to_owned(), printable(&one_line(&value, 300)).into_owned()));
+        Self { code: code.to_owned(), values: values.collect() }
+    }
+
+    /// For a store that could not be opened or swept.
+    pub fn of_error(error: &Error) -> Self {
+        let code = match error {
+            Error::NewerLibrary { .. } => "library_newer",
+            Error::DamagedLibrary { .. } => "library_damaged",
+            Error::Config { .. } => "bad_config",
+            _ => "store_failing",
+        };
+        Self::new(code, [("cause", error.to_string())])
+    }
+
+    pub fn message(&self, language: &str) -> String {
+        self.text("message", language)
+    }
+
+    pub fn fix(&self, language: &str) -> String {
+        self.text("fix", language)
+    }
+
+    fn text(&self, part: &str, language: &str) -> String {
+        let key = format!("{}.{part}", self.code);
+        let text = rust_i18n::t!(&key, locale = language).into_owned();
+        self.values.iter().fold(text, |text, (name, value)| text.replace(&format!("%{{{name}}}"), value))
+    }
+}
+
+/// Every problem that can be seen from files.
+pub fn problems(locations: &Locations) -> Vec<Problem> {
+    let folder = &locations.data;
+    let (installed, findings, activity) = (
+        Installed::load(folder),
+        Findings::load(folder).unwrap_or_default(),
+        Activity::load(folder).unwrap_or_default(),
+    );
+    let mut problems = Vec::from_iter(Config::load(locations).err().as_ref().map(Problem::of_error));
+    problems.extend(low_disk(folder));
+    problems.extend(spool_problems(folder));
+    problems.extend(installed.iter().flat_map(|installed| installed.problems(folder)));
+    let last_run = LastRun::load(folder).unwrap_or_default();
+    if let Some(cause) = last_run.error {
+        problems.push(Problem::new("sweeper_failing", [("cause", cause)]));
+    } else if installed.is_some_and(|installed| installed.has_sweeper())
+        && activity.hours_since(last_run.started_at) >= HOURS_WITHOUT_SWEEPER
+    {
+        problems.push(Problem::new("sweeper_stopped", []));
+    } else if activity.hours_since(findings.swept_at) >= HOURS_WITHOUT_SWEEP {
+        problems.push(Problem::new("index_stale", []));
+    }
+    problems.extend(findings.problems);
+    problems
+}
+
+fn low_disk(folder: &DataFolder) -> Option<Problem> {
+    let free = fs4::available_space(folder.path()).ok().filter(|free| *free < LOW_DISK_BYTES)?;
+    Some(Problem::new("disk_low", [("free", size(free))]))
+}
+
+/// One prompt left waiting is normal. Prompts that keep arriving and never leave are not.
+fn spool_problems(folder: &DataFolder) -> Vec<Problem> {
+    let spool = Spool::new(folder);
+    let (waiting, unreadable) = (spool.waiting().unwrap_or_default(), spool.unreadable().unwrap_or_default());
+    let times = || waiting.iter().filter_map(|file| file.at());
+    let has_lasted =
+        waiting.len() >= 3 && times().max().zip(times().min()).is_some_and(|(last, first)| last - first > 10 * MINUTE);
+    let found = [
+        ("spool_backlog", waiting.len(), has_lasted || waiting.len() >= BACKLOG_PROMPTS),
+        ("spool_unreadable", unreadable.len(), !unreadable.is_empty()),
+    ];
+    let problem = |(code, count, _): (&str, usize, bool)| {
+        Problem::new(code, [("count", count.to_string()), ("path", folder.join("spool").display().to_string())])
+    };
+    found.into_iter().filter(|(.., is_found)| *is_found).map(problem).collect()
+}
+
+/// The language that the person reads, as a tag.
+pub fn language(locations: &Locations) -> &'static str {
+    let from_environment = || {
+        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))?;
+        (locale.split(['_', '.', '-']).next() == Some("ko")).then_some(Language::Ko)
+    };
+    match Config::load(locations).ok().and_then(|config| config.language).or_else(from_environment) {
+        Some(Language::Ko) => "ko",
+        Some(Language::En) | None => "en",
+    }
+}
+
+/// What to tell the person now, at most once an hour. `failure` is what the hook itself just met.
+pub(crate) fn warning(locations: &Locations, failure: Option<Problem>) -> Option<String> {
+    // The time is the file's own, which can be set even on a full disk. If the folder itself is
+    // unusable, the temporary one has to do.
+    let name =
+        format!("recall-warned-{}", &blake3::hash(locations.data.path().as_os_str().as_encoded_bytes()).to_hex()[..16]);
+    let marks = [locations.data.state("warned"), std::env::temp_dir().join(name)];
+    let age = |mark: &std::path::PathBuf| mark.symlink_metadata().ok()?.modified().ok()?.elapsed().ok();
+    if marks.iter().filter_map(age).any(|age| age.as_millis() < HOUR as u128) {
+        return None;
+    }
+    let found: Vec<_> = failure.into_iter().chain(problems(locations)).collect();
+    let (first, language) = (found.first()?, language(locations));
+    if private::open(&marks[0]).and_then(|mark| mark.file().set_modified(SystemTime::now())).is_err() {
+        let _ = private::write(&marks[1], b"");
+    }
+    let more = if found.len() > 1 {
+        rust_i18n::t!("warning.more", locale = language, count = found.len() - 1)
+    } else {
+        "".into()
+    };
+    Some(format!("Recall: {} {} {more}", first.message(language), first.fix(language)).trim_end().to_owned())
+}

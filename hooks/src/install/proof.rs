@@ -1,0 +1,86 @@
+//! "Registered" is not "ran": these start the real things, and look for their work.
+
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use recall_store::{Error, Locations};
+
+use super::shell;
+use crate::{
+    event::PROBE,
+    hook::PROBE_ANSWER,
+    service::{Job, Manager},
+    state::StateFile,
+    sweeper::LastRun,
+};
+
+const TO_START: Duration = Duration::from_secs(15);
+
+/// A first sweep of a large history can take longer, and is then left to finish.
+const TO_FINISH: Duration = Duration::from_secs(60);
+
+/// Runs the line that the agent will run, through a shell as the agent does.
+pub fn hook_works(command: &[String]) -> Result<()> {
+    let (shell, flags): (_, &[&str]) =
+        if cfg!(windows) { ("powershell", &["-NoProfile", "-Command"]) } else { ("/bin/sh", &["-c"]) };
+    let line = shell::line(command);
+    let mut hook = Command::new(shell)
+        .args(flags)
+        .arg(&line)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    // A hook that could not start has closed the pipe; what it printed says why.
+    let _ = hook.stdin.take().map(|mut input| write!(input, r#"{{"hook_event_name": "{PROBE}"}}"#));
+    let output = hook.wait_with_output()?;
+    if String::from_utf8_lossy(&output.stdout).contains(PROBE_ANSWER) {
+        return Ok(());
+    }
+    let problem = format!(
+        "the hook is registered, but `{line}` did not work: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Err(Error::refused(problem, "Set RECALL_HOME to a folder where programs may run and write, and install again.")
+        .into())
+}
+
+/// Returns what to tell the person.
+pub fn job_works(manager: Manager, job: Job, locations: &Locations) -> Result<&'static str> {
+    let folder = &locations.data;
+    let refuse =
+        |what: &str| Error::refused(format!("{} is registered, but {what}", job.purpose()), manager.where_to_look(job));
+    let before = LastRun::load(folder).unwrap_or_default();
+    manager.start(job, locations)?;
+    if job == Job::Serve {
+        let is_listening = wait(TO_START, || folder.running_server().is_ok_and(|port| port.is_some()));
+        return if is_listening { Ok("The app is running.") } else { Err(refuse("did not start").into()) };
+    }
+    let latest = || LastRun::load(folder).unwrap_or_default();
+    let was_running = before.is_running && folder.try_lock("sweeper")?.is_none();
+    if !was_running && !wait(TO_START, || latest().started_at != before.started_at) {
+        return Err(refuse("did not start").into());
+    }
+    let has_ended = wait(TO_FINISH, || folder.try_lock("sweeper").is_ok_and(|lock| lock.is_some()));
+    match latest() {
+        _ if !has_ended => Ok("The hourly sweep runs, and is still importing."),
+        LastRun { is_running: true, .. } => Err(refuse("was stopped before it finished").into()),
+        LastRun { error: Some(cause), .. } => Err(refuse(&format!("failed: {cause}")).into()),
+        LastRun { .. } => Ok("The hourly sweep runs."),
+    }
+}
+
+fn wait(limit: Duration, is_done: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    while !is_done() {
+        if started.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    true
+}

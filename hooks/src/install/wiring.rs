@@ -1,0 +1,149 @@
+//! Recall's entries in one agent's folder.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use recall_model::Agent;
+use recall_store::{DataFolder, private};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    binaries::HOOK,
+    json_file::{Edit, JsonFile, not_understood},
+    shell,
+};
+use crate::{HOME_FLAG, health::Problem};
+
+/// Each with its timeout in seconds. Codex forgets that it trusts an entry if it changes or
+/// moves, so these stay as they are, and are added after everyone else's.
+const EVENTS: [(&str, u32); 4] =
+    [("UserPromptSubmit", 10), ("SessionStart", 10), ("PreCompact", 60), ("SessionEnd", 3)];
+
+const EXTENSION: &str = include_str!("../../pi/recall.ts");
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wiring {
+    pub agent: Agent,
+    pub folder: PathBuf,
+    /// There was no such file before Recall, so an empty one need not be left behind.
+    pub created_file: bool,
+}
+
+impl Wiring {
+    pub fn file(&self) -> PathBuf {
+        match self.agent {
+            Agent::Claude => self.folder.join("settings.json"),
+            Agent::Codex => self.folder.join("hooks.json"),
+            Agent::Pi => self.folder.join("extensions").join("recall.ts"),
+        }
+    }
+
+    /// `None` if it is already connected.
+    pub fn connect(&self, data: &DataFolder) -> Result<Option<Edit>> {
+        let command = super::command(data, HOOK, &["--agent", self.agent.key()])?;
+        if self.agent == Agent::Pi {
+            let (path, old) = (self.file(), private::if_present(fs_err::read(self.file()))?);
+            if old.as_deref().is_some_and(|old| !is_our_extension(old)) {
+                return Err(not_understood(&path, "it is not Recall's extension, so move it away").into());
+            }
+            let new = Some(EXTENSION.replacen("= [];", &format!("= {};", json!(command)), 1).into_bytes());
+            return Ok((new != old).then_some(Edit { path, old, new }));
+        }
+        let (mut file, command) = (JsonFile::read(&self.file())?, shell::line(&command));
+        let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
+        let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
+        for (event, timeout) in EVENTS {
+            let groups = events.entry(event).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(event))?;
+            match groups.iter_mut().filter_map(hooks_in).flatten().find(|hook| is_ours(hook)) {
+                Some(ours) => ours["command"] = json!(command),
+                None => {
+                    groups.push(json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }))
+                }
+            }
+        }
+        file.into_edit()
+    }
+
+    /// `None` if nothing of Recall's is there.
+    pub fn disconnect(&self) -> Result<Option<Edit>> {
+        if self.agent == Agent::Pi {
+            let ours = private::if_present(fs_err::read(self.file()))?.filter(|old| is_our_extension(old));
+            return Ok(ours.map(|old| Edit { path: self.file(), old: Some(old), new: None }));
+        }
+        let mut file = JsonFile::read(&self.file())?;
+        let Some(events) =
+            file.object.get_mut("hooks").and_then(Value::as_object_mut).filter(|events| !events.is_empty())
+        else {
+            return Ok(None);
+        };
+        // A list goes only if it was Recall's removal that emptied it.
+        let is_emptied = |list: Option<&mut Vec<Value>>, keep: &dyn Fn(&mut Value) -> bool| {
+            list.filter(|list| !list.is_empty()).is_some_and(|list| {
+                list.retain_mut(keep);
+                list.is_empty()
+            })
+        };
+        events.retain(|_, groups| {
+            !is_emptied(groups.as_array_mut(), &|group| !is_emptied(hooks_in(group), &|hook| !is_ours(hook)))
+        });
+        if events.is_empty() {
+            file.object.shift_remove("hooks");
+        }
+        let should_vanish = self.created_file && file.object.is_empty() && !self.file().is_symlink();
+        Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
+    }
+
+    pub fn problem(&self, data: &DataFolder) -> Option<Problem> {
+        let are_hooks_off =
+            || JsonFile::read(&self.file()).is_ok_and(|file| file.object.get("disableAllHooks") == Some(&json!(true)));
+        let code = match self.agent {
+            // The agent itself has been removed.
+            _ if !self.folder.is_dir() => return None,
+            _ if !matches!(self.connect(data), Ok(None)) => "hook_missing",
+            Agent::Claude if are_hooks_off() => "hooks_disabled",
+            _ => return None,
+        };
+        Some(Problem::new(
+            code,
+            [("agent", self.agent.title().to_owned()), ("path", self.file().display().to_string())],
+        ))
+    }
+
+    /// What the person must do before the agent will run the hook.
+    pub fn awaits(&self) -> Option<String> {
+        let is_trusted = || {
+            let mut file = JsonFile::read(&self.file()).ok()?;
+            let groups = file.object.get_mut("hooks")?.get_mut(EVENTS[0].0)?.as_array_mut()?;
+            let (group, hook) = groups
+                .iter_mut()
+                .enumerate()
+                .find_map(|(group, hooks)| Some((group, hooks_in(hooks)?.iter().position(is_ours)?)))?;
+            let config: toml::Table = fs_err::read_to_string(self.folder.join("config.toml")).ok()?.parse().ok()?;
+            let place = format!("hooks.json:user_prompt_submit:{group}:{hook}");
+            config
+                .get("hooks")?
+                .get("state")?
+                .as_table()?
+                .iter()
+                .find(|(key, _)| key.ends_with(&place))?
+                .1
+                .get("trusted_hash")
+                .map(drop)
+        };
+        (self.agent == Agent::Codex && is_trusted().is_none())
+            .then(|| "Start Codex and trust Recall's hooks when it asks, or in /hooks. Until then it skips them without a word.".to_owned())
+    }
+}
+
+fn hooks_in(group: &mut Value) -> Option<&mut Vec<Value>> {
+    group.get_mut("hooks")?.as_array_mut()
+}
+
+fn is_ours(hook: &Value) -> bool {
+    hook["command"].as_str().is_some_and(|command| command.contains(HOOK) && command.contains(HOME_FLAG))
+}
+
+fn is_our_extension(content: &[u8]) -> bool {
+    content.starts_with(b"// Written by `recall install`")
+}

@@ -1,0 +1,3 @@
+fn main() {
+    recall_hooks::hook::main(&std::env::args_os().skip(1).collect::<Vec<_>>());
+}

@@ -1,0 +1,96 @@
+use std::{collections::HashSet, process::ExitCode};
+
+use anyhow::Result;
+use recall_hooks::{
+    health::{self, Problem},
+    install::Installed,
+};
+use recall_ingest::{SourceFile, roots::roots};
+use recall_model::text::grouped;
+use recall_store::{Stats, Store};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::cli::{
+    Context,
+    ui::{self, BAD, Out, PLAIN},
+};
+
+#[derive(Serialize)]
+struct History {
+    transcripts_found: usize,
+    /// Of those found.
+    transcripts_archived: usize,
+    /// Including those that the agents have deleted.
+    transcripts_kept: usize,
+    #[serde(flatten)]
+    stats: Stats,
+}
+
+pub async fn run(context: &Context) -> Result<ExitCode> {
+    let mut problems = health::problems(&context.locations);
+    let history = history(context).await.inspect_err(|error| problems.insert(0, Problem::of_error(error))).ok();
+    let (language, installed) = (health::language(&context.locations), Installed::find(&context.locations.data));
+    let to_do = installed.map_or_else(
+        || vec!["Run `recall install` to capture prompts while Recall is closed.".to_owned()],
+        |installed| installed.to_do(),
+    );
+    if context.json {
+        let problem = |problem: &Problem| json!({ "code": problem.code, "message": problem.message(language), "fix": problem.fix(language) });
+        ui::json(
+            &json!({ "problems": problems.iter().map(problem).collect::<Vec<_>>(), "to_do": to_do, "history": history }),
+        )?;
+    } else {
+        let mut out = Out::new();
+        for problem in &problems {
+            out.line(&[(BAD, &problem.message(language)), (PLAIN, &format!("\n  {}", problem.fix(language)))])?;
+        }
+        problems.is_empty().then(|| out.text("No problems found.")).transpose()?;
+        to_do.iter().try_for_each(|item| out.text(item))?;
+        history.iter().try_for_each(|history| account(history, &mut out))?;
+        out.finish()?;
+    }
+    Ok(if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn history(context: &Context) -> recall_store::Result<History> {
+    let store = Store::open(context.locations.clone()).await?;
+    store.library.verify().await?;
+    let roots = roots(&context.locations, &context.config().unwrap_or_default());
+    let found = SourceFile::discover(&roots, &store.archive, &mut Vec::new()).into_iter().map(|file| file.key);
+    let found: HashSet<_> = found.filter(recall_ingest::is_transcript).collect();
+    let kept: HashSet<_> =
+        store.archive.files()?.into_iter().map(|(key, _)| key).filter(recall_ingest::is_transcript).collect();
+    let transcripts_archived = found.intersection(&kept).count();
+    Ok(History {
+        transcripts_found: found.len(),
+        transcripts_archived,
+        transcripts_kept: kept.len(),
+        stats: store.stats().await?,
+    })
+}
+
+fn account(history: &History, out: &mut Out) -> Result<()> {
+    let stats = &history.stats;
+    let [found, archived, kept] = [history.transcripts_found, history.transcripts_archived, history.transcripts_kept]
+        .map(|count| grouped(count as i64));
+    let joined = |seen, joined| format!("{} sighted, {} joined to a transcript's", grouped(seen), grouped(joined));
+    let mut rows = vec![
+        ("Transcripts", format!("{found} found, {archived} of them archived; {kept} in the archive")),
+        (
+            "Turns",
+            format!(
+                "{}, of which {} have no transcript",
+                grouped((stats.turns + stats.deleted_turns) as i64),
+                grouped(stats.turns_without_transcript)
+            ),
+        ),
+        ("Hook prompts", joined(stats.hook_prompts, stats.hook_prompts_joined)),
+        ("History lines", joined(stats.history_prompts, stats.history_prompts_joined)),
+        ("Lines", super::stats::lines(stats)),
+    ];
+    let kinds: Vec<_> = stats.lines.unknown_types.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
+    rows.extend((!kinds.is_empty()).then(|| ("Unknown kinds", kinds.join(", "))));
+    out.text("")?;
+    out.table(&rows)
+}

@@ -1,0 +1,100 @@
+//! `/api/v1`: the command line's JSON, for scripts.
+
+use std::sync::Arc;
+
+use axum::{
+    Json, Router,
+    extract::{Path, Query, State},
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use recall_app::backend::Backend;
+use recall_ingest::read::content;
+use recall_store::{Error, Page};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::filter::{FilterArgs, SearchOptions},
+    json,
+};
+
+type Answer = Result<Json<Value>, Failure>;
+
+pub struct Failure(Error);
+
+#[derive(Deserialize)]
+struct Paging {
+    #[serde(default)]
+    offset: usize,
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+struct Words {
+    q: String,
+}
+
+pub fn routes() -> Router<Arc<Backend>> {
+    Router::new()
+        .route("/api/v1/search", get(search))
+        .route("/api/v1/turns", get(turns))
+        .route("/api/v1/turns/{id}", get(turn))
+        .route("/api/v1/sessions", get(sessions))
+}
+
+impl Paging {
+    fn page(&self) -> Page {
+        Page::new(self.offset, self.limit.unwrap_or(20))
+    }
+}
+
+async fn search(
+    State(backend): State<Arc<Backend>>,
+    Query(words): Query<Words>,
+    Query(options): Query<SearchOptions>,
+    Query(filter): Query<FilterArgs>,
+    Query(paging): Query<Paging>,
+) -> Answer {
+    let search = options.search(words.q, filter.filter()?);
+    Ok(Json(search.run(&backend.store, &backend.config, paging.page()).await?.hits.iter().map(json::hit).collect()))
+}
+
+async fn turns(
+    State(backend): State<Arc<Backend>>,
+    Query(filter): Query<FilterArgs>,
+    Query(paging): Query<Paging>,
+) -> Answer {
+    Ok(Json(backend.store.turns(&filter.filter()?, paging.page()).await?.iter().map(json::turn).collect()))
+}
+
+async fn turn(State(backend): State<Arc<Backend>>, Path(id): Path<String>) -> Answer {
+    let turn = backend.store.resolve_turn(&id).await?;
+    Ok(Json(json::whole_turn(&turn, &content(&backend.store, &turn.id).await?)))
+}
+
+async fn sessions(
+    State(backend): State<Arc<Backend>>,
+    Query(filter): Query<FilterArgs>,
+    Query(paging): Query<Paging>,
+) -> Answer {
+    Ok(Json(backend.store.sessions(&filter.filter()?, paging.page()).await?.iter().map(json::session).collect()))
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = match self.0 {
+            Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Ambiguous { .. } | Error::Refused { .. } => StatusCode::BAD_REQUEST,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        (status, Json(json!({ "error": self.0.to_string(), "hint": self.0.hint() }))).into_response()
+    }
+}

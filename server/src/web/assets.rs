@@ -1,0 +1,49 @@
+//! The files that `build.rs` put inside the binary. They hold no data, so they need no token.
+
+use std::{io::Read, sync::Arc};
+
+use axum::{
+    Router,
+    extract::Path,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use recall_app::{Assets, backend::Backend};
+
+use super::guard::header_text;
+
+macro_rules! gzipped {
+    ($name:literal, $media_type:literal) => {
+        ($name, $media_type, include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".gz")))
+    };
+}
+
+const FILES: [(&str, &str, &[u8]); 4] = [
+    gzipped!("recall_bg.wasm", "application/wasm"),
+    gzipped!("recall.js", "text/javascript"),
+    gzipped!("recall.css", "text/css"),
+    gzipped!("icon.svg", "image/svg+xml"),
+];
+
+pub const VERSION: &str = env!("RECALL_ASSET_VERSION");
+pub const ASSETS: Assets = Assets { version: VERSION, has_wasm: option_env!("RECALL_HAS_WASM").is_some() };
+
+pub fn routes() -> Router<Arc<Backend>> {
+    Router::new().route("/pkg/{name}", get(file))
+}
+
+async fn file(Path(name): Path<String>, request: HeaderMap) -> Result<Response, StatusCode> {
+    let (_, media_type, gzipped) = FILES.into_iter().find(|(known, ..)| *known == name).ok_or(StatusCode::NOT_FOUND)?;
+    let headers = [
+        (header::CONTENT_TYPE, media_type),
+        (header::CACHE_CONTROL, "max-age=31536000, immutable"),
+        (header::VARY, "Accept-Encoding"),
+    ];
+    if header_text(&request, header::ACCEPT_ENCODING).is_some_and(|accepted| accepted.contains("gzip")) {
+        return Ok((headers, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response());
+    }
+    let mut plain = Vec::new();
+    flate2::read::GzDecoder::new(gzipped).read_to_end(&mut plain).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    Ok((headers, plain).into_response())
+}

@@ -1,0 +1,74 @@
+//! The web server: the app's pages and server functions, the JSON API, and the sweeps that feed them.
+
+mod access;
+mod api;
+mod assets;
+pub mod demo;
+mod guard;
+mod pages;
+mod sweeper;
+mod watcher;
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+pub use access::Access;
+use anyhow::Result;
+use axum::{
+    Router,
+    extract::State,
+    middleware,
+    response::{IntoResponse, Sse, sse},
+    routing::get,
+};
+use recall_app::backend::Backend;
+use recall_store::{Config, Store};
+use tokio::{
+    net::TcpListener,
+    sync::{mpsc, watch},
+};
+
+/// Returns when the process is asked to stop.
+pub async fn serve(listener: TcpListener, store: Store, config: Config, access: Access, is_demo: bool) -> Result<()> {
+    any_spawner::Executor::init_tokio()?;
+    let (sweeps, wanted) = mpsc::unbounded_channel();
+    let backend = Arc::new(Backend { store, config, is_demo, activity: watch::Sender::default(), sweeps });
+    let app = Router::new()
+        .merge(pages::routes())
+        .merge(api::routes())
+        .route("/events", get(events))
+        .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
+        .merge(assets::routes())
+        .layer(middleware::from_fn(guard::keep_local))
+        .with_state(Arc::clone(&backend));
+    // Every write is atomic or is repeated by the next sweep, so there is nothing to wind down.
+    tokio::select! {
+        served = axum::serve(listener, app) => served?,
+        () = sweeper::run(backend, wanted) => {}
+        stopped = stop_requested() => stopped?,
+    }
+    Ok(())
+}
+
+/// One message at once, so that a page which reconnects catches up, and then one per change.
+async fn events(State(backend): State<Arc<Backend>>) -> impl IntoResponse {
+    let mut activity = backend.activity.subscribe();
+    activity.mark_changed();
+    let changes = futures::stream::unfold(activity, async |mut activity| {
+        activity.changed().await.ok()?;
+        Some((Ok::<_, Infallible>(sse::Event::default().retry(Duration::from_secs(1)).data("changed")), activity))
+    });
+    Sse::new(changes).keep_alive(sse::KeepAlive::new().interval(Duration::from_secs(30)))
+}
+
+async fn stop_requested() -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+        tokio::select! {
+            _ = terminate.recv() => Ok(()),
+            interrupted = tokio::signal::ctrl_c() => interrupted,
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
+}

@@ -1,0 +1,87 @@
+//! The server's sweeps: when a file changes, when asked, and every 15 seconds in case an event was lost.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use recall_app::backend::{Activity, Backend, Wanted};
+use recall_hooks::health::{self, Problem};
+use recall_ingest::{Progress, Sweep};
+use recall_store::Result;
+use tokio::{
+    sync::mpsc::UnboundedReceiver,
+    time::{sleep, timeout},
+};
+
+use super::watcher::Watcher;
+
+const PERIOD: Duration = Duration::from_secs(15);
+const THOROUGH_PERIOD: Duration = Duration::from_secs(3600);
+
+/// An agent writes several lines at a time.
+const SETTLING: Duration = Duration::from_millis(25);
+const WHILE_BUSY: Duration = Duration::from_millis(300);
+
+/// A sweep that is shorter than this shows no progress.
+const PROGRESS_EVERY: Duration = Duration::from_millis(750);
+
+pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<Wanted>) {
+    let (mut watcher, mut next, mut last_thorough) = (Watcher::new(&backend), Wanted::Everything, Instant::now());
+    loop {
+        watcher.watch_new_folders();
+        let started = Instant::now();
+        let outcome = sweep(&backend, next).await;
+        publish(&backend, outcome.as_ref().err().map(Problem::of_error)).await;
+        if matches!(outcome, Ok(false)) {
+            sleep(WHILE_BUSY).await;
+            continue;
+        }
+        if next == Wanted::Changes {
+            // However busy a huge transcript is, re-reading it takes a third of the time at most.
+            sleep((2 * started.elapsed()).min(PERIOD)).await;
+        } else {
+            last_thorough = Instant::now();
+        }
+        next = timeout(PERIOD, wanted.recv()).await.ok().flatten().unwrap_or(Wanted::Changes);
+        sleep(SETTLING).await;
+        let overdue = (last_thorough.elapsed() > THOROUGH_PERIOD).then_some(Wanted::Everything);
+        next = std::iter::from_fn(|| wanted.try_recv().ok()).chain(overdue).fold(next, Wanted::max);
+    }
+}
+
+/// Returns false if another process is sweeping.
+async fn sweep(backend: &Backend, wanted: Wanted) -> Result<bool> {
+    let shown = std::sync::Mutex::new(Instant::now());
+    let show = |progress: Progress| {
+        if let Some(mut shown) = shown.lock().ok().filter(|shown| shown.elapsed() > PROGRESS_EVERY) {
+            *shown = Instant::now();
+            backend.activity.send_modify(|activity| activity.progress = Some(progress));
+        }
+    };
+    // Before its first turn, an empty page must not say that there is no history.
+    if backend.activity.borrow().revision.is_empty() {
+        backend.activity.send_modify(|activity| activity.progress = Some(Progress::default()));
+    }
+    let sweep = Sweep {
+        rebuild: wanted == Wanted::Rebuild,
+        thorough: wanted > Wanted::Changes,
+        on_progress: Some(&show),
+        ..Sweep::default()
+    };
+    let Some(report) = sweep.run_if_idle(&backend.store, &backend.config).await? else { return Ok(false) };
+    health::record_sweep(&backend.store, &report).await?;
+    if wanted > Wanted::Changes {
+        backend.store.library.routine_snapshots().await?;
+    }
+    Ok(true)
+}
+
+async fn publish(backend: &Backend, failure: Option<Problem>) {
+    let latest = Activity {
+        revision: backend.store.revision().await.unwrap_or_else(|error| error.to_string()),
+        progress: None,
+        problems: failure.into_iter().chain(health::problems(&backend.store.locations)).collect(),
+    };
+    backend.activity.send_if_modified(|activity| std::mem::replace(activity, latest) != *activity);
+}
