@@ -1,7 +1,7 @@
 //! The document, and the three panes in it.
 
 use leptos::prelude::*;
-use leptos_router::components::Router;
+use leptos_router::{components::{Route, Router, Routes}, path};
 
 use crate::{
     chrome::{Banner, Dialogs, Divider, Sidebar, Toasts, listen_to_keys},
@@ -56,21 +56,10 @@ pub fn App() -> impl IntoView {
 #[component]
 fn Panes() -> impl IntoView {
     let (here, live, language) = (Here::provide(), Live::provide(), language());
-    let kind = Memo::new(move |_| std::mem::discriminant(&here.route.read().page));
     let front = move || match &*here.route.read() {
         route if !route.menu.is_empty() => "sidebar",
         route if route.page == Page::Home => "list",
         _ => "reader",
-    };
-    let page = move || {
-        kind.track();
-        match here.route.get_untracked().page {
-            Page::Home => view! { <Welcome /> }.into_any(),
-            Page::Turn(_) => view! { <TurnReader /> }.into_any(),
-            Page::Session(_) => view! { <SessionReader /> }.into_any(),
-            Page::Status => view! { <StatusPage /> }.into_any(),
-            Page::Organise => view! { <Organise /> }.into_any(),
-        }
     };
     listen_to_keys();
     view! {
@@ -86,7 +75,15 @@ fn Panes() -> impl IntoView {
                     <ListPane />
                     <Divider pane="list" width=400 range=300..=680 />
                 </section>
-                <main class="reader" id="reader" tabindex="-1">{page}</main>
+                <main class="reader" id="reader" tabindex="-1">
+                    <Routes fallback=Welcome>
+                        <Route path=path!("/") view=Welcome />
+                        <Route path=path!("/turn/:id") view=TurnReader />
+                        <Route path=path!("/session/:id") view=SessionReader />
+                        <Route path=path!("/status") view=StatusPage />
+                        <Route path=path!("/organise") view=Organise />
+                    </Routes>
+                </main>
             </div>
             <Toasts />
             <Dialogs />

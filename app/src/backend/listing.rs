@@ -15,6 +15,7 @@ use crate::{
 };
 
 const HEADLINE_CHARS: usize = 200;
+const VISIBLE_HEADLINE_BYTES: usize = 130;
 
 /// A search by session groups this many of the best turns.
 const GROUPED_HITS: usize = 500;
@@ -104,12 +105,11 @@ impl Request {
             (row.id, row.is_session, row.headline) = (hit.turn.session_id, true, plain(&hit.turn.session_title));
         }
         row.headline.marks = highlighter.marks(&row.headline.text);
-        let is_in_headline = hit.part == Part::Prompt
-            && !by_session
-            && row.headline.marks.first().is_none_or(|mark| mark.end < 100)
-            && !hit.excerpt.text.starts_with('…');
+        let in_sight = row.headline.marks.iter().filter(|mark| mark.end < VISIBLE_HEADLINE_BYTES).count();
+        let is_in_headline = hit.part == Part::Prompt && !by_session && in_sight >= hit.excerpt.marks.len();
         if !is_in_headline {
             let text = recall_render::without_escapes(&hit.excerpt.text);
+            let text = if hit.part == Part::Response { text.replace("**", "").replace("## ", "").replace('`', "") } else { text };
             row.detail = Excerpt { marks: highlighter.marks(&printable(&text)), ..plain(&text) };
         }
         row

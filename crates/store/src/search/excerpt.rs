@@ -17,8 +17,8 @@ pub type Mark = (Range<usize>, usize);
 
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
-    /// Each with whether it is a prefix, as opposed to a stem.
-    words: Vec<(String, bool)>,
+    /// Each with whether it is a prefix, as opposed to a stem, and the number of its term.
+    words: Vec<(String, bool, usize)>,
 }
 
 impl Matcher {
@@ -26,10 +26,10 @@ impl Matcher {
         let wanted = || query.terms.iter().filter(|term| !term.is_excluded);
         let marks_common_words = wanted().all(|term| term.is_common());
         let mut words = Vec::new();
-        for term in wanted().filter(|term| marks_common_words || !term.is_common()) {
+        for (number, term) in wanted().filter(|term| marks_common_words || !term.is_common()).enumerate() {
             let stems = term.stems.iter().chain(&term.parts).chain(&term.completions);
-            words.extend(stems.map(|stem| (stem.clone(), false)));
-            words.extend(term.is_prefix.then(|| (term.last_word.clone(), true)));
+            words.extend(stems.map(|stem| (stem.clone(), false, number)));
+            words.extend(term.is_prefix.then(|| (term.last_word.clone(), true, number)));
         }
         Self { words }
     }
@@ -53,14 +53,15 @@ impl Matcher {
     }
 
     fn word_for(&self, token: &str) -> Option<usize> {
-        self.words.iter().position(|(word, is_prefix)| {
+        let found = self.words.iter().find(|(word, is_prefix, _)| {
             if *is_prefix {
                 return token.starts_with(word);
             }
             // Stemming is slow, and changes no more than a stem's last two letters.
             let unchanged = &word.as_bytes()[..word.len().saturating_sub(2).max(1)];
             token.as_bytes().starts_with(unchanged) && tokens::stem(token) == *word
-        })
+        });
+        found.map(|(.., term)| *term)
     }
 }
 
