@@ -1,0 +1,132 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { daysAgo, expect, test } from "./support";
+
+test.describe("deleting", () => {
+  test.beforeEach(async ({ app, recall }) => {
+    recall.session("/work/shop", daysAgo(3)).turn("Draft").turn("Mistake").save();
+    recall.session("/work/blog", daysAgo(4)).turn("Keeper").save();
+    await recall.start();
+    await app.open(recall);
+    await app.read("Mistake");
+  });
+
+  test("a deleted turn leaves the list, and Undo brings it back", async ({ app }) => {
+    await app.button("Delete").click();
+    await expect(app.toast).toContainText("Moved 1 turn to the trash");
+    await expect(app.headlines).toHaveText(["Draft", "Keeper"]);
+    await app.toast.getByRole("button", { name: "Undo" }).click();
+    await expect(app.headlines).toHaveText(["Mistake", "Draft", "Keeper"]);
+  });
+
+  test("a deleted session waits in the trash, out of search, until a turn is restored", async ({ app, recall }) => {
+    await app.link("Whole session").click();
+    await app.button("Delete session").click();
+    await expect(app.toast).toContainText("Moved 2 turns to the trash");
+    await expect(app.headlines).toHaveText(["Keeper"]);
+    await app.open(recall, "/?q=Mistake");
+    await expect(app.list).toContainText("Nothing matches");
+
+    await app.place("Trash").click();
+    await expect(app.headlines).toHaveText(["Mistake", "Draft"]);
+    await app.read("Draft");
+    await app.button("Restore").click();
+    await expect(app.headlines).toHaveText(["Mistake"]);
+    await app.place("Prompts").click();
+    await expect(app.headlines).toHaveText(["Draft", "Keeper"]);
+  });
+
+  test("a delete and an undelete in the CLI reach the open page", async ({ app, page, recall }) => {
+    const id = new URL(page.url()).pathname.replace("/turn/", "");
+    await recall.run("delete", "--yes", id);
+    await expect(app.reader).toContainText("This turn is in the trash.");
+    await expect(app.headlines).toHaveText(["Draft", "Keeper"]);
+    await recall.run("undelete", id);
+    await expect(app.headlines).toHaveText(["Mistake", "Draft", "Keeper"]);
+  });
+
+  test("a delete takes a snapshot, which the status page lists beside the sizes", async ({ app, recall }) => {
+    const backups = join(recall.data, "backups");
+    const snapshots = () => (existsSync(backups) ? readdirSync(backups) : []).filter((name) => name.endsWith(".db"));
+    await expect.poll(snapshots, "the daily and the weekly snapshot").toHaveLength(2);
+    const routine = snapshots();
+    await app.button("Delete").click();
+    await expect(app.toast).toContainText("Moved 1 turn");
+    const taken = snapshots().filter((name) => !routine.includes(name));
+    expect(taken).toHaveLength(1);
+
+    await app.openStatus();
+    await expect(app.reader).toContainText(taken[0]);
+    await expect(app.reader).toContainText("No problems found.");
+    for (const part of ["Archive", "Index", "Library"]) {
+      await expect(app.reader.locator(`dt:text-is("${part}") + dd`)).toHaveText(/^[1-9][\d.]* [KM]?B/i);
+    }
+  });
+
+  test("if the snapshot fails, nothing is deleted", async ({ app, recall }) => {
+    const backups = join(recall.data, "backups");
+    // The server must have finished with the folder before it is swapped for a file.
+    const snapshots = () => (existsSync(backups) ? readdirSync(backups) : []).filter((name) => name.endsWith(".db"));
+    await expect.poll(snapshots, "the daily and the weekly snapshot").toHaveLength(2);
+    rmSync(backups, { recursive: true });
+    writeFileSync(backups, "");
+
+    await app.button("Delete").click();
+    await expect(app.toast).toContainText("backups");
+    await expect(app.toast.getByRole("button", { name: "Undo" })).toHaveCount(0);
+    await app.reload();
+    await expect(app.headlines).toHaveText(["Mistake", "Draft", "Keeper"]);
+    await expect(app.place("Trash").locator(".count")).toHaveText("0");
+  });
+});
+
+test("cleanup offers only old, unmarked turns whose transcript shows no response", async ({ app, recall }) => {
+  for (const prompt of ["Abandoned", "Starred", "Labelled", "Annotated", "Reworded"]) {
+    recall.session().prompt(prompt).save();
+  }
+  recall.session("/work/shop", daysAgo(1.9)).prompt("Too recent").save();
+  recall.session().turn("Answered").save();
+  recall.session().prompt("Only a tool call").tool("Bash", { command: "ls" }, "").save();
+  const typed = { display: "No transcript", timestamp: daysAgo(90).getTime(), project: "/work/shop", sessionId: "gone" };
+  writeFileSync(join(recall.home, ".claude/history.jsonl"), `${JSON.stringify(typed)}\n`);
+  await recall.start();
+  await app.open(recall);
+  await expect(app.count).toHaveText("9 turns");
+  await app.read("Starred");
+  await app.button("Bookmark").click();
+  for (const [prompt, button] of [["Labelled", "Tag"], ["Annotated", "Note"], ["Reworded", "Edit"]]) {
+    await app.read(prompt);
+    await app.write(button, "mine");
+  }
+
+  await app.openStatus();
+  await app.button("Find empty turns").click();
+  await expect(app.reader.locator(".offered .headline")).toHaveText(["Abandoned"]);
+  await app.button("Move 1 turn to the trash").click();
+  await expect(app.count).toHaveText("8 turns");
+  await app.button("Find empty turns").click();
+  await expect(app.reader).toContainText("There is nothing to clean up.");
+  await app.place("Trash").click();
+  await expect(app.headlines).toHaveText(["Abandoned"]);
+});
+
+test("a health problem raises a banner, which goes when its cause does", async ({ app, page, recall }) => {
+  recall.session().turn("A prompt").save();
+  await recall.start();
+  await app.open(recall, "/status");
+  await expect(app.reader).toContainText("No problems found.");
+  const banner = page.getByRole("banner").getByRole("alert");
+
+  const unreadable = join(recall.data, "spool/prompt.unreadable");
+  mkdirSync(join(recall.data, "spool"), { recursive: true });
+  writeFileSync(unreadable, "{");
+  await app.button("Sweep now").click();
+  await expect(banner).toContainText("Saved prompts that could not be read: 1. Look at the .unreadable files");
+  await expect(app.sidebar).toContainText("1 problem");
+  await expect(app.reader.locator(".problem")).toContainText("could not be read");
+
+  rmSync(unreadable);
+  await app.button("Sweep now").click();
+  await expect(app.reader).toContainText("No problems found.");
+  await expect(banner).toHaveCount(0);
+});

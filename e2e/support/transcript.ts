@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+
+export function daysAgo(days: number): Date {
+  return new Date(Date.now() - days * 86_400_000);
+}
+
+/** Writes a Claude Code transcript. Records are a second apart, and reach the file on `save`. */
+export class Transcript {
+  readonly id = randomUUID();
+  readonly path: string;
+  private time: number;
+  private parent: string | null = null;
+  private unsaved: string[] = [];
+
+  constructor(
+    folder: string,
+    readonly cwd: string,
+    start = daysAgo(5),
+  ) {
+    this.path = join(folder, `${this.id}.jsonl`);
+    this.time = start.getTime();
+  }
+
+  prompt(text: string): this {
+    return this.record("user", { content: text });
+  }
+
+  say(text: string): this {
+    return this.assistant({ type: "text", text });
+  }
+
+  /** A prompt and its answer. */
+  turn(prompt: string, answer = "Done."): this {
+    return this.prompt(prompt).say(answer);
+  }
+
+  /** Turns named `Prompt 1` to `Prompt count`, oldest first. */
+  turns(count: number): this {
+    for (let number = 1; number <= count; number++) this.turn(`Prompt ${number}`);
+    return this;
+  }
+
+  tool(name: string, input: object, result: string): this {
+    const id = `toolu_${randomUUID()}`;
+    this.assistant({ type: "tool_use", id, name, input });
+    return this.record("user", { content: [{ type: "tool_result", tool_use_id: id, content: result }] });
+  }
+
+  title(customTitle: string): this {
+    this.unsaved.push(JSON.stringify({ type: "custom-title", customTitle, sessionId: this.id }));
+    return this;
+  }
+
+  save(): this {
+    appendFileSync(this.path, `${this.unsaved.splice(0).join("\n")}\n`);
+    return this;
+  }
+
+  private assistant(block: object): this {
+    return this.record("assistant", { id: `msg_${randomUUID()}`, model: "claude-opus-4-5", content: [block] });
+  }
+
+  private record(type: "user" | "assistant", message: object): this {
+    const uuid = randomUUID();
+    const timestamp = new Date((this.time += 1000)).toISOString();
+    const place = { uuid, parentUuid: this.parent, sessionId: this.id, cwd: this.cwd, timestamp };
+    this.unsaved.push(JSON.stringify({ type, ...place, message: { role: type, ...message } }));
+    this.parent = uuid;
+    return this;
+  }
+}
