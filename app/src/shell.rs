@@ -1,7 +1,10 @@
 //! The document, and the three panes in it.
 
 use leptos::prelude::*;
-use leptos_router::{components::{Route, Router, Routes}, path};
+use leptos_router::{
+    components::{Route, Router, Routes},
+    path,
+};
 
 use crate::{
     chrome::{Banner, Dialogs, Divider, Sidebar, Toasts, listen_to_keys},

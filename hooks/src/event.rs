@@ -1,6 +1,9 @@
 //! What an agent's hook payload means.
 
-use std::path::PathBuf;
+use std::{
+    io::{BufRead, BufReader, Read},
+    path::PathBuf,
+};
 
 use recall_model::{Agent, Millis};
 use recall_store::spool::Caught;
@@ -8,6 +11,8 @@ use recall_transcript::{Json, is_notification};
 
 /// The event that `install` sends to prove that the registered command works.
 pub const PROBE: &str = "RecallProbe";
+
+const MAX_HEADER_BYTES: u64 = 256_000;
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -21,8 +26,23 @@ pub enum Event {
 #[derive(Debug, PartialEq)]
 pub struct Payload {
     pub event: Event,
-    /// No one is there to read a warning.
-    pub is_headless: bool,
+    says_headless: bool,
+    transcript: Option<PathBuf>,
+}
+
+impl Payload {
+    /// Whether no one is there to read a warning. Each agent lets on in its own way.
+    pub fn is_headless(&self) -> bool {
+        let is_codex_exec = || {
+            let mut header = Vec::new();
+            let transcript = std::fs::File::open(self.transcript.as_ref().filter(|path| path.is_file())?).ok()?;
+            BufReader::new(transcript.take(MAX_HEADER_BYTES)).read_until(b'\n', &mut header).ok()?;
+            Some(Json::parse(str::from_utf8(&header).ok()?.trim())?.get("payload").get("source").text() == "exec")
+        };
+        self.says_headless
+            || std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli")
+            || is_codex_exec() == Some(true)
+    }
 }
 
 /// `None` for anything that Recall has no use for, garbage included.
@@ -49,7 +69,7 @@ pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload>
         PROBE => Event::Probe,
         _ => return None,
     };
-    Some(Payload { event, is_headless: payload.get("headless").is_true() })
+    Some(Payload { event, says_headless: payload.get("headless").is_true(), transcript: transcript() })
 }
 
 #[cfg(test)]

@@ -58,16 +58,16 @@ fn run(arguments: &[OsString]) -> Result<()> {
     io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
     let agent = argument(arguments, "--agent").and_then(|agent| agent.to_str()?.parse().ok());
     let Some(payload) = event::parse(&bytes, agent, dates::now()) else { return Ok(()) };
-    let failure = match payload.event {
-        Event::Prompt(prompt) => capture(&locations.data, &prompt).err(),
+    let failure = match &payload.event {
+        Event::Prompt(prompt) => capture(&locations.data, prompt).err(),
         Event::SessionStart => None,
-        Event::BeforeCompaction(transcript) => return archive(&locations, &transcript),
-        Event::SessionEnd(transcript) => return archive_detached(&locations, &transcript),
+        Event::BeforeCompaction(transcript) => return archive(&locations, transcript),
+        Event::SessionEnd(transcript) => return archive_detached(&locations, transcript),
         Event::Probe => return probe(&locations.data),
     };
-    let is_headless =
-        payload.is_headless || std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli");
-    if !is_headless && let Some(warning) = health::warning(&locations, failure) {
+    if !payload.is_headless()
+        && let Some(warning) = health::warning(&locations, failure)
+    {
         // This field reaches the person, and not the model.
         writeln!(io::stdout(), "{}", serde_json::json!({ "systemMessage": warning }))?;
     }

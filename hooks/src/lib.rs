@@ -1,7 +1,7 @@
 //! What lives inside an agent, and what keeps running while the app is closed: the hook, the
 //! hourly sweep, the installer that wires them up, and the checks that say when they stop.
 
-mod event;
+pub mod event;
 pub mod health;
 pub mod hook;
 pub mod install;

@@ -109,7 +109,11 @@ impl Request {
         let is_in_headline = hit.part == Part::Prompt && !by_session && in_sight >= hit.excerpt.marks.len();
         if !is_in_headline {
             let text = recall_render::without_escapes(&hit.excerpt.text);
-            let text = if hit.part == Part::Response { text.replace("**", "").replace("## ", "").replace('`', "") } else { text };
+            let text = if hit.part == Part::Response {
+                text.replace("**", "").replace("## ", "").replace('`', "")
+            } else {
+                text
+            };
             row.detail = Excerpt { marks: highlighter.marks(&printable(&text)), ..plain(&text) };
         }
         row

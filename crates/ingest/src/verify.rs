@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_store::{
-    Error, Result, Store,
+    Error, Locations, Result, Store,
     archive::{Archive, FileKey},
 };
 use serde::Serialize;
@@ -28,31 +28,36 @@ pub struct Damage {
 const MEND: &str =
     "If the agent still has the file, `recall import --rebuild` mends it. The undamaged parts stay readable.";
 
-pub async fn verify(store: &Store) -> Result<Verification> {
-    let mut damage = Vec::new();
-    match store.library.verify().await {
+pub async fn verify(locations: &Locations) -> Result<Verification> {
+    let (archive, mut damage) = (Archive::open(&locations.data)?, Vec::new());
+    let mut files: HashMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
+    match check_databases(locations, &mut damage).await {
         Err(error @ Error::DamagedLibrary { .. }) => {
             let (path, fix) =
-                (store.folder().library().display().to_string(), error.hint().unwrap_or_default().to_owned());
+                (locations.data.library().display().to_string(), error.hint().unwrap_or_default().to_owned());
             damage.push(Damage { path, message: error.to_string(), fix });
         }
-        other => other?,
+        indexed => files.extend(indexed?),
     }
-    let findings = store.index.verify().await?;
-    let indexed = if findings.is_empty() && damage.is_empty() { store.indexed_files().await? } else { Vec::new() };
-    damage.extend(findings.into_iter().map(|message| Damage {
-        path: store.folder().join("index").display().to_string(),
-        message,
-        fix: "Run `recall import --rebuild`.".to_owned(),
-    }));
-    let mut files: HashMap<FileKey, u64> = store.archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
-    files.extend(indexed);
-    let (archive, files) = (store.archive.clone(), Vec::from_iter(files));
+    let files = Vec::from_iter(files);
     let checked = crate::blocking(move || check_all(&archive, &files)).await?;
     let (files, bytes) = (checked.len(), checked.iter().map(|(length, _)| length).sum());
     damage.extend(checked.into_iter().filter_map(|(_, damage)| damage));
     damage.sort();
     Ok(Verification { files, bytes, damage })
+}
+
+/// Returns the files that a sound index knows, with their lengths.
+async fn check_databases(locations: &Locations, damage: &mut Vec<Damage>) -> Result<Vec<(FileKey, u64)>> {
+    let store = Store::open(locations.clone()).await?;
+    store.library.verify().await?;
+    let findings = store.index.verify().await?;
+    if findings.is_empty() {
+        return store.indexed_files().await;
+    }
+    let path = locations.data.join("index").display().to_string();
+    damage.push(Damage { path, message: findings.join("; "), fix: "Run `recall import --rebuild`.".to_owned() });
+    Ok(Vec::new())
 }
 
 fn check_all(archive: &Archive, files: &[(FileKey, u64)]) -> Vec<(u64, Option<Damage>)> {

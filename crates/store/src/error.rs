@@ -43,7 +43,7 @@ impl Error {
             Self::Refused { hint, .. } => hint,
             Self::NewerLibrary { .. } => "Upgrade Recall. The file was left as it is.",
             Self::DamagedLibrary { .. } => {
-                "Move it aside, with its -wal and -shm files, and copy the newest snapshot from backups/ in its place."
+                "Run `recall recover`. It sets the file aside, and starts again from the newest snapshot in backups/."
             }
             Self::Config { .. } => {
                 "Correct the file, or move it away to use the defaults. `recall config --help` lists the keys."

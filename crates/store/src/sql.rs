@@ -84,3 +84,9 @@ pub fn agent(row: &sqlx::sqlite::SqliteRow) -> Result<recall_model::Agent> {
         .parse()
         .map_err(|cause: String| sqlx::Error::Decode(cause.into()))?)
 }
+
+pub fn read_only_uri(database: &Path) -> String {
+    let path = database.to_string_lossy();
+    let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() };
+    format!("file:{}?mode=ro", path.replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
+}

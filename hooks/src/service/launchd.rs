@@ -33,7 +33,7 @@ pub fn recipe(job: Job, command: &[String], home: &Path) -> Result<Recipe> {
             ("LowPriorityIO", true.into()),
             ("Nice", 10.into()),
         ],
-        Job::Serve => vec![("KeepAlive", one("SuccessfulExit", false.into()))],
+        Job::Serve => vec![("KeepAlive", one("SuccessfulExit", false.into())), ("ProcessType", "Interactive".into())],
     });
     let mut content = Vec::new();
     Value::from(Dictionary::from_iter(settings)).to_writer_xml(&mut content)?;
@@ -43,6 +43,7 @@ pub fn recipe(job: Job, command: &[String], home: &Path) -> Result<Recipe> {
         register: vec![words(&["enable", &target]), words(&["bootstrap", &domain(), &path.to_string_lossy()])],
         start: words(&["kickstart", &target]),
         unregister: vec![words(&["bootout", &target])],
+        forget: None,
         files: vec![(path, content)],
     })
 }

@@ -36,6 +36,8 @@ struct Recipe {
     start: Arguments,
     /// These may fail, as they do when the job is not there.
     unregister: Vec<Arguments>,
+    /// For when its files have gone.
+    forget: Option<Arguments>,
 }
 
 fn words(words: &[&str]) -> Arguments {
@@ -103,7 +105,9 @@ impl Manager {
     pub fn remove(self, job: Job, locations: &Locations) -> Result<()> {
         let recipe = self.recipe(job, &[], locations)?;
         self.unregister(&recipe);
-        Ok(recipe.files.iter().try_for_each(|(path, _)| private::remove(path))?)
+        recipe.files.iter().try_for_each(|(path, _)| private::remove(path))?;
+        recipe.forget.iter().for_each(|call| drop(self.call(call)));
+        Ok(())
     }
 
     pub fn where_to_look(self, job: Job) -> String {

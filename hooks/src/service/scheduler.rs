@@ -4,7 +4,7 @@ use recall_store::DataFolder;
 
 use super::{Job, Recipe, words};
 
-const HOURLY: &str = "<TimeTrigger><Repetition><Interval>PT1H</Interval></Repetition><StartBoundary>2026-01-01T00:17:00</StartBoundary></TimeTrigger>";
+const HOURLY: &str = "<TimeTrigger><StartBoundary>2026-01-01T00:17:00</StartBoundary><Repetition><Interval>PT1H</Interval></Repetition></TimeTrigger>";
 
 pub fn recipe(job: Job, command: &[String], data: &DataFolder) -> Recipe {
     let (name, path) = (job.name(), data.state(&format!("{}.xml", job.name())));
@@ -39,6 +39,7 @@ pub fn recipe(job: Job, command: &[String], data: &DataFolder) -> Recipe {
         register: vec![words(&["/Create", "/TN", name, "/XML", &path.to_string_lossy(), "/F"])],
         start: words(&["/Run", "/TN", name]),
         unregister: vec![words(&["/End", "/TN", name]), words(&["/Delete", "/TN", name, "/F"])],
+        forget: None,
         files: vec![(path, format!("\u{feff}{task}").encode_utf16().flat_map(u16::to_le_bytes).collect())],
     }
 }

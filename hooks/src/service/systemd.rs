@@ -50,7 +50,13 @@ pub fn recipe(job: Job, command: &[String], home: &Path) -> Recipe {
         query: words(&["--user", "is-enabled", enabled]),
         register: vec![words(&["--user", "daemon-reload"]), words(&["--user", "enable", "--now", enabled])],
         start: words(&["--user", "start", "--no-block", &service]),
-        unregister: vec![words(&["--user", "disable", "--now", enabled])],
+        unregister: vec![
+            words(&["--user", "disable", "--now", enabled]),
+            words(&["--user", "stop", &service]),
+            // A persistent timer leaves a stamp file.
+            words(&["--user", "clean", "--what=state", enabled]),
+        ],
+        forget: Some(words(&["--user", "daemon-reload"])),
     }
 }
 

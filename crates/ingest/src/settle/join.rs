@@ -60,12 +60,23 @@ fn may_expand_to(typed: &str, stored: &str) -> bool {
 
 impl Pairing<'_> {
     /// Pairs those that share a key and `agree`, closest in time first.
-    fn pair<'k>(
+    fn pair<'k, S: Fn(usize) -> Option<&'k str> + Copy, T: Fn(usize) -> Option<&'k str> + Copy>(
+        &mut self,
+        matched_by: &'static str,
+        keys: (S, T),
+        agree: impl Fn(usize, usize) -> bool,
+    ) {
+        // A long run of repeats takes several rounds, since each looks only nearby.
+        while self.pair_nearby(matched_by, keys, &agree) {}
+    }
+
+    /// Returns whether it made any pair.
+    fn pair_nearby<'k>(
         &mut self,
         matched_by: &'static str,
         (sighting_key, turn_key): (impl Fn(usize) -> Option<&'k str>, impl Fn(usize) -> Option<&'k str>),
         agree: impl Fn(usize, usize) -> bool,
-    ) {
+    ) -> bool {
         let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
         for (turn, key) in
             (0..self.turns.len()).filter(|turn| !self.is_taken[*turn]).filter_map(|turn| Some((turn, turn_key(turn)?)))
@@ -83,11 +94,12 @@ impl Pairing<'_> {
             pairs.extend(nearby.map(|turn| (self.turns[*turn].at.abs_diff(at), sighting, *turn)));
         }
         pairs.sort_unstable();
-        for (_, sighting, turn) in pairs {
+        for (_, sighting, turn) in pairs.iter().copied() {
             if self.partners[sighting].is_none() && !std::mem::replace(&mut self.is_taken[turn], true) {
                 self.partners[sighting] = Some((turn, matched_by));
             }
         }
+        !pairs.is_empty()
     }
 }
 

@@ -87,16 +87,20 @@ impl Index {
     async fn attach_library(&self, db: &mut PoolConnection<Sqlite>) -> Result<()> {
         let is_attached = sqlx::query("SELECT 1 FROM pragma_database_list WHERE name = 'library'");
         if is_attached.fetch_optional(&mut **db).await?.is_none() {
-            let path = self.folder.library().to_string_lossy().into_owned();
-            let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path };
-            let escaped = path.replace('%', "%25").replace('?', "%3f").replace('#', "%23");
-            sqlx::query("ATTACH ? AS library").bind(format!("file:{escaped}?mode=ro")).execute(&mut **db).await?;
+            sqlx::query("ATTACH ? AS library")
+                .bind(sql::read_only_uri(&self.folder.library()))
+                .execute(&mut **db)
+                .await?;
         }
         Ok(())
     }
 
     fn path(&self, name: &str) -> std::path::PathBuf {
         self.folder.join("index").join(name)
+    }
+
+    pub(crate) fn current_path(&self) -> Option<std::path::PathBuf> {
+        self.current().map(|name| self.path(&name))
     }
 
     fn current(&self) -> Option<String> {

@@ -2,11 +2,13 @@
 
 mod facts;
 mod prompts;
+mod recovery;
 mod snapshot;
 
 use std::{path::Path, time::Duration};
 
 pub use facts::{Fact, Kind};
+pub use recovery::Recovery;
 pub use snapshot::{Occasion, Snapshot, SnapshotFile};
 use sqlx::{
     SqlitePool,

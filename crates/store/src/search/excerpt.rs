@@ -83,7 +83,7 @@ pub fn excerpt(text: &str, marks: &[Mark]) -> (Excerpt, usize) {
     let mut excerpt = Excerpt { text: String::from(if window.start > 0 { "…" } else { "" }), marks: Vec::new() };
     for (piece, is_marked) in recall_model::text::split_marked(text[window.clone()].trim_end(), &inside) {
         let start = excerpt.text.len();
-        for c in piece.chars().map(|c| if c.is_whitespace() { ' ' } else { c }) {
+        for c in piece.chars().map(|c| if c.is_whitespace() || c == '\0' { ' ' } else { c }) {
             if c != ' ' || !(excerpt.text.is_empty() || excerpt.text.ends_with(' ')) {
                 excerpt.text.push(c);
             }

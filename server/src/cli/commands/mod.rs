@@ -5,6 +5,7 @@ mod doctor;
 mod import;
 mod install;
 mod list;
+mod recover;
 mod search;
 mod serve;
 mod show;
@@ -58,6 +59,8 @@ pub enum Command {
     Stats,
     /// Check the databases and every archived byte
     Verify,
+    /// Set a damaged library aside, and restore the newest snapshot
+    Recover,
     /// Print the settings and the folders in use
     #[command(after_help = config::KEYS)]
     Config,
@@ -97,6 +100,7 @@ impl Command {
             Self::Cleanup(command) => command.run(context).await,
             Self::Stats => stats::run(context).await,
             Self::Verify => verify::run(context).await,
+            Self::Recover => recover::run(context).await,
             Self::Config => config::run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

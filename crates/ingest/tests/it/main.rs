@@ -1,0 +1,96 @@
+#![cfg(test)]
+
+mod curate;
+mod order;
+mod search;
+mod session;
+mod sightings;
+mod sweep;
+
+use std::path::Path;
+
+use recall_ingest::{Report, Sweep, find::Search, read::content};
+use recall_model::{Agent, Filter, Match, Segment, TurnSummary};
+use recall_store::{
+    Config, Locations, Page, Store,
+    spool::{Caught, Spool},
+};
+use session::Session;
+
+struct Home {
+    store: Store,
+    folder: tempfile::TempDir,
+}
+
+impl Home {
+    async fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { store: Store::open(Locations::under(folder.path())).await.unwrap(), folder }
+    }
+
+    fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    fn session(&self, id: &str, days_ago: i64) -> Session {
+        Session::new(self.path(), id, days_ago)
+    }
+
+    fn hook(&self, session: &Session, text: &str) {
+        let (session_id, cwd) = (session.id.clone(), session.cwd.display().to_string());
+        let caught =
+            Caught { agent: Agent::Claude, session_id, cwd, prompt_id: None, at: session.at, text: text.to_owned() };
+        Spool::new(self.store.folder()).put(&caught).unwrap();
+    }
+
+    async fn sweep(&self) -> Report {
+        Sweep::default().run(&self.store, &Config::default()).await.unwrap()
+    }
+
+    async fn rebuild(&self) {
+        Sweep { rebuild: true, ..Sweep::default() }.run(&self.store, &Config::default()).await.unwrap();
+    }
+
+    /// After a sweep, oldest first.
+    async fn turns(&self) -> Vec<TurnSummary> {
+        self.sweep().await;
+        self.store.turns(&Filter::default(), Page::ALL).await.unwrap().into_iter().rev().collect()
+    }
+
+    async fn prompts(&self) -> Vec<String> {
+        self.turns().await.into_iter().map(|turn| turn.prompt).collect()
+    }
+
+    async fn text(&self, turn: &TurnSummary) -> String {
+        let content = content(&self.store, &turn.id).await.unwrap();
+        Segment::walk(&content.segments).map(|segment| segment.body.as_str()).collect::<Vec<_>>().join("|")
+    }
+
+    /// The prompts of the hits, best first. A partial match starts with `~`.
+    async fn search(&self, search: Search) -> Vec<String> {
+        self.sweep().await;
+        let hits = search.run(&self.store, &Config::default(), Page::ALL).await.unwrap().hits;
+        hits.into_iter()
+            .map(|hit| format!("{}{}", if hit.matched == Match::Some { "~" } else { "" }, hit.turn.prompt))
+            .collect()
+    }
+
+    async fn find(&self, text: &str) -> Vec<String> {
+        self.search(Search { text: text.to_owned(), ..Search::default() }).await
+    }
+}
+
+/// The same few cases on every run.
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 8,
+        ..Default::default()
+    }
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+}

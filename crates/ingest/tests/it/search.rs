@@ -1,0 +1,106 @@
+use proptest::prelude::*;
+use recall_ingest::find::Search;
+use recall_store::{Config, Page};
+use serde_json::json;
+
+use crate::{Home, block_on, seeded};
+
+async fn history() -> Home {
+    let home = Home::new().await;
+    let mut session = home.session("s", 40);
+    session.turn("A deployment stalled", "The café menu is cached.").tool(
+        "Bash",
+        json!({ "command": "readConfigFile --dry-run" }),
+        "E4012: a \"wombat\" -> 창고",
+    );
+    session.turn("결제 모듈을 고쳐줘", "Cached results expire.").tool(
+        "Write",
+        json!({ "file_path": "/shop/src/pay.rs", "content": "x" }),
+        "ok",
+    );
+    home.session("t", 0).turn("Menu photos", "Resized.");
+    home
+}
+
+const FIRST: &str = "A deployment stalled";
+const SECOND: &str = "결제 모듈을 고쳐줘";
+
+#[tokio::test]
+async fn words_match_in_any_form_and_part_of_a_turn() {
+    let home = history().await;
+    for query in [
+        "DEPLOYMENTS cafe",
+        "deploym",
+        "depl*",
+        "config dry-run",
+        "\"cafe menu\"",
+        "stall in:prompt",
+        "\"menu\" NOT photos",
+        "->",
+    ] {
+        assert_eq!(home.find(query).await, [FIRST], "{query}");
+    }
+    for query in ["모듈", "cache file:src/pay", "expire project:shop agent:claude until:30d"] {
+        assert_eq!(home.find(query).await, [SECOND], "{query}");
+    }
+    for query in ["wombat", "\"menu cafe\"", "stall in:response", "expire agent:pi", "expire since:30d", "de*"] {
+        assert_eq!(home.find(query).await, [""; 0], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn with_no_full_match_the_best_partial_ones_are_marked() {
+    assert_eq!(history().await.find("why is the cached menu a zeppelin").await[0], format!("~{FIRST}"));
+}
+
+#[tokio::test]
+async fn a_scan_finds_output_however_json_escaped_it() {
+    let home = history().await;
+    let file = home.session("s", 0).file;
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("창고", "\\uCC3D\\uace0")).unwrap();
+    let scan = |text: &str, regex: bool| Search { text: text.to_owned(), output: !regex, regex, ..Search::default() };
+    for search in [
+        scan("WOMBAT stalled", false),
+        scan("창고", false),
+        scan("stalls", false),
+        scan(r#"E\d+: a "wombat""#, true),
+        scan(r"\w\d{4}:", true),
+    ] {
+        assert_eq!(home.search(search.clone()).await, [FIRST], "{}", search.text);
+    }
+    assert_eq!(home.find("stalled in:output").await, [""; 0]);
+    assert_eq!(home.search(scan("(?i)menu", true)).await, ["Menu photos", FIRST]);
+}
+
+#[tokio::test]
+async fn past_its_limits_a_query_is_refused() {
+    let home = history().await;
+    for (text, regex) in
+        [("x".repeat(2001), false), ("x".repeat(2001), true), ("(".into(), true), (r"(\w{100}){100}".into(), true)]
+    {
+        let refused = Search { text, regex, ..Search::default() }.run(&home.store, &Config::default(), Page::ALL).await;
+        assert!(refused.unwrap_err().hint().is_some());
+    }
+}
+
+#[test]
+fn no_query_is_an_error() {
+    let piece = prop_oneof![
+        "\\PC{0,4}",
+        "AND|OR|NOT|NEAR|in:|tag:|since:|menu|결|[()\"*:^+{}\\x00\\u0301-]",
+        Just(" ".to_owned())
+    ];
+    let queries = (prop::collection::vec(piece, 0..14), any::<[bool; 3]>());
+    let mut runner = proptest::test_runner::TestRunner::new(seeded(1));
+    block_on(async {
+        let home = history().await;
+        home.sweep().await;
+        for _ in 0..400 {
+            let (pieces, [boolean, output, is_typing]) =
+                proptest::strategy::ValueTree::current(&queries.new_tree(&mut runner).unwrap());
+            let search = Search { text: pieces.concat(), boolean, output, is_typing, ..Search::default() };
+            let outcome = search.run(&home.store, &Config::default(), Page::ALL).await;
+            assert!(outcome.is_ok(), "{search:?}: {outcome:?}");
+        }
+    });
+}

@@ -1,0 +1,149 @@
+use std::{fs, time::Instant};
+
+use recall_ingest::{Sweep, verify};
+use recall_store::Config;
+use serde_json::json;
+
+use crate::{Home, session::append};
+
+#[tokio::test]
+async fn a_sweep_does_only_the_work_that_changed() {
+    let home = Home::new().await;
+    let mut busy = home.session("busy", 1);
+    (0..30).for_each(|number| _ = busy.turn(&format!("step {number}"), "ok"));
+    home.session("quiet", 2).turn("hello", "hi");
+    assert_eq!(home.sweep().await.turns_written, 31);
+    let again = home.sweep().await;
+    assert_eq!((again.files_parsed, again.turns_written, again.sessions_changed), (0, 0, 0));
+    let before = fs::metadata(&busy.file).unwrap().len();
+    busy.turn("one more", "ok");
+    let grown = home.sweep().await;
+    assert_eq!((grown.files_parsed, grown.turns_written, grown.sessions_changed), (1, 1, 1));
+    assert_eq!(grown.bytes_archived, fs::metadata(&busy.file).unwrap().len() - before);
+}
+
+#[tokio::test]
+async fn a_copied_turn_belongs_where_it_was_typed_whichever_file_comes_first() {
+    let home = Home::new().await;
+    let (mut original, mut fork) = (home.session("b-original", 3), home.session("a-fork", 1));
+    let typed = fs::read(&original.turn("first", "ok").file).unwrap();
+    fs::rename(&original.file, &fork.file).unwrap();
+    fork.turn("second", "ok");
+    assert_eq!(home.turns().await[0].session_id, "a-fork");
+    append(&original.file, &typed);
+    assert_eq!(
+        home.turns().await.iter().map(|turn| turn.session_id.as_str()).collect::<Vec<_>>(),
+        ["b-original", "a-fork"]
+    );
+}
+
+#[tokio::test]
+async fn a_rewritten_shrunk_or_moved_file_keeps_every_turn_once() {
+    let home = Home::new().await;
+    let mut session = home.session("s", 1);
+    session.turn("one", "aaa").turn("two", "bbb");
+    home.sweep().await;
+    let rewritten = fs::read_to_string(&session.file).unwrap().replace("aaa", "zzz");
+    fs::write(&session.file, &rewritten).unwrap();
+    assert_eq!(home.text(&home.turns().await[0]).await, "zzz");
+    fs::write(&session.file, rewritten.lines().next().unwrap().to_owned() + "\n").unwrap();
+    session.turn("three", "ccc");
+    home.sweep().await;
+    let moved = home.path().join(".claude/projects/elsewhere/s.jsonl");
+    append(&moved, &fs::read(&session.file).unwrap());
+    fs::remove_file(std::mem::replace(&mut session.file, moved)).unwrap();
+    session.turn("four", "ddd");
+    for _ in 0..2 {
+        let mut texts = Vec::new();
+        for turn in home.turns().await {
+            texts.push(format!("{} {}", turn.prompt, home.text(&turn).await));
+        }
+        assert_eq!(texts, ["one zzz", "two bbb", "three ccc", "four ddd"]);
+        home.rebuild().await;
+    }
+}
+
+#[tokio::test]
+async fn a_subagent_that_is_still_running_and_spilled_output_belong_to_their_turn() {
+    let home = Home::new().await;
+    let mut session = home.session("s", 1);
+    session.prompt("dump").tool(
+        "Bash",
+        json!({}),
+        "<persisted-output>\nFull output saved to: /gone/tool-results/big.txt\n",
+    );
+    append(&session.file.with_extension("").join("tool-results/big.txt"), b"the whole dump");
+    session.prompt("delegate").write(
+        "assistant",
+        json!([{ "type": "tool_use", "id": "c", "name": "Agent", "input": { "prompt": "count" } }]),
+        json!({}),
+    );
+    let mut subagent = home.session("sub", 0);
+    subagent.file = session.file.with_extension("").join("subagents/agent-a1.jsonl");
+    subagent.turn("count", "eleven wombats");
+    home.sweep().await;
+    fs::remove_dir_all(home.path().join(".claude")).unwrap();
+    let turns = home.turns().await;
+    assert_eq!(
+        [home.text(&turns[0]).await, home.text(&turns[1]).await],
+        ["{}|the whole dump", r#"{"prompt":"count"}|count|eleven wombats"#]
+    );
+    assert_eq!(home.find("delegate wombats").await, ["delegate"]);
+}
+
+#[tokio::test]
+async fn codex_is_read_compressed_and_its_continuation_undoes_turns() {
+    let home = Home::new().await;
+    let line = |minute: i64, ordinal: i64, kind: &str, payload| {
+        format!(
+            "{}\n",
+            json!({ "timestamp": 1_700_000_000 + 60 * minute, "ordinal": ordinal, "type": kind, "payload": payload })
+        )
+    };
+    let turn = |minute, ordinal, text: &str| {
+        line(minute, ordinal, "turn_context", json!({ "turn_id": text }))
+            + &line(minute, ordinal + 1, "response_item", json!({ "type": "message", "role": "user", "content": text }))
+    };
+    let first = line(0, 0, "session_meta", json!({ "id": "s" })) + &turn(1, 1, "kept") + &turn(2, 3, "undone");
+    let second = line(
+        3,
+        3,
+        "session_meta",
+        json!({ "id": "s", "history_base": { "thread_id": "s", "end_ordinal_exclusive": 3 } }),
+    ) + &turn(4, 4, "instead");
+    append(&home.path().join(".codex/archived_sessions/a.jsonl.zst"), &zstd::encode_all(first.as_bytes(), 1).unwrap());
+    append(&home.path().join(".codex/sessions/b.jsonl"), second.as_bytes());
+    append(&home.path().join(".codex/session_index.jsonl"), br#"{"id": "s", "thread_name": "Named"}"#);
+    let turns = home.turns().await;
+    assert_eq!(
+        turns.iter().map(|turn| (turn.prompt.as_str(), turn.rewound)).collect::<Vec<_>>(),
+        [("kept", false), ("undone", true), ("instead", false)]
+    );
+    assert_eq!(turns[0].session_title, "Named");
+}
+
+#[tokio::test]
+async fn turns_typed_in_one_millisecond_are_all_kept() {
+    let home = Home::new().await;
+    for round in 0..2 {
+        for number in 0..80 {
+            let mut session = home.session(&format!("{round}-{number}"), 0);
+            session.at = 1_700_000_000_000;
+            session.prompt("same time");
+        }
+        assert_eq!(home.find("same").await.len(), 80 * (round + 1));
+    }
+}
+
+#[tokio::test]
+async fn a_sweep_out_of_time_says_so_and_the_next_finishes() {
+    let home = Home::new().await;
+    home.session("s", 1).turn("one", "ok");
+    let hurried = Sweep { deadline: Some(Instant::now()), ..Sweep::default() }
+        .run(&home.store, &Config::default())
+        .await
+        .unwrap();
+    assert!(hurried.is_behind);
+    assert_eq!(verify(&home.store.locations).await.unwrap().damage, []);
+    assert_eq!(home.prompts().await, ["one"]);
+}

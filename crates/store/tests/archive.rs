@@ -1,0 +1,145 @@
+#![cfg(test)]
+
+use std::{fs, io::Read};
+
+use proptest::prelude::*;
+use recall_store::{
+    DataFolder,
+    archive::{Archive, FileKey, Kept},
+};
+
+struct Scratch {
+    archive: Archive,
+    key: FileKey,
+    _folder: tempfile::TempDir,
+}
+
+impl Scratch {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let archive = Archive::open(&DataFolder::new(folder.path())).unwrap();
+        Self { key: archive.key("claude", "projects/p/s.jsonl"), archive, _folder: folder }
+    }
+
+    fn keep(&self, source: &[u8]) -> Kept {
+        self.archive.keep(&self.key, || Ok(source), Some(0)).unwrap()
+    }
+
+    /// As `zcat` reads it.
+    fn gunzip(&self, key: &FileKey) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        flate2::read::MultiGzDecoder::new(fs::File::open(self.archive.path(key)).unwrap())
+            .read_to_end(&mut bytes)
+            .unwrap();
+        bytes
+    }
+
+    /// Archives three lines as three members, and returns where the second and third start.
+    fn three_members(&self) -> [usize; 2] {
+        let starts = [4, 8].map(|length| self.keep(&THREE[..length]).stored_size as usize);
+        self.keep(THREE);
+        starts
+    }
+
+    fn alter(&self, change: impl FnOnce(&mut Vec<u8>)) {
+        let mut stored = fs::read(self.archive.path(&self.key)).unwrap();
+        change(&mut stored);
+        fs::write(self.archive.path(&self.key), stored).unwrap();
+    }
+}
+
+const THREE: &[u8] = b"one\ntwo\nsix\n";
+
+#[test]
+fn a_source_that_shrinks_or_changes_leaves_a_generation() {
+    let scratch = Scratch::new();
+    scratch.keep(b"first\n");
+    let earlier = [&b"other\n"[..], b"oth"].map(|source| scratch.keep(source).earlier.unwrap());
+    assert_eq!(
+        earlier.each_ref().map(|key| (key.generation(), key.path())),
+        [(Some(1), "projects/p/s.jsonl"), (Some(2), "projects/p/s.jsonl")]
+    );
+    assert_eq!(
+        [&earlier[0], &earlier[1], &scratch.key].map(|key| scratch.gunzip(key)),
+        [&b"first\n"[..], b"other\n", b"oth"]
+    );
+}
+
+#[test]
+fn any_flipped_byte_spares_the_other_members_and_is_mended() {
+    let [second, third] = Scratch::new().three_members();
+    let mut noticed = 0;
+    for at in second..third {
+        let scratch = Scratch::new();
+        scratch.three_members();
+        scratch.alter(|stored| stored[at] ^= 0x55);
+        let read = scratch.archive.read(&scratch.key).unwrap().read_all().unwrap();
+        match scratch.archive.verify(&scratch.key).unwrap().1 {
+            // gzip's time and platform fields mean nothing.
+            None => assert_eq!(read, THREE),
+            Some(offset) => assert_eq!((offset, &read[..]), (4, &b"one\n\n\n\n\nsix\n"[..]), "byte {at}"),
+        }
+        noticed += usize::from(scratch.keep(THREE).mended);
+        assert_eq!(scratch.gunzip(&scratch.key), THREE);
+    }
+    assert!(noticed >= third - second - 7, "{noticed} of {}", third - second);
+}
+
+#[test]
+fn a_torn_tail_is_set_aside_and_written_again() {
+    let scratch = Scratch::new();
+    let [_, third] = scratch.three_members();
+    scratch.alter(|stored| stored.truncate(third + 60));
+    assert_eq!(scratch.keep(THREE).appended, 4);
+    assert_eq!(scratch.gunzip(&scratch.key), THREE);
+    let beside = fs::read_dir(scratch.archive.path(&scratch.key).parent().unwrap()).unwrap().map(Result::unwrap);
+    let aside: Vec<_> = beside.filter(|file| file.file_name().to_string_lossy().contains("damaged")).collect();
+    assert_eq!(aside.iter().map(|file| file.metadata().unwrap().len()).collect::<Vec<_>>(), [60]);
+}
+
+#[test]
+fn a_read_touches_only_the_members_that_it_needs() {
+    let (scratch, source) = (Scratch::new(), (0..900_000_u32).flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    scratch.keep(&source);
+    scratch.alter(|stored| stored[100] ^= 1);
+    let (mut reader, mut read) =
+        (scratch.archive.read(&scratch.key).unwrap().reader(2_000_000..2_200_000, None), Vec::new());
+    reader.read_to_end(&mut read).unwrap();
+    assert!(read == source[2_000_000..2_200_000] && reader.lost_bytes() == 0);
+}
+
+#[test]
+fn a_path_from_a_transcript_cannot_leave_its_root() {
+    assert_eq!(Scratch::new().key.sibling("projects/../../../token"), None);
+}
+
+#[test]
+fn the_stored_form_is_frozen() {
+    let stored = "1f8b08040000000000ff2900526325000100000000000000000400000043000000e0e63aa4c8e1ed796c\
+        b104d8a074e553c65b2c53cbcf4be502009fa817f804000000";
+    let stored: Vec<u8> =
+        (0..stored.len()).step_by(2).map(|at| u8::from_str_radix(&stored[at..at + 2], 16).unwrap()).collect();
+    let scratch = Scratch::new();
+    scratch.keep(b"one\n");
+    scratch.alter(|written| {
+        const HEADER: usize = 53;
+        assert_eq!(written[10..HEADER], stored[10..HEADER]);
+        *written = stored;
+    });
+    assert_eq!(scratch.archive.read(&scratch.key).unwrap().read_all().unwrap(), b"one\n");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_bytes_in_any_pieces_come_back_exactly(pieces in prop::collection::vec(prop::collection::vec(any::<u8>(), 0..300), 1..6)) {
+        let (scratch, mut source) = (Scratch::new(), Vec::new());
+        for piece in pieces {
+            source.extend(&piece);
+            prop_assert_eq!(scratch.keep(&source).appended, piece.len() as u64);
+        }
+        prop_assert_eq!(&scratch.gunzip(&scratch.key), &source);
+        prop_assert_eq!(scratch.archive.read(&scratch.key).unwrap().read_all().unwrap(), source);
+    }
+}

@@ -1,0 +1,164 @@
+use recall_model::{Agent, Change};
+use serde_json::{Value, json};
+
+use crate::{jsonl, read};
+
+pub fn record(kind: &str, uuid: &str, content: Value, more: Value) -> Value {
+    let mut record = json!({ "type": kind, "uuid": uuid, "sessionId": "s1", "timestamp": "2026-01-01T00:00:00Z", "message": { "content": content } });
+    record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    record
+}
+
+pub fn user(uuid: &str, content: impl Into<Value>) -> Value {
+    record("user", uuid, content.into(), json!({}))
+}
+
+pub fn reply(uuid: &str, text: &str) -> Value {
+    record("assistant", uuid, json!([{ "type": "text", "text": text }]), json!({}))
+}
+
+fn call(id: &str, name: &str, input: Value) -> Value {
+    record("assistant", id, json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]), json!({}))
+}
+
+fn result(id: &str, failed: bool, details: Value) -> Value {
+    let content = json!([{ "type": "tool_result", "tool_use_id": id, "content": "out", "is_error": failed }]);
+    record("user", &format!("{id}-result"), content, json!({ "toolUseResult": details }))
+}
+
+#[track_caller]
+fn check(records: &[Value], expected: &str) -> (Vec<recall_model::Turn>, recall_transcript::Parsed) {
+    crate::check(Agent::Claude, records, expected)
+}
+
+#[test]
+fn what_the_client_wrote_folds_into_the_turn() {
+    let records = [
+        user("0", "<command-name>/clear</command-name>"),
+        user(
+            "1",
+            json!([{ "type": "text", "text": "<system-reminder>x</system-reminder>" }, { "type": "text", "text": "run it" }]),
+        ),
+        user("2", "<task-notification><summary>done</summary></task-notification>"),
+        user("3", "<bash-input>ls</bash-input>"),
+        record("user", "4", json!("a skill's text"), json!({ "isMeta": true })),
+        record("user", "5", json!("so far"), json!({ "isCompactSummary": true })),
+        record("assistant", "6", json!("overloaded"), json!({ "isApiErrorMessage": true })),
+        json!({ "type": "attachment", "attachment": { "type": "hook_additional_context", "content": ["injected"] } }),
+        json!({ "type": "api-request-blob", "message": { "role": "user", "content": "run it" } }),
+        user("7", "[Request interrupted by user]"),
+    ];
+    check(
+        &records,
+        "> run it \n Notice task done \n Notice shell ls \n Notice compaction so far \n Notice error overloaded \n Interrupt",
+    );
+}
+
+#[test]
+fn commands_mid_turn_prompts_and_tag_lookalikes_are_prompts() {
+    let queued = json!({ "type": "queued_command", "commandMode": "prompt", "prompt": "and lint" });
+    let records = [
+        user(
+            "1",
+            "<command-message>x</command-message><command-name>/triage</command-name><command-args>PAY-1</command-args>",
+        ),
+        json!({ "type": "attachment", "uuid": "2", "attachment": queued }),
+        record("user", "3", json!("<bash-input> means what?"), json!({ "origin": { "kind": "human" } })),
+        record("user", "4", json!("from a teammate"), json!({ "origin": { "kind": "peer" } })),
+    ];
+    check(&records, "> /triage PAY-1 \n > and lint \n > <bash-input> means what? \n Notice message from a teammate");
+}
+
+#[test]
+fn only_version_two_point_zero_keeps_prompts_in_its_queue() {
+    let removal = json!({ "type": "queue-operation", "operation": "remove", "content": "also this", "timestamp": "2026-01-01T00:00:05Z" });
+    let first = |version: &str| record("user", "1", json!("go"), json!({ "version": version }));
+    check(&[first("2.0.42"), removal.clone()], "> go \n > also this");
+    check(&[first("2.1.119"), removal], "> go");
+}
+
+#[test]
+fn prompts_that_share_a_parent_mark_a_rewind_and_order_survives_the_clock() {
+    let at = |uuid: &str, parent: &str, time: &str| {
+        record("user", uuid, json!(uuid), json!({ "parentUuid": parent, "timestamp": time }))
+    };
+    let (late, early) = ("2026-01-01T10:00:00Z", "2026-01-01T09:00:00Z");
+    let (turns, _) = check(
+        &[at("a", "0", late), at("b", "1", early), at("c", "2", early), at("d", "1", early)],
+        "> a \n > b (rewound) \n > c (rewound) \n > d",
+    );
+    assert!(turns.is_sorted_by(|a, b| a.sort_at < b.sort_at));
+}
+
+#[test]
+fn an_inline_subagent_nests_in_its_call() {
+    let inline = |kind, uuid, parent: Value, text| {
+        record(kind, uuid, json!(text), json!({ "isSidechain": true, "parentUuid": parent }))
+    };
+    let records = [
+        user("1", "count"),
+        call("a", "Task", json!({ "prompt": "left" })),
+        call("b", "Task", json!({ "prompt": "right" })),
+        inline("user", "2", Value::Null, "left"),
+        inline("user", "3", Value::Null, "right"),
+        inline("assistant", "4", json!("2"), "seven"),
+    ];
+    check(
+        &records,
+        "> count \n ToolUse Task \n | Notice message left \n | Text seven \n ToolUse Task \n | Notice message right",
+    );
+}
+
+#[test]
+fn edits_carry_their_outcome_and_line_numbers() {
+    let edit = json!({ "file_path": "/a.rs", "old_string": "x", "new_string": "y" });
+    let patch = json!({ "structuredPatch": [{ "oldStart": 4, "newStart": 4, "lines": ["-x", "+y"] }] });
+    let records = [
+        user("1", "fix"),
+        call("a", "Edit", edit.clone()),
+        result("a", true, json!("no")),
+        call("b", "Edit", edit),
+        result("b", false, patch),
+    ];
+    let (turns, _) = check(
+        &records,
+        "> fix \n ToolUse Edit /a.rs failed \n ToolResult Edit out failed \n ToolUse Edit /a.rs \n ToolResult Edit out",
+    );
+    assert_eq!(turns[0].segments[2].edits[0].change, Change::Patch { diff: "@@ -4 +4 @@\n-x\n+y\n".into() });
+}
+
+#[test]
+fn a_split_response_counts_its_last_usage_once() {
+    let block = |uuid, output| {
+        record(
+            "assistant",
+            uuid,
+            json!(null),
+            json!({ "message": { "id": "m", "model": "opus", "content": "x", "usage": { "output_tokens": output } } }),
+        )
+    };
+    let (turns, _) = check(&[user("1", "hi"), block("2", 3), block("3", 20)], "> hi \n Text x \n Text x");
+    assert_eq!(turns[0].usage.iter().map(|usage| usage.tokens.output_tokens).collect::<Vec<_>>(), [20]);
+    assert_eq!(turns[0].model.as_deref(), Some("opus"));
+}
+
+#[test]
+fn a_custom_title_beats_later_ones_and_a_foreign_summary_is_none() {
+    let title = |records: &[Value]| read(Agent::Claude, "s1.jsonl", jsonl(records).as_bytes()).1.head.title;
+    assert_eq!(
+        title(&[
+            json!({ "type": "custom-title", "customTitle": "mine" }),
+            json!({ "type": "ai-title", "aiTitle": "its" })
+        ])
+        .unwrap(),
+        "mine"
+    );
+    let summary = |leaf| json!({ "type": "summary", "summary": "old", "leafUuid": leaf });
+    assert_eq!(title(&[summary("1"), user("1", "hi")]).unwrap(), "old");
+    assert_eq!(title(&[summary("elsewhere"), user("1", "hi")]), None);
+}
+
+#[test]
+fn a_prompts_id_is_frozen() {
+    assert_eq!(check(&[user("0b7e", "hi")], "> hi").0[0].prompt.id.as_str(), "96ecddfb6172776a");
+}

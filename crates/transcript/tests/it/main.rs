@@ -1,0 +1,57 @@
+#![cfg(test)]
+
+mod claude;
+mod codex;
+mod damage;
+mod history;
+mod pi;
+
+use recall_model::{Agent, Segment, SegmentKind, Turn};
+use recall_transcript::{Parsed, parse, read_span};
+use serde_json::Value;
+
+fn jsonl(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+/// Parses as a sweep does, then reads each turn's span as the reader does.
+fn read(agent: Agent, path: &str, bytes: &[u8]) -> (Vec<Turn>, Parsed) {
+    let mut turns = Vec::new();
+    let parsed = parse(agent, path, bytes, &mut |_, turn| turns.push(turn)).unwrap();
+    for turn in &mut turns {
+        let span = &bytes[turn.span.start as usize..turn.span.end as usize];
+        turn.segments = read_span(agent, path, span).unwrap().rest.segments;
+    }
+    (turns, parsed)
+}
+
+#[track_caller]
+fn check(agent: Agent, records: &[Value], expected: &str) -> (Vec<Turn>, Parsed) {
+    let (turns, parsed) = read(agent, "s1.jsonl", jsonl(records).as_bytes());
+    let mut lines = Vec::new();
+    for turn in &turns {
+        lines.push(format!(
+            "> {}{}",
+            turn.prompt.text,
+            if parsed.rewound.contains(&turn.prompt.id) { " (rewound)" } else { "" }
+        ));
+        outline(&turn.segments, "", &mut lines);
+    }
+    assert_eq!(lines, expected.trim().lines().map(str::trim).collect::<Vec<_>>());
+    (turns, parsed)
+}
+
+fn outline(segments: &[Segment], indent: &str, lines: &mut Vec<String>) {
+    for segment in segments {
+        let edits: Vec<_> = segment.edits.iter().map(|edit| edit.path.as_str()).collect();
+        let body = if segment.kind == SegmentKind::ToolUse { edits.join(",") } else { segment.body.clone() };
+        let line = format!(
+            "{indent}{:?} {} {body} {}",
+            segment.kind,
+            segment.name,
+            if segment.is_error { "failed" } else { "" }
+        );
+        lines.push(line.split_whitespace().collect::<Vec<_>>().join(" "));
+        outline(&segment.segments, &format!("{indent}| "), lines);
+    }
+}

@@ -1,0 +1,190 @@
+//! Things that go wrong around Recall. Each test ends with every prompt and byte accounted for.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{PermissionsExt, symlink},
+    },
+    process::Command,
+    time::{Duration, SystemTime},
+};
+
+use recall_model::DAY;
+use serde_json::json;
+
+use crate::home::{Home, inside_namespace, mount, noise, prompt, text, write};
+
+#[test]
+fn a_disk_fills_mid_write_and_then_has_room() {
+    if !inside_namespace("-rm") {
+        return;
+    }
+    let home = Home::new();
+    mount("size=3m", &home.data);
+    let mut session = home.session("s1");
+    session.turn("before", "ok");
+    home.ok(&["import"]);
+    session.prompt("large").tool("Bash", json!({}), &noise(8_000_000));
+    assert!(home.fails(&["import"]).contains("Free some disk space"));
+    let _ = fs::write(home.data.join("filler"), noise(3_000_000));
+    session.at = recall_store::dates::now() + 1000;
+    assert!(home.hook(prompt(&session, "while full")).contains("could not be saved"));
+    session.turn("while full", "ok");
+    mount("remount,size=50m", &home.data);
+    assert_eq!(home.prompts(), ["before", "large", "while full"]);
+    home.assert_archived(&[&session]);
+}
+
+#[test]
+fn a_read_only_data_folder_is_named_and_loses_nothing() {
+    if !inside_namespace("-rm") {
+        return;
+    }
+    let home = Home::new();
+    mount("size=50m", &home.data);
+    let mut session = home.session("s1");
+    session.turn("before", "ok");
+    home.ok(&["import"]);
+    mount("remount,ro", &home.data);
+    assert!(home.hook(prompt(&session, "during")).contains("could not be saved"));
+    session.turn("during", "ok");
+    assert!(home.fails(&["import"]).contains("Make the data folder writable"));
+    mount("remount,rw", &home.data);
+    assert_eq!(home.prompts(), ["before", "during"]);
+    home.assert_archived(&[&session]);
+}
+
+#[test]
+fn a_clock_that_jumps_back_hides_no_change() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.at += 400 * DAY;
+    session.turn("in the future", "ok");
+    let id = home.newest_id();
+    home.ok(&["tag", &id, "old"]);
+    home.with_library(
+        "UPDATE changes SET clock = clock + (1 << 52); UPDATE facts SET clock = clock + (1 << 52)",
+        || (),
+    );
+    session.at -= 800 * DAY;
+    session.turn("in the past", "ok");
+    fs::File::open(&session.file).unwrap().set_modified(SystemTime::now() - Duration::from_secs(40_000_000)).unwrap();
+    assert_eq!(home.json(&["tag", &id, "old", "--remove"])["tags"], json!([]));
+    assert_eq!(home.prompts(), ["in the future", "in the past"]);
+    home.assert_archived(&[&session]);
+}
+
+#[test]
+fn loops_fifos_and_odd_names_stop_nothing() {
+    let home = Home::new();
+    let (mut session, mut odd) = (home.session("s1"), home.session("s2"));
+    let folder = session.turn("plain", "ok").file.with_file_name("");
+    symlink(&folder, folder.join("loop")).unwrap();
+    symlink("nowhere", folder.join("dangling.jsonl")).unwrap();
+    assert!(Command::new("mkfifo").arg(folder.join("pipe.jsonl")).status().unwrap().success());
+    // macOS allows no such name.
+    let name: &[u8] = if cfg!(target_os = "linux") { b"caf\xe9.jsonl" } else { b"cafe.jsonl" };
+    (odd.file, odd.at) = (folder.join(OsStr::from_bytes(name)), session.at + 1);
+    odd.turn("odd name", "ok");
+    write(&folder.join(format!("{}.jsonl", "n".repeat(249))), "{}\n");
+    assert_eq!(home.prompts(), ["plain", "odd name"]);
+    assert!(text(&home.run(&["import"]).stderr).contains("nnn.jsonl"));
+    home.assert_archived(&[&session]);
+}
+
+#[test]
+fn an_unreadable_folder_or_file_is_named_and_the_sweep_goes_on() {
+    // With no user mapped, not even root can read them.
+    if !inside_namespace("-U") {
+        return;
+    }
+    let home = Home::new();
+    let [mut open, mut shut] = ["open", "shut"].map(|id| home.session(id));
+    shut.at += 1000;
+    let closed =
+        [shut.turn("shut", "ok").file.clone(), home.write(".claude/projects/private/x", "").with_file_name("")];
+    open.turn("open", "ok");
+    closed.iter().for_each(|path| fs::set_permissions(path, fs::Permissions::from_mode(0o000)).unwrap());
+    let warnings = text(&home.run(&["import"]).stderr);
+    assert!(
+        warnings.contains("shut.jsonl: cannot be read") && warnings.contains("private: cannot be read"),
+        "{warnings}"
+    );
+    assert_eq!(home.prompts(), ["open"]);
+    closed.into_iter().for_each(|path| fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap());
+    assert_eq!(home.prompts(), ["open", "shut"]);
+    home.assert_archived(&[&open, &shut]);
+}
+
+#[test]
+fn damage_in_the_archive_is_named_spares_the_rest_and_is_mended_from_the_source() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.turn("first", "lost for now");
+    let first = home.newest_id();
+    session.turn("second", "still here");
+    let (second, stored) = (home.newest_id(), home.files("archive").remove(0));
+    let mut bytes = fs::read(&stored).unwrap();
+    bytes[90] ^= 1;
+    write(&stored, &bytes);
+    let checked = home.run(&["verify"]);
+    assert!(checked.status.code() == Some(1) && text(&checked.stdout).contains("s1.jsonl.gz: damaged from byte 0"));
+    assert!(
+        home.ok(&["show", &first]).contains("damaged in the archive")
+            && home.ok(&["show", &second]).contains("still here")
+    );
+    home.ok(&["import", "--rebuild"]);
+    home.assert_archived(&[&session]);
+    write(&stored, &fs::read(&stored).unwrap()[..100]);
+    assert_eq!(home.prompts(), ["first", "second"]);
+    home.assert_archived(&[&session]);
+}
+
+#[test]
+fn a_corrupt_index_heals_itself() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.turn("walrus", "ok");
+    let id = home.newest_id();
+    home.ok(&["bookmark", &id]);
+    fs::remove_file(&session.file).unwrap();
+    for (spared, arguments) in
+        [(0, &["search", "walrus"][..]), (4096, &["prompts", "--no-sweep"]), (0, &["prompts", "--no-sweep"])]
+    {
+        for file in home.files("index").into_iter().filter(|file| !file.ends_with("current")) {
+            let mut bytes = fs::read(&file).unwrap();
+            bytes.iter_mut().skip(spared).for_each(|byte| *byte = 0x55);
+            write(&file, bytes);
+        }
+        let found = &home.json(arguments)[0];
+        assert!(found["id"] == id && found["bookmarked"] == true);
+    }
+    home.ok(&["verify"]);
+}
+
+#[test]
+fn a_corrupt_library_is_set_aside_and_a_snapshot_takes_its_place() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.turn("tagged", "ok");
+    home.ok(&["tag", &home.newest_id(), "kept"]);
+    home.ok(&["import"]);
+    home.hook(prompt(&session, "after the snapshot"));
+    home.ok(&["import"]);
+    assert!(home.ok(&["recover"]).contains("Nothing was changed"));
+    let library = home.data.join("library.db");
+    home.with_library("PRAGMA wal_checkpoint(TRUNCATE)", || ());
+    write(&library, [b'x'; 9000]);
+    home.hook(prompt(&session, "while damaged"));
+    assert!(home.fails(&["prompts"]).contains("recall recover"));
+    assert!(text(&home.run(&["verify"]).stdout).contains("library.db is damaged"));
+    assert!(home.ok(&["recover"]).contains("the snapshot of"));
+    let aside = home.files("").into_iter().find(|file| file.to_string_lossy().contains("library.damaged-"));
+    assert_eq!(fs::read(aside.unwrap()).unwrap(), [b'x'; 9000]);
+    home.ok(&["import", "--rebuild"]);
+    assert_eq!(home.prompts(), ["tagged", "after the snapshot", "while damaged"]);
+    assert_eq!(home.json(&["prompts", "--tag", "kept"])[0]["prompt"], "tagged");
+    home.assert_archived(&[&session]);
+}

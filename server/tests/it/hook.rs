@@ -1,0 +1,63 @@
+use std::fs;
+
+use crate::home::{Home, event, eventually, prompt, write};
+
+#[test]
+fn a_prompt_is_listed_at_once_and_keeps_its_bookmark_when_the_response_comes() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    home.ok(&["import"]);
+    assert_eq!((home.hook(prompt(&session, "Why?")), home.spooled()), (String::new(), 0));
+    let id = home.newest_id();
+    home.ok(&["bookmark", &id]);
+    session.turn("Why?", "Because.");
+    let turn = home.json(&["show", &id]);
+    assert!(turn["id"] == id && turn["bookmarked"] == true && turn["segments"][0]["body"] == "Because.");
+    assert_eq!(home.prompts(), ["Why?"]);
+}
+
+#[test]
+fn with_a_missing_locked_newer_or_corrupt_library_the_prompt_waits() {
+    let home = Home::new();
+    let (session, library) = (home.session("s1"), home.data.join("library.db"));
+    home.hook(prompt(&session, "missing"));
+    assert!(home.spooled() == 1 && !library.exists());
+    home.ok(&["import"]);
+    home.with_library("BEGIN IMMEDIATE", || home.hook(prompt(&session, "locked")));
+    home.with_library("PRAGMA user_version = 99", || ());
+    let newer = fs::read(&library).unwrap();
+    home.hook(prompt(&session, "newer"));
+    assert!(home.fails(&["import"]).contains("newer Recall") && fs::read(&library).unwrap() == newer);
+    write(&library, [b'x'; 5000]);
+    home.hook(prompt(&session, "corrupt"));
+    assert_eq!(home.spooled(), 3);
+    write(&library, newer);
+    home.with_library("PRAGMA user_version = 1", || ());
+    assert_eq!(home.prompts(), ["missing", "locked", "newer", "corrupt"]);
+}
+
+#[test]
+fn garbage_is_met_with_silence() {
+    let home = Home::new();
+    for payload in
+        [&b""[..], b"{", b"[]", b"\xff\x00", br#"{"hook_event_name": "PreCompact"}"#, "[".repeat(60_000).as_bytes()]
+    {
+        let output = home.start_hook(payload).wait_with_output().unwrap();
+        assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty(), "{output:?}");
+    }
+    assert!(!home.data.exists());
+}
+
+#[test]
+fn compaction_and_the_end_of_a_session_archive_with_no_database() {
+    let home = Home::new();
+    let [mut compacted, mut ended] = ["a", "b"].map(|id| home.session(id));
+    home.hook(event("PreCompact", compacted.turn("compacted", "ok")));
+    fs::remove_file(&compacted.file).unwrap();
+    ended.at += 1000;
+    home.hook(event("SessionEnd", ended.turn("ended", "ok")));
+    eventually(|| home.files("archive").iter().filter(|file| file.metadata().unwrap().len() > 0).count() == 2);
+    fs::remove_file(&ended.file).unwrap();
+    assert!(!home.data.join("library.db").exists());
+    assert_eq!(home.prompts(), ["compacted", "ended"]);
+}

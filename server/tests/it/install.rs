@@ -1,0 +1,96 @@
+use std::{
+    fs,
+    io::Write,
+    os::unix::fs::{PermissionsExt, symlink},
+    process::Stdio,
+};
+
+use serde_json::Value;
+
+use crate::home::{Home, prompt, text};
+
+const THEIRS: &str = "{\n\t\"zebra\": 1.5,\n\t\"hooks\": {\n\t\t\"Stop\": [],\n\t\t\"UserPromptSubmit\": [\n\t\t\t{\n\t\t\t\t\"hooks\": [\n\t\t\t\t\t{\n\t\t\t\t\t\t\"command\": \"true\"\n\t\t\t\t\t}\n\t\t\t\t]\n\t\t\t}\n\t\t]\n\t},\n\t\"apple\": \"é\"\n}\n";
+
+#[test]
+fn only_recalls_own_entries_come_and_go() {
+    let home = Home::new();
+    let (real, link) = (home.write("dotfiles/settings.json", THEIRS), home.path(".claude/settings.json"));
+    [".claude", ".codex", ".pi/agent"].into_iter().for_each(|folder| fs::create_dir_all(home.path(folder)).unwrap());
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, &link).unwrap();
+    let made = [".codex/hooks.json", ".pi/agent/extensions/recall.ts"].map(|file| home.path(file));
+
+    home.ok(&["install", "--dry-run"]);
+    assert!(fs::read_to_string(&real).unwrap() == THEIRS && !home.data.exists() && !made[0].exists());
+    let advice = home.ok(&["install"]);
+    for needed in
+        ["Restart any open Claude Code", "trust Recall's hooks", "cleanupPeriodDays", "17 * * * * ", "100\\% more"]
+    {
+        assert!(advice.contains(needed), "{needed} is not in {advice}");
+    }
+    assert!(link.is_symlink() && made.iter().all(|file| file.exists()));
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(fs::read_to_string(&home.files("backups/settings")[0]).unwrap(), THEIRS);
+
+    let settings: Value = serde_json::from_slice(&fs::read(&real).unwrap()).unwrap();
+    let line = settings["hooks"]["UserPromptSubmit"][1]["hooks"][0]["command"].as_str().unwrap();
+    let mut hook =
+        home.command("/bin/sh", &["-c", line]).env_remove("RECALL_HOME").stdout(Stdio::null()).spawn().unwrap();
+    write!(hook.stdin.take().unwrap(), "{}", prompt(&home.session("s1"), "caught")).unwrap();
+    hook.wait().unwrap();
+
+    assert!(!text(&home.run(&["install"]).stderr).contains("Done:"));
+    home.ok(&["install", "--check"]);
+    home.ok(&["uninstall"]);
+    assert_eq!(fs::read_to_string(&link).unwrap(), THEIRS);
+    assert!(!made.iter().any(|file| file.exists()) && !home.data.join("bin").exists());
+    assert_eq!(home.prompts(), ["caught"]);
+    assert!(home.fails(&["install", "--check"]).contains("not installed"));
+}
+
+#[test]
+fn one_file_that_is_not_understood_stops_every_change() {
+    for (file, content) in [
+        (".codex/hooks.json", "{\"hooks\": {"),
+        (".codex/hooks.json", "{\"hooks\": []}"),
+        (".pi/agent/extensions/recall.ts", "// mine"),
+    ] {
+        let home = Home::new();
+        let (sound, odd) = (home.write(".claude/settings.json", THEIRS), home.write(file, content));
+        assert!(home.fails(&["install"]).contains(file));
+        assert_eq!([sound, odd].map(|file| fs::read_to_string(file).unwrap()), [THEIRS, content]);
+    }
+    assert!(Home::new().fails(&["install"]).contains("no agent was found"));
+}
+
+#[test]
+fn the_sweeper_knows_folders_that_only_a_variable_named() {
+    let mut home = Home::new();
+    let mut session = home.session("s1");
+    session.file = home.path("work/projects/p/s1.jsonl");
+    session.prompt("at work");
+    home.variables.push(("CLAUDE_CONFIG_DIR", home.path("work").display().to_string()));
+    home.ok(&["install", "--no-service"]);
+    home.variables.clear();
+    assert!(home.command("recall-sweep", &[]).status().unwrap().success());
+    home.assert_archived(&[&session]);
+}
+
+#[test]
+fn a_hook_that_cannot_run_fails_the_check() {
+    let home = Home::new();
+    home.session("s1");
+    home.ok(&["install", "--no-service"]);
+    fs::set_permissions(home.data.join("bin/recall-hook"), fs::Permissions::from_mode(0o600)).unwrap();
+    assert!(home.fails(&["install", "--check"]).contains("did not work"));
+}
+
+#[test]
+fn the_sweepers_log_is_bounded() {
+    let home = Home::new();
+    let log = home.data.join("logs/sweep.log");
+    crate::home::write(&log, vec![b'x'; 256_000]);
+    assert!(home.command("recall-sweep", &[]).status().unwrap().success());
+    assert!(fs::read_to_string(log).unwrap().ends_with("Z 0 files changed, 0 bytes archived, 0 turns written\n"));
+    assert!(home.data.join("logs/sweep.log").metadata().unwrap().len() < 100);
+}
