@@ -1,6 +1,18 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { daysAgo, expect, test } from "./support";
+import type { Recall } from "./support/recall";
+
+function snapshots(recall: Recall): string[] {
+  const backups = join(recall.data, "backups");
+  return (existsSync(backups) ? readdirSync(backups) : []).filter((name) => name.endsWith(".db"));
+}
+
+/** Waits for the daily and the weekly one, after which the server leaves the folder alone. */
+async function routineSnapshots(recall: Recall): Promise<string[]> {
+  await expect.poll(() => snapshots(recall)).toHaveLength(2);
+  return snapshots(recall);
+}
 
 test.describe("deleting", () => {
   test.beforeEach(async ({ app, recall }) => {
@@ -46,13 +58,10 @@ test.describe("deleting", () => {
   });
 
   test("a delete takes a snapshot, which the status page lists beside the sizes", async ({ app, recall }) => {
-    const backups = join(recall.data, "backups");
-    const snapshots = () => (existsSync(backups) ? readdirSync(backups) : []).filter((name) => name.endsWith(".db"));
-    await expect.poll(snapshots, "the daily and the weekly snapshot").toHaveLength(2);
-    const routine = snapshots();
+    const routine = await routineSnapshots(recall);
     await app.button("Delete").click();
     await expect(app.toast).toContainText("Moved 1 turn");
-    const taken = snapshots().filter((name) => !routine.includes(name));
+    const taken = snapshots(recall).filter((name) => !routine.includes(name));
     expect(taken).toHaveLength(1);
 
     await app.openStatus();
@@ -65,9 +74,7 @@ test.describe("deleting", () => {
 
   test("if the snapshot fails, nothing is deleted", async ({ app, recall }) => {
     const backups = join(recall.data, "backups");
-    // The server must have finished with the folder before it is swapped for a file.
-    const snapshots = () => (existsSync(backups) ? readdirSync(backups) : []).filter((name) => name.endsWith(".db"));
-    await expect.poll(snapshots, "the daily and the weekly snapshot").toHaveLength(2);
+    await routineSnapshots(recall);
     rmSync(backups, { recursive: true });
     writeFileSync(backups, "");
 

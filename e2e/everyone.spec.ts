@@ -91,7 +91,7 @@ test.describe("at phone width", () => {
   async function expectToFit(page: Page): Promise<void> {
     const tooWide = await page
       .locator("html, .sidebar, .list, .reader, .scroller")
-      .evaluateAll((panes) => panes.filter((pane) => pane.scrollWidth > 375).map((pane) => pane.className || "html"));
+      .evaluateAll((panes: Element[]) => panes.filter((pane) => pane.scrollWidth > 375).map((pane) => pane.className));
     expect(tooWide).toEqual([]);
   }
 
@@ -139,7 +139,7 @@ test.describe("without JavaScript", () => {
     await app.open(demo);
     await app.search.fill("doubled");
     await app.search.press("Enter");
-    await expect(app.rows.locator("mark").first()).toHaveText("doubled");
+    await expect(app.row("Charges are doubled").locator(".headline mark")).toHaveText("doubled");
     await app.read("Charges are doubled");
     await expect(app.reader.getByText("A retry after a timeout can no longer charge twice.")).toBeVisible();
     await expect(app.button("Delete")).toBeHidden();

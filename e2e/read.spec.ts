@@ -80,8 +80,8 @@ test.describe("the demo's turns", () => {
 
     await app.read("go ahead");
     const todos = await app.openStep("TodoWrite");
-    await expect(todos.locator("li.completed")).toContainText("Create the staging instance");
-    await expect(todos.locator("li.in_progress")).toContainText("Replicate every table");
+    await expect(todos.locator("li.done")).toContainText("Create the staging instance");
+    await expect(todos.locator("li.doing")).toContainText("Replicate every table");
     await expect(app.reader).toContainText("completed: 42 tables in sync");
     await expect(app.reader).not.toContainText("<task-notification>");
   });
