@@ -102,7 +102,7 @@ test.describe("the demo's turns", () => {
     await expect(app.reader.getByRole("heading", { level: 1 })).toHaveText("Postgres 17 upgrade");
   });
 
-  test("a whole session has an outline that leads to each turn, and can hide its steps", async ({ app }) => {
+  test("a session's outline leads to each turn, and gets out of the way", async ({ app }) => {
     await app.read(CHARGES);
     await app.link("Whole session").click();
     await app.reader.getByText("Outline (4)").click();
@@ -110,7 +110,12 @@ test.describe("the demo's turns", () => {
     await expect(outline).toHaveText([/^Support has/, /^Charges are/, /^Do refunds/, /^Commit this/]);
     await outline.last().click();
     await expect(app.prompt.filter({ hasText: "Commit this" })).toBeInViewport();
+    await expect(app.reader.locator(".outline .menu")).toBeHidden();
+  });
 
+  test("a whole session can be cut down to its prompts and answers", async ({ app }) => {
+    await app.read(CHARGES);
+    await app.link("Whole session").click();
     await expect(app.step("git commit")).toBeVisible();
     await app.link("Answers only").click();
     await expect(app.reader.locator(".step")).toHaveCount(0);
