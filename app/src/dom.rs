@@ -37,3 +37,7 @@ pub fn when_shown(action: impl Fn() + Clone + 'static) {
 pub fn origin(event: &web_sys::Event, selector: &str) -> Option<Element> {
     event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
 }
+
+pub fn close_menus(_: web_sys::MouseEvent) {
+    find_all(".popover[open]").iter().for_each(|menu| drop(menu.remove_attribute("open")));
+}

@@ -11,6 +11,7 @@ pub const EDIT: &str = "M4 20l1-4L16 5l3 3L8 19z";
 pub const NOTE: &str = "M5 4h14v11l-5 5H5zM14 20v-5h5";
 pub const TAG: &str = "M10 4 8 20M16 4l-2 16M5 9h15M4 15h15";
 pub const BACK: &str = "M14 6l-6 6 6 6";
+pub const LEAVE: &str = "M19 12H5M11 6l-6 6 6 6";
 pub const FORWARD: &str = "M10 6l6 6-6 6";
 pub const UP: &str = "M6 14l6-6 6 6";
 pub const DOWN: &str = "M6 10l6 6 6-6";

@@ -36,6 +36,8 @@ const TAKEN_AT_ONCE: usize = 50;
 /// Once the prompt is in the spool, nothing is worth more of a person's time.
 const AFTER_SPOOLING: Duration = Duration::from_secs(2);
 
+const BEFORE_COMPACTION: Duration = Duration::from_secs(20);
+
 /// Codex allows a session's end one second.
 const AT_SESSION_END: Duration = Duration::from_millis(700);
 
@@ -61,8 +63,8 @@ fn run(arguments: &[OsString]) -> Result<()> {
     let failure = match &payload.event {
         Event::Prompt(prompt) => capture(&locations.data, prompt).err(),
         Event::SessionStart => None,
-        Event::BeforeCompaction(transcript) => return archive(&locations, transcript),
-        Event::SessionEnd(transcript) => return archive_detached(&locations, transcript),
+        Event::BeforeCompaction(transcript) => return archive_detached(&locations, transcript, BEFORE_COMPACTION),
+        Event::SessionEnd(transcript) => return archive_detached(&locations, transcript, AT_SESSION_END),
         Event::Probe => return probe(&locations.data),
     };
     if !payload.is_headless()
@@ -108,14 +110,14 @@ fn archive(locations: &Locations, transcript: &Path) -> Result<()> {
 }
 
 /// Waits as long as the client allows. A large transcript is finished after the client has gone.
-fn archive_detached(locations: &Locations, transcript: &Path) -> Result<()> {
+fn archive_detached(locations: &Locations, transcript: &Path, patience: Duration) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(HOME_FLAG).arg(locations.data.path()).arg(ARCHIVE_FLAG).arg(transcript);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let (mut child, started) =
         (command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, Instant::now());
-    while child.try_wait()?.is_none() && started.elapsed() < AT_SESSION_END {
+    while child.try_wait()?.is_none() && started.elapsed() < patience {
         std::thread::sleep(Duration::from_millis(5));
     }
     Ok(())

@@ -22,7 +22,7 @@ const EAGER_BYTES: usize = 24_000;
 const EAGER_LINES: usize = 400;
 
 /// A prompt is a headline, and a pasted log would bury the response.
-const EAGER_PROMPT_LINES: usize = 30;
+const EAGER_PROMPT_LINES: usize = 16;
 const PREVIEW_LINES: usize = 12;
 const PREVIEW_CHARS: usize = 1200;
 const MAX_MARKDOWN_BYTES: usize = 200_000;
@@ -89,7 +89,8 @@ impl<'a> Layout<'a> {
             }
             None => path.clone(),
         });
-        (self.prompt(self.offset_in(PROMPT)), blocks, landing)
+        let is_past_preview = |offset: &usize| !open.is_empty() || *offset >= preview_length(&self.content.prompt);
+        (self.prompt(self.offset_in(PROMPT).filter(is_past_preview)), blocks, landing)
     }
 
     pub fn step_at(&self, path: &str) -> Option<StepBody> {
@@ -178,7 +179,7 @@ impl<'a> Layout<'a> {
     fn inline_notice(&self, segment: &Segment) -> Option<String> {
         let is_short = segment.body.chars().nth(INLINE_NOTICE_CHARS).is_none() && !segment.body.contains('\n');
         let sign = if segment.name == notice::SHELL { "! " } else { "" };
-        (is_short && segment.name != notice::COMPACTION)
+        (is_short && segment.segments.is_empty() && segment.name != notice::COMPACTION)
             .then(|| self.renderer.text(&format!("{sign}{}", without_escapes(&segment.body))))
     }
 
@@ -274,10 +275,7 @@ impl<'a> Layout<'a> {
 
     fn plain(&self, text: &str, offset: Option<usize>, eager_lines: usize, render: impl Fn(&str) -> String) -> Text {
         let is_preview = offset.is_none() && !is_short(text, eager_lines);
-        let preview = || {
-            recall_model::text::head(text, PREVIEW_CHARS).split_inclusive('\n').take(PREVIEW_LINES).map(str::len).sum()
-        };
-        let shown = if is_preview { 0..preview() } else { page(text, offset.unwrap_or(0)) };
+        let shown = if is_preview { 0..preview_length(text) } else { page(text, offset.unwrap_or(0)) };
         Text {
             html: render(text[shown.clone()].trim_end()),
             is_plain: true,
@@ -288,6 +286,10 @@ impl<'a> Layout<'a> {
             ..Text::default()
         }
     }
+}
+
+fn preview_length(text: &str) -> usize {
+    recall_model::text::head(text, PREVIEW_CHARS).split_inclusive('\n').take(PREVIEW_LINES).map(str::len).sum()
 }
 
 fn is_short(text: &str, lines: usize) -> bool {

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use recall_ingest::find::{Highlighter, Results, Search};
 use recall_model::{
     Agent, Excerpt, Filter, Hit, Match, Part, SessionSummary, TurnSummary,
-    text::{one_line, printable},
+    text::{has_substance, one_line, printable},
 };
 use recall_store::{Error, Page, Result, dates, search::Order};
 
@@ -15,6 +15,7 @@ use crate::{
 };
 
 const HEADLINE_CHARS: usize = 200;
+const ONE_LINE_BYTES: usize = 48;
 const VISIBLE_HEADLINE_BYTES: usize = 130;
 
 /// A search by session groups this many of the best turns.
@@ -85,11 +86,16 @@ impl Request {
         } else {
             one_line(&turn.prompt, HEADLINE_CHARS)
         };
-        let repeats_title = headline.starts_with(turn.session_title.trim_end_matches('…'));
+        let needs_no_title =
+            headline.len() > ONE_LINE_BYTES || headline.starts_with(turn.session_title.trim_end_matches('…'));
         Row {
             id: turn.id.to_string(),
             is_session: false,
-            detail: plain(if repeats_title { "" } else { &turn.session_title }),
+            detail: plain(&if needs_no_title {
+                String::new()
+            } else {
+                self.language.with("list.in_session", &[("title", &turn.session_title)])
+            }),
             headline: plain(&headline),
             facts: facts(&turn.project_name, turn.agent),
             tags: turn.tags.clone(),
@@ -108,6 +114,9 @@ impl Request {
         let in_sight = row.headline.marks.iter().filter(|mark| mark.end < VISIBLE_HEADLINE_BYTES).count();
         let is_in_headline = hit.part == Part::Prompt && !by_session && in_sight >= hit.excerpt.marks.len();
         if !is_in_headline {
+            if !by_session && !has_substance(&hit.turn.prompt) && !row.detail.text.is_empty() {
+                row.facts = format!("{} · {}", row.facts, row.detail.text);
+            }
             let text = recall_render::without_escapes(&hit.excerpt.text);
             let text = if hit.part == Part::Response {
                 text.replace("**", "").replace("## ", "").replace('`', "")
@@ -126,7 +135,13 @@ impl Request {
             id: session.session_id.clone(),
             is_session: true,
             headline: plain(&session.title),
-            detail: plain(if first.starts_with(session.title.trim_end_matches('…')) { "" } else { &first }),
+            detail: plain(
+                if session.title.len() > ONE_LINE_BYTES || first.starts_with(session.title.trim_end_matches('…')) {
+                    ""
+                } else {
+                    &first
+                },
+            ),
             facts: format!("{} · {turns}", facts(&session.project_name, session.agent)),
             when: time::short(session.ended_at, self.language),
             is_live: time::is_recent(session.ended_at),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use recall_ingest::read::{Content, content};
 use recall_model::{
     Filter, Match, Segment, SegmentKind, TurnId, TurnSummary,
-    text::{grouped, one_line, printable, relative_to},
+    text::{one_line, printable, relative_to},
 };
 use recall_store::{Error, Page, Resolved, Result};
 
@@ -106,7 +106,7 @@ impl Request {
             time::duration(turn.ended_at - turn.at, self.language),
             Some(turn.model.clone().unwrap_or_else(|| turn.agent.title().to_owned())),
             turn.branch.clone(),
-            tokens.map(|tokens| self.language.with("turn.tokens", &[("n", &grouped(tokens))])),
+            tokens.map(|tokens| self.language.with("turn.tokens", &[("n", &rounded(tokens))])),
         ];
         Ok(TurnView {
             id: turn.id.to_string(),
@@ -220,4 +220,9 @@ fn head(turn: &TurnSummary, turn_count: usize, forked_from: Option<String>) -> S
         turn_count,
         forked_from,
     }
+}
+
+/// Such as `950`, `12K` or `7.5M`.
+fn rounded(count: i64) -> String {
+    recall_model::text::size(count as u64).replace([' ', 'B'], "").replace('G', "B")
 }

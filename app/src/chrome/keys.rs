@@ -22,6 +22,9 @@ pub fn listen_to_keys() {
                 dom::copy(&code);
                 live.say("turn.copied");
             }
+            if dom::origin(&event, ".popover").is_none() {
+                dom::close_menus(event);
+            }
         });
         on_cleanup(move || [keys, clicks].into_iter().for_each(WindowListenerHandle::remove));
     });
@@ -36,7 +39,7 @@ fn handle(event: &ev::KeyboardEvent) -> Option<()> {
     if dom::find("dialog[open]").is_some() {
         return None;
     }
-    if let Some(field) = dom::origin(event, "input, textarea, select") {
+    if let Some(field) = dom::origin(event, ":is(input, textarea, select):not(dialog *)") {
         return match key.as_str() {
             "Escape" => field.dyn_ref::<HtmlElement>()?.blur().ok(),
             "ArrowDown" if field.id() == "search" => step(1),

@@ -52,7 +52,9 @@ fn Places(overview: ReadSignal<Overview>) -> impl IntoView {
                 if let Some(parent) = project.path.rsplit(['/', '\\']).nth(1).filter(|_| is_shared(&project.name)) {
                     name = format!("{name} · {parent}");
                 }
-                filter_link(name, &project.path, project.turns, |list| &mut list.project)
+                filter_link(format!("{}: ", language.t("nav.project")), name, &project.path, project.turns, |list| {
+                    &mut list.project
+                })
             });
             links.collect_view()
         }
@@ -74,20 +76,26 @@ fn Places(overview: ReadSignal<Overview>) -> impl IntoView {
                 {project_links(FIRST_PROJECTS..usize::MAX)}
             </details>
             <div class="group" hidden=move || tags.read().is_empty()><h2>{language.t("nav.tags")}</h2></div>
-            {move || tags.get().iter().map(|tag| filter_link(format!("#{}", tag.name), &tag.name, tag.turns, |list| &mut list.tag)).collect_view()}
+            {move || tags.get().iter().map(|tag| filter_link(String::new(), format!("#{}", tag.name), &tag.name, tag.turns, |list| &mut list.tag)).collect_view()}
         </div>
     }
 }
 
-/// Sets a filter, or clears it if it is already set.
-fn filter_link(name: String, value: &str, count: i64, field: fn(&mut ListQuery) -> &mut String) -> AnyView {
+/// Sets a filter, or clears it if it is already set. `kind` goes before its name in the palette.
+fn filter_link(
+    kind: String,
+    name: String,
+    value: &str,
+    count: i64,
+    field: fn(&mut ListQuery) -> &mut String,
+) -> AnyView {
     // An empty value in the URL means no filter, so turns with no folder need another name.
     let (here, value) = (here(), StoredValue::new(if value.is_empty() { "-" } else { value }.to_owned()));
     let is_set = move |route: &mut Route| *field(&mut route.list) == value.get_value();
     let href =
         here.link(move |route| *field(route.browse()) = if is_set(route) { String::new() } else { value.get_value() });
     view! {
-        <a class="place" href=href title=value.get_value() data-command=name.clone() aria-current=move || is_set(&mut here.route.get()).then_some("true")>
+        <a class="place" href=href title=value.get_value() data-command=kind + &name aria-current=move || is_set(&mut here.route.get()).then_some("true")>
             <span class="name">{name.clone()}</span><span class="count">{grouped(count)}</span>
         </a>
     }

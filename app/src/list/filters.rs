@@ -88,8 +88,7 @@ fn Period() -> impl IntoView {
         let href = here.link(move |route| {
             (route.list.since, route.list.until, route.offset) = (start.to_owned(), String::new(), String::new())
         });
-        let close = |event| drop(dom::origin(&event, "details").map(|menu| menu.remove_attribute("open")));
-        view! { <a href=href on:click=move |event| close(event.into())>{language.t(key)}</a> }
+        view! { <a href=href on:click=dom::close_menus>{language.t(key)}</a> }
     };
     let date = move |name: &'static str, key, value: Memo<String>, field: Field| {
         // A date box would drop a period such as `7d`, which a hidden field then carries.

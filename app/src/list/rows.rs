@@ -131,8 +131,12 @@ pub fn Rows(query: ListQuery, mut first: Listing) -> impl IntoView {
         view! { <li aria-posinset=number + 1 aria-setsize=move || window.facts.read().total>{content}</li> }
     };
     let padding = move |rows: usize| format!("{}px", if live.is_hydrated.get() { rows * height } else { 0 });
+    let in_trash = query.view == "trash";
     let count = move || {
-        window.facts.with(|facts| language.count(if facts.has_more { "list.at_least" } else { counted }, facts.total))
+        let count = window
+            .facts
+            .with(|facts| language.count(if facts.has_more { "list.at_least" } else { counted }, facts.total));
+        if in_trash { language.with("list.in_trash", &[("count", &count)]) } else { count }
     };
     let note = move || {
         match &*window.facts.read() {

@@ -13,7 +13,7 @@ use crate::{
 
 /// On a narrow screen, the way from the reader to the list.
 pub fn back_link() -> AnyView {
-    view! { <a class="tool narrow-only" href=here().link_to(Page::Home) aria-label=language().t("app.back")>{icon(icon::BACK)}</a> }.into_any()
+    view! { <a class="tool narrow-only" href=here().link_to(Page::Home) aria-label=language().t("app.back")>{icon(icon::LEAVE)}</a> }.into_any()
 }
 
 /// Outside what is loaded, so that typing in it is never interrupted.

@@ -39,7 +39,7 @@ fn session((_, sought, reading): Asked, page: ReadSignal<SessionPage>) -> AnyVie
     };
     let item = move |OutlineItem { id, number, prompt, has_match }| {
         let is_current = (id == reading.from).then_some("true");
-        view! { <li value=number.to_string()><a href=from(id) class:has-match=has_match aria-current=is_current>{prompt}</a></li> }
+        view! { <li value=number.to_string()><a href=from(id) class:has-match=has_match aria-current=is_current on:click=dom::close_menus>{prompt}</a></li> }
     };
     let outline = Memo::new(move |_| page.read().outline.clone());
     dom::when_shown(|| {
@@ -58,7 +58,6 @@ fn session((_, sought, reading): Asked, page: ReadSignal<SessionPage>) -> AnyVie
             <summary class="button">{move || language.with("session.outline", &[("n", &session.read().turn_count.to_string())])}</summary>
             <ol class="menu" aria-label=language.t("session.prompts")>{move || outline.get().into_iter().map(item.clone()).collect_view()}</ol>
         </details>
-        <button type="button" class="button needs-wasm" data-command=language.t("session.delete") on:click=delete>{language.t("session.delete")}</button>
     };
     view! {
         <Frame session actions=actions.into_any()>
@@ -66,6 +65,9 @@ fn session((_, sought, reading): Asked, page: ReadSignal<SessionPage>) -> AnyVie
                 {pager(|page| page.earlier.clone(), "[", "session.earlier")}
                 <For each=move || ids.get() key=|id| id.clone() children=turn />
                 {pager(|page| page.later.clone(), "]", "session.later")}
+                <p class="session-end">
+                    <button type="button" class="action needs-wasm" data-command=language.t("session.delete") on:click=delete>{language.t("session.delete")}</button>
+                </p>
             </div>
         </Frame>
     }

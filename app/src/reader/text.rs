@@ -12,6 +12,9 @@ use crate::{
     route::{encoded, here},
 };
 
+/// A longer prompt is set as body text.
+const HEADLINE_BYTES: usize = 320;
+
 /// A text of any length. One page of it is on screen at a time.
 #[component]
 pub fn LongText(scope: Scope, text: Text) -> impl IntoView {
@@ -56,8 +59,8 @@ pub fn LongText(scope: Scope, text: Text) -> impl IntoView {
         })
         };
     let body = move || {
-        let Text { html, is_plain, .. } = text.get();
-        view! { <div class=if is_plain { "plain" } else { "prose" } inner_html=html></div> }
+        let Text { html, is_plain, length, .. } = text.get();
+        view! { <div class=if is_plain { "plain" } else { "prose" } class:long={length > HEADLINE_BYTES} inner_html=html></div> }
     };
     view! {
         <div class="text" node_ref=frame>

@@ -69,7 +69,9 @@ fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Re
     for segment in &mut turn.segments {
         let path =
             segment.spill.as_ref().map(|name| format(source.agent).spill_path(file.path(), &source.session_id, name));
-        if let Some(spilled) = path.and_then(|path| archive.read(&file.sibling(&path)?).ok()) {
+        if let Some(spilled) =
+            path.and_then(|path| archive.read(&file.sibling(&path)?).ok().filter(|kept| kept.length() > 0))
+        {
             let mut bytes = Vec::new();
             spilled.reader(0..MAX_LINE_BYTES, None).read_to_end(&mut bytes)?;
             segment.body = String::from_utf8_lossy(&bytes).into_owned();
@@ -84,7 +86,7 @@ fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Re
 }
 
 /// Puts each subagent's segments inside the call that started it.
-fn nest(segments: &mut [Segment], subagents: Vec<(String, Vec<Segment>)>) {
+fn nest(segments: &mut Vec<Segment>, subagents: Vec<(String, Vec<Segment>)>) {
     let order: Vec<String> = subagents.iter().map(|(id, _)| id.clone()).collect();
     let mut waiting: HashMap<String, Vec<Segment>> = subagents.into_iter().collect();
     nest_by_id(segments, &mut waiting, 0);
@@ -93,13 +95,25 @@ fn nest(segments: &mut [Segment], subagents: Vec<(String, Vec<Segment>)>) {
         nest_by_id(&mut work, &mut waiting, 1);
         // The call learns its subagent's id only when that ends. Until then, the task tells.
         let task = work.first().map(|first| first.body.clone()).unwrap_or_default();
-        let calls =
-            segments.iter_mut().filter(|call| call.kind == SegmentKind::ToolUse && is_subagent_tool(&call.name));
-        if let Some(call) =
-            calls.rev().max_by_key(|call| (call.segments.is_empty(), input_text(&call.body).contains(&task)))
-        {
-            call.subagent.get_or_insert(id);
-            call.segments.extend(work);
+        let fit = |call: &Segment| {
+            (
+                is_subagent_tool(&call.name),
+                call.name == "Skill",
+                call.segments.is_empty(),
+                input_text(&call.body).contains(&task),
+            )
+        };
+        let calls = segments.iter_mut().filter(|call| call.kind == SegmentKind::ToolUse).rev();
+        match calls.max_by_key(|call| fit(call)).filter(|call| fit(call).0 || fit(call).1) {
+            Some(call) => {
+                call.subagent.get_or_insert(id);
+                call.segments.extend(work);
+            }
+            None => segments.push(Segment {
+                subagent: Some(id),
+                segments: work,
+                ..Segment::new(SegmentKind::Notice, notice::TASK, task)
+            }),
         }
     }
 }

@@ -90,3 +90,24 @@ pub fn read_only_uri(database: &Path) -> String {
     let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() };
     format!("file:{}?mode=ro", path.replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
 }
+
+/// Empties the write-ahead log if it has grown and no one is in the way. A process that starts with
+/// no other connection open reads the whole log, and short-lived ones never reset it by themselves.
+pub async fn shrink_log(db: &mut SqliteConnection, database: &Path) -> Result<()> {
+    const WORTH_EMPTYING: u64 = 200_000;
+    if with_side_files(database)[1].metadata().is_ok_and(|log| log.len() > WORTH_EMPTYING) {
+        let patience: i64 = sqlx::query_scalar("PRAGMA busy_timeout").fetch_one(&mut *db).await?;
+        let checkpoint =
+            format!("PRAGMA busy_timeout = 0; PRAGMA main.wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {patience}");
+        sqlx::raw_sql(sqlx::AssertSqlSafe(checkpoint)).execute(db).await?;
+    }
+    Ok(())
+}
+
+pub fn with_side_files(database: &Path) -> [std::path::PathBuf; 3] {
+    ["", "-wal", "-shm"].map(|suffix| {
+        let mut name = database.as_os_str().to_owned();
+        name.push(suffix);
+        name.into()
+    })
+}

@@ -122,8 +122,8 @@ fn the_stored_form_is_frozen() {
     let scratch = Scratch::new();
     scratch.keep(b"one\n");
     scratch.alter(|written| {
-        const HEADER: usize = 53;
-        assert_eq!(written[10..HEADER], stored[10..HEADER]);
+        // All of the header but the compressed size, and the check that covers it.
+        assert_eq!([&written[..29], &written[33..49]], [&stored[..29], &stored[33..49]]);
         *written = stored;
     });
     assert_eq!(scratch.archive.read(&scratch.key).unwrap().read_all().unwrap(), b"one\n");

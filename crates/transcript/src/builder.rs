@@ -39,7 +39,7 @@ pub struct Builder<'a> {
     offset: u64,
     records_in_turn: usize,
     blocks_in_record: usize,
-    unknown_block: Option<String>,
+    unknown_part: Option<String>,
     prompts: Vec<TurnId>,
     seen: HashSet<TurnId>,
     is_repeat: bool,
@@ -68,7 +68,7 @@ impl<'a> Builder<'a> {
             offset: 0,
             records_in_turn: 0,
             blocks_in_record: 0,
-            unknown_block: None,
+            unknown_part: None,
             prompts: Vec::new(),
             seen: HashSet::new(),
             is_repeat: false,
@@ -87,13 +87,15 @@ impl<'a> Builder<'a> {
             self.at = at;
             self.head.first_at.get_or_insert(at);
             self.head.last_at = self.head.last_at.max(at);
+        } else if record.get("timestamp").is_present() {
+            self.unknown_part = Some("timestamp/(unreadable)".to_owned());
         }
         (self.offset, self.blocks_in_record, self.record_id, self.inside_call) = (offset, 0, None, None);
         self.records_in_turn += 1;
     }
 
     pub fn end_record(&mut self, verdict: Verdict) {
-        match self.unknown_block.take().map_or(verdict, Verdict::Unknown) {
+        match self.unknown_part.take().map_or(verdict, Verdict::Unknown) {
             Verdict::Used => self.account.used += 1,
             Verdict::Ignored => self.account.ignored += 1,
             Verdict::Unknown(kind) => self.account.note_unknown(if kind.is_empty() { "(no type)" } else { &kind }, 1),
@@ -102,7 +104,7 @@ impl<'a> Builder<'a> {
 
     /// Counts the current record as unknown, though its other blocks are still used.
     pub fn unknown_block(&mut self, kind: &str) {
-        self.unknown_block = Some(format!("block/{kind}"));
+        self.unknown_part = Some(format!("block/{kind}"));
     }
 
     pub fn set_cwd(&mut self, cwd: Option<String>) {
@@ -119,12 +121,22 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The current record's time as part of an id, the same however it was spelled.
+    pub fn time_key(&self) -> String {
+        self.at.to_string()
+    }
+
     pub fn prompt_count(&self) -> usize {
         self.prompts.len()
     }
 
-    /// Starts a turn. `keys` identify the prompt's record in every copy of it.
-    pub fn prompt(&mut self, keys: &[&str], mut text: String, prompt_id: Option<String>) -> &mut Turn {
+    /// Starts a turn, unless this prompt has been seen before. `keys` identify the prompt's record in every copy of it.
+    pub fn prompt(&mut self, keys: &[&str], mut text: String, prompt_id: Option<String>) -> Option<&mut Turn> {
+        let id = TurnId::of_transcript(self.agent, keys);
+        self.is_repeat = !self.seen.insert(id.clone()) || (self.keeps_bodies() && self.has_prompt);
+        if self.is_repeat {
+            return None;
+        }
         let sort_at = if self.has_prompt { self.at.max(self.turn.sort_at + 1) } else { self.at };
         // Work that came before the first prompt has no turn of its own, so it opens the first.
         let is_work = |segment: &Segment| segment.kind != SegmentKind::Notice || segment.name == notice::COMPACTION;
@@ -135,16 +147,12 @@ impl<'a> Builder<'a> {
             text = text[..text.floor_char_boundary(MAX_INDEXED_BYTES)].to_owned();
             self.account.clipped_turns += 1;
         }
-        let id = TurnId::of_transcript(self.agent, keys);
-        self.is_repeat = !self.seen.insert(id.clone());
-        if !self.is_repeat {
-            self.prompts.push(id.clone());
-        }
+        self.prompts.push(id.clone());
         (self.has_prompt, self.records_in_turn) = (true, 0);
         self.turn.prompt = Prompt { id, text, at: self.at, prompt_id, cwd: self.cwd.clone() };
         (self.turn.sort_at, self.turn.ended_at) = (sort_at, self.at);
         (self.turn.branch, self.turn.model) = (self.branch.clone(), self.model.clone());
-        &mut self.turn
+        Some(&mut self.turn)
     }
 
     /// Notes which record the latest prompt follows. An earlier prompt at the same place was rewound.
@@ -261,7 +269,6 @@ impl<'a> Builder<'a> {
         self.kept_bytes = 0;
         if let Mode::Outline(sink) = &mut self.mode
             && self.has_prompt
-            && !self.is_repeat
         {
             sink(&self.head, turn);
         }

@@ -36,7 +36,11 @@ impl<'a> Json<'a> {
     }
 
     pub fn text(self) -> Cow<'a, str> {
-        self.decode::<Text<'a>>('"').0
+        match self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
+            Some(text) if !text.contains('\\') => Cow::Borrowed(text),
+            Some(_) => serde_json::from_str::<Text<'a>>(self.0).unwrap_or_default().0,
+            None => Cow::Borrowed(""),
+        }
     }
 
     /// The text, unless it is empty.
@@ -44,8 +48,13 @@ impl<'a> Json<'a> {
         Some(self.text().into_owned()).filter(|text| !text.is_empty())
     }
 
+    /// A number, even if it was written as a string.
     pub fn int(self) -> Option<i64> {
-        self.0.parse().ok().or_else(|| self.0.parse::<f64>().ok().map(|number| number as i64))
+        let digits = self.0.trim_matches('"');
+        digits
+            .parse()
+            .ok()
+            .or_else(|| digits.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number as i64))
     }
 
     pub fn count(self) -> i64 {
@@ -65,24 +74,56 @@ impl<'a> Json<'a> {
     }
 
     pub fn object(self) -> Object<'a> {
-        self.decode('{')
+        let mut parts = self.parts('{');
+        Object(std::iter::from_fn(|| Some((parts.next()?.text(), parts.next()?))).collect())
     }
 
     pub fn array(self) -> Vec<Json<'a>> {
-        self.decode('[')
+        self.parts('[').collect()
     }
 
     pub fn objects(self) -> Vec<Object<'a>> {
-        // One pass where all are objects, as they nearly always are.
-        serde_json::from_str(self.0).unwrap_or_else(|_| self.array().into_iter().map(Self::object).collect())
+        self.parts('[').map(Self::object).collect()
     }
 
     pub fn get(self, key: &str) -> Json<'a> {
         self.object().get(key)
     }
 
-    fn decode<T: Deserialize<'a> + Default>(self, opener: char) -> T {
-        if self.0.starts_with(opener) { serde_json::from_str(self.0).unwrap_or_default() } else { T::default() }
+    /// The items of an array, or the names and values of an object in turn. `serde_json` has
+    /// checked the source once, and checking it again at each level was a tenth of an import.
+    fn parts(self, opener: char) -> impl Iterator<Item = Self> {
+        let mut rest = self.0.strip_prefix(opener).unwrap_or_default();
+        std::iter::from_fn(move || {
+            rest = &rest[rest.bytes().position(|byte| !b",: \t\r\n".contains(&byte))?..];
+            let part;
+            (part, rest) = rest.split_at(value_length(rest.as_bytes())?);
+            Some(Self(part))
+        })
+    }
+}
+
+/// The length of the valid value at the start of `json`. `None` at a closing bracket.
+fn value_length(json: &[u8]) -> Option<usize> {
+    let (mut depth, mut at) = (0_usize, 0);
+    loop {
+        match *json.get(at)? {
+            b'"' => {
+                let is_escaped =
+                    |quote: &usize| json[..*quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+                at = memchr::memchr_iter(b'"', &json[at + 1..])
+                    .map(|quote| at + 1 + quote)
+                    .find(|quote| !is_escaped(quote))?;
+            }
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.checked_sub(1)?,
+            _ if depth == 0 => return json.iter().position(|byte| b",]} \t\r\n".contains(byte)),
+            _ => {}
+        }
+        at += 1;
+        if depth == 0 {
+            return Some(at);
+        }
     }
 }
 
@@ -164,5 +205,40 @@ fn lossy(bytes: &[u8]) -> Cow<'_, str> {
         Ok(text) => Cow::Borrowed(text),
         // A surrogate is three invalid bytes, but one character.
         Err(_) => Cow::Owned(String::from_utf8_lossy(bytes).replace("\u{fffd}\u{fffd}\u{fffd}", "\u{fffd}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::Value;
+
+    use super::*;
+
+    fn rebuilt(json: Json<'_>) -> Value {
+        match json.source().as_bytes()[0] {
+            b'{' => json.object().entries().map(|(name, value)| (name, rebuilt(value))).collect(),
+            b'[' => json.array().into_iter().map(rebuilt).collect(),
+            b'"' => json.text().into(),
+            _ => json.source().parse().unwrap(),
+        }
+    }
+
+    fn values() -> impl Strategy<Value = Value> {
+        const TEXT: &str = r#"[a한"\\,:\[\]{} \n]{0,6}"#;
+        let leaves = prop_oneof![Just(Value::Null), any::<i32>().prop_map(Value::from), TEXT.prop_map(Value::from)];
+        leaves.prop_recursive(4, 30, 4, |inner| {
+            let fields = prop::collection::vec((TEXT, inner.clone()), 0..4).prop_map(Value::from_iter);
+            prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), fields]
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn splitting_agrees_with_serde_json(value in values()) {
+            for source in [format!("{value}"), format!("{value:#}")] {
+                prop_assert_eq!(&rebuilt(Json::parse(&source).unwrap()), &value);
+            }
+        }
     }
 }

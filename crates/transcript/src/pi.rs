@@ -59,10 +59,12 @@ fn read_message(entry: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     let message = entry.get("message").object();
     let content = message.get("content");
     match message.get("role").text().as_ref() {
-        "user" if content.is_present() => {
+        "user"
+            if !content_text(content).is_empty() || content.objects().iter().any(|block| block.kind() == "image") =>
+        {
             // Entry ids are short, and the first format has none.
-            let id = out.record_id.clone().unwrap_or_else(|| message.get("timestamp").source().to_owned());
-            out.prompt(&[&id, &entry.get("timestamp").text()], as_typed(content_text(content).trim()), None);
+            let id = out.record_id.clone().unwrap_or_else(|| message.get("timestamp").count().to_string());
+            out.prompt(&[&id, &out.time_key()], as_typed(content_text(content).trim()), None);
             if let Some(parent) = entry.get("parentId").string() {
                 out.prompt_follows(parent);
             }

@@ -40,11 +40,11 @@ fn repaired(line: &mut [u8]) -> &str {
         line.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b' ');
     }
     let mut checked = 0;
-    while let Err(error) = str::from_utf8(&line[checked..]) {
+    while let Err(error) = simdutf8::compat::from_utf8(&line[checked..]) {
         checked += error.valid_up_to();
         line[checked] = b'?';
     }
-    str::from_utf8(line).unwrap_or_default()
+    simdutf8::basic::from_utf8(line).unwrap_or_default()
 }
 
 /// Returns whether the whole line was records.

@@ -188,3 +188,33 @@ fn a_corrupt_library_is_set_aside_and_a_snapshot_takes_its_place() {
     assert_eq!(home.json(&["prompts", "--tag", "kept"])[0]["prompt"], "tagged");
     home.assert_archived(&[&session]);
 }
+
+#[test]
+fn a_missing_library_comes_back_from_its_snapshot() {
+    let home = Home::new();
+    home.session("s1").turn("marked", "ok");
+    home.ok(&["bookmark", &home.newest_id()]);
+    home.ok(&["import"]);
+    fs::remove_file(home.data.join("library.db")).unwrap();
+    assert_eq!(home.json(&["prompts"])[0]["bookmarked"], true);
+}
+
+#[test]
+fn one_bad_page_in_the_library_stops_no_archiving_and_costs_only_its_rows() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.turn("tagged", "ok");
+    let id = home.newest_id();
+    let tags: Vec<String> = (0..200).map(|number| format!("{number:03}{}", "x".repeat(70))).collect();
+    home.ok(&[&["tag", &id][..], &tags.iter().map(String::as_str).collect::<Vec<_>>()].concat());
+    home.with_library("PRAGMA wal_checkpoint(TRUNCATE)", || ());
+    let mut library = fs::read(home.data.join("library.db")).unwrap();
+    library.chunks_mut(4096).filter(|page| text(page).contains(&tags[190])).for_each(|page| page.fill(0x55));
+    write(&home.data.join("library.db"), library);
+    session.turn("meanwhile", "ok");
+    assert!(home.fails(&["import"]).contains("recall recover"));
+    fs::remove_file(&session.file).unwrap();
+    home.ok(&["recover"]);
+    assert_eq!(home.prompts(), ["tagged", "meanwhile"]);
+    assert!((140..200).contains(&home.json(&["show", &id])["tags"].as_array().unwrap().len()));
+}

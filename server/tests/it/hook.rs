@@ -61,3 +61,11 @@ fn compaction_and_the_end_of_a_session_archive_with_no_database() {
     assert!(!home.data.join("library.db").exists());
     assert_eq!(home.prompts(), ["compacted", "ended"]);
 }
+
+#[test]
+fn hooks_alone_keep_the_librarys_log_small() {
+    let home = Home::new();
+    home.ok(&["import"]);
+    (0..60).for_each(|_| drop(home.hook(prompt(&home.session("s1"), "again"))));
+    assert!(home.data.join("library.db-wal").metadata().map_or(0, |log| log.len()) < 300_000);
+}

@@ -12,7 +12,7 @@ use std::{
 
 pub use project::project_of;
 use recall_model::{
-    Prompt, TurnId,
+    MINUTE, Prompt, TurnId,
     text::{has_substance, one_line},
 };
 use recall_store::{
@@ -145,8 +145,9 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
     let written = session.turns.iter().filter(|turn| turn.has_transcript);
     let mut anchors: Vec<_> =
         written.map(|turn| Anchor { prompt: &turn.prompt, sighting: None, shown_id: &turn.prompt.id }).collect();
-    let has_transcript =
-        !anchors.is_empty() || session.transcripts.iter().any(|file| file.subagent_id.is_none() && file.first_at > 0);
+    // A transcript with no prompt covers nothing, and one that lost its start does not cover that.
+    let covered_from =
+        session.transcripts.iter().map(|file| file.first_at - MINUTE).min().filter(|_| !anchors.is_empty());
     for source in [Source::Hook, Source::History] {
         let sightings: Vec<_> = session.sightings.iter().filter(|(seen, _)| seen.source == source).collect();
         let turns: Vec<_> = anchors.iter().map(|anchor| anchor.prompt).collect();
@@ -160,7 +161,7 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
                     (Some(turns[partner]), matched_by)
                 }
                 // History shortens and repeats prompts, so beside a transcript it adds only an id.
-                None if source == Source::History && has_transcript => {
+                None if source == Source::History && covered_from.is_some_and(|from| seen.prompt.at >= from) => {
                     (turns.iter().copied().min_by_key(|turn| turn.at.abs_diff(seen.prompt.at)), "nearest")
                 }
                 None => {
@@ -194,12 +195,11 @@ fn attach_subagents(session: &SessionState, out: &mut Settlement) {
     let callers: HashMap<&String, &TurnState> =
         session.turns.iter().flat_map(|turn| turn.subagents.iter().flatten().map(move |id| (id, turn))).collect();
     for (id, file) in subagents() {
-        // One that is still running, or that another subagent started, is known only by its time.
+        // One that is still running, or that a skill or another subagent started, is known only by its time.
         let running_then = || session.turns.iter().rfind(|turn| turn.has_transcript && turn.prompt.at <= file.first_at);
-        let caller = callers
-            .get(id)
-            .copied()
-            .or_else(|| running_then().filter(|turn| file.has_words && turn.subagents.is_some()));
+        let caller = callers.get(id).copied().or_else(|| {
+            running_then().filter(|turn| file.has_words && (turn.subagents.is_some() || file.first_at <= turn.ended_at))
+        });
         let turn = caller.filter(|_| fullest[id].file == file.file).map(|turn| turn.prompt.id.clone());
         if turn != file.turn {
             out.subagents.push((file.file.id(), turn));

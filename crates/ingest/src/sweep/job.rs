@@ -159,11 +159,12 @@ impl Worker {
         let mut digests = self.runtime.block_on(self.index.digests(job.key.id()))?;
         let mut position = 0;
         let parsed = recall_transcript::parse(agent, job.key.path(), input, &mut |head, turn| {
-            let (turn, response) = outline::turn_row(agent, &job.key, head, turn, position);
+            let (turn, segments) = outline::turn_row(agent, &job.key, head, turn, position);
             position += 1;
             if digests.remove(&turn.prompt.id) != Some(turn.digest) {
-                let _ =
-                    self.sender.blocking_send(Message::Turn(Box::new(turn.with_text(&response, &mut self.tokenizer))));
+                let _ = self.sender.blocking_send(Message::Turn(Box::new(
+                    turn.with_text(&outline::response_text(&segments), &mut self.tokenizer),
+                )));
             }
         })?;
         if job.source.is_some() {
@@ -179,7 +180,8 @@ impl Worker {
     fn keep_spill(&mut self, agent: Agent, transcript: &FileKey, path: &Path) -> Result<()> {
         let key = transcript.sibling(&format(agent).spill_path("", "", file_name(&path.to_string_lossy())));
         let metadata = path.symlink_metadata().ok().filter(|file| file.is_file());
-        if let Some((key, metadata)) = key.zip(metadata).filter(|(key, _)| !self.archive.path(key).exists()) {
+        let is_kept = |key: &FileKey, length: u64| self.archive.read(key).is_ok_and(|kept| kept.length() == length);
+        if let Some((key, metadata)) = key.zip(metadata).filter(|(key, file)| !is_kept(key, file.len())) {
             let source = SourceFile::new(key.clone(), path.to_owned(), &metadata);
             self.archive_and_index(&Job { key, source: Some(source), known: None, stored_size: 0 })?;
         }

@@ -59,29 +59,34 @@ impl Sweep<'_> {
     }
 
     async fn healing(&self, store: &Store, config: &Config) -> Result<Report> {
-        match self.locked(store, config).await {
-            Err(error) if error.is_corruption() => {
+        let mut swept = self.locked(store, config).await;
+        if swept.as_ref().is_err_and(Error::is_corruption) {
+            swept = async {
                 store.library.verify().await?;
                 store.index.discard()?;
                 self.locked(store, config).await
             }
-            swept => swept,
+            .await;
         }
+        if self.thorough { archive_despite(swept, &store.locations, config) } else { swept }
     }
 
     async fn locked(&self, store: &Store, config: &Config) -> Result<Report> {
         let index = if self.rebuild { store.index.draft().await? } else { store.index.clone() };
-        let mut report = Report::default();
+        // Walking the folders and reading the index take about as long, so they are done side by side.
+        let (only, roots, archive) = (self.only.clone(), roots(&store.locations, config), store.archive.clone());
+        let found = tokio::task::spawn_blocking(move || {
+            let mut problems = Vec::new();
+            (only.unwrap_or_else(|| SourceFile::discover(&roots, &archive, &mut problems)), problems)
+        });
         store.library.drain_spool().await?;
         index.follow_library().await?;
         let known = index.file_states().await?;
-        let sources = match &self.only {
-            Some(files) => files.clone(),
-            None => SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut report.problems),
-        };
-        report.files_found = sources.len();
-        let thorough = self.thorough || known.is_empty() || store.archive.is_ahead_of_index();
-        let [current, mut earlier] = plan::jobs(sources, &known, thorough.then(|| store.archive.files()).transpose()?);
+        let thorough = store.archive.take_mark()? || self.thorough || known.is_empty();
+        let archived = thorough.then(|| store.archive.files()).transpose()?;
+        let (sources, problems) = found.await.map_err(std::io::Error::other)?;
+        let report = Report { files_found: sources.len(), problems, ..Report::default() };
+        let [current, mut earlier] = plan::jobs(sources, &known, archived);
 
         let mut run = Run {
             sweep: self,
@@ -92,16 +97,17 @@ impl Sweep<'_> {
             progress: Progress::default(),
         };
         if !current.is_empty() || !earlier.is_empty() {
-            store.archive.mark_ahead_of_index()?;
+            store.archive.mark_sweep_unfinished()?;
             // Only once a rewritten file has given up its turns can its earlier generation take them.
             earlier.extend(run.work(current).await?);
             run.work(earlier).await?;
         }
         run.report.sessions_changed += run.settler.settle_all().await?;
         if !run.report.is_behind {
-            store.archive.clear_mark()?;
+            store.archive.mark_sweep_finished()?;
         }
         index.publish().await?;
+        index.tidy().await?;
         Ok(run.report)
     }
 }
@@ -181,7 +187,7 @@ pub fn archive_files(archive: &Archive, files: &[SourceFile]) -> Result<Vec<Prob
     let mut problems = Vec::new();
     for file in files {
         match archive.keep(&file.key, || file.open(), None) {
-            Ok(kept) if kept.appended > 0 => archive.mark_ahead_of_index()?,
+            Ok(kept) if kept.appended > 0 || kept.earlier.is_some() => archive.mark_ahead_of_index()?,
             Ok(_) => {}
             Err(KeepError::Source(cause)) => problems.extend(Problem::unreadable(&file.path, &cause)),
             Err(KeepError::Archive(error)) => return Err(error.into()),
@@ -190,12 +196,15 @@ pub fn archive_files(archive: &Archive, files: &[SourceFile]) -> Result<Vec<Prob
     Ok(problems)
 }
 
-/// Opens the store. If the library is damaged or too new, still archives before it says so.
+/// Opens the store. If a database prevents that, still archives before it says so.
 pub async fn open_or_archive(locations: &Locations, config: &Config) -> Result<Store> {
-    let opened = Store::open(locations.clone()).await;
-    if let Err(Error::NewerLibrary { .. } | Error::DamagedLibrary { .. }) = opened {
+    archive_despite(Store::open(locations.clone()).await, locations, config)
+}
+
+fn archive_despite<T>(outcome: Result<T>, locations: &Locations, config: &Config) -> Result<T> {
+    if outcome.as_ref().is_err_and(|error| !matches!(error, Error::Io(_))) {
         let archive = Archive::open(&locations.data)?;
         archive_files(&archive, &SourceFile::discover(&roots(locations, config), &archive, &mut Vec::new()))?;
     }
-    opened
+    outcome
 }

@@ -7,10 +7,9 @@ use recall_store::{
 };
 use recall_transcript::{Head, Parsed, input_text, is_subagent_tool};
 
-/// The row still lacks its tokens, which are worth making only if it changed.
-pub fn turn_row(agent: Agent, file: &FileKey, head: &Head, turn: Turn, position: i64) -> (TurnRow, ResponseText) {
-    let (response, session) =
-        (response_text(&turn.segments), SessionKey { agent, session_id: head.session_id.clone() });
+/// The row still lacks its text, which is worth gathering from the segments only if it changed.
+pub fn turn_row(agent: Agent, file: &FileKey, head: &Head, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
+    let session = SessionKey { agent, session_id: head.session_id.clone() };
     let calls: Vec<_> =
         turn.segments.iter().filter(|call| call.kind == SegmentKind::ToolUse && is_subagent_tool(&call.name)).collect();
     let mut row = TurnRow::new(Default::default(), session, file.machine().to_owned());
@@ -19,15 +18,15 @@ pub fn turn_row(agent: Agent, file: &FileKey, head: &Head, turn: Turn, position:
     (row.file, row.position, row.span, row.ordinal) = (Some(file.id()), position, turn.span, turn.ordinal);
     (row.sort_at, row.ended_at, row.segment_count) = (turn.sort_at, turn.ended_at, turn.segments.len() as i64);
     (row.prompt, row.branch, row.model) = (turn.prompt, turn.branch, turn.model);
-    row.digest = row.digest_with(&response);
-    (row, response)
+    row.digest = row.digest_with(&turn.segments);
+    (row, turn.segments)
 }
 
 pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) -> TranscriptRow {
     let ResponseText { prose, tools, .. } = response_text(&rest.segments);
     TranscriptRow {
         session: SessionKey { agent, session_id: head.session_id },
-        words: head.subagent_id.as_ref().map(|_| prose + &tools).filter(|words| !words.is_empty()),
+        words: head.subagent_id.as_ref().filter(|id| was_given_a_task(id, &rest)).map(|_| prose + &tools),
         subagent_id: head.subagent_id,
         cwd: head.cwd,
         first_at: head.first_at.unwrap_or(0),
@@ -40,6 +39,13 @@ pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) 
         changed_files: changed_files(&rest),
         tokens: tokens(&rest),
     }
+}
+
+/// As opposed to one that the client ran for its own ends.
+fn was_given_a_task(subagent_id: &str, work: &Turn) -> bool {
+    let is_clients_own = ["acompact-", "aprompt_suggestion-"].iter().any(|kind| subagent_id.starts_with(kind));
+    !is_clients_own
+        && work.segments.first().is_some_and(|first| first.kind == SegmentKind::Notice || work.segments.len() > 1)
 }
 
 /// Sorts first for the session where the prompt was typed; within it, for the fullest telling,
@@ -56,7 +62,7 @@ fn claim(file: &FileKey, head: &Head, turn: &Turn) -> Vec<u8> {
     .concat()
 }
 
-fn response_text(segments: &[Segment]) -> ResponseText {
+pub fn response_text(segments: &[Segment]) -> ResponseText {
     let mut text = ResponseText::default();
     for top in segments {
         for segment in Segment::walk(std::slice::from_ref(top)) {

@@ -79,3 +79,15 @@ proptest! {
         });
     }
 }
+
+#[tokio::test]
+async fn a_transcript_that_lacks_a_history_prompts_time_does_not_hide_it() {
+    let home = Home::new().await;
+    let mut session = home.session("s", 9);
+    history(&home, &session, Some("s"), "from before");
+    session.at += recall_model::HOUR;
+    session.write("system", json!(null), json!({}));
+    assert_eq!(home.prompts().await, ["from before"]);
+    session.turn("later", "ok");
+    assert_eq!(home.prompts().await, ["from before", "later"]);
+}

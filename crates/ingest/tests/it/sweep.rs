@@ -147,3 +147,35 @@ async fn a_sweep_out_of_time_says_so_and_the_next_finishes() {
     assert_eq!(verify(&home.store.locations).await.unwrap().damage, []);
     assert_eq!(home.prompts().await, ["one"]);
 }
+
+#[tokio::test]
+async fn a_skills_subagent_belongs_to_its_turn_and_a_warm_up_to_none() {
+    let home = Home::new().await;
+    let mut session = home.session("s", 1);
+    let started = session.at;
+    session.prompt("review").tool("Skill", json!({}), "done");
+    for (id, task, answer) in [("a1", "check", "wombats"), ("a2", "Warmup", "ready")] {
+        let mut subagent = home.session(id, 0);
+        (subagent.file, subagent.at) =
+            (session.file.with_extension("").join(format!("subagents/agent-{id}.jsonl")), started + 15);
+        subagent.turn(task, answer);
+    }
+    assert_eq!(home.text(&home.turns().await[0]).await, "{}|check|wombats|done");
+}
+
+#[tokio::test]
+async fn pis_spilled_output_is_kept_even_after_a_false_start() {
+    let home = Home::new().await;
+    let spill = home.path().join("pi-bash-1f.log");
+    append(&spill, b"all of it");
+    let messages = [
+        json!({ "role": "user", "content": "go" }),
+        json!({ "role": "toolResult", "details": { "fullOutputPath": spill } }),
+    ];
+    let entries = messages.map(|message| format!("{}\n", json!({ "type": "message", "message": message })));
+    append(&home.path().join(".pi/agent/sessions/p/s.jsonl"), entries.concat().as_bytes());
+    append(&home.store.archive.path(&home.store.archive.key("pi", "spilled/pi-bash-1f.log")), b"");
+    home.sweep().await;
+    fs::remove_file(spill).unwrap();
+    assert_eq!(home.text(&home.turns().await[0]).await, "all of it");
+}

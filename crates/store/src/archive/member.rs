@@ -5,18 +5,18 @@
 //! offset (8), source length (4), the member's whole size (4), BLAKE3 of the source bytes (first
 //! 16), and BLAKE3 of those 33 bytes (first 4).
 
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 
-use flate2::{Compression, GzBuilder, bufread::GzDecoder};
+use flate2::bufread::GzDecoder;
 use fs_err::File;
+use libdeflater::{CompressionLvl, Compressor};
 
 pub const MAX_LENGTH: usize = 1 << 20;
 const MAX_SIZE: usize = 2 * MAX_LENGTH;
 
-/// Level 1 stores a third more. Level 3 takes half as long again to save a twentieth.
-const LEVEL: u32 = 2;
-
 const GZIP_START: &[u8] = b"\x1f\x8b\x08\x04";
+/// No time, no hints, an unknown platform, and the length of the extra field.
+const GZIP_REST: &[u8] = b"\0\0\0\0\0\xff\x29\0";
 const FIELD_START: &[u8] = b"Rc\x25\x00\x01";
 const FIELD_AT: usize = 12;
 const HEADER_SIZE: usize = FIELD_AT + 4 + 37;
@@ -68,17 +68,19 @@ impl Member {
     }
 }
 
-pub fn encode(bytes: &[u8], offset: u64) -> io::Result<Vec<u8>> {
-    let blank = vec![0; HEADER_SIZE - FIELD_AT];
-    let mut encoder = GzBuilder::new().extra(blank).write(Vec::with_capacity(bytes.len() / 2), Compression::new(LEVEL));
-    encoder.write_all(bytes)?;
-    let mut member = encoder.finish()?;
-    let (length, size) = (bytes.len() as u32, member.len() as u32);
-    let mut field =
-        [FIELD_START, &offset.to_le_bytes(), &length.to_le_bytes(), &size.to_le_bytes(), &hash(bytes)].concat();
-    field.extend_from_slice(&hash(&field[4..])[..4]);
-    member[FIELD_AT..HEADER_SIZE].copy_from_slice(&field);
-    Ok(member)
+/// Compressing is most of an import. libdeflate's fastest level is a third quicker than zlib's
+/// second, and no larger. `member` is replaced.
+pub fn encode(bytes: &[u8], offset: u64, member: &mut Vec<u8>) -> io::Result<()> {
+    let mut compressor = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
+    member.resize(HEADER_SIZE + compressor.deflate_compress_bound(bytes.len()), 0);
+    let deflated = compressor.deflate_compress(bytes, &mut member[HEADER_SIZE..]).map_err(io::Error::other)?;
+    member.truncate(HEADER_SIZE + deflated);
+    let length = (bytes.len() as u32).to_le_bytes();
+    member.extend([libdeflater::crc32(bytes).to_le_bytes(), length].as_flattened());
+    let size = (member.len() as u32).to_le_bytes();
+    let field = [FIELD_START, &offset.to_le_bytes(), &length, &size, &hash(bytes)].concat();
+    member[..HEADER_SIZE].copy_from_slice(&[GZIP_START, GZIP_REST, &field, &hash(&field[4..])[..4]].concat());
+    Ok(())
 }
 
 /// The members whose headers are whole, in order. Anything between or after them is damage.

@@ -22,6 +22,7 @@ use crate::{DataFolder, Lock, private};
 pub const IMPORTED: &str = "imported";
 
 const AHEAD: &str = "archive-ahead";
+const UNFINISHED: &str = "sweep-unfinished";
 
 #[derive(Clone)]
 pub struct Archive {
@@ -74,12 +75,19 @@ impl Archive {
         private::open(&self.folder.state(AHEAD)).map(drop)
     }
 
-    pub fn is_ahead_of_index(&self) -> bool {
-        self.folder.state(AHEAD).exists()
+    /// Whether the archive may be ahead. The mark becomes the calling sweep's own, so that one
+    /// which the hook sets meanwhile is left for the next.
+    pub fn take_mark(&self) -> io::Result<bool> {
+        private::if_present(fs_err::rename(self.folder.state(AHEAD), self.folder.state(UNFINISHED)))?;
+        Ok(self.folder.state(UNFINISHED).exists())
     }
 
-    pub fn clear_mark(&self) -> io::Result<()> {
-        private::remove(&self.folder.state(AHEAD))
+    pub fn mark_sweep_unfinished(&self) -> io::Result<()> {
+        private::open(&self.folder.state(UNFINISHED)).map(drop)
+    }
+
+    pub fn mark_sweep_finished(&self) -> io::Result<()> {
+        private::remove(&self.folder.state(UNFINISHED))
     }
 }
 

@@ -103,7 +103,7 @@ fn set_aside(archived: &mut ArchivedFile, damage: Damage, path: &Path) -> io::Re
 }
 
 fn append(source: &mut impl Read, archived: &mut ArchivedFile, kept: &mut Kept) -> Result<(), KeepError> {
-    let mut bytes = Vec::new();
+    let (mut bytes, mut member) = (Vec::new(), Vec::new());
     archived.file.seek(SeekFrom::Start(archived.size))?;
     loop {
         member::read_next(source, member::MAX_LENGTH, &mut bytes).map_err(KeepError::Source)?;
@@ -111,7 +111,7 @@ fn append(source: &mut impl Read, archived: &mut ArchivedFile, kept: &mut Kept) 
         if bytes.is_empty() && archived.size > 0 {
             return Ok(());
         }
-        let member = member::encode(&bytes, kept.length)?;
+        member::encode(&bytes, kept.length, &mut member)?;
         if let Err(error) = archived.file.write_all(&member) {
             // On a full disk, leave no torn member. If this fails too, the next sweep sets it aside.
             let _ = archived.file.set_len(archived.size);

@@ -48,6 +48,14 @@ impl Index {
         self.draft.as_ref().map_or(Ok(()), |name| self.point_to(name))
     }
 
+    /// Makes the next process's start quick, after much has been written.
+    pub async fn tidy(&self) -> Result<()> {
+        match self.current_path() {
+            Some(path) => sql::shrink_log(&mut *self.connect().await?, &path).await,
+            None => Ok(()),
+        }
+    }
+
     /// Gives up a damaged index. The next use starts an empty one, and the next sweep fills it.
     pub fn discard(&self) -> Result<()> {
         Ok(private::remove(&self.path("current"))?)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use recall_model::{Account, Agent, Millis, Prompt, Tokens, TurnId};
+use recall_model::{Account, Agent, Millis, Prompt, Segment, Tokens, TurnId};
 
 use crate::{archive::FileKey, search::Tokenizer};
 
@@ -131,17 +131,24 @@ impl ResponseText {
 
 pub(crate) fn unpack(packed: &[u8]) -> ResponseText {
     let bytes = decompress(packed);
-    let mut parts = bytes.split(|byte| *byte == 0xff).map(|part| String::from_utf8_lossy(part).into_owned());
+    let mut start = 0;
+    let mut parts = memchr::memchr_iter(0xff, &bytes)
+        .chain([bytes.len()])
+        .map(|end| str::from_utf8(&bytes[std::mem::replace(&mut start, end + 1)..end]).unwrap_or_default().to_owned());
     let [prose, tools, subagents, edits] = [(); 4].map(|()| parts.next().unwrap_or_default());
     ResponseText { prose, tools, subagents, edits }
 }
 
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    zstd::bulk::compress(bytes, 1).unwrap_or_default()
+    // Most texts are short, and making a compressor takes longer than using it.
+    thread_local!(static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> = zstd::bulk::Compressor::new(1).unwrap_or_default().into());
+    COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).unwrap_or_default()
 }
 
 pub(crate) fn decompress(bytes: &[u8]) -> Vec<u8> {
-    zstd::decode_all(bytes).unwrap_or_default()
+    const MAX_BYTES: u64 = 1 << 30;
+    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
+    zstd::bulk::decompress(bytes, length.min(MAX_BYTES) as usize).unwrap_or_default()
 }
 
 /// A turn's text as the index holds it.
@@ -210,12 +217,13 @@ impl TurnRow {
     }
 
     /// Equal digests mean that the row need not be written again.
-    pub fn digest_with(&self, response: &ResponseText) -> i64 {
+    pub fn digest_with(&self, segments: &[Segment]) -> i64 {
         let Prompt { text, at, prompt_id, cwd, .. } = &self.prompt;
         let place = (self.session.id(), self.sort_at, self.ended_at, self.position, &self.span, self.ordinal);
         let facts = (at, prompt_id, cwd, self.segment_count, &self.branch, &self.model, self.tokens, &self.subagents);
         let rest = crate::sql::json(&(place, facts, &self.changed_files));
-        number(&[rest.as_bytes(), &self.claim, text.as_bytes(), response.prose.as_bytes(), response.tools.as_bytes()])
+        let bodies: String = Segment::walk(segments).flat_map(|segment| [&segment.body, "\0"]).collect();
+        number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])
     }
 
     pub fn with_text(self, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {

@@ -75,8 +75,12 @@ impl Library {
              WHERE old.value IS NOT new.value ->> 3",
         );
         let changes = changes.bind(&self.machine).bind(dates::now().max(0) << 16).bind(sql::json(&rows));
-        changes.execute(&self.pool).await.map_err(|error| self.own_error(error))?;
-        Ok(())
+        let recorded = async {
+            let mut db = self.pool.acquire().await?;
+            changes.execute(&mut *db).await?;
+            sql::shrink_log(&mut db, &self.folder.library()).await
+        };
+        recorded.await.map_err(|error| self.own_error(error))
     }
 
     pub(crate) async fn facts(&self, kind: Kind) -> Result<Vec<Fact>> {

@@ -29,13 +29,20 @@ pub struct Library {
 }
 
 impl Library {
+    /// A library that has gone missing comes back from its newest snapshot.
     pub(crate) async fn open(folder: &DataFolder, machine: &str) -> Result<Self> {
         let path = folder.library();
         let library = Self::connect(folder, machine, options(&path));
         if library.version().await? < VERSION {
             let _only_migrator = folder.wait_for_lock("library").await?;
-            if (1..VERSION).contains(&library.version().await?) {
-                library.snapshot(Occasion::BeforeChange).await?;
+            match library.version().await? {
+                0 if !SnapshotFile::list(folder)?.is_empty() => {
+                    library.pool.close().await;
+                    recovery::restore(folder).await?;
+                    return Ok(Self::connect(folder, machine, options(&path)));
+                }
+                0 | VERSION => {}
+                _ => _ = library.snapshot(Occasion::BeforeChange).await?,
             }
             sql::migrate(&path, MIGRATIONS).await?;
         }

@@ -23,6 +23,7 @@ impl Library {
             });
             inserted.await.map_err(|error| self.own_error(error))?;
             files.iter().try_for_each(Spooled::remove)?;
+            sql::shrink_log(&mut db, &self.folder.library()).await?;
         }
         Ok(())
     }

@@ -7,17 +7,30 @@ use sqlx::{Connection, SqliteConnection};
 use super::{Library, MIGRATIONS, SnapshotFile, VERSION};
 use crate::{DataFolder, Error, Result, dates, index::Index, private, sql};
 
-/// Each takes what is newer than the snapshot from a database attached as `rest`, if it can be read.
-const SALVAGE: [&str; 3] = [
-    "INSERT OR IGNORE INTO changes (machine, clock, kind, subject, name, value, replaces)
-     SELECT machine, clock, kind, subject, name, value, replaces FROM rest.changes NOT INDEXED
-     WHERE (clock, machine) NOT IN (SELECT clock, machine FROM main.changes)",
-    "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text)
-     SELECT id, source, machine, agent, session_id, cwd, prompt_id, at, text FROM rest.prompts NOT INDEXED",
-    "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text)
-     SELECT g.id, source, machine, g.agent, session_id, cwd, prompt_id, at, text
-     FROM rest.sightings g JOIN rest.sessions s ON s.id = g.session WHERE source = 'hook' ORDER BY at",
+/// Each copies a run of rows from a table of the database attached as `rest`, if the snapshot lacks them.
+const SALVAGE: [(&str, &str); 3] = [
+    (
+        "SELECT max(seq) FROM rest.sqlite_sequence",
+        "INSERT INTO changes (machine, clock, kind, subject, name, value, replaces)
+         SELECT machine, clock, kind, subject, name, value, replaces FROM rest.changes old WHERE seq BETWEEN ? AND ?
+         AND NOT EXISTS (SELECT 1 FROM main.changes WHERE (clock, machine) = (old.clock, old.machine))",
+    ),
+    (
+        "SELECT max(seq) FROM rest.sqlite_sequence",
+        "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text)
+         SELECT id, source, machine, agent, session_id, cwd, prompt_id, at, text FROM rest.prompts WHERE seq BETWEEN ? AND ?",
+    ),
+    (
+        "SELECT max(rowid) FROM rest.sightings",
+        "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text)
+         SELECT g.id, source, machine, g.agent, session_id, cwd, prompt_id, at, text
+         FROM rest.sightings g JOIN rest.sessions s ON s.id = g.session WHERE source = 'hook' AND g.rowid BETWEEN ? AND ?",
+    ),
 ];
+
+/// A bad page fails its whole statement, so each takes few rows.
+const ROWS_AT_ONCE: usize = 16;
+const MAX_ROWS: i64 = 10_000_000;
 
 #[derive(Debug)]
 pub struct Recovery {
@@ -33,43 +46,52 @@ impl Library {
         let library = Self::connect(folder, "", super::options(&folder.library()).read_only(true));
         let verdict = async { if library.version().await? == 0 { Ok(()) } else { library.verify().await } }.await;
         library.pool.close().await;
+        if verdict.is_ok() {
+            Self::open(folder, "").await?;
+        }
         if !matches!(verdict, Err(Error::DamagedLibrary { .. })) {
             return verdict.map(|()| None);
         }
         let _only_migrator = folder.wait_for_lock("library").await?;
-        let draft = folder.join("library.recovering");
-        with_side_files(&draft).iter().try_for_each(|file| private::remove(file))?;
-        private::open(&draft)?;
-        let snapshot = copy_newest_sound_snapshot(folder, &draft).await?;
-        sql::migrate(&draft, MIGRATIONS).await?;
-        let mut db = SqliteConnection::connect_with(&super::options(&draft)).await?;
-        for rest in [Some(folder.library()), Index::new(folder).current_path()].into_iter().flatten() {
-            if sqlx::query("ATTACH ? AS rest").bind(sql::read_only_uri(&rest)).execute(&mut db).await.is_ok() {
-                for statement in SALVAGE {
-                    let _ = sqlx::query(statement).execute(&mut db).await;
-                }
-                sqlx::query("DETACH rest").execute(&mut db).await?;
-            }
-        }
-        sqlx::query("UPDATE identity SET id = lower(hex(randomblob(16)))").execute(&mut db).await?;
-        db.close().await?;
-
-        let set_aside = folder.join(&format!("library.damaged-{}", dates::now()));
-        for (file, aside) in with_side_files(&folder.library()).iter().zip(with_side_files(&set_aside)).rev() {
-            private::if_present(fs_err::rename(file, aside))?;
-        }
-        fs_err::rename(&draft, folder.library())?;
-        private::sync_folder(folder.path())?;
-        Ok(Some(Recovery { set_aside, snapshot }))
+        restore(folder).await.map(Some)
     }
 }
 
-fn with_side_files(database: &Path) -> [PathBuf; 3] {
-    ["", "-wal", "-shm"].map(|suffix| {
-        let mut name = database.as_os_str().to_owned();
-        name.push(suffix);
-        name.into()
-    })
+/// The caller holds the library's lock.
+pub(super) async fn restore(folder: &DataFolder) -> Result<Recovery> {
+    let draft = folder.join("library.recovering");
+    sql::with_side_files(&draft).iter().try_for_each(|file| private::remove(file))?;
+    private::open(&draft)?;
+    let snapshot = copy_newest_sound_snapshot(folder, &draft).await?;
+    sql::migrate(&draft, MIGRATIONS).await?;
+    let mut db = SqliteConnection::connect_with(&sql::options(&draft).pragma("synchronous", "NORMAL")).await?;
+    for rest in [Some(folder.library()), Index::new(folder).current_path()].into_iter().flatten() {
+        salvage(&mut db, &rest).await?;
+    }
+    sqlx::query("UPDATE identity SET id = lower(hex(randomblob(16)))").execute(&mut db).await?;
+    db.close().await?;
+
+    let set_aside = folder.join(&format!("library.damaged-{}", dates::now()));
+    for (file, aside) in sql::with_side_files(&folder.library()).iter().zip(sql::with_side_files(&set_aside)).rev() {
+        private::if_present(fs_err::rename(file, aside))?;
+    }
+    fs_err::rename(&draft, folder.library())?;
+    private::sync_folder(folder.path())?;
+    Ok(Recovery { set_aside, snapshot })
+}
+
+async fn salvage(db: &mut SqliteConnection, rest: &Path) -> Result<()> {
+    if sqlx::query("ATTACH ? AS rest").bind(sql::read_only_uri(rest)).execute(&mut *db).await.is_err() {
+        return Ok(());
+    }
+    for (last_row, copy) in SALVAGE {
+        let last_row: i64 = sqlx::query_scalar(last_row).fetch_one(&mut *db).await.unwrap_or(0);
+        for first in (1..=last_row.min(MAX_ROWS)).step_by(ROWS_AT_ONCE) {
+            let _ = sqlx::query(copy).bind(first).bind(first + ROWS_AT_ONCE as i64 - 1).execute(&mut *db).await;
+        }
+    }
+    sqlx::query("DETACH rest").execute(db).await?;
+    Ok(())
 }
 
 async fn copy_newest_sound_snapshot(folder: &DataFolder, to: &Path) -> Result<Option<SnapshotFile>> {

@@ -1,4 +1,4 @@
-//! SQL fragments over `turns t` and `sessions s`.
+//! SQL fragments. A filter is over `turns t`, and a project is of `sessions s`.
 
 use recall_model::Filter;
 
@@ -41,7 +41,7 @@ pub fn push_filter<'a>(sql: &'a mut Sql, filter: &Filter) -> &'a mut Sql {
             .push(")");
     }
     if let Some(agent) = filter.agent {
-        sql.push(" AND s.agent = ").push_bind(agent.key());
+        sql.push(" AND (SELECT agent FROM sessions WHERE id = t.session) = ").push_bind(agent.key());
     }
     if let Some(session_id) = &filter.session_id {
         sql.push(" AND t.session IN (SELECT id FROM sessions WHERE session_id = ").push_bind(session_id).push(")");

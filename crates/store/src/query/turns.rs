@@ -39,14 +39,25 @@ impl Store {
     async fn ordered_turns(&self, filter: &Filter, direction: &str, page: Page) -> Result<Vec<TurnSummary>> {
         let mut db = self.index.connect().await?;
         let mut db = db.begin().await?;
-        let mut sql = Sql::new(format!("SELECT t.slot {TURNS}"));
+        let mut sql = Sql::new("SELECT t.slot FROM turns t WHERE 1");
         push_filter(&mut sql, filter).push(format_args!(" ORDER BY t.sort_at {direction}, t.key {direction}"));
         let slots: Vec<i64> = page.push_to(&mut sql).build_query_scalar().fetch_all(&mut *db).await?;
         summaries(&mut db, &slots).await
     }
 
     pub async fn count_turns(&self, filter: &Filter) -> Result<usize> {
-        let mut sql = Sql::new(format!("SELECT count(*) {TURNS}"));
+        if *filter == Filter::default() {
+            // SQLite counts a whole table without looking at its rows.
+            let all: i64 =
+                sqlx::query_scalar("SELECT count(*) FROM turns").fetch_one(&mut *self.index.connect().await?).await?;
+            return Ok((all as usize)
+                .saturating_sub(self.count_passing(&Filter { deleted: true, ..Filter::default() }).await?));
+        }
+        self.count_passing(filter).await
+    }
+
+    async fn count_passing(&self, filter: &Filter) -> Result<usize> {
+        let mut sql = Sql::new("SELECT count(*) FROM turns t WHERE 1");
         let count: i64 =
             push_filter(&mut sql, filter).build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
         Ok(count as usize)

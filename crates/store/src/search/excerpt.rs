@@ -52,6 +52,23 @@ impl Matcher {
         marks
     }
 
+    pub(super) fn term_count(&self) -> usize {
+        self.words.last().map_or(0, |(.., term)| term + 1)
+    }
+
+    /// The marks in the start of `text` if one excerpt there shows every term, else those in all of it.
+    pub(super) fn find_until_complete(&self, text: &str) -> Vec<Mark> {
+        const START: usize = 2000;
+        let start = &text[..text.floor_char_boundary(START)];
+        let marks = self.find(start);
+        let is_clear_of_the_cut = marks.last().is_some_and(|(last, _)| last.end + WIDTH < START);
+        if start.len() == text.len() || (is_clear_of_the_cut && excerpt(start, &marks).1 == self.term_count()) {
+            marks
+        } else {
+            self.find(text)
+        }
+    }
+
     fn word_for(&self, token: &str) -> Option<usize> {
         let found = self.words.iter().find(|(word, is_prefix, _)| {
             if *is_prefix {

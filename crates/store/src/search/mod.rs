@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Matches are ranked in runs of this many, newest run first.
-const WINDOW: usize = 2000;
+const WINDOW: usize = 1000;
 
 /// A partial match uses the rarest words, as many as occur in this many turns together.
 const PARTIAL_BUDGET: i64 = 10_000;
@@ -146,19 +146,19 @@ async fn candidates(
     order: Order,
     limit: usize,
 ) -> Result<Vec<Candidate>> {
+    // One value comes back, since each row would be a trip from another thread.
     let mut sql = Sql::new(
-        "SELECT t.slot, t.session, t.position, t.at, -bm25(words, 1.5, 1.0, 0.5, 0.25) AS score
-         FROM words CROSS JOIN turns t ON t.slot = words.rowid CROSS JOIN sessions s ON s.id = t.session
-         WHERE words MATCH ",
+        "SELECT json_group_array(json_array(slot, session, position, at, score)) FROM (
+         SELECT t.slot, t.session, t.position, t.at, CAST(-1e12 * bm25(words, 1.5, 1.0, 0.5, 0.25) AS INTEGER) AS score
+         FROM words CROSS JOIN turns t ON t.slot = words.rowid WHERE words MATCH ",
     );
     push_filter(sql.push_bind(expression), &query.filter);
     sql.push(if order == Order::Newest { " ORDER BY words.rowid DESC" } else { " ORDER BY score DESC, t.slot DESC" });
-    let rows =
-        sql.push(" LIMIT ").push_bind(i64::try_from(limit).unwrap_or(i64::MAX)).build_query_as().fetch_all(db).await?;
-    Ok(rows
-        .into_iter()
-        .map(|(slot, session, position, at, score)| Candidate { slot, session, position, at, score })
-        .collect())
+    sql.push(" LIMIT ").push_bind(i64::try_from(limit).unwrap_or(i64::MAX)).push(")");
+    let rows: Vec<[i64; 5]> = sql::from_json(&sql.build_query_scalar::<String>().fetch_one(db).await?);
+    let candidate =
+        |[slot, session, position, at, score]: [i64; 5]| Candidate { slot, session, position, at, score: score as f64 };
+    Ok(rows.into_iter().map(candidate).collect())
 }
 
 async fn responses(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Vec<u8>>> {
@@ -176,11 +176,16 @@ fn hit(turn: TurnSummary, response: &ResponseText, matched: Match, only: Option<
         (Part::Tools, &response.tools),
         (Part::Subagent, &response.subagents),
     ];
-    let excerpts = parts.into_iter().filter(|(part, _)| only.is_none_or(|only| only == *part)).map(|(part, text)| {
-        let (excerpt, words) = excerpt(text, &matcher.find(text));
-        (words, part, excerpt)
-    });
-    let best = excerpts.rev().max_by_key(|(words, ..)| *words);
+    let mut best: Option<(usize, Part, recall_model::Excerpt)> = None;
+    for (part, text) in parts.into_iter().filter(|(part, _)| only.is_none_or(|only| only == *part)) {
+        let (excerpt, words) = excerpt(text, &matcher.find_until_complete(text));
+        if best.as_ref().is_none_or(|(most, ..)| words > *most) {
+            best = Some((words, part, excerpt));
+        }
+        if words == matcher.term_count() {
+            break;
+        }
+    }
     let (_, part, excerpt) = best.unwrap_or((0, Part::Prompt, Default::default()));
     Hit { turn, matched, part, excerpt }
 }

@@ -48,6 +48,10 @@ pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     if record.get("isMeta").is_true() || (text.is_empty() && !blocks.iter().any(|block| block.kind() == "image")) {
         return Verdict::Ignored;
     }
+    // The client starts subagents of its own, only to fill its cache.
+    if text == "Warmup" && !can_prompt(out) {
+        return Verdict::Ignored;
+    }
     let is_human = match record.get("origin").get("kind").string() {
         Some(origin) => origin == "human",
         None => !is_from_client(&text),
@@ -86,7 +90,7 @@ pub fn read_queue(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     if record.get("operation").text() != "remove" || text.is_empty() || is_from_client(&text) || !can_prompt(out) {
         return Verdict::Ignored;
     }
-    out.prompt(&["queue", &record.get("timestamp").text()], text, None);
+    out.prompt(&["queue", &out.time_key()], text, None);
     Verdict::Used
 }
 
@@ -156,7 +160,9 @@ fn start_turn(record: &Object<'_>, text: String, blocks: &[Object<'_>], out: &mu
         None => vec![out.head.session_id.clone(), out.prompt_count().to_string()],
     };
     let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    out.prompt(&keys, text, record.get("promptId").string()).is_copy = is_copy;
+    if let Some(turn) = out.prompt(&keys, text, record.get("promptId").string()) {
+        turn.is_copy = is_copy;
+    }
     push_images(blocks, out);
 }
 

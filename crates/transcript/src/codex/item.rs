@@ -85,7 +85,9 @@ impl Reader {
         }
         let scope = self.turn_id.clone().unwrap_or_else(|| out.head.session_id.clone());
         let position = self.prompts_in_turn.to_string();
-        out.prompt(&[&scope, &position], text.to_owned(), self.turn_id.clone()).ordinal = ordinal;
+        if let Some(turn) = out.prompt(&[&scope, &position], text.to_owned(), self.turn_id.clone()) {
+            turn.ordinal = ordinal;
+        }
         self.prompts_in_turn += 1;
         push_images(&blocks, out);
         Verdict::Used

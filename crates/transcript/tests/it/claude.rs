@@ -162,3 +162,8 @@ fn a_custom_title_beats_later_ones_and_a_foreign_summary_is_none() {
 fn a_prompts_id_is_frozen() {
     assert_eq!(check(&[user("0b7e", "hi")], "> hi").0[0].prompt.id.as_str(), "96ecddfb6172776a");
 }
+
+#[test]
+fn a_replayed_prompt_starts_no_turn_and_hides_nothing_after_it() {
+    check(&[user("1", "a"), user("2", "b"), user("1", "a"), reply("3", "new")], "> a \n > b \n Text new");
+}
