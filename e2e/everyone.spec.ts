@@ -110,7 +110,7 @@ test.describe("at phone width", () => {
     await expect(await app.openStep("cargo test slow_gateway")).toContainText("assertion failed");
     await expectToFit(page);
     await app.link("Whole session").tap();
-    await expect(app.button("Delete session")).toBeInViewport({ ratio: 1 });
+    await expect(app.reader.locator(".outline summary")).toBeInViewport({ ratio: 1 });
     await expectToFit(page);
     await app.link("Back to the list").tap();
     await expect(app.link("Clear the filter payments-api")).toBeVisible();

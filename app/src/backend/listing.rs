@@ -46,8 +46,9 @@ impl Request {
             return Ok(Listing { offset, rows, total, ..Listing::default() });
         }
         let order = if query.sort == "newest" { Order::Newest } else { Order::Best };
-        let mut search = Search { order, ..Sought { q: query.q.clone(), mode: query.mode.clone() }.search(filter) };
-        let mut results = self.find(&mut search, if by_session { Page::new(0, GROUPED_HITS) } else { page }).await?;
+        let search = Search { order, ..Sought { q: query.q.clone(), mode: query.mode.clone() }.search(filter) };
+        let asked = if by_session { Page::new(0, GROUPED_HITS) } else { page };
+        let mut results = search.run(store, &self.backend.config, asked).await?;
         let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
         if by_session {
             let (mut seen, hits) = (HashSet::new(), std::mem::take(&mut results.hits));
@@ -60,20 +61,6 @@ impl Request {
         let Results { total, has_more, scanned, .. } = results;
         // Scrolling to the end of what was counted asks for the next page.
         Ok(Listing { offset, rows, total: total + usize::from(has_more), has_more, is_partial, scanned })
-    }
-
-    /// If no turn has every word, looks in tool output unasked.
-    async fn find(&self, search: &mut Search, page: Page) -> Result<Results> {
-        const SHORTEST_SCANNED: usize = 4;
-        let results = search.run(self.store(), &self.backend.config, page).await?;
-        let has_full_match = results.total > 0 && results.hits.first().is_none_or(|hit| hit.matched == Match::All);
-        if has_full_match || results.scanned || search.text.trim().len() < SHORTEST_SCANNED {
-            return Ok(results);
-        }
-        search.output = true;
-        let scanned = search.run(self.store(), &self.backend.config, page).await?;
-        search.output = scanned.total > 0;
-        Ok(if search.output { scanned } else { results })
     }
 
     pub async fn empty_turns(&self) -> Result<Vec<Row>> {

@@ -1,8 +1,11 @@
 //! The rows in sight, out of any number. All rows have one height, so a scroll position is a row number.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use leptos::{html::Div, prelude::*};
+use leptos::{html::Div, prelude::*, task::spawn_local};
 
 use super::{PAGE_ROWS, RowLink};
 use crate::{
@@ -17,6 +20,8 @@ use crate::{
 const ROW_HEIGHT: usize = 84;
 const HIT_HEIGHT: usize = 104;
 const ROWS_ABOVE: usize = 10;
+const SHORTEST_SCANNED: usize = 4;
+const BEFORE_SCANNING: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy)]
 struct Window {
@@ -31,6 +36,7 @@ struct Window {
     top: RwSignal<usize>,
     /// New rows that are held back, so that a scrolled list does not move.
     held_back: RwSignal<usize>,
+    is_scanning: RwSignal<bool>,
 }
 
 impl Window {
@@ -62,6 +68,31 @@ impl Window {
                 },
             );
         }
+    }
+
+    /// With no full match, looks in tool output unasked. That can take seconds, so it comes second,
+    /// and only if the query has stood for a moment.
+    fn scan_if_unmatched(self) {
+        let (query, facts) = (self.query.get_value(), self.facts.get_untracked());
+        if facts.scanned || (facts.total > 0 && !facts.is_partial) || query.q.trim().len() < SHORTEST_SCANNED {
+            return;
+        }
+        self.is_scanning.set(true);
+        let query = ListQuery { mode: "output".to_owned(), ..query };
+        let scan = async move {
+            let found = api::listing(query.clone(), 0).await.ok().and_then(Result::ok).filter(|found| found.total > 0);
+            self.is_scanning.try_update(|is_scanning| *is_scanning = false)?;
+            let mut found = found?;
+            self.query.set_value(query);
+            self.asked.set_value([0].into());
+            self.pages.set([(0, std::mem::take(&mut found.rows))].into());
+            self.facts.set(found);
+            Some(())
+        };
+        set_timeout(
+            move || self.query.try_with_value(|_| spawn_local(async { _ = scan.await })).unwrap_or_default(),
+            BEFORE_SCANNING,
+        );
     }
 
     async fn refresh(self, is_scrolled: bool) -> Option<()> {
@@ -103,9 +134,11 @@ pub fn Rows(query: ListQuery, mut first: Listing) -> impl IntoView {
         asked: StoredValue::new([offset].into()),
         top: RwSignal::new(offset),
         held_back: RwSignal::new(0),
+        is_scanning: RwSignal::new(false),
     };
     let scroll_top = move || scroller.try_get_untracked().flatten().map_or(0, |list| list.scroll_top().max(0) as usize);
     Effect::new(move || window.load_missing());
+    Effect::new(move || window.scan_if_unmatched());
     dom::when_shown(move || {
         drop(scroller.try_get_untracked().flatten().inspect(|list| list.set_scroll_top((offset * height) as i32)))
     });
@@ -138,16 +171,16 @@ pub fn Rows(query: ListQuery, mut first: Listing) -> impl IntoView {
             .with(|facts| language.count(if facts.has_more { "list.at_least" } else { counted }, facts.total));
         if in_trash { language.with("list.in_trash", &[("count", &count)]) } else { count }
     };
-    let note = move || {
-        match &*window.facts.read() {
-        Listing { total: 0, .. } => None,
-        Listing { is_partial: true, .. } => Some(language.t("list.partial").into_any()),
-        Listing { scanned: true, .. } => (!is_scan).then(|| language.t("list.in_output").into_any()),
-        _ if height == HIT_HEIGHT => {
-            Some(view! { <a href=here.link(|route| route.list.mode = "output".to_owned())>{language.t("list.offer_output")}</a> }.into_any())
+    let offer = move |class| view! { <a class=class href=here.link(|route| route.list.mode = "output".to_owned())>{language.t("list.offer_output")}</a> };
+    let note = move || match &*window.facts.read() {
+        _ if height != HIT_HEIGHT || is_scan => None,
+        _ if window.is_scanning.get() => Some(language.t("list.scanning").into_any()),
+        Listing { scanned: true, total, .. } => (*total > 0).then(|| language.t("list.in_output").into_any()),
+        Listing { total: 0, .. } => Some(offer("before-wasm").into_any()),
+        Listing { is_partial: true, .. } => {
+            Some(view! { {language.t("list.partial")}" "{offer("before-wasm")} }.into_any())
         }
-        _ => None,
-    }
+        _ => Some(offer("").into_any()),
     };
     let pill = move || {
         let to_top = move |_| drop(scroller.get_untracked().inspect(|list| list.set_scroll_top(0)));

@@ -38,9 +38,8 @@ mod tests {
         symlink("/bin/echo", folder.join("echo")).unwrap();
         let words = [folder.join("echo"), folder.clone()].map(|path| path.to_str().unwrap().to_owned());
         let has_powershell = Command::new("pwsh").arg("-Version").env("HOME", scratch.path()).output().is_ok();
-        let mut shells: Vec<(&str, fn(&str) -> String)> = vec![("sh", for_sh), ("bash", for_bash_and_powershell)];
-        shells.extend(has_powershell.then_some(("pwsh", for_bash_and_powershell as _)));
-        for (shell, quote) in shells {
+        for shell in ["sh", "bash"].into_iter().chain(has_powershell.then_some("pwsh")) {
+            let quote = if shell == "sh" { for_sh } else { for_bash_and_powershell };
             let line = words.each_ref().map(|word| quote(word)).join(" ");
             let ran = Command::new(shell).args(["-c", &line]).env("HOME", scratch.path()).output().unwrap();
             assert_eq!(String::from_utf8_lossy(&ran.stdout).trim_end(), words[1], "{shell} -c {line}");

@@ -227,7 +227,7 @@ pub fn inside_namespace(flags: &str) -> bool {
     let name = std::thread::current().name().unwrap().to_owned();
     if !Command::new("unshare").args([flags, "true"]).output().is_ok_and(|tried| tried.status.success()) {
         // Straight to stderr, since the harness hides what a passing test prints.
-        writeln!(std::io::stderr(), "SKIPPED {name}: `unshare {flags}` does not work here").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED {name}: `unshare {flags}` does not work here");
         return false;
     }
     let ran = Command::new("unshare")

@@ -1,6 +1,7 @@
 //! The real binaries, each test in a scratch home with an empty environment.
 
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod cli;
 mod faults;

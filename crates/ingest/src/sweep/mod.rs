@@ -27,7 +27,7 @@ use crate::{SourceFile, roots::roots, settle::Settler};
 
 pub const SWEEP_LOCK: &str = "sweep";
 
-const BATCH_BYTES: usize = 4 << 20;
+const BATCH_BYTES: usize = 3 << 20;
 
 /// During a long sweep, readers see new turns this often.
 const SHOW_EVERY: Duration = Duration::from_millis(700);
@@ -164,9 +164,9 @@ impl Run<'_> {
     }
 
     fn start_workers(&self, jobs: Vec<Job>) -> mpsc::Receiver<Message> {
-        let (sender, messages) = mpsc::channel(256);
-        // Two more than there are cores, since each spends part of its time waiting for the disk.
-        let threads = (crate::cores().min(14) + 2).min(jobs.len());
+        let (sender, messages) = mpsc::channel(96);
+        // One more than there are cores, since each spends part of its time waiting for the disk.
+        let threads = (crate::cores().min(15) + 1).min(jobs.len());
         let queue = Arc::new(Mutex::new(jobs.into_iter()));
         for _ in 0..threads {
             let mut worker =

@@ -118,7 +118,7 @@ CREATE INDEX stray_sightings ON sightings (cwd, at) WHERE is_stray;
 CREATE VIRTUAL TABLE words USING fts5 (
     prompt, prose, tools, subagents, content = '', contentless_delete = 1, tokenize = 'ascii'
 );
-INSERT INTO words (words, rank) VALUES ('hashsize', 8388608), ('automerge', 8);
+INSERT INTO words (words, rank) VALUES ('hashsize', 6291456), ('automerge', 8);
 
 -- Lets a half-typed word find its stem.
 CREATE TABLE spellings (word TEXT PRIMARY KEY, stem TEXT NOT NULL) STRICT, WITHOUT ROWID;

@@ -26,7 +26,7 @@ pub(super) async fn refresh(db: &mut SqliteConnection, sessions: &str, tokenizer
             if subagents == "[]" && edits == "[]" { 0 } else { number(&[subagents.as_bytes(), edits.as_bytes()]) };
         (digest != extras).then_some((slot, key, digest, edits))
     });
-    for stale in stale.collect::<Vec<_>>().chunks(100) {
+    for stale in stale.collect::<Vec<_>>().chunks(32) {
         reindex(db, stale, tokenizer).await?;
     }
     Ok(())
