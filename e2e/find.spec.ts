@@ -185,7 +185,7 @@ test.describe("keyboard", () => {
       await expect(page.getByRole("listbox").getByRole("option", { selected: true })).toHaveText(offered);
       await page.keyboard.press("Enter");
     };
-    await run("data-j", "data-jobs");
+    await run("data-j", "Project: data-jobs");
     await expect(app.link("Clear the filter data-jobs")).toBeVisible();
     await run("stat", "Status");
     await expect(app.reader.getByRole("heading", { level: 1 })).toHaveText("Status");

@@ -247,9 +247,16 @@ impl<'a> Layout<'a> {
         // After an edit that worked, the client's confirmation only repeats the diff.
         let is_redundant =
             |output: &Text| !segment.edits.is_empty() && !segment.is_error && !output.html.contains("<mark>");
+        let mut blocks = self.blocks(&segment.segments, &format!("{prefix}{position}."));
+        // A subagent's first record is its task, which the call already shows.
+        let repeats_task =
+            |first: &Segment| first.name == notice::MESSAGE && input_text(&segment.body).contains(&first.body);
+        if segment.segments.first().is_some_and(repeats_task) {
+            blocks.remove(0);
+        }
         StepBody {
             input_html: if is_call { self.renderer.tool_input(segment) } else { String::new() },
-            blocks: self.blocks(&segment.segments, &format!("{prefix}{position}.")),
+            blocks,
             output: output.filter(|output| !is_redundant(output)),
         }
     }

@@ -24,11 +24,9 @@ pub struct TurnSource {
     pub span: Range<u64>,
     /// Each subagent's id and file.
     pub subagents: Vec<(String, FileKey)>,
-    /// Changes whenever the turn or one of its subagents does.
-    pub version: i64,
 }
 
-const SOURCE: &str = "SELECT t.id, s.agent, s.session_id, t.span_start, t.span_end, t.digest, t.extras,
+const SOURCE: &str = "SELECT t.id, s.agent, s.session_id, t.span_start, t.span_end,
     (SELECT key FROM files WHERE id = t.file) AS file,
     (SELECT prompt FROM texts WHERE slot = t.slot AND t.file IS NULL) AS prompt,
     (SELECT json_group_array(json_array(subagent_id, f.key) ORDER BY first_at, file)
@@ -79,6 +77,5 @@ fn source(row: &SqliteRow) -> Result<TurnSource> {
         prompt: row.try_get("prompt")?,
         span: row.try_get::<i64, _>("span_start")? as u64..row.try_get::<i64, _>("span_end")? as u64,
         subagents: subagents.into_iter().map(|(id, key)| (id, FileKey::stored(key))).collect(),
-        version: row.try_get::<i64, _>("digest")? ^ row.try_get::<i64, _>("extras")?,
     })
 }
