@@ -38,5 +38,6 @@ pub fn redactor(locations: &Locations) -> Redactor {
     let sync = ["/keys/secret", "/keys/push_secret", "/settings/AWS_SECRET_ACCESS_KEY"]
         .map(|key| sync.pointer(key)?.as_str().map(str::to_owned));
     let passphrase = std::env::var("RECALL_SYNC_PASSPHRASE").ok();
-    Redactor::knowing([app_token, passphrase].into_iter().chain(sync).flatten().chain(second_brain::tokens(locations)))
+    Redactor::default()
+        .knowing([app_token, passphrase].into_iter().chain(sync).flatten().chain(second_brain::tokens(locations)))
 }

@@ -30,7 +30,7 @@ impl Credential {
 }
 
 /// In the turns that pass `filter`, deleted or not. Most recently seen first.
-pub async fn credentials(store: &Store, redactor: Redactor, filter: &Filter) -> Result<Vec<Credential>> {
+pub async fn credentials(store: &Store, _redactor: Redactor, filter: &Filter) -> Result<Vec<Credential>> {
     let mut turns = store.sources(&Filter { deleted: false, ..filter.clone() }).await?;
     turns.extend(store.sources(&Filter { deleted: true, ..filter.clone() }).await?);
     let mut outside_archive = HashMap::new();
@@ -46,7 +46,9 @@ pub async fn credentials(store: &Store, redactor: Redactor, filter: &Filter) -> 
                 .filter(|segment| segment.kind != recall_model::SegmentKind::Image)
                 .map(|segment| &segment.body);
             let secrets = texts.chain([&content.prompt]).flat_map(|text| {
-                redactor.find(text).into_iter().map(|secret| (secret.kind, text[secret.place].to_owned()))
+                recall_secrets::find(text.as_bytes())
+                    .into_iter()
+                    .map(|secret| (secret.kind.title(), secret.value(text.as_bytes())))
             });
             io::Result::Ok((*place, secrets.collect::<Vec<_>>()))
         };

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 pub const MAX_NAME_BYTES: usize = 80;
 const MAX_VALUE_BYTES: usize = 4096;
-/// No word or path is this long. Taking such a run whole also keeps it from being scanned again and again.
-pub const OPAQUE_BYTES: usize = 200;
 
 pub fn starts_word(bytes: &[u8], at: usize) -> bool {
     match bytes[..at] {
@@ -31,33 +29,23 @@ pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
-pub fn longest_word(value: &[u8]) -> usize {
-    value.split(|byte| !byte.is_ascii_alphanumeric()).map(<[u8]>::len).max().unwrap_or(0)
+/// The length of the line break at `at`, whether it is real or escaped once or more.
+pub fn line_break(bytes: &[u8], at: usize) -> Option<usize> {
+    let backslashes = short_run(bytes, at, |byte| byte == b'\\').len();
+    match (backslashes, bytes.get(at + backslashes)?) {
+        (0, b'\n' | b'\r') | (1.., b'n' | b'r') => Some(backslashes + 1),
+        _ => None,
+    }
 }
 
-/// Unlike words joined by dashes.
-pub fn looks_random(value: &[u8]) -> bool {
-    let longest = longest_word(value);
-    let is_mixed = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
-    value.len() >= OPAQUE_BYTES
-        || longest >= 16
-        || (is_mixed && (longest >= 6 || value.iter().any(u8::is_ascii_uppercase)))
+/// Whether only indentation or a list's dash comes before `at` on its line.
+pub fn starts_line(bytes: &[u8], at: usize) -> bool {
+    let before = before_padding(&bytes[at.saturating_sub(MAX_NAME_BYTES)..at], b" \t-");
+    matches!(before, [] | [.., b'\n'] | [.., b'\\', b'n'])
 }
 
 pub fn without_trailing(bytes: &[u8], place: Range<usize>, marks: &[u8]) -> Range<usize> {
     place.start..place.end - bytes[place.clone()].iter().rev().take_while(|byte| marks.contains(byte)).count()
-}
-
-/// A variable, a template, a path, or something already hidden.
-pub fn is_placeholder(value: &[u8]) -> bool {
-    let has_digit = value.iter().any(u8::is_ascii_digit);
-    value.len() < OPAQUE_BYTES
-        && match value {
-            [] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'$', b'{', .., b'}'] => true,
-            [b'$', b'{' | b'(' | b'A'..=b'Z', ..] | [b'<' | b'{' | b'[' | b'*', ..] => !has_digit,
-            [b'/' | b'~', ..] | [b'.', b'/' | b'.', ..] => !value.iter().any(u8::is_ascii_uppercase),
-            _ => false,
-        }
 }
 
 const ESCAPES: [&[u8]; 2] = [b"\x1b[", b"\\u001b["];
@@ -80,17 +68,12 @@ pub fn after_padding(bytes: &[u8], mut at: usize, marks: &[u8]) -> usize {
     at.min(bytes.len())
 }
 
-/// `text` without the same at its end.
+/// `text` without the `marks` and tabs at its end.
 pub fn before_padding<'a>(mut text: &'a [u8], marks: &[u8]) -> &'a [u8] {
     loop {
         text = match text {
             [rest @ .., b'\\', b't'] => rest,
             [rest @ .., last] if marks.contains(last) => rest,
-            [rest @ .., b'm' | b'K'] => {
-                let code = &rest[..rest.len() - rest.iter().rev().take_while(|byte| is_colour_byte(**byte)).count()];
-                let Some(rest) = ESCAPES.iter().find_map(|escape| code.strip_suffix(*escape)) else { return text };
-                rest
-            }
             _ => return text,
         };
     }
