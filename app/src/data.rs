@@ -22,6 +22,8 @@ pub struct Overview {
     pub tags: Vec<TagCount>,
     /// Each one's id, name and turns. Empty if there is only one.
     pub machines: Vec<(String, String, i64)>,
+    /// Kept from before their project was excluded, and shown nowhere.
+    pub excluded_turns: usize,
     /// Those whose data has not been taken over.
     pub older_tools: Vec<String>,
     /// Percent done, during a long sweep.

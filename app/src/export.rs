@@ -12,7 +12,7 @@ use crate::{
 pub fn export_links(label: &str, query: Signal<String>) -> AnyView {
     let language = language();
     let link = |(format, name): (&'static str, String)| {
-        view! { <a href=move || format!("/export?format={format}&{}", query.get()) rel="external" download="" on:click=dom::close_menus>{name}</a> }
+        view! { <a href=move || crate::at_base(&format!("/export?format={format}&{}", query.get())) rel="external" download="" on:click=dom::close_menus>{name}</a> }
     };
     let formats = [
         ("html", "HTML".to_owned()),

@@ -6,6 +6,7 @@
 mod api;
 #[cfg(feature = "ssr")]
 pub mod backend;
+mod base;
 mod chrome;
 mod data;
 mod dom;
@@ -20,6 +21,7 @@ mod reader;
 mod route;
 mod shell;
 
+pub use base::{at_base, set_base};
 pub use language::Language;
 pub use shell::App;
 

@@ -55,9 +55,9 @@ impl Live {
         // A browser allows six connections to one server, so a hidden tab gives its own up.
         let mut connect = move || {
             open.take().inspect(EventSource::close);
-            open = Some("/events")
+            open = Some(crate::at_base("/events"))
                 .filter(|_| !document().hidden())
-                .and_then(|path| EventSource::new(path).ok())
+                .and_then(|path| EventSource::new(&path).ok())
                 .inspect(|events| {
                     events.set_onmessage(Some(on_message.unchecked_ref()));
                     events.set_onerror(Some(on_error.unchecked_ref()));
@@ -240,7 +240,7 @@ fn Failed(failure: Failure, retry: Callback<()>) -> impl IntoView {
             <strong>{failure.message}</strong>
             <p>{failure.hint}</p>
             <button type="button" class="button needs-wasm" on:click=move |_| retry.run(())>{language().t("failure.retry")}</button>
-            <a class="button" href="/">{language().t("failure.home")}</a>
+            <a class="button" href=crate::at_base("/")>{language().t("failure.home")}</a>
         </div>
     }
 }

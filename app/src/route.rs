@@ -92,6 +92,7 @@ pub struct Route {
 
 impl Route {
     pub fn parse(path: &str, query: &str) -> Self {
+        let path = path.strip_prefix(crate::base::base()).unwrap_or(path);
         let decoded =
             |id: &str| form_urlencoded::parse(id.as_bytes()).next().map(|(id, _)| id.into_owned()).unwrap_or_default();
         let page = match path.trim_matches('/').split_once('/') {
@@ -146,11 +147,11 @@ impl Route {
     }
 
     pub fn path(&self) -> String {
-        match &self.page {
+        crate::at_base(&match &self.page {
             Page::Turn(id) => format!("/turn/{}", encoded(id)),
             Page::Session(id) => format!("/session/{}", encoded(id)),
             page => FIXED_PAGES.into_iter().find(|(_, known)| known == page).unwrap_or_default().0.to_owned(),
-        }
+        })
     }
 
     pub fn href(self) -> String {

@@ -7,6 +7,7 @@ use leptos_router::{
 };
 
 use crate::{
+    base::{base, set_base},
     chrome::{Banner, Dialogs, Divider, Sidebar, Toasts, listen_to_keys},
     dom,
     language::{Language, language},
@@ -16,6 +17,11 @@ use crate::{
     reader::{SessionReader, TurnReader},
     route::{Here, Page},
 };
+
+/// Storage belongs to one port, so the page that asks for a sign-in can lead a plain link on from there.
+#[cfg(feature = "ssr")]
+const REMEMBER_BASE: &str =
+    "try { localStorage.setItem('recall-base', document.documentElement.dataset.base); } catch {}";
 
 /// Where the page finds its files.
 #[cfg(feature = "ssr")]
@@ -29,11 +35,12 @@ pub struct Assets {
 #[cfg(feature = "ssr")]
 pub fn document(Assets { version, has_wasm }: Assets, theme: &'static str) -> impl IntoView {
     let (script, wasm) = (format!("/pkg/recall.js?v={version}"), format!("/pkg/recall_bg.wasm?v={version}"));
-    let start =
-        format!("import init, {{ hydrate }} from '{script}'; await init({{ module_or_path: '{wasm}' }}); hydrate();");
+    let start = format!(
+        "import init, {{ hydrate }} from '{script}'; {REMEMBER_BASE} await init({{ module_or_path: '{wasm}' }}); hydrate();"
+    );
     view! {
         <!DOCTYPE html>
-        <html lang=language().tag() data-theme=theme data-wasm=has_wasm.to_string()>
+        <html lang=language().tag() data-theme=theme data-base=base() data-wasm=has_wasm.to_string()>
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
@@ -52,8 +59,10 @@ pub fn App() -> impl IntoView {
     if cfg!(feature = "hydrate") {
         let tag = dom::find("html").map(|html| html.lang()).unwrap_or_default();
         provide_context(Language::from_tags(&tag));
+        set_base(dom::find("html").and_then(|html| html.get_attribute("data-base")).unwrap_or_default());
+        leptos::server_fn::client::set_server_url(base());
     }
-    view! { <Router><Panes /></Router> }
+    view! { <Router base=base()><Panes /></Router> }
 }
 
 #[component]

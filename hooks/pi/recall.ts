@@ -39,7 +39,7 @@ async function send(event: string, context: Context, fields: object = {}): Promi
     const payload = {
       hook_event_name: event,
       session_id: context.sessionManager.getSessionId(),
-      transcript_path: context.sessionManager.getSessionFile(),
+      transcript_path: context.sessionManager.getSessionFile() ?? null,
       cwd: context.cwd,
       headless: !context.hasUI,
       ...fields,

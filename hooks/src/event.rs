@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use recall_model::{Agent, Millis};
+use recall_model::{Agent, Millis, SessionKey};
 use recall_store::spool::Caught;
 use recall_transcript::{Json, is_notification};
 
@@ -39,10 +39,43 @@ pub struct Payload {
     pub event: Event,
     pub session: Session,
     says_headless: bool,
-    transcript: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    says_unrecorded: bool,
+}
+
+impl Session {
+    pub fn key(&self) -> SessionKey {
+        SessionKey::new(self.agent, &self.id)
+    }
 }
 
 impl Payload {
+    /// Whether the person asked the agent to keep no record of this session.
+    pub fn is_unrecorded(&self) -> bool {
+        let skips_history = std::env::var("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
+            .is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
+        self.says_unrecorded || (self.session.agent == Agent::Claude && skips_history)
+    }
+
+    /// A transcript that may never be written. Claude Code names one even under `--no-session-persistence`.
+    pub fn doubtful_transcript(&self) -> Option<PathBuf> {
+        let is_scripted = std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk-"));
+        self.transcript.clone().filter(|path| self.session.agent == Agent::Claude && is_scripted && !path.exists())
+    }
+
+    /// VS Code and Cursor run the hooks in Claude Code's settings for agents of their own.
+    pub fn is_foreign(&self) -> bool {
+        let Some(path) = self.transcript.as_ref().filter(|_| self.session.agent == Agent::Claude) else { return false };
+        if path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("projects")) {
+            return false;
+        }
+        let mut start = Vec::new();
+        let was_read = path.is_file()
+            && std::fs::File::open(path).and_then(|file| file.take(MAX_HEADER_BYTES).read_to_end(&mut start)).is_ok();
+        let is_editors = path.iter().any(|part| part == "workspaceStorage" || part == "agent-transcripts");
+        is_editors || (was_read && !start.is_empty() && recall_transcript::sniff(&start).is_none())
+    }
+
     /// Whether no one is there to read a warning. Each agent lets on in its own way.
     pub fn is_headless(&self) -> bool {
         let is_codex_exec = || {
@@ -80,6 +113,7 @@ pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload>
                 cwd: session.cwd.clone(),
                 prompt_id: payload.get("prompt_id").string().or_else(|| payload.get("turn_id").string()),
                 at: now,
+                awaits: None,
             })
         }
         "SessionStart" => Event::SessionStart { source: payload.get("source").text().into_owned() },
@@ -91,7 +125,14 @@ pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload>
         PROBE => Event::Probe,
         _ => return None,
     };
-    Some(Payload { event, session, says_headless: payload.get("headless").is_true(), transcript: transcript() })
+    let says_unrecorded = payload.get("transcript_path").source() == "null";
+    Some(Payload {
+        says_unrecorded,
+        event,
+        session,
+        says_headless: payload.get("headless").is_true(),
+        transcript: transcript(),
+    })
 }
 
 #[cfg(test)]

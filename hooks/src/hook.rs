@@ -15,7 +15,7 @@ use recall_ingest::{Sieve, SourceFile, archive_files, roots::roots};
 use recall_memory::second_brain::{self, Failure};
 use recall_model::{Agent, text::printable};
 use recall_store::{
-    Config, DataFolder, Locations,
+    Config, DataFolder, Locations, Verdict,
     archive::Archive,
     dates,
     library::Library,
@@ -61,9 +61,12 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
     io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
     let agent = argument(arguments, "--agent").and_then(|agent| agent.to_str()?.parse().ok());
     let Some(payload) = event::parse(&bytes, agent, dates::now()) else { return Ok(ExitCode::SUCCESS) };
+    if payload.is_unrecorded() || payload.is_foreign() {
+        return Ok(ExitCode::SUCCESS);
+    }
     let config = Config::load_leniently(&locations);
     let (sieve, failure) =
-        Sieve::load(&locations, &config).map_or_else(|error| (Sieve::default(), Some(error)), |sieve| (sieve, None));
+        Sieve::load(&locations).map_or_else(|error| (Sieve::default(), Some(error)), |sieve| (sieve, None));
     let hook = Hook { locations, config, sieve, payload };
     // Without the rules nothing may be kept, since it could be something that was forgotten.
     if let Some(error) = failure {
@@ -74,7 +77,7 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
     }
     match &hook.payload.event {
         Event::Probe => probe(&hook.locations.data),
-        _ if hook.sieve.excludes(&hook.payload.session.cwd) => Ok(ExitCode::SUCCESS),
+        _ if hook.is_excluded() => Ok(ExitCode::SUCCESS),
         Event::Prompt(prompt) => hook.prompt(prompt),
         Event::SessionStart { source } => hook.start(source),
         Event::BeforeCompaction(transcript) | Event::SessionEnd { transcript, .. }
@@ -84,6 +87,7 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
         }
         Event::BeforeCompaction(_) => hook.detach(&bytes, BEFORE_COMPACTION).map(|()| ExitCode::SUCCESS),
         Event::SessionEnd { transcript, reason } => {
+            Spool::new(&hook.locations.data).settle(Some(transcript))?;
             hook.detach(&bytes, AT_SESSION_END)?;
             if hook.can_wait_for_second_brain() { hook.send_ending(transcript, reason) } else { Ok(ExitCode::SUCCESS) }
         }
@@ -98,6 +102,16 @@ struct Hook {
 }
 
 impl Hook {
+    /// For where the session is, or where it began. In doubt nothing is kept: a sweep finds the prompt in the transcript.
+    fn is_excluded(&self) -> bool {
+        if self.sieve.exclusions().is_empty() {
+            return false;
+        }
+        let files = self.payload.transcript.as_ref().and_then(|path| self.files(path).ok()?);
+        let began_excluded = files.is_some_and(|(_, files)| files.first().is_some_and(|file| !self.sieve.admits(file)));
+        began_excluded || self.sieve.exclusions().judge(&self.payload.session.cwd) != Verdict::Kept
+    }
+
     fn memory(&self, moment: Moment) -> Option<Memory> {
         Memory::at(moment, &self.locations, &self.config, &self.payload.session)
     }
@@ -105,13 +119,10 @@ impl Hook {
     fn prompt(&self, prompt: &Caught) -> Result<ExitCode> {
         let (mut prompt, memory) = (prompt.clone(), self.memory(Moment::Prompt));
         self.sieve.masker().mask_text(&mut prompt.text);
+        prompt.awaits = self.payload.doubtful_transcript();
         let patience = AFTER_SPOOLING + memory.as_ref().map_or(Duration::ZERO, Memory::deadline);
         let failure = capture(&self.locations.data, &prompt, patience).err();
-        self.answer(
-            "UserPromptSubmit",
-            memory.and_then(|memory| memory.for_prompt(&prompt.text)),
-            self.warning(failure),
-        )
+        self.answer("UserPromptSubmit", memory.and_then(|memory| memory.for_prompt(&prompt)), self.warning(failure))
     }
 
     fn start(&self, source: &str) -> Result<ExitCode> {
@@ -226,6 +237,7 @@ fn capture(folder: &DataFolder, prompt: &Caught, patience: Duration) -> Result<(
 }
 
 fn insert(folder: &DataFolder, spool: &Spool) -> Result<()> {
+    spool.settle(None)?;
     let mut waiting = spool.waiting()?;
     let latest = waiting.split_off(waiting.len().saturating_sub(TAKEN_AT_ONCE));
     crate::runtime()?.block_on(async {

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use clap::ValueEnum;
-use recall_ingest::read::content;
-use recall_model::{SegmentKind, TurnSummary};
+use recall_ingest::read::{Content, content};
+use recall_model::{SegmentKind, TurnId, TurnSummary};
 use recall_render::export::{ExportedTurn, Exporter, Layout, SessionHeading};
 use recall_store::{
-    Result, Store,
+    Error, History, Result,
     dates::{self, rfc3339},
 };
 use serde::Deserialize;
@@ -37,19 +37,38 @@ impl Format {
     }
 }
 
+/// One turn, or a session's, newest first.
+pub async fn named(store: &History, id: &str) -> Result<Vec<TurnSummary>> {
+    let turns = store.named_turns(id).await?;
+    if turns.iter().any(|turn| turn.deleted) {
+        return Err(Error::refused(format!("{id} is in the trash"), "`recall undelete` brings it back."));
+    }
+    Ok(turns)
+}
+
+/// A turn as it stands now. If it is damaged, it joins `damaged`.
+async fn standing(store: &History, turn: &TurnSummary, damaged: &mut Vec<TurnId>) -> Result<Content> {
+    let mut content = content(store, &turn.id).await?;
+    content.drop_withdrawn();
+    damaged.extend(content.is_damaged.then(|| turn.id.clone()));
+    Ok(content)
+}
+
 /// `turns` are newest first. As JSON, a set is a list of sessions, and anything else is one session.
+/// Returns the turns of which a part is lost.
 pub async fn write(
-    store: &Store,
+    store: &History,
     mut turns: Vec<TurnSummary>,
     is_set: bool,
     format: Format,
     mut out: impl Write,
-) -> Result<()> {
+) -> Result<Vec<TurnId>> {
+    let mut damaged = Vec::new();
     turns.reverse();
     let mut order = std::collections::HashMap::new();
-    turns.iter().enumerate().for_each(|(place, turn)| _ = order.entry(turn.session_id.clone()).or_insert(place));
-    turns.sort_by_key(|turn| order[&turn.session_id]);
-    let sessions: Vec<_> = turns.chunk_by(|a, b| a.session_id == b.session_id).collect();
+    turns.iter().enumerate().for_each(|(place, turn)| _ = order.entry(turn.session()).or_insert(place));
+    turns.sort_by_key(|turn| order[&turn.session()]);
+    let sessions: Vec<_> = turns.chunk_by(|a, b| a.session_handle == b.session_handle).collect();
     let layout = match format {
         Format::Markdown => Layout::Markdown,
         Format::Text => Layout::Text,
@@ -57,16 +76,17 @@ pub async fn write(
         Format::Json => {
             out.write_all(if is_set { b"[" } else { b"" })?;
             for (place, session) in sessions.iter().enumerate() {
-                let text = json::printable(&as_json(store, session).await?).map_err(io::Error::from)?;
+                let text = json::printable(&as_json(store, session, &mut damaged).await?).map_err(io::Error::from)?;
                 write!(out, "{}{text}", if place == 0 { "" } else { ",\n" })?;
             }
             out.write_all(if is_set { b"]\n" } else { b"\n" })?;
-            return Ok(out.flush()?);
+            out.flush()?;
+            return Ok(damaged);
         }
     };
-    let notice = match store.redactor() {
-        Some(_) => "Exported by Recall. Likely secrets were redacted; images were not checked.",
-        None => "Exported by Recall verbatim. It may hold secrets.",
+    let notice = match store.is_redacted() {
+        true => "Exported by Recall. Likely secrets were redacted; images were not checked.",
+        false => "Exported by Recall verbatim. It may hold secrets.",
     };
     let time = |at| match layout {
         Layout::Html => dates::timestamp(at).strftime("%Y-%m-%d %H:%M UTC").to_string(),
@@ -78,26 +98,28 @@ pub async fn write(
         let TurnSummary { session_id: id, session_title: title, project, at, .. } = &session[0];
         exporter.session(&SessionHeading { id, title, project, started: &time(*at) }, notice)?;
         for turn in session {
-            let content = content(store, &turn.id).await?;
+            let content = standing(store, turn, &mut damaged).await?;
             exporter.turn(&ExportedTurn {
-                prompt: if turn.edited { &turn.prompt } else { &content.prompt },
+                prompt: &content.prompt,
                 typed_at: &time(turn.at),
                 ended_at: &time(turn.ended_at),
                 note: turn.note.as_deref(),
+                is_rewound: turn.rewound,
                 segments: &content.segments,
                 folder: &turn.project,
             })?;
         }
     }
-    Ok(exporter.finish()?)
+    exporter.finish()?;
+    Ok(damaged)
 }
 
 /// `messages` is claude-vault's shape, and `turns` has everything.
-async fn as_json(store: &Store, session: &[TurnSummary]) -> Result<Value> {
+async fn as_json(store: &History, session: &[TurnSummary], damaged: &mut Vec<TurnId>) -> Result<Value> {
     let (mut messages, mut turns) = (Vec::new(), Vec::new());
     for turn in session {
-        let content = content(store, &turn.id).await?;
-        let whole = json::whole_turn(turn, &content);
+        let content = standing(store, turn, damaged).await?;
+        let whole = json::whole_turn(turn, &content, &[]);
         messages.push(json!({ "role": "user", "content": whole["prompt"], "timestamp": rfc3339(turn.at) }));
         let said = content.segments.iter().filter_map(|segment| match segment.kind {
             SegmentKind::Text => Some(segment.body.clone()),
@@ -113,6 +135,6 @@ async fn as_json(store: &Store, session: &[TurnSummary]) -> Result<Value> {
     let TurnSummary { session_id, session_title, agent, project, .. } = &session[0];
     Ok(json!({
         "session_id": session_id, "title": session_title, "agent": agent, "project": project,
-        "redacted": store.redactor().is_some(), "messages": messages, "turns": turns,
+        "redacted": store.is_redacted(), "messages": messages, "turns": turns,
     }))
 }

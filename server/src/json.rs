@@ -35,11 +35,15 @@ pub fn turn(turn: &TurnSummary) -> Value {
     })
 }
 
-pub fn whole_turn(summary: &TurnSummary, content: &Content) -> Value {
+pub fn whole_turn(summary: &TurnSummary, content: &Content, outvoted_edits: &[String]) -> Value {
     let mut whole = turn(summary);
-    // The index holds only the start of an enormous prompt.
-    whole[if summary.edited { "original_prompt" } else { "prompt" }] = json!(content.prompt);
-    whole["outvoted_edits"] = json!(content.outvoted_edits);
+    if !summary.edited {
+        // The index holds only the start of an enormous prompt.
+        whole["prompt"] = json!(content.prompt);
+    } else if content.prompt != summary.prompt {
+        whole["original_prompt"] = json!(content.prompt);
+    }
+    whole["outvoted_edits"] = json!(outvoted_edits);
     whole["segments"] = json!(content.segments);
     whole
 }

@@ -2,6 +2,7 @@
 
 pub mod cli;
 mod export;
+mod history;
 mod json;
 mod mcp;
 mod web;

@@ -10,7 +10,7 @@ use crate::data::Change;
 impl Backend {
     /// Returns the turns that were deleted.
     pub(crate) async fn apply(&self, change: Change) -> Result<Vec<String>> {
-        let store = &self.store;
+        let store = &self.store.verbatim();
         let id = async |turn: &str| store.resolve_turn(turn).await.map(|turn| turn.id);
         let mut doomed = Vec::new();
         match change {
@@ -37,7 +37,7 @@ impl Backend {
             Change::Alias { project, name } => store.alias(&project, &name).await?,
             Change::Merge { project, into: Some(into) } => store.merge_project(&project, &into).await?,
             Change::Merge { project, into: None } => store.unmerge_project(&project).await?,
-            Change::Mute { source, is_on } => store.mute(&source, is_on).await?,
+            Change::Mute { source, is_on } => _ = store.mute(&source, is_on).await?,
             Change::Sweep { rebuild } => self.want(if rebuild { Wanted::Rebuild } else { Wanted::Everything }),
         }
         if !doomed.is_empty() {

@@ -44,7 +44,7 @@ impl Request {
             blame::edits(store, &place, &page.iter().map(|found| found.turn.clone()).collect::<Vec<_>>()).await?;
         let is_line = matches!(target, Target::Line(..));
         let change = move |(Blamed { turn, confidence }, edits): (Blamed, Vec<(String, FileEdit)>)| {
-            let renderer = Renderer { marks: &|_| Vec::new(), folder: &turn.project, copy_label: "" };
+            let renderer = Renderer { marks: &|_| Vec::new(), folder: &turn.project, copy_label: "", is_whole: false };
             let sureness = match confidence {
                 Confidence::High => "file.sure",
                 Confidence::Medium => "file.likely",

@@ -30,10 +30,10 @@ impl Sought {
 
 impl super::Backend {
     /// Every turn of the list that a page's query string describes.
-    pub async fn listed_turns(&self, store: &recall_store::Store, query: &str) -> Result<Vec<TurnSummary>> {
+    pub async fn listed_turns(&self, store: &recall_store::History, query: &str) -> Result<Vec<TurnSummary>> {
         let list = crate::route::Route::parse("/", query).list;
         Sought { q: list.q.clone(), mode: list.mode.clone() }
-            .search(filter(&list)?)
+            .search(Filter { never_guesses: true, ..filter(&list)? })
             .every_turn(store, &self.config)
             .await
     }
@@ -63,7 +63,7 @@ impl Request {
         let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
         if by_session {
             let (mut seen, hits) = (HashSet::new(), std::mem::take(&mut results.hits));
-            results.hits = hits.into_iter().filter(|hit| seen.insert(hit.turn.session_id.clone())).collect();
+            results.hits = hits.into_iter().filter(|hit| seen.insert(hit.turn.session())).collect();
             (results.total, results.has_more) = (results.hits.len(), false);
             results.hits = results.hits.into_iter().skip(offset).take(PAGE_ROWS).collect();
         }
@@ -106,7 +106,7 @@ impl Request {
     fn hit_row(&self, hit: Hit, highlighter: &Highlighter, by_session: bool) -> Row {
         let mut row = self.turn_row(&hit.turn);
         if by_session {
-            (row.id, row.is_session, row.headline) = (hit.turn.session_id, true, plain(&hit.turn.session_title));
+            (row.id, row.is_session, row.headline) = (hit.turn.session_handle, true, plain(&hit.turn.session_title));
         }
         row.headline.marks = highlighter.marks(&row.headline.text);
         let in_sight = row.headline.marks.iter().filter(|mark| mark.end < VISIBLE_HEADLINE_BYTES).count();
@@ -130,7 +130,7 @@ impl Request {
         let first = one_line(&session.first_user_message, HEADLINE_CHARS);
         let turns = self.language.count("list.turns", session.turn_count as usize);
         Row {
-            id: session.session_id.clone(),
+            id: session.handle.clone(),
             is_session: true,
             headline: plain(&session.title),
             detail: plain(

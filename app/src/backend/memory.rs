@@ -33,6 +33,7 @@ impl Request {
                 marks: &|text| highlighter.marks(text),
                 folder: "",
                 copy_label: &self.language.t("turn.copy"),
+                is_whole: false,
             };
             return Ok(DocsView {
                 open: Some((document.id, renderer.markdown(&document.text))),

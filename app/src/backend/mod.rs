@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use leptos::prelude::{expect_context, use_context};
 use recall_ingest::Progress;
-use recall_store::{Config, Error, Result, Store};
+use recall_store::{Config, Error, Result, Store, Verbatim};
 use tokio::sync::{mpsc, watch};
 
 use crate::{
@@ -51,17 +51,20 @@ pub enum Wanted {
 
 pub(crate) struct Request {
     pub backend: Arc<Backend>,
+    /// The reader is the person's own, so it shows everything as it was written.
+    history: Verbatim,
     language: Language,
 }
 
 impl Request {
     pub async fn answer<T>(work: impl AsyncFnOnce(&Self) -> Result<T>) -> Answer<T> {
-        let request = Self { backend: expect_context(), language: use_context().unwrap_or_default() };
+        let backend: Arc<Backend> = expect_context();
+        let request = Self { history: backend.store.verbatim(), backend, language: use_context().unwrap_or_default() };
         work(&request).await.map_err(|error| request.failure(&error))
     }
 
-    fn store(&self) -> &Store {
-        &self.backend.store
+    fn store(&self) -> &Verbatim {
+        &self.history
     }
 
     fn failure(&self, error: &Error) -> Failure {

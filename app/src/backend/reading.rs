@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use recall_ingest::read::{Content, content};
 use recall_model::{
-    Filter, Match, Segment, SegmentKind, TurnId, TurnSummary,
+    Filter, Match, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
     text::{one_line, printable, relative_to},
 };
 use recall_store::{Error, Locations, Page, Resolved, Result};
@@ -32,7 +32,7 @@ impl Request {
     pub async fn turn_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<TurnPage> {
         let turn = self.store().resolve_turn(id).await?;
         let place = self.store().place(&turn).await?;
-        let forked_from = self.store().session(&turn.session_id).await.ok().and_then(|session| session.forked_from);
+        let forked_from = self.store().session(&turn.session()).await.ok().and_then(|session| session.forked_from);
         Ok(TurnPage {
             session: self.head(&turn, place.count, forked_from.filter(|_| place.number == 1)),
             turn: self.turn_view(&turn, sought, reading).await?,
@@ -68,7 +68,7 @@ impl Request {
         let id_at = |position: usize| all.get(position).map(|turn| turn.id.to_string());
         Ok(SessionPage {
             session: self.head(
-                all.first().ok_or(Error::NotFound(id))?,
+                all.first().ok_or(Error::NotFound(id.session_id))?,
                 all.len(),
                 session.forked_from.filter(|_| start == 0),
             ),
@@ -92,12 +92,13 @@ impl Request {
             resume.extend([recall_hooks::HOME_FLAG.to_owned(), data.display().to_string()]);
         }
         // A session's id is the agent's text, and a turn's is plain hex.
-        let is_plain = turn.session_id.starts_with(|c: char| c.is_ascii_alphanumeric())
+        let is_plain = turn.session_handle == turn.session_id
+            && turn.session_id.starts_with(|c: char| c.is_ascii_alphanumeric())
             && turn.session_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
         resume.push(if is_plain { turn.session_id.clone() } else { turn.id.to_string() });
         SessionHead {
             resume: turn.has_transcript.then(|| recall_hooks::install::shell::line(&resume)),
-            id: turn.session_id.clone(),
+            id: turn.session_handle.clone(),
             title: printable(&turn.session_title).into_owned(),
             project: turn.project.clone(),
             project_name: turn.project_name.clone(),
@@ -106,11 +107,11 @@ impl Request {
         }
     }
 
-    async fn matching_turns(&self, session_id: &str, sought: &Sought) -> Result<HashSet<TurnId>> {
+    async fn matching_turns(&self, session: &SessionKey, sought: &Sought) -> Result<HashSet<TurnId>> {
         if sought.q.trim().is_empty() {
             return Ok(HashSet::new());
         }
-        let search = sought.search(Filter { session_id: Some(session_id.to_owned()), ..Filter::default() });
+        let search = sought.search(Filter::of_session(session));
         let hits = search.run(self.store(), &self.backend.config, Page::new(0, OUTLINE_ITEMS)).await?.hits;
         Ok(hits.into_iter().filter(|hit| hit.matched == Match::All).map(|hit| hit.turn.id).collect())
     }
@@ -188,8 +189,12 @@ impl Request {
         let laid_out = tokio::task::spawn_blocking(move || {
             let marks =
                 |text: &str| highlighter.as_ref().map(|highlighter| highlighter.marks(text)).unwrap_or_default();
-            let renderer =
-                recall_render::Renderer { marks: &marks, folder: &folder, copy_label: &language.t("turn.copy") };
+            let renderer = recall_render::Renderer {
+                marks: &marks,
+                folder: &folder,
+                copy_label: &language.t("turn.copy"),
+                is_whole: false,
+            };
             work(Layout::new(&content, renderer, language, is_edited, highlighter.is_some().then_some(in_output)))
         });
         Ok(laid_out.await.map_err(std::io::Error::other)?)
@@ -199,8 +204,9 @@ impl Request {
 impl Backend {
     /// The text at `path` as it was written, or as it was edited.
     pub(crate) async fn source(&self, turn: &str, path: &str) -> Result<Source> {
-        let turn = self.store.resolve_turn(turn).await?;
-        let Content { prompt, segments, .. } = content(&self.store, &turn.id).await?;
+        let history = self.store.verbatim();
+        let turn = history.resolve_turn(turn).await?;
+        let Content { prompt, segments, .. } = content(&history, &turn.id).await?;
         Ok(match path {
             PROMPT if turn.edited => Source { text: turn.prompt, original: Some(prompt) },
             PROMPT => Source { text: prompt, original: None },
@@ -217,7 +223,8 @@ impl Backend {
     }
 
     pub async fn segment(&self, turn: &str, path: &str) -> Result<Segment> {
-        found(&content(&self.store, &self.store.resolve_turn(turn).await?.id).await?.segments, path)
+        let history = self.store.verbatim();
+        found(&content(&history, &history.resolve_turn(turn).await?.id).await?.segments, path)
     }
 
     pub async fn plain_text(&self, turn: &str, path: &str) -> Result<String> {

@@ -22,6 +22,7 @@ impl Request {
             projects,
             tags: store.tags().await?,
             machines: store.machines().await?,
+            excluded_turns: store.turns_of(&store.hidden_by(store.exclusions()).await?).await?.len(),
             older_tools: recall_ingest::older::waiting(&store.locations)
                 .iter()
                 .filter(|_| !self.backend.is_demo)

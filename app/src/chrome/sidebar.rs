@@ -17,7 +17,7 @@ pub fn Sidebar() -> impl IntoView {
     let here = here();
     view! {
         <div class="brand">
-            <a href="/">{icon(icon::LOGO)}"Recall"</a>
+            <a href=crate::at_base("/")>{icon(icon::LOGO)}"Recall"</a>
             <a class="tool narrow-only" href=here.link(|route| route.menu.clear()) aria-label=language().t("app.close")>{icon(icon::CLOSE)}</a>
         </div>
         {SharedOverview::show(|overview| view! { <Places overview /><Footer overview /> }.into_any())}
@@ -130,8 +130,9 @@ fn Footer(overview: ReadSignal<Overview>) -> impl IntoView {
         Overview { is_demo: true, .. } => ("good", language.t("state.demo")),
         _ => ("good", language.t("state.current")),
     });
-    let preference =
-        move |setting: &'static str| move || format!("/prefer?{setting}&back={}", encoded(&here.href(|_| {})));
+    let preference = move |setting: &'static str| {
+        move || crate::at_base(&format!("/prefer?{setting}&back={}", encoded(&here.href(|_| {}))))
+    };
     let (other, other_name) =
         if language == Language::Korean { ("language=en", "English") } else { ("language=ko", "한국어") };
     let theme = move |class, setting, key| {

@@ -30,7 +30,7 @@ pub fn ListPane() -> impl IntoView {
         &mut route.list.q
     };
     view! {
-        <form class="search" role="search" aria-label=language.t("list.search") action="/" on:submit=|event| event.prevent_default()>
+        <form class="search" role="search" aria-label=language.t("list.search") action=crate::at_base("/") on:submit=|event| event.prevent_default()>
             <div class="search-line">
                 <a class="tool narrow-only" href=here.link(|route| route.menu = "1".to_owned()) aria-label=language.t("app.sidebar")>{icon(icon::MENU)}</a>
                 <label class="search-box">

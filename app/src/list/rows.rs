@@ -226,7 +226,7 @@ fn empty_state(query: &ListQuery) -> AnyView {
         <div class="state">
             <strong>{language.t(&format!("empty.{kind}"))}</strong>
             <p>{language.t(&format!("empty.{kind}_hint"))}</p>
-            <a class="button" href=href>{language.t(action)}</a>
+            <a class="button" href=crate::at_base(href)>{language.t(action)}</a>
         </div>
     }
     .into_any()

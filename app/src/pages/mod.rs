@@ -65,7 +65,7 @@ fn totals(figures: Vec<(String, String)>) -> AnyView {
 /// A form whose fields go into the URL, beside those of the list.
 fn lookup(path: &'static str, button: &str, fields: AnyView) -> AnyView {
     view! {
-        <form class="lookup" action=path>
+        <form class="lookup" action=crate::at_base(path)>
             {fields}{here().hidden_fields(&["path", "line", "skip", "words"])}<button class="button">{language().t(button)}</button>
         </form>
     }

@@ -23,7 +23,8 @@ pub fn Welcome() -> impl IntoView {
                 <ul class="hints needs-wasm">{hint("/", "keys.search")}{hint("j", "keys.move")}{hint("Ctrl K", "keys.palette")}{hint("?", "keys.title")}</ul>
             }
             .into_any(),
-            (false, true) => view! { <h1>{language.t("welcome.importing")}</h1><p>{language.t("welcome.importing_hint")}</p> }.into_any(),
+            (false, true) => view! { <h1>{language.t("welcome.importing")}</h1><p>{language.t("welcome.importing_hint")}</p>
+                    <p>{language.t("welcome.leave_out")}" "<code>"recall exclude FOLDER"</code></p> }.into_any(),
             (false, false) => view! {
                 <h1>{language.t("empty.no_history")}</h1>
                 <p>{language.t("welcome.looked")}</p>
@@ -40,7 +41,12 @@ pub fn Welcome() -> impl IntoView {
                 view! { <p class="moving-in">{language.with("welcome.migrate", &[("tools", &tools)])}" "<code>"recall migrate"</code></p> },
             )
         };
-        view! { <div class="welcome">{icon(icon::LOGO)}{content}{moving_in}</div> }.into_any()
+        let excluded = move || {
+            let count = Some(overview.read().excluded_turns).filter(|count| *count > 0)?;
+            let offer = language.with("welcome.excluded", &[("n", &count.to_string())]);
+            Some(view! { <p class="moving-in">{offer}" "<code>"recall forget --excluded"</code></p> })
+        };
+        view! { <div class="welcome">{icon(icon::LOGO)}{content}{moving_in}{excluded}</div> }.into_any()
     };
     SharedOverview::show(show)
 }

@@ -30,7 +30,7 @@ pub fn Blocks(scope: Scope, #[prop(into)] blocks: Signal<Vec<Block>>, target: St
         Block::Step(step) => step_row(scope, step, target),
         Block::Run { summary, steps } => run(scope, summary, steps, target),
         Block::Image { path } => {
-            let source = format!("/image/{}/{path}", encoded(&scope.turn.get_value()));
+            let source = crate::at_base(&format!("/image/{}/{path}", encoded(&scope.turn.get_value())));
             view! { <a class="image" href=source.clone() target="_blank"><img src=source.clone() alt=language().t("step.image") loading="lazy" /></a> }.into_any()
         }
         Block::Notice { html, is_error } => {

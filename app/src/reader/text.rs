@@ -47,7 +47,7 @@ pub fn LongText(scope: Scope, text: Text) -> impl IntoView {
         move || {
             let Text { start, end, length, is_preview, .. } = *text.read();
             let [from, to, all] = [start, end, length].map(|bytes| size(bytes as u64));
-            let whole = format!("/text/{}/{}", encoded(&scope.turn.get_value()), path.get_value());
+            let whole = crate::at_base(&format!("/text/{}/{}", encoded(&scope.turn.get_value()), path.get_value()));
             (end - start < length).then(|| view! {
             <p class="text-pager">
                 {is_preview.then(|| page_link(0, language.with("text.show", &[("size", &all)])))}

@@ -16,7 +16,7 @@ use crate::{
 };
 
 const MARK: &str = "recall-backup";
-const SETTINGS: [&str; 3] = ["config.toml", "prices.toml", "sources.json"];
+const SETTINGS: [&str; 4] = ["config.toml", "prices.toml", "sources.json", recall_store::EXCLUSIONS_FILE];
 
 #[derive(Debug, Default, Serialize)]
 pub struct Copied {
@@ -35,8 +35,7 @@ impl Copied {
 /// A second backup to the same folder copies only what changed, and never replaces more with less.
 pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
     let (target, own) = (DataFolder::new(std::path::absolute(to)?), store.folder());
-    let is_foreign =
-        fs_err::read_dir(to).is_ok_and(|mut entries| entries.next().is_some()) && !target.join(MARK).exists();
+    let is_foreign = private::list(to).is_ok_and(|entries| !entries.is_empty()) && !target.join(MARK).exists();
     if is_foreign || target.path().starts_with(own.path()) {
         return Err(Error::refused(
             format!("{} is in use for something else", to.display()),
@@ -54,7 +53,7 @@ pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
     }
     private::write(&target.join(MARK), b"Take it back with: recall recover --from THIS-FOLDER\n")?;
     for name in Rule::names(own)? {
-        Rule::read(own, &name)?.save(&target)?;
+        Rule::read(own, &name)?.save_without_shortcuts(&target)?;
     }
     let (there, mut copied, mut files) = (Archive::in_backup(&target), Copied::default(), store.archive.files()?);
     // An earlier generation must be there before the file that it was is replaced.

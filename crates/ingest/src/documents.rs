@@ -28,7 +28,7 @@ pub struct Refreshed {
 /// Reads only the files that changed.
 pub async fn refresh(store: &Store, config: &Config) -> Result<Refreshed> {
     store.index.follow_library().await?;
-    refresh_in(&store.index, &store.locations, config, &Sieve::load(&store.locations, config)?).await
+    refresh_in(&store.index, &store.locations, config, &Sieve::load(&store.locations)?).await
 }
 
 pub(crate) async fn refresh_in(
@@ -108,6 +108,7 @@ pub fn files(
         entry.file_type().is_file()
             && (name.ends_with(".md") || name.ends_with(".markdown"))
             && !name.starts_with(".env")
+            && !recall_store::private::is_litter(entry.file_name())
             && glob.is_match(entry.path().strip_prefix(&top).unwrap_or(entry.path()))
     };
     Ok(entries.filter(is_wanted).filter_map(|entry| Some((entry.path().to_owned(), entry.metadata().ok()?))).collect())

@@ -3,10 +3,12 @@
 
 pub mod backup;
 mod cleanup;
+pub mod damage;
 pub mod documents;
 pub mod find;
 pub mod forget;
 pub mod older;
+mod outgoing;
 mod parallel;
 pub mod read;
 mod restore;
@@ -18,9 +20,9 @@ mod sweep;
 mod verify;
 
 pub use cleanup::empty_turns;
-pub use restore::Restoration;
-pub use settle::{checkout_of, project_of, remote_of};
-pub use sieve::{Sieve, starts_with};
+pub use outgoing::Outgoing;
+pub use restore::{Profile, Restoration};
+pub use sieve::{Admission, Sieve, starts_with};
 pub use sources::{SourceFile, is_transcript};
 pub use sweep::{Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
 pub use verify::{Verification, verify};

@@ -7,59 +7,93 @@ use std::{
 };
 
 use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
-use recall_secrets::Redactor;
+
 use recall_store::{
-    Result, Store, TurnSource,
+    History, Result, TurnSource, Veil,
     archive::{Archive, FileKey, Reader},
+    library::Fact,
     private::if_present,
 };
 use recall_transcript::{MAX_LINE_BYTES, Parsed, format, input_text, is_subagent_tool, read_span};
 
+const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
+const WITHHELD_SUMMARY: &str = "(left out, as it may retell text that was deleted or edited)";
+
 /// A turn's whole content.
 #[derive(Clone, Debug, Default)]
 pub struct Content {
-    /// As it was typed, whatever edit there is.
+    /// As it was typed, until [`Self::drop_withdrawn`].
     pub prompt: String,
     pub segments: Vec<Segment>,
     /// A transcript holds the turn, and every line of it was understood.
     pub is_fully_read: bool,
-    /// Edits and notes that lost to those of another machine.
-    pub outvoted_edits: Vec<String>,
+    /// Some of its archived bytes are lost.
+    pub is_damaged: bool,
+    edited_prompt: Option<String>,
+    follows_withdrawn: bool,
 }
 
-/// With a person's edits laid over the segments.
-pub async fn content(store: &Store, id: &TurnId) -> Result<Content> {
-    let (archive, source) = (store.archive.clone(), store.source(id).await?);
-    let has_transcript = source.file.is_some();
-    let mut content = crate::parallel::blocking(move || from_archive(&archive, &source, None)).await??;
-    if content.prompt.is_empty() {
-        content.prompt = store.indexed_prompt(id).await?;
-    }
-    if content.segments.is_empty() && !has_transcript {
-        content.segments = store.older_response(id).await?;
-    }
-    content.outvoted_edits = store.outvoted_edits(id).await?;
-    let mut edits = store.edits(id).await?;
-    for segment in &mut content.segments {
-        if let Some(edit) = edits.remove(&segment.key) {
-            segment.original = Some(std::mem::replace(&mut segment.body, edit));
+impl Content {
+    /// Leaves only what stands: no text that was edited out, and no summary that may retell it or a deleted turn.
+    pub fn drop_withdrawn(&mut self) {
+        if let Some(edited) = self.edited_prompt.take() {
+            self.prompt = edited;
+        }
+        for segment in &mut self.segments {
+            if segment.original.take().is_some() {
+                segment.edits.clear();
+            }
+            if self.follows_withdrawn && segment.kind == SegmentKind::Notice && segment.name == notice::COMPACTION {
+                WITHHELD_SUMMARY.clone_into(&mut segment.body);
+            }
         }
     }
-    if let Some(redactor) = store.redactor() {
-        redactor.apply(&mut content.prompt);
-        redact(&mut content.segments, redactor);
+
+    /// Lays a person's edits over it.
+    pub(crate) fn edited(mut self, source: &TurnSource) -> Self {
+        self.follows_withdrawn = source.follows_withdrawn;
+        self.edited_prompt = source.edits.get(Fact::PROMPT).cloned();
+        for segment in &mut self.segments {
+            if let Some(edit) = source.edits.get(&segment.key) {
+                segment.original = Some(std::mem::replace(&mut segment.body, edit.clone()));
+            }
+        }
+        self
+    }
+}
+
+/// With a person's edits laid over the segments. A redacted handle gives only what stands.
+pub async fn content(history: &History, id: &TurnId) -> Result<Content> {
+    let source = history.source(id).await?;
+    let (archive, in_archive) = (history.archive.clone(), source.clone());
+    let mut content = crate::parallel::blocking(move || from_archive(&archive, &in_archive, None)).await??;
+    if let Some(file) = source.file.as_ref().filter(|_| content.is_damaged) {
+        // The turn is shown even where nothing can be written.
+        let _ = crate::damage::note(history.folder(), file);
+    }
+    if content.prompt.is_empty() || content.is_damaged {
+        content.prompt.clone_from(&source.prompt);
+    }
+    if source.file.is_none() || content.is_damaged {
+        content.segments.extend(history.kept_response(&source).await?);
+    }
+    let mut content = content.edited(&source);
+    if source.veil.is_redacting() {
+        content.drop_withdrawn();
+        source.veil.apply(&mut content.prompt);
+        redact(&mut content.segments, &source.veil);
     }
     Ok(content)
 }
 
-fn redact(segments: &mut [Segment], redactor: &Redactor) {
+fn redact(segments: &mut [Segment], redactor: &Veil) {
     for segment in segments.iter_mut().filter(|segment| segment.kind != SegmentKind::Image) {
         let changed = segment.edits.iter_mut().flat_map(|edit| match &mut edit.change {
             Change::Write { content: text } | Change::Patch { diff: text } => vec![text],
             Change::Replace { old, new } => vec![old, new],
             Change::Delete => Vec::new(),
         });
-        changed.chain([&mut segment.body]).chain(&mut segment.original).for_each(|text| redactor.apply(text));
+        changed.chain([&mut segment.body]).for_each(|text| redactor.apply(text));
         redact(&mut segment.segments, redactor);
     }
 }
@@ -67,32 +101,48 @@ fn redact(segments: &mut [Segment], redactor: &Redactor) {
 /// `open` is a reader that is already on the turn's file.
 pub(crate) fn from_archive(archive: &Archive, source: &TurnSource, open: Option<&mut Reader>) -> io::Result<Content> {
     let Some(file) = &source.file else {
-        return Ok(Content { prompt: source.prompt.clone().unwrap_or_default(), ..Content::default() });
+        return Ok(Content { prompt: source.prompt.clone(), ..Content::default() });
     };
     let mut opened = None;
     let reader = match open {
         Some(reader) => reader,
-        None => opened.insert(archive.read(file)?.reader(0..0, None)),
+        None => match if_present(archive.read(file))? {
+            Some(archived) => opened.insert(archived.reader(0..0, None)),
+            None => return Ok(Content { segments: vec![damage_notice()], is_damaged: true, ..Content::default() }),
+        },
     };
     reader.move_to(source.span.clone());
     let mut content = parse(archive, source, file, reader)?;
+    content.is_damaged |= reader.length() < source.span.end;
     let mut subagents = Vec::new();
     for (id, file) in &source.subagents {
-        if let Some(archived) = if_present(archive.read(file))? {
-            subagents
-                .push((id.clone(), parse(archive, source, file, &mut archived.reader(0..u64::MAX, None))?.segments));
-        }
+        let Some(archived) = if_present(archive.read(file))? else {
+            content.is_damaged = true;
+            continue;
+        };
+        let work = parse(archive, source, file, &mut archived.reader(0..u64::MAX, None))?;
+        content.is_damaged |= work.is_damaged;
+        subagents.push((id.clone(), work.segments));
     }
     nest(&mut content.segments, subagents);
+    if content.is_damaged {
+        content.segments.push(damage_notice());
+    }
     Ok(content)
+}
+
+fn damage_notice() -> Segment {
+    Segment::new(SegmentKind::Notice, notice::ERROR, DAMAGE_NOTICE)
 }
 
 fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Reader) -> io::Result<Content> {
     let lost_before = reader.lost_bytes();
-    let Parsed { rest: mut turn, account, .. } = read_span(source.agent, file.path(), &mut *reader)?;
+    let Parsed { rest: mut turn, account, .. } = read_span(source.session.agent, file.path(), &mut *reader)?;
     for segment in &mut turn.segments {
-        let path =
-            segment.spill.as_ref().map(|name| format(source.agent).spill_path(file.path(), &source.session_id, name));
+        let path = segment
+            .spill
+            .as_ref()
+            .map(|name| format(source.session.agent).spill_path(file.path(), &source.session.session_id, name));
         if let Some(spilled) =
             path.and_then(|path| archive.read(&file.sibling(&path)?).ok().filter(|kept| kept.length() > 0))
         {
@@ -101,12 +151,9 @@ fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Re
             segment.body = String::from_utf8_lossy(&bytes).into_owned();
         }
     }
-    if reader.lost_bytes() > lost_before {
-        let warning = "Part of this turn is damaged in the archive. Run `recall verify`.";
-        turn.segments.push(Segment::new(SegmentKind::Notice, notice::ERROR, warning));
-    }
+    let is_damaged = reader.lost_bytes() > lost_before;
     let is_fully_read = account.used > 0 && account.unknown + account.damaged + account.oversized == 0;
-    Ok(Content { prompt: turn.prompt.text, segments: turn.segments, is_fully_read, ..Content::default() })
+    Ok(Content { prompt: turn.prompt.text, segments: turn.segments, is_fully_read, is_damaged, ..Content::default() })
 }
 
 /// Puts each subagent's segments inside the call that started it.

@@ -7,12 +7,12 @@ use std::{
     time::SystemTime,
 };
 
-use recall_model::{Agent, Filter, text::file_name};
-use recall_store::{Config, Error, Page, Result, SessionFile, Store, archive::FileKey, private};
+use recall_model::{Agent, Filter, SessionKey, text::file_name};
+use recall_store::{Config, Error, Locations, Page, Result, SessionFile, Store, Verbatim, archive::FileKey, private};
 use recall_transcript::claude_folder;
 
 use crate::{
-    Sieve, SourceFile,
+    Outgoing, Sieve, SourceFile,
     roots::{Root, roots},
     sieve::starts_with,
 };
@@ -22,18 +22,41 @@ const MAX_ANCESTORS: usize = 64;
 
 #[derive(Debug)]
 pub struct Restoration {
-    /// Resumes the session, when run in `cwd`.
-    pub command: Vec<String>,
+    /// Resumes the session, when run in `cwd` with `profile`.
+    pub agent_command: Vec<String>,
+    /// Set if the agent, started from here, would use another folder than the session's.
+    pub profile: Option<Profile>,
     pub cwd: PathBuf,
     /// The session's own folder, if that is not on this machine and nothing else was named.
     pub missing_folder: Option<String>,
     files: BTreeMap<PathBuf, FileKey>,
 }
 
+/// The variable that leads an agent to one of its folders, each of which has its own sign-in.
+#[derive(Debug)]
+pub struct Profile {
+    pub variable: &'static str,
+    /// `None` for the usual folder, which the agent uses when the variable is not set.
+    pub folder: Option<PathBuf>,
+}
+
 impl Restoration {
+    /// The whole command, with its profile.
+    pub fn command(&self) -> Vec<String> {
+        let setting = match &self.profile {
+            None => Vec::new(),
+            Some(Profile { variable, folder: None }) => vec!["env".to_owned(), "-u".to_owned(), (*variable).to_owned()],
+            Some(Profile { variable, folder: Some(folder) }) => {
+                vec!["env".to_owned(), format!("{variable}={}", folder.display())]
+            }
+        };
+        [setting, self.agent_command.clone()].concat()
+    }
+
     /// Changes nothing. `cwd` is the folder to resume in, if not the session's own.
-    pub async fn plan(store: &Store, config: &Config, session_id: &str, cwd: Option<&Path>) -> Result<Self> {
-        let transcripts = store.session_files(session_id).await?;
+    pub async fn plan(store: &Verbatim, config: &Config, session: &SessionKey, cwd: Option<&Path>) -> Result<Self> {
+        let session_id = session.session_id.as_str();
+        let transcripts = store.session_files(session).await?;
         let main = transcripts.iter().filter(|file| !file.is_subagent).max_by_key(|file| rank(file));
         let (main, agent) = main.and_then(|main| Some((main, main.file.agent()?))).ok_or_else(|| {
             Error::refused(
@@ -47,39 +70,45 @@ impl Restoration {
                 "`recall export` gives its text.",
             ));
         }
-        let (cwd, missing_folder) = folder(store, session_id, main, cwd).await?;
-        let own_root = roots(&store.locations, config)
-            .into_iter()
-            .find(|root| root.name == main.file.root() && root.path.is_dir());
+        let (cwd, missing_folder) = folder(store, session, main, cwd).await?;
+        let own_root = roots(&store.locations, config).into_iter().find(|root| root.name == main.file.root());
+        let root = profile_folder(store, agent, &main.file, own_root.as_ref())?;
+        let profile = profile(&store.locations, agent, &root);
         let place = Place {
             agent,
-            root: store.locations.active_folder(agent),
-            own_root: own_root.filter(|root| root.is_flat),
+            root,
+            own_root: own_root.filter(|root| root.is_flat && root.path.is_dir()),
             folder: cwd.to_string_lossy().into_owned(),
             has_moved: cwd != Path::new(&main.cwd),
         };
         let main_path = place.of(main.file.path(), &main.file);
         let mut wanted = related(store, agent, session_id, transcripts.clone()).await?;
         wanted.sort_by_key(rank);
-        let mut files: BTreeMap<_, _> = side_files(store, session_id, &main.file)?
+        let mut files: BTreeMap<_, _> = side_files(store, session, &main.file)?
             .into_iter()
             .map(|key| (place.of(main.file.path(), &key), key))
             .collect();
         files.extend(wanted.into_iter().map(|file| (place.of(main.file.path(), &file.file), file.file)));
-        Ok(Self { command: place.command(session_id, &main_path), cwd, missing_folder, files })
+        Ok(Self { agent_command: place.command(session_id, &main_path), profile, cwd, missing_folder, files })
     }
 
     /// Returns the files that it wrote. If any is already there with other content, it writes none.
-    pub fn carry_out(&self, store: &Store, config: &Config) -> Result<Vec<PathBuf>> {
-        let (sieve, open) = (Sieve::load(&store.locations, config)?, |key| {
-            store.archive.read(key).map(|file| file.reader(0..u64::MAX, None))
-        });
-        let (present, missing): (Vec<_>, Vec<_>) =
-            self.files.iter().partition(|(path, _)| path.symlink_metadata().is_ok());
+    pub async fn carry_out(&self, store: &Store) -> Result<Vec<PathBuf>> {
+        let outgoing = Outgoing::load(store).await?;
+        let sieve = Sieve::load(&store.locations)?;
+        let open = |key| outgoing.open(&store.archive, key);
+        let (present, missing): (Vec<_>, Vec<_>) = self
+            .files
+            .iter()
+            .filter(|(_, key)| !outgoing.withholds(key))
+            .partition(|(path, _)| path.symlink_metadata().is_ok());
         for (path, key) in &present {
             let there = SourceFile::new((*key).clone(), (*path).clone(), &fs_err::metadata(path)?);
             // A file that has gone on from the archived one is the same session, only fuller.
-            if !starts_with(&mut sieve.open(&there)?, &mut open(key)?)? {
+            let archived = || store.archive.read(key).map(|file| file.reader(0..u64::MAX, None));
+            if !starts_with(&mut sieve.open(&there)?, &mut archived()?)?
+                && !starts_with(&mut there.open_raw()?, &mut archived()?)?
+            {
                 let problem = format!("{} is already there, and differs from the archived file", path.display());
                 return Err(Error::refused(problem, "Move it away, then try again. Nothing was written."));
             }
@@ -103,6 +132,29 @@ impl Restoration {
     }
 }
 
+/// The agent's folder that a session goes back to: the one that it came from.
+fn profile_folder(store: &Store, agent: Agent, main: &FileKey, own_root: Option<&Root>) -> Result<PathBuf> {
+    let active = store.locations.active_folder(agent);
+    let is_anothers_usual_folder = main.root() == agent.key() && main.machine() != store.archive.machine();
+    match own_root {
+        _ if main.root() == recall_store::archive::IMPORTED || is_anothers_usual_folder => Ok(active),
+        Some(root) if root.is_flat => Ok(active),
+        Some(root) => Ok(root.path.clone()),
+        // A pi session needs no sign-in of its own, and a variable is the person's own choice.
+        None if agent == Agent::Pi || store.locations.moved_agents.contains_key(&agent) => Ok(active),
+        None => Err(Error::refused(
+            format!("this session came from another of {agent}'s folders, which is not known here"),
+            format!("Set {} to the folder that it should go to, then try again.", Locations::variable_of(agent)),
+        )),
+    }
+}
+
+fn profile(locations: &Locations, agent: Agent, folder: &Path) -> Option<Profile> {
+    let is = |other: PathBuf| recall_store::Folder::at(other).is(&recall_store::Folder::at(folder));
+    let named = (!is(locations.usual_folder(agent))).then(|| folder.to_owned());
+    (!is(locations.active_folder(agent))).then(|| Profile { variable: Locations::variable_of(agent), folder: named })
+}
+
 /// Of several copies of a file, the fullest is restored.
 fn rank(file: &SessionFile) -> (i64, bool) {
     (file.length, file.file.generation().is_none())
@@ -110,8 +162,8 @@ fn rank(file: &SessionFile) -> (i64, bool) {
 
 /// The folder to resume in, and the session's own if that had to be given up.
 async fn folder(
-    store: &Store,
-    session_id: &str,
+    store: &Verbatim,
+    session: &SessionKey,
     main: &SessionFile,
     asked: Option<&Path>,
 ) -> Result<(PathBuf, Option<String>)> {
@@ -124,10 +176,9 @@ async fn folder(
             None,
         ));
     }
-    let project = store.session(session_id).await.map(|session| session.project).unwrap_or_default();
+    let project = store.session(session).await.map(|session| session.project).unwrap_or_default();
     // Once resumed elsewhere, Claude Code's fullest copy is filed under that folder, and found only from there.
-    let turns =
-        store.turns(&Filter { session_id: Some(session_id.to_owned()), ..Filter::default() }, Page::ALL).await?;
+    let turns = store.turns(&Filter::of_session(session), Page::ALL).await?;
     let is_filed_under = |cwd: &String| main.file.path().split('/').nth(1) == Some(&claude_folder(cwd));
     let places =
         turns.into_iter().map(|turn| turn.cwd).filter(is_filed_under).chain([main.cwd.clone(), project.clone()]);
@@ -154,14 +205,17 @@ async fn related(
         && agent == Agent::Codex
         && sessions.len() < MAX_ANCESTORS
     {
-        files.extend(store.session_files(&parent).await?.into_iter().filter(|file| !file.is_subagent));
+        files.extend(
+            store.session_files(&SessionKey::new(agent, &parent)).await?.into_iter().filter(|file| !file.is_subagent),
+        );
         sessions.push(parent);
     }
     Ok(files)
 }
 
-fn side_files(store: &Store, session_id: &str, main: &FileKey) -> io::Result<Vec<FileKey>> {
-    let is_beside = |key: &FileKey| key.machine() == main.machine() && key.path().split('/').nth(2) == Some(session_id);
+fn side_files(store: &Store, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
+    let is_beside =
+        |key: &FileKey| key.machine() == main.machine() && crate::forget::owner(key).as_ref() == Some(session);
     // An earlier generation of a side file ends in a number.
     let is_current = |key: &FileKey| key.as_str().rsplit('.').next().is_none_or(|end| end.parse::<u32>().is_err());
     Ok(store.archive.files()?.into_iter().map(|(key, _)| key).filter(|key| is_beside(key) && is_current(key)).collect())

@@ -11,6 +11,7 @@ use recall_model::Agent;
 use recall_store::{
     Error, Result,
     archive::{Archive, FileKey, IMPORTED, portable_path},
+    private::is_litter,
 };
 use recall_transcript::{Role, format, sniff};
 
@@ -98,7 +99,8 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 fn walk(root: &Root, start: &Path, archive: &Archive, files: &mut Vec<SourceFile>, problems: &mut Vec<Problem>) {
-    for entry in walkdir::WalkDir::new(start).follow_links(true) {
+    let entries = walkdir::WalkDir::new(start).follow_links(true).into_iter();
+    for entry in entries.filter_entry(|entry| !is_litter(entry.file_name())) {
         let found = entry.and_then(|entry| {
             let name = portable_path(entry.path().strip_prefix(&root.path).unwrap_or(entry.path()));
             let plain = name.strip_suffix(COMPRESSED).filter(|plain| plain.ends_with(".jsonl"));
@@ -145,6 +147,13 @@ fn imported(path: &Path, archive: &Archive) -> Result<Vec<SourceFile>> {
         }
     }
     Ok(files)
+}
+
+/// The names by which a transcript may point to a side file: its own, or the id of its call or its subagent.
+pub(crate) fn side_names(path: &str) -> [&str; 3] {
+    let name = path.split('/').nth(4).unwrap_or_default();
+    let stem = name.split('.').next().unwrap_or_default();
+    [name, stem, stem.trim_start_matches("agent-")]
 }
 
 pub fn is_transcript(key: &FileKey) -> bool {

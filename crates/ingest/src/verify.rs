@@ -58,7 +58,7 @@ async fn check_databases(locations: &Locations, damage: &mut Vec<Damage>) -> Res
     store.library.verify().await?;
     let findings = store.index.verify().await?;
     if findings.is_empty() {
-        return store.indexed_files().await;
+        return store.index.known_files().await;
     }
     let path = locations.data.join("index").display().to_string();
     damage.push(Damage { path, message: findings.join("; "), fix: "Run `recall import --rebuild`.".to_owned() });

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use recall_model::{Filter, Millis, Outcome, TurnId, text::has_substance};
-use recall_store::{Result, Store, Typed, search::Tokenizer};
+use recall_store::{History, Result, Typed, search::Tokenizer};
 use serde::Serialize;
 
 const LATEST_TURNS: usize = 20_000;
@@ -36,7 +36,7 @@ pub struct Wording {
 }
 
 /// Bookmarked ones first, then the most used.
-pub async fn repeats(store: &Store, filter: &Filter) -> Result<Vec<Repeat>> {
+pub async fn repeats(store: &History, filter: &Filter) -> Result<Vec<Repeat>> {
     Ok(group(wordings(store.typed_prompts(filter, LATEST_TURNS, MAX_CHARS).await?)))
 }
 

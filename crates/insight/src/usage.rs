@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use recall_model::{Filter, MINUTE, Millis, Tokens, text::file_name};
-use recall_store::{Result, Store, dates};
+use recall_store::{History, Result, dates};
 use serde::Serialize;
 
 pub use crate::prices::Prices;
@@ -81,7 +81,7 @@ impl Tally {
 }
 
 /// Tokens count on the day of their turn's prompt, so that every figure leads to its turns.
-pub async fn usage(store: &Store, filter: &Filter) -> Result<Usage> {
+pub async fn usage(store: &History, filter: &Filter) -> Result<Usage> {
     let (prices, rows) = (Prices::load(store.folder())?, store.usage_rows(filter).await?);
     let sessions: HashMap<_, _> = rows.sessions.iter().map(|session| (session.number, session)).collect();
     let (mut total, mut tallies, mut dates) =
@@ -96,7 +96,8 @@ pub async fn usage(store: &Store, filter: &Filter) -> Result<Usage> {
         }
         add(&mut total);
     };
-    rows.turns.iter().for_each(|(session, at)| count(*session, *at, &|tally| tally.prompt(*session)));
+    let session_of = |place: i64| sessions.get(&place).map_or(place, |facts| facts.session);
+    rows.turns.iter().for_each(|(place, at)| count(*place, *at, &|tally| tally.prompt(session_of(*place))));
     let (mut models, mut counted, mut unpriced_models) =
         (BTreeMap::<String, Tally>::new(), HashSet::new(), BTreeSet::new());
     for spent in rows.spent.iter().filter(|spent| filter.model.as_ref().is_none_or(|model| *model == spent.model)) {
@@ -105,7 +106,7 @@ pub async fn usage(store: &Store, filter: &Filter) -> Result<Usage> {
         let model = models.entry(spent.model.clone()).or_default();
         model.spend(spent.tokens, cost);
         if spent.turn.is_some() && counted.insert((spent.turn, &spent.model)) {
-            model.prompt(spent.session);
+            model.prompt(session_of(spent.session));
         }
         unpriced_models.extend(cost.is_none().then(|| spent.model.clone()));
     }

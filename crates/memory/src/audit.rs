@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use recall_model::{DAY, Filter, Millis, TurnId, text::one_line};
+use recall_model::{DAY, Filter, Millis, SessionKey, TurnId, text::one_line};
 use recall_store::{
-    Page, Result, Store,
+    History, Page, Resolved, Result,
     library::{Kind, Recall, RecallKind},
 };
 use serde::Serialize;
@@ -50,14 +50,15 @@ pub enum SourceKind {
 }
 
 struct Sources<'a> {
-    store: &'a Store,
+    store: &'a History,
     muted: HashSet<String>,
     known: HashMap<String, Source>,
 }
 
 /// `limit` bounds the lists, and not the counts.
-pub async fn audit(store: &Store, since: Millis, limit: usize) -> Result<Audit> {
-    let log = store.library.recalls(None, since).await?;
+pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit> {
+    let mut log = store.library.recalls(None, since).await?;
+    log.retain(|recall| !store.exclusions().hold(&recall.project));
     let muted = store.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
     let (mut sources, mut audit) = (Sources { store, muted, known: HashMap::new() }, Audit::default());
     let (reads, mut counts): (Vec<_>, BTreeMap<String, usize>) =
@@ -94,14 +95,22 @@ pub async fn audit(store: &Store, since: Millis, limit: usize) -> Result<Audit> 
     }
     audit.dominating.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     for id in Vec::from_iter(sources.muted.clone()) {
-        audit.muted.push(sources.get(&id).await);
+        let source = sources.get(&id).await;
+        // A turn is muted under each of its ids, and listed once.
+        let is_other_id = store
+            .turn(&TurnId::stored(&id))
+            .await
+            .is_ok_and(|turn| turn.id.as_str() != id && sources.muted.contains(turn.id.as_str()));
+        if !is_other_id {
+            audit.muted.push(source);
+        }
     }
     audit.muted.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(audit)
 }
 
 /// Read through Recall within a day, or for a file, named in one of that session's later tool calls.
-async fn was_opened(store: &Store, injection: &Recall, source: &Source, reads: &[&Recall]) -> Result<bool> {
+async fn was_opened(store: &History, injection: &Recall, source: &Source, reads: &[&Recall]) -> Result<bool> {
     let is_of_source = |id: &String| *id == source.id || Some(id) == source.session_id.as_ref();
     if reads
         .iter()
@@ -109,15 +118,17 @@ async fn was_opened(store: &Store, injection: &Recall, source: &Source, reads: &
     {
         return Ok(true);
     }
-    if source.kind == SourceKind::Document {
+    if let Ok(agent) = injection.caller.parse()
+        && source.kind == SourceKind::Document
+    {
         let later = Filter {
-            session_id: Some(injection.session_id.clone()),
+            session: Some(SessionKey::new(agent, &injection.session_id)),
             since: Some(injection.at - 5000),
             before: Some(injection.at + DAY),
             ..Filter::default()
         };
         for turn in store.turns(&later, Page::ALL).await?.iter().rev().take(3) {
-            if store.response_text(&turn.id).await?.tools.contains(&source.id) {
+            if store.response(&turn.id).await?.tools().contains(&source.id) {
                 return Ok(true);
             }
         }
@@ -130,23 +141,24 @@ impl Sources<'_> {
         if let Some(known) = self.known.get(id) {
             return known.clone();
         }
-        let (kind, title, session_id) = if let Ok(turn) = self.store.turn(&TurnId::stored(id)).await {
-            (SourceKind::Turn, turn.prompt, Some(turn.session_id))
+        let mut is_muted = self.muted.contains(id);
+        let mut shown_id = id.to_owned();
+        let turn = self.store.turn(&TurnId::stored(id)).await.ok().filter(|turn| !turn.deleted);
+        let (kind, title, session_id) = if let Some(turn) = turn {
+            (SourceKind::Turn, turn.prompt, Some(turn.session_handle))
         } else if let Ok(document) = self.store.document(id).await {
             (SourceKind::Document, document.title, None)
-        } else if let Ok(session) = self.store.session(id).await {
+        } else if let Ok(Resolved::Session(key)) = self.store.resolve(id).await
+            && let Ok(session) = self.store.session(&key).await
+        {
+            is_muted |= self.muted.contains(&key.to_string());
+            shown_id = session.handle;
             (SourceKind::Session, session.title, None)
         } else {
             (SourceKind::Unknown, id.to_owned(), None)
         };
-        let source = Source {
-            id: id.to_owned(),
-            kind,
-            title: one_line(&title, 100),
-            session_id,
-            opened: false,
-            muted: self.muted.contains(id),
-        };
+        let source =
+            Source { id: shown_id, kind, title: one_line(&title, 100), session_id, opened: false, muted: is_muted };
         self.known.entry(id.to_owned()).or_insert(source).clone()
     }
 }

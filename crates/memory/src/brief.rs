@@ -25,7 +25,7 @@ struct Item {
 }
 
 pub async fn brief(scope: &Scope<'_>) -> Result<Injection> {
-    let filter = match scope.is_outside_project {
+    let filter = match scope.is_outside_project && scope.settings.all_projects {
         true => Filter { since: Some(dates::now() - OUTSIDE_PROJECT), ..Filter::default() },
         false => Filter { exact_project: Some(scope.project.clone()), ..Filter::default() },
     };
@@ -47,37 +47,42 @@ pub async fn brief(scope: &Scope<'_>) -> Result<Injection> {
 
 async fn sessions(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
     let (store, mut items) = (scope.store, Vec::new());
-    let of_session = |id: &str| Filter { session_id: Some(id.to_owned()), ..Filter::default() };
-    let mut digests = store.library.digests(filter.exact_project.as_deref(), CONSIDERED).await?;
+
+    let mut digests = Vec::new();
+    for digest in store.library.digests(filter.exact_project.as_deref(), CONSIDERED).await? {
+        // It may quote a turn that has since been deleted or edited.
+        if store.withdrawn_turns(&digest.session).await?.is_empty() {
+            digests.push(digest);
+        }
+    }
     digests.retain(|digest| {
-        scope.allows_session(&digest.session_id, &digest.project) && digest.at >= filter.since.unwrap_or(0)
+        scope.allows_session(&digest.session, &digest.project) && digest.at >= filter.since.unwrap_or(0)
     });
     for session in store.sessions(filter, Page::new(0, CONSIDERED)).await? {
-        let latest = store.turns(&of_session(&session.session_id), Page::new(0, 3)).await?;
+        let latest = store.turns(&Filter { session: Some(session.key()), ..filter.clone() }, Page::new(0, 3)).await?;
         let mut latest = latest.iter().filter(|turn| scope.allows_turn(turn));
         // "Thanks" does not say where things stand.
         let Some(turn) = latest.clone().find(|turn| recall_model::text::has_substance(&turn.prompt)).or(latest.next())
         else {
             continue;
         };
-        let is_behind =
-            digests.iter().any(|digest| digest.session_id == session.session_id && digest.at > session.ended_at);
+        let is_behind = digests.iter().any(|digest| digest.session == session.key() && digest.at > session.ended_at);
         if !is_behind && items.len() < ITEMS {
-            let about = if scope.is_outside_project {
+            let about = if filter.exact_project.is_none() {
                 format!(" in {}", one_line(&session.project_name, 40))
             } else {
                 String::new()
             };
-            let heading = format!("Session “{}”{about} left off at", one_line(&session.title, 60));
+            let heading = format!("Session “{}”{about} left off at", one_line(&turn.session_title, 60));
             items.push(Item { at: session.ended_at, ..turn_item(scope, turn, &heading).await? });
         }
     }
     // A digest speaks for a session whose end the index has not seen.
     for digest in digests {
-        let is_behind = store.session(&digest.session_id).await.map_or(true, |session| digest.at > session.ended_at);
-        if is_behind && store.count_turns(&Filter { deleted: true, ..of_session(&digest.session_id) }).await? == 0 {
+        let is_behind = store.session(&digest.session).await.map_or(true, |session| digest.at > session.ended_at);
+        if is_behind {
             let text = format!("Session left off at: {}", one_line(&store.shown(digest.text), ITEM_CHARS));
-            items.push(Item { source: digest.session_id, at: digest.at, text });
+            items.push(Item { source: digest.session.session_id, at: digest.at, text });
         }
     }
     items.sort_by_key(|item| Reverse(item.at));
@@ -85,7 +90,7 @@ async fn sessions(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 }
 
 async fn notes(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
-    let wanted = DocumentFilter { project: filter.exact_project.clone(), only_notes: true, tag: None };
+    let wanted = DocumentFilter { only_notes: true, ..DocumentFilter::beside(filter) };
     let notes = scope.store.search_documents("", &wanted, Page::new(0, CONSIDERED)).await?.0.into_iter();
     let notes = notes.filter(|note| scope.allows_document(note) && note.at >= filter.since.unwrap_or(0));
     Ok(notes
@@ -105,7 +110,7 @@ async fn bookmarks(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 }
 
 async fn turn_item(scope: &Scope<'_>, turn: &TurnSummary, heading: &str) -> Result<Item> {
-    let (prompt, prose) = (one_line(&turn.prompt, ITEM_CHARS / 3), scope.store.response_text(&turn.id).await?.prose);
+    let (prompt, prose) = (one_line(&turn.prompt, ITEM_CHARS / 3), scope.store.response(&turn.id).await?.prose());
     let after = match &turn.note {
         Some(note) => format!("\n  Note: {}", one_line(note, ITEM_CHARS / 2)),
         None if prose.trim().is_empty() => String::new(),

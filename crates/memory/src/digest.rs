@@ -5,8 +5,8 @@ use std::{
     io::{self, BufRead},
 };
 
-use recall_model::{Agent, Millis, SegmentKind, text::one_line};
-use recall_secrets::Redactor;
+use recall_model::{Agent, Millis, SegmentKind, Turn, TurnId, text::one_line};
+use recall_store::{Folder, Locations, own_secrets, repository::project_of};
 
 use crate::frame::ending;
 
@@ -24,12 +24,41 @@ pub struct Ending {
     turns: VecDeque<[String; 2]>,
 }
 
+/// Which of a session's turns its ending may tell of.
+pub struct EndingScope<'a> {
+    pub locations: &'a Locations,
+    /// Where the session is now. Turns that were typed in another project are left out.
+    pub cwd: &'a str,
+    /// Deleted or edited.
+    pub withdrawn: &'a [TurnId],
+}
+
+impl EndingScope<'_> {
+    fn allows(&self, turn: &Turn) -> bool {
+        let project = |folder: &str| {
+            Folder::at(project_of(folder.as_ref(), &self.locations.home).unwrap_or_else(|| folder.into()))
+        };
+        let typed_in = &turn.prompt.cwd;
+        let is_here = typed_in.is_empty() || typed_in == self.cwd || project(self.cwd).is(&project(typed_in));
+        is_here && !self.withdrawn.contains(&turn.prompt.id) && !recall_transcript::is_blanked(&turn.prompt.text)
+    }
+}
+
 impl Ending {
     /// `None` if too little was said to be worth keeping.
-    pub fn read(agent: Agent, name: &str, transcript: impl BufRead, redactor: &Redactor) -> io::Result<Option<Self>> {
+    pub fn read(
+        agent: Agent,
+        name: &str,
+        transcript: impl BufRead,
+        scope: &EndingScope<'_>,
+    ) -> io::Result<Option<Self>> {
         let mut last = Self::default();
-        recall_transcript::parse(agent, name, transcript, &mut |_, turn| {
-            if !recall_transcript::is_blanked(&turn.prompt.text) {
+        let mut secrets = Vec::new();
+        let mut watch = |_: &_, record: &recall_transcript::Record<'_>| {
+            secrets.extend(recall_secrets::telling_values(record.source.as_bytes()))
+        };
+        recall_transcript::parse_watching(agent, name, transcript, &mut watch, &mut |_, turn| {
+            if scope.allows(&turn) {
                 let prose = turn
                     .segments
                     .iter()
@@ -43,6 +72,7 @@ impl Ending {
         let length = |text: &String| text.trim().chars().count();
         let is_enough = last.turns.iter().any(|[prompt, _]| length(prompt) >= MIN_PROMPT_CHARS)
             && last.turns.iter().flatten().map(length).sum::<usize>() >= MIN_CHARS;
+        let redactor = own_secrets::redactor(scope.locations).knowing(secrets);
         last.turns.iter_mut().flatten().for_each(|text| redactor.apply(text));
         Ok(is_enough.then_some(last))
     }

@@ -33,13 +33,8 @@ pub async fn leads(scope: &Scope<'_>, prompt: &str) -> Result<Injection> {
         return Ok(Injection::default());
     }
     let project = Some(scope.project.as_str()).filter(|_| !settings.all_projects);
-    let query = LeadQuery {
-        prompt,
-        project,
-        session_id: scope.session_id,
-        max_words: settings.max_terms,
-        limit: 2 * CONSIDERED,
-    };
+    let query =
+        LeadQuery { prompt, project, session: scope.session, max_words: settings.max_terms, limit: 2 * CONSIDERED };
     let found = scope.store.leads(&query).await?;
     let gate = Gate::new(&found, settings.strictness);
     let documents = found.documents.iter().filter(|document| scope.allows_document(document));
@@ -66,6 +61,9 @@ pub async fn leads(scope: &Scope<'_>, prompt: &str) -> Result<Injection> {
         if frame.add(&(heading + &one_line(&excerpt, room))) {
             injection.sources.push(document.id.clone());
         }
+    }
+    if !injection.sources.is_empty() && found.elsewhere > 0 {
+        frame.add(&format!("Matches in other projects: {}.", found.elsewhere));
     }
     Ok(Injection { text: frame.finish(), ..injection })
 }
@@ -145,7 +143,7 @@ impl<'a> Gate<'a> {
         let has_passed = leads.first().is_some_and(|best| self.passes(&best.passage));
         let (mut sessions, mut told) = (Vec::new(), Vec::new());
         leads.retain(|lead| {
-            let (session, text) = (&lead.turn.session_id, (&lead.turn.prompt, lead.response));
+            let (session, text) = (&lead.turn.session_handle, (&lead.turn.prompt, lead.response));
             let is_wanted = self.passes(&lead.passage) || (has_passed && with_weaker && lead.passage.words >= 2);
             let has_room = sessions.contains(&session) || sessions.len() < scope.settings.max_sessions;
             let is_kept = is_wanted && has_room && !told.contains(&text);

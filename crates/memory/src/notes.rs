@@ -1,10 +1,10 @@
 use recall_model::Note;
-use recall_store::{Config, Error, Result, Store, library::Fact};
+use recall_store::{Error, Result, Store, library::Fact};
 
 const MAX_NOTE_BYTES: usize = 32_000;
 
 /// Returns the note's id. A note may be handed to agents for years, so it must say where it came from.
-pub async fn remember(store: &Store, config: &Config, mut note: Note) -> Result<String> {
+pub async fn remember(store: &Store, mut note: Note) -> Result<String> {
     for (name, value) in [("text", &mut note.text), ("source", &mut note.source), ("evidence", &mut note.evidence)] {
         *value = value.trim().to_owned();
         if value.is_empty() || value.len() > MAX_NOTE_BYTES {
@@ -15,7 +15,7 @@ pub async fn remember(store: &Store, config: &Config, mut note: Note) -> Result<
             ));
         }
     }
-    let sieve = recall_ingest::Sieve::load(&store.locations, config)?;
+    let sieve = recall_ingest::Sieve::load(&store.locations)?;
     if sieve.excludes(&note.project) {
         return Err(Error::refused(
             "this project is excluded, so nothing of it is kept",
@@ -33,10 +33,6 @@ pub async fn remember(store: &Store, config: &Config, mut note: Note) -> Result<
 
 /// The project of a note that is saved in `cwd`. It is empty for one that holds everywhere.
 pub async fn note_project(store: &Store, cwd: &std::path::Path, is_everywhere: bool) -> Result<String> {
-    let cwd = cwd.to_string_lossy();
-    if is_everywhere || crate::scope::is_outside_project(&cwd, &store.locations.home) {
-        Ok(String::new())
-    } else {
-        crate::project_at(store, &cwd).await
-    }
+    let project = if is_everywhere { None } else { crate::own_project(store, cwd).await? };
+    Ok(project.unwrap_or_default())
 }

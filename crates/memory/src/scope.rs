@@ -2,57 +2,74 @@
 
 use std::{collections::HashSet, path::Path};
 
-use recall_model::{Document, TurnSummary};
-use recall_store::{MemorySettings, Result, Store, library::Kind};
+use recall_model::{Document, SessionKey, TurnSummary};
+use recall_store::{Folder, MemorySettings, Redacted, Result, Store, library::Kind, repository::project_of};
 
 pub struct Scope<'a> {
-    pub store: &'a Store,
+    pub store: &'a Redacted,
     pub settings: &'a MemorySettings,
-    pub session_id: &'a str,
+    /// `None` for a preview.
+    pub session: Option<&'a SessionKey>,
     pub project: String,
     /// The session is in the home folder, or at the root.
     pub is_outside_project: bool,
-    /// Muted, or already injected in this session.
-    barred: HashSet<String>,
+    muted: HashSet<String>,
+    /// What this session has been told already.
+    told: HashSet<String>,
 }
 
 /// The project that a session started in `cwd` belongs to.
 pub async fn project_at(store: &Store, cwd: &str) -> Result<String> {
-    let repository = recall_ingest::project_of(cwd.as_ref(), &store.locations.home);
+    let repository = project_of(cwd.as_ref(), &store.locations.home);
     store.project_at(&repository.map_or_else(|| cwd.to_owned(), |path| path.to_string_lossy().into_owned())).await
 }
 
+/// The same, but `None` in the home folder or at the root.
+pub async fn own_project(store: &Store, cwd: &Path) -> Result<Option<String>> {
+    let cwd = cwd.to_string_lossy();
+    if is_outside_project(&cwd, &store.locations.home) { Ok(None) } else { project_at(store, &cwd).await.map(Some) }
+}
+
 pub fn is_outside_project(cwd: &str, home: &Path) -> bool {
-    Path::new(cwd) == home || Path::new(cwd).parent().is_none()
+    Folder::at(cwd).is(&Folder::at(home)) || Path::new(cwd).parent().is_none()
 }
 
 impl<'a> Scope<'a> {
-    /// `session_id` is empty for a preview.
-    pub async fn new(store: &'a Store, settings: &'a MemorySettings, session_id: &'a str, cwd: &str) -> Result<Self> {
-        let mut barred: HashSet<_> =
-            store.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
-        if !session_id.is_empty() {
-            let injections = store
-                .library
-                .recalls(Some(session_id), 0)
-                .await?
-                .into_iter()
-                .filter(|recall| recall.kind.is_injection());
-            barred.extend(injections.flat_map(|recall| recall.sources));
+    pub async fn new(
+        store: &'a Redacted,
+        settings: &'a MemorySettings,
+        session: Option<&'a SessionKey>,
+        cwd: &str,
+    ) -> Result<Self> {
+        let muted = store.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
+        let mut told = HashSet::new();
+        if session.is_some() {
+            let log = store.library.recalls(session, 0).await?;
+            told.extend(log.into_iter().filter(|recall| recall.kind.is_injection()).flat_map(|recall| recall.sources));
         }
         let is_outside_project = is_outside_project(cwd, &store.locations.home);
-        Ok(Self { store, settings, session_id, project: project_at(store, cwd).await?, is_outside_project, barred })
+        Ok(Self { store, settings, session, project: project_at(store, cwd).await?, is_outside_project, muted, told })
+    }
+
+    /// For after compaction, when the agent no longer knows what it was told.
+    pub fn start_afresh(&mut self) {
+        self.told.clear();
     }
 
     pub fn allows_turn(&self, turn: &TurnSummary) -> bool {
+        let is_in_place = !turn.is_typed_elsewhere || self.settings.all_projects;
         !turn.rewound
-            && !self.barred.contains(turn.id.as_str())
-            && self.allows_session(&turn.session_id, &turn.project)
+            && is_in_place
+            && self.allows_session(&turn.session(), &turn.project)
             && self.allows(turn.id.as_str())
     }
 
-    pub fn allows_session(&self, session_id: &str, project: &str) -> bool {
-        session_id != self.session_id && self.allows(session_id) && self.allows(project)
+    pub fn allows_session(&self, session: &SessionKey, project: &str) -> bool {
+        // The first release muted a session by its id alone.
+        let names = [&session.to_string(), &session.session_id, project];
+        Some(session) != self.session
+            && names.iter().all(|name| self.allows(name))
+            && !self.store.exclusions().hold(project)
     }
 
     pub fn allows_document(&self, document: &Document) -> bool {
@@ -60,9 +77,11 @@ impl<'a> Scope<'a> {
     }
 
     fn allows(&self, name: &str) -> bool {
-        let is_excluded = |part: &String| {
-            !part.is_empty() && name.contains(&*self.store.locations.expand(part.as_ref()).to_string_lossy())
+        let is_named_by = |part: &String| {
+            let part = self.store.locations.expand(part.as_ref());
+            let is_inside = part.is_absolute() && Folder::at(&part).contains(&Folder::named(name));
+            is_inside || (!part.as_os_str().is_empty() && name.contains(&*part.to_string_lossy()))
         };
-        !self.barred.contains(name) && !self.settings.exclude.iter().any(is_excluded)
+        !self.muted.contains(name) && !self.told.contains(name) && !self.settings.exclude.iter().any(is_named_by)
     }
 }

@@ -7,7 +7,12 @@ use recall_model::{
     text::{file_name, one_line},
 };
 use recall_secrets::Redactor;
-use recall_store::{Locations, dates, private};
+use recall_store::{
+    Locations, MemorySettings, dates,
+    own_secrets::{self, second_brain_file as file},
+    private,
+    repository::{project_of, remote_of},
+};
 use reqwest::{Method, Url};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -53,10 +58,6 @@ struct KnownVersion {
     at: Millis,
 }
 
-fn file(locations: &Locations) -> PathBuf {
-    locations.home.join(".config").join("second-brain").join("config.json")
-}
-
 fn variable(name: &str) -> Option<String> {
     std::env::var(format!("SECOND_BRAIN_{name}"))
         .ok()
@@ -66,10 +67,6 @@ fn variable(name: &str) -> Option<String> {
 
 fn from_file(locations: &Locations) -> Option<Credentials> {
     serde_json::from_slice(&fs_err::read(file(locations)).ok()?).ok()
-}
-
-pub(crate) fn tokens(locations: &Locations) -> impl Iterator<Item = String> {
-    variable("TOKEN").into_iter().chain(from_file(locations).map(|credentials| credentials.auth_token))
 }
 
 /// Writes the credentials file, readable by its owner alone, and keeps any other keys in it.
@@ -90,20 +87,28 @@ pub fn save(locations: &Locations, url: &str, token: &str) -> recall_store::Resu
     Ok(file(locations))
 }
 
+/// Whether Second Brain's own tools have been set up here.
+pub fn is_set_up(locations: &Locations) -> bool {
+    from_file(locations).is_some()
+}
+
 pub fn is_dry_run() -> bool {
     variable("DRY_RUN").as_deref() == Some("1")
 }
 
 impl<'a> SecondBrain<'a> {
-    /// `None` unless the person has configured one.
-    pub fn find(locations: &'a Locations) -> Option<Self> {
+    /// `None` unless the person has told Recall to use one. Its own tools' settings are no consent.
+    pub fn find(locations: &'a Locations, settings: &MemorySettings) -> Option<Self> {
+        if !settings.second_brain {
+            return None;
+        }
         let from_variables = variable("URL")
             .zip(variable("TOKEN"))
             .map(|(worker_url, auth_token)| Credentials { worker_url, auth_token });
         let credentials = from_variables
             .or_else(|| from_file(locations))
             .filter(|found| !found.worker_url.is_empty() && !found.auth_token.is_empty())?;
-        Some(Self { locations, credentials, redactor: crate::redactor(locations) })
+        Some(Self { locations, credentials, redactor: own_secrets::redactor(locations) })
     }
 
     /// Returns a line for the person.
@@ -289,9 +294,8 @@ impl<'a> SecondBrain<'a> {
     }
 
     fn project(&self, cwd: &str) -> Option<String> {
-        let repository = recall_ingest::project_of(cwd.as_ref(), &self.locations.home);
-        let name =
-            repository.as_deref().and_then(recall_ingest::remote_of).unwrap_or_else(|| cwd.to_owned()).to_lowercase();
+        let repository = project_of(cwd.as_ref(), &self.locations.home);
+        let name = repository.as_deref().and_then(remote_of).unwrap_or_else(|| cwd.to_owned()).to_lowercase();
         let parts = file_name(&name)
             .split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
             .filter(|part| !part.is_empty());

@@ -5,6 +5,7 @@ mod id;
 mod listing;
 mod note;
 mod segment;
+mod session;
 pub mod text;
 mod turn;
 mod work;
@@ -14,6 +15,7 @@ pub use id::TurnId;
 pub use listing::{Excerpt, Filter, Hit, Match, Part, ProjectCount, SessionSummary, TagCount, TurnSummary};
 pub use note::{Document, Note};
 pub use segment::{Change, FileEdit, Segment, SegmentKind, notice};
+pub use session::SessionKey;
 pub use turn::{Account, Prompt, Tokens, Turn, Usage};
 pub use work::{Commit, Outcome, Work};
 

@@ -4,18 +4,22 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Commit, Millis, Outcome, Tokens, TurnId};
+use crate::{Agent, Commit, Millis, Outcome, SessionKey, Tokens, TurnId};
 
 /// Narrows a list or a search. Every field that is set must hold.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
-    /// Part of a project's path or alias.
+    /// A folder or a project's name, as a person typed it.
     pub project: Option<String>,
+    /// `project` may not be part of a name, or the name of several projects. For what destroys or exports.
+    pub never_guesses: bool,
     /// A project's whole path.
     pub exact_project: Option<String>,
+    /// A project's whole path, whose turns are left out.
+    pub except_project: Option<String>,
     pub agent: Option<Agent>,
-    pub session_id: Option<String>,
-    pub except_session: Option<String>,
+    pub session: Option<SessionKey>,
+    pub except_session: Option<SessionKey>,
     pub since: Option<Millis>,
     /// The first instant that is left out.
     pub before: Option<Millis>,
@@ -35,15 +39,43 @@ pub struct Filter {
     pub deleted: bool,
 }
 
+impl Filter {
+    /// What `project` is set to by an agent that wants more than its own.
+    pub const ALL_PROJECTS: &str = "all";
+
+    /// For someone who works in `own_project`: that one, unless they name another or all.
+    pub fn scoped(self, own_project: Option<&str>) -> Self {
+        match self.project.as_deref() {
+            Some(Self::ALL_PROJECTS) if !self.never_guesses => Self { project: None, ..self },
+            None if own_project.is_some() => Self { exact_project: own_project.map(str::to_owned), ..self },
+            _ => self,
+        }
+    }
+
+    /// The same, in every project but the one that it is held to. `None` if it is held to none.
+    pub fn elsewhere(&self) -> Option<Self> {
+        Some(Self { except_project: Some(self.exact_project.clone()?), exact_project: None, ..self.clone() })
+    }
+
+    pub fn of_session(session: &SessionKey) -> Self {
+        Self { session: Some(session.clone()), ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnSummary {
     pub id: TurnId,
     pub session_id: String,
+    /// What finds its session again: the id, after the agent if another agent has that id too.
+    pub session_handle: String,
     pub session_title: String,
     pub agent: Agent,
+    /// The repository that it was typed in, or else its session's project.
     pub project: String,
     pub project_name: String,
     pub cwd: String,
+    /// `cwd` is outside the project, and in no other repository that is known.
+    pub is_typed_elsewhere: bool,
     pub machine: String,
     /// Known once a machine has synced.
     pub machine_name: Option<String>,
@@ -70,6 +102,8 @@ pub struct TurnSummary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionSummary {
     pub session_id: String,
+    /// What finds it again: the id, after the agent if another agent has that id too.
+    pub handle: String,
     pub agent: Agent,
     pub project: String,
     pub project_name: String,
@@ -81,6 +115,18 @@ pub struct SessionSummary {
     pub message_count: i64,
     pub first_user_message: String,
     pub forked_from: Option<String>,
+}
+
+impl TurnSummary {
+    pub fn session(&self) -> SessionKey {
+        SessionKey::new(self.agent, &self.session_id)
+    }
+}
+
+impl SessionSummary {
+    pub fn key(&self) -> SessionKey {
+        SessionKey::new(self.agent, &self.session_id)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -30,6 +30,12 @@ pub fn relative_to<'a>(path: &'a str, folder: &str) -> &'a str {
     inside.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(path)
 }
 
+/// A folder's path as Claude Code and claude-vault name it, with a dash for all but letters and digits.
+pub fn dashed(path: &str) -> String {
+    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    path.encode_utf16().map(plain).collect()
+}
+
 /// Replaces the characters that could drive a terminal or reorder what it shows.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| {
@@ -52,6 +58,15 @@ pub fn gist(prompt: &str, chars: usize) -> String {
 /// Whether a prompt says enough to stand for its session, unlike "go ahead".
 pub fn has_substance(prompt: &str) -> bool {
     head(prompt, 200).split_whitespace().count() >= 4 || prompt.len() >= 24
+}
+
+/// Whether `title` gives away something of the prompts that are `gone`, which the `kept` ones do not say.
+pub fn retells(title: &str, gone: &[String], kept: &[String]) -> bool {
+    const MIN_WORD_BYTES: usize = 3;
+    let lowered = |prompts: &[String]| prompts.join("\n").to_lowercase();
+    let (title, gone, kept) = (title.to_lowercase(), lowered(gone), lowered(kept));
+    let mut words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() >= MIN_WORD_BYTES);
+    words.any(|word| gone.contains(word) && !kept.contains(word))
 }
 
 /// A size as people read it, such as `3.4 MB`.
@@ -108,6 +123,13 @@ mod tests {
     #[test]
     fn escape_codes_are_not_printable() {
         assert_eq!(printable("a\u{1b}[2J\u{9b}\r\n\tb\u{202e}"), "a\u{fffd}[2J\u{fffd}\n\tb\u{fffd}");
+    }
+
+    #[test]
+    fn a_title_retells_only_what_no_kept_prompt_says() {
+        let (gone, kept) = (["Price the walrus merger".to_owned()], ["Tidy the basket".to_owned()]);
+        let titles = ["Walrus pricing", "Tidy the basket", "Spring sale"];
+        assert_eq!(titles.map(|title| retells(title, &gone, &kept)), [true, false, false]);
     }
 
     #[test]

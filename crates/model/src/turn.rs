@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ops::{AddAssign, Range},
 };
 
@@ -37,6 +37,8 @@ pub struct Turn {
     /// One entry per API response.
     pub usage: Vec<Usage>,
     pub commits: Vec<Commit>,
+    /// The folders that its work moved into, besides the prompt's.
+    pub visited: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -27,7 +27,7 @@ pub fn line_counts(edits: &[FileEdit]) -> (usize, usize) {
 
 impl Renderer<'_> {
     pub(crate) fn diff(&self, edit: &FileEdit, names_file: bool) -> String {
-        self.first_lines(edit, names_file, MAX_LINES)
+        self.first_lines(edit, names_file, self.limit(MAX_LINES))
     }
 
     pub fn short_diff(&self, edit: &FileEdit, max_lines: usize) -> String {
@@ -43,9 +43,10 @@ impl Renderer<'_> {
         let mut lines = lines(&edit.change);
         let hidden = lines.len().saturating_sub(max_lines);
         lines.truncate(max_lines);
-        lines.iter_mut().for_each(|line| line.text = recall_model::text::head(line.text, MAX_LINE_CHARS));
+        let lengths: Vec<usize> = lines.iter().map(|line| line.text.len()).collect();
+        lines.iter_mut().for_each(|line| line.text = recall_model::text::head(line.text, self.limit(MAX_LINE_CHARS)));
         let mut colourist = Colourist::new(&edit.path);
-        for (line, words) in lines.iter().zip(changed_words(&lines)) {
+        for ((line, words), length) in lines.iter().zip(changed_words(&lines)).zip(lengths) {
             let (class, sign) = match line.tag {
                 Some(ChangeTag::Insert) => ("added", "+"),
                 Some(ChangeTag::Delete) => ("removed", "−"),
@@ -58,7 +59,7 @@ impl Renderer<'_> {
                 "<div class=\"line {class}\"><span class=\"number\">{number}</span><span class=\"sign\">{sign}</span><code>"
             );
             self.paint(line.text, &[&colourist.line(line.text), &words], &mut html);
-            html.push_str("</code></div>");
+            html.extend([if line.text.len() < length { "…" } else { "" }, "</code></div>"]);
         }
         if hidden > 0 {
             let _ = write!(html, "<div class=\"diff-file\">⋯ +{hidden}</div>");

@@ -40,9 +40,19 @@ pub struct ExportedTurn<'a> {
     pub typed_at: &'a str,
     pub ended_at: &'a str,
     pub note: Option<&'a str>,
+    pub is_rewound: bool,
     pub segments: &'a [Segment],
     /// Paths inside it are shown without it.
     pub folder: &'a str,
+}
+
+impl ExportedTurn<'_> {
+    fn remarks(&self) -> impl Iterator<Item = &str> {
+        self.is_rewound
+            .then_some("This turn was rewound, and the session went on without it.")
+            .into_iter()
+            .chain(self.note)
+    }
 }
 
 /// Writes as it goes, so an export of any size takes the memory of one turn.
@@ -88,7 +98,7 @@ impl<W: Write> Exporter<W> {
 
     pub fn turn(&mut self, turn: &ExportedTurn<'_>) -> io::Result<()> {
         let ExportedTurn { prompt, typed_at, ended_at, .. } = turn;
-        let note = turn.note.map(|note| format!("Note: {note}\n\n")).unwrap_or_default();
+        let note: String = turn.remarks().map(|note| format!("Note: {note}\n\n")).collect();
         let (asked, answered) = match self.layout {
             Layout::Html => return self.html_turn(turn),
             Layout::Markdown => (format!("## User\n\n*{typed_at}*\n\n"), format!("## Assistant\n\n*{ended_at}*\n\n")),
@@ -125,8 +135,8 @@ impl<W: Write> Exporter<W> {
     }
 
     fn html_turn(&mut self, turn: &ExportedTurn<'_>) -> io::Result<()> {
-        let renderer = Renderer { marks: &|_| Vec::new(), folder: turn.folder, copy_label: "" };
-        let note = turn.note.map(|note| format!("<p class=\"note\">{}</p>", escaped(note))).unwrap_or_default();
+        let renderer = Renderer { marks: &|_| Vec::new(), folder: turn.folder, copy_label: "", is_whole: true };
+        let note: String = turn.remarks().map(|note| format!("<p class=\"note\">{}</p>", escaped(note))).collect();
         write!(
             self.out,
             "<article class=\"turn\"><div class=\"prompt\"><div class=\"text\"><div class=\"plain long\">{}</div></div>\

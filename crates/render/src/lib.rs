@@ -25,6 +25,15 @@ pub struct Renderer<'a> {
     pub folder: &'a str,
     /// The word on a code block's button.
     pub copy_label: &'a str,
+    /// Nothing is left out, however long: an export has no link to the rest.
+    pub is_whole: bool,
+}
+
+impl Renderer<'_> {
+    /// `most`, unless everything is to be shown.
+    fn limit(&self, most: usize) -> usize {
+        if self.is_whole { usize::MAX } else { most }
+    }
 }
 
 #[cfg(test)]
@@ -32,5 +41,5 @@ fn for_tests() -> Renderer<'static> {
     fn needles(text: &str) -> Vec<Range<usize>> {
         text.match_indices("needle").map(|(at, found)| at..at + found.len()).collect()
     }
-    Renderer { marks: &needles, folder: "/shop", copy_label: "Copy" }
+    Renderer { marks: &needles, folder: "/shop", copy_label: "Copy", is_whole: false }
 }

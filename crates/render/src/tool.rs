@@ -84,34 +84,44 @@ fn checklist(input: &Value) -> Option<Vec<(&'static str, &str)>> {
     Some(items.collect())
 }
 
-/// The start of a text that is too long to show at once.
-fn clipped(text: &str) -> String {
-    let first = page(text, 0);
-    format!("{}{}", &text[first.clone()], if first.end < text.len() { "…" } else { "" })
-}
-
 impl Renderer<'_> {
+    /// The start of a text that is too long to show at once.
+    fn clipped(&self, text: &str) -> String {
+        let end = self.limit(page(text, 0).end).min(text.len());
+        format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
+    }
+
+    /// Says how many of `count` items were left out, if any were.
+    fn omission(&self, count: usize) -> String {
+        match count.saturating_sub(self.limit(MAX_ITEMS)) {
+            0 => String::new(),
+            hidden => format!("<div class=\"diff-file\">⋯ +{hidden}</div>"),
+        }
+    }
+
     pub fn tool_input(&self, call: &Segment) -> String {
         if let Some(first) = call.edits.first() {
             let names_files = call.edits.iter().any(|edit| edit.path != first.path);
-            return call.edits.iter().take(MAX_ITEMS).map(|edit| self.diff(edit, names_files)).collect();
+            let diffs: String =
+                call.edits.iter().take(self.limit(MAX_ITEMS)).map(|edit| self.diff(edit, names_files)).collect();
+            return diffs + &self.omission(call.edits.len());
         }
         let Ok(mut input) = serde_json::from_str::<Value>(&call.body) else {
-            return self.code(&clipped(&call.body), if call.name == "exec" { "js" } else { "" });
+            return self.code(&self.clipped(&call.body), if call.name == "exec" { "js" } else { "" });
         };
         let mut html = String::new();
         let shown: &[&str] = if let Some(items) = checklist(&input) {
             html.push_str("<ul class=\"checklist\">");
-            for (status, text) in items.into_iter().take(MAX_ITEMS) {
-                let _ = write!(html, "<li class=\"{status}\">{}</li>", self.text(&clipped(text)));
+            for (status, text) in items.iter().take(self.limit(MAX_ITEMS)) {
+                let _ = write!(html, "<li class=\"{status}\">{}</li>", self.text(&self.clipped(text)));
             }
-            html.push_str("</ul>");
+            html.extend(["</ul>", &self.omission(items.len())]);
             &["todos", "plan"]
         } else if let Some(command) = command(&input) {
-            html = self.code(&clipped(&command), "sh");
+            html = self.code(&self.clipped(&command), "sh");
             &["command", "cmd"]
         } else if let Some(prose) = input["plan"].as_str().or_else(|| input["prompt"].as_str()) {
-            html = format!("<div class=\"prose\">{}</div>", self.markdown(&clipped(prose)));
+            html = format!("<div class=\"prose\">{}</div>", self.markdown(&self.clipped(prose)));
             if input["plan"].is_string() { &["plan"] } else { &["prompt"] }
         } else {
             &[]
@@ -128,22 +138,23 @@ impl Renderer<'_> {
             Value::Object(fields) if fields.is_empty() => {}
             Value::Object(fields) if depth > 0 => {
                 html.push_str("<dl class=\"fields\">");
-                for (name, field) in fields.iter().take(MAX_ITEMS) {
-                    let _ = write!(html, "<dt>{}</dt><dd>", self.text(&one_line(name, LABEL_CHARS)));
+                for (name, field) in fields.iter().take(self.limit(MAX_ITEMS)) {
+                    let _ = write!(html, "<dt>{}</dt><dd>", self.text(&one_line(name, self.limit(LABEL_CHARS))));
                     self.value(field, depth - 1, html);
                     html.push_str("</dd>");
                 }
-                html.push_str("</dl>");
+                html.extend(["</dl>", &self.omission(fields.len())]);
             }
             Value::Array(items) if depth > 0 => {
-                for item in items.iter().take(MAX_ITEMS) {
+                for item in items.iter().take(self.limit(MAX_ITEMS)) {
                     html.push_str("<div>");
                     self.value(item, depth - 1, html);
                     html.push_str("</div>");
                 }
+                html.push_str(&self.omission(items.len()));
             }
-            Value::String(text) => html.push_str(&self.text(&clipped(relative_to(text, self.folder)))),
-            other => html.push_str(&self.text(&clipped(&other.to_string()))),
+            Value::String(text) => html.push_str(&self.text(&self.clipped(relative_to(text, self.folder)))),
+            other => html.push_str(&self.text(&self.clipped(&other.to_string()))),
         }
     }
 }

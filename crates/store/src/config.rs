@@ -48,6 +48,8 @@ pub struct MemorySettings {
     pub on_start: bool,
     pub on_end: bool,
     pub all_projects: bool,
+    /// The person has told Recall to use their Second Brain service.
+    pub second_brain: bool,
     pub min_words: usize,
     pub max_terms: usize,
     pub max_sessions: usize,
@@ -92,6 +94,7 @@ impl Default for MemorySettings {
             on_start: true,
             on_end: true,
             all_projects: false,
+            second_brain: false,
             min_words: 6,
             max_terms: 15,
             max_sessions: 2,
@@ -109,16 +112,9 @@ impl Config {
         Self::parse(&read(locations)?, locations)
     }
 
-    /// For what must go on despite a typo: the defaults, and the exclusions if they can be made out.
+    /// For what must go on despite a typo. Exclusions hold all the same: see [`crate::Exclusions`].
     pub fn load_leniently(locations: &Locations) -> Self {
-        let text = read(locations).unwrap_or_default();
-        Self::parse(&text, locations).unwrap_or_else(|_| {
-            let lists = text.match_indices("exclude").flat_map(|(start, _)| {
-                let rest = &text[start..];
-                rest.match_indices(']').find_map(|(end, _)| Self::parse(&rest[..=end], locations).ok())
-            });
-            lists.into_iter().next().unwrap_or_default()
-        })
+        Self::load(locations).unwrap_or_default()
     }
 
     /// Changes the file, and keeps its comments and layout.
@@ -145,6 +141,24 @@ impl Config {
 
     pub fn set_list(locations: &Locations, table: &str, key: &str, items: &[String]) -> Result<Self> {
         Self::set(locations, table, key, items.iter().collect::<toml_edit::Array>())
+    }
+
+    /// Adds a folder to `exclude`, or takes it out, and leaves the other entries as they were written.
+    pub fn set_excluded(locations: &Locations, folder: &Path, is_excluded: bool) -> Result<Self> {
+        let is_it = |entry: &toml_edit::Value| {
+            entry
+                .as_str()
+                .is_some_and(|path| crate::Folder::at(locations.expand(path.as_ref())).is(&crate::Folder::at(folder)))
+        };
+        Self::edit(locations, |document| {
+            let entries = document.entry("exclude").or_insert(toml_edit::value(toml_edit::Array::new()));
+            let Some(entries) = entries.as_array_mut() else { return };
+            if !is_excluded {
+                entries.retain(|entry| !is_it(entry));
+            } else if !entries.iter().any(is_it) {
+                entries.push(locations.abbreviate(folder));
+            }
+        })
     }
 
     pub fn set_docs_sources(locations: &Locations, sources: &[DocsSource]) -> Result<Self> {
@@ -177,7 +191,8 @@ fn full_path(path: &Path, locations: &Locations) -> Result<PathBuf> {
 
 fn read(locations: &Locations) -> Result<String> {
     let bytes = private::if_present(fs_err::read(locations.data.config()))?.unwrap_or_default();
-    String::from_utf8(bytes).map_err(|_| refusal(locations, "it is not UTF-8"))
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if has_errors { Err(refusal(locations, "it is not UTF-8")) } else { Ok(text.into_owned()) }
 }
 
 fn refusal(locations: &Locations, cause: impl ToString) -> Error {

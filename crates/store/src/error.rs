@@ -37,6 +37,7 @@ impl Error {
         const SQLITE_READONLY: i32 = 8;
         const SQLITE_FULL: i32 = 13;
         const SQLITE_CANTOPEN: i32 = 14;
+        const SQLITE_IOERR_SHMSIZE: i32 = 4874;
         const NO_ROOM: &str = "Free some disk space, then try again. Nothing that was already kept is lost.";
         const NO_ACCESS: &str = "Make the data folder writable, or set RECALL_HOME to one that is.";
         Some(match self {
@@ -46,7 +47,7 @@ impl Error {
                 "Run `recall recover`. It sets the file aside, and starts again from the newest snapshot in backups/."
             }
             Self::Config { .. } => {
-                "Correct the file, or move it away to use the defaults. `recall config --help` lists the keys."
+                "Correct the file; what was excluded stays so meanwhile. `recall config --help` lists the keys."
             }
             Self::NoHome => "Set HOME.",
             Self::NotFound(_) => "Run `recall prompts` or `recall list` to see ids.",
@@ -58,6 +59,8 @@ impl Error {
                 _ => return None,
             },
             _ if self.is_corruption() => "Run `recall import --rebuild`.",
+            // SQLite cannot tell why it could not grow its shared memory, and there is one usual cause.
+            _ if self.extended_sqlite_code() == Some(SQLITE_IOERR_SHMSIZE) => NO_ROOM,
             _ => match self.sqlite_code()? {
                 SQLITE_FULL => NO_ROOM,
                 SQLITE_READONLY | SQLITE_CANTOPEN => NO_ACCESS,
@@ -78,8 +81,12 @@ impl Error {
     }
 
     fn sqlite_code(&self) -> Option<i32> {
+        Some(self.extended_sqlite_code()? & 0xff)
+    }
+
+    fn extended_sqlite_code(&self) -> Option<i32> {
         let Self::Database(error) = self else { return None };
-        Some(error.as_database_error()?.code()?.parse::<i32>().ok()? & 0xff)
+        error.as_database_error()?.code()?.parse().ok()
     }
 }
 

@@ -1,132 +1,137 @@
-//! The data folder's layout, its locks and its identity.
+//! One identity for a folder, however its path is spelled. Every comparison of folders goes through it.
 
-use std::{
-    fs::TryLockError,
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
-use crate::private;
+use unicode_normalization::UnicodeNormalization;
 
+/// A folder, or a file, that need not exist. Two are the same despite their Unicode form, their separators, the case
+/// of a drive letter, links, and case where the disk ignores it.
 #[derive(Clone, Debug)]
-pub struct DataFolder(PathBuf);
-
-/// Held until dropped, or until the process dies.
-pub struct Lock {
-    _file: std::fs::File,
+pub struct Folder {
+    /// As it was written.
+    written: String,
+    /// With its links followed, as far as it exists.
+    real: String,
+    ignores_case: bool,
 }
 
-impl DataFolder {
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
-    pub fn join(&self, name: &str) -> PathBuf {
-        self.0.join(name)
-    }
-
-    pub fn config(&self) -> PathBuf {
-        self.join("config.toml")
-    }
-
-    pub fn library(&self) -> PathBuf {
-        self.join("library.db")
-    }
-
-    /// A small file about what is running or has run. Losing one loses no history.
-    pub fn state(&self, name: &str) -> PathBuf {
-        self.join("state").join(name)
-    }
-
-    pub fn lock(&self, name: &str) -> io::Result<Lock> {
-        let file = self.lock_file(name)?;
-        file.lock()?;
-        Ok(Lock { _file: file })
-    }
-
-    /// Any number can hold this at once, and `try_lock` then fails.
-    pub fn share_lock(&self, name: &str) -> io::Result<Lock> {
-        let file = self.lock_file(name)?;
-        file.lock_shared()?;
-        Ok(Lock { _file: file })
-    }
-
-    /// `None` if someone else holds it.
-    pub fn try_lock(&self, name: &str) -> io::Result<Option<Lock>> {
-        let file = self.lock_file(name)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Lock { _file: file })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
+impl Folder {
+    /// Asks the disk about links and case.
+    pub fn at(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        let mut folder = Self::named(&path.to_string_lossy());
+        let existing = path.ancestors().filter(|_| path.is_absolute()).find_map(|ancestor| {
+            let rest = path.strip_prefix(ancestor).ok()?;
+            Some((dunce::canonicalize(ancestor).ok()?, rest))
+        });
+        if let Some((real, rest)) = existing {
+            folder.ignores_case |= disk_ignores_case(&real);
+            folder.real = tidy(&real.join(rest).to_string_lossy());
         }
+        folder
     }
 
-    /// Waits without holding up the other tasks of this thread, one of which may have the lock.
-    pub async fn wait_for_lock(&self, name: &str) -> io::Result<Lock> {
-        loop {
-            if let Some(lock) = self.try_lock(name)? {
-                return Ok(lock);
-            }
-            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
-        }
+    /// Goes by the spelling alone, as it must for another machine's folder.
+    pub fn named(path: &str) -> Self {
+        let written = tidy(path);
+        let is_on_windows = has_drive(&written) || path.starts_with(r"\\");
+        Self { real: written.clone(), written, ignores_case: is_on_windows }
     }
 
-    fn lock_file(&self, name: &str) -> io::Result<std::fs::File> {
-        Ok(private::open(&self.join("locks").join(name))?.into_parts().0)
+    /// Whether a person who types this means a place, as opposed to a project's name.
+    pub fn is_path(text: &str) -> bool {
+        let first = text.split(['/', '\\']).next().unwrap_or_default();
+        !text.is_empty() && (matches!(first, "" | "." | ".." | "~") || (has_drive(first) && first.len() == 2))
     }
 
-    /// Says that a server is listening on `port`, for as long as the result is held.
-    pub fn announce_server(&self, port: u16) -> io::Result<Lock> {
-        private::write(&self.state("port"), port.to_string().as_bytes())?;
-        self.lock("server")
+    pub fn is(&self, other: &Self) -> bool {
+        self.path_to(other).is_some_and(|rest| rest.is_empty())
     }
 
-    /// The port of the server that is running on this folder.
-    pub fn running_server(&self) -> io::Result<Option<u16>> {
-        let is_running = self.try_lock("server")?.is_none();
-        Ok(fs_err::read_to_string(self.state("port")).ok().filter(|_| is_running).and_then(|port| port.parse().ok()))
+    /// Whether `other` is this folder, or is inside it.
+    pub fn contains(&self, other: &Self) -> bool {
+        self.path_to(other).is_some()
     }
 
-    /// The bytes in all files under `name`.
-    pub fn size_of(&self, name: &str) -> u64 {
-        let entries = walkdir::WalkDir::new(self.join(name)).into_iter().flatten();
-        entries.filter_map(|entry| entry.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len()).sum()
+    /// The way from here down to `other`, with `/` between its parts.
+    pub fn path_to<'a>(&self, other: &'a Self) -> Option<&'a str> {
+        let ignores_case = self.ignores_case || other.ignores_case;
+        let inside = |outer: &str| other.spellings().into_iter().find_map(|inner| strip(inner, outer, ignores_case));
+        self.spellings().into_iter().filter(|outer| !outer.is_empty()).find_map(inside)
     }
 
-    /// A random id, made anew if the folder turns up on another host, so that two copies of one
-    /// folder never write under the same name.
-    pub fn machine(&self) -> io::Result<String> {
-        let host = machine_uid::get().ok().filter(|id| !id.is_empty());
-        let host = host.unwrap_or_else(host_name);
-        self.machine_on(&blake3::hash(host.as_bytes()).to_hex()[..16])
+    /// As written and with its links followed, in NFC and with `/` between the parts.
+    pub fn spellings(&self) -> [&str; 2] {
+        [&self.written, &self.real]
     }
 
-    fn machine_on(&self, host: &str) -> io::Result<String> {
-        let path = self.join("machine");
-        let recorded = || {
-            let text = fs_err::read_to_string(&path).ok()?;
-            let (id, made_on) = text.trim().split_once(' ')?;
-            (made_on == host && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.to_owned())
-        };
-        if let Some(id) = recorded() {
-            return Ok(id);
-        }
-        let _only_writer = self.lock("machine")?;
-        if let Some(id) = recorded() {
-            return Ok(id);
-        }
-        let id = private::random_hex(6)?;
-        private::write(&path, format!("{id} {host}\n").as_bytes())?;
-        Ok(id)
+    pub fn ignores_case(&self) -> bool {
+        self.ignores_case
+    }
+
+    /// The one spelling under which it is shown and stored.
+    pub fn shown(&self) -> String {
+        if has_drive(&self.real) { self.real.replace('/', "\\") } else { self.real.clone() }
     }
 }
 
-pub fn host_name() -> String {
-    gethostname::gethostname().to_string_lossy().into_owned()
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+/// A path, or part of one, in NFC and with `/` between its parts.
+pub(crate) fn composed(path: &str) -> String {
+    path.replace('\\', "/").nfc().collect()
+}
+
+fn tidy(path: &str) -> String {
+    let path = composed(path.trim_start_matches(r"\\?\"));
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    let root = if path.starts_with('/') { "/" } else { "" };
+    let mut tidy = format!("{root}{}", parts.join("/"));
+    if has_drive(&tidy) {
+        tidy[..1].make_ascii_uppercase();
+    }
+    tidy
+}
+
+fn strip<'a>(inner: &'a str, outer: &str, ignores_case: bool) -> Option<&'a str> {
+    let mut rest = inner;
+    for expected in outer.trim_end_matches('/').split('/') {
+        let (part, after) = rest.split_once('/').unwrap_or((rest, ""));
+        let is_same = part == expected || (ignores_case && part.to_lowercase() == expected.to_lowercase());
+        if !is_same || inner.is_empty() {
+            return None;
+        }
+        rest = after;
+    }
+    Some(rest)
+}
+
+/// Whether the nearest name that has letters also leads there in the other case.
+#[cfg(unix)]
+fn disk_ignores_case(real: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |path: &Path| path.symlink_metadata().ok().map(|found| (found.dev(), found.ino()));
+    let verdict = real.ancestors().find_map(|folder| {
+        let name = folder.file_name()?.to_str()?;
+        let other_case =
+            [name.to_ascii_uppercase(), name.to_ascii_lowercase()].into_iter().find(|other| other != name)?;
+        Some(identity(&folder.with_file_name(other_case)).is_some_and(|other| Some(other) == identity(folder)))
+    });
+    verdict.unwrap_or(false)
+}
+
+#[cfg(not(unix))]
+fn disk_ignores_case(_: &Path) -> bool {
+    true
 }
 
 #[cfg(test)]
@@ -134,11 +139,32 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_folder_on_another_host_is_another_machine() {
+    fn one_folder_has_many_spellings() {
+        for (one, other) in [
+            ("/work/caf\u{e9}", "/work/cafe\u{301}/"),
+            ("/work/shop", "/work/./blog/../shop//"),
+            (r"c:\Users\Kim\shop", "C:/users/kim/Shop"),
+            (r"\\?\C:\shop", r"C:\shop"),
+        ] {
+            assert!(Folder::named(one).is(&Folder::named(other)), "{one} {other}");
+        }
+    }
+
+    #[test]
+    fn a_namesake_is_not_inside() {
+        let shop = Folder::named("/work/shop");
+        let others = ["/work/shop/src", "/work/shop-two", "/work/Shop", "/work", "work/shop", ""];
+        assert_eq!(others.map(|path| shop.contains(&Folder::named(path))), [true, false, false, false, false, false]);
+        assert!(Folder::named("/").contains(&shop) && !Folder::named("").contains(&shop));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_leads_to_its_folder_even_for_a_path_that_is_gone() {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = DataFolder::new(scratch.path());
-        let first = folder.machine_on("laptop").unwrap();
-        assert_eq!(folder.machine_on("laptop").unwrap(), first);
-        assert_ne!(folder.machine_on("desktop").unwrap(), first);
+        std::fs::create_dir(scratch.path().join("disk")).unwrap();
+        std::os::unix::fs::symlink("disk", scratch.path().join("link")).unwrap();
+        let gone = Folder::at(scratch.path().join("link/gone"));
+        assert_eq!(Folder::at(scratch.path().join("disk")).path_to(&gone), Some("gone"));
     }
 }

@@ -55,9 +55,22 @@ impl Locations {
         self.home.join(names(agent).0)
     }
 
+    /// The variable that moves an agent's folder.
+    pub fn variable_of(agent: Agent) -> &'static str {
+        names(agent).1
+    }
+
     /// The folder that the agent would use if it were started from here.
     pub fn active_folder(&self, agent: Agent) -> PathBuf {
         self.moved_agents.get(&agent).cloned().unwrap_or_else(|| self.usual_folder(agent))
+    }
+
+    /// With `~` for the home folder.
+    pub fn abbreviate(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.home) {
+            Ok(inside) => Path::new("~").join(inside).components().as_path().display().to_string(),
+            Err(_) => path.display().to_string(),
+        }
     }
 
     /// Resolves a leading `~`.

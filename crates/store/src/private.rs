@@ -69,6 +69,23 @@ pub fn remove(path: &Path) -> io::Result<()> {
     if_present(fs_err::remove_file(path)).map(drop)
 }
 
+/// Whether macOS left this file: `._NAME` beside each file on a foreign disk, and a folder's icon and view.
+pub fn is_litter(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b"._") || name == "Icon\r" || name == ".DS_Store"
+}
+
+/// What is in a folder, less any litter. Nothing, if the folder is not there.
+pub fn list(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in if_present(fs_err::read_dir(folder))?.into_iter().flatten() {
+        let entry = entry?;
+        if !is_litter(&entry.file_name()) {
+            paths.push(entry.path());
+        }
+    }
+    Ok(paths)
+}
+
 /// Turns "not found" into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -1,11 +1,18 @@
 //! Prompts on their way into the library: one file each, so that no database need be working.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
-use recall_model::{Agent, Millis, TurnId};
+use recall_model::{Agent, MINUTE, Millis, TurnId};
 use serde::{Deserialize, Serialize};
 
-use crate::{DataFolder, private};
+use crate::{DataFolder, dates, private};
+
+const AWAITING: &str = "awaiting";
+/// An agent that keeps a transcript has begun it by then.
+const LONGEST_WAIT: Millis = 10 * MINUTE;
 
 /// A prompt as the hook caught it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +23,9 @@ pub struct Caught {
     pub prompt_id: Option<String>,
     pub at: Millis,
     pub text: String,
+    /// A transcript that must appear before the prompt is kept, since the session may have asked for no record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaits: Option<PathBuf>,
 }
 
 pub struct Spooled {
@@ -34,9 +44,24 @@ impl Spool {
     /// The prompt is durable when this returns.
     pub fn put(&self, prompt: &Caught) -> io::Result<Spooled> {
         let name = format!("{}-{}", prompt.at, private::random_hex(8)?);
-        let path = self.0.join(format!("{name}.json"));
+        let extension = if prompt.awaits.is_some() { AWAITING } else { "json" };
+        let path = self.0.join(format!("{name}.{extension}"));
         private::write(&path, &serde_json::to_vec(prompt)?)?;
         Ok(Spooled { path, id: TurnId::of_hook(&name) })
+    }
+
+    /// Lets in the prompts whose transcript has appeared, and drops those whose transcript never will.
+    /// `ended` is that of a session which has just ended.
+    pub fn settle(&self, ended: Option<&Path>) -> io::Result<()> {
+        for file in self.with_extension(AWAITING)? {
+            let Some(Caught { awaits: Some(transcript), at, .. }) = file.read()? else { continue };
+            if transcript.exists() {
+                private::if_present(fs_err::rename(&file.path, file.path.with_extension("json")))?;
+            } else if ended == Some(&transcript) || dates::now() - at > LONGEST_WAIT {
+                file.remove()?;
+            }
+        }
+        Ok(())
     }
 
     /// Oldest first.
@@ -51,8 +76,7 @@ impl Spool {
 
     fn with_extension(&self, extension: &str) -> io::Result<Vec<Spooled>> {
         let mut files = Vec::new();
-        for entry in private::if_present(fs_err::read_dir(&self.0))?.into_iter().flatten() {
-            let path = entry?.path();
+        for path in private::list(&self.0)? {
             if let Some(name) = path.file_stem().filter(|_| path.extension() == Some(extension.as_ref())) {
                 files.push(Spooled { id: TurnId::of_hook(&name.to_string_lossy()), path });
             }

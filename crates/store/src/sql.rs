@@ -19,8 +19,20 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn options(path: &Path) -> SqliteConnectOptions {
     let options = SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).row_buffer_size(512);
+    let options = if is_frozen(path) { options.read_only(true).immutable(true) } else { options };
     // There, a plain fsync stops at the drive's cache.
     if cfg!(target_os = "macos") { options.pragma("fullfsync", "ON") } else { options }
+}
+
+/// A database with no log beside it is whole. In a folder where no log can be made, as inside an agent's sandbox,
+/// SQLite opens it only on that promise.
+fn is_frozen(database: &Path) -> bool {
+    use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    let is_refused = || {
+        let trial = tempfile::tempfile_in(private::parent(database));
+        trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
+    };
+    database.exists() && !with_side_files(database)[1].exists() && is_refused()
 }
 
 pub fn pool() -> SqlitePoolOptions {
@@ -64,6 +76,11 @@ pub fn json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
+/// Appends ` IN (…)` for a list of any length.
+pub fn push_among<'a>(sql: &'a mut Sql, values: &impl Serialize) -> &'a mut Sql {
+    sql.push(" IN (SELECT value FROM json_each(").push_bind(json(values)).push("))")
+}
+
 pub fn from_json<T: serde::de::DeserializeOwned + Default>(text: &str) -> T {
     serde_json::from_str(text).unwrap_or_default()
 }
@@ -94,7 +111,8 @@ pub fn agent(row: &sqlx::sqlite::SqliteRow) -> Result<recall_model::Agent> {
 pub fn read_only_uri(database: &Path) -> String {
     let path = database.to_string_lossy();
     let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() };
-    format!("file:{}?mode=ro", path.replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
+    let promise = if is_frozen(database) { "&immutable=1" } else { "" };
+    format!("file:{}?mode=ro{promise}", path.replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
 }
 
 /// Empties the write-ahead log if it has grown and no one is in the way. A process that starts with

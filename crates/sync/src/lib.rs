@@ -14,10 +14,10 @@ mod remote;
 mod setup;
 mod state;
 
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, atomic::Ordering};
 
 use keys::Keys;
-use recall_ingest::Sweep;
+use recall_ingest::{Outgoing, Sweep};
 use recall_store::{Config, Error, Result, Rule, Store};
 use remote::Remote;
 use serde::Serialize;
@@ -64,6 +64,8 @@ struct Run<'a> {
     state: State,
     /// The library rows that this run pulled, and need not push back.
     arrived: std::collections::HashSet<String>,
+    /// Loaded once there is something to send.
+    outgoing: Option<Arc<Outgoing>>,
     report: Report,
 }
 
@@ -87,6 +89,7 @@ impl Exchange<'_> {
             remote,
             state,
             arrived: Default::default(),
+            outgoing: None,
             report: Report::default(),
         };
         let outcome = run.exchange().await;
@@ -127,6 +130,13 @@ impl Run<'_> {
         }
         self.state.store_holds_forgotten |= !Rule::names(self.store.folder())?.is_subset(&self.state.rules);
         Ok(())
+    }
+
+    async fn outgoing(&mut self) -> Result<Arc<Outgoing>> {
+        if let Some(outgoing) = &self.outgoing {
+            return Ok(Arc::clone(outgoing));
+        }
+        Ok(Arc::clone(self.outgoing.insert(Arc::new(Outgoing::load(self.store).await?))))
     }
 
     fn show(&self, is_sending: bool, done: usize, total: usize) {

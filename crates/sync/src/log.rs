@@ -1,6 +1,6 @@
 //! What the shared store holds, once decrypted.
 
-use std::{io, ops::Range};
+use std::{collections::BTreeMap, io, ops::Range};
 
 use recall_store::{Rule, archive::FileKey};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,9 @@ pub struct Entry {
     /// The names of objects that hold rows of the library.
     pub libraries: Vec<String>,
     pub rules: Vec<Rule>,
+    /// The quick fingerprints of those rules' texts, which only a member can decrypt.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub shortcuts: BTreeMap<String, Vec<recall_secrets::Fingerprint>>,
 }
 
 /// An object that holds part of an archived file, as gzip members.

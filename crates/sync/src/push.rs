@@ -2,17 +2,18 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    io,
+    io::{self, Read},
     sync::Arc,
 };
 
 use futures::{StreamExt, TryStreamExt, stream};
-use recall_ingest::remote_of;
+use recall_ingest::Outgoing;
 use recall_store::{
-    Result, Rule,
-    archive::FileKey,
+    Exclusions, Result, Rule,
+    archive::{Archive, FileKey, pack},
     library::{Fact, Kind, Rows},
     private,
+    repository::remote_of,
 };
 
 use crate::{
@@ -42,15 +43,21 @@ pub fn row_ids(rows: &Rows) -> Vec<String> {
 
 impl Run<'_> {
     pub(crate) async fn push(&mut self) -> Result<()> {
+        self.state.follow_exclusions(Exclusions::load(&self.store.locations).entries());
         if self.remote.keys.can_read() {
             self.describe_machine().await?;
             self.push_library().await?;
         }
-        let unsent = self.unsent()?;
+        let mut unsent = self.unsent()?;
+        if unsent.is_empty() {
+            return Ok(());
+        }
+        let outgoing = self.outgoing().await?;
+        self.hold_back(&mut unsent, &outgoing);
         // A file is cut off at a chunk that cannot be read, as nothing after it could be used.
         let mut broken = HashSet::new();
         for (number, batch) in unsent.chunks(CHUNKS_PER_ENTRY).enumerate() {
-            let sends: Vec<_> = batch.iter().cloned().map(|unsent| self.send(unsent)).collect();
+            let sends: Vec<_> = batch.iter().cloned().map(|unsent| self.send(unsent, Arc::clone(&outgoing))).collect();
             let (mut sends, mut sent) = (stream::iter(sends).buffered(AT_ONCE), Vec::new());
             while let Some(outcome) = sends.try_next().await? {
                 sent.push(outcome);
@@ -77,6 +84,19 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// The files of an excluded project are not looked at again until they, or the exclusions, change.
+    fn hold_back(&mut self, unsent: &mut Vec<Unsent>, outgoing: &Outgoing) {
+        unsent.retain(|(chunk, key)| {
+            let place = self.store.archive.generation_key(key, chunk.generation);
+            if !outgoing.withholds(&place) {
+                return true;
+            }
+            let (_, size_then) = self.state.files.entry(file_id(&chunk.file, chunk.generation)).or_default();
+            *size_then = self.store.archive.path(&place).metadata().map_or(0, |file| file.len());
+            false
+        });
+    }
+
     /// Its name, and the git remotes of its projects, which can be added at any time.
     async fn describe_machine(&self) -> Result<()> {
         let (library, machine) = (&self.store.library, self.store.archive.machine());
@@ -97,8 +117,13 @@ impl Run<'_> {
     async fn push_library(&mut self) -> Result<()> {
         let (mut entry, mut position, folder) = (Entry::default(), self.state.library, self.store.folder());
         let rules = Rule::names(folder)?;
-        entry.rules =
-            rules.difference(&self.state.rules).map(|name| Rule::read(folder, name)).collect::<io::Result<_>>()?;
+        for name in rules.difference(&self.state.rules) {
+            let rule = Rule::read(folder, name)?;
+            if rule.reach.is_everywhere() {
+                entry.shortcuts.extend(rule.shortcuts.clone());
+                entry.rules.push(rule);
+            }
+        }
         loop {
             let mut rows = self.store.library.rows_after(&mut position).await?;
             if rows.is_empty() {
@@ -108,6 +133,9 @@ impl Run<'_> {
                 row_ids(&rows).into_iter().map(|id| !self.arrived.contains(&id)).collect::<Vec<_>>().into_iter();
             rows.changes.retain(|_| is_new.next() == Some(true));
             rows.prompts.retain(|_| is_new.next() == Some(true));
+            if !rows.is_empty() {
+                self.outgoing().await?.rows(&mut rows);
+            }
             if !rows.is_empty() {
                 let json = serde_json::to_vec(&rows).map_err(io::Error::from)?;
                 let name = self.remote.keys.namer(Author::Member).update(&json).finalize().to_hex().to_string();
@@ -125,12 +153,14 @@ impl Run<'_> {
     fn unsent(&mut self) -> io::Result<Vec<Unsent>> {
         let (archive, is_member) = (&self.store.archive, self.remote.keys.can_read());
         let files = archive.files()?;
+        // What was erased here alone must not stand in for another machine's copy.
+        let offers_all = is_member && !Rule::has_local(self.store.folder())?;
         // Until its chunks have been read, the store's file may not be the one that this would continue.
         let waiting: HashSet<_> =
             self.state.waiting_chunks.iter().map(|chunk| (&chunk.file, chunk.generation)).collect();
         let (names, mut unsent): (HashMap<&str, &FileKey>, _) =
             (files.iter().map(|(key, _)| (key.as_str(), key)).collect(), Vec::new());
-        for (key, size) in files.iter().filter(|(key, _)| is_member || key.machine() == archive.machine()) {
+        for (key, size) in files.iter().filter(|(key, _)| offers_all || key.machine() == archive.machine()) {
             let earlier = key
                 .as_str()
                 .rsplit_once('.')
@@ -162,10 +192,10 @@ impl Run<'_> {
     }
 
     /// The named chunk, with its object's size or the reason why it could not be read.
-    async fn send(&self, (mut chunk, key): Unsent) -> Result<(Chunk, io::Result<u64>)> {
+    async fn send(&self, (mut chunk, key): Unsent, outgoing: Arc<Outgoing>) -> Result<(Chunk, io::Result<u64>)> {
         let (archive, keys, unnamed) = (self.store.archive.clone(), Arc::clone(&self.remote.keys), chunk.clone());
         let read = blocking(move || {
-            let members = archive.read_generation(&key, unnamed.generation)?.members_for(unnamed.range.clone())?;
+            let members = members_to_send(&archive, &outgoing, &key, &unnamed)?;
             Ok((unnamed.name_for(&keys, keys.author(), &members)?, members))
         });
         let members;
@@ -217,4 +247,17 @@ impl Run<'_> {
         self.state.outbox = None;
         Ok(())
     }
+}
+
+fn members_to_send(archive: &Archive, outgoing: &Outgoing, key: &FileKey, chunk: &Chunk) -> io::Result<Vec<u8>> {
+    // This also refuses a range that is damaged.
+    let members = archive.read_generation(key, chunk.generation)?.members_for(chunk.range.clone())?;
+    if outgoing.is_open() {
+        return Ok(members);
+    }
+    let mut bytes = outgoing.open(archive, &archive.generation_key(key, chunk.generation))?;
+    io::copy(&mut bytes.by_ref().take(chunk.range.start), &mut io::sink())?;
+    let mut sifted = Vec::new();
+    pack(bytes.take(chunk.range.end - chunk.range.start), chunk.range.start, &mut sifted)?;
+    Ok(sifted)
 }

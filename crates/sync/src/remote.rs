@@ -29,7 +29,11 @@ const MAX_JSON_BYTES: u64 = 2 << 30;
 const LISTING_PAGE: u64 = 1000;
 
 /// Objects as they are stored.
-pub struct Bucket(Box<dyn ObjectStore>);
+pub struct Bucket {
+    objects: Box<dyn ObjectStore>,
+    /// Set if it is a folder.
+    folder: Option<std::path::PathBuf>,
+}
 
 /// Objects as a machine with keys sees them.
 pub struct Remote {
@@ -45,7 +49,8 @@ pub type Fetched<T> = std::result::Result<T, String>;
 
 impl Bucket {
     pub fn folder(path: &str) -> Result<Self> {
-        Ok(Self(Box::new(LocalFileSystem::new_with_prefix(path).map_err(unreachable)?.with_fsync(true))))
+        let objects = LocalFileSystem::new_with_prefix(path).map_err(unreachable)?.with_fsync(true);
+        Ok(Self { objects: Box::new(objects), folder: Some(path.into()) })
     }
 
     /// `settings` are named like AWS's variables.
@@ -62,12 +67,12 @@ impl Bucket {
             builder.with_config(key, value)
         });
         let store = builder.with_bucket_name(bucket).with_retry(retry).build().map_err(unreachable)?;
-        Ok(Self(Box::new(PrefixStore::new(store, prefix))))
+        Ok(Self { objects: Box::new(PrefixStore::new(store, prefix)), folder: None })
     }
 
     /// `None` if there is no such object. One that is too large to be ours reads as empty.
     pub async fn get(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        match self.0.get(&Path::from(path)).await {
+        match self.objects.get(&Path::from(path)).await {
             Err(object_store::Error::NotFound { .. }) => Ok(None),
             Ok(found) if found.meta.size > MAX_OBJECT_BYTES => Ok(Some(Vec::new())),
             found => Ok(Some(found.map_err(unreachable)?.bytes().await.map_err(unreachable)?.into())),
@@ -75,12 +80,12 @@ impl Bucket {
     }
 
     pub async fn put(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
-        self.0.put(&Path::from(path), bytes.into()).await.map(drop).map_err(unreachable)
+        self.objects.put(&Path::from(path), bytes.into()).await.map(drop).map_err(unreachable)
     }
 
     /// Returns false if another machine got there first.
     pub async fn create(&self, path: &str, bytes: Vec<u8>) -> Result<bool> {
-        match self.0.put_opts(&Path::from(path), bytes.clone().into(), PutMode::Create.into()).await {
+        match self.objects.put_opts(&Path::from(path), bytes.clone().into(), PutMode::Create.into()).await {
             Ok(_) => Ok(true),
             Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
             // Not every server or file system can do that.
@@ -91,12 +96,32 @@ impl Bucket {
 
     /// Each object's name, and something that changes when it does.
     pub async fn list(&self, folder: &str) -> Result<BTreeMap<String, String>> {
-        let objects = self.0.list(Some(&Path::from(folder))).map_ok(|object| {
-            let stamp = format!("{} {}", object.e_tag.unwrap_or_default(), object.last_modified.timestamp_millis());
-            (object.location.filename().unwrap_or_default().to_owned(), stamp)
-        });
+        if let Some(top) = &self.folder {
+            return self.list_folder(&top.join(folder), folder).await;
+        }
+        let objects = self.objects.list(Some(&Path::from(folder))).map_ok(name_and_stamp);
         objects.try_collect().await.map_err(unreachable)
     }
+
+    /// Name by name, since one that no object could have, such as a folder's icon, would fail a whole listing.
+    async fn list_folder(&self, on_disk: &std::path::Path, folder: &str) -> Result<BTreeMap<String, String>> {
+        let mut objects = BTreeMap::new();
+        for file in recall_store::private::list(on_disk)? {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+                match self.objects.head(&Path::from(format!("{folder}/{name}"))).await {
+                    Err(object_store::Error::NotFound { .. }) => {}
+                    found => objects.extend([name_and_stamp(found.map_err(unreachable)?)]),
+                }
+            }
+        }
+        Ok(objects)
+    }
+}
+
+fn name_and_stamp(object: object_store::ObjectMeta) -> (String, String) {
+    let stamp = format!("{} {}", object.e_tag.unwrap_or_default(), object.last_modified.timestamp_millis());
+    (object.location.filename().unwrap_or_default().to_owned(), stamp)
 }
 
 impl Remote {

@@ -35,6 +35,8 @@ pub struct State {
     /// The names of the rules that the store has.
     pub rules: BTreeSet<String>,
     pub store_holds_forgotten: bool,
+    /// What was excluded when files and rows were last held back.
+    pub exclusions: BTreeSet<String>,
     /// By [`file_id`], how much of each file the store has, and its size here when it had no more.
     pub files: BTreeMap<String, (u64, u64)>,
 }
@@ -62,6 +64,15 @@ impl State {
 
     pub fn start_again(&mut self) {
         *self = Self { owner: std::mem::take(&mut self.owner), ..Self::default() };
+    }
+
+    /// If anything is no longer excluded, what was held back is offered again.
+    pub fn follow_exclusions(&mut self, entries: BTreeSet<String>) {
+        if !self.exclusions.is_subset(&entries) {
+            self.library = Position::default();
+            self.files.values_mut().for_each(|(_, size_then)| *size_then = 0);
+        }
+        self.exclusions = entries;
     }
 
     pub fn discard(folder: &DataFolder) -> io::Result<()> {

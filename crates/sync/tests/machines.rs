@@ -12,7 +12,10 @@ use std::{
 };
 
 use proptest::prelude::*;
-use recall_ingest::{Sweep, forget::Erasure, read::content};
+use recall_ingest::{
+    Sweep,
+    forget::{Doomed, Erasure},
+};
 use recall_model::{Filter, TurnSummary};
 use recall_store::{
     Config, Locations, Page, Store,
@@ -109,8 +112,10 @@ impl Machine {
     /// Deleted ones too.
     async fn turns(&self) -> Vec<TurnSummary> {
         Sweep::default().run(&self.store, &Config::default()).await.unwrap();
-        let mut turns = self.store.turns(&Filter::default(), Page::ALL).await.unwrap();
-        turns.extend(self.store.turns(&Filter { deleted: true, ..Filter::default() }, Page::ALL).await.unwrap());
+        let mut turns = self.store.verbatim().turns(&Filter::default(), Page::ALL).await.unwrap();
+        turns.extend(
+            self.store.verbatim().turns(&Filter { deleted: true, ..Filter::default() }, Page::ALL).await.unwrap(),
+        );
         turns
     }
 
@@ -162,7 +167,7 @@ async fn converge(steps: Vec<(usize, u8, usize)>) {
                 .await
                 .unwrap(),
             (10, Some(turn)) => {
-                Erasure::of_turns(store, std::slice::from_ref(turn))
+                Erasure::of_turns(&store.verbatim(), &Doomed { turns: vec![turn.clone()], ..Doomed::default() })
                     .await
                     .unwrap()
                     .carry_out(store, &Config::default())
@@ -206,13 +211,13 @@ async fn the_loser_of_two_edits_is_kept_until_its_author_edits_again() {
         machine.sync().await;
     }
     for machine in [&laptop, &desktop] {
-        let mut both = [machine.prompts().await, content(&machine.store, &id).await.unwrap().outvoted_edits].concat();
+        let mut both = [machine.prompts().await, machine.store.verbatim().outvoted_edits(&id).await.unwrap()].concat();
         both.sort();
         assert_eq!(both, ["from the desktop", "from the laptop"]);
     }
     let loser = if laptop.prompts().await == ["from the laptop"] { &desktop } else { &laptop };
     loser.store.edit(&id, "prompt", Some("merged")).await.unwrap();
-    assert!(content(&loser.store, &id).await.unwrap().outvoted_edits.is_empty());
+    assert!(loser.store.verbatim().outvoted_edits(&id).await.unwrap().is_empty());
 }
 
 #[tokio::test]
@@ -306,18 +311,18 @@ async fn clones_of_one_repository_are_one_project_and_turns_know_their_machine()
     for machine in machines.iter().chain(&machines) {
         machine.sync().await;
     }
-    let projects = machines[0].store.projects().await.unwrap();
+    let projects = machines[0].store.verbatim().projects().await.unwrap();
     assert!(
-        projects == machines[1].store.projects().await.unwrap()
+        projects == machines[1].store.verbatim().projects().await.unwrap()
             && (projects[0].name.as_str(), projects[0].turns) == ("Store", 2)
     );
     let elsewhere = Filter { machine: Some(machines[1].store.archive.machine().to_owned()), ..Filter::default() };
-    let turns = machines[0].store.turns(&elsewhere, Page::ALL).await.unwrap();
+    let turns = machines[0].store.verbatim().turns(&elsewhere, Page::ALL).await.unwrap();
     let restoration =
-        recall_ingest::Restoration::plan(&machines[0].store, &Config::default(), &turns[0].session_id, None)
+        recall_ingest::Restoration::plan(&machines[0].store.verbatim(), &Config::default(), &turns[0].session(), None)
             .await
             .unwrap();
-    restoration.carry_out(&machines[0].store, &Config::default()).unwrap();
+    restoration.carry_out(&machines[0].store).await.unwrap();
     assert!(turns.len() == 1 && turns[0].machine_name.is_some() && machines[0].turns().await.len() == 2);
 }
 

@@ -6,7 +6,7 @@ use crate::json::Json;
 /// Stands for a text that was taken out. JSON allows it unescaped, and nobody types it.
 const BLANK: u8 = 0x7f;
 /// Keys whose values tie records together, and say nothing of what was said.
-const STRUCTURE: &[&str] = &[
+pub const STRUCTURE: &[&str] = &[
     "type",
     "subtype",
     "role",
@@ -27,7 +27,6 @@ const STRUCTURE: &[&str] = &[
     "call_id",
     "toolCallId",
     "timestamp",
-    "cwd",
     "model",
     "version",
     "operation",
@@ -35,20 +34,28 @@ const STRUCTURE: &[&str] = &[
     "content_item_kinds",
 ];
 /// Keys of objects whose shape a tool or a model chose. Their keys and numbers go too.
-const PAYLOADS: &[&str] =
+pub const PAYLOADS: &[&str] =
     &["input", "arguments", "toolUseResult", "details", "result", "structuredContent", "structured_content", "data"];
-/// Records that only repeat what other records say.
-const ECHOES: &[&str] =
-    &["queue-operation", "last-prompt", "api-request-blob", "ai-title", "summary", "event_msg", "compacted"];
+/// What Codex needs of a header to resume its session, and to know whose subagent it is.
+const HEADER: &[&str] = &["originator", "cli_version", "source", "model_provider", "history_mode", "parent_thread_id"];
 
-pub fn blank(line: &mut [u8]) {
-    let length = line.len() - usize::from(line.ends_with(b"\n"));
-    let line = &mut line[..length];
-    match str::from_utf8(line).ok().and_then(|text| Json::parse(text.trim())) {
-        None => return line.fill(b' '),
-        // Codex cannot resume without its header, which holds nothing that was said.
-        Some(record) if record.get("type").text() == "session_meta" => return,
-        Some(_) => {}
+/// The ways, besides a tag, in which a client marks its own text. Without the mark it would count as a prompt.
+const CLIENT_MARKS: &[&str] = &["# AGENTS.md instructions", "[Request interrupted by user", "<hook_prompt"];
+
+/// How much of a record goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Words,
+    /// Also the folder, which the records after it may otherwise rely on.
+    Folder,
+    /// The same, for a session's header.
+    Header,
+}
+
+/// `line` is one record. Anything else becomes spaces.
+pub fn blank(line: &mut [u8], depth: Depth) {
+    if Json::parse(&String::from_utf8_lossy(line)).is_none() {
+        return line.fill(b' ');
     }
     let (mut at, mut key) = (0, Key::Other);
     while at < line.len() {
@@ -58,7 +65,7 @@ pub fn blank(line: &mut [u8]) {
                 let text = &line[at + 1..close];
                 let is_key = line[close + 1..].trim_ascii_start().starts_with(b":");
                 if is_key {
-                    key = Key::of(text);
+                    key = Key::of(text, depth);
                 }
                 if !text.is_empty() && if is_key { !is_field_name(text) } else { key != Key::Structure } {
                     // JSON allows spaces after a string, so what is left reads as one character.
@@ -87,9 +94,14 @@ enum Key {
 }
 
 impl Key {
-    fn of(name: &[u8]) -> Self {
+    fn of(name: &[u8], depth: Depth) -> Self {
         let is_among = |keys: &[&str]| keys.iter().any(|key| key.as_bytes() == name);
-        if is_among(STRUCTURE) {
+        let stays = match depth {
+            Depth::Words => name == b"cwd",
+            Depth::Folder => false,
+            Depth::Header => is_among(HEADER),
+        };
+        if stays || is_among(STRUCTURE) {
             Self::Structure
         } else if is_among(PAYLOADS) {
             Self::Payload
@@ -127,8 +139,11 @@ fn object_end(json: &[u8], open: usize) -> usize {
     at
 }
 
-/// The length of a leading `<tag>`, by which a client marks its own text.
+/// The length of a leading `<tag>` or other mark, by which a client marks its own text.
 fn opening_tag(text: &[u8]) -> usize {
+    if let Some(mark) = CLIENT_MARKS.iter().find(|mark| text.len() > mark.len() && text.starts_with(mark.as_bytes())) {
+        return mark.len();
+    }
     let name = text.iter().skip(1).take_while(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_')).count();
     if text[0] == b'<' && text.get(name + 1) == Some(&b'>') && text.len() > name + 2 { name + 2 } else { 0 }
 }
@@ -139,20 +154,15 @@ pub fn is_blanked(text: &str) -> bool {
         && text.lines().all(|line| line.is_empty() || line.len() == opening_tag(line.as_bytes()) + 1)
 }
 
-pub fn is_echo(line: &[u8]) -> bool {
-    let record = str::from_utf8(line).ok().and_then(|text| Json::parse(text.trim()));
-    record.is_some_and(|record| ECHOES.contains(&record.get("type").text().as_ref()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn blanked(line: &str) -> String {
         let mut bytes = line.as_bytes().to_vec();
-        blank(&mut bytes);
+        blank(&mut bytes, Depth::Words);
         let once = bytes.clone();
-        blank(&mut bytes);
+        blank(&mut bytes, Depth::Words);
         assert_eq!(bytes, once);
         String::from_utf8(bytes).unwrap().replace('\u{7f}', "~")
     }
@@ -168,8 +178,14 @@ mod tests {
             squeezed(r#"{"input":{"id":"a}","pin":[{"n":4711}]},"id":"t1","changes":{"/a b":1},"c":[{"id":"x"},"y"]}"#),
             r#"{"input":{},"id":"t1","changes":{"~":1},"c":[{"id":"x"},"~"]}"#
         );
-        let header = r#"{"type":"session_meta","payload":{"history_mode":"paginated"}}"#;
-        assert_eq!(blanked(header), header);
-        assert_eq!(blanked("{\"torn\n"), "      \n");
+        assert_eq!(blanked("{\"torn"), "      ");
+    }
+
+    #[test]
+    fn a_header_loses_its_folder_and_branch_and_can_still_be_resumed() {
+        let mut header = br#"{"id":"s1","cwd":"/a","git":{"branch":"b"},"history_mode":"paginated"}"#.to_vec();
+        blank(&mut header, Depth::Header);
+        let left = String::from_utf8(header).unwrap().replace('\u{7f}', "~").replace(' ', "");
+        assert_eq!(left, r#"{"id":"s1","cwd":"~","git":{"branch":"~"},"history_mode":"paginated"}"#);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use recall_model::{Account, Agent, Millis, Prompt, Segment, SegmentKind, Tokens, Turn, TurnId, Usage, notice};
 
 use crate::{
-    Head, Parsed, Verdict, commits,
+    Head, Parsed, Verdict, commits, is_blanked,
     json::{Json, Object},
 };
 
@@ -95,6 +95,13 @@ impl<'a> Builder<'a> {
     }
 
     pub fn end_record(&mut self, verdict: Verdict) {
+        if self.has_prompt
+            && self.blocks_in_record > 0
+            && self.cwd != self.turn.prompt.cwd
+            && !self.turn.visited.contains(&self.cwd)
+        {
+            self.turn.visited.insert(self.cwd.clone());
+        }
         match self.unknown_part.take().map_or(verdict, Verdict::Unknown) {
             Verdict::Used => self.account.used += 1,
             Verdict::Ignored => self.account.ignored += 1,
@@ -108,7 +115,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn set_cwd(&mut self, cwd: Option<String>) {
-        let Some(cwd) = cwd else { return };
+        let Some(cwd) = cwd.filter(|cwd| !is_blanked(cwd)) else { return };
         if self.head.cwd.is_empty() {
             self.head.cwd.clone_from(&cwd);
         }
@@ -119,6 +126,11 @@ impl<'a> Builder<'a> {
         if model.is_some() && self.inside_call.is_none() {
             self.turn.model.clone_from(&model);
         }
+    }
+
+    /// The current record's time, or else the latest before it.
+    pub fn time(&self) -> Millis {
+        self.at
     }
 
     /// The current record's time as part of an id, the same however it was spelled.
@@ -151,7 +163,8 @@ impl<'a> Builder<'a> {
         (self.has_prompt, self.records_in_turn) = (true, 0);
         self.turn.prompt = Prompt { id, text, at: self.at, prompt_id, cwd: self.cwd.clone() };
         (self.turn.sort_at, self.turn.ended_at) = (sort_at, self.at);
-        (self.turn.branch, self.turn.model) = (self.branch.clone(), self.model.clone());
+        (self.turn.branch, self.turn.model) =
+            (self.branch.clone().filter(|branch| !is_blanked(branch)), self.model.clone());
         Some(&mut self.turn)
     }
 
@@ -222,6 +235,9 @@ impl<'a> Builder<'a> {
             None => format!("{}:{}", self.records_in_turn, self.blocks_in_record),
         };
         self.blocks_in_record += 1;
+        if is_blanked(&segment.body) || is_blanked(&segment.name) {
+            return;
+        }
         if !matches!(segment.kind, SegmentKind::Notice) {
             self.turn.ended_at = self.turn.ended_at.max(self.at);
         }

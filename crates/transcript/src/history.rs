@@ -7,7 +7,10 @@ use std::{
 
 use recall_model::{Account, Agent, Prompt, TurnId};
 
-use crate::{json::Object, records};
+use crate::{
+    json::Object,
+    records::{self, Record},
+};
 
 /// Commands that the clients handle themselves. Any other `/name` is a custom command or a skill.
 const BUILT_IN: &str = "add-dir agent agents approvals apps bashes branch btw bug cd chrome clear color compact config \
@@ -45,7 +48,7 @@ pub enum Paste {
 pub fn parse_history(agent: Agent, input: impl BufRead) -> io::Result<History> {
     let mut history = History::default();
     let mut typed_at: HashMap<(String, i64), Vec<usize>> = HashMap::new();
-    let (losses, _) = records::each(input, &mut |record, offset| {
+    let (losses, _) = records::each(input, &mut |&Record { fields: record, offset, .. }| {
         let either = |claude, codex| if record.has(claude) { record.get(claude) } else { record.get(codex) };
         let (Some(text), Some(at)) = (either("display", "text").string(), either("timestamp", "ts").time()) else {
             return history.account.note_unknown("history/(no text or time)", 1);
@@ -66,6 +69,38 @@ pub fn parse_history(agent: Agent, input: impl BufRead) -> io::Result<History> {
     })?;
     history.account += &losses;
     Ok(history)
+}
+
+/// Any line of a `history.jsonl` or of a list of titles, prompt or not.
+pub struct ListLine {
+    pub bytes: std::ops::Range<u64>,
+    pub session_id: String,
+    /// Codex names none.
+    pub folder: String,
+    pub at: Option<i64>,
+    pub text: String,
+    /// The client handles it, and it holds nobody's words.
+    pub is_bare_command: bool,
+}
+
+pub fn list_lines(path: &str, input: impl BufRead) -> io::Result<Vec<ListLine>> {
+    let mut lines = Vec::new();
+    records::each(input, &mut |record| {
+        let first = |keys: &[&str]| {
+            keys.iter().map(|key| record.fields.get(key)).find(|value| value.is_present()).unwrap_or_default()
+        };
+        let folder_name = || path.rsplit('/').nth(1).map(str::to_owned);
+        let text = first(&["display", "text", "thread_name", "customTitle"]).text().trim().to_owned();
+        lines.push(ListLine {
+            bytes: record.offset..record.offset + record.source.len() as u64,
+            session_id: first(&["sessionId", "session_id", "id"]).string().or_else(folder_name).unwrap_or_default(),
+            folder: first(&["project"]).text().into_owned(),
+            at: first(&["timestamp", "ts", "updated_at"]).time(),
+            is_bare_command: text.starts_with('/') && !text.contains(' ') && !is_prompt(&text),
+            text,
+        });
+    })?;
+    Ok(lines)
 }
 
 fn is_prompt(text: &str) -> bool {
@@ -93,7 +128,7 @@ fn pastes(record: &Object<'_>, text: &str) -> Vec<(String, Paste)> {
 /// Sessions and their titles, from Codex's `session_index.jsonl` or Claude Code's `custom-title.json`.
 pub fn parse_titles(path: &str, input: impl BufRead) -> io::Result<Vec<(String, String)>> {
     let mut titles = HashMap::new();
-    records::each(input, &mut |record, _| {
+    records::each(input, &mut |&Record { fields: record, .. }| {
         let folder = || path.rsplit('/').nth(1).map(str::to_owned);
         let title = record.get("thread_name").string().or_else(|| record.get("customTitle").string());
         titles.extend(record.get("id").string().or_else(folder).zip(title));

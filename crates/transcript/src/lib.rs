@@ -13,17 +13,19 @@ mod json;
 mod patch;
 mod pi;
 mod records;
+mod survey;
 mod tool_input;
 
 use std::io::{self, BufRead};
 
-pub use blank::{blank, is_blanked, is_echo};
+pub use blank::{Depth, PAYLOADS, STRUCTURE, blank, is_blanked};
 pub use builder::MAX_INDEXED_BYTES;
 use builder::{Builder, Mode};
-pub use history::{History, HistoryLine, Paste, parse_history, parse_titles};
+pub use history::{History, HistoryLine, ListLine, Paste, list_lines, parse_history, parse_titles};
 pub use json::{Json, Object};
 use recall_model::{Account, Agent, Millis, Turn, TurnId};
-pub use records::MAX_LINE_BYTES;
+pub use records::{MAX_LINE_BYTES, Record, records_on};
+pub use survey::{Entry, Purpose, Survey, SurveyedTurn, survey};
 pub use tool_input::input_text;
 
 /// A record that holds one of these may have more of its text in a side file.
@@ -54,6 +56,11 @@ pub trait Format: Sync {
         format!("spilled/{name}")
     }
 
+    /// The session that a side file, or a subagent's transcript, is filed under.
+    fn owner<'a>(&self, _path: &'a str) -> Option<&'a str> {
+        None
+    }
+
     #[doc(hidden)]
     fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader>;
 }
@@ -69,6 +76,9 @@ pub fn format(agent: Agent) -> &'static dyn Format {
 #[doc(hidden)]
 pub trait RecordReader {
     fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict;
+
+    /// Asked after the record was read.
+    fn purpose(&self, record: &Object<'_>) -> Purpose;
 }
 
 #[doc(hidden)]
@@ -110,18 +120,29 @@ pub struct Parsed {
 /// Hands each turn to `sink` as it ends, without the bodies that are never indexed: results,
 /// thinking and images. The only errors are `input`'s own.
 pub fn parse(agent: Agent, path: &str, input: impl BufRead, sink: &mut dyn FnMut(&Head, Turn)) -> io::Result<Parsed> {
-    run(agent, path, input, Mode::Outline(sink))
+    run(agent, path, input, Mode::Outline(sink), &mut |_, _, _| {})
+}
+
+/// Like [`parse`], and shows `watch` each record before the turn that holds it goes to `sink`.
+pub fn parse_watching(
+    agent: Agent,
+    path: &str,
+    input: impl BufRead,
+    watch: &mut dyn FnMut(&Head, &Record<'_>),
+    sink: &mut dyn FnMut(&Head, Turn),
+) -> io::Result<Parsed> {
+    run(agent, path, input, Mode::Outline(sink), &mut |record, _, builder| watch(&builder.head, record))
 }
 
 /// Reads the bytes of one turn's span, or of a whole subagent's transcript, with every body.
 pub fn read_span(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Parsed> {
-    run(agent, path, input, Mode::Whole)
+    run(agent, path, input, Mode::Whole, &mut |_, _, _| {})
 }
 
 /// Which agent wrote a transcript that starts with these bytes.
 pub fn sniff(start: &[u8]) -> Option<Agent> {
     let mut found = None;
-    let mut look = |record: &Object<'_>, _| {
+    let mut look = |&Record { fields: record, .. }: &Record<'_>| {
         found = found.or(match record.get("type").text().as_ref() {
             "session_meta" | "response_item" | "event_msg" => Some(Agent::Codex),
             "" if record.has("id") && record.has("timestamp") => Some(Agent::Codex),
@@ -137,8 +158,12 @@ pub fn sniff(start: &[u8]) -> Option<Agent> {
 /// The name of the folder in which Claude Code keeps the sessions of `cwd`. A name that it has to
 /// cut also gets a hash, but a session is found in any folder.
 pub fn claude_folder(cwd: &str) -> String {
-    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-    cwd.encode_utf16().map(plain).take(200).collect()
+    recall_model::text::head(&recall_model::text::dashed(cwd), 200).to_owned()
+}
+
+/// Whether the client started this subagent for its own ends, and gave it a copy of the conversation.
+pub fn is_clients_subagent(subagent_id: &str) -> bool {
+    ["acompact-", "aprompt_suggestion-"].iter().any(|kind| subagent_id.starts_with(kind))
 }
 
 /// Whether a tool of this name starts a subagent.
@@ -153,13 +178,16 @@ pub fn is_notification(text: &str) -> bool {
         .any(|tag| text.trim_start().starts_with(tag))
 }
 
-fn run(agent: Agent, path: &str, input: impl BufRead, mode: Mode<'_>) -> io::Result<Parsed> {
+type Watcher<'a> = &'a mut dyn FnMut(&Record<'_>, &dyn RecordReader, &Builder<'_>);
+
+fn run(agent: Agent, path: &str, input: impl BufRead, mode: Mode<'_>, watch: Watcher<'_>) -> io::Result<Parsed> {
     let mut builder = Builder::new(agent, mode);
     let mut reader = format(agent).reader(path, &mut builder.head);
-    let (losses, length) = records::each(input, &mut |record, offset| {
-        builder.begin_record(record, offset);
-        let verdict = reader.read(record, &mut builder);
+    let (losses, length) = records::each(input, &mut |record| {
+        builder.begin_record(record.fields, record.offset);
+        let verdict = reader.read(record.fields, &mut builder);
         builder.end_record(verdict);
+        watch(record, reader.as_ref(), &builder);
     })?;
     let mut parsed = builder.finish(length);
     parsed.account += &losses;

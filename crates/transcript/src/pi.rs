@@ -3,7 +3,7 @@
 use recall_model::{SegmentKind, Tokens, notice, text::file_name};
 
 use crate::{
-    Format, Head, RecordReader, Role, Verdict,
+    Format, Head, Purpose, RecordReader, Role, Verdict,
     builder::{Builder, content_text},
     json::{Json, Object},
     stem, tool_input,
@@ -52,6 +52,15 @@ impl RecordReader for Pi {
             kind => return Verdict::Unknown(kind.to_owned()),
         }
         Verdict::Used
+    }
+
+    fn purpose(&self, entry: &Object<'_>) -> Purpose {
+        match entry.kind().as_ref() {
+            "session" => Purpose::Header,
+            "compaction" | "branch_summary" => Purpose::Summary { after: None },
+            "session_info" => Purpose::Title { text: entry.get("name").text().into_owned(), is_chosen: true, of: None },
+            _ => Purpose::Conversation,
+        }
     }
 }
 

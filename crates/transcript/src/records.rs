@@ -1,6 +1,9 @@
 //! Finds the JSON records in a stream of lines, whatever a crash or an editor did to it.
 
-use std::io::{self, BufRead, Read};
+use std::{
+    io::{self, BufRead, Read},
+    ops::Range,
+};
 
 use recall_model::Account;
 
@@ -12,8 +15,15 @@ pub const MAX_LINE_BYTES: u64 = 128 << 20;
 /// Each failed try can scan to the end of the line, so their number is bounded.
 const MAX_RETRIES: usize = 32;
 
-/// Calls `visit` with each record and its offset. Returns what was lost, and the stream's length.
-pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Object<'_>, u64)) -> io::Result<(Account, u64)> {
+/// One JSON object in a file.
+pub struct Record<'a> {
+    pub fields: &'a Object<'a>,
+    pub source: &'a str,
+    pub offset: u64,
+}
+
+/// Calls `visit` with each record. Returns what was lost, and the stream's length.
+pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Record<'_>)) -> io::Result<(Account, u64)> {
     let (mut losses, mut offset, mut line) = (Account::default(), 0, Vec::new());
     loop {
         line.clear();
@@ -24,11 +34,20 @@ pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Object<'_>, u64)) ->
         if length > MAX_LINE_BYTES && !line.ends_with(b"\n") {
             losses.oversized += 1;
             offset += input.skip_until(b'\n')? as u64;
-        } else if !each_on_line(repaired(&mut line), &mut |record, start| visit(record, offset + start as u64)) {
+        } else if !each_on_line(repaired(&mut line), offset, visit) {
             losses.damaged += 1;
         }
         offset += length;
     }
+}
+
+/// Where the whole records are on one line. Whatever lies between them is torn.
+pub fn records_on(line: &[u8]) -> Vec<Range<usize>> {
+    let mut places = Vec::new();
+    each_on_line(repaired(&mut line.to_vec()), 0, &mut |record| {
+        places.push(record.offset as usize..record.offset as usize + record.source.len());
+    });
+    places
 }
 
 /// Blanks a BOM, NULs and invalid UTF-8 in place, so that offsets hold.
@@ -48,7 +67,7 @@ fn repaired(line: &mut [u8]) -> &str {
 }
 
 /// Returns whether the whole line was records.
-fn each_on_line(line: &str, visit: &mut dyn FnMut(&Object<'_>, usize)) -> bool {
+fn each_on_line(line: &str, offset: u64, visit: &mut dyn FnMut(&Record<'_>)) -> bool {
     let (mut start, mut failures) = (0, 0);
     while failures <= MAX_RETRIES {
         let mut stream = serde_json::Deserializer::from_str(&line[start..]).into_iter::<Object<'_>>();
@@ -57,7 +76,8 @@ fn each_on_line(line: &str, visit: &mut dyn FnMut(&Object<'_>, usize)) -> bool {
             Some(Ok(record)) => {
                 let end = start + stream.byte_offset();
                 if failures == 0 || is_whole_record(&record, &line[end..]) {
-                    visit(&record, start);
+                    let source = line[start..end].trim_start();
+                    visit(&Record { fields: &record, source, offset: offset + (end - source.len()) as u64 });
                 }
                 start = end;
             }

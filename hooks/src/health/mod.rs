@@ -57,7 +57,16 @@ pub fn problems(locations: &Locations) -> Vec<Problem> {
             .map(|cause| Problem::new("sync_failing", [("cause", cause)])),
     );
     problems.extend(findings.problems);
+    problems.extend(damaged_archive(folder, &recall_ingest::damage::recorded(folder)));
     problems
+}
+
+pub const ARCHIVE_DAMAGED: &str = "archive_damaged";
+
+/// `files` are the keys of archived files that are damaged or missing.
+pub fn damaged_archive(folder: &DataFolder, files: &[String]) -> Option<Problem> {
+    let first = folder.join("archive").join(format!("{}.gz", files.first()?));
+    Some(Problem::new(ARCHIVE_DAMAGED, [("count", files.len().to_string()), ("path", first.display().to_string())]))
 }
 
 fn low_disk(folder: &DataFolder) -> Option<Problem> {

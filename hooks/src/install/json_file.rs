@@ -78,13 +78,25 @@ impl Edit {
         if let Some(old) = &self.old {
             let name: Vec<_> = self.path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
             let name = format!("{}-{}-{}", dates::now(), name[1].trim_start_matches('.'), name[0]);
-            private::write(&data.join("backups").join("settings").join(name), old)?;
+            private::write(&copies_folder(data).join(name), old)?;
         }
         match &self.new {
             Some(new) => replace(&self.path, new).with_context(|| format!("failed to write {}", self.path.display())),
             None => Ok(private::remove(&self.path)?),
         }
     }
+}
+
+fn copies_folder(data: &DataFolder) -> PathBuf {
+    data.join("backups").join("settings")
+}
+
+/// An agent's settings can hold its keys, so no copy outlasts the installation. A retired skill's folder stays.
+pub fn remove_copies(data: &DataFolder) -> Result<()> {
+    for copy in private::list(&copies_folder(data))?.iter().filter(|path| path.is_file()) {
+        private::remove(copy)?;
+    }
+    Ok(())
 }
 
 fn replace(path: &Path, content: &[u8]) -> Result<()> {

@@ -137,6 +137,7 @@ impl Installer<'_> {
         }
         self.step(folder.join("bin").exists(), "remove the copied programs", || Binaries::remove_copies(folder))?;
         if !self.is_dry_run {
+            json_file::remove_copies(folder)?;
             [Installed::NAME, crate::state::LastRun::NAME]
                 .iter()
                 .try_for_each(|name| private::remove(&folder.state(name)))?;

@@ -7,26 +7,39 @@ use serde_json::Value;
 
 use super::{Installed, Installer, json_file::JsonFile, wiring::remove_hooks};
 
-/// What each one's command holds, its name, and whether only Recall's memory replaces it.
-const OLD_HOOKS: [(&str, &str, bool); 4] = [
-    ("hooks/log_prompt.py", "the original Recall's hook", false),
-    ("claude-vault import", "claude-vault's hooks", false),
-    ("claude-recall-hook.py", "agent-memory-kit's hook", true),
-    ("/claude-code-hooks/session-", "Second Brain's hooks", true),
+/// The part of Recall that does an old hook's work.
+enum Successor {
+    Capture,
+    Memory,
+    SecondBrain,
+}
+
+/// What each one's command holds, its name, and what replaces it.
+const OLD_HOOKS: [(&str, &str, Successor); 4] = [
+    ("hooks/log_prompt.py", "the original Recall's hook", Successor::Capture),
+    ("claude-vault import", "claude-vault's hooks", Successor::Capture),
+    ("claude-recall-hook.py", "agent-memory-kit's hook", Successor::Memory),
+    ("/claude-code-hooks/session-", "Second Brain's hooks", Successor::SecondBrain),
 ];
 const OLD_SERVICE: &str = "Library/LaunchAgents/com.recall.archive.plist";
 
 impl Installer<'_> {
     /// Returns the names of what it found. Unless `should_retire`, it only looks.
     pub fn old_tools(&self, should_retire: bool) -> Result<Vec<&'static str>> {
-        let (has_memory, data, mut found) =
-            (Config::load(self.locations)?.memory.enabled, &self.locations.data, Vec::new());
+        let memory = Config::load(self.locations)?.memory;
+        let is_running = |successor: &Successor| match successor {
+            Successor::Capture => true,
+            Successor::Memory => memory.enabled,
+            Successor::SecondBrain => memory.enabled && memory.second_brain,
+        };
+        let data = &self.locations.data;
+        let mut found = Vec::new();
         if should_retire && !self.is_dry_run {
             recall_ingest::older::note_places(self.locations)?;
         }
         for wiring in self.wirings(&Installed::default())? {
             for (sign, name, _) in
-                OLD_HOOKS.iter().filter(|(.., is_memory)| wiring.agent != Agent::Pi && (has_memory || !is_memory))
+                OLD_HOOKS.iter().filter(|(.., successor)| wiring.agent != Agent::Pi && is_running(successor))
             {
                 let mut file = JsonFile::read(&wiring.file())?;
                 remove_hooks(&mut file, &|hook: &Value| {

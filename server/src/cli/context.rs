@@ -3,9 +3,9 @@
 use std::{cell::OnceCell, path::PathBuf};
 
 use anyhow::Result;
-use recall_ingest::{Sweep, older};
+use recall_ingest::{Report, Sweep, older, roots::roots};
 use recall_memory::answers::Asker;
-use recall_store::{Config, Error, Locations, Store, private};
+use recall_store::{Config, Error, History, Locations, Store, private};
 
 use super::{Globals, catch_up::catch_up, ui};
 
@@ -46,39 +46,87 @@ impl Context {
         }
     }
 
-    /// The store as it is, verbatim.
+    /// Before the first sweep, says what it will keep and how to keep less.
+    pub fn introduce(&self) {
+        if self.locations.data.join("archive").exists() || self.locations.data.library().exists() {
+            return;
+        }
+        let roots = roots(&self.locations, &Config::load_leniently(&self.locations));
+        let found: Vec<String> =
+            roots.iter().filter(|root| root.path.is_dir()).map(|root| self.locations.abbreviate(&root.path)).collect();
+        if !found.is_empty() {
+            ui::note(&format!(
+                "Recall is about to keep a copy of every session in {}, secrets included, in {}.\nTo leave a project out, now or later: recall exclude FOLDER",
+                found.join(", "),
+                self.locations.abbreviate(self.locations.data.path()),
+            ));
+        }
+    }
+
     pub async fn store(&self) -> Result<Store> {
+        self.introduce();
         let store = Store::open(self.locations.clone()).await?;
         self.take_in_vault(&store).await?;
         Ok(store)
     }
 
-    /// The store after a short sweep. Agents run these commands too, so it redacts unless `--raw` is given.
-    pub async fn current_store(&self) -> Result<Store> {
+    /// The history after a short sweep. Agents run these commands too, so it is redacted unless `--raw` is given.
+    pub async fn current_history(&self) -> Result<History> {
         let store = self.store().await?;
         if !self.no_sweep {
             catch_up(&store, self.config()?).await;
         }
-        Ok(if self.raw { store } else { self.redacting(&store) })
+        Ok(self.history(&store))
     }
 
-    /// The store after a whole sweep, verbatim, for what must miss nothing.
+    /// The store after a whole sweep, for what must miss nothing.
     pub async fn complete_store(&self) -> Result<Store> {
         let store = self.store().await?;
-        if !self.no_sweep {
-            Sweep::default().run(&store, self.config()?).await?.problems.iter().for_each(ui::problem);
-        }
+        self.sweep(&store).await?;
         Ok(store)
     }
 
-    pub fn redacting(&self, store: &Store) -> Store {
-        store.redacting(recall_memory::redactor(&self.locations))
+    /// For a total or an export, which is whole or fails.
+    pub async fn whole_history(&self) -> Result<History> {
+        let store = self.store().await?;
+        let unread = self.sweep(&store).await?.problems.iter().filter(|problem| problem.unread).count();
+        if unread > 0 {
+            let problem =
+                format!("the answer would not be whole, since {} could not be read", ui::count(unread, "file"));
+            return Err(Error::refused(
+                problem,
+                "Make them readable, or add --no-sweep to answer from what is already kept.",
+            )
+            .into());
+        }
+        Ok(self.history(&store))
+    }
+
+    async fn sweep(&self, store: &Store) -> Result<Report> {
+        if self.no_sweep {
+            return Ok(Report::default());
+        }
+        let report = super::progress::sweep(Sweep::default(), store, self.config()?).await?;
+        report.problems.iter().for_each(ui::problem);
+        Ok(report)
+    }
+
+    pub fn history(&self, store: &Store) -> History {
+        crate::history::chosen(store, self.raw)
     }
 
     /// The agent that is running this command, if one is.
-    pub fn agent<'a>(&self, store: &'a Store) -> Option<Asker<'a>> {
-        let (_, name) = AGENT_MARKS.into_iter().find(|(variable, _)| std::env::var_os(variable).is_some())?;
-        Some(Asker { store, name: name.to_owned() })
+    pub async fn agent(&self, store: &Store) -> Result<Option<Asker>> {
+        let Some((_, name)) = AGENT_MARKS.into_iter().find(|(variable, _)| std::env::var_os(variable).is_some()) else {
+            return Ok(None);
+        };
+        let project = recall_memory::own_project(store, &std::env::current_dir()?).await?;
+        Ok(Some(Asker { store: store.redacted(), name: name.to_owned(), project }))
+    }
+
+    /// The project that an agent which runs this command is answered from.
+    pub async fn agents_project(&self, store: &Store) -> Result<Option<String>> {
+        Ok(self.agent(store).await?.and_then(|agent| agent.project))
     }
 
     /// Imports the database that `--db` names, whenever it has changed.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 #[command(next_help_heading = "Filters")]
 #[serde(default)]
 pub struct FilterArgs {
-    /// Part of a project's path or alias
+    /// A folder (. is this one's project), or a project's name. Part of a name will do, except to export or erase
     #[arg(short, long, allow_hyphen_values = true)]
     pub project: Option<String>,
 
@@ -110,6 +110,7 @@ impl SearchOptions {
             regex: self.regex,
             output: self.output,
             is_typing: false,
+            own_project: None,
             order: if self.newest { Order::Newest } else { Order::Best },
         }
     }

@@ -4,6 +4,7 @@ pub(crate) mod catch_up;
 mod commands;
 mod context;
 pub(crate) mod filter;
+mod progress;
 pub(crate) mod ui;
 
 use std::{path::PathBuf, process::ExitCode};

@@ -117,6 +117,13 @@ pub fn note(message: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(message));
 }
 
+/// Says that a list was cut, if it was.
+pub fn note_cut(shown: usize, total: usize) {
+    if total > shown {
+        note(&format!("Showing {} of {}. `--limit 0` shows all.", grouped(shown as i64), grouped(total as i64)));
+    }
+}
+
 pub fn problem(problem: &Problem) {
     note(&format!("Warning: {}: {}", problem.path, problem.message));
 }
@@ -133,7 +140,7 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn has_terminal() -> bool {
+pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 

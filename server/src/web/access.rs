@@ -4,6 +4,8 @@ use std::{io, path::PathBuf, time::Duration};
 
 use recall_store::{DataFolder, private};
 
+const BASE_START: &str = "/s/";
+const BASE_DIGITS: usize = 20;
 const CODE_LIFETIME: Duration = Duration::from_secs(120);
 
 pub struct Access {
@@ -34,11 +36,22 @@ impl Access {
         same(given, &self.token)
     }
 
-    /// A cookie goes to every port of a host, so it is not the token, and its name is this folder's own.
+    /// It is not the token, and its name is this folder's own.
     pub fn cookie(&self) -> String {
-        let [name, value] =
-            ["name", "value"].map(|part| blake3::hash(format!("cookie {part} {}", self.token).as_bytes()).to_hex());
-        format!("recall-{}={value}", &name[..8])
+        format!("{}={}", self.cookie_name(), self.derived("scoped cookie value"))
+    }
+
+    fn cookie_name(&self) -> String {
+        format!("recall-{}", &self.derived("cookie name")[..8])
+    }
+
+    /// The only path for which a browser sends the cookie, to whichever port.
+    pub fn base(&self) -> String {
+        format!("{BASE_START}{}", &self.derived("cookie path")[..BASE_DIGITS])
+    }
+
+    fn derived(&self, purpose: &str) -> String {
+        blake3::hash(format!("{purpose} {}", self.token).as_bytes()).to_hex().to_string()
     }
 
     pub fn is_cookie(&self, given: &str) -> bool {
@@ -61,6 +74,12 @@ impl Access {
         let file = code_file(&self.folder, code);
         is_fresh(&file) && fs_err::remove_file(file).is_ok()
     }
+}
+
+/// `path` without a base. Any base will do: under a wrong one the browser sends no cookie, and is asked to sign in.
+pub fn without_base(path: &str) -> &str {
+    let rest = path.strip_prefix(BASE_START).and_then(|rest| rest.get(BASE_DIGITS..));
+    rest.filter(|rest| rest.is_empty() || rest.starts_with(['/', '?'])).unwrap_or(path)
 }
 
 fn code_file(folder: &DataFolder, code: &str) -> PathBuf {

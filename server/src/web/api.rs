@@ -11,7 +11,7 @@ use axum::{
 };
 use recall_app::backend::Backend;
 use recall_ingest::read::content;
-use recall_store::{Error, Page, Store};
+use recall_store::{Error, History, Page};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -44,12 +44,8 @@ pub struct Shown {
 }
 
 impl Shown {
-    pub fn store(&self, backend: &Backend) -> Store {
-        if self.raw {
-            backend.store.clone()
-        } else {
-            backend.store.redacting(recall_memory::redactor(&backend.store.locations))
-        }
+    pub fn store(&self, backend: &Backend) -> History {
+        crate::history::chosen(&backend.store, self.raw)
     }
 }
 
@@ -106,7 +102,8 @@ async fn turns(
 async fn turn(State(backend): State<Arc<Backend>>, Query(shown): Query<Shown>, Path(id): Path<String>) -> Answer {
     let store = shown.store(&backend);
     let turn = store.resolve_turn(&id).await?;
-    Ok(Json(json::whole_turn(&turn, &content(&store, &turn.id).await?)))
+    let outvoted = crate::history::outvoted_edits(&store, &turn.id).await?;
+    Ok(Json(json::whole_turn(&turn, &content(&store, &turn.id).await?, &outvoted)))
 }
 
 async fn sessions(

@@ -30,7 +30,8 @@ pub const VERSION: &str = env!("RECALL_ASSET_VERSION");
 pub const ASSETS: Assets = Assets { version: VERSION, has_wasm: option_env!("RECALL_HAS_WASM").is_some() };
 
 pub fn routes() -> Router<Arc<Backend>> {
-    Router::new().route("/pkg/{name}", get(file))
+    let way_in = ([(header::CONTENT_TYPE, "text/javascript")], include_str!("../../../public/way-in.js"));
+    Router::new().route("/pkg/way-in.js", get(way_in)).route("/pkg/{name}", get(file))
 }
 
 async fn file(Path(name): Path<String>, request: HeaderMap) -> Result<Response, StatusCode> {

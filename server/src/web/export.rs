@@ -30,15 +30,17 @@ pub async fn download(
     Query(shown): Query<Shown>,
     RawQuery(list): RawQuery,
 ) -> Result<impl IntoResponse, Failure> {
+    recall_ingest::Sweep::default().run(&backend.store, &super::sweeper::current_config(&backend)).await?;
     let store = shown.store(&backend);
     let turns = match &asked.id {
-        Some(id) => store.named_turns(id).await?,
+        Some(id) => export::named(&store, id).await?,
         None => backend.listed_turns(&store, &list.unwrap_or_default()).await?,
     };
     let name = turns.last().filter(|_| asked.id.is_some()).map_or("export", |first| first.id.as_str());
     let disposition = format!("attachment; filename=\"recall-{name}.{}\"", asked.format.extension());
     // On disk first, so that a failure is an error and not half a file.
     let mut file = store.archive.scratch_file().map_err(recall_store::Error::from)?;
+    // A download has no exit status, so each damaged turn says so in the file.
     export::write(&store, turns, asked.id.is_none(), asked.format, BufWriter::new(&file)).await?;
     file.rewind().map_err(recall_store::Error::from)?;
     let chunks = std::iter::from_fn(move || {

@@ -7,11 +7,13 @@ use axum::{
     extract::{Request, State},
     http::{HeaderName, HeaderValue, StatusCode, header},
     middleware::Next,
-    response::{Html, IntoResponse, Redirect, Response},
+    response::{AppendHeaders, Html, IntoResponse, Redirect, Response},
 };
 
 use super::{
-    Access, assets,
+    Access,
+    access::without_base,
+    assets,
     headers::{COOKIE_TERMS, cookies, header_text},
     pages,
 };
@@ -41,6 +43,15 @@ pub async fn keep_local(request: Request, next: Next) -> Response {
     response
 }
 
+/// Every route answers under the base too.
+pub async fn strip_base(mut request: Request) -> Request {
+    let path = without_base(request.uri().path_and_query().map_or("/", |path| path.as_str()));
+    if let Ok(uri) = format!("/{}", path.strip_prefix('/').unwrap_or(path)).parse() {
+        *request.uri_mut() = uri;
+    }
+    request
+}
+
 /// Lets in the token or the cookie, and trades a link for the cookie.
 pub async fn admit(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
     let (headers, path) = (request.headers(), request.uri().path());
@@ -51,9 +62,10 @@ pub async fn admit(State(access): State<Arc<Access>>, request: Request, next: Ne
         secrets.iter().any(|(name, value)| if name == "token" { access.is_token(value) } else { access.redeem(value) });
     if is_invited || (has_cookie && !secrets.is_empty()) {
         let rest = form_urlencoded::Serializer::new(String::new()).extend_pairs(rest).finish();
-        let clean = format!("{}{}{rest}", pages::local_path(path), if rest.is_empty() { "" } else { "?" });
-        return ([(header::SET_COOKIE, format!("{}; {COOKIE_TERMS}", access.cookie()))], Redirect::to(&clean))
-            .into_response();
+        let clean =
+            format!("{}{}{}{rest}", access.base(), pages::local_path(path), if rest.is_empty() { "" } else { "?" });
+        let cookie = format!("{}; Path={}; {COOKIE_TERMS}", access.cookie(), access.base());
+        return (AppendHeaders([(header::SET_COOKIE, cookie)]), Redirect::to(&clean)).into_response();
     }
     let bearer = header_text(headers, header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
     if has_cookie || bearer.is_some_and(|token| access.is_token(token)) {
@@ -63,7 +75,8 @@ pub async fn admit(State(access): State<Arc<Access>>, request: Request, next: Ne
         let refusal = serde_json::json!({ "error": "no valid token", "hint": "Send `Authorization: Bearer TOKEN`; the token is in the link that `recall serve` prints." });
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], Json(refusal)).into_response();
     }
-    (StatusCode::UNAUTHORIZED, Html(way_in(pages::language(headers)))).into_response()
+    let policy = [(header::CONTENT_SECURITY_POLICY, format!("{STRICT_POLICY}; script-src 'self'"))];
+    (StatusCode::UNAUTHORIZED, policy, Html(way_in(pages::language(headers)))).into_response()
 }
 
 fn way_in(language: recall_app::Language) -> String {
@@ -72,6 +85,7 @@ fn way_in(language: recall_app::Language) -> String {
     format!(
         r#"<!DOCTYPE html><html lang="{tag}"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Recall</title><link rel="icon" href="/pkg/icon.svg"><link rel="stylesheet" href="/pkg/recall.css?v={version}">
+<script src="/pkg/way-in.js"></script>
 <main class="welcome"><h1>{title}</h1><p>{hint}</p><p><code>recall open</code></p></main></html>"#
     )
 }

@@ -2,7 +2,7 @@
 
 use axum::http::{HeaderMap, HeaderName, header};
 
-pub const COOKIE_TERMS: &str = "Path=/; HttpOnly; SameSite=Strict; Max-Age=31536000";
+pub const COOKIE_TERMS: &str = "HttpOnly; SameSite=Strict; Max-Age=31536000";
 
 pub fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())

@@ -32,6 +32,7 @@ use tokio::{
 /// Returns when the process is asked to stop.
 pub async fn serve(listener: TcpListener, store: Store, config: Config, access: Access, is_demo: bool) -> Result<()> {
     any_spawner::Executor::init_tokio()?;
+    recall_app::set_base(access.base());
     let (sweeps, wanted) = mpsc::unbounded_channel();
     let backend = Arc::new(Backend { store, config, is_demo, activity: watch::Sender::default(), sweeps });
     let app = Router::new()
@@ -43,6 +44,7 @@ pub async fn serve(listener: TcpListener, store: Store, config: Config, access: 
         .merge(assets::routes())
         .layer(middleware::from_fn(guard::keep_local))
         .with_state(Arc::clone(&backend));
+    let app = Router::new().fallback_service(app).layer(middleware::map_request(guard::strip_base));
     // Every write is atomic or is repeated by the next sweep, so there is nothing to wind down.
     tokio::select! {
         served = axum::serve(listener, app) => served?,

@@ -64,7 +64,12 @@ fn context(backend: Arc<Backend>, headers: &HeaderMap) -> impl Fn() + Clone + Se
 }
 
 /// The whole page at once, not streamed, so that it is complete without scripts.
-async fn page(State(backend): State<Arc<Backend>>, request: Request) -> Response {
+async fn page(State(backend): State<Arc<Backend>>, mut request: Request) -> Response {
+    // The app's router sees the path as the browser will.
+    if let Ok(uri) = recall_app::at_base(request.uri().path_and_query().map_or("/", |path| path.as_str())).parse() {
+        *request.uri_mut() = uri;
+    }
+    request.extensions_mut().remove::<axum::extract::OriginalUri>();
     let theme = preference(request.headers(), PREFERENCES[0]).unwrap_or("auto");
     let document = move || {
         set_policy();
@@ -98,8 +103,9 @@ async fn prefer(Query(asked): Query<HashMap<String, String>>) -> Response {
     let chosen = PREFERENCES
         .into_iter()
         .filter_map(|(name, values)| Some((name, asked.get(name).filter(|value| values.contains(&value.as_str()))?)));
-    let cookies: Vec<_> =
-        chosen.map(|(name, value)| (header::SET_COOKIE, format!("recall-{name}={value}; {COOKIE_TERMS}"))).collect();
+    let cookies: Vec<_> = chosen
+        .map(|(name, value)| (header::SET_COOKIE, format!("recall-{name}={value}; Path=/; {COOKIE_TERMS}")))
+        .collect();
     (AppendHeaders(cookies), Redirect::to(local_path(asked.get("back").map_or("/", String::as_str)))).into_response()
 }
 

@@ -59,8 +59,8 @@ pub async fn sync_now_and_then(backend: &Backend) {
     }
 }
 
-/// A project that has just been excluded must not wait for a restart.
-fn current_config(backend: &Backend) -> Config {
+/// A folder that has just been added must not wait for a restart.
+pub(super) fn current_config(backend: &Backend) -> Config {
     Config::load(&backend.store.locations).unwrap_or_else(|_| backend.config.clone())
 }
 

@@ -49,12 +49,16 @@ fn a_text_goes_from_everywhere_and_does_not_come_back() {
 }
 
 #[test]
-fn a_text_that_holds_files_together_is_refused() {
+fn a_text_that_is_also_part_of_a_records_shape_goes_only_from_its_words() {
     let home = Home::new();
-    home.session("s1").turn("first", "walrus");
-    for (text, cause) in [("assistant", "break other turns"), ("timestamp", "break other turns"), ("abc", "6 to")] {
-        assert!(home.fails(&["forget", "--text", text, "-y"]).contains(cause), "{text}");
+    home.session("s1").turn("first", "The walrus assistant has no timestamp.");
+    for text in ["assistant", "timestamp"] {
+        home.ok(&["forget", "--text", text, "-y"]);
     }
+    assert!(home.ok(&["show", &home.newest_id()]).contains("The walrus ********* has no *********."));
+    assert!(home.fails(&["forget", "--text", "abc", "-y"]).contains("6 to"));
+    home.session("s2").prompt("<bash-input>ls</bash-input>");
+    assert!(home.fails(&["forget", "--text", "bash-input", "-y"]).contains("break other turns"));
     assert!(
         home.fails(&["forget", "-y"]).contains("nothing was named") && home.ok(&["search", "walrus"]).contains("first")
     );

@@ -40,6 +40,28 @@ impl Home {
         Session::new(self.folder.path(), id, 0)
     }
 
+    /// A session in a repository of its own.
+    pub fn session_in(&self, id: &str, project: &str) -> Session {
+        fs::create_dir_all(self.path(project).join(".git")).unwrap();
+        let mut session = self.session(id);
+        session.cwd = self.path(project);
+        session
+    }
+
+    #[track_caller]
+    pub fn assert_nowhere(&self, text: &str) {
+        assert_eq!(self.holding(text), [] as [PathBuf; 0]);
+    }
+
+    /// The id of the turn with this prompt.
+    pub fn id_of(&self, prompt: &str) -> String {
+        let turns = self.json(&["prompts", "--limit", "0"]);
+        turns.as_array().unwrap().iter().find(|turn| turn["prompt"] == prompt).unwrap()["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
     /// `PATH` holds only stand-ins, so no real service manager can be reached.
     pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(self.programs.join(program));

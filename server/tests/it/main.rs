@@ -4,8 +4,11 @@
 #![cfg(unix)]
 
 mod cli;
+mod damage;
+mod exclusion;
 mod faults;
 mod forget;
+mod generated;
 mod health;
 mod home;
 mod hook;
@@ -15,6 +18,8 @@ mod mcp;
 mod memory;
 mod migrate;
 mod promises;
+mod properties;
+mod scope;
 mod second_brain;
 mod serve;
 mod services;
@@ -22,3 +27,4 @@ mod services;
 mod session;
 mod stress;
 mod take_out;
+mod whole;

@@ -14,7 +14,11 @@ pub struct Client {
 
 impl Client {
     pub fn start(home: &Home) -> Self {
-        let mut child = home.command("recall", &["mcp"]).spawn().unwrap();
+        Self::start_in(home, &home.path(""))
+    }
+
+    pub fn start_in(home: &Home, folder: &std::path::Path) -> Self {
+        let mut child = home.command("recall", &["mcp"]).current_dir(folder).spawn().unwrap();
         let mut client = Self { answers: BufReader::new(child.stdout.take().unwrap()), child };
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "tester", "version": "1" } });
         client.request("initialize", hello);
@@ -34,7 +38,7 @@ impl Client {
     }
 
     /// An error starts with `!`.
-    fn call(&mut self, name: &str, arguments: Value) -> String {
+    pub fn call(&mut self, name: &str, arguments: Value) -> String {
         let result = self.request("tools/call", json!({ "name": name, "arguments": arguments }));
         format!(
             "{}{}",

@@ -34,7 +34,7 @@ pub fn with_history(home: &Home) -> Session {
     old
 }
 
-fn set(home: &Home, setting: &str) {
+pub fn set(home: &Home, setting: &str) {
     crate::session::append(&home.data.join("config.toml"), format!("{setting}\n").as_bytes());
 }
 

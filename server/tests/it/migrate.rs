@@ -14,7 +14,7 @@ const ORIGINAL: &str = "
 fn turn(home: &Home, word: &str) -> Value {
     let hits = home.json(&["search", word]);
     assert_eq!(hits.as_array().unwrap().len(), 1, "{word}: {hits}");
-    home.json(&["show", hits[0]["id"].as_str().unwrap()])
+    home.json(&["show", "--raw", hits[0]["id"].as_str().unwrap()])
 }
 
 fn is_nothing_new(report: &Value) -> bool {

@@ -66,6 +66,7 @@ impl Service {
     fn home(&self, token: &str) -> Home {
         let mut home = Home::new();
         with_history(&home);
+        crate::memory::set(&home, "second_brain = true");
         home.variables.extend([("SECOND_BRAIN_URL", self.url.clone()), ("SECOND_BRAIN_TOKEN", token.to_owned())]);
         home
     }

@@ -1,18 +1,26 @@
-//! Likely credentials anywhere in the history.
+//! Likely credentials in any byte that Recall keeps, whether or not a turn shows it.
 
-use std::{collections::HashMap, io};
+use std::{
+    collections::HashMap,
+    io::{self, BufRead, Read},
+};
 
-use recall_model::{Filter, Segment, TurnId, text::head};
-use recall_secrets::Redactor;
-use recall_store::{Result, Store, TurnSource};
+use recall_model::{Filter, TurnId, text::head};
+use recall_secrets::{find, names_a_secret};
+use recall_store::{
+    Result, TurnSource, Verbatim,
+    archive::{Archive, FileKey},
+    library::Position,
+};
+use recall_transcript::{Json, MAX_LINE_BYTES, records_on};
 
-use crate::{parallel, read::from_archive};
+use crate::{forget::owner, parallel};
 
 #[derive(Clone, Debug)]
 pub struct Credential {
     pub kind: &'static str,
     pub value: String,
-    /// Newest first.
+    /// Newest first. Empty if it is only in a side file, a history line or a note.
     pub turns: Vec<TurnId>,
 }
 
@@ -29,46 +37,142 @@ impl Credential {
     }
 }
 
-/// In the turns that pass `filter`, deleted or not. Most recently seen first.
-pub async fn credentials(store: &Store, _redactor: Redactor, filter: &Filter) -> Result<Vec<Credential>> {
-    let mut turns = store.sources(&Filter { deleted: false, ..filter.clone() }).await?;
-    turns.extend(store.sources(&Filter { deleted: true, ..filter.clone() }).await?);
-    let mut outside_archive = HashMap::new();
-    for turn in turns.iter().filter(|turn| turn.file.is_none()) {
-        outside_archive.insert(turn.id.clone(), store.older_response(&turn.id).await?);
-    }
-    let archive = store.archive.clone();
-    let search = move || {
-        let find = |(place, turn): &(usize, &TurnSource)| {
-            let content = from_archive(&archive, turn, None)?;
-            let segments = Segment::walk(outside_archive.get(&turn.id).unwrap_or(&content.segments));
-            let texts = segments
-                .filter(|segment| segment.kind != recall_model::SegmentKind::Image)
-                .map(|segment| &segment.body);
-            let secrets = texts.chain([&content.prompt]).flat_map(|text| {
-                recall_secrets::find(text.as_bytes())
-                    .into_iter()
-                    .map(|secret| (secret.kind.title(), secret.value(text.as_bytes())))
-            });
-            io::Result::Ok((*place, secrets.collect::<Vec<_>>()))
-        };
-        let mut found = parallel::map(&turns.iter().enumerate().collect::<Vec<_>>(), find)
-            .into_iter()
-            .collect::<io::Result<Vec<_>>>()?;
-        found.sort();
-        let (mut all, mut places) = (Vec::<Credential>::new(), HashMap::new());
-        for (turn, (kind, value)) in
-            found.into_iter().flat_map(|(turn, secrets)| secrets.into_iter().map(move |secret| (turn, secret)))
-        {
-            let place = *places.entry(value.clone()).or_insert_with(|| {
-                all.push(Credential { kind, value, turns: Vec::new() });
-                all.len() - 1
-            });
-            if all[place].turns.last() != Some(&turns[turn].id) {
-                all[place].turns.push(turns[turn].id.clone());
+/// A kind and a value.
+type Finding = (&'static str, String);
+
+/// Most recently seen first. A filter narrows it to the turns that pass, deleted or not, and their sessions' side files.
+pub async fn credentials(history: &Verbatim, filter: &Filter) -> Result<Vec<Credential>> {
+    let history = history.with_excluded();
+    let mut turns = history.sources(&Filter { deleted: false, ..filter.clone() }).await?;
+    turns.extend(history.sources(&Filter { deleted: true, ..filter.clone() }).await?);
+    let is_unfiltered = *filter == Filter::default();
+    let places = Places::of(&turns);
+    let mut files: Vec<FileKey> = history.archive.files()?.into_iter().map(|(key, _)| key).collect();
+    let is_beside_turns =
+        |key: &FileKey| owner(key).is_some_and(|session| turns.iter().any(|turn| turn.session == session));
+    files.retain(|key| is_unfiltered || places.0.contains_key(key) || is_beside_turns(key));
+
+    // Each with its turn's position in `turns`.
+    let mut found: Vec<(Option<usize>, Finding)> = Vec::new();
+    let archive = history.archive.clone();
+    let in_files = parallel::blocking(move || parallel::map(&files, |key| (key.clone(), in_file(&archive, key))));
+    for (key, findings) in in_files.await? {
+        for (offset, finding) in findings? {
+            let turn = places.turn_at(&key, offset);
+            if is_unfiltered || turn.is_some() || !places.0.contains_key(&key) {
+                found.push((turn, finding));
             }
         }
-        io::Result::Ok(all)
-    };
-    Ok(parallel::blocking(search).await??)
+    }
+    let in_library = in_library(&history, &turns).await?;
+    found.extend(in_library.into_iter().filter(|(turn, _)| is_unfiltered || turn.is_some()));
+    found.sort_by_key(|(turn, finding)| (turn.unwrap_or(usize::MAX), finding.clone()));
+    found.dedup();
+
+    let mut all: Vec<Credential> = Vec::new();
+    let mut positions: HashMap<String, usize> = HashMap::new();
+    for (turn, (kind, value)) in found {
+        let position = *positions.entry(value.clone()).or_insert(all.len());
+        if position == all.len() {
+            all.push(Credential { kind, value, turns: Vec::new() });
+        }
+        all[position].turns.extend(turn.map(|turn| turns[turn].id.clone()));
+        all[position].turns.dedup();
+    }
+    Ok(all)
+}
+
+/// By file, the bytes of each turn and its position.
+struct Places(HashMap<FileKey, Vec<(std::ops::Range<u64>, usize)>>);
+
+impl Places {
+    fn of(turns: &[TurnSource]) -> Self {
+        let mut places: HashMap<FileKey, Vec<_>> = HashMap::new();
+        for (position, turn) in turns.iter().enumerate() {
+            let own = turn.file.iter().map(|file| (file, turn.span.clone()));
+            for (file, span) in own.chain(turn.subagents.iter().map(|(_, file)| (file, 0..u64::MAX))) {
+                places.entry(file.clone()).or_default().push((span, position));
+            }
+        }
+        Self(places)
+    }
+
+    fn turn_at(&self, file: &FileKey, offset: u64) -> Option<usize> {
+        self.0.get(file)?.iter().find(|(span, _)| span.contains(&offset)).map(|(_, turn)| *turn)
+    }
+}
+
+/// Each with the offset of its line.
+fn in_file(archive: &Archive, key: &FileKey) -> io::Result<Vec<(u64, Finding)>> {
+    let mut input = archive.read(key)?.reader(0..u64::MAX, None);
+    let holds_records = key.path().ends_with(".jsonl");
+    let mut found = Vec::new();
+    let mut offset = 0;
+    loop {
+        let mut bytes = Vec::new();
+        let mut next = input.by_ref().take(MAX_LINE_BYTES);
+        let length = if holds_records { next.read_until(b'\n', &mut bytes)? } else { next.read_to_end(&mut bytes)? };
+        if length == 0 {
+            return Ok(found);
+        }
+        let mut findings = Vec::new();
+        let mut done = 0;
+        for record in if holds_records { records_on(&bytes) } else { Vec::new() } {
+            in_text(&bytes[done..record.start], &mut findings);
+            done = record.end;
+            in_json(Json::parse(&String::from_utf8_lossy(&bytes[record])).unwrap_or_default(), &mut findings);
+        }
+        in_text(&bytes[done..], &mut findings);
+        found.extend(findings.into_iter().map(|finding| (offset, finding)));
+        offset += length as u64;
+    }
+}
+
+fn in_text(text: &[u8], findings: &mut Vec<Finding>) {
+    findings.extend(find(text).iter().map(|secret| (secret.kind.title(), secret.value(text))));
+}
+
+/// Strings are decoded first, so that a value is found as a person would type it.
+fn in_json(json: Json<'_>, findings: &mut Vec<Finding>) {
+    let mut waiting = vec![json];
+    while let Some(json) = waiting.pop() {
+        in_text(json.text().as_bytes(), findings);
+        waiting.extend(json.array());
+        for (name, value) in json.object().entries() {
+            if value.is_text() && names_a_secret(name) {
+                in_text(format!("\"{name}\": {}", value.source()).as_bytes(), findings);
+            }
+            waiting.push(value);
+        }
+    }
+}
+
+/// In the prompts that the hook caught, what older tools kept, edits and notes.
+async fn in_library(history: &Verbatim, turns: &[TurnSource]) -> Result<Vec<(Option<usize>, Finding)>> {
+    let mut by_id: Vec<(TurnId, Vec<Finding>)> = Vec::new();
+    let mut position = Position::default();
+    loop {
+        let rows = history.library.rows_after(&mut position).await?;
+        if rows.is_empty() {
+            break;
+        }
+        for prompt in rows.prompts {
+            let mut findings = Vec::new();
+            in_text(prompt.text.as_bytes(), &mut findings);
+            in_json(prompt.response.as_deref().and_then(Json::parse).unwrap_or_default(), &mut findings);
+            by_id.push((prompt.id, findings));
+        }
+        for change in rows.changes {
+            let mut findings = Vec::new();
+            in_text(change.value.unwrap_or_default().as_bytes(), &mut findings);
+            by_id.push((TurnId::stored(change.subject), findings));
+        }
+    }
+    let mut found = Vec::new();
+    for (id, findings) in by_id.into_iter().filter(|(_, findings)| !findings.is_empty()) {
+        let shown_id = history.turn(&id).await.ok().map(|turn| turn.id);
+        let turn = turns.iter().position(|turn| Some(&turn.id) == shown_id.as_ref());
+        found.extend(findings.into_iter().map(|finding| (turn, finding)));
+    }
+    Ok(found)
 }

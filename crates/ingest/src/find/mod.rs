@@ -11,7 +11,7 @@ pub use pattern::Highlighter;
 use pattern::Pattern;
 use recall_model::{Filter, Hit, Match, Part};
 use recall_store::{
-    Config, Page, Result, Store,
+    Config, History, Page, Result,
     search::{Found, Order, Query, excerpt},
 };
 
@@ -29,6 +29,8 @@ pub struct Search {
     /// The last word may be half typed.
     pub is_typing: bool,
     pub order: Order,
+    /// The project of the agent that asks, which it is held to unless it names another or all.
+    pub own_project: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -42,10 +44,10 @@ pub struct Results {
 }
 
 impl Search {
-    pub async fn run(&self, store: &Store, config: &Config, page: Page) -> Result<Results> {
+    pub async fn run(&self, store: &History, config: &Config, page: Page) -> Result<Results> {
         if self.regex {
             let hits =
-                scan::scan(store, config, Pattern::regex(&self.text, self.part)?, &self.filter, page.end()).await?;
+                scan::scan(store, config, Pattern::regex(&self.text, self.part)?, &self.chosen()?, page.end()).await?;
             return Ok(scanned(hits, page));
         }
         let query = self.query()?;
@@ -69,8 +71,28 @@ impl Search {
         Ok(scanned(hits, page))
     }
 
+    /// The filter, with those that the text holds.
+    pub fn chosen(&self) -> Result<Filter> {
+        if self.regex { Ok(self.filter.clone().scoped(self.own_project.as_deref())) } else { Ok(self.query()?.filter) }
+    }
+
+    /// A line that says how many full matches the other projects have, if any, for a search that is held to its own.
+    pub async fn elsewhere(&self, store: &History, config: &Config) -> Result<Option<String>> {
+        const COUNTED: usize = 100;
+        let Some(filter) = self.chosen()?.elsewhere() else { return Ok(None) };
+        let results =
+            Self { filter, own_project: None, ..self.clone() }.run(store, config, Page::new(0, COUNTED)).await?;
+        let count = results.hits.iter().filter(|hit| hit.matched == Match::All).count();
+        Ok(match count {
+            0 => None,
+            1 => Some("1 turn in another project matches.".to_owned()),
+            COUNTED => Some(format!("{COUNTED} or more turns in other projects match.")),
+            _ => Some(format!("{count} turns in other projects match.")),
+        })
+    }
+
     /// All the turns that match in full, newest first.
-    pub async fn every_turn(self, store: &Store, config: &Config) -> Result<Vec<recall_model::TurnSummary>> {
+    pub async fn every_turn(self, store: &History, config: &Config) -> Result<Vec<recall_model::TurnSummary>> {
         let hits = Self { order: Order::Newest, ..self }.run(store, config, Page::ALL).await?.hits.into_iter();
         Ok(hits.filter(|hit| hit.matched == Match::All).map(|hit| hit.turn).collect())
     }
@@ -87,6 +109,7 @@ impl Search {
 
     fn query(&self) -> Result<Query> {
         let mut query = Query::parse(&self.text, self.filter.clone(), self.boolean)?;
+        query.filter = query.filter.scoped(self.own_project.as_deref());
         query.part = query.part.or(self.part);
         if self.is_typing && !self.text.ends_with(char::is_whitespace) {
             query.complete_last_word();
@@ -101,7 +124,7 @@ fn scanned(hits: Vec<Hit>, page: Page) -> Results {
 }
 
 /// A query of filters alone.
-async fn unranked(store: &Store, filter: &Filter, page: Page) -> Result<Results> {
+async fn unranked(store: &History, filter: &Filter, page: Page) -> Result<Results> {
     let turns = store.turns(filter, page).await?.into_iter();
     let hits = turns.map(|turn| Hit {
         excerpt: excerpt(&turn.prompt, &[]).0,

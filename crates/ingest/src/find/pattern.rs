@@ -71,7 +71,7 @@ impl Pattern {
     }
 
     /// Where a turn shows its match best, if it matches.
-    pub fn best(&self, content: &Content, redactor: Option<&recall_secrets::Redactor>) -> Option<(Part, Excerpt)> {
+    pub fn best(&self, content: &Content, veil: &recall_store::Veil) -> Option<(Part, Excerpt)> {
         let mut found = vec![false; self.expressions.len()];
         let mut best: Option<(usize, Part, Excerpt)> = None;
         for (part, text) in parts(content).filter(|(part, _)| self.part.is_none_or(|only| only == *part)) {
@@ -82,7 +82,7 @@ impl Pattern {
                 wanted += usize::from(is_here && *is_wanted);
             }
             if wanted > best.as_ref().map_or(0, |best| best.0) {
-                let text = redactor.map_or_else(|| text.as_ref().into(), |redactor| redactor.redact(&text));
+                let text = veil.shown(text.into_owned());
                 best = Some((wanted, part, excerpt(&text, &merged(self.marks(&text))).0));
             }
         }

@@ -8,7 +8,7 @@ use std::{
 
 use recall_model::{Excerpt, Filter, Hit, Match, Part};
 use recall_store::{
-    Config, Result, Store, TurnSource,
+    Config, History, Result, TurnSource,
     archive::{Archive, FileKey, Reader},
     private::if_present,
 };
@@ -24,7 +24,7 @@ const TURNS_PER_RUN: usize = 48;
 
 /// The newest `wanted` hits, and one more if there are more.
 pub async fn scan(
-    store: &Store,
+    store: &History,
     config: &Config,
     pattern: Pattern,
     filter: &Filter,
@@ -35,7 +35,7 @@ pub async fn scan(
         roots: roots(&store.locations, config),
         turns: store.sources(filter).await?,
         pattern,
-        redactor: store.redactor().cloned(),
+
         wanted: wanted.saturating_add(1),
         found: Mutex::default(),
     };
@@ -57,7 +57,7 @@ struct Scan {
     /// Newest first.
     turns: Vec<TurnSource>,
     pattern: Pattern,
-    redactor: Option<recall_secrets::Redactor>,
+
     wanted: usize,
     /// By position in `turns`.
     found: Mutex<BTreeMap<usize, (Part, Excerpt)>>,
@@ -89,10 +89,12 @@ impl Scan {
         }
         for position in run.iter().rev() {
             let turn = &self.turns[*position];
-            if reader.as_mut().map_or(Ok(true), |reader| self.may_match(turn, reader))?
-                && let Some(best) =
-                    self.pattern.best(&from_archive(&self.archive, turn, reader.as_mut())?, self.redactor.as_ref())
-            {
+            if turn.edits.is_empty() && !reader.as_mut().map_or(Ok(true), |reader| self.may_match(turn, reader))? {
+                continue;
+            }
+            let mut content = from_archive(&self.archive, turn, reader.as_mut())?.edited(turn);
+            content.drop_withdrawn();
+            if let Some(best) = self.pattern.best(&content, &turn.veil) {
                 self.found.lock().unwrap_or_else(PoisonError::into_inner).insert(*position, best);
             }
         }

@@ -2,6 +2,7 @@
 
 use std::{io, path::Path};
 
+use recall_secrets::{Masker, Shape, keep_shape};
 use recall_store::{
     Result, Rule, Store,
     archive::{Archive, FileKey},
@@ -31,11 +32,7 @@ pub async fn erase(store: &Store) -> Result<Vec<Problem>> {
     }
     let masker = rule.masker();
     for path in WORKING_FOLDERS.iter().flat_map(|name| files(&folder.join(name))).filter(|_| !masker.is_empty()) {
-        if let Some(mut bytes) = private::if_present(fs_err::read(&path))?
-            && masker.mask(&mut bytes)
-        {
-            private::write(&path, &bytes)?;
-        }
+        mask_file(&path, &masker)?;
     }
     unreadable.extend(
         fs_err::read_dir(folder.path())?
@@ -46,6 +43,18 @@ pub async fn erase(store: &Store) -> Result<Vec<Problem>> {
     let warning = "is a damaged database that cannot be cleaned; delete it once you no longer need it";
     problems.extend(unreadable.iter().map(|path| Problem::new(path, warning)));
     Ok(problems)
+}
+
+fn mask_file(path: &Path, masker: &Masker) -> io::Result<()> {
+    let Some(original) = private::if_present(fs_err::read(path))? else { return Ok(()) };
+    let mut bytes = original.clone();
+    if !masker.mask(&mut bytes) {
+        return Ok(());
+    }
+    if serde_json::from_slice::<serde::de::IgnoredAny>(&original).is_ok() {
+        keep_shape(&original, &mut bytes, Shape::default());
+    }
+    private::write(path, &bytes)
 }
 
 /// Returns the files that are damaged.

@@ -1,24 +1,26 @@
 //! Erasing for good. The rule is written first, and from then on any sweep finishes the work, so
 //! being killed halfway only delays it.
 
+mod choice;
 mod erase;
 mod originals;
+pub(crate) mod shortcuts;
 mod turns;
 
 use std::io::{self, BufReader};
 
 pub(crate) use erase::erase;
 pub use originals::{foreign_databases, originals};
-use recall_model::TurnSummary;
 use recall_secrets::MIN_FORGOTTEN_BYTES;
 use recall_store::{
-    Config, Error, Result, Rule, Store,
+    Config, Error, Reach, Result, Rule, Store, Verbatim,
     archive::{Archive, FileKey},
-    private,
 };
 use recall_transcript::Role;
+pub use turns::Doomed;
+pub(crate) use turns::{owner, rule_for};
 
-use crate::{Problem, SWEEP_LOCK, Sieve, SourceFile, Sweep, parallel, roots::roots, sieve::Bytes, sources::role};
+use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, parallel, sieve::Bytes, sources::role};
 
 /// Longer than any key, and still quick to look for.
 const MAX_FORGOTTEN_BYTES: usize = 64_000;
@@ -41,8 +43,7 @@ impl Erasure {
             );
             return Err(Error::refused(problem, "Forget the whole turn, or include the text around it."));
         }
-        let texts = Rule::load(store.folder())?.masker().fingerprints(text, &private::random_hex(16)?);
-        let rule = Rule { texts, ..Rule::default() };
+        let rule = Rule::of_text(text, &Rule::load(store.folder())?.masker())?;
         let (archive, sieve) = (store.archive.clone(), Sieve::of(rule.clone()));
         let checked = parallel::blocking(move || {
             parallel::map(&archive.files()?, |(key, _)| harm(&archive, &sieve, key))
@@ -62,35 +63,25 @@ impl Erasure {
         })
     }
 
-    /// `store` must not be redacting.
-    pub async fn of_turns(store: &Store, turns: &[TurnSummary]) -> Result<Self> {
-        let rule = turns::rule_for(store, turns).await?;
+    pub async fn of_turns(store: &Verbatim, doomed: &Doomed) -> Result<Self> {
+        let rule = rule_for(&store.with_excluded(), doomed).await?;
         Ok(Self { archived_files: 0, library_rows: store.library.count_forgotten(&rule).await?, rule })
+    }
+
+    pub fn reaching(mut self, reach: Reach) -> Self {
+        self.rule.reach = reach;
+        self
     }
 
     /// Returns what could not be erased.
     pub async fn carry_out(&self, store: &Store, config: &Config) -> Result<Vec<Problem>> {
         let no_sweep = store.folder().wait_for_lock(SWEEP_LOCK).await?;
-        mend(store, config).await?;
+        // A turn that has lost its start cannot be told from the one before it, so sources mend what they can first.
+        damage::safeguard(store, config, damage::Scope::All).await?;
         self.rule.save(store.folder())?;
         drop(no_sweep);
         Ok(Sweep::default().run(store, config).await?.problems)
     }
-}
-
-/// A turn that has lost its start cannot be told from the one before it, so sources mend what they can first.
-async fn mend(store: &Store, config: &Config) -> Result<()> {
-    let (archive, sieve) = (store.archive.clone(), Sieve::load(&store.locations, config)?);
-    let files = SourceFile::discover(&roots(&store.locations, config), &archive, &mut Vec::new());
-    let mend_all = move || {
-        parallel::map(&files, |file| {
-            if archive.verify(&file.key).is_ok_and(|(_, damage)| damage.is_some()) && sieve.admits(file) {
-                // What stays damaged is dropped, and reported, by the erasing.
-                let _ = archive.keep(&file.key, || sieve.open(file), Some(0));
-            }
-        })
-    };
-    Ok(parallel::blocking(mend_all).await.map(drop)?)
 }
 
 fn archived(archive: &Archive, key: &FileKey) -> io::Result<Bytes> {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_secrets::Masker;
-use recall_store::{Config, Result, Rule, Store, private};
+use recall_store::{Config, ForgottenText, Result, Rule, Store, private};
 
 use crate::{
     Problem, Sieve, SourceFile, parallel,
@@ -37,9 +37,10 @@ pub fn originals(store: &Store, config: &Config, clean: bool) -> Result<(Vec<Pat
 /// Databases of the agents and of older tools that still hold something forgotten, or speak of a
 /// session that lost a turn. Recall does not edit them.
 pub fn foreign_databases(store: &Store, config: &Config) -> Result<Vec<PathBuf>> {
-    let rule = Rule::load(store.folder())?;
-    let sessions = rule.sessions.iter().flat_map(|id| Masker::default().fingerprints(id, ""));
-    let masker = Masker::new(rule.texts.iter().cloned().chain(sessions));
+    let mut rule = Rule::load(store.folder())?;
+    let sessions = rule.sessions.iter().flat_map(|session| Masker::default().fingerprints(session.id(), ""));
+    rule.texts.extend(sessions.map(ForgottenText::Quick));
+    let masker = rule.masker();
     let beside = roots(&store.locations, config)
         .into_iter()
         .filter_map(|root| fs_err::read_dir(root.path).ok())

@@ -1,83 +1,252 @@
-//! Works out everything by which some turns could be known again.
+//! Works out everything by which some turns, and all that belongs to them, could be known again.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    io::{self, BufReader},
+};
 
-use recall_model::{Filter, Millis, Segment, TurnId, TurnSummary, text::file_name};
-use recall_store::{Page, PromptTime, Result, Rule, Store, archive::FileKey};
-use recall_transcript::{Paste, Role, format, parse_history};
+use recall_model::{Filter, Millis, Segment, SessionKey, TurnId, TurnSummary, text::file_name};
+use recall_store::{
+    Page, PromptTime, Result, Rule, SessionName, Verbatim,
+    archive::{Archive, FileKey},
+    dates,
+    private::if_present,
+};
+use recall_transcript::{Head, Paste, Purpose, Role, Survey, format, list_lines, parse_history, survey};
 
-use crate::{read::content, sources::role};
+use crate::{Sieve, read::content, sieve::Losses, sources::role};
 
-pub async fn rule_for(store: &Store, turns: &[TurnSummary]) -> Result<Rule> {
-    let ids: Vec<_> = turns.iter().map(|turn| turn.id.clone()).collect();
-    let mut rule = Rule {
-        turns: store.ids_of(&ids, false).await?.into_iter().map(TurnId::stored).collect(),
-        sessions: turns.iter().map(|turn| turn.session_id.clone()).collect(),
-        ..Rule::default()
-    };
-    let archived: Vec<_> = store.archive.files()?.into_iter().map(|(key, _)| key).collect();
-    let (doomed, mut kept) = (HashSet::from_iter(&ids), HashMap::new());
-    for session in rule.sessions.clone() {
-        let left = kept_prompts(store, &session, &doomed).await?;
-        if left.is_empty() {
-            add_session(&mut rule, store, session, &archived).await?;
+/// What is to go.
+#[derive(Default)]
+pub struct Doomed {
+    pub turns: Vec<TurnSummary>,
+    /// Sessions that go even if they hold no turn.
+    pub sessions: BTreeSet<SessionKey>,
+    /// Folders that go with all that was written or noted in them.
+    pub folders: BTreeSet<String>,
+}
+
+pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
+    let ids: Vec<TurnId> = doomed.turns.iter().map(|turn| turn.id.clone()).collect();
+    let mut by_session: BTreeMap<SessionKey, Vec<&TurnSummary>> =
+        doomed.sessions.iter().map(|key| (key.clone(), Vec::new())).collect();
+    for turn in &doomed.turns {
+        by_session.entry(turn.session()).or_default().push(turn);
+    }
+    // Another machine's clock may be ahead.
+    let until = doomed.turns.iter().map(|turn| turn.ended_at).fold(dates::now(), Millis::max);
+    let archived: Vec<FileKey> = history.archive.files()?.into_iter().map(|(key, _)| key).collect();
+
+    let mut rule = Rule::default();
+    rule.turns.extend(history.ids_of(&ids, false).await?.into_iter().map(TurnId::stored));
+    for folder in &doomed.folders {
+        rule.add_folder(folder, until);
+    }
+    for (session, turns) in &by_session {
+        let kept = kept_prompts(history, session, turns).await?;
+        if kept.is_empty() {
+            add_whole_session(&mut rule, history, session, turns, &archived).await?;
+        } else if turns.is_empty() {
+            continue;
         }
-        kept.extend(left);
+        rule.sessions.insert(SessionName::Key(session.clone()));
+        add_turns(&mut rule, history, session, turns, &kept).await?;
     }
-    for turn in turns {
-        let hash = Rule::prompt_hash(&turn.session_id, &store.indexed_prompt(&turn.id).await?);
-        let time = PromptTime::new(turn.at, kept.get(&hash).map_or(&[], Vec::as_slice));
-        rule.prompts.entry(hash).or_default().push(time);
-        rule.files.extend(side_files(store, turn).await?);
-    }
+    let losses = losses(history, &rule, by_session.keys()).await?;
+    add_side_files(&mut rule, &losses, &archived);
+    add_retellings(&mut rule, &history.archive, &losses, &archived)?;
     // A line that was shortened past recognition is known only as the nearest to its turn.
-    let all_ids = store.all_ids(&ids).await?.into_iter().map(TurnId::stored).collect();
-    add_history(&mut rule, store, &all_ids, &archived)?;
+    let all_ids = history.all_ids(&ids).await?.into_iter().map(TurnId::stored).collect();
+    add_history(&mut rule, &history.archive, &all_ids, &archived)?;
+    add_listed(&mut rule, &history.archive, &losses, until, &archived)?;
     Ok(rule)
 }
 
-/// When each prompt that stays was typed, by its hash. Those in the trash count.
-async fn kept_prompts(store: &Store, session: &str, doomed: &HashSet<&TurnId>) -> Result<HashMap<String, Vec<Millis>>> {
-    let mut kept = HashMap::<_, Vec<_>>::new();
+/// When each prompt that stays was typed, by its key. Those in the trash count.
+async fn kept_prompts(
+    history: &Verbatim,
+    session: &SessionKey,
+    doomed: &[&TurnSummary],
+) -> Result<HashMap<String, Vec<Millis>>> {
+    let doomed: HashSet<&TurnId> = doomed.iter().map(|turn| &turn.id).collect();
+    let mut kept: HashMap<String, Vec<Millis>> = HashMap::new();
     for deleted in [false, true] {
-        let filter = Filter { session_id: Some(session.to_owned()), deleted, ..Filter::default() };
-        for turn in store.turns(&filter, Page::ALL).await?.iter().filter(|turn| !doomed.contains(&turn.id)) {
-            kept.entry(Rule::prompt_hash(session, &store.indexed_prompt(&turn.id).await?)).or_default().push(turn.at);
+        let turns = history.turns(&Filter { deleted, ..Filter::of_session(session) }, Page::ALL).await?;
+        for turn in turns.iter().filter(|turn| !doomed.contains(&turn.id)) {
+            kept.entry(prompt_key(history, turn).await?).or_default().push(turn.at);
         }
     }
     Ok(kept)
 }
 
-/// Its subagents' files, and output that was too long for its transcript.
-async fn side_files(store: &Store, turn: &TurnSummary) -> Result<Vec<String>> {
-    let (source, content) = (store.source(&turn.id).await?, content(store, &turn.id).await?);
-    let subagents = source.subagents.iter().map(|(_, file)| file_name(file.path()));
-    let spills =
-        Segment::walk(&content.segments).filter_map(|segment| segment.spill.as_deref().zip(source.file.as_ref()));
-    let spills = spills.map(|(name, file)| ending(&format(turn.agent).spill_path(file.path(), &turn.session_id, name)));
-    Ok(subagents.flat_map(|name| [name.to_owned(), name.replace(".jsonl", ".meta.json")]).chain(spills).collect())
+async fn prompt_key(history: &Verbatim, turn: &TurnSummary) -> Result<String> {
+    let typed = if turn.edited { history.source(&turn.id).await?.prompt } else { turn.prompt.clone() };
+    Ok(Rule::prompt_key(&turn.session(), &typed))
 }
 
-async fn add_session(rule: &mut Rule, store: &Store, session: String, archived: &[FileKey]) -> Result<()> {
-    let subagents = store.session_files(&session).await?.into_iter().filter(|file| file.is_subagent);
-    rule.files.extend(subagents.map(|file| file_name(file.file.path()).to_owned()));
-    let beside = archived.iter().map(FileKey::path).filter(|path| path.split('/').nth(2) == Some(&session));
-    rule.files.extend(beside.map(ending));
-    rule.emptied_sessions.insert(session);
+async fn add_turns(
+    rule: &mut Rule,
+    history: &Verbatim,
+    session: &SessionKey,
+    turns: &[&TurnSummary],
+    kept: &HashMap<String, Vec<Millis>>,
+) -> Result<()> {
+    for turn in turns {
+        let key = prompt_key(history, turn).await?;
+        let time = PromptTime::new(turn.at, kept.get(&key).map_or(&[], Vec::as_slice));
+        rule.prompts.entry(key).or_default().push(time);
+        rule.files.extend(side_files(history, turn).await?);
+    }
+    if let Some(first) = turns.iter().map(|turn| turn.at).min() {
+        for heir in history.session_and_forks(session).await? {
+            rule.first_losses.entry(heir.to_string()).and_modify(|known| *known = first.min(*known)).or_insert(first);
+        }
+    }
+    Ok(())
+}
+
+/// Its subagents' files, and output that was too long for its transcript.
+async fn side_files(history: &Verbatim, turn: &TurnSummary) -> Result<Vec<String>> {
+    let source = history.source(&turn.id).await?;
+    let mut files: Vec<String> = source.subagents.iter().flat_map(|(_, file)| subagent_files(file)).collect();
+    if let Some(transcript) = &source.file {
+        let content = content(history, &turn.id).await?;
+        for name in Segment::walk(&content.segments).filter_map(|segment| segment.spill.as_deref()) {
+            files.push(ending(&format(turn.agent).spill_path(transcript.path(), &turn.session_id, name)));
+        }
+    }
+    Ok(files)
+}
+
+fn subagent_files(transcript: &FileKey) -> [String; 2] {
+    let name = file_name(transcript.path());
+    [name.to_owned(), name.replace(".jsonl", ".meta.json")]
+}
+
+async fn add_whole_session(
+    rule: &mut Rule,
+    history: &Verbatim,
+    session: &SessionKey,
+    turns: &[&TurnSummary],
+    archived: &[FileKey],
+) -> Result<()> {
+    let files = history.session_files(session).await?;
+    // The session may have gone on, on another machine, with turns that nobody has chosen.
+    let ends = files.iter().map(|file| file.last_at).chain(turns.iter().map(|turn| turn.ended_at));
+    let until = ends.max().unwrap_or(0);
+    let subagents = files.into_iter().filter(|file| file.is_subagent);
+    rule.files.extend(subagents.flat_map(|file| subagent_files(&file.file)));
+    rule.files.extend(archived.iter().filter(|key| owner(key).as_ref() == Some(session)).map(|key| ending(key.path())));
+    rule.emptied_sessions.insert(SessionName::Key(session.clone()));
+    rule.whole_sessions.insert(session.to_string(), until);
+    Ok(())
+}
+
+/// The session that a side file is filed under.
+pub fn owner(key: &FileKey) -> Option<SessionKey> {
+    let agent = key.agent()?;
+    Some(SessionKey::new(agent, format(agent).owner(key.path())?))
+}
+
+/// What one session loses, and the folders in the archive that hold its transcripts.
+struct SessionLosses {
+    losses: Losses,
+    folders: BTreeSet<String>,
+    subagents: Vec<(FileKey, Head)>,
+}
+
+async fn losses(
+    history: &Verbatim,
+    rule: &Rule,
+    sessions: impl Iterator<Item = &SessionKey>,
+) -> Result<BTreeMap<SessionKey, SessionLosses>> {
+    let sieve = Sieve::of(rule.clone());
+    let mut all = BTreeMap::new();
+    for session in sessions {
+        let mut found = SessionLosses { losses: Losses::default(), folders: BTreeSet::new(), subagents: Vec::new() };
+        for file in history.session_files(session).await? {
+            let Some(survey) = read_survey(&history.archive, &file.file)? else { continue };
+            if !file.is_subagent {
+                found.losses.add(&sieve.losses(session.agent, &survey));
+                found.folders.insert(folder_of(&file.file).to_owned());
+            } else {
+                found.subagents.push((file.file, survey.head));
+            }
+        }
+        all.insert(session.clone(), found);
+    }
+    Ok(all)
+}
+
+fn read_survey(archive: &Archive, key: &FileKey) -> io::Result<Option<Survey>> {
+    let Some((agent, file)) = key.agent().zip(if_present(archive.read(key))?) else { return Ok(None) };
+    survey(agent, key.path(), BufReader::new(file.reader(0..u64::MAX, None))).map(Some)
+}
+
+fn folder_of(key: &FileKey) -> &str {
+    key.path().rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Those that the index does not tie to a turn: an earlier copy of a subagent, or a file that a record only names.
+fn add_side_files(rule: &mut Rule, sessions: &BTreeMap<SessionKey, SessionLosses>, archived: &[FileKey]) {
+    for SessionLosses { losses, subagents, .. } in sessions.values() {
+        for (file, head) in subagents {
+            let id = head.subagent_id.as_deref().unwrap_or_default();
+            let began_in_barred_work =
+                !losses.kept_names.contains(id) && head.first_at.is_some_and(|at| losses.covers_time(at));
+            if losses.barred_names.contains(id) || began_in_barred_work {
+                rule.files.extend(subagent_files(file));
+            }
+        }
+    }
+    for key in archived {
+        let Some(SessionLosses { losses, .. }) = owner(key).and_then(|session| sessions.get(&session)) else {
+            continue;
+        };
+        if crate::sources::side_names(key.path()).iter().any(|name| losses.barred_names.contains(*name)) {
+            rule.files.insert(ending(key.path()));
+        }
+    }
+}
+
+/// Claude Code writes the title of one session, and the summary that continues it, into the file of another.
+fn add_retellings(
+    rule: &mut Rule,
+    archive: &Archive,
+    sessions: &BTreeMap<SessionKey, SessionLosses>,
+    archived: &[FileKey],
+) -> Result<()> {
+    let folders: HashSet<&str> = sessions.values().flat_map(|session| &session.folders).map(String::as_str).collect();
+    let tainted: HashSet<&String> = sessions.values().flat_map(|session| &session.losses.tainted_records).collect();
+    for key in archived
+        .iter()
+        .filter(|key| crate::is_transcript(key) && folders.contains(folder_of(key)) && !tainted.is_empty())
+    {
+        for entry in read_survey(archive, key)?.unwrap_or_default().entries {
+            if let Purpose::Summary { after: Some(other) } | Purpose::Title { of: Some(other), .. } = entry.purpose
+                && tainted.contains(&other)
+            {
+                rule.records.insert(other);
+            }
+        }
+    }
+    // One that is written later will speak of the last record.
+    rule.records.extend(sessions.values().flat_map(|session| session.losses.last_tainted_records.iter().cloned()));
     Ok(())
 }
 
 /// Their lines in `history.jsonl`, and the pasted texts that no other line uses.
-fn add_history(rule: &mut Rule, store: &Store, ids: &BTreeSet<TurnId>, archived: &[FileKey]) -> Result<()> {
-    let (mut theirs, mut others) = (BTreeSet::new(), BTreeSet::new());
+fn add_history(rule: &mut Rule, archive: &Archive, ids: &BTreeSet<TurnId>, archived: &[FileKey]) -> Result<()> {
+    let mut theirs = BTreeSet::new();
+    let mut others = BTreeSet::new();
     for key in archived {
         let Some((agent, Role::History)) = role(key) else { continue };
-        for line in parse_history(agent, store.archive.read(key)?.reader(0..u64::MAX, None))?.lines {
+        for line in parse_history(agent, archive.read(key)?.reader(0..u64::MAX, None))?.lines {
             let files = line
                 .pastes
                 .into_iter()
                 .filter_map(|(_, paste)| if let Paste::File(path) = paste { Some(path) } else { None });
-            if ids.contains(&line.prompt.id) {
+            if ids.contains(&line.prompt.id) || rule.covers_folder(&line.prompt.cwd, line.prompt.at) {
                 theirs.extend(files);
                 rule.turns.insert(line.prompt.id);
             } else {
@@ -86,6 +255,33 @@ fn add_history(rule: &mut Rule, store: &Store, ids: &BTreeSet<TurnId>, archived:
         }
     }
     rule.files.extend(&theirs - &others);
+    Ok(())
+}
+
+/// The titles that may speak of them, and the `!` and `/` lines that were typed during them.
+fn add_listed(
+    rule: &mut Rule,
+    archive: &Archive,
+    sessions: &BTreeMap<SessionKey, SessionLosses>,
+    until: Millis,
+    archived: &[FileKey],
+) -> Result<()> {
+    for key in archived {
+        let Some((agent, role @ (Role::History | Role::Titles))) = role(key) else { continue };
+        for line in list_lines(key.path(), archive.read(key)?.reader(0..u64::MAX, None))? {
+            let session = SessionKey::new(agent, line.session_id);
+            let Some(SessionLosses { losses, .. }) = sessions.get(&session) else { continue };
+            let is_emptied = rule.whole_sessions.contains_key(&session.to_string());
+            if role == Role::Titles && (is_emptied || losses.taints_title(&line.text, line.at)) {
+                rule.titles.insert(session.to_string(), until.max(line.at.unwrap_or(0)));
+            } else if let Some(at) = line
+                .at
+                .filter(|at| line.text.starts_with(['!', '/']) && (is_emptied || losses.covers_typed(&line.text, *at)))
+            {
+                rule.typed.entry(session.to_string()).or_default().insert(at);
+            }
+        }
+    }
     Ok(())
 }
 

@@ -122,16 +122,16 @@ impl Haul {
         Counts { transcripts, prompts, marks, settings }
     }
 
-    /// Returns what was new. `store` must not be redacting, and must have been swept.
+    /// Returns what was new. `store` must have been swept.
     pub async fn take(&mut self, store: &Store, config: &Config) -> Result<Counts> {
         store.library.snapshot(Occasion::BeforeChange).await?;
-        let sieve = Sieve::load(&store.locations, config)?;
+        let sieve = Sieve::load(&store.locations)?;
         let swept =
             Sweep { only: Some(self.new_transcripts(store, &sieve)?), ..Sweep::default() }.run(store, config).await?;
         self.skipped.extend(swept.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message)));
 
         let mut rows = Rows {
-            prompts: reconcile::without_known(store, std::mem::take(&mut self.prompts)).await?,
+            prompts: reconcile::without_known(&store.verbatim(), std::mem::take(&mut self.prompts)).await?,
             ..Rows::default()
         };
         rows.prompts.iter_mut().for_each(|row| store.archive.machine().clone_into(&mut row.machine));
@@ -148,7 +148,7 @@ impl Haul {
         settle().await?;
 
         let mut facts = std::mem::take(&mut self.facts);
-        facts.extend(reconcile::edits(store, &self.reworked, sieve.masker()).await?);
+        facts.extend(reconcile::edits(&store.verbatim(), &self.reworked, sieve.masker()).await?);
         facts.retain(|fact| !barred.contains(fact.subject.as_str()) && !sieve.excludes(&fact.subject));
         facts
             .iter_mut()

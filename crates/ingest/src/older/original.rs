@@ -15,7 +15,7 @@ use recall_store::{
 use recall_transcript::{Json, is_notification};
 
 use super::{Haul, files_under, messages::as_json, reconcile::Reworked};
-use crate::project_of;
+use recall_store::repository::project_of;
 
 /// How it writes a prompt's time, in the machine's own zone.
 const LOCAL_TIME: &str = "%Y-%m-%dT%H:%M:%S";

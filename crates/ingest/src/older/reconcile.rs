@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use recall_model::{Filter, Segment, TurnId, text::one_line};
 use recall_secrets::Masker;
 use recall_store::{
-    Error, Page, Result, Store,
+    Error, Page, Result, Verbatim,
     index::Source,
     library::{Fact, Kind, PromptRow},
 };
@@ -22,16 +22,14 @@ pub struct Reworked {
 }
 
 /// The library is to stay small, so it takes no text that an archived transcript has.
-pub async fn without_known(store: &Store, rows: Vec<PromptRow>) -> Result<Vec<PromptRow>> {
+pub async fn without_known(store: &Verbatim, rows: Vec<PromptRow>) -> Result<Vec<PromptRow>> {
     let (mut new, mut written) = (Vec::new(), HashMap::new());
     for mut row in rows {
-        if !written.contains_key(&row.session_id) {
-            let turns = store
-                .turns(&Filter { session_id: Some(row.session_id.clone()), ..Filter::default() }, Page::ALL)
-                .await?;
+        if !written.contains_key(&row.session()) {
+            let turns = store.turns(&Filter::of_session(&row.session()), Page::ALL).await?;
             let gists: Vec<_> =
                 turns.iter().filter(|turn| turn.has_transcript).map(|turn| one_line(&turn.prompt, 1000)).collect();
-            written.insert(row.session_id.clone(), gists);
+            written.insert(row.session(), gists);
         }
         let is_same = match &row.same_as {
             Some(id) => found(store.source(id).await)?.is_some(),
@@ -39,7 +37,7 @@ pub async fn without_known(store: &Store, rows: Vec<PromptRow>) -> Result<Vec<Pr
         };
         let is_copy = row.source == Source::OlderCopy.key();
         row.response.take_if(|_| is_same);
-        if !is_copy || !(is_same || written[&row.session_id].contains(&one_line(&row.text, 1000))) {
+        if !is_copy || !(is_same || written[&row.session()].contains(&one_line(&row.text, 1000))) {
             new.push(row);
         }
     }
@@ -47,7 +45,7 @@ pub async fn without_known(store: &Store, rows: Vec<PromptRow>) -> Result<Vec<Pr
 }
 
 /// Rewritten prompts and segments become edits. Words that have no place in the turn become its note.
-pub async fn edits(store: &Store, reworked: &[Reworked], masker: &Masker) -> Result<Vec<Fact>> {
+pub async fn edits(store: &Verbatim, reworked: &[Reworked], masker: &Masker) -> Result<Vec<Fact>> {
     let (mut facts, mut notes) = (Vec::new(), BTreeMap::<&TurnId, String>::new());
     let masked = |text: &str| {
         let mut text = text.to_owned();

@@ -2,41 +2,30 @@
 //! title and project known. A session is always settled whole, so the order of arrival cannot matter.
 
 mod join;
-mod project;
+mod projects;
 
 use std::{
     collections::{HashMap, HashSet},
-    path::{Path, PathBuf},
     time::Instant,
 };
 
-pub use project::{checkout_of, project_of, remote_of};
-use recall_model::{
-    MINUTE, Prompt, TurnId,
-    text::{has_substance, one_line},
-};
+use projects::{Project, Projects};
+use recall_model::{MINUTE, Prompt, TurnId};
 use recall_store::{
-    Result, Store,
+    Folder, Prompts, Result, Store,
     index::{
         Index, ResponseText, SessionState, Settled, Settlement, Sighting, Source, TranscriptState, TurnRow, TurnState,
         TurnUpdate,
     },
-    library::{Fact, Kind},
     search::Tokenizer,
 };
-
-/// Enough to hold any secret that starts within a title.
-const TITLE_SOURCE_BYTES: usize = 32 << 10;
-const TITLE_CHARS: usize = 100;
 
 pub struct Settler<'a> {
     store: &'a Store,
     index: &'a Index,
     tokenizer: Tokenizer,
-    /// By machine and folder.
-    projects: HashMap<(String, String), String>,
-    /// What was learned about folders, which may not last.
-    learned: Vec<Fact>,
+    /// Loaded when there is a session to settle.
+    projects: Option<Projects<'a>>,
     rest_until: Instant,
 }
 
@@ -44,13 +33,13 @@ pub struct Settler<'a> {
 struct Anchor<'a> {
     prompt: &'a Prompt,
     sighting: Option<&'a Sighting>,
+    machine: &'a str,
     shown_id: &'a TurnId,
 }
 
 impl<'a> Settler<'a> {
     pub fn new(store: &'a Store, index: &'a Index) -> Self {
-        let (projects, learned) = Default::default();
-        Self { store, index, tokenizer: Tokenizer::default(), projects, learned, rest_until: Instant::now() }
+        Self { store, index, tokenizer: Tokenizer::default(), projects: None, rest_until: Instant::now() }
     }
 
     /// For the middle of a sweep, where settling one huge session over and over must not take over.
@@ -72,86 +61,100 @@ impl<'a> Settler<'a> {
             if sessions.is_empty() {
                 return Ok(count);
             }
-            if self.projects.is_empty() {
-                self.projects = self.store.library.folder_projects().await?;
-            }
+            let projects = match &mut self.projects {
+                Some(projects) => projects,
+                unloaded => unloaded.insert(Projects::load(self.store).await?),
+            };
             let mut settlement = Settlement::default();
-            sessions.iter().for_each(|session| self.settle(session, &mut settlement));
-            self.store.library.record(&std::mem::take(&mut self.learned)).await?;
+            for session in &sessions {
+                settle(session, projects, &mut self.tokenizer, &mut settlement);
+            }
+            projects.save().await?;
             self.index.settle(settlement, &mut self.tokenizer).await?;
             count += sessions.len();
         }
     }
+}
 
-    fn settle(&mut self, session: &SessionState, out: &mut Settlement) {
-        let anchors = join_sightings(session, out);
-        let mut before: HashMap<&TurnId, &TurnState> =
-            session.turns.iter().map(|turn| (&turn.prompt.id, turn)).collect();
-        let rewound: HashSet<&TurnId> = session.transcripts.iter().flat_map(|file| &file.rewound).collect();
-        for Anchor { prompt, sighting, shown_id } in &anchors {
-            match (before.remove(&prompt.id), sighting) {
-                (Some(turn), _) => {
-                    let rewound =
-                        rewound.contains(&prompt.id) || session.transcripts.iter().any(|file| undoes(file, turn));
-                    if (*shown_id, rewound) != (&turn.shown_id, turn.rewound) {
-                        out.turns.push(TurnUpdate { key: prompt.id.clone(), shown_id: (*shown_id).clone(), rewound });
-                    }
-                }
-                (None, Some(sighting)) => {
-                    let turn = TurnRow::new(sighting.prompt.clone(), session.key.clone(), sighting.machine.clone());
-                    out.new_turns.push(turn.with_text(&ResponseText::default(), &mut self.tokenizer));
-                }
-                (None, None) => {}
-            }
-        }
-        out.removed_turns.extend(before.into_keys().cloned());
-        attach_subagents(session, out);
-        let starts = || anchors.iter().map(|anchor| anchor.prompt.at);
-        let settled = Settled {
-            project: self.project(session),
-            title: title(session, &anchors),
-            started_at: starts().min().unwrap_or(0),
-            ended_at: starts()
-                .chain(session.turns.iter().filter(|turn| turn.has_transcript).map(|turn| turn.ended_at))
-                .max()
-                .unwrap_or(0),
-            turn_count: anchors.len(),
-            forked_from: session.transcripts.iter().find_map(|file| file.forked_from.clone()),
+fn settle(session: &SessionState, projects: &mut Projects<'_>, tokenizer: &mut Tokenizer, out: &mut Settlement) {
+    let anchors = join_sightings(session, out);
+    let project = sessions_project(session, projects);
+    let mut before: HashMap<&TurnId, &TurnState> = session.turns.iter().map(|turn| (&turn.prompt.id, turn)).collect();
+    let rewound: HashSet<&TurnId> = session.transcripts.iter().flat_map(|file| &file.rewound).collect();
+    let mut prompts = Prompts::default();
+    for anchor in &anchors {
+        let id = &anchor.prompt.id;
+        let turn = before.remove(id);
+        let is_undone = turn.is_some_and(|turn| session.transcripts.iter().any(|file| undoes(file, turn)));
+        let standing = TurnUpdate {
+            key: id.clone(),
+            shown_id: anchor.shown_id.clone(),
+            rewound: is_undone || rewound.contains(id),
+            ..whereabouts(anchor, &project, projects)
         };
-        out.sessions.push((session.key.clone(), settled));
+        if standing.own_project.is_some() { &mut prompts.gone } else { &mut prompts.kept }
+            .push(anchor.prompt.text.clone());
+        if let (None, Some(sighting)) = (turn, anchor.sighting) {
+            let row = TurnRow::new(sighting.prompt.clone(), session.key.clone(), sighting.machine.clone());
+            out.new_turns.push(row.with_text(&ResponseText::default(), tokenizer));
+        }
+        let as_written = TurnUpdate { key: id.clone(), shown_id: id.clone(), ..TurnUpdate::default() };
+        if standing != *turn.map_or(&as_written, |turn| &turn.standing) {
+            out.turns.push(standing);
+        }
     }
+    out.removed_turns.extend(before.into_keys().cloned());
+    attach_subagents(session, out);
 
-    fn project(&mut self, session: &SessionState) -> String {
-        let own_files = session.transcripts.iter().filter(|file| file.subagent_id.is_none());
-        let folders = own_files.map(|file| (file.file.machine(), &file.cwd));
-        let folders = folders.chain(session.turns.iter().map(|turn| (turn.machine.as_str(), &turn.prompt.cwd)));
-        let mut folders =
-            folders.chain(session.sightings.iter().map(|(seen, _)| (seen.machine.as_str(), &seen.prompt.cwd)));
-        let Some((machine, folder)) = folders.find(|(_, folder)| !folder.is_empty()) else { return String::new() };
-        let project = self.projects.entry((machine.to_owned(), folder.clone())).or_insert_with(|| {
-            if machine != self.store.archive.machine() {
-                return folder.clone();
-            }
-            let project = project_of(Path::new(folder), &self.store.locations.home);
-            let project = project
-                .map(PathBuf::into_os_string)
-                .and_then(|path| path.into_string().ok())
-                .unwrap_or_else(|| folder.clone());
-            self.learned.push(Fact::new(Kind::Folder, folder, machine, Some(&project)));
-            self.learned.extend(
-                remote_of(project.as_ref()).map(|remote| Fact::new(Kind::Remote, &project, machine, Some(&remote))),
-            );
-            project
-        });
-        project.clone()
+    let starts = || anchors.iter().map(|anchor| anchor.prompt.at);
+    let ends = session.turns.iter().filter(|turn| turn.has_transcript).map(|turn| turn.ended_at);
+    let (title, has_chosen_title) = given_title(session);
+    let settled = Settled {
+        project: project.path,
+        title: prompts.title(title, has_chosen_title, session.secrets.clone()),
+        has_chosen_title,
+        started_at: starts().min().unwrap_or(0),
+        ended_at: starts().chain(ends).max().unwrap_or(0),
+        turn_count: anchors.len(),
+        forked_from: session.transcripts.iter().find_map(|file| file.forked_from.clone()),
+    };
+    out.sessions.push((session.key.clone(), settled));
+}
+
+/// That of its first folder.
+fn sessions_project(session: &SessionState, projects: &mut Projects<'_>) -> Project {
+    let own_files = session.transcripts.iter().filter(|file| file.subagent_id.is_none());
+    let of_files = own_files.map(|file| (file.file.machine(), &file.cwd));
+    let of_turns = session.turns.iter().map(|turn| (turn.machine.as_str(), &turn.prompt.cwd));
+    let of_sightings = session.sightings.iter().map(|(seen, _)| (seen.machine.as_str(), &seen.prompt.cwd));
+    let first = of_files.chain(of_turns).chain(of_sightings).find(|(_, folder)| !folder.is_empty());
+    first.map(|(machine, folder)| projects.of(machine, folder)).unwrap_or_default()
+}
+
+/// Whether a turn was typed outside its session's project, and if so, in which repository.
+fn whereabouts(anchor: &Anchor<'_>, sessions: &Project, projects: &mut Projects<'_>) -> TurnUpdate {
+    if anchor.prompt.cwd.is_empty() {
+        return TurnUpdate::default();
+    }
+    let own = projects.of(anchor.machine, &anchor.prompt.cwd);
+    if own.path == sessions.path {
+        return TurnUpdate::default();
+    }
+    let is_inside = Folder::named(&sessions.path).contains(&Folder::named(&own.path));
+    // A submodule or a vendored checkout is part of the repository around it.
+    if own.is_repository && !(is_inside && sessions.is_repository) {
+        TurnUpdate { own_project: Some(own.path), ..TurnUpdate::default() }
+    } else {
+        TurnUpdate { is_typed_elsewhere: !is_inside, ..TurnUpdate::default() }
     }
 }
 
 /// The session's turns, in no particular order.
 fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<Anchor<'a>> {
     let written = session.turns.iter().filter(|turn| turn.has_transcript);
-    let mut anchors: Vec<_> =
-        written.map(|turn| Anchor { prompt: &turn.prompt, sighting: None, shown_id: &turn.prompt.id }).collect();
+    let mut anchors: Vec<_> = written
+        .map(|turn| Anchor { prompt: &turn.prompt, sighting: None, machine: &turn.machine, shown_id: &turn.prompt.id })
+        .collect();
     // A transcript with no prompt covers nothing, and one that lost its start does not cover that.
     let covered_from =
         session.transcripts.iter().map(|file| file.first_at - MINUTE).min().filter(|_| !anchors.is_empty());
@@ -161,6 +164,10 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
         let partners = match source {
             Source::Hook | Source::History => {
                 join::partners(&sightings.iter().map(|(seen, _)| &seen.prompt).collect::<Vec<_>>(), &turns)
+            }
+            Source::Rescued => {
+                let own_turn = |seen: &Sighting| turns.iter().position(|turn| turn.id == seen.prompt.id);
+                sightings.iter().map(|(seen, _)| Some((own_turn(seen)?, "id"))).collect()
             }
             Source::OlderHook | Source::OlderCopy => {
                 join::older_partners(&sightings.iter().map(|(seen, _)| seen).collect::<Vec<_>>(), &turns)
@@ -181,7 +188,12 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
                     (turns.iter().copied().min_by_key(|turn| turn.at.abs_diff(seen.prompt.at)), "nearest")
                 }
                 None => {
-                    anchors.push(Anchor { prompt: &seen.prompt, sighting: Some(seen), shown_id: &seen.prompt.id });
+                    anchors.push(Anchor {
+                        prompt: &seen.prompt,
+                        sighting: Some(seen),
+                        machine: &seen.machine,
+                        shown_id: &seen.prompt.id,
+                    });
                     (Some(&seen.prompt), "alone")
                 }
             };
@@ -223,20 +235,14 @@ fn attach_subagents(session: &SessionState, out: &mut Settlement) {
     }
 }
 
-fn title(session: &SessionState, anchors: &[Anchor<'_>]) -> String {
+/// The title that the agent or the person gave, and whether it was the person.
+fn given_title(session: &SessionState) -> (Option<&str>, bool) {
+    if let Some(listed) = &session.listed_title {
+        // Codex's list does not say who named a session.
+        return (Some(listed), session.key.agent != recall_model::Agent::Codex);
+    }
     let titled = session.transcripts.iter().filter(|file| file.subagent_id.is_none() && file.title.is_some());
-    let written = titled.max_by_key(|file| file.title_is_custom).and_then(|file| file.title.as_ref());
-    let prompts = || anchors.iter().map(|anchor| &anchor.prompt.text);
-    let title = session
-        .listed_title
-        .as_ref()
-        .or(written)
-        .or_else(|| prompts().find(|text| has_substance(text)))
-        .or_else(|| prompts().next());
-    let title = title.map_or("", |title| title.trim_start());
-    // Half of a secret could not be recognised later.
-    one_line(
-        &recall_secrets::Redactor::default().redact(&title[..title.floor_char_boundary(TITLE_SOURCE_BYTES)]),
-        TITLE_CHARS,
-    )
+    titled
+        .max_by_key(|file| file.title_is_custom)
+        .map_or((None, false), |file| (file.title.as_deref(), file.title_is_custom))
 }

@@ -1,124 +1,127 @@
-//! Which lines of a file lose their words, and the reader that takes them out.
+//! The readers that take words out of a file. Every byte comes out at the offset where it went in.
 
 use std::{
-    io::{self, BufRead, BufReader, Read, Take},
+    io::{self, BufRead, BufReader, Read},
     ops::Range,
 };
 
 use memchr::memmem;
-use recall_model::{Agent, Prompt, text};
-use recall_transcript::{Json, blank, is_blanked, is_echo};
+use recall_secrets::{Masker, Shape, keep_shape};
+use recall_transcript::{PAYLOADS, STRUCTURE, blank, records_on};
 
-use super::Bytes;
+use super::{Bytes, plan::Plan};
 
-/// Enough of a prompt to know it again in the client's bookkeeping.
-const ECHO_CHARS: usize = 40;
-/// Claude Code's copies of its requests repeat whatever came before them.
-const REQUEST_COPY: &[u8] = b"\"api-request-blob\"";
+const RECORD: Shape = Shape { structure: STRUCTURE, payloads: PAYLOADS };
+const FOLDER_FIELD: &[u8] = b"\"cwd\":";
 
-pub enum Plan {
-    Everything,
-    Lines {
-        /// Sorted.
-        spans: Vec<Range<u64>>,
-        /// How the barred prompts start, as JSON.
-        echoes: Vec<String>,
-        /// How much was looked at. What the file has gained since must wait for the next plan.
-        length: u64,
-    },
-}
-
-impl Plan {
-    /// `is_barred` is given a prompt and its session.
-    pub fn for_transcript(
-        agent: Agent,
-        path: &str,
-        input: impl BufRead,
-        is_barred: impl Fn(&str, &Prompt) -> bool,
-    ) -> io::Result<Option<Self>> {
-        let (mut spans, mut echoes, mut length) = (Vec::new(), Vec::new(), 0);
-        recall_transcript::parse(agent, path, input, &mut |head, turn| {
-            // What comes before the first prompt goes with it.
-            let span = std::mem::replace(&mut length, turn.span.end)..turn.span.end;
-            if is_barred(&head.session_id, &turn.prompt) {
-                spans.push(span);
-                echoes.extend(echo(&turn.prompt.text));
-            }
-        })?;
-        Ok((!spans.is_empty()).then_some(Self::Lines { spans, echoes, length }))
-    }
-
-    /// For `history.jsonl` and lists of titles. `is_excluded` is given a line's session and folder.
-    pub fn for_list<R: BufRead>(
-        agent: Agent,
-        input: impl Fn() -> io::Result<R>,
-        is_barred: impl Fn(&str, &Prompt) -> bool,
-        is_excluded: impl Fn(&str, &str) -> bool,
-    ) -> io::Result<Option<Self>> {
-        let (mut offsets, mut length, mut lines, mut line) = (Vec::new(), 0, input()?, Vec::new());
-        while lines.read_until(b'\n', &mut line)? > 0 {
-            let json = String::from_utf8_lossy(&line);
-            let record = Json::parse(json.trim()).unwrap_or_default().object();
-            let session =
-                ["sessionId", "session_id", "id"].iter().find_map(|key| record.get(key).string()).unwrap_or_default();
-            offsets.extend(is_excluded(&session, &record.get("project").text()).then_some(length));
-            length += line.len() as u64;
-            line.clear();
-        }
-        let typed = recall_transcript::parse_history(agent, input()?)?.lines.into_iter();
-        offsets.extend(typed.filter(|line| is_barred(&line.session_id, &line.prompt)).flat_map(|line| line.offsets));
-        offsets.sort_unstable();
-        let spans: Vec<_> = offsets.into_iter().map(|offset| offset..offset + 1).collect();
-        Ok((!spans.is_empty()).then_some(Self::Lines { spans, echoes: Vec::new(), length }))
-    }
-
-    fn apply(&self, line: &mut [u8], start: u64) {
-        let Self::Lines { spans, echoes, .. } = self else {
-            return line.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-        };
-        let next = spans.partition_point(|span| span.end <= start);
-        let is_inside = spans.get(next).is_some_and(|span| span.start < start + line.len() as u64);
-        let repeats = || {
-            let mut signs = echoes.iter().map(String::as_bytes).chain((next > 0).then_some(REQUEST_COPY));
-            signs.any(|sign| memmem::find(line, sign).is_some()) && is_echo(line)
-        };
-        if is_inside || repeats() {
-            blank(line);
-        }
-    }
-}
-
-fn echo(prompt: &str) -> Option<String> {
-    let start = Some(text::head(prompt, ECHO_CHARS)).filter(|start| !start.is_empty() && !is_blanked(start))?;
-    let mut json = serde_json::to_string(start).ok()?;
-    json.truncate(json.len() - usize::from(start != prompt));
-    Some(json)
-}
-
+/// Blanks and masks a file of JSON records.
 pub struct Blanking {
-    input: BufReader<Take<Bytes>>,
+    input: BufReader<Bytes>,
     plan: Plan,
+    masker: Masker,
+    /// Set for a source, whose agent may be halfway through a line: how much of it is archived already.
+    archived: Option<u64>,
+    /// Judges the folder that a torn record names.
+    is_excluded: Box<dyn Fn(&str) -> bool>,
     line: io::Cursor<Vec<u8>>,
     offset: u64,
+    has_ended: bool,
 }
 
 impl Blanking {
-    pub fn new(input: Bytes, plan: Plan) -> Self {
-        let length = if let Plan::Lines { length, .. } = plan { length } else { u64::MAX };
-        Self { input: BufReader::new(input.take(length)), plan, line: io::Cursor::default(), offset: 0 }
+    pub fn new(
+        input: Bytes,
+        plan: Plan,
+        masker: Masker,
+        archived: Option<u64>,
+        is_excluded: Box<dyn Fn(&str) -> bool>,
+    ) -> Self {
+        let line = io::Cursor::default();
+        Self { input: BufReader::new(input), plan, masker, archived, is_excluded, line, offset: 0, has_ended: false }
+    }
+
+    fn next_line(&mut self) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        if self.has_ended {
+            return Ok(line);
+        }
+        self.input.read_until(b'\n', &mut line)?;
+        let start = self.offset;
+        self.offset += line.len() as u64;
+        let mut ready = self.plan.judged_to.unwrap_or(u64::MAX);
+        if !line.ends_with(b"\n") {
+            self.has_ended = true;
+            ready = ready.min(start + records_on(&line).last().map_or(0, |record| record.end as u64));
+        }
+        self.sift(&mut line, start);
+        if let Some(archived) = self.archived {
+            // What is archived already must come out again, or the source would seem to have shrunk.
+            let end = ready.max(archived);
+            self.has_ended |= self.offset > end;
+            line.truncate(usize::try_from(end.saturating_sub(start)).unwrap_or(usize::MAX));
+        }
+        Ok(line)
+    }
+
+    fn sift(&self, line: &mut [u8], start: u64) {
+        let has_blanks = self.plan.blanked.range(start..start + line.len() as u64).next().is_some();
+        if has_blanks || self.plan.blanks_torn || self.names_excluded_folder(line) {
+            self.blank(line, start);
+        }
+        if self.masker.is_empty() {
+            return;
+        }
+        let original = line.to_vec();
+        if self.masker.mask(line) {
+            for record in records_on(&original) {
+                keep_shape(&original[record.clone()], &mut line[record], RECORD);
+            }
+        }
+    }
+
+    fn blank(&self, line: &mut [u8], start: u64) {
+        let mut done = 0;
+        for record in records_on(line) {
+            self.blank_torn(line, done..record.start);
+            done = record.end;
+            if let Some(depth) = self.plan.blanked.get(&(start + record.start as u64)) {
+                blank(&mut line[record], *depth);
+            }
+        }
+        self.blank_torn(line, done..line.len());
+    }
+
+    fn blank_torn(&self, line: &mut [u8], place: Range<usize>) {
+        if self.plan.blanks_torn || self.names_excluded_folder(&line[place.clone()]) {
+            line[place].iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
+        }
+    }
+
+    fn names_excluded_folder(&self, bytes: &[u8]) -> bool {
+        memmem::find_iter(bytes, FOLDER_FIELD).any(|at| {
+            let mut values =
+                serde_json::Deserializer::from_slice(&bytes[at + FOLDER_FIELD.len()..]).into_iter::<String>();
+            values.next().is_some_and(|folder| folder.is_ok_and(|folder| (self.is_excluded)(&folder)))
+        })
     }
 }
 
 impl Read for Blanking {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         if self.line.fill_buf()?.is_empty() {
-            self.line.set_position(0);
-            let line = self.line.get_mut();
-            line.clear();
-            self.input.read_until(b'\n', line)?;
-            self.plan.apply(line, self.offset);
-            self.offset += line.len() as u64;
+            self.line = io::Cursor::new(self.next_line()?);
         }
         self.line.read(into)
+    }
+}
+
+/// Turns a whole file into spaces.
+pub struct Spaces(pub Bytes);
+
+impl Read for Spaces {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(into)?;
+        into[..length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        Ok(length)
     }
 }

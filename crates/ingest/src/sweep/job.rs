@@ -8,19 +8,19 @@ use std::{
     time::Instant,
 };
 
-use recall_model::{Account, Agent, text::file_name};
+use recall_model::{Account, Agent, SessionKey, text::file_name};
 use recall_store::{
     Error, Result,
     archive::{Archive, FileKey, KeepError},
     dates,
-    index::{FileRow, FileState, Index, SessionKey, Sighting, Source, TurnRow},
+    index::{FileRow, FileState, Index, Sighting, Source, TurnRow},
     search::Tokenizer,
 };
-use recall_transcript::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Role, format, is_blanked};
+use recall_transcript::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked};
 use tokio::{runtime::Handle, sync::mpsc};
 
 use super::{Problem, Report, outline, timed::Timed};
-use crate::{Sieve, SourceFile, sources::role};
+use crate::{Admission, Sieve, SourceFile, forget::owner, sources::role};
 
 pub struct Job {
     pub key: FileKey,
@@ -40,9 +40,14 @@ impl Job {
 
 pub enum Message {
     Turn(Box<TurnRow>),
+    /// Sent before the turns that hold them.
+    Secrets(Vec<(SessionKey, String)>),
     Indexed(Box<FileRow>),
     Retired(Job),
-    Done { size: u64, report: Box<Report> },
+    Done {
+        size: u64,
+        report: Box<Report>,
+    },
     Failed(Error),
 }
 
@@ -110,7 +115,7 @@ impl Worker {
     fn archive_and_index(&mut self, job: &Job) -> Result<()> {
         let mut state = FileState::default();
         if let Some(source) = &job.source
-            && (!self.sieve.admits(source) || self.keep(source, job.known)?)
+            && self.take(source, job.known)?
         {
             (state.source_size, state.source_modified) = (source.size, source.modified);
         }
@@ -136,7 +141,8 @@ impl Worker {
                 row.titles =
                     titles.into_iter().map(|(session_id, title)| (SessionKey { agent, session_id }, title)).collect();
             }
-            Some((_, Role::Side)) | None => {}
+            Some((_, Role::Side)) => self.side_file(job, &mut input)?,
+            None => {}
         }
         if let Some(account) = &row.account {
             self.report.files_parsed += 1;
@@ -144,6 +150,31 @@ impl Worker {
             self.warn(&self.shown_path(job), account, input.inner.lost_bytes());
         }
         self.send(Message::Indexed(Box::new(row)));
+        Ok(())
+    }
+
+    /// Returns whether the source needs no other look until it changes.
+    fn take(&mut self, source: &SourceFile, known: Option<FileState>) -> Result<bool> {
+        match self.sieve.admission(source) {
+            Admission::Barred => return Ok(true),
+            Admission::Waiting => return Ok(false),
+            Admission::Admitted => {}
+        }
+        let was_read = self.keep(source, known)?;
+        if let Some(folder) = self.sieve.denied_folder(&source.key) {
+            let message =
+                format!("waits until {folder} can be read, since that may be a worktree of an excluded project");
+            self.report.problems.push(Problem { unread: true, ..Problem::new(&source.path, message) });
+        }
+        Ok(was_read && !self.sieve.is_waiting(&source.key))
+    }
+
+    /// Output that was too long for its transcript can hold a secret that the session then repeats.
+    fn side_file(&mut self, job: &Job, input: impl Read) -> Result<()> {
+        let Some(session) = owner(&job.key) else { return Ok(()) };
+        let mut bytes = Vec::new();
+        input.take(MAX_LINE_BYTES).read_to_end(&mut bytes)?;
+        send_secrets(&self.sender, &session, &bytes);
         Ok(())
     }
 
@@ -172,11 +203,20 @@ impl Worker {
     fn transcript(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
         let mut digests = self.runtime.block_on(self.index.digests(job.key.id()))?;
         let mut position = 0;
-        let parsed = recall_transcript::parse(agent, job.key.path(), input, &mut |head, turn| {
+        let generation = self.archive.current_generation(&job.key);
+        // A file that has been replaced may hold new bytes anywhere.
+        let searched_to = job.known.filter(|_| generation == 1).map_or(0, |known| known.length as u64);
+        let mut watch = |head: &recall_transcript::Head, record: &Record<'_>| {
+            if record.offset + record.source.len() as u64 > searched_to {
+                send_secrets(&self.sender, &SessionKey::new(agent, &head.session_id), record.source.as_bytes());
+            }
+        };
+        let parsed = recall_transcript::parse_watching(agent, job.key.path(), input, &mut watch, &mut |head, turn| {
             if is_blanked(&turn.prompt.text) || self.sieve.has_forgotten(&turn.prompt.id) {
                 return;
             }
-            let (turn, segments) = outline::turn_row(agent, &job.key, head, turn, position);
+            let (turn, segments) =
+                outline::turn_row(&outline::Origin { agent, file: &job.key, generation, head }, turn, position);
             position += 1;
             if digests.remove(&turn.prompt.id) != Some(turn.digest) {
                 let _ = self.sender.blocking_send(Message::Turn(Box::new(
@@ -266,5 +306,14 @@ impl Worker {
         ];
         let warnings = warnings.into_iter().filter(|(count, _)| *count > 0);
         self.report.problems.extend(warnings.map(|(count, what)| Problem::new(path, format!("{what}: {count}"))));
+    }
+}
+
+fn send_secrets(sender: &mpsc::Sender<Message>, session: &SessionKey, text: &[u8]) {
+    let values = recall_secrets::telling_values(text);
+    if !values.is_empty() {
+        // If the sweep has ended, the next message that matters finds that out.
+        let _ =
+            sender.blocking_send(Message::Secrets(values.into_iter().map(|value| (session.clone(), value)).collect()));
     }
 }

@@ -23,7 +23,14 @@ use recall_store::{
 pub use report::{Problem, Progress, Report};
 use tokio::sync::mpsc;
 
-use crate::{Sieve, SourceFile, documents, roots::roots, settle::Settler};
+use crate::{
+    Sieve, SourceFile,
+    damage::{self, Scope},
+    documents,
+    forget::shortcuts,
+    roots::roots,
+    settle::Settler,
+};
 
 pub const SWEEP_LOCK: &str = "sweep";
 
@@ -72,6 +79,12 @@ impl Sweep<'_> {
     }
 
     async fn locked(&self, store: &Store, config: &Config) -> Result<Report> {
+        self.make_shortcuts(store, config).await?;
+        let is_upgrade = store.index.has_predecessor() && !store.index.exists();
+        if is_upgrade && Rule::load(store.folder())?.takes_records() {
+            // The first release left the summaries and titles that retell a forgotten turn.
+            Rule::mark_unfinished(store.folder())?;
+        }
         if !Rule::is_unfinished(store.folder()) {
             return self.sweep(store, config).await;
         }
@@ -80,6 +93,7 @@ impl Sweep<'_> {
         // Words outlive their rows in a full-text index, so only a new one is clean.
         let mut report =
             Sweep { rebuild: true, on_progress: self.on_progress, ..Sweep::default() }.sweep(store, config).await?;
+        store.index.remove_other_versions()?;
         Rule::mark_finished(store.folder())?;
         if self.only.is_some() {
             report.add(self.sweep(store, config).await?);
@@ -88,8 +102,36 @@ impl Sweep<'_> {
         Ok(report)
     }
 
+    async fn make_shortcuts(&self, store: &Store, config: &Config) -> Result<()> {
+        let prints = shortcuts::missing(&Rule::load(store.folder())?);
+        if prints.is_empty() {
+            return Ok(());
+        }
+        let sources = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut Vec::new());
+        let (folder, archive) = (store.folder().clone(), store.archive.clone());
+        Ok(crate::parallel::blocking(move || shortcuts::make(&folder, &archive, &prints, &sources)).await??)
+    }
+
+    /// An index is the last record of a turn whose bytes are damaged, so none is given up before a look for damage.
     async fn sweep(&self, store: &Store, config: &Config) -> Result<Report> {
-        let sieve = Arc::new(Sieve::load(&store.locations, config)?);
+        let has_time = self.deadline.is_none();
+        let gives_up_index = self.rebuild || (has_time && store.index.has_predecessor());
+        if !gives_up_index && !(self.thorough && has_time) {
+            return self.take_in(store, config).await;
+        }
+        let scope = if gives_up_index { Scope::All } else { damage::scope_that_is_due(store) };
+        let findings = damage::safeguard(store, config, scope).await?;
+        let mut report = self.take_in(store, config).await?;
+        report.add(findings);
+        damage::mark_sound(store)?;
+        if gives_up_index {
+            store.index.remove_other_versions()?;
+        }
+        Ok(report)
+    }
+
+    async fn take_in(&self, store: &Store, config: &Config) -> Result<Report> {
+        let sieve = Arc::new(Sieve::load(&store.locations)?);
         let index = if self.rebuild { store.index.draft().await? } else { store.index.clone() };
         // Walking the folders and reading the index take about as long, so they are done side by side.
         let (only, roots, archive) = (self.only.clone(), roots(&store.locations, config), store.archive.clone());
@@ -104,6 +146,7 @@ impl Sweep<'_> {
         let listing = (store.archive.take_mark()? || self.thorough).then(list_archive);
         store.library.drain_spool().await?;
         index.follow_library().await?;
+        index.follow_exclusions(&sieve.exclusions().entries()).await?;
         let known = index.file_states().await?;
         let archived = match listing.or_else(|| known.is_empty().then(list_archive)) {
             Some(listing) => Some(listing.await.map_err(std::io::Error::other)??),
@@ -173,6 +216,7 @@ impl Run<'_> {
                     weight += turn.weight();
                     batch.turns.push(*turn);
                 }
+                Message::Secrets(secrets) => batch.secrets.extend(secrets),
                 Message::Indexed(file) => batch.files.push(*file),
                 Message::Retired(job) => retired.push(job),
                 Message::Done { size, report } => {
@@ -193,7 +237,7 @@ impl Run<'_> {
                 shown = Instant::now();
             }
         }
-        if !batch.turns.is_empty() || !batch.files.is_empty() {
+        if !batch.is_empty() {
             self.report.turns_written += self.index.write(batch).await?;
         }
         Ok(retired)
@@ -247,7 +291,7 @@ fn archive_despite<T>(outcome: Result<T>, locations: &Locations, config: &Config
         let archive = Archive::open(&locations.data)?;
         archive_files(
             &archive,
-            &Sieve::load(locations, config)?,
+            &Sieve::load(locations)?,
             &SourceFile::discover(&roots(locations, config), &archive, &mut Vec::new()),
         )?;
     }

@@ -1,14 +1,23 @@
 //! What the index keeps of a parsed turn or transcript.
 
-use recall_model::{Agent, Outcome, Segment, SegmentKind, Tokens, Turn, Work};
+use recall_model::{Agent, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
 use recall_store::{
     archive::FileKey,
-    index::{ResponseRow, ResponseText, SessionKey, TranscriptRow, TurnRow},
+    index::{ResponseRow, ResponseText, TranscriptRow, TurnRow},
 };
-use recall_transcript::{Head, Parsed, input_text, is_blanked, is_subagent_tool};
+use recall_transcript::{Head, Parsed, input_text, is_blanked, is_clients_subagent, is_subagent_tool};
+
+/// The transcript that a turn was read from.
+pub struct Origin<'a> {
+    pub agent: Agent,
+    pub file: &'a FileKey,
+    pub generation: u32,
+    pub head: &'a Head,
+}
 
 /// The row still lacks its text, which is worth gathering from the segments only if it changed.
-pub fn turn_row(agent: Agent, file: &FileKey, head: &Head, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
+pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
+    let &Origin { agent, file, generation, head } = origin;
     let session = SessionKey { agent, session_id: head.session_id.clone() };
     let calls: Vec<_> =
         turn.segments.iter().filter(|call| call.kind == SegmentKind::ToolUse && is_subagent_tool(&call.name)).collect();
@@ -20,6 +29,8 @@ pub fn turn_row(agent: Agent, file: &FileKey, head: &Head, turn: Turn, position:
     (row.file, row.position, row.span, row.ordinal) = (Some(file.id()), position, turn.span, turn.ordinal);
     (row.sort_at, row.ended_at, row.segment_count) = (turn.sort_at, turn.ended_at, turn.segments.len() as i64);
     (row.prompt, row.branch, row.model) = (turn.prompt, turn.branch, turn.model);
+    row.generation = generation;
+    row.visited = turn.visited;
     row.digest = row.digest_with(&turn.segments);
     (row, turn.segments)
 }
@@ -47,8 +58,7 @@ pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) 
 
 /// As opposed to one that the client ran for its own ends.
 fn was_given_a_task(subagent_id: &str, work: &Turn) -> bool {
-    let is_clients_own = ["acompact-", "aprompt_suggestion-"].iter().any(|kind| subagent_id.starts_with(kind));
-    !is_clients_own
+    !is_clients_subagent(subagent_id)
         && work.segments.first().is_some_and(|first| first.kind == SegmentKind::Notice || work.segments.len() > 1)
 }
 
@@ -69,15 +79,18 @@ fn claim(file: &FileKey, head: &Head, turn: &Turn) -> Vec<u8> {
 pub fn response_text(segments: &[Segment]) -> ResponseText {
     let mut text = ResponseText::default();
     for top in segments {
+        let mut prose = String::new();
+        let mut tools = String::new();
         for segment in Segment::walk(std::slice::from_ref(top)) {
             let is_subagents = top.subagent.is_some() && !std::ptr::eq(segment, top);
             let (words, own_part) = match segment.kind {
-                SegmentKind::Text => (segment.body.clone(), &mut text.prose),
-                SegmentKind::ToolUse if !segment.asks_recall() => (input_text(&segment.body), &mut text.tools),
+                SegmentKind::Text => (segment.body.clone(), &mut prose),
+                SegmentKind::ToolUse if !segment.asks_recall() => (input_text(&segment.body), &mut tools),
                 _ => continue,
             };
             if is_subagents { &mut text.subagents } else { own_part }.extend([words.as_str(), "\n"]);
         }
+        text.push(&top.key, &prose, &tools);
     }
     text
 }

@@ -1,6 +1,6 @@
 use std::{io, path::Path};
 
-use recall_model::Account;
+use recall_model::{Account, TurnId};
 use serde::Serialize;
 
 /// What a sweep did.
@@ -15,6 +15,8 @@ pub struct Report {
     /// For the files that were parsed.
     pub lines: Account,
     pub problems: Vec<Problem>,
+    /// Turns whose archived bytes are lost. Their prompts, prose and tool input are kept.
+    pub rescued: Vec<TurnId>,
     /// The deadline came first.
     #[serde(skip)]
     pub is_behind: bool,
@@ -44,6 +46,7 @@ impl Report {
         self.bytes_archived += file.bytes_archived;
         self.lines += &file.lines;
         self.problems.extend(file.problems);
+        self.rescued.extend(file.rescued);
         self.is_behind |= file.is_behind;
     }
 }

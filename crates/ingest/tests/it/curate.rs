@@ -42,8 +42,9 @@ async fn a_deleted_turn_stays_deleted_through_the_join_and_a_rebuild() {
 async fn cleanup_offers_only_what_is_provably_empty() {
     let home = Home::new().await;
     let mut old = home.session("old", 3);
-    old.prompt("empty")
+    old.prompt("answered with the next")
         .turn("answered", "ok")
+        .prompt("empty")
         .prompt("bookmarked")
         .prompt("tagged")
         .prompt("noted")

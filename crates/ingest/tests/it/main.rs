@@ -12,20 +12,20 @@ use std::path::Path;
 use recall_ingest::{Report, Sweep, find::Search, read::content};
 use recall_model::{Agent, Filter, Match, Segment, TurnSummary};
 use recall_store::{
-    Config, Locations, Page, Store,
+    Config, Locations, Page, Store, Verbatim,
     spool::{Caught, Spool},
 };
 use session::Session;
 
 struct Home {
-    store: Store,
+    store: Verbatim,
     folder: tempfile::TempDir,
 }
 
 impl Home {
     async fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { store: Store::open(Locations::under(folder.path())).await.unwrap(), folder }
+        Self { store: Store::open(Locations::under(folder.path())).await.unwrap().verbatim(), folder }
     }
 
     fn path(&self) -> &Path {
@@ -38,8 +38,15 @@ impl Home {
 
     fn hook(&self, session: &Session, text: &str) {
         let (session_id, cwd) = (session.id.clone(), session.cwd.display().to_string());
-        let caught =
-            Caught { agent: Agent::Claude, session_id, cwd, prompt_id: None, at: session.at, text: text.to_owned() };
+        let caught = Caught {
+            agent: Agent::Claude,
+            session_id,
+            cwd,
+            prompt_id: None,
+            at: session.at,
+            text: text.to_owned(),
+            awaits: None,
+        };
         Spool::new(self.store.folder()).put(&caught).unwrap();
     }
 

@@ -10,7 +10,7 @@ pub use line::Confidence;
 pub use place::{Place, full_path};
 use recall_ingest::{find::Search, read::content};
 use recall_model::{FileEdit, Filter, Match, Part, Segment, TurnSummary};
-use recall_store::{Config, Error, Page, Result, Store};
+use recall_store::{Config, Error, History, Page, Result};
 
 const TURNS_AT_ONCE: usize = 4;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -30,7 +30,7 @@ pub enum Target {
 
 impl Target {
     /// A relative path starts from `cwd`.
-    pub async fn parse(store: &Store, cwd: &Path, text: &str) -> Result<Self> {
+    pub async fn parse(store: &History, cwd: &Path, text: &str) -> Result<Self> {
         let path = |name: &str| cwd.join(store.locations.expand(name.as_ref()));
         let numbered = text.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
         Ok(match numbered {
@@ -47,7 +47,7 @@ impl Target {
     }
 
     /// Newest first.
-    pub async fn blame(&self, store: &Store, cwd: &Path) -> Result<Vec<Blamed>> {
+    pub async fn blame(&self, store: &History, cwd: &Path) -> Result<Vec<Blamed>> {
         match self {
             Self::File(place) => Ok(certain(changing(store, place).await?)),
             Self::Line(place, number) => writing(store, place, *number).await,
@@ -74,14 +74,14 @@ fn certain(turns: Vec<TurnSummary>) -> Vec<Blamed> {
 }
 
 /// The turns with an edit of the file that worked, newest first.
-pub async fn changing(store: &Store, place: &Place) -> Result<Vec<TurnSummary>> {
+pub async fn changing(store: &History, place: &Place) -> Result<Vec<TurnSummary>> {
     let mut turns = store.turns(&Filter { file: Some(place.name()), ..Filter::default() }, Page::ALL).await?;
     turns.retain(|turn| turn.files.iter().any(|path| place.is(path, turn)));
     Ok(turns)
 }
 
 /// Each turn's edits of the file that worked, in order, each with the position of its segment, as in `3.12`.
-pub async fn edits(store: &Store, place: &Place, turns: &[TurnSummary]) -> Result<Vec<Vec<(String, FileEdit)>>> {
+pub async fn edits(store: &History, place: &Place, turns: &[TurnSummary]) -> Result<Vec<Vec<(String, FileEdit)>>> {
     fn gather(segments: &[Segment], prefix: &str, found: &mut Vec<(String, FileEdit)>) {
         for (position, call) in segments.iter().enumerate() {
             found.extend(
@@ -102,7 +102,7 @@ pub async fn edits(store: &Store, place: &Place, turns: &[TurnSummary]) -> Resul
     stream::iter(reads).buffered(TURNS_AT_ONCE).try_collect().await
 }
 
-async fn writing(store: &Store, place: &Place, number: usize) -> Result<Vec<Blamed>> {
+async fn writing(store: &History, place: &Place, number: usize) -> Result<Vec<Blamed>> {
     if !fs_err::metadata(&place.path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES) {
         let problem = format!("{} is not a file of up to {} MiB", place.path.display(), MAX_FILE_BYTES >> 20);
         return Err(Error::refused(
@@ -138,7 +138,7 @@ async fn writing(store: &Store, place: &Place, number: usize) -> Result<Vec<Blam
         .collect())
 }
 
-async fn committing(store: &Store, cwd: &Path, id: &str) -> Result<Vec<Blamed>> {
+async fn committing(store: &History, cwd: &Path, id: &str) -> Result<Vec<Blamed>> {
     let mut turns = Vec::new();
     for id in store.turns_committing(id).await? {
         turns.push(store.turn(&id).await?);

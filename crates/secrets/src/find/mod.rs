@@ -17,6 +17,7 @@ mod web;
 use std::{ops::Range, sync::LazyLock};
 
 pub(crate) use bytes::starts_word;
+pub(crate) use looks::is_random;
 pub use names::names_a_secret;
 use triggers::{Rule, Triggers};
 
@@ -103,6 +104,11 @@ static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
     ];
     Triggers::new(groups)
 });
+
+/// What gives away the secrets of `text` wherever else they stand.
+pub fn telling_values(text: &[u8]) -> Vec<String> {
+    find(text).iter().flat_map(|secret| secret.telling_values(text)).collect()
+}
 
 /// Sorted, and not overlapping. Of two that overlap, the longer gives the kind.
 pub fn find(text: &[u8]) -> Vec<Secret> {

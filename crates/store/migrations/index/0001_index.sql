@@ -10,6 +10,9 @@ CREATE TABLE files (
     stored_size     INTEGER NOT NULL
 ) STRICT;
 
+-- What was excluded when the files were last judged.
+CREATE TABLE exclusions (entry TEXT PRIMARY KEY) STRICT;
+
 CREATE TABLE accounts (file INTEGER PRIMARY KEY, account TEXT NOT NULL) STRICT;
 
 CREATE TABLE transcripts (
@@ -45,6 +48,8 @@ CREATE TABLE sessions (
     session_id    TEXT NOT NULL,
     project       TEXT NOT NULL DEFAULT '',
     title         TEXT NOT NULL DEFAULT '',
+    -- A person gave it its title.
+    has_chosen_title INTEGER NOT NULL DEFAULT 0,
     started_at    INTEGER NOT NULL DEFAULT 0,
     ended_at      INTEGER NOT NULL DEFAULT 0,
     turn_count    INTEGER NOT NULL DEFAULT 0,
@@ -54,6 +59,7 @@ CREATE TABLE sessions (
 ) STRICT;
 CREATE INDEX sessions_by_name ON sessions (session_id);
 CREATE INDEX sessions_by_time ON sessions (ended_at, session_id);
+CREATE INDEX sessions_by_parent ON sessions (forked_from) WHERE forked_from IS NOT NULL;
 CREATE INDEX unsettled_sessions ON sessions (id) WHERE unsettled;
 
 CREATE TABLE turns (
@@ -69,6 +75,8 @@ CREATE TABLE turns (
     ended_at       INTEGER NOT NULL,
     -- NULL if no transcript holds the prompt.
     file           INTEGER,
+    -- Which generation that file was. The hook may have retired it since.
+    generation     INTEGER NOT NULL,
     position       INTEGER NOT NULL,
     span_start     INTEGER NOT NULL,
     span_end       INTEGER NOT NULL,
@@ -82,6 +90,11 @@ CREATE TABLE turns (
     ordinal        INTEGER,
     prompt_id      TEXT,
     cwd            TEXT NOT NULL,
+    -- The other folders that its work moved into, or NULL.
+    visited        TEXT,
+    -- NULL unless it was typed in another repository than its session's.
+    own_project    TEXT,
+    is_typed_elsewhere INTEGER NOT NULL DEFAULT 0,
     branch         TEXT,
     model          TEXT,
     tokens         TEXT NOT NULL,
@@ -94,6 +107,13 @@ CREATE TABLE turns (
 CREATE INDEX turns_by_time ON turns (sort_at, key, session);
 CREATE INDEX turns_by_session ON turns (session, sort_at, key);
 CREATE INDEX turns_by_file ON turns (file);
+CREATE INDEX turns_by_own_project ON turns (own_project, session) WHERE own_project IS NOT NULL;
+
+-- Every folder that a session has been in.
+CREATE TABLE folders (path TEXT NOT NULL, session INTEGER NOT NULL, PRIMARY KEY (path, session)) STRICT, WITHOUT ROWID;
+
+-- The secrets that were found anywhere in a session, and so are hidden throughout it.
+CREATE TABLE secrets (session INTEGER NOT NULL, value TEXT NOT NULL, PRIMARY KEY (session, value)) STRICT, WITHOUT ROWID;
 
 -- What snippets are cut from. `response` is compressed.
 CREATE TABLE texts (slot INTEGER PRIMARY KEY, prompt TEXT NOT NULL, response BLOB NOT NULL) STRICT;

@@ -65,7 +65,11 @@ impl Archive {
         if !top.exists() {
             return Ok(files);
         }
-        for entry in walkdir::WalkDir::new(&top).min_depth(3) {
+        for entry in walkdir::WalkDir::new(&top)
+            .min_depth(3)
+            .into_iter()
+            .filter_entry(|entry| !private::is_litter(entry.file_name()))
+        {
             let entry = entry?;
             let name = portable_path(entry.path().strip_prefix(&top).unwrap_or(entry.path()));
             if let Some(key) = name.strip_suffix(".gz").filter(|_| entry.file_type().is_file()) {

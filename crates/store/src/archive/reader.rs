@@ -92,6 +92,11 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// The length of the whole file.
+    pub fn length(&self) -> u64 {
+        self.archived.length()
+    }
+
     pub fn lost_bytes(&self) -> u64 {
         self.lost_bytes
     }

@@ -102,7 +102,7 @@ impl Archive {
 
 impl ArchivedFile {
     /// The ranges of the source that cannot be read.
-    fn gaps(mut self) -> io::Result<Vec<Range<u64>>> {
+    pub fn gaps(mut self) -> io::Result<Vec<Range<u64>>> {
         let (mut gaps, mut whole_to, mut bytes) = (Vec::new(), 0, Vec::new());
         for member in &self.members {
             if member.inflate(&mut self.file, &mut bytes)? {

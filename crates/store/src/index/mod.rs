@@ -1,29 +1,34 @@
 //! The index: turns, where their bytes are, and their full text. All of it is derived.
 //!
-//! `index/current` names the database in use. A rebuild fills a new one and then moves that
-//! pointer; every connection is taken through it, so running readers follow.
+//! `index/v5/current` names the database in use. A rebuild fills a new one and then moves that
+//! pointer; every connection is taken through it, so running readers follow. Each version has its
+//! own folder, since a `recall mcp` can outlive an upgrade.
 
 mod documents;
 mod extras;
+mod remnants;
 mod responses;
 mod rows;
 mod settle;
 mod slots;
+mod text;
 mod write;
 
 use std::sync::Arc;
 
-pub(crate) use rows::unpack;
-pub use rows::{FileRow, FileState, ResponseRow, ResponseText, SessionKey, Sighting, Source, TranscriptRow, TurnRow};
+pub use remnants::Remnant;
+pub(crate) use rows::session_number;
+pub use rows::{FileRow, FileState, ResponseRow, Sighting, Source, TranscriptRow, TurnRow};
 pub use settle::{SessionState, Settled, Settlement, TranscriptState, TurnState, TurnUpdate};
 use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
+pub use text::ResponseText;
 use tokio::sync::Mutex;
 pub use write::Batch;
 
 use crate::{DataFolder, Result, private, sql};
 
 /// Raise this when the schema, the tokens or the parsers change: the index is then built again.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 const MIGRATIONS: &[(&str, &str)] = &[("index", include_str!("../../migrations/index/0001_index.sql"))];
 
 #[derive(Clone)]
@@ -56,6 +61,18 @@ impl Index {
             Some(path) => sql::shrink_log(&mut *self.connect().await?, &path).await,
             None => Ok(()),
         }
+    }
+
+    /// Removes the files of other versions. One that is still running makes its own again.
+    pub fn remove_other_versions(&self) -> Result<()> {
+        for path in private::list(&self.folder.join("index"))? {
+            if !path.is_dir() {
+                private::remove(&path)?;
+            } else if !self.path("").starts_with(&path) {
+                fs_err::remove_dir_all(&path)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn exists(&self) -> bool {
@@ -110,7 +127,7 @@ impl Index {
     }
 
     fn path(&self, name: &str) -> std::path::PathBuf {
-        self.folder.join("index").join(name)
+        self.folder.join("index").join(format!("v{VERSION}")).join(name)
     }
 
     pub(crate) fn current_path(&self) -> Option<std::path::PathBuf> {
@@ -120,7 +137,7 @@ impl Index {
     fn current(&self) -> Option<String> {
         let name = fs_err::read_to_string(self.path("current")).ok()?;
         let is_usable = self.path(&name).metadata().is_ok_and(|file| file.len() > 0);
-        (name.starts_with(&format!("v{VERSION}-")) && is_usable).then_some(name)
+        (name.ends_with(".db") && is_usable).then_some(name)
     }
 
     async fn start(&self) -> Result<String> {
@@ -134,7 +151,7 @@ impl Index {
     }
 
     async fn create(&self) -> Result<String> {
-        let name = format!("v{VERSION}-{}.db", private::random_hex(4)?);
+        let name = format!("{}.db", private::random_hex(4)?);
         sql::migrate(&self.path(&name), MIGRATIONS).await?;
         Ok(name)
     }

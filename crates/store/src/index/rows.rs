@@ -1,21 +1,15 @@
 //! What a sweep hands to the index. Rows are made on the sweep's threads, ready to insert.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
-use recall_model::{Account, Agent, Millis, Prompt, Segment, Tokens, TurnId, Usage, Work};
+use recall_model::{Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId, Usage, Work};
 
+use super::text::{ResponseText, Searchable};
 use crate::{archive::FileKey, search::Tokenizer};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct SessionKey {
-    pub agent: Agent,
-    pub session_id: String,
-}
-
-impl SessionKey {
-    pub(crate) fn id(&self) -> i64 {
-        number(&[self.agent.key().as_bytes(), self.session_id.as_bytes()])
-    }
+/// A session's row.
+pub(crate) fn session_number(session: &SessionKey) -> i64 {
+    number(&[session.agent.key().as_bytes(), session.session_id.as_bytes()])
 }
 
 impl FileKey {
@@ -92,6 +86,8 @@ pub struct TranscriptRow {
 /// Where a prompt was seen, other than in a transcript. A turn prefers the ids of earlier kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
+    /// What the index knew of a turn when its transcript was found damaged.
+    Rescued,
     Hook,
     History,
     /// The original Recall, which had a hook of its own.
@@ -101,10 +97,11 @@ pub enum Source {
 }
 
 impl Source {
-    pub const ALL: [Self; 4] = [Self::Hook, Self::History, Self::OlderHook, Self::OlderCopy];
+    pub const ALL: [Self; 5] = [Self::Rescued, Self::Hook, Self::History, Self::OlderHook, Self::OlderCopy];
 
     pub fn key(self) -> &'static str {
         match self {
+            Self::Rescued => "rescued",
             Self::Hook => crate::library::HOOK,
             Self::History => "history",
             Self::OlderHook => "older-hook",
@@ -146,70 +143,6 @@ impl ResponseRow {
     }
 }
 
-/// The searchable text of a response.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ResponseText {
-    pub prose: String,
-    pub tools: String,
-    /// Subagents that were inline in the transcript.
-    pub subagents: String,
-    /// Subagents with transcripts of their own.
-    pub subagent_files: String,
-    /// Segments as a person rewrote them.
-    pub edits: String,
-}
-
-impl ResponseText {
-    /// The parts, with a byte between them that UTF-8 never holds.
-    pub(crate) fn pack(&self) -> Vec<u8> {
-        compress(
-            &[&self.prose, &self.tools, &self.subagents, &self.subagent_files, &self.edits]
-                .map(|part| part.as_bytes())
-                .join(&0xff),
-        )
-    }
-}
-
-pub(crate) fn unpack(packed: &[u8]) -> ResponseText {
-    let bytes = decompress(packed);
-    let mut start = 0;
-    let mut parts = memchr::memchr_iter(0xff, &bytes)
-        .chain([bytes.len()])
-        .map(|end| str::from_utf8(&bytes[std::mem::replace(&mut start, end + 1)..end]).unwrap_or_default().to_owned());
-    let [prose, tools, subagents, subagent_files, edits] = [(); 5].map(|()| parts.next().unwrap_or_default());
-    ResponseText { prose, tools, subagents, subagent_files, edits }
-}
-
-pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    // Most texts are short, and making a compressor takes longer than using it.
-    thread_local!(static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> = zstd::bulk::Compressor::new(1).unwrap_or_default().into());
-    COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).unwrap_or_default()
-}
-
-pub(crate) fn decompress(bytes: &[u8]) -> Vec<u8> {
-    const MAX_BYTES: u64 = 1 << 30;
-    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
-    zstd::bulk::decompress(bytes, length.min(MAX_BYTES) as usize).unwrap_or_default()
-}
-
-/// A turn's text as the index holds it.
-#[derive(Default)]
-pub(crate) struct Searchable {
-    pub response: Vec<u8>,
-    pub columns: [String; 4],
-    pub spellings: Vec<(String, String)>,
-}
-
-impl Searchable {
-    pub fn new(prompt: &str, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {
-        let mut columns =
-            [prompt, &response.prose, &response.tools, &response.subagents].map(|text| tokenizer.tokens(text));
-        columns[1] += &tokenizer.tokens(&response.edits);
-        columns[3] += &tokenizer.tokens(&response.subagent_files);
-        Self { response: response.pack(), columns, spellings: tokenizer.take_spellings() }
-    }
-}
-
 pub struct TurnRow {
     pub prompt: Prompt,
     pub session: SessionKey,
@@ -217,6 +150,8 @@ pub struct TurnRow {
     pub sort_at: Millis,
     pub ended_at: Millis,
     pub file: Option<i64>,
+    pub generation: u32,
+    pub visited: BTreeSet<String>,
     pub position: i64,
     pub span: Range<u64>,
     /// Of several transcripts that hold a turn, the one with the lowest claim has it.
@@ -245,6 +180,8 @@ impl TurnRow {
             session,
             machine,
             file: None,
+            generation: 0,
+            visited: BTreeSet::new(),
             position: i64::MIN / 2,
             span: 0..0,
             claim: Vec::new(),
@@ -265,9 +202,10 @@ impl TurnRow {
     /// Equal digests mean that the row need not be written again.
     pub fn digest_with(&self, segments: &[Segment]) -> i64 {
         let Prompt { text, at, prompt_id, cwd, .. } = &self.prompt;
-        let place = (self.session.id(), self.sort_at, self.ended_at, self.position, &self.span, self.ordinal);
+        let place =
+            (session_number(&self.session), self.sort_at, self.ended_at, self.position, &self.span, self.ordinal);
         let facts = (at, prompt_id, cwd, self.segment_count, &self.branch, &self.model, self.tokens, &self.subagents);
-        let rest = crate::sql::json(&(place, facts, &self.changed_files, &self.work));
+        let rest = crate::sql::json(&(place, facts, &self.changed_files, &self.work, self.generation, &self.visited));
         let bodies: String = Segment::walk(segments).flat_map(|segment| [&segment.body, "\0"]).collect();
         number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])
     }

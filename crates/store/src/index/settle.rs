@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use recall_model::{MINUTE, Millis, Prompt, TurnId};
+use recall_model::{MINUTE, Millis, Prompt, SessionKey, TurnId};
 use serde::Serialize;
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{Index, SessionKey, Sighting, Source, TurnRow, extras, write};
+use super::{Index, Sighting, Source, TurnRow, extras, session_number, write};
 use crate::{Result, archive::FileKey, search::Tokenizer, sql};
 
 const SESSIONS_AT_ONCE: i64 = 250;
@@ -19,6 +19,7 @@ pub struct SessionState {
     pub key: SessionKey,
     /// A title that is kept outside the transcripts.
     pub listed_title: Option<String>,
+    pub secrets: Vec<String>,
     /// Oldest first, as are the other lists.
     pub transcripts: Vec<TranscriptState>,
     pub turns: Vec<TurnState>,
@@ -44,26 +45,30 @@ pub struct TranscriptState {
 pub struct TurnState {
     /// Only the start of a long text.
     pub prompt: Prompt,
-    pub shown_id: TurnId,
+    pub standing: TurnUpdate,
     pub machine: String,
     pub ended_at: Millis,
     pub has_transcript: bool,
     pub ordinal: Option<i64>,
-    pub rewound: bool,
     pub subagents: Option<Vec<String>>,
 }
 
-#[derive(Serialize)]
+/// What settling decides of a turn.
+#[derive(Clone, Default, PartialEq, Serialize)]
 pub struct TurnUpdate {
     pub key: TurnId,
     pub shown_id: TurnId,
     pub rewound: bool,
+    /// The repository that it was typed in, if that is not its session's.
+    pub own_project: Option<String>,
+    pub is_typed_elsewhere: bool,
 }
 
 #[derive(Default, Serialize)]
 pub struct Settled {
     pub project: String,
     pub title: String,
+    pub has_chosen_title: bool,
     pub started_at: Millis,
     pub ended_at: Millis,
     pub turn_count: usize,
@@ -124,12 +129,19 @@ impl Index {
             return Ok(Vec::new());
         }
         adopt_strays(&mut db).await?;
-        let sessions = "SELECT id, agent, session_id, titles.title FROM sessions LEFT JOIN titles ON session = id WHERE unsettled LIMIT ?";
+        let sessions = "SELECT s.id, agent, session_id, titles.title,
+                (SELECT json_group_array(value) FROM secrets WHERE secrets.session = s.id) AS secrets
+            FROM sessions s LEFT JOIN titles ON titles.session = s.id WHERE unsettled LIMIT ?";
         let mut states = HashMap::new();
         for row in sqlx::query(sessions).bind(SESSIONS_AT_ONCE).fetch_all(&mut *db).await? {
-            let (key, listed_title) = (session_key(&row)?, row.try_get("title")?);
-            let state =
-                SessionState { key, listed_title, transcripts: Vec::new(), turns: Vec::new(), sightings: Vec::new() };
+            let state = SessionState {
+                key: session_key(&row)?,
+                listed_title: row.try_get("title")?,
+                secrets: sql::from_json(row.try_get("secrets")?),
+                transcripts: Vec::new(),
+                turns: Vec::new(),
+                sightings: Vec::new(),
+            };
             states.insert(row.try_get::<i64, _>("id")?, state);
         }
         let ids = sql::json(&states.keys().collect::<Vec<_>>());
@@ -139,7 +151,8 @@ impl Index {
         for row in sqlx::query(transcripts).bind(&ids).fetch_all(&mut *db).await? {
             owner(&mut states, &row)?.transcripts.push(transcript(&row)?);
         }
-        let turns = "SELECT session, key, id, machine, at, ended_at, file, ordinal, rewound, prompt_id, cwd, subagents, substr(prompt, 1, ?) AS text
+        let turns = "SELECT session, key, id, machine, at, ended_at, file, ordinal, rewound, prompt_id, cwd, subagents,
+                own_project, is_typed_elsewhere, substr(prompt, 1, ?) AS text
             FROM turns JOIN texts USING (slot) WHERE session IN (SELECT value FROM json_each(?)) ORDER BY session, sort_at, key";
         for row in sqlx::query(turns).bind(COMPARED_CHARS).bind(&ids).fetch_all(&mut *db).await? {
             owner(&mut states, &row)?.turns.push(turn(&row)?);
@@ -161,10 +174,13 @@ impl Index {
         let mut db = db.begin_with("BEGIN IMMEDIATE").await?;
         write::remove_turns(&mut db, &settlement.removed_turns.iter().collect::<Vec<_>>()).await?;
         write::write_turns(&mut db, settlement.new_turns).await?;
-        let sessions: Vec<_> = settlement.sessions.iter().map(|(key, settled)| (key.id(), settled)).collect();
+        let sessions: Vec<_> =
+            settlement.sessions.iter().map(|(key, settled)| (session_number(key), settled)).collect();
         let updates = [
             (
-                "UPDATE turns SET id = value ->> 'shown_id', rewound = value ->> 'rewound' FROM json_each(?) WHERE turns.key = value ->> 'key'",
+                "UPDATE turns SET id = value ->> 'shown_id', rewound = value ->> 'rewound',
+                    own_project = value ->> 'own_project', is_typed_elsewhere = value ->> 'is_typed_elsewhere'
+                FROM json_each(?) WHERE turns.key = value ->> 'key'",
                 sql::json(&settlement.turns),
             ),
             (
@@ -178,7 +194,8 @@ impl Index {
             (
                 "UPDATE sessions SET unsettled = 0, project = value ->> '$[1].project', title = value ->> '$[1].title',
                      started_at = value ->> '$[1].started_at', ended_at = value ->> '$[1].ended_at',
-                     turn_count = value ->> '$[1].turn_count', forked_from = value ->> '$[1].forked_from'
+                     has_chosen_title = value ->> '$[1].has_chosen_title',
+                    turn_count = value ->> '$[1].turn_count', forked_from = value ->> '$[1].forked_from'
                  FROM json_each(?) WHERE sessions.id = value ->> 0",
                 sql::json(&sessions),
             ),
@@ -261,12 +278,17 @@ fn transcript(row: &SqliteRow) -> Result<TranscriptState> {
 fn turn(row: &SqliteRow) -> Result<TurnState> {
     Ok(TurnState {
         prompt: prompt(row, "key")?,
-        shown_id: TurnId::stored(row.try_get::<String, _>("id")?),
+        standing: TurnUpdate {
+            key: TurnId::stored(row.try_get::<String, _>("key")?),
+            shown_id: TurnId::stored(row.try_get::<String, _>("id")?),
+            rewound: row.try_get("rewound")?,
+            own_project: row.try_get("own_project")?,
+            is_typed_elsewhere: row.try_get("is_typed_elsewhere")?,
+        },
         machine: row.try_get("machine")?,
         ended_at: row.try_get("ended_at")?,
         has_transcript: row.try_get::<Option<i64>, _>("file")?.is_some(),
         ordinal: row.try_get("ordinal")?,
-        rewound: row.try_get("rewound")?,
         subagents: row.try_get::<Option<&str>, _>("subagents")?.map(sql::from_json),
     })
 }

@@ -1,14 +1,13 @@
 //! Writes what a sweep found. Any order of batches ends in the same index.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use recall_model::TurnId;
+use recall_model::{SessionKey, TurnId};
 use sqlx::{Connection, SqliteConnection};
 
 use super::{
-    FileRow, FileState, Index, SessionKey, Sighting, TurnRow, responses,
-    rows::{Searchable, compress},
-    slots,
+    FileRow, FileState, Index, Sighting, TurnRow, responses, session_number, slots,
+    text::{Searchable, compress},
 };
 use crate::{
     Result,
@@ -19,6 +18,14 @@ use crate::{
 pub struct Batch {
     pub turns: Vec<TurnRow>,
     pub files: Vec<FileRow>,
+    /// Each with the session that it was found in.
+    pub secrets: Vec<(SessionKey, String)>,
+}
+
+impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.turns.is_empty() && self.files.is_empty() && self.secrets.is_empty()
+    }
 }
 
 impl Index {
@@ -46,10 +53,29 @@ impl Index {
         Ok(sql::from_json(&ids))
     }
 
+    /// Notes what is excluded now. If anything no longer is, every source is read again by this sweep.
+    pub async fn follow_exclusions(&self, entries: &BTreeSet<String>) -> Result<()> {
+        let mut db = self.connect().await?;
+        let before: Vec<String> =
+            sqlx::query_scalar("SELECT entry FROM exclusions ORDER BY 1").fetch_all(&mut *db).await?;
+        if before.iter().eq(entries) {
+            return Ok(());
+        }
+        let mut db = db.begin_with("BEGIN IMMEDIATE").await?;
+        if before.iter().any(|entry| !entries.contains(entry)) {
+            sqlx::query("UPDATE files SET source_modified = 0").execute(&mut *db).await?;
+        }
+        let replace = "DELETE FROM exclusions; INSERT INTO exclusions SELECT value FROM json_each(?);
+            UPDATE progress SET revision = revision + 1";
+        sqlx::query(replace).bind(sql::json(entries)).execute(&mut *db).await?;
+        Ok(db.commit().await?)
+    }
+
     /// Returns how many turns were written.
     pub async fn write(&self, batch: Batch) -> Result<usize> {
         let mut db = self.connect().await?;
         let mut db = db.begin_with("BEGIN IMMEDIATE").await?;
+        write_secrets(&mut db, batch.secrets).await?;
         let written = write_turns(&mut db, batch.turns).await?;
         write_files(&mut db, &batch.files).await?;
         db.commit().await?;
@@ -57,10 +83,24 @@ impl Index {
     }
 }
 
+async fn write_secrets(db: &mut SqliteConnection, secrets: Vec<(SessionKey, String)>) -> Result<()> {
+    insert(db, ("INSERT OR IGNORE INTO secrets", ""), secrets, |mut row, (session, value)| {
+        row.push_bind(session_number(&session)).push_bind(value);
+    })
+    .await
+}
+
+async fn write_folders(db: &mut SqliteConnection, folders: HashSet<(&String, &SessionKey)>) -> Result<()> {
+    insert(db, ("INSERT OR IGNORE INTO folders", ""), folders, |mut row, (path, session)| {
+        row.push_bind(path).push_bind(session_number(session));
+    })
+    .await
+}
+
 pub(super) async fn unsettle(db: &mut SqliteConnection, sessions: HashSet<&SessionKey>) -> Result<()> {
     let upsert = ("INSERT INTO sessions (id, agent, session_id)", "ON CONFLICT DO UPDATE SET unsettled = 1");
     insert(db, upsert, sessions, |mut row, session| {
-        row.push_bind(session.id()).push_bind(session.agent.key()).push_bind(&session.session_id);
+        row.push_bind(session_number(&session)).push_bind(session.agent.key()).push_bind(&session.session_id);
     })
     .await
 }
@@ -95,8 +135,15 @@ pub(super) async fn write_turns(db: &mut SqliteConnection, mut turns: Vec<TurnRo
     let keys = sql::json(&turns.iter().map(|turn| &turn.prompt.id).collect::<Vec<_>>());
     let held: Vec<(String, Option<i64>, Vec<u8>)> = sqlx::query_as(held).bind(keys).fetch_all(&mut *db).await?;
     let held: HashMap<_, _> = held.into_iter().map(|(key, file, claim)| (TurnId::stored(key), (file, claim))).collect();
-    turns
-        .retain(|turn| held.get(&turn.prompt.id).is_none_or(|(file, claim)| *file == turn.file || turn.claim < *claim));
+    turns.retain(|turn| match held.get(&turn.prompt.id) {
+        Some((file @ Some(_), claim)) => *file == turn.file || (turn.file.is_some() && turn.claim < *claim),
+        Some((None, _)) | None => true,
+    });
+    let mut folders = HashSet::new();
+    for turn in &turns {
+        folders.extend(turn.visited.iter().chain([&turn.prompt.cwd]).map(|folder| (folder, &turn.session)));
+    }
+    write_folders(db, folders).await?;
     let replaced: Vec<_> = turns.iter().map(|turn| &turn.prompt.id).filter(|key| held.contains_key(key)).collect();
     remove_turns(db, &replaced).await?;
     unsettle(db, turns.iter().map(|turn| &turn.session).collect()).await?;
@@ -104,16 +151,22 @@ pub(super) async fn write_turns(db: &mut SqliteConnection, mut turns: Vec<TurnRo
     turns.sort_by_key(|turn| turn.sort_at);
     let slots = slots::assign(db, &turns.iter().map(|turn| turn.sort_at).collect::<Vec<_>>()).await?;
     let into = "INSERT INTO turns (slot, key, id, session, machine, sort_at, at, ended_at, file, position, span_start,
-        span_end, claim, digest, segment_count, ordinal, prompt_id, cwd, branch, model, tokens, subagents, changed_files, work)";
+        span_end, claim, digest, segment_count, ordinal, prompt_id, cwd, branch, model, tokens, subagents, changed_files, work,
+        generation, visited)";
     insert(db, (into, ""), slots.iter().zip(&turns), |mut row, (slot, turn)| {
         let (prompt, key) = (&turn.prompt, turn.prompt.id.as_str());
-        row.push_bind(slot).push_bind(key).push_bind(key).push_bind(turn.session.id()).push_bind(&turn.machine);
+        row.push_bind(slot)
+            .push_bind(key)
+            .push_bind(key)
+            .push_bind(session_number(&turn.session))
+            .push_bind(&turn.machine);
         row.push_bind(turn.sort_at).push_bind(prompt.at).push_bind(turn.ended_at).push_bind(turn.file);
         row.push_bind(turn.position).push_bind(turn.span.start as i64).push_bind(turn.span.end as i64);
         row.push_bind(&turn.claim).push_bind(turn.digest).push_bind(turn.segment_count).push_bind(turn.ordinal);
         row.push_bind(&prompt.prompt_id).push_bind(&prompt.cwd).push_bind(&turn.branch).push_bind(&turn.model);
         row.push_bind(sql::json(&turn.tokens)).push_bind(turn.subagents.as_ref().map(sql::json));
         row.push_bind(sql::json(&turn.changed_files)).push_bind(sql::json(&turn.work));
+        row.push_bind(turn.generation).push_bind((!turn.visited.is_empty()).then(|| sql::json(&turn.visited)));
     })
     .await?;
     let texts: Vec<_> = slots.into_iter().zip(turns).map(|(slot, turn)| (slot, turn.prompt.text, turn.text)).collect();
@@ -146,9 +199,18 @@ pub(super) async fn write_spellings(db: &mut SqliteConnection, texts: Vec<&Searc
 
 pub(super) async fn write_sightings(db: &mut SqliteConnection, sightings: Vec<&Sighting>) -> Result<()> {
     unsettle(db, sightings.iter().map(|sighting| &sighting.session).collect()).await?;
+    let mut secrets = Vec::new();
+    for Sighting { session, prompt, .. } in &sightings {
+        let values = recall_secrets::telling_values(prompt.text.as_bytes());
+        secrets.extend(values.into_iter().map(|value| (session.clone(), value)));
+    }
+    write_secrets(db, secrets).await?;
     let into = "INSERT OR IGNORE INTO sightings (id, source, session, is_stray, agent, machine, at, prompt_id, cwd, text, same_as)";
     insert(db, (into, ""), sightings, |mut row, Sighting { source, session, is_stray, machine, prompt, same_as }| {
-        row.push_bind(prompt.id.as_str()).push_bind(source.key()).push_bind(session.id()).push_bind(is_stray);
+        row.push_bind(prompt.id.as_str())
+            .push_bind(source.key())
+            .push_bind(session_number(&session))
+            .push_bind(is_stray);
         row.push_bind(session.agent.key()).push_bind(machine).push_bind(prompt.at).push_bind(&prompt.prompt_id);
         row.push_bind(&prompt.cwd).push_bind(&prompt.text).push_bind(same_as.as_ref().map(TurnId::as_str));
     })
@@ -183,12 +245,16 @@ async fn write_transcripts(db: &mut SqliteConnection, files: &[FileRow]) -> Resu
         WHERE id IN (SELECT session FROM transcripts WHERE file IN (SELECT value FROM json_each(?)))";
     sqlx::query(before).bind(&ids).execute(&mut *db).await?;
     unsettle(db, transcripts.iter().map(|(_, transcript)| &transcript.session).collect()).await?;
+    write_folders(db, transcripts.iter().map(|(_, it)| (&it.cwd, &it.session)).collect()).await?;
     let responses = transcripts.iter().flat_map(|(file, it)| it.responses.iter().map(|row| (None, Some(*file), row)));
     responses::queue(db, responses.collect()).await?;
     let into = "INSERT OR REPLACE INTO transcripts (file, session, agent, subagent_id, cwd, first_at, last_at, title,
         title_is_custom, forked_from, undoes_from, rewound, changed_files, tokens, work, words)";
     insert(db, (into, ""), transcripts, |mut row, (file, it)| {
-        row.push_bind(file).push_bind(it.session.id()).push_bind(it.session.agent.key()).push_bind(&it.subagent_id);
+        row.push_bind(file)
+            .push_bind(session_number(&it.session))
+            .push_bind(it.session.agent.key())
+            .push_bind(&it.subagent_id);
         row.push_bind(&it.cwd).push_bind(it.first_at).push_bind(it.last_at).push_bind(&it.title);
         row.push_bind(it.title_is_custom).push_bind(&it.forked_from).push_bind(it.undoes_from);
         row.push_bind(sql::json(&it.rewound)).push_bind(sql::json(&it.changed_files)).push_bind(sql::json(&it.tokens));
@@ -213,7 +279,7 @@ async fn write_titles(db: &mut SqliteConnection, files: &[FileRow]) -> Result<()
     let latest_wins = "ON CONFLICT DO UPDATE SET (title, file_key, generation) = (excluded.title, excluded.file_key, excluded.generation)
         WHERE (excluded.generation, excluded.file_key) >= (generation, file_key)";
     insert(db, ("INSERT INTO titles", latest_wins), titles, |mut row, (file, (session, title))| {
-        row.push_bind(session.id())
+        row.push_bind(session_number(&session))
             .push_bind(title)
             .push_bind(file.as_str())
             .push_bind(file.generation().unwrap_or(u32::MAX));

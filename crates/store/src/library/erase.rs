@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use recall_model::{Agent, Millis, SessionKey};
 use recall_secrets::Masker;
 use sqlx::{Connection, SqliteConnection};
 
@@ -88,12 +89,7 @@ async fn erase(db: &mut SqliteConnection, rule: &Rule) -> Result<()> {
     if !masker.is_empty() {
         sqlx::raw_sql("UPDATE recalls SET asked = '', text = ''; DELETE FROM digests").execute(&mut *work).await?;
     }
-    let quoting = sqlx::query(
-        "DELETE FROM digests WHERE session_id IN (SELECT value FROM json_each(?1));
-         DELETE FROM recalls WHERE session_id IN (SELECT value FROM json_each(?1)) OR EXISTS (
-            SELECT 1 FROM json_each(sources) WHERE value IN (SELECT value FROM json_each(?1) UNION SELECT value FROM json_each(?2)))",
-    );
-    quoting.bind(sql::json(&rule.sessions)).bind(sql::json(&rule.turns)).execute(&mut *work).await?;
+    erase_log(&mut work, rule).await?;
     work.commit().await?;
 
     sqlx::raw_sql("VACUUM").execute(&mut *db).await?;
@@ -104,5 +100,28 @@ async fn erase(db: &mut SqliteConnection, rule: &Rule) -> Result<()> {
             "Close it, then run `recall import` to finish.",
         ));
     }
+    Ok(())
+}
+
+/// Drops the digests and the entries of the recall log that could quote what went.
+async fn erase_log(db: &mut SqliteConnection, rule: &Rule) -> Result<()> {
+    let projects =
+        sqlx::query_as("SELECT project, min(at) FROM recalls GROUP BY 1 UNION SELECT project, at FROM digests");
+    let mut projects: Vec<(String, Millis)> = projects.fetch_all(&mut *db).await?;
+    projects.retain(|(project, at)| rule.covers_folder(project, *at));
+    let projects: Vec<_> = projects.into_iter().map(|(project, _)| project).collect();
+    let mut ids: Vec<String> = rule.turns.iter().map(ToString::to_string).collect();
+    for session in &rule.sessions {
+        ids.push(session.id().to_owned());
+        ids.extend(Agent::ALL.map(|agent| SessionKey::new(agent, session.id()).to_string()));
+    }
+    // A note that was forgotten has left no fact behind.
+    let quoting = sqlx::query(
+        "DELETE FROM digests WHERE session_id IN (SELECT value FROM json_each(?1)) OR project IN (SELECT value FROM json_each(?2));
+         DELETE FROM recalls WHERE session_id IN (SELECT value FROM json_each(?1)) OR project IN (SELECT value FROM json_each(?2))
+            OR EXISTS (SELECT 1 FROM json_each(sources) source WHERE source.value IN (SELECT value FROM json_each(?1))
+                OR (source.value LIKE 'note-%' AND source.value NOT IN (SELECT subject FROM facts)))",
+    );
+    quoting.bind(sql::json(&ids)).bind(sql::json(&projects)).execute(db).await?;
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! The library's rows as plain values: for other machines, for backups and for older tools' text.
 
-use recall_model::{Agent, Millis, TurnId};
-use recall_secrets::Masker;
+use recall_model::{Agent, Millis, Note, SessionKey, TurnId};
+use recall_secrets::{Masker, Shape};
 use serde::{Deserialize, Serialize};
 use sqlx::{Connection, SqliteConnection};
 
-use super::Library;
+use super::{Kind, Library};
 use crate::{Clock, Result, Rule, sql};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,18 +59,63 @@ impl Rows {
     /// Drops and masks what was forgotten. Returns whether there was any.
     pub fn forget(&mut self, rule: &Rule, masker: &Masker) -> bool {
         let count = self.changes.len() + self.prompts.len();
-        self.changes.retain(|change| !rule.turns.contains(&TurnId::stored(&change.subject)));
-        self.prompts.retain(|prompt| {
-            let clock = if prompt.source == super::HOOK { Clock::Trusted } else { Clock::Doubtful };
-            !(prompt.same_as.iter().chain([&prompt.id]).any(|id| rule.turns.contains(id))
-                || rule.covers_prompt(masker, &prompt.session_id, &prompt.text, prompt.at, clock))
-        });
-        let has_dropped = count > self.changes.len() + self.prompts.len();
-        let changed =
-            self.changes.iter_mut().flat_map(|row| [Some(&mut row.subject), Some(&mut row.name), row.value.as_mut()]);
-        let typed =
-            self.prompts.iter_mut().flat_map(|row| [Some(&mut row.cwd), Some(&mut row.text), row.response.as_mut()]);
-        changed.chain(typed).flatten().fold(has_dropped, |any, text| masker.mask_text(text) | any)
+        self.changes.retain(|change| !change.is_forgotten(rule));
+        self.prompts.retain(|prompt| !prompt.is_forgotten(rule, masker));
+        let mut has_changed = count > self.changes.len() + self.prompts.len();
+        for change in &mut self.changes {
+            has_changed |= change.mask(masker);
+        }
+        for prompt in &mut self.prompts {
+            has_changed |= masker.mask_text(&mut prompt.cwd);
+            has_changed |= masker.mask_text(&mut prompt.text);
+            has_changed |= prompt.response.as_mut().is_some_and(|json| masker.mask_json(json, SEGMENTS));
+        }
+        has_changed
+    }
+}
+
+/// The shape of a response that is kept in the library.
+const SEGMENTS: Shape = Shape { structure: &["kind", "key", "call_id", "change"], payloads: &[] };
+
+impl ChangeRow {
+    /// The folder that it is about, if it is about one: a project's name, its remote, or a note saved in it.
+    pub fn folder(&self) -> Option<String> {
+        const OF_FOLDERS: [Kind; 5] = [Kind::Alias, Kind::Merge, Kind::Folder, Kind::Remote, Kind::Repository];
+        if self.kind == Kind::Remembered.key() {
+            return Some(serde_json::from_str::<Note>(self.value.as_ref()?).ok()?.project);
+        }
+        OF_FOLDERS.iter().any(|kind| kind.key() == self.kind).then(|| self.subject.clone())
+    }
+
+    fn is_forgotten(&self, rule: &Rule) -> bool {
+        let made_at = self.clock >> 16;
+        rule.turns.contains(&TurnId::stored(&self.subject))
+            || self.folder().is_some_and(|folder| rule.covers_folder(&folder, made_at))
+    }
+
+    fn mask(&mut self, masker: &Masker) -> bool {
+        let has_masked_value = match &mut self.value {
+            Some(note) if self.kind == Kind::Remembered.key() => masker.mask_json(note, Shape::default()),
+            Some(text) => masker.mask_text(text),
+            None => false,
+        };
+        // Any other subject is an id, and a mask would cut the change off from it.
+        let has_masked_subject = crate::Folder::is_path(&self.subject) && masker.mask_text(&mut self.subject);
+        let has_masked_tag = self.kind == Kind::Tag.key() && masker.mask_text(&mut self.name);
+        has_masked_value || has_masked_subject || has_masked_tag
+    }
+}
+
+impl PromptRow {
+    pub fn session(&self) -> SessionKey {
+        SessionKey::new(self.agent, &self.session_id)
+    }
+
+    fn is_forgotten(&self, rule: &Rule, masker: &Masker) -> bool {
+        let clock = if self.source == super::HOOK { Clock::Trusted } else { Clock::Doubtful };
+        self.same_as.iter().chain([&self.id]).any(|id| rule.turns.contains(id))
+            || rule.covers_prompt(masker, &self.session(), &self.text, self.at, clock)
+            || rule.covers_folder(&self.cwd, self.at)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use recall_model::{Document, Note};
+use recall_model::{Document, Millis, Note};
 
 use super::Library;
 use crate::{Result, dates, sql};
@@ -28,13 +28,15 @@ pub enum Kind {
     Folder,
     /// Of a project's path, named by its machine; the value is its git remote.
     Remote,
+    /// Of a project's path, named by its machine: git was found there.
+    Repository,
     /// Of a machine's id; the value is its name.
     Machine,
     /// Of a note's id; the value is the note as JSON.
     Remembered,
-    /// Of a turn, a session or a document that is never injected.
+    /// Of a turn's id, a session's key or a document's id, which is never injected.
     Muted,
-    /// Of a session's id; the value is the project's name that `import-file` was given.
+    /// Of a session's key; the value is the project's name that `import-file` was given.
     Label,
 }
 
@@ -50,6 +52,7 @@ impl Kind {
             Self::Merge => "merge",
             Self::Folder => "folder",
             Self::Remote => "remote",
+            Self::Repository => "repository",
             Self::Machine => "machine",
             Self::Remembered => "remembered",
             Self::Muted => "muted",
@@ -119,6 +122,15 @@ impl Library {
         let facts = sqlx::query_as("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
         let rows = facts.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
         Ok(rows.into_iter().map(|(subject, name, value)| Fact { kind, subject, name, value }).collect())
+    }
+
+    /// Whether anything was deleted, edited, muted or removed since `at`, on any machine.
+    pub async fn has_withdrawn_since(&self, at: Millis) -> Result<bool> {
+        let withdrawn = sqlx::query(
+            "SELECT 1 FROM changes WHERE clock >= ?
+             AND (kind IN ('deleted', 'edit', 'muted', 'note') OR (kind = 'remembered' AND value IS NULL))",
+        );
+        Ok(withdrawn.bind(at << 16).fetch_optional(&mut *self.connection().await?).await?.is_some())
     }
 
     /// The project of each machine's folders, as found when the folder was first seen.

@@ -32,6 +32,8 @@ impl Library {
     }
 
     pub async fn drain_spool(&self) -> Result<()> {
-        self.take(&Spool::new(&self.folder).waiting()?).await
+        let spool = Spool::new(&self.folder);
+        spool.settle(None)?;
+        self.take(&spool.waiting()?).await
     }
 }

@@ -1,6 +1,6 @@
 //! The recall log, and the digests of sessions that have ended.
 
-use recall_model::Millis;
+use recall_model::{Millis, SessionKey};
 use serde::{Deserialize, Serialize};
 
 use super::Library;
@@ -46,7 +46,7 @@ pub struct Recall {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Digest {
-    pub session_id: String,
+    pub session: SessionKey,
     pub project: String,
     pub at: Millis,
     pub text: String,
@@ -65,14 +65,15 @@ impl Library {
     }
 
     /// Newest first.
-    pub async fn recalls(&self, session_id: Option<&str>, since: Millis) -> Result<Vec<Recall>> {
+    pub async fn recalls(&self, session: Option<&SessionKey>, since: Millis) -> Result<Vec<Recall>> {
         let mut sql = sql::Sql::new(
             "SELECT json_group_array(json_object('at', at, 'kind', kind, 'caller', caller, 'session_id', session_id,
                 'project', project, 'asked', asked, 'text', text, 'sources', json(sources)) ORDER BY seq DESC) FROM recalls WHERE at >= ",
         );
         sql.push_bind(since);
-        if let Some(session_id) = session_id {
-            sql.push(" AND session_id = ").push_bind(session_id);
+        if let Some(session) = session {
+            sql.push(" AND session_id = ").push_bind(&session.session_id);
+            sql.push(" AND caller = ").push_bind(session.agent.key());
         }
         Ok(sql::from_json(&sql.build_query_scalar::<String>().fetch_one(&mut *self.connection().await?).await?))
     }
@@ -82,7 +83,7 @@ impl Library {
             "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?);
              DELETE FROM digests WHERE session_id NOT IN (SELECT session_id FROM digests ORDER BY at DESC LIMIT ?)",
         );
-        let kept = kept.bind(&digest.session_id).bind(&digest.project).bind(digest.at).bind(&digest.text);
+        let kept = kept.bind(digest.session.to_string()).bind(&digest.project).bind(digest.at).bind(&digest.text);
         kept.bind(KEPT_DIGESTS).execute(&mut *self.connection().await?).await?;
         Ok(())
     }
@@ -90,8 +91,11 @@ impl Library {
     /// Newest first.
     pub async fn digests(&self, project: Option<&str>, limit: usize) -> Result<Vec<Digest>> {
         let digests = "SELECT session_id, project, at, text FROM digests WHERE project = coalesce(?, project) ORDER BY at DESC LIMIT ?";
-        let rows =
+        let rows: Vec<(String, _, _, _)> =
             sqlx::query_as(digests).bind(project).bind(limit as i64).fetch_all(&mut *self.connection().await?).await?;
-        Ok(rows.into_iter().map(|(session_id, project, at, text)| Digest { session_id, project, at, text }).collect())
+        let digest = |(session, project, at, text): (String, _, _, _)| {
+            Some(Digest { session: SessionKey::parse(&session)?, project, at, text })
+        };
+        Ok(rows.into_iter().filter_map(digest).collect())
     }
 }

@@ -43,8 +43,7 @@ impl SnapshotFile {
     /// Newest first.
     pub fn list(folder: &DataFolder) -> io::Result<Vec<Self>> {
         let mut files = Vec::new();
-        for entry in private::if_present(fs_err::read_dir(folder.join("backups")))?.into_iter().flatten() {
-            let path = entry?.path();
+        for path in private::list(&folder.join("backups"))? {
             if let Some(file) = path.metadata().ok().filter(|_| path.extension() == Some("db".as_ref())) {
                 let at = jiff::Timestamp::try_from(file.modified()?).unwrap_or_default().as_millisecond();
                 files.push(Self { path, at, size: file.len() });

@@ -3,7 +3,7 @@
 use recall_model::TurnId;
 
 use crate::{
-    Error, Result, Store,
+    Error, History, Resolved, Result, Store,
     library::{Fact, Kind, Occasion, Snapshot},
     sql,
 };
@@ -57,15 +57,10 @@ impl Store {
         self.set(turns, Kind::Deleted, "", None).await
     }
 
-    /// `source` is the id of a turn, a session or a document.
-    pub async fn mute(&self, source: &str, is_on: bool) -> Result<()> {
-        self.library.record(&[Fact::new(Kind::Muted, source, "", is_on.then_some(""))]).await
-    }
-
     /// Gives the session of a transcript one more project name to be found by.
     pub async fn label(&self, transcript: &crate::archive::FileKey, name: &str) -> Result<()> {
         let sessions = sqlx::query_scalar::<_, String>(
-            "SELECT session_id FROM sessions WHERE id = (SELECT session FROM transcripts WHERE file = ?)",
+            "SELECT agent || ':' || session_id FROM sessions WHERE id = (SELECT session FROM transcripts WHERE file = ?)",
         );
         let sessions = sessions.bind(transcript.id()).fetch_all(&mut *self.index.connect().await?).await?;
         self.library
@@ -138,6 +133,27 @@ impl Store {
              SELECT key FROM given UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
         );
         Ok(ids.bind(sql::json(turns)).bind(with_nearest).fetch_all(&mut *self.index.connect().await?).await?)
+    }
+}
+
+impl History {
+    /// Keeps a turn, a session or a document from being injected, or lets it be again. Returns its whole id.
+    pub async fn mute(&self, named: &str, is_on: bool) -> Result<String> {
+        let is_muted = self.library.facts(Kind::Muted).await?.iter().any(|fact| fact.subject == named);
+        let (id, subjects) = match self.resolve(named).await {
+            Ok(Resolved::Turn(id)) => (id.to_string(), self.ids_of(&[id], false).await?),
+            Ok(Resolved::Session(session)) if is_on => (session.session_id.clone(), vec![session.to_string()]),
+            // The first release muted a session by its id alone.
+            Ok(Resolved::Session(session)) => {
+                (session.session_id.clone(), vec![session.to_string(), session.session_id])
+            }
+            Err(_) if is_muted || self.document(named).await.is_ok() => (named.to_owned(), vec![named.to_owned()]),
+            Err(error) => return Err(error),
+        };
+        let facts: Vec<_> =
+            subjects.iter().map(|subject| Fact::new(Kind::Muted, subject, "", is_on.then_some(""))).collect();
+        self.library.record(&facts).await?;
+        Ok(id)
     }
 }
 

@@ -1,21 +1,29 @@
 //! Questions about the history, and the changes that a person can make to it.
 
 mod curate;
-pub(crate) mod filter;
+pub(crate) mod fragments;
 mod groups;
+mod hidden;
+mod places;
 mod resolve;
+mod selection;
 mod sources;
 mod stats;
 mod turns;
 mod usage;
+mod withdrawn;
 
-pub(crate) use filter::push_filter;
 pub(crate) use groups::project_turns;
+pub use hidden::Hidden;
+pub use places::ChosenPlaces;
 pub use resolve::Resolved;
-pub use sources::{SessionFile, TurnSource};
+pub(crate) use selection::Selection;
+pub(crate) use sources::responses;
+pub use sources::{Response, SessionFile, TurnSource};
 pub use stats::Stats;
 pub use turns::Place;
 pub use usage::{SessionFacts, Spent, Typed, UsageRows};
+pub use withdrawn::Prompts;
 
 use crate::sql::Sql;
 

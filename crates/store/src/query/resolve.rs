@@ -1,75 +1,126 @@
-use recall_model::{Filter, TurnId, TurnSummary, text::one_line};
+//! From an id, or the start of one, to its turn or session.
 
-use crate::{Error, Page, Result, Store};
+use recall_model::{Agent, Filter, SessionKey, TurnId, TurnSummary, text::one_line};
+
+use crate::{Error, History, Page, Result, sql::Sql};
+
+const LISTED_CANDIDATES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resolved {
     Turn(TurnId),
-    Session(String),
+    Session(SessionKey),
 }
 
-impl Store {
-    /// The turn or session whose id is `start`, or is the only one to start with it.
-    pub async fn resolve(&self, start: &str) -> Result<Resolved> {
-        let candidates = sqlx::query_as(
-            "SELECT 1, t.id, substr(prompt, 1, 5000) FROM turns t JOIN texts USING (slot) WHERE t.key IN (
-                 SELECT key FROM turns WHERE key >= lower(?1) AND key < lower(?1) || 'g'
-                 UNION SELECT turn_key FROM sightings WHERE id >= lower(?1) AND id < lower(?1) || 'g')
-             UNION ALL SELECT 0, session_id, min(title) FROM sessions
-             WHERE session_id >= ?1 AND session_id < ?1 || char(1114111) AND turn_count > 0 GROUP BY session_id
-             LIMIT 10",
-        );
-        let mut found: Vec<(bool, String, String)> =
-            candidates.bind(start).fetch_all(&mut *self.index.connect().await?).await?;
-        if found.iter().any(|(_, id, _)| id == start) {
-            found.retain(|(_, id, _)| id == start);
+impl Resolved {
+    fn id(&self) -> &str {
+        match self {
+            Self::Turn(id) => id.as_str(),
+            Self::Session(session) => &session.session_id,
         }
-        match &found[..] {
-            _ if start.is_empty() => Err(Error::NotFound(String::new())),
-            [] => Err(Error::NotFound(start.to_owned())),
-            [(true, id, _)] => Ok(Resolved::Turn(TurnId::stored(id))),
-            [(false, id, _)] => Ok(Resolved::Session(id.clone())),
-            several => {
-                let describe = |(is_turn, id, text): &(bool, String, String)| {
-                    format!(
-                        "{} {id}  {}",
-                        if *is_turn { "turn" } else { "session" },
-                        one_line(&self.shown(text.clone()), 50)
-                    )
-                };
-                Err(Error::Ambiguous { id: start.to_owned(), candidates: several.iter().map(describe).collect() })
+    }
+}
+
+impl History {
+    /// The turn or session whose id is `start`, or is the only one to start with it. `AGENT:ID` names a session too.
+    pub async fn resolve(&self, start: &str) -> Result<Resolved> {
+        let mut found = self.candidates(start).await?;
+        if found.len() < 2 {
+            return found.pop().ok_or_else(|| Error::NotFound(start.to_owned()));
+        }
+        let mut candidates = Vec::new();
+        for candidate in found.iter().take(LISTED_CANDIDATES) {
+            candidates.push(self.describe(candidate).await?);
+        }
+        if found.len() > LISTED_CANDIDATES {
+            candidates.push("and more".to_owned());
+        }
+        Err(Error::Ambiguous { id: start.to_owned(), candidates })
+    }
+
+    async fn candidates(&self, start: &str) -> Result<Vec<Resolved>> {
+        let named = SessionKey::parse(start);
+        let start = named.as_ref().map_or(start, |session| &session.session_id);
+        if start.is_empty() {
+            return Ok(Vec::new());
+        }
+        let hidden = self.hidden().await?;
+        let mut sql = Sql::new("WITH asked AS (SELECT ");
+        sql.push_bind(start).push(
+            " AS start) SELECT * FROM (SELECT NULL, t.id FROM turns t WHERE t.key IN (
+                SELECT key FROM turns, asked WHERE key >= lower(start) AND key < lower(start) || 'g'
+                UNION SELECT turn_key FROM sightings, asked WHERE id >= lower(start) AND id < lower(start) || 'g') AND NOT ",
+        );
+        hidden.push_condition(&mut sql).push(format_args!(
+            " LIMIT {LISTED_CANDIDATES} + 1) UNION ALL SELECT * FROM (SELECT agent, session_id FROM sessions s, asked
+                WHERE session_id >= start AND session_id < start || char(1114111)
+                AND (turn_count > 0 OR EXISTS (SELECT 1 FROM transcripts WHERE session = s.id AND subagent_id IS NULL)) AND s.id NOT IN ("
+        ));
+        hidden
+            .push_sessions(&mut sql)
+            .push(format_args!(") ORDER BY session_id, agent LIMIT {LISTED_CANDIDATES} + 1)"));
+        let rows: Vec<(Option<String>, String)> =
+            sql.build_query_as().fetch_all(&mut *self.index.connect().await?).await?;
+
+        let mut found = Vec::new();
+        for (agent, id) in rows {
+            let agent: Option<Agent> = agent.and_then(|agent| agent.parse().ok());
+            if named.as_ref().is_none_or(|named| Some(named.agent) == agent) {
+                found.push(match agent {
+                    Some(agent) => Resolved::Session(SessionKey::new(agent, id)),
+                    None => Resolved::Turn(TurnId::stored(id)),
+                });
             }
         }
+        if found.iter().any(|candidate| candidate.id() == start) {
+            found.retain(|candidate| candidate.id() == start);
+        }
+        Ok(found)
+    }
+
+    async fn describe(&self, candidate: &Resolved) -> Result<String> {
+        Ok(match candidate {
+            Resolved::Turn(id) => {
+                let turn = self.turn(id).await?;
+                format!("turn {id}  {}", if turn.deleted { "(deleted)".to_owned() } else { one_line(&turn.prompt, 50) })
+            }
+            Resolved::Session(key) => match self.session(key).await {
+                Ok(session) => format!("session {}  {}", session.handle, one_line(&session.title, 50)),
+                Err(Error::NotFound(_)) => format!("session {key}"),
+                Err(error) => return Err(error),
+            },
+        })
     }
 
     /// The session with that id, or the session of the turn with it.
-    pub async fn resolve_session(&self, start: &str) -> Result<String> {
+    pub async fn resolve_session(&self, start: &str) -> Result<SessionKey> {
         match self.resolve(start).await? {
-            Resolved::Turn(id) => Ok(self.turn(&id).await?.session_id),
-            Resolved::Session(id) => Ok(id),
+            Resolved::Turn(id) => Ok(self.turn(&id).await?.session()),
+            Resolved::Session(session) => Ok(session),
         }
     }
 
     /// One turn, or a session's turns that are not deleted, newest first.
     pub async fn named_turns(&self, start: &str) -> Result<Vec<TurnSummary>> {
-        let turns = match self.resolve(start).await? {
-            Resolved::Turn(id) => vec![self.turn(&id).await?],
-            Resolved::Session(id) => {
-                self.turns(&Filter { session_id: Some(id), ..Filter::default() }, Page::ALL).await?
-            }
+        let session = match self.resolve(start).await? {
+            Resolved::Turn(id) => return Ok(vec![self.turn(&id).await?]),
+            Resolved::Session(session) => Filter::of_session(&session),
         };
-        if turns.is_empty() {
+        let turns = self.turns(&session, Page::ALL).await?;
+        if !turns.is_empty() {
+            Ok(turns)
+        } else if self.count_turns(&Filter { deleted: true, ..session }).await? > 0 {
             Err(Error::refused(format!("{start} is in the trash"), "`recall undelete` brings it back."))
         } else {
-            Ok(turns)
+            Err(Error::refused(format!("{start} holds no prompt"), "`recall restore` puts its transcript back."))
         }
     }
 
     pub async fn resolve_turn(&self, start: &str) -> Result<TurnSummary> {
         match self.resolve(start).await? {
             Resolved::Turn(id) => self.turn(&id).await,
-            Resolved::Session(id) => Err(Error::refused(
-                format!("{id} is a session, not a turn"),
+            Resolved::Session(session) => Err(Error::refused(
+                format!("{} is a session, not a turn", session.session_id),
                 "`recall show` with that id lists its turns.",
             )),
         }

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use recall_model::{Account, Agent, Filter, Millis};
 use serde::Serialize;
 
-use crate::{Result, Store, archive::FileKey, sql};
+use crate::{History, Result, Store, archive::FileKey, sql};
 
 /// An account of the whole history.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -31,7 +31,7 @@ pub struct Stats {
     pub lines: Account,
 }
 
-impl Store {
+impl History {
     pub async fn stats(&self) -> Result<Stats> {
         let all = Filter::default();
         let mut stats = Stats {
@@ -68,7 +68,9 @@ impl Store {
         (stats.history_prompts, stats.history_prompts_joined) = sightings("history").fetch_one(&mut *db).await?;
         Ok(stats)
     }
+}
 
+impl Store {
     /// Differs whenever any answer might, whichever process made the change.
     pub async fn revision(&self) -> Result<String> {
         let revision = sqlx::query_scalar(
@@ -104,13 +106,5 @@ impl Store {
              AND id IN (SELECT id FROM library.prompts WHERE agent = ? ORDER BY seq DESC LIMIT ?)",
         );
         Ok(unjoined.bind(agent.key()).bind(prompts).fetch_one(&mut *self.index.connect().await?).await?)
-    }
-
-    /// Each file that the index has seen, with the length that was archived.
-    pub async fn indexed_files(&self) -> Result<Vec<(FileKey, u64)>> {
-        let files: Vec<(String, i64)> = sqlx::query_as("SELECT key, length FROM files WHERE stored_size > 0")
-            .fetch_all(&mut *self.index.connect().await?)
-            .await?;
-        Ok(files.into_iter().map(|(key, length)| (FileKey::stored(key), length as u64)).collect())
     }
 }

@@ -1,14 +1,16 @@
 use std::collections::HashMap;
 
-use recall_model::{Filter, Millis, Tokens, TurnId, TurnSummary, Work, text::file_name};
+use recall_model::{Filter, Millis, SessionKey, Tokens, TurnId, TurnSummary, Work, text::file_name};
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
     Page,
-    filter::{PROJECT, alias_of, push_filter},
+    fragments::{HANDLE, SECRETS, TURNS_PROJECT, alias_of},
+    hidden::Hidden,
+    withdrawn,
 };
 use crate::{
-    Error, Result, Store,
+    Error, History, Result,
     library::{Fact, Kind},
     sql::{self, Sql},
 };
@@ -25,80 +27,103 @@ pub struct Place {
     pub next: Option<TurnId>,
 }
 
-impl Store {
+impl History {
     /// Newest first.
     pub async fn turns(&self, filter: &Filter, page: Page) -> Result<Vec<TurnSummary>> {
         self.ordered_turns(filter, "DESC", page).await
     }
 
     /// In the order that they were typed.
-    pub async fn session_turns(&self, session_id: &str, page: Page) -> Result<Vec<TurnSummary>> {
-        self.ordered_turns(&of_session(session_id), "ASC", page).await
+    pub async fn session_turns(&self, session: &SessionKey, page: Page) -> Result<Vec<TurnSummary>> {
+        self.ordered_turns(&Filter::of_session(session), "ASC", page).await
     }
 
     async fn ordered_turns(&self, filter: &Filter, direction: &str, page: Page) -> Result<Vec<TurnSummary>> {
+        let selection = self.select(filter).await?;
         let mut db = self.index.connect().await?;
         let mut db = db.begin().await?;
         let mut sql = Sql::new("SELECT t.slot FROM turns t WHERE 1");
-        push_filter(&mut sql, filter).push(format_args!(" ORDER BY t.sort_at {direction}, t.key {direction}"));
+        selection.push_to(&mut sql).push(format_args!(" ORDER BY t.sort_at {direction}, t.key {direction}"));
         let slots: Vec<i64> = page.push_to(&mut sql).build_query_scalar().fetch_all(&mut *db).await?;
-        self.summaries(&mut db, &slots).await
+        self.summaries(&mut db, &selection.hidden, &slots).await
     }
 
     pub async fn count_turns(&self, filter: &Filter) -> Result<usize> {
-        if *filter == Filter::default() {
+        if *filter == Filter::default() && self.exclusions.is_empty() {
             // SQLite counts a whole table without looking at its rows.
             let all: i64 =
                 sqlx::query_scalar("SELECT count(*) FROM turns").fetch_one(&mut *self.index.connect().await?).await?;
-            return Ok((all as usize)
-                .saturating_sub(self.count_passing(&Filter { deleted: true, ..Filter::default() }).await?));
+            let deleted = self.count_passing(&Filter { deleted: true, ..Filter::default() }).await?;
+            return Ok((all as usize).saturating_sub(deleted));
         }
         self.count_passing(filter).await
     }
 
     async fn count_passing(&self, filter: &Filter) -> Result<usize> {
         let mut sql = Sql::new("SELECT count(*) FROM turns t WHERE 1");
-        let count: i64 =
-            push_filter(&mut sql, filter).build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
+        self.select(filter).await?.push_to(&mut sql);
+        let count: i64 = sql.build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
         Ok(count as usize)
     }
 
     /// The turn that answers to `id`, which is whole. It may be a deleted one.
     pub async fn turn(&self, id: &TurnId) -> Result<TurnSummary> {
+        let hidden = self.hidden().await?;
         let mut db = self.index.connect().await?;
         let mut db = db.begin().await?;
-        let slot = sqlx::query_scalar(
-            "SELECT slot FROM turns WHERE key = coalesce((SELECT turn_key FROM sightings WHERE id = ?1), ?1)",
-        );
-        let slots: Vec<i64> = slot.bind(id.as_str()).fetch_all(&mut *db).await?;
-        self.summaries(&mut db, &slots).await?.pop().ok_or_else(|| Error::NotFound(id.to_string()))
+        let slot = slot_of(&mut db, &hidden, id).await?;
+        self.summaries(&mut db, &hidden, &[slot]).await?.pop().ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
-    /// Turns typed before `before` whose transcript had nothing after the prompt, newest first.
+    /// Turns typed before `before` that nothing answered, newest first. An agent answers a prompt together with
+    /// the next one, so only those count that were rewound, or that only their like follow.
     pub async fn unanswered_turns(&self, before: Millis) -> Result<Vec<TurnId>> {
-        let mut sql =
-            Sql::new(format!("SELECT t.id {TURNS} AND t.file IS NOT NULL AND t.segment_count = 0 AND t.at > 0"));
-        push_filter(&mut sql, &Filter { before: Some(before), ..Filter::default() }).push(" ORDER BY t.sort_at DESC");
-        let ids: Vec<String> = sql.build_query_scalar().fetch_all(&mut *self.index.connect().await?).await?;
-        Ok(ids.into_iter().map(TurnId::stored).collect())
+        let mut sql = Sql::new(
+            "SELECT json_group_array(t.id ORDER BY t.sort_at DESC) FROM turns t
+            WHERE t.file IS NOT NULL AND t.segment_count = 0 AND t.at > 0 AND (t.rewound OR NOT EXISTS (
+                SELECT 1 FROM turns later WHERE later.session = t.session AND later.sort_at > t.sort_at AND later.segment_count > 0))",
+        );
+        self.select(&Filter { before: Some(before), ..Filter::default() }).await?.push_to(&mut sql);
+        self.json_value(sql).await
     }
 
     /// In the order of `slots`.
-    pub(crate) async fn summaries(&self, db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<TurnSummary>> {
-        let mut turns = summaries(db, slots).await?;
-        for (redactor, turn) in self.redactor().into_iter().cycle().zip(&mut turns) {
+    pub(crate) async fn summaries(
+        &self,
+        db: &mut SqliteConnection,
+        hidden: &Hidden,
+        slots: &[i64],
+    ) -> Result<Vec<TurnSummary>> {
+        if slots.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows = summary_rows(db, slots).await?;
+        let sessions: Vec<i64> = rows.iter().map(|row| row.try_get("session")).collect::<Result<_, _>>()?;
+        let titles = withdrawn::titles(db, hidden, &sessions).await?;
+        let mut turns = Vec::new();
+        for (row, session) in rows.iter().zip(sessions) {
+            let mut turn = summary(row)?;
+            let secrets: &str = row.try_get("secrets")?;
+            if row.try_get("has_own_project")? {
+                // The session's title speaks of another project.
+                turn.session_title = withdrawn::title_from(&turn.prompt, sql::from_json(secrets));
+            } else if let Some(title) = titles.get(&session) {
+                turn.session_title.clone_from(title);
+            }
+            let veil = self.veil(secrets);
             let subjects = turn.commits.iter_mut().map(|commit| &mut commit.subject);
-            let texts = [&mut turn.prompt, &mut turn.session_title].into_iter().chain(&mut turn.note).chain(subjects);
-            texts.for_each(|text| redactor.apply(text));
+            for text in [&mut turn.prompt, &mut turn.session_title].into_iter().chain(&mut turn.note).chain(subjects) {
+                veil.apply(text);
+            }
+            turns.push(turn);
         }
         Ok(turns)
     }
 
     pub async fn place(&self, turn: &TurnSummary) -> Result<Place> {
-        let mut sql = Sql::new(format!("SELECT json_group_array(t.id ORDER BY t.sort_at, t.key) {TURNS}"));
-        push_filter(&mut sql, &Filter { deleted: turn.deleted, ..of_session(&turn.session_id) });
-        let ids: String = sql.build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
-        let ids: Vec<TurnId> = sql::from_json(&ids);
+        let mut sql = Sql::new("SELECT json_group_array(t.id ORDER BY t.sort_at, t.key) FROM turns t WHERE 1");
+        self.select(&Filter { deleted: turn.deleted, ..Filter::of_session(&turn.session()) }).await?.push_to(&mut sql);
+        let ids: Vec<TurnId> = self.json_value(sql).await?;
         let at = ids.iter().position(|id| *id == turn.id).unwrap_or(0);
         Ok(Place {
             number: at + 1,
@@ -109,36 +134,38 @@ impl Store {
     }
 }
 
-fn of_session(session_id: &str) -> Filter {
-    Filter { session_id: Some(session_id.to_owned()), ..Filter::default() }
+/// The row of the turn that answers to `id`. Every read of one turn starts here.
+pub(super) async fn slot_of(db: &mut SqliteConnection, hidden: &Hidden, id: &TurnId) -> Result<i64> {
+    let mut sql = Sql::new("SELECT slot FROM turns t WHERE key = coalesce((SELECT turn_key FROM sightings WHERE id = ");
+    sql.push_bind(id.as_str()).push("), ").push_bind(id.as_str()).push(") AND NOT ");
+    let slot = hidden.push_condition(&mut sql).build_query_scalar().fetch_optional(db).await?;
+    slot.ok_or_else(|| Error::NotFound(id.to_string()))
 }
 
 pub(super) fn project_name(alias: Option<String>, path: &str) -> String {
     alias.unwrap_or_else(|| file_name(path).to_owned())
 }
 
-async fn summaries(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<TurnSummary>> {
-    if slots.is_empty() {
-        return Ok(Vec::new());
-    }
+async fn summary_rows(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<SqliteRow>> {
     let mut sql = Sql::new(format!(
         "SELECT t.id, t.machine, t.at, t.ended_at, t.cwd, t.branch, t.model, t.tokens, t.changed_files, t.work,
             iif(t.machine LIKE 'push-%', t.machine, (SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine)) AS machine_name,
              t.file IS NOT NULL AS has_transcript, t.rewound, x.prompt,
-             s.agent, s.session_id, s.title, {PROJECT} AS project, {} AS alias,
+             t.session, t.is_typed_elsewhere, t.own_project IS NOT NULL AS has_own_project, {SECRETS} AS secrets,
+            s.agent, s.session_id, {HANDLE} AS handle, s.title, {TURNS_PROJECT} AS project, {} AS alias,
              (SELECT json_group_array(json_array(json(tokens), json(changed_files), json(work))) FROM transcripts WHERE turn_key = t.key) AS subagents,
              (SELECT json_group_array(json_array(kind, name, value) ORDER BY clock) FROM library.facts
               WHERE subject IN (SELECT t.key UNION ALL SELECT id FROM sightings WHERE turn_key = t.key AND (kind != 'deleted' OR matched_by != 'nearest'))
                 AND value IS NOT NULL AND (kind != 'edit' OR name = '{}')) AS facts
          FROM json_each(",
-        alias_of(PROJECT),
+        alias_of(TURNS_PROJECT),
         Fact::PROMPT,
     ));
     sql.push_bind(sql::json(slots)).push(
         ") wanted CROSS JOIN turns t ON t.slot = wanted.value JOIN texts x ON x.slot = t.slot
          JOIN sessions s ON s.id = t.session ORDER BY wanted.key",
     );
-    sql.build().fetch_all(db).await?.iter().map(summary).collect()
+    Ok(sql.build().fetch_all(db).await?)
 }
 
 fn summary(row: &SqliteRow) -> Result<TurnSummary> {
@@ -164,6 +191,8 @@ fn summary(row: &SqliteRow) -> Result<TurnSummary> {
     Ok(TurnSummary {
         id: TurnId::stored(row.try_get::<String, _>("id")?),
         session_id: row.try_get("session_id")?,
+        session_handle: row.try_get("handle")?,
+        is_typed_elsewhere: row.try_get("is_typed_elsewhere")?,
         session_title: row.try_get("title")?,
         agent: sql::agent(row)?,
         project_name: project_name(row.try_get("alias")?, &project),

@@ -3,17 +3,26 @@
 use recall_model::{Agent, Filter, Millis, Outcome, Tokens, TurnId};
 use serde::Deserialize;
 
-use super::filter::{PROJECT, alias_of, push_filter, turns_with};
+use super::{
+    Selection,
+    fragments::{EDITED_PROMPT, PROJECT, SECRETS, TURNS_PROJECT, alias_of, turns_with},
+};
 use crate::{
-    Result, Store,
+    History, Result, Store,
     library::Kind,
     sql::{self, Sql},
 };
 
-/// Where and when something happened.
+/// Names a turn's [`SessionFacts`]. A turn that was typed in another repository has its own.
+const PLACE: &str = "iif(t.own_project IS NULL, t.session, -1 - t.slot)";
+
+/// Where something happened.
 #[derive(Clone, Debug, Deserialize)]
 pub struct SessionFacts {
+    /// What the other rows call it.
     pub number: i64,
+    /// The same for all parts of one session.
+    pub session: i64,
     pub agent: Agent,
     pub project: String,
     pub alias: Option<String>,
@@ -50,21 +59,25 @@ pub struct Typed {
     pub bookmarked: u8,
 }
 
-impl Store {
+impl History {
     pub async fn usage_rows(&self, filter: &Filter) -> Result<UsageRows> {
-        let (spent, rest) = tokio::join!(self.spent(filter), self.turns_and_tools(filter));
+        let selection = self.select(filter).await?;
+        let (spent, rest) = tokio::join!(self.spent(&selection), self.turns_and_tools(&selection));
         Ok(UsageRows { spent: spent?, ..rest? })
     }
 
-    async fn turns_and_tools(&self, filter: &Filter) -> Result<UsageRows> {
+    async fn turns_and_tools(&self, selection: &Selection) -> Result<UsageRows> {
         let sessions = Sql::new(format!(
-            "SELECT json_group_array(json_array(id, agent, project, {})) FROM (SELECT id, agent, {PROJECT} AS project FROM sessions s)",
+            "SELECT json_group_array(json_array(place, id, agent, project, {})) FROM (
+                SELECT id AS place, id, agent, {PROJECT} AS project FROM sessions s
+                UNION ALL SELECT {PLACE}, s.id, s.agent, {TURNS_PROJECT} FROM turns t JOIN sessions s ON s.id = t.session
+                    WHERE t.own_project IS NOT NULL)",
             alias_of("project")
         ));
-        let mut turns = Sql::new("SELECT json_group_array(json_array(t.session, t.at)) FROM turns t WHERE 1");
-        push_filter(&mut turns, filter);
+        let mut turns = Sql::new(format!("SELECT json_group_array(json_array({PLACE}, t.at)) FROM turns t WHERE 1"));
+        selection.push_to(&mut turns);
         let mut tools = Sql::new("WITH chosen AS (SELECT t.key, t.work FROM turns t WHERE 1");
-        push_filter(&mut tools, filter).push(
+        selection.push_to(&mut tools).push(
             ") SELECT json_group_array(json_array(name, calls, failed)) FROM (
                 SELECT tool.key AS name, sum(tool.value ->> 0) AS calls, sum(tool.value ->> 1) AS failed
                 FROM (SELECT work FROM chosen UNION ALL SELECT x.work FROM chosen JOIN transcripts x ON x.turn_key = chosen.key),
@@ -79,8 +92,8 @@ impl Store {
     }
 
     /// A subagent's responses count under the turn that started it, whichever copy of its file told of them.
-    async fn spent(&self, filter: &Filter) -> Result<Vec<Spent>> {
-        let mut sql = Sql::new(
+    async fn spent(&self, selection: &Selection) -> Result<Vec<Spent>> {
+        let mut sql = Sql::new(format!(
             "WITH used AS MATERIALIZED (
                 SELECT coalesce(r.turn_key, x.turn_key, (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
                     x.session, x.first_at, r.model, tokens_used
@@ -89,15 +102,15 @@ impl Store {
                         CAST(total(cache_1h) AS INTEGER)) AS tokens_used
                     FROM responses GROUP BY file, turn_key, model) r LEFT JOIN transcripts x ON x.file = r.file)
              SELECT json_group_array(json_array(session, at, slot, spender, json(tokens_used))) FROM (
-                SELECT t.session, t.at, t.slot, used.model AS spender, tokens_used FROM used JOIN turns t ON t.key = used.key WHERE 1",
-        );
-        push_filter(&mut sql, filter).push(
+                SELECT {PLACE} AS session, t.at, t.slot, used.model AS spender, tokens_used FROM used JOIN turns t ON t.key = used.key WHERE 1",));
+        selection.push_to(&mut sql).push(
             " UNION ALL SELECT session, at, NULL, spender, tokens_used FROM (
-                SELECT session, first_at AS at, '' AS key, '' AS machine, '[]' AS changed_files, '{}' AS work, model AS spender, tokens_used
+                SELECT session, first_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project, NULL AS visited,
+                    '[]' AS changed_files, '{}' AS work, model AS spender, tokens_used
                 FROM used WHERE key IS NULL AND session NOT IN (SELECT id FROM sessions WHERE turn_count > 0 AND NOT EXISTS (
                     SELECT 1 FROM turns WHERE session = sessions.id AND key NOT IN (",
         );
-        push_filter(sql.push(turns_with(Kind::Deleted)).push(")))) t WHERE 1"), filter).push(")");
+        selection.push_to(sql.push(turns_with(Kind::Deleted)).push(")))) t WHERE 1")).push(")");
         self.json_value(sql).await
     }
 
@@ -105,15 +118,17 @@ impl Store {
     pub async fn typed_prompts(&self, filter: &Filter, latest: usize, max_chars: usize) -> Result<Vec<Typed>> {
         let bookmarked = turns_with(Kind::Bookmark);
         let mut sql = Sql::new(format!(
-            "SELECT json_group_array(json_array(id, at, coalesce(
-                (SELECT value FROM library.facts WHERE kind = 'edit' AND subject IN (id, key) AND name = 'prompt' AND value IS NOT NULL), prompt),
-                work ->> 'outcome', key IN ({bookmarked})) ORDER BY slot DESC)
-             FROM turns t JOIN texts USING (slot) WHERE (t.key IN ({bookmarked}) OR (length(prompt) <= {max_chars}
+            "SELECT json_group_array(json_array(json_array(id, at, {EDITED_PROMPT}, work ->> 'outcome', key IN ({bookmarked})),
+                '' || {SECRETS}) ORDER BY slot DESC)
+            FROM turns t JOIN texts USING (slot) WHERE (t.key IN ({bookmarked}) OR (length(prompt) <= {max_chars}
                 AND slot > coalesce((SELECT slot FROM turns ORDER BY slot DESC LIMIT 1 OFFSET {latest}), -1)))"
         ));
-        push_filter(&mut sql, filter);
-        let typed: Vec<Typed> = self.json_value(sql).await?;
-        Ok(typed.into_iter().map(|typed| Typed { text: self.shown(typed.text), ..typed }).collect())
+        self.select(filter).await?.push_to(&mut sql);
+        let typed: Vec<(Typed, String)> = self.json_value(sql).await?;
+        Ok(typed
+            .into_iter()
+            .map(|(typed, secrets)| Typed { text: self.veil(&secrets).shown(typed.text), ..typed })
+            .collect())
     }
 
     /// Turns that made a commit whose id starts with `id`, or is the start of it. Newest first.
@@ -126,10 +141,12 @@ impl Store {
                 SELECT turn_key FROM made, asked, json_each(work, '$.commits') WHERE instr(work, substr(asked.id, 1, 4))
                     AND (instr(asked.id, value ->> 'id') = 1 OR instr(value ->> 'id', asked.id) = 1))",
         );
-        push_filter(&mut sql, &Filter::default());
+        self.select(&Filter::default()).await?.push_to(&mut sql);
         self.json_value(sql).await
     }
+}
 
+impl Store {
     /// One value comes back, since each row would be a trip from another thread.
     pub(super) async fn json_value<T: serde::de::DeserializeOwned>(&self, mut sql: Sql) -> Result<T> {
         let text: String = sql.build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;

@@ -5,8 +5,8 @@ use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{Matcher, Query, excerpt, expression};
 use crate::{
-    Error, Page, Result, Store,
-    query::filter::merged,
+    Error, History, Page, Result,
+    query::fragments::merged,
     sql::{self, Sql},
 };
 
@@ -15,10 +15,19 @@ pub struct DocumentFilter {
     pub tag: Option<String>,
     /// Leaves out the notes of other projects.
     pub project: Option<String>,
+    /// The same, for a project as a person or an agent named it.
+    pub named_project: Option<String>,
     pub only_notes: bool,
 }
 
-impl Store {
+impl DocumentFilter {
+    /// The documents that go with the turns which `filter` chooses.
+    pub fn beside(filter: &recall_model::Filter) -> Self {
+        Self { project: filter.exact_project.clone(), named_project: filter.project.clone(), ..Self::default() }
+    }
+}
+
+impl History {
     /// Documents with every word, or if there are none, the best with some. With no words, the newest.
     pub async fn search_documents(
         &self,
@@ -66,6 +75,11 @@ impl Store {
         if let Some(project) = &filter.project {
             sql.push(format_args!(" AND (d.project = '' OR {} = ", merged("d.project"))).push_bind(project).push(")");
         }
+        if let Some(asked) = &filter.named_project {
+            sql::push_among(sql.push(" AND (d.project = '' OR d.project"), &self.places(asked, false).await?.projects)
+                .push(")");
+        }
+        sql::push_among(sql.push(" AND NOT d.id"), &self.excluded_documents().await?);
         sql.push(if filter.only_notes { " AND d.stamp = ''" } else { "" });
         sql.push(if expression.is_some() {
             " ORDER BY bm25(document_words, 2.0, 1.0), d.id"
@@ -78,13 +92,24 @@ impl Store {
 
     /// `id` is a file's whole path, or a note's id.
     pub async fn document(&self, id: &str) -> Result<Document> {
-        let row = sqlx::query("SELECT * FROM documents WHERE id = ?").bind(id);
+        let is_excluded = self.excluded_documents().await?.iter().any(|excluded| excluded == id);
+        let row = sqlx::query("SELECT * FROM documents WHERE id = ? AND NOT ?").bind(id).bind(is_excluded);
         let row = row.fetch_optional(&mut *self.index.connect().await?).await?;
         self.document_from(
             &row.ok_or_else(|| {
                 Error::refused(format!("no document is called {id:?}"), "`recall docs list` shows them.")
             })?,
         )
+    }
+
+    /// The files in an excluded project, and the notes that were saved in one.
+    async fn excluded_documents(&self) -> Result<Vec<String>> {
+        if self.exclusions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let places = sqlx::query_as("SELECT id, iif(stamp = '', project, id) FROM documents");
+        let places: Vec<(String, String)> = places.fetch_all(&mut *self.index.connect().await?).await?;
+        Ok(places.into_iter().filter(|(_, place)| self.exclusions.hold(place)).map(|(id, _)| id).collect())
     }
 
     /// Files, and notes.

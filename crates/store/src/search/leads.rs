@@ -1,10 +1,14 @@
 //! What the history holds on a prompt. Whether any of it is worth an agent's attention is decided elsewhere.
 
-use recall_model::{Document, Filter, TurnSummary};
+use recall_model::{Document, Filter, SessionKey, TurnSummary};
 use sqlx::Connection;
 
-use super::{DocumentFilter, Matcher, Query, WINDOW, expression, partial, rank, responses};
-use crate::{Page, Result, Store, dates, index::unpack};
+use super::{DocumentFilter, Matcher, Query, WINDOW, expression, partial, rank};
+use crate::{
+    Page, Redacted, Response, Result, dates,
+    query::{Selection, responses},
+    sql::{Sql, push_among},
+};
 
 #[derive(Debug, Default)]
 pub struct Leads {
@@ -17,13 +21,15 @@ pub struct Leads {
     /// Best first, each with its prose.
     pub turns: Vec<(TurnSummary, String)>,
     pub documents: Vec<Document>,
+    /// How many turns of other projects hold the rarest words together.
+    pub elsewhere: usize,
 }
 
 pub struct LeadQuery<'a> {
     pub prompt: &'a str,
     pub project: Option<&'a str>,
     /// Its turns are left out.
-    pub session_id: &'a str,
+    pub session: Option<&'a SessionKey>,
     pub max_words: usize,
     /// Of turns, and of documents.
     pub limit: usize,
@@ -36,13 +42,18 @@ impl Leads {
     }
 }
 
-impl Store {
+impl Redacted {
     pub async fn leads(&self, asked: &LeadQuery<'_>) -> Result<Leads> {
         let mut query = Query::of_prose(asked.prompt);
-        query.filter = Filter {
+        let filter = Filter {
             exact_project: asked.project.map(str::to_owned),
-            except_session: Some(asked.session_id.to_owned()),
+            except_session: asked.session.cloned(),
             ..Filter::default()
+        };
+        query.selection = self.select(&filter).await?;
+        let elsewhere = match filter.elsewhere() {
+            Some(filter) => Some(self.select(&filter).await?),
+            None => None,
         };
         let mut db = self.index.connect().await?;
         let mut db = db.begin().await?;
@@ -65,12 +76,13 @@ impl Store {
             words.iter().map(weight).collect(),
             found.iter().take(asked.limit).map(|turn| turn.slot).collect::<Vec<_>>(),
         );
-        let prose = responses(&mut db, &slots)
-            .await?
-            .into_iter()
-            .map(|packed| unpack(&packed))
-            .map(|text| self.shown(text.edits + "\n" + &text.prose));
-        let turns = self.summaries(&mut db, &slots).await?.into_iter().zip(prose).collect();
+        let responses = responses(self, &mut db, &slots).await?;
+        let turns = self.summaries(&mut db, &query.selection.hidden, &slots).await?;
+        let turns = turns.into_iter().zip(responses.iter().map(Response::prose)).collect();
+        let elsewhere = match elsewhere {
+            Some(selection) => count_holding(&mut db, &words, &selection).await?,
+            None => 0,
+        };
         drop(db);
 
         let singles: Vec<_> = words.into_iter().map(|word| word.single).collect();
@@ -79,6 +91,20 @@ impl Store {
             Some(any) => self.documents(Some(&any), &filter, Page::new(0, asked.limit)).await?,
             None => Vec::new(),
         };
-        Ok(Leads { matcher: Matcher::of_singles(&singles), weights, history, turns, documents })
+        Ok(Leads { matcher: Matcher::of_singles(&singles), weights, history, turns, documents, elsewhere })
     }
+}
+
+async fn count_holding(
+    db: &mut sqlx::SqliteConnection,
+    words: &[partial::Word],
+    selection: &Selection,
+) -> Result<usize> {
+    const RAREST: usize = 3;
+    let Some((first, others)) = words.get(..RAREST).and_then(<[_]>::split_first) else { return Ok(0) };
+    let slots: Vec<&i64> =
+        first.slots.iter().filter(|slot| others.iter().all(|word| word.slots.contains(slot))).collect();
+    let mut sql = Sql::new("SELECT count(*) FROM turns t WHERE t.slot");
+    let count: i64 = selection.push_to(push_among(&mut sql, &slots)).build_query_scalar().fetch_one(db).await?;
+    Ok(count as usize)
 }

@@ -8,12 +8,10 @@ mod month;
 mod partial;
 mod query;
 mod rank;
+mod time_limit;
 mod tokens;
 
-use std::{
-    collections::HashSet,
-    time::{Duration, Instant},
-};
+use std::collections::HashSet;
 
 pub use documents::DocumentFilter;
 pub use excerpt::{Mark, Matcher, excerpt};
@@ -22,12 +20,12 @@ pub use query::{MAX_QUERY_CHARS, Query};
 use rank::Candidate;
 use recall_model::{Hit, Match, Part, TurnSummary};
 use sqlx::SqliteConnection;
+use time_limit::TimeLimit;
 pub use tokens::{Tokenizer, count_words};
 
 use crate::{
-    Error, Page, Result, Store, dates,
-    index::{ResponseText, unpack},
-    query::push_filter,
+    Error, History, Page, Response, Result, dates,
+    query::responses,
     sql::{self, Sql},
 };
 
@@ -36,7 +34,6 @@ const WINDOW: usize = 1000;
 
 /// With fewer full matches than this, a sentence also gets partial ones.
 const FEW: usize = 5;
-const DEADLINE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default)]
 pub struct Found {
@@ -53,17 +50,16 @@ pub enum Order {
     Newest,
 }
 
-impl Store {
+impl History {
     /// Turns with every word, or if there are none, the best turns with some.
     pub async fn search(&self, query: &Query, order: Order, page: Page) -> Result<Found> {
-        let mut db = self.index.connect().await?;
-        let started = Instant::now();
-        db.lock_handle().await?.set_progress_handler(10_000, move || started.elapsed() < DEADLINE);
+        let query = Query { selection: self.select(&query.filter).await?, ..query.clone() };
+        let mut limited = TimeLimit::start(self.index.connect().await?).await?;
         // One transaction, so that a sweep cannot move a turn between ranking and reading it.
         let found =
-            async { search(self, &mut *sqlx::Connection::begin(&mut *db).await?, query.clone(), order, page).await }
-                .await;
-        db.lock_handle().await?.remove_progress_handler();
+            async { search(self, &mut *sqlx::Connection::begin(limited.db()).await?, query, order, page).await };
+        let found = found.await;
+        limited.lift().await?;
         match found {
             Err(error) if error.is_interrupt() => {
                 Err(Error::refused("the search took too long", "Add a rarer word, or lengthen the prefix."))
@@ -73,7 +69,13 @@ impl Store {
     }
 }
 
-async fn search(store: &Store, db: &mut SqliteConnection, mut query: Query, order: Order, page: Page) -> Result<Found> {
+async fn search(
+    history: &History,
+    db: &mut SqliteConnection,
+    mut query: Query,
+    order: Order,
+    page: Page,
+) -> Result<Found> {
     complete_prefixes(db, &mut query).await?;
     let wanted = page.end().div_ceil(WINDOW).saturating_mul(WINDOW);
     let mut candidates = full_matches(db, &query, wanted).await?;
@@ -97,9 +99,10 @@ async fn search(store: &Store, db: &mut SqliteConnection, mut query: Query, orde
     let slots: Vec<i64> = candidates.iter().skip(page.offset).take(page.limit).map(|turn| turn.slot).collect();
     let (matcher, mut hits) = (Matcher::new(&query), Vec::new());
     for slots in slots.chunks(200) {
-        for (turn, response) in store.summaries(db, slots).await?.into_iter().zip(responses(db, slots).await?) {
+        let turns = history.summaries(db, &query.selection.hidden, slots).await?;
+        for (turn, response) in turns.into_iter().zip(responses(history, db, slots).await?) {
             let matched = if page.offset + hits.len() < full.len() { Match::All } else { Match::Some };
-            hits.push(hit(store, turn, unpack(&response), matched, query.part, &matcher));
+            hits.push(hit(turn, &response, matched, query.part, &matcher));
         }
     }
     Ok(Found { hits, total: candidates.len(), has_more: candidates.len() >= wanted })
@@ -149,7 +152,7 @@ async fn candidates(
          SELECT t.slot, t.session, t.position, t.at, CAST(-1e12 * bm25(words, 1.2, 1.0, 0.5, 0.25) AS INTEGER) AS score
          FROM words CROSS JOIN turns t ON t.slot = words.rowid WHERE words MATCH ",
     );
-    push_filter(sql.push_bind(expression), &query.filter);
+    query.selection.push_to(sql.push_bind(expression));
     sql.push(if order == Order::Newest { " ORDER BY words.rowid DESC" } else { " ORDER BY score DESC, t.slot DESC" });
     sql.push(" LIMIT ").push_bind(i64::try_from(limit).unwrap_or(i64::MAX)).push(")");
     let rows: Vec<[i64; 5]> = sql::from_json(&sql.build_query_scalar::<String>().fetch_one(db).await?);
@@ -158,30 +161,18 @@ async fn candidates(
     Ok(rows.into_iter().map(candidate).collect())
 }
 
-async fn responses(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Vec<u8>>> {
-    let responses =
-        "SELECT response FROM json_each(?) wanted CROSS JOIN texts ON slot = wanted.value ORDER BY wanted.key";
-    Ok(sqlx::query_scalar(responses).bind(sql::json(slots)).fetch_all(db).await?)
-}
-
-fn hit(
-    store: &Store,
-    turn: TurnSummary,
-    response: ResponseText,
-    matched: Match,
-    only: Option<Part>,
-    matcher: &Matcher,
-) -> Hit {
-    let parts = [
-        (Part::Prompt, turn.prompt.clone() + &turn.note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default()),
-        (Part::Response, response.edits),
-        (Part::Response, response.prose),
-        (Part::Tools, response.tools),
-        (Part::Subagent, response.subagents + &response.subagent_files),
-    ];
+fn hit(turn: TurnSummary, response: &Response, matched: Match, only: Option<Part>, matcher: &Matcher) -> Hit {
     let mut best: Option<(usize, Part, recall_model::Excerpt, String)> = None;
-    for (part, text) in parts.into_iter().filter(|(part, _)| only.is_none_or(|only| only == *part)) {
-        let text = store.shown(text);
+    let parts = [Part::Prompt, Part::Response, Part::Tools, Part::Subagent];
+    for part in parts.into_iter().filter(|part| only.is_none_or(|only| only == *part)) {
+        let text = match part {
+            Part::Prompt => {
+                turn.prompt.clone() + &turn.note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default()
+            }
+            Part::Response => response.prose(),
+            Part::Tools => response.tools(),
+            Part::Subagent | Part::Output => response.subagents(),
+        };
         let (excerpt, words) = matcher.best_excerpt(&text);
         if best.as_ref().is_none_or(|(most, ..)| words > *most) {
             best = Some((words, part, excerpt, text));

@@ -16,6 +16,8 @@ const MIN_PREFIX_CHARS: usize = 3;
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     pub filter: Filter,
+    /// `filter`, once a search has looked it up.
+    pub(crate) selection: crate::query::Selection,
     /// Look only in this part of a turn.
     pub part: Option<Part>,
     pub(crate) terms: Vec<Term>,

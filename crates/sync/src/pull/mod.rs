@@ -36,7 +36,8 @@ impl Run<'_> {
         self.read_heads().await?;
         for (place, entry) in self.entries(self.state.waiting_entries.iter().cloned().collect()).await? {
             let Some(entry) = self.unless_skipped(entry) else { continue };
-            for rule in &entry.rules {
+            for mut rule in entry.rules {
+                rule.shortcuts.clone_from(&entry.shortcuts);
                 let _no_sweep = self.store.folder().wait_for_lock(SWEEP_LOCK).await?;
                 self.state.rules.insert(rule.save(self.store.folder())?);
                 // Its author can have cleaned only what it had seen.

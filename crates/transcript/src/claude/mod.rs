@@ -9,7 +9,13 @@ use std::collections::{HashMap, HashSet};
 
 use recall_model::{SegmentKind, notice};
 
-use crate::{Format, Head, RecordReader, Role, Verdict, builder::Builder, is_subagent_tool, json::Object, stem};
+use crate::{
+    Format, Head, Purpose, RecordReader, Role, Verdict,
+    builder::{Builder, content_text},
+    is_subagent_tool,
+    json::Object,
+    stem,
+};
 
 const BOOKKEEPING: &[&str] = &[
     "agent-color",
@@ -62,6 +68,13 @@ impl Format for Claude {
         format!("projects/{folder}/{session_id}/tool-results/{name}")
     }
 
+    fn owner<'a>(&self, path: &'a str) -> Option<&'a str> {
+        match path.split('/').collect::<Vec<_>>()[..] {
+            ["projects", _, session, _, ..] => Some(session),
+            _ => None,
+        }
+    }
+
     fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
         // Copies can keep their first session's id, so the file's name is what counts.
         match stem(path).strip_prefix("agent-") {
@@ -105,6 +118,35 @@ impl RecordReader for Reader {
             self.call_by_record.clear();
         }
         verdict
+    }
+
+    fn purpose(&self, record: &Object<'_>) -> Purpose {
+        let title = |key, is_chosen| Purpose::Title {
+            text: record.get(key).text().into_owned(),
+            is_chosen,
+            of: record.get("leafUuid").string(),
+        };
+        match record.kind().as_ref() {
+            "queue-operation" if record.get("operation").text() == "enqueue" => {
+                Purpose::Queued(content_text(record.get("content")))
+            }
+            "queue-operation" => Purpose::Echo(content_text(record.get("content"))),
+            "last-prompt" => Purpose::Echo(record.get("lastPrompt").text().into_owned()),
+            "file-history-snapshot" | "file-history-delta" => Purpose::FileList,
+            "custom-title" => title("customTitle", true),
+            "agent-name" => title("agentName", true),
+            "ai-title" => title("aiTitle", false),
+            "summary" => title("summary", false),
+            "api-request-blob" => Purpose::Summary { after: None },
+            "system" if record.get("subtype").text() == "away_summary" => Purpose::Summary { after: None },
+            "system" if record.has("logicalParentUuid") => {
+                Purpose::Summary { after: record.get("logicalParentUuid").string() }
+            }
+            "user" if record.get("isCompactSummary").is_true() => {
+                Purpose::Summary { after: record.get("parentUuid").string() }
+            }
+            _ => Purpose::Conversation,
+        }
     }
 }
 
@@ -167,7 +209,7 @@ impl Reader {
 
 /// The call whose task an inline subagent's first record repeats, else the latest one.
 fn claim_call(record: &Object<'_>, out: &mut Builder<'_>) -> Option<String> {
-    let task = crate::builder::content_text(record.get("message").get("content"));
+    let task = content_text(record.get("message").get("content"));
     let calls =
         out.segments().iter_mut().filter(|call| call.kind == SegmentKind::ToolUse && is_subagent_tool(&call.name));
     let call = calls.max_by_key(|call| (call.subagent.is_none(), crate::input_text(&call.body).contains(&task)))?;

@@ -127,7 +127,8 @@ fn typed_text(content: Json<'_>, blocks: &[Object<'_>], out: &mut Builder<'_>) -
     let is_context = |text: &str| {
         CONTEXT_TAGS.iter().any(|tag| {
             let inside = text.trim().strip_prefix(&format!("<{tag}>"));
-            inside.and_then(|rest| rest.split_once(&format!("</{tag}>"))).is_some_and(|(_, after)| after.is_empty())
+            let closed = inside.and_then(|rest| rest.split_once(&format!("</{tag}>")));
+            closed.is_some_and(|(_, after)| after.is_empty()) || inside.is_some_and(crate::is_blanked)
         })
     };
     let mut texts = vec![content.text()];

@@ -99,6 +99,19 @@ impl Reader {
     }
 }
 
+/// Whether a message tells the model of its surroundings, ahead of a prompt.
+pub(super) fn is_setup(message: &Object<'_>) -> bool {
+    const SETUP_OPENINGS: [&str; 3] = ["<environment_context>", "<user_instructions>", "# AGENTS.md instructions"];
+    match message.get("role").text().as_ref() {
+        "developer" | "system" => true,
+        "user" => {
+            let text = content_text(message.get("content"));
+            SETUP_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+        }
+        _ => false,
+    }
+}
+
 fn is_image_wrapper(text: &str) -> bool {
     text == "</image>" || (text.starts_with("<image") && text.ends_with('>') && !text.contains('\n'))
 }
@@ -109,8 +122,8 @@ fn fold_in(text: &str, out: &mut Builder<'_>) -> Verdict {
         out.notice(notice::OUTPUT, element(text, "result").unwrap_or_default());
     } else if text.starts_with("<subagent_notification>") {
         out.notice(notice::TASK, element(text, "subagent_notification").unwrap_or(text));
-    } else if text.starts_with("<environment_context>") && out.cwd.is_empty() {
-        // The oldest files name their folder nowhere else.
+    } else if text.starts_with("<environment_context>") {
+        // Older files name their folder nowhere else, or only after the prompt.
         let labelled = || text.lines().find_map(|line| line.trim().strip_prefix("Current working directory: "));
         out.set_cwd(element(text, "cwd").or_else(labelled).map(str::to_owned));
     } else {

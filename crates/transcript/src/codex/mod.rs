@@ -7,7 +7,12 @@ mod item;
 
 use recall_model::notice;
 
-use crate::{Format, Head, RecordReader, Role, Verdict, builder::Builder, json::Object, stem};
+use crate::{
+    Format, Head, Purpose, RecordReader, Role, Verdict,
+    builder::{Builder, content_text},
+    json::Object,
+    stem,
+};
 
 pub struct Codex;
 
@@ -81,6 +86,30 @@ impl RecordReader for Reader {
             _ => return self.read_item(record, ordinal, out),
         }
         Verdict::Used
+    }
+
+    fn purpose(&self, record: &Object<'_>) -> Purpose {
+        let payload = record.get("payload").object();
+        let is_copy = record.get("ordinal").int().is_some_and(|ordinal| ordinal < self.own_from);
+        match (record.kind().as_ref(), payload.kind().as_ref()) {
+            ("session_meta", _) => Purpose::Header,
+            ("", _) if record.has("id") && record.has("timestamp") => Purpose::Header,
+            ("compacted", _) | (_, "compaction") => Purpose::Summary { after: None },
+            _ if is_copy || record.get("metadata").get("compaction_output").is_true() => {
+                Purpose::Summary { after: None }
+            }
+            ("turn_context" | "world_state", _) | (_, "task_started") => Purpose::Preamble,
+            (_, "message") if item::is_setup(&payload) => Purpose::Preamble,
+            ("message", _) if item::is_setup(record) => Purpose::Preamble,
+            (_, "user_message") => Purpose::Echo(payload.get("message").text().into_owned()),
+            (_, "item_completed") if payload.get("item").get("type").text() == "UserMessage" => {
+                Purpose::Echo(content_text(payload.get("item").get("content")))
+            }
+            (_, "thread_name_updated") => {
+                Purpose::Title { text: payload.get("thread_name").text().into_owned(), is_chosen: false, of: None }
+            }
+            _ => Purpose::Conversation,
+        }
     }
 }
 

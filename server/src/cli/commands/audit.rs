@@ -4,10 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_memory::audit::{Audit, Source, audit};
 use recall_model::{DAY, text::grouped};
-use recall_store::{
-    Resolved, Store, dates,
-    library::{Kind, Recall},
-};
+use recall_store::{dates, library::Recall};
 use serde_json::{Value, json};
 
 use super::list::Limit;
@@ -33,10 +30,10 @@ pub struct AuditArgs {
 
 impl AuditArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
         if let Some(named) = self.mute.as_ref().or(self.unmute.as_ref()) {
-            let (id, is_muted) = (source_id(&store, named).await?, self.mute.is_some());
-            store.mute(&id, is_muted).await?;
+            let is_muted = self.mute.is_some();
+            let id = store.mute(named, is_muted).await?;
             let message = format!("{id} {} be injected.", if is_muted { "will not" } else { "may" });
             return if context.json { ui::json(&json!({ "id": id, "muted": is_muted })) } else { ui::say(&message) };
         }
@@ -88,20 +85,10 @@ impl AuditArgs {
                 ])?;
             }
         }
-        out.finish()
+        let code = out.finish();
+        ui::note_cut(audit.latest.len(), audit.injections);
+        code
     }
-}
-
-async fn source_id(store: &Store, named: &str) -> Result<String> {
-    if store.document(named).await.is_ok()
-        || store.library.facts(Kind::Muted).await?.iter().any(|fact| fact.subject == named)
-    {
-        return Ok(named.to_owned());
-    }
-    Ok(match store.resolve(named).await? {
-        Resolved::Turn(id) => id.to_string(),
-        Resolved::Session(id) => id,
-    })
 }
 
 fn as_json(audit: &Audit) -> Value {

@@ -23,10 +23,12 @@ pub struct Blame {
 
 impl Blame {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let (store, cwd) = (context.current_store().await?, std::env::current_dir()?);
+        let (store, cwd) = (context.current_history().await?, std::env::current_dir()?);
         let target = Target::parse(&store, &cwd, &self.target).await?;
         let mut blamed = target.blame(&store, &cwd).await?;
+        let total = blamed.len();
         blamed.truncate(recall_store::Page::new(0, self.limit).limit);
+        ui::note_cut(blamed.len(), total);
         if blamed.is_empty() {
             ui::note(target.absence());
         }

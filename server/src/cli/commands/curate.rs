@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_model::{ProjectCount, TurnId};
-use recall_store::{Error, Store};
+use recall_store::{Error, Folder, History, repository::project_of};
 
 use crate::{
     cli::{
@@ -47,7 +47,7 @@ pub struct Alias {
 
 impl Bookmark {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
         let turn = store.resolve_turn(&self.id).await?;
         store.bookmark(&turn.id, !self.remove).await?;
         show(context, &store, &turn.id).await
@@ -56,7 +56,7 @@ impl Bookmark {
 
 impl Tag {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
         let turn = store.resolve_turn(&self.id).await?;
         store.tag(&turn.id, &self.names, !self.remove).await?;
         show(context, &store, &turn.id).await
@@ -65,7 +65,7 @@ impl Tag {
 
 impl Alias {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
         let project = self.project(context, store.projects().await?)?;
         store.alias(&project, &self.name).await?;
         match self.name.trim() {
@@ -79,13 +79,14 @@ impl Alias {
 
     fn project(&self, context: &Context, projects: Vec<ProjectCount>) -> Result<String> {
         let folder = std::path::absolute(context.locations.expand(self.path.as_ref()))?;
-        let repository = recall_ingest::project_of(&folder, &context.locations.home).filter(|_| folder.exists());
+        let repository = project_of(&folder, &context.locations.home).filter(|_| folder.exists());
         let is_there =
-            |project: &&ProjectCount| project.path == self.path || folder == std::path::Path::new(&project.path);
-        let by_path = projects
-            .iter()
-            .find(is_there)
-            .or_else(|| projects.iter().find(|project| repository.as_deref() == Some(project.path.as_ref())));
+            |project: &&ProjectCount| project.path == self.path || Folder::at(&folder).is(&Folder::at(&project.path));
+        let by_path = projects.iter().find(is_there).or_else(|| {
+            projects
+                .iter()
+                .find(|project| repository.iter().any(|main| Folder::at(main).is(&Folder::at(&project.path))))
+        });
         let named: Vec<_> =
             projects.iter().filter(|project| project.name == self.path).map(|project| project.path.clone()).collect();
         match (by_path, &named[..]) {
@@ -104,7 +105,7 @@ impl Alias {
     }
 }
 
-async fn show(context: &Context, store: &Store, id: &TurnId) -> Result<ExitCode> {
+async fn show(context: &Context, store: &History, id: &TurnId) -> Result<ExitCode> {
     let turn = store.turn(id).await?;
     if context.json {
         return ui::json(&json::turn(&turn));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_ingest::empty_turns;
 use recall_model::{Filter, TurnId, TurnSummary, text::one_line};
-use recall_store::{Page, Resolved, Store, library::Occasion};
+use recall_store::{History, Page, Resolved, library::Occasion};
 use serde_json::json;
 
 use crate::cli::{
@@ -37,7 +37,7 @@ pub struct Cleanup {
 
 impl Delete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.history(&context.complete_store().await?);
         let turns = named(&store, &self.id, false).await?;
         let about = turns.last().map(|first| format!(", from “{}”", one_line(&first.prompt, 50))).unwrap_or_default();
         let question = format!("Delete {}{about}?", count(turns.len(), "turn"));
@@ -50,7 +50,7 @@ impl Delete {
 
 impl Undelete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.history(&context.complete_store().await?);
         let turns = ids(&named(&store, &self.id, true).await?);
         store.undelete(&turns).await?;
         if context.json {
@@ -63,7 +63,7 @@ impl Undelete {
 
 impl Cleanup {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.history(&context.complete_store().await?);
         let turns = empty_turns(&store).await?;
         if self.yes {
             return delete(context, &store, &turns).await;
@@ -87,12 +87,10 @@ impl Cleanup {
 }
 
 /// The turns that `id` names, among those that are or are not deleted.
-async fn named(store: &Store, id: &str, deleted: bool) -> Result<Vec<TurnSummary>> {
+async fn named(store: &History, id: &str, deleted: bool) -> Result<Vec<TurnSummary>> {
     Ok(match store.resolve(id).await? {
         Resolved::Turn(id) => Some(store.turn(&id).await?).into_iter().filter(|turn| turn.deleted == deleted).collect(),
-        Resolved::Session(id) => {
-            store.turns(&Filter { session_id: Some(id), deleted, ..Filter::default() }, Page::ALL).await?
-        }
+        Resolved::Session(id) => store.turns(&Filter { deleted, ..Filter::of_session(&id) }, Page::ALL).await?,
     })
 }
 
@@ -100,7 +98,7 @@ fn ids(turns: &[TurnSummary]) -> Vec<TurnId> {
     turns.iter().map(|turn| turn.id.clone()).collect()
 }
 
-async fn delete(context: &Context, store: &Store, turns: &[TurnSummary]) -> Result<ExitCode> {
+async fn delete(context: &Context, store: &History, turns: &[TurnSummary]) -> Result<ExitCode> {
     if !turns.is_empty() {
         store.delete(&ids(turns), &store.library.snapshot(Occasion::BeforeChange).await?).await?;
     }

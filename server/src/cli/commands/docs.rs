@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use recall_ingest::documents::{self, Refreshed};
 use recall_model::{Document, Match};
 use recall_store::{
-    Config, DocsSource, Error, Store, dates,
+    Config, DocsSource, Error, History, dates,
     library::{Fact, Kind, RecallKind},
     search::DocumentFilter,
 };
@@ -71,7 +71,7 @@ struct Choice {
 
 impl Docs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
         let config = match &self.action {
             Some(Action::Add { glob, tag, exclude }) => add(context, glob, tag, exclude)?,
             Some(Action::Remove { name }) => remove(context, &store, name).await?,
@@ -121,7 +121,7 @@ fn add(context: &Context, glob: &str, tag: &str, exclude: &[String]) -> Result<C
     Ok(Config::set_docs_sources(&context.locations, &docs.sources)?)
 }
 
-async fn remove(context: &Context, store: &Store, name: &str) -> Result<Config> {
+async fn remove(context: &Context, store: &History, name: &str) -> Result<Config> {
     let (config, glob) = (context.config()?, full(name)?);
     if store.library.facts(Kind::Remembered).await?.iter().any(|note| note.subject == name) {
         store.library.record(&[Fact::new(Kind::Remembered, name, "", None)]).await?;
@@ -139,7 +139,7 @@ async fn remove(context: &Context, store: &Store, name: &str) -> Result<Config> 
     Ok(Config::set_docs_sources(&context.locations, &kept)?)
 }
 
-async fn summarise(context: &Context, store: &Store, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
+async fn summarise(context: &Context, store: &History, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
     let (files, notes) = store.count_documents().await?;
     if context.json {
         return ui::json(
@@ -157,10 +157,17 @@ async fn summarise(context: &Context, store: &Store, config: &Config, refreshed:
     out.finish()
 }
 
-async fn list(context: &Context, store: &Store, query: &str, choice: &Choice) -> Result<ExitCode> {
-    let filter = DocumentFilter { tag: choice.tag.clone(), ..DocumentFilter::default() };
-    let (found, matched) = store.search_documents(query, &filter, choice.limit.page()).await?;
-    if let Some(agent) = context.agent(store).filter(|_| !query.is_empty()) {
+async fn list(context: &Context, store: &History, query: &str, choice: &Choice) -> Result<ExitCode> {
+    let project = context.agents_project(store).await?;
+    let filter = DocumentFilter { tag: choice.tag.clone(), project, ..DocumentFilter::default() };
+    let page = choice.limit.page();
+    let one_more = recall_store::Page { limit: page.limit.saturating_add(1), ..page };
+    let (mut found, matched) = store.search_documents(query, &filter, one_more).await?;
+    if found.len() > page.limit {
+        found.pop();
+        ui::note("There are more. `--limit 0` shows all.");
+    }
+    if let Some(agent) = context.agent(store).await?.filter(|_| !query.is_empty()) {
         agent.log(RecallKind::Search, query, found.iter().map(|document| document.id.clone()).collect()).await;
     }
     if context.json {

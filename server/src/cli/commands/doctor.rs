@@ -5,7 +5,7 @@ use recall_hooks::{
     health::{self, Problem},
     install::Installed,
 };
-use recall_ingest::{SourceFile, roots::roots};
+use recall_ingest::{SourceFile, damage, roots::roots};
 use recall_model::text::grouped;
 use recall_store::{Config, Stats, Store};
 use serde::Serialize;
@@ -23,6 +23,10 @@ struct History {
     transcripts_archived: usize,
     /// Including those that the agents have deleted.
     transcripts_kept: usize,
+    /// Kept from before their project was excluded.
+    excluded_turns: usize,
+    #[serde(skip)]
+    damaged_files: Vec<String>,
     #[serde(flatten)]
     stats: Stats,
 }
@@ -32,10 +36,16 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     let history = history(context).await.inspect_err(|error| problems.insert(0, Problem::of_error(error))).ok();
     let (language, installed) =
         (health::language(&Config::load_leniently(&context.locations)), Installed::find(&context.locations.data));
-    let to_do = installed.map_or_else(
+    let mut to_do = installed.map_or_else(
         || vec!["Run `recall install` to capture prompts while Recall is closed.".to_owned()],
         |installed| installed.to_do(),
     );
+    if let Some(history) = &history {
+        // Every byte has just been read, which outranks what a sweep once found.
+        problems.retain(|problem| problem.code != health::ARCHIVE_DAMAGED);
+        problems.extend(health::damaged_archive(&context.locations.data, &history.damaged_files));
+        to_do.extend(super::exclude::reminder(history.excluded_turns));
+    }
     if context.json {
         let problem = |problem: &Problem| json!({ "code": problem.code, "message": problem.message(language), "fix": problem.fix(language) });
         ui::json(
@@ -63,11 +73,15 @@ async fn history(context: &Context) -> recall_store::Result<History> {
     let kept: HashSet<_> =
         store.archive.files()?.into_iter().map(|(key, _)| key).filter(recall_ingest::is_transcript).collect();
     let transcripts_archived = found.intersection(&kept).count();
+    let redacted = store.redacted();
+    let damaged = damage::find(&store, damage::Scope::All).await?;
     Ok(History {
+        excluded_turns: super::exclude::count_kept(&store).await?,
+        damaged_files: damaged.iter().map(|file| file.key.as_str().to_owned()).collect(),
         transcripts_found: found.len(),
         transcripts_archived,
         transcripts_kept: kept.len(),
-        stats: store.stats().await?,
+        stats: redacted.stats().await?,
     })
 }
 

@@ -46,22 +46,30 @@ impl Export {
     }
 
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let (store, filter) = (context.current_store().await?, self.filter.filter()?);
+        let given = self.filter.filter()?;
+        let is_unfiltered = given == Filter::default();
+        let filter = Filter { never_guesses: true, ..given };
+        if is_unfiltered && self.id.is_none() && self.last.is_none() && self.query.is_none() && !self.all {
+            return Err(Error::refused(
+                "nothing was named to export",
+                "Give an id, --last, a filter, --query or --all.",
+            )
+            .into());
+        }
+        let store = match self.id {
+            Some(_) => context.history(&context.complete_store().await?),
+            None => context.whole_history().await?,
+        };
         let turns = match (&self.id, self.last) {
-            (Some(id), _) => store.named_turns(id).await?,
+            (Some(id), _) => export::named(&store, id).await?,
             (_, Some(place)) => {
                 let session = store.sessions(&filter, Page::new(place.get() - 1, 1)).await?.pop();
                 let session = session.ok_or_else(|| {
                     Error::refused(format!("there is no session number {place}"), "`recall list` shows them.")
                 })?;
-                store.named_turns(&session.session_id).await?
-            }
-            _ if filter == Filter::default() && self.query.is_none() && !self.all => {
-                return Err(Error::refused(
-                    "nothing was named to export",
-                    "Give an id, --last, a filter, --query or --all.",
-                )
-                .into());
+                let in_project =
+                    Filter { project: filter.project, never_guesses: true, ..Filter::of_session(&session.key()) };
+                store.turns(&in_project, Page::ALL).await?
             }
             _ => {
                 Search { text: self.query.clone().unwrap_or_default(), filter, ..Search::default() }
@@ -75,7 +83,7 @@ impl Export {
             ui::note("No turn matches, so the export is empty.");
         }
         let summary = format!("Exported {}", ui::count(turns.len(), "turn"));
-        match &self.output {
+        let damaged = match &self.output {
             None => export::write(&store, turns, is_set, format, BufWriter::new(std::io::stdout())).await?,
             Some(path) if path.exists() => {
                 return Err(
@@ -83,10 +91,21 @@ impl Export {
                 );
             }
             Some(path) => {
-                export::write(&store, turns, is_set, format, BufWriter::new(private::open(path)?)).await?;
+                // Under another name first, so that a failure leaves no half of a file.
+                let folder = std::path::absolute(path)?.with_file_name("");
+                private::create_folder(&folder)?;
+                let draft = tempfile::NamedTempFile::new_in(folder)?;
+                let damaged = export::write(&store, turns, is_set, format, BufWriter::new(&draft)).await?;
+                draft.persist_noclobber(path)?;
                 ui::note(&format!("{summary} to {}.", path.display()));
+                damaged
             }
+        };
+        if damaged.is_empty() {
+            return Ok(ExitCode::SUCCESS);
         }
-        Ok(ExitCode::SUCCESS)
+        let ids: Vec<_> = damaged.iter().map(|id| id.as_str()).collect();
+        let problem = format!("the export is not whole, as these turns are damaged in the archive: {}", ids.join(", "));
+        Err(Error::refused(problem, "It holds what could be read. `recall doctor` says how to mend the rest.").into())
     }
 }

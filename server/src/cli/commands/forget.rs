@@ -1,25 +1,25 @@
-use std::{collections::BTreeSet, path::Path, process::ExitCode};
+use std::{collections::BTreeSet, process::ExitCode};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use recall_ingest::{
     find::credentials,
-    forget::{Erasure, foreign_databases, originals},
+    forget::{Doomed, Erasure, foreign_databases, originals},
 };
-use recall_model::{Filter, TurnSummary};
-use recall_store::{Error, Page, Resolved, Store};
+use recall_model::{Filter, text::one_line};
+use recall_store::{Error, Exclusions, Reach, Store, own_secrets};
 use serde_json::json;
 
 use crate::cli::{
     Context,
     filter::FilterArgs,
-    ui::{self, ID, Out, PLAIN, QUIET, count},
+    ui::{self, Out, count},
 };
 
 const PREVIEWED_TURNS: usize = 10;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("what").args(["id", "text", "stdin", "secret"])))]
+#[command(group(ArgGroup::new("what").args(["id", "text", "stdin", "secret", "excluded"])))]
 pub struct Forget {
     /// A turn's or a session's id, or its start; without one, the turns that pass the filters
     id: Option<String>,
@@ -32,6 +32,15 @@ pub struct Forget {
     /// Mask a credential by the id that `recall secrets` gave it
     #[arg(long, value_name = "ID")]
     secret: Option<String>,
+    /// What was kept of the projects that are now excluded
+    #[arg(long)]
+    excluded: bool,
+    /// On this machine alone; the default with --excluded, and with any filter but a project
+    #[arg(long, conflicts_with = "everywhere")]
+    here: bool,
+    /// On every machine that syncs; the default for an id, a text or a whole project
+    #[arg(long)]
+    everywhere: bool,
     /// Also clean the agents' own files; alone, of all that was forgotten before
     #[arg(long)]
     sources: bool,
@@ -42,27 +51,21 @@ pub struct Forget {
     filter: FilterArgs,
 }
 
-#[derive(Args)]
-pub struct Secrets {
-    #[command(flatten)]
-    filter: FilterArgs,
-}
-
 impl Forget {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let (filter, is_text) = (self.filter.filter()?, self.text.is_some() || self.stdin || self.secret.is_some());
         let is_filtered = filter != Filter::default();
-        if is_filtered && (is_text || self.id.is_some()) {
+        if is_filtered && (is_text || self.id.is_some() || self.excluded) {
             return Err(Error::refused(
                 "filters choose turns, and cannot narrow a text or an id",
                 "Leave out one or the other. Nothing was erased.",
             )
             .into());
         }
-        if !(is_filtered || is_text || self.id.is_some() || self.sources) {
+        if !(is_filtered || is_text || self.id.is_some() || self.excluded || self.sources) {
             return Err(Error::refused(
                 "nothing was named to forget",
-                "Give an id, --text, --stdin, --secret or a filter.",
+                "Give an id, --text, --stdin, --secret, --excluded or a filter.",
             )
             .into());
         }
@@ -78,10 +81,20 @@ impl Forget {
             .into());
         }
         let (store, config) = (context.complete_store().await?, context.config()?);
+        let reach = self.reach(&filter);
         let (erasure, turns) = match is_text {
-            true => (Some(self.of_text(context, &store).await?), 0),
-            false => self.of_turns(context, &store, is_filtered.then_some(filter)).await?,
+            true => (Some(self.of_text(&store).await?), 0),
+            false => self.of_turns(&store, is_filtered.then_some(filter)).await?,
         };
+        let erasure = erasure.map(|erasure| erasure.reaching(reach));
+        if erasure.is_some() && recall_sync::Membership::load(store.folder())?.is_some() {
+            ui::note(match reach {
+                Reach::Everywhere => "It also goes from the shared store and your other machines. --here spares them.",
+                Reach::Here => {
+                    "The shared store and your other machines keep theirs. --everywhere erases it there too."
+                }
+            });
+        }
         if erasure.is_none() && !self.sources && !context.json {
             return ui::say("No turn matches, so nothing was erased.");
         }
@@ -131,11 +144,16 @@ impl Forget {
         out.finish()
     }
 
-    async fn of_text(&self, context: &Context, store: &Store) -> Result<Erasure> {
+    /// Choosing turns by their age or their kind is a way to free space, and other machines may have room.
+    fn reach(&self, filter: &Filter) -> Reach {
+        let frees_space = self.excluded || *filter != Filter { project: filter.project.clone(), ..Filter::default() };
+        if self.here || (frees_space && !self.everywhere) { Reach::Here } else { Reach::Everywhere }
+    }
+
+    async fn of_text(&self, store: &Store) -> Result<Erasure> {
         let text = match (self.text.as_deref(), &self.secret) {
             (_, Some(id)) => {
-                let mut found =
-                    credentials(store, recall_memory::redactor(&context.locations), &Filter::default()).await?;
+                let mut found = credentials(&store.verbatim(), &Filter::default()).await?;
                 found.retain(|credential| credential.id() == *id);
                 let [only] = &found[..] else {
                     return Err(Error::refused(
@@ -166,89 +184,38 @@ impl Forget {
         Ok(erasure)
     }
 
-    async fn of_turns(
-        &self,
-        context: &Context,
-        store: &Store,
-        filter: Option<Filter>,
-    ) -> Result<(Option<Erasure>, usize)> {
-        let (shown, mut turns) = (context.redacting(store), Vec::<TurnSummary>::new());
-        let filter = match &self.id {
-            None => filter,
-            Some(id) => match shown.resolve(id).await? {
-                Resolved::Session(id) => Some(Filter { session_id: Some(id), ..Filter::default() }),
-                Resolved::Turn(id) => {
-                    turns.push(shown.turn(&id).await?);
-                    None
-                }
-            },
+    async fn of_turns(&self, store: &Store, filter: Option<Filter>) -> Result<(Option<Erasure>, usize)> {
+        let history = store.verbatim().with_excluded();
+        let doomed = match (&self.id, filter) {
+            // The candidates of an ambiguous id are printed, so a redacted handle has the first look.
+            (Some(id), _) if let Err(error @ Error::Ambiguous { .. }) = store.redacted().resolve(id).await => {
+                return Err(error.into());
+            }
+            (Some(id), _) => Doomed::named(&history, id).await?,
+            (_, Some(filter)) => Doomed::passing(&history, &filter).await?,
+            _ if self.excluded => Doomed::excluded(&history, &Exclusions::load(&store.locations)).await?,
+            _ => Doomed::default(),
         };
-        // What is in the trash goes too.
-        for filter in filter
-            .iter()
-            .flat_map(|filter| {
-                [
-                    Some(Filter { deleted: true, ..filter.clone() }),
-                    Some(filter.clone()).filter(|filter| !filter.deleted),
-                ]
-            })
-            .flatten()
-        {
-            turns.extend(shown.turns(&filter, Page::ALL).await?);
-        }
-        // As a filter, ~/client would take ~/client-portal too.
-        if let Some(folder) = self.filter.project.as_deref().map(Path::new).filter(|folder| folder.is_absolute()) {
-            turns.retain(|turn| [&turn.project, &turn.cwd].iter().any(|path| Path::new(path).starts_with(folder)));
-        }
-        if turns.is_empty() {
+        if doomed.is_empty() {
             return Ok((None, 0));
         }
-        for turn in turns.iter().take(PREVIEWED_TURNS) {
-            ui::note(&format!(
-                "{}  {}  {}",
-                turn.id,
-                ui::time(turn.at),
-                recall_model::text::one_line(&turn.prompt, 70)
-            ));
-        }
-        let kept = turns.iter().filter(|turn| turn.bookmarked || !turn.tags.is_empty() || turn.note.is_some()).count();
-        ui::note(&format!("{} in all, {kept} with a bookmark, tag or note.", count(turns.len(), "turn")));
-        let projects =
-            BTreeSet::from_iter(turns.iter().map(|turn| turn.project.as_str()).filter(|path| !path.is_empty()));
-        projects.iter().for_each(|project| ui::note(&format!("  from {project}")));
-        Ok((Some(Erasure::of_turns(store, &turns).await?), turns.len()))
+        preview(store, &doomed);
+        Ok((Some(Erasure::of_turns(&history, &doomed).await?), doomed.turns.len()))
     }
 }
 
-impl Secrets {
-    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let found = credentials(
-            &context.current_store().await?,
-            recall_memory::redactor(&context.locations),
-            &self.filter.filter()?,
-        )
-        .await?;
-        if context.json {
-            return ui::json_list(
-                &found,
-                |secret| json!({ "id": secret.id(), "kind": secret.kind, "masked": secret.masked(), "turns": secret.turns }),
-            );
-        }
-        let mut out = Out::new();
-        for secret in &found {
-            let places = format!("  in {}, last {}", count(secret.turns.len(), "turn"), secret.turns[0]);
-            out.line(&[
-                (ID, &secret.id()),
-                (PLAIN, &format!("  {}  {}", secret.kind, secret.masked())),
-                (QUIET, &places),
-            ])?;
-        }
-        let code = out.finish()?;
-        ui::note(if found.is_empty() {
-            "No likely credentials were found."
-        } else {
-            "Revoke what is real. `recall forget --secret ID` then erases it."
-        });
-        Ok(code)
+fn preview(store: &Store, Doomed { turns, folders, .. }: &Doomed) {
+    let redactor = own_secrets::redactor(&store.locations);
+    for turn in turns.iter().take(PREVIEWED_TURNS) {
+        ui::note(&format!("{}  {}  {}", turn.id, ui::time(turn.at), one_line(&redactor.redact(&turn.prompt), 70)));
+    }
+    let marked = turns.iter().filter(|turn| turn.bookmarked || !turn.tags.is_empty() || turn.note.is_some()).count();
+    ui::note(&format!("{} in all, {marked} with a bookmark, tag or note.", count(turns.len(), "turn")));
+    let projects = BTreeSet::from_iter(turns.iter().map(|turn| turn.project.as_str()).filter(|path| !path.is_empty()));
+    for project in projects {
+        ui::note(&format!("  from {project}"));
+    }
+    if !folders.is_empty() {
+        ui::note(&format!("With them go the notes, and all other work, in {}.", count(folders.len(), "folder")));
     }
 }

@@ -2,9 +2,9 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
+
 use recall_ingest::{
-    Progress, Report, SourceFile, Sweep, open_or_archive,
+    Report, SourceFile, Sweep, open_or_archive,
     roots::{Root, roots},
 };
 use recall_model::{Agent, Filter, text::size};
@@ -41,6 +41,7 @@ impl Import {
             ui::note(&format!("Warning: config.toml names {}, which is not a folder.", source.path.display()));
         }
         context.refresh_installed_copies();
+        context.introduce();
         let store = open_or_archive(&context.locations, config).await?;
         context.take_in_vault(&store).await?;
         let only = self.claude_dir.as_ref().map(|folder| claude_files(&store, folder)).transpose()?;
@@ -87,24 +88,19 @@ impl ImportFile {
 }
 
 async fn import(context: &Context, store: &Store, config: &Config, sweep: Sweep<'_>) -> Result<ExitCode> {
-    let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left")?;
-    let bar = ProgressBar::no_length().with_style(style);
-    let show = |progress: Progress| {
-        bar.set_length(progress.bytes);
-        bar.set_position(progress.bytes_done);
-    };
     let is_whole = sweep.only.is_none();
-    let report = Sweep { on_progress: Some(&show), ..sweep }.run(store, config).await;
-    bar.finish_and_clear();
-    let report = report?;
+    let report = crate::cli::progress::sweep(sweep, store, config).await?;
     report.problems.iter().for_each(ui::problem);
+    let history = store.redacted();
+    name_rescued(&history, &report).await;
     if is_whole {
+        super::exclude::offer_to_erase(context, store).await?;
         recall_hooks::health::record_sweep(store, &report).await?;
         store.library.routine_snapshots().await?;
         super::sync::in_passing(store, config).await;
     }
     let all = Filter::default();
-    let (turns, sessions) = (store.count_turns(&all).await?, store.count_sessions(&all).await?);
+    let (turns, sessions) = (history.count_turns(&all).await?, history.count_sessions(&all).await?);
     if context.json {
         let mut counts = serde_json::to_value(&report)?;
         (counts["turns"], counts["sessions"]) = (turns.into(), sessions.into());
@@ -124,6 +120,24 @@ async fn import(context: &Context, store: &Store, config: &Config, sweep: Sweep<
         files => format!("Archived {} from {}", size(report.bytes_archived), count(files, "file")),
     };
     ui::say(&format!("{new}. Recall holds {} in {}.", count(turns, "turn"), count(sessions, "session")))
+}
+
+async fn name_rescued(history: &recall_store::Redacted, report: &Report) {
+    if report.rescued.is_empty() {
+        return;
+    }
+    let turns = count(report.rescued.len(), "turn");
+    ui::note(&format!("Warning: {turns} lost bytes in the archive. Their prompts, prose and tool input are kept:"));
+    for id in &report.rescued {
+        if let Ok(turn) = history.turn(id).await {
+            ui::note(&format!(
+                "  {}  {}  {}",
+                turn.id,
+                ui::time(turn.at),
+                recall_model::text::one_line(&turn.prompt, 70)
+            ));
+        }
+    }
 }
 
 fn warn_of_lines(Report { lines, .. }: &Report) {

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_hooks::install::{Installer, RETENTION_DAYS, Services};
-use recall_ingest::older;
+use recall_ingest::{Sweep, older};
 use recall_memory::second_brain::{self, SecondBrain};
 use recall_store::{Config, Error};
 
@@ -50,16 +50,19 @@ impl Install {
         let to_do = match self.check {
             true => installer.check()?,
             false => {
+                context.introduce();
                 let mut to_do = installer.install(Services { sweep: !self.no_service, serve: self.serve }).await?;
                 self.set_up_memory(context)?;
+                self.keep_what_is_there(context).await?;
+                to_do.extend(self.offer_second_brain(context)?);
                 to_do.extend(self.offer_retention(&installer)?);
                 to_do.extend(self.offer_to_retire(&installer)?);
                 to_do
             }
         };
-        let uses_memory = Config::load(&context.locations)?.memory.enabled;
-        if let Some(brain) = SecondBrain::find(&context.locations)
-            .filter(|_| uses_memory && !self.dry_run && (self.check || self.second_brain))
+        let memory = Config::load(&context.locations)?.memory;
+        if let Some(brain) = SecondBrain::find(&context.locations, &memory)
+            .filter(|_| memory.enabled && !self.dry_run && (self.check || self.second_brain))
         {
             ui::note(&brain.check().await.map_err(|failure| {
                 Error::refused(failure, "Run `recall install --second-brain` to set its URL and token again.")
@@ -73,6 +76,31 @@ impl Install {
         ui::say(&to_do.iter().fold(format!("{verdict}{heading}"), |text, item| format!("{text}\n- {item}")))
     }
 
+    /// An agent may delete its old transcripts before any service has run.
+    async fn keep_what_is_there(&self, context: &Context) -> Result<()> {
+        if self.dry_run {
+            ui::note("Would: archive the history that is already here");
+            return Ok(());
+        }
+        let store = context.store().await?;
+        let report = crate::cli::progress::sweep(Sweep::default(), &store, context.config()?).await?;
+        report.problems.iter().for_each(ui::problem);
+        if report.files_changed > 0 {
+            ui::note(&format!("Done: archive {} that the agents already had", ui::count(report.files_changed, "file")));
+        }
+        Ok(())
+    }
+
+    fn offer_second_brain(&self, context: &Context) -> Result<Option<String>> {
+        let memory = Config::load(&context.locations)?.memory;
+        let is_unused =
+            memory.enabled && !memory.second_brain && !self.second_brain && second_brain::is_set_up(&context.locations);
+        Ok(is_unused.then(|| {
+            "Second Brain is set up here, and Recall does not use it. `recall install --second-brain` starts that."
+                .to_owned()
+        }))
+    }
+
     fn set_up_memory(&self, context: &Context) -> Result<()> {
         let is_wanted = self.memory || self.second_brain;
         if (is_wanted || self.no_memory) && context.config()?.memory.enabled != is_wanted {
@@ -83,20 +111,33 @@ impl Install {
                 if is_wanted { "on" } else { "off" }
             ));
         }
-        if self.second_brain && !self.dry_run {
-            let missing =
-                || Error::refused("there is no terminal to ask on", "Set SECOND_BRAIN_URL and SECOND_BRAIN_TOKEN.");
-            let given = |name: &str, ask: &dyn Fn() -> Result<Option<String>>| match std::env::var(name) {
-                Ok(value) => anyhow::Ok(value),
-                Err(_) => Ok(ask()?.ok_or_else(missing)?),
-            };
-            let url = given("SECOND_BRAIN_URL", &|| ui::ask("Second Brain's URL: "))?;
-            let token = given("SECOND_BRAIN_TOKEN", &|| ui::ask_hidden("Its token: "))?;
-            ui::note(&format!(
-                "Done: write {}",
-                second_brain::save(&context.locations, url.trim(), token.trim())?.display()
-            ));
+        if self.no_memory && !self.dry_run && context.config()?.memory.second_brain {
+            Config::set(&context.locations, "memory", "second_brain", false)?;
         }
+        if self.second_brain && !self.dry_run {
+            self.set_up_second_brain(context)?;
+            Config::set(&context.locations, "memory", "second_brain", true)?;
+        }
+        Ok(())
+    }
+
+    fn set_up_second_brain(&self, context: &Context) -> Result<()> {
+        let has_new_settings = std::env::var_os("SECOND_BRAIN_URL").is_some() || ui::has_terminal();
+        if !has_new_settings && second_brain::is_set_up(&context.locations) {
+            return Ok(());
+        }
+        let missing =
+            || Error::refused("there is no terminal to ask on", "Set SECOND_BRAIN_URL and SECOND_BRAIN_TOKEN.");
+        let given = |name: &str, ask: &dyn Fn() -> Result<Option<String>>| match std::env::var(name) {
+            Ok(value) => anyhow::Ok(value),
+            Err(_) => Ok(ask()?.ok_or_else(missing)?),
+        };
+        let url = given("SECOND_BRAIN_URL", &|| ui::ask("Second Brain's URL: "))?;
+        let token = given("SECOND_BRAIN_TOKEN", &|| ui::ask_hidden("Its token: "))?;
+        ui::note(&format!(
+            "Done: write {}",
+            second_brain::save(&context.locations, url.trim(), token.trim())?.display()
+        ));
         Ok(())
     }
 

@@ -14,6 +14,9 @@ use crate::{
     json,
 };
 
+/// For an agent, which is answered from its own project.
+pub const WIDER: &str = "If the user wants those, add `-p NAME` or `-p all`.";
+
 #[derive(Args)]
 pub struct Limit {
     /// How many to show; 0 means all
@@ -45,8 +48,15 @@ pub struct Sessions {
 
 impl Prompts {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let turns = context.current_store().await?.turns(&self.filter.filter()?, self.limit.page()).await?;
+        let history = context.current_history().await?;
+        let filter = self.filter.filter()?.scoped(context.agents_project(&history).await?.as_deref());
+        let turns = history.turns(&filter, self.limit.page()).await?;
+        let total = if turns.len() == self.limit.limit { history.count_turns(&filter).await? } else { turns.len() };
+        if let Some(elsewhere) = filter.elsewhere() {
+            note_elsewhere(history.count_turns(&elsewhere).await?, "turn");
+        }
         if context.json {
+            ui::note_cut(turns.len(), total);
             return ui::json_list(&turns, json::turn);
         }
         if turns.is_empty() {
@@ -56,14 +66,24 @@ impl Prompts {
         for turn in &turns {
             out.turn(turn)?;
         }
-        out.finish()
+        let code = out.finish();
+        ui::note_cut(turns.len(), total);
+        code
     }
 }
 
 impl Sessions {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let sessions = context.current_store().await?.sessions(&self.filter.filter()?, self.limit.page()).await?;
+        let history = context.current_history().await?;
+        let filter = self.filter.filter()?.scoped(context.agents_project(&history).await?.as_deref());
+        let sessions = history.sessions(&filter, self.limit.page()).await?;
+        let total =
+            if sessions.len() == self.limit.limit { history.count_sessions(&filter).await? } else { sessions.len() };
+        if let Some(elsewhere) = filter.elsewhere() {
+            note_elsewhere(history.count_sessions(&elsewhere).await?, "session");
+        }
         if context.json {
+            ui::note_cut(sessions.len(), total);
             return ui::json_list(&sessions, json::session);
         }
         if sessions.is_empty() {
@@ -73,9 +93,17 @@ impl Sessions {
         for session in &sessions {
             let (project, turns) = (one_line(&session.project_name, 40), ui::count(session.turn_count, "turn"));
             let facts = format!("  {} · {project} · {} · {turns}", ui::time(session.ended_at), session.agent);
-            out.line(&[(ID, &one_line(&session.session_id, 80)), (QUIET, &facts)])?;
+            out.line(&[(ID, &one_line(&session.handle, 80)), (QUIET, &facts)])?;
             out.text(&format!("  {}", session.title))?;
         }
-        out.finish()
+        let code = out.finish();
+        ui::note_cut(sessions.len(), total);
+        code
+    }
+}
+
+fn note_elsewhere(count: usize, noun: &str) {
+    if count > 0 {
+        ui::note(&format!("Other projects have {}. {WIDER}", ui::count(count, noun)));
     }
 }

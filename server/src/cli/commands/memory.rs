@@ -41,9 +41,9 @@ pub struct Remember {
 
 impl Preview {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.redacting(&context.current_store().await?);
+        let store = context.current_history().await?.redacted();
         let cwd: PathBuf = std::path::absolute(self.cwd.as_deref().unwrap_or(".".as_ref()))?.components().collect();
-        let scope = Scope::new(&store, &context.config()?.memory, "", &cwd.to_string_lossy()).await?;
+        let scope = Scope::new(&store, &context.config()?.memory, None, &cwd.to_string_lossy()).await?;
         let injection = match self.prompt.is_empty() {
             true => recall_memory::brief(&scope).await?,
             false => recall_memory::leads(&scope, &self.prompt.join(" ")).await?,
@@ -83,7 +83,7 @@ impl Remember {
             at: dates::now(),
         };
         let place = if note.project.is_empty() { "every project".to_owned() } else { note.project.clone() };
-        let id = recall_memory::remember(&store, context.config()?, note).await?;
+        let id = recall_memory::remember(&store, note).await?;
         if context.json { ui::json(&json!({ "id": id })) } else { ui::say(&format!("Saved as {id}, for {place}.")) }
     }
 }

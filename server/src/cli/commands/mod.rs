@@ -6,6 +6,7 @@ mod curate;
 mod delete;
 mod docs;
 mod doctor;
+mod exclude;
 mod export;
 mod forget;
 mod import;
@@ -16,6 +17,7 @@ mod migrate;
 mod repeats;
 mod restore;
 mod search;
+mod secrets;
 mod serve;
 mod show;
 mod stats;
@@ -68,10 +70,12 @@ pub enum Command {
     Restore(restore::Restore),
     /// Put a session back, and start its agent
     Resume(restore::Restore),
+    /// Never keep a project, and offer to erase what is kept of it
+    Exclude(exclude::Exclude),
     /// Erase turns or a text for good
     Forget(forget::Forget),
     /// List likely credentials in the history, masked
-    Secrets(forget::Secrets),
+    Secrets(secrets::Secrets),
     /// Find the turns that changed a file, wrote a line or made a commit
     Blame(blame::Blame),
     /// Count prompts, tokens, cost and tool calls
@@ -159,6 +163,7 @@ impl Command {
             Self::Backup(command) => command.run(context).await,
             Self::Recover(command) => command.run(context).await,
             Self::Export(command) => command.run(context).await,
+            Self::Exclude(command) => command.run(context).await,
             Self::Forget(command) => command.run(context).await,
             Self::Secrets(command) => command.run(context).await,
             Self::Blame(command) => command.run(context).await,
@@ -173,9 +178,7 @@ impl Command {
             Self::Migrate(command) => command.run(context).await,
             Self::Restore(command) => command.run(context, false).await,
             Self::Resume(command) => command.run(context, true).await,
-            Self::Mcp => {
-                crate::mcp::serve(context.redacting(&context.store().await?)).await.map(|()| ExitCode::SUCCESS)
-            }
+            Self::Mcp => crate::mcp::serve(context.store().await?).await.map(|()| ExitCode::SUCCESS),
             Self::Man { folder } => {
                 fs_err::create_dir_all(folder)?;
                 Ok(clap_mangen::generate_to(Cli::command(), folder).map(|()| ExitCode::SUCCESS)?)

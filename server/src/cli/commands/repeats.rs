@@ -36,8 +36,10 @@ pub struct Reuse {
 
 impl Repeats {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let mut repeats = repeats(&context.current_store().await?, &self.filter.filter()?).await?;
+        let mut repeats = repeats(&context.whole_history().await?, &self.filter.filter()?).await?;
+        let total = repeats.len();
         repeats.truncate(self.limit.page().limit);
+        ui::note_cut(repeats.len(), total);
         if context.json {
             return ui::json(&repeats);
         }
@@ -45,7 +47,7 @@ impl Repeats {
             ui::note("No prompt has been bookmarked, or typed twice.");
         }
         let mut out = Out::new();
-        for (place, wording) in repeats.iter().flat_map(|repeat| repeat.wordings.iter().take(5).enumerate()) {
+        for (place, wording) in repeats.iter().flat_map(|repeat| repeat.wordings.iter().enumerate()) {
             let (indent, star) = (if place == 0 { "" } else { "    " }, if wording.bookmarked { " · ★" } else { "" });
             let record = format!(
                 "  {}: {} finished, {} interrupted, {} failed{star}",
@@ -63,7 +65,7 @@ impl Repeats {
 
 impl Reuse {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let turn = context.current_store().await?.resolve_turn(&self.id).await?;
+        let turn = context.current_history().await?.resolve_turn(&self.id).await?;
         let saved =
             reuse::save(&context.locations, self.agent.unwrap_or(turn.agent), self.skill, &self.name, &turn.prompt)?;
         match context.json {

@@ -6,7 +6,7 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 use recall_hooks::install::shell;
-use recall_ingest::Restoration;
+use recall_ingest::{Profile, Restoration};
 use recall_store::Error;
 use serde_json::json;
 
@@ -25,10 +25,11 @@ impl Restore {
     /// With `--json` the caller wants the command, so nothing is started.
     pub async fn run(&self, context: &Context, should_start: bool) -> Result<ExitCode> {
         let (store, config) = (context.complete_store().await?, context.config()?);
-        let session_id = context.redacting(&store).resolve_session(&self.id).await?;
-        let restoration = Restoration::plan(&store, config, &session_id, self.cwd.as_deref()).await?;
-        let written = restoration.carry_out(&store, config)?;
-        let Restoration { command, cwd, missing_folder, .. } = &restoration;
+        let session = store.redacted().resolve_session(&self.id).await?;
+        let restoration = Restoration::plan(&store.verbatim(), config, &session, self.cwd.as_deref()).await?;
+        let written = restoration.carry_out(&store).await?;
+        let Restoration { agent_command, profile, cwd, missing_folder, .. } = &restoration;
+        let command = &restoration.command();
         if let Some(folder) = missing_folder {
             ui::note(&format!(
                 "The session's folder, {folder}, is not here. It will resume in {}; --cwd names another.",
@@ -51,19 +52,26 @@ impl Restore {
         if !should_start {
             return ui::say(&line);
         }
-        let mut agent = Command::new(&command[0]);
-        agent.args(&command[1..]).current_dir(cwd);
+        let starting = |program: &str| {
+            let mut agent = Command::new(program);
+            agent.args(&agent_command[1..]).current_dir(cwd);
+            match profile {
+                Some(Profile { variable, folder: Some(folder) }) => _ = agent.env(variable, folder),
+                Some(Profile { variable, folder: None }) => _ = agent.env_remove(variable),
+                None => {}
+            }
+            agent
+        };
+        let mut agent = starting(&agent_command[0]);
         #[cfg(unix)]
         let started: std::io::Result<std::process::ExitStatus> =
             Err(std::os::unix::process::CommandExt::exec(&mut agent));
         // npm installs a script, which Windows finds only by its whole name.
         #[cfg(not(unix))]
-        let started = agent
-            .status()
-            .or_else(|_| Command::new(format!("{}.cmd", command[0])).args(&command[1..]).current_dir(cwd).status());
+        let started = agent.status().or_else(|_| starting(&format!("{}.cmd", agent_command[0])).status());
         let status = started.map_err(|cause| {
             Error::refused(
-                format!("{} could not be started: {cause}", command[0]),
+                format!("{} could not be started: {cause}", agent_command[0]),
                 format!("Put it on your PATH, then run: {line}"),
             )
         })?;

@@ -36,10 +36,14 @@ pub struct SearchArgs {
 
 impl SearchArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let search = self.options.search(self.query.join(" "), self.filter.filter()?);
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
+        let mut search = self.options.search(self.query.join(" "), self.filter.filter()?);
+        search.own_project = context.agents_project(&store).await?;
         let results = search.run(&store, context.config()?, self.limit.page()).await?;
-        if let Some(agent) = context.agent(&store) {
+        if let Some(line) = search.elsewhere(&store, context.config()?).await? {
+            ui::note(&format!("{line} {}", super::list::WIDER));
+        }
+        if let Some(agent) = context.agent(&store).await? {
             agent
                 .log(
                     RecallKind::Search,
@@ -49,6 +53,7 @@ impl SearchArgs {
                 .await;
         }
         if context.json {
+            note_more(&results);
             return ui::json_list(&results.hits, json::hit);
         }
         let mut out = Out::new();
@@ -62,11 +67,12 @@ impl SearchArgs {
         let code = out.finish()?;
         if results.hits.is_empty()
             && search.filter != Filter::default()
-            && store.count_turns(&search.filter).await? == 0
+            && store.count_turns(&search.chosen()?).await? == 0
         {
             ui::note("Nothing found: no turn passes the filters.");
         } else {
             explain(&results);
+            note_more(&results);
         }
         Ok(code)
     }
@@ -84,9 +90,12 @@ fn explain(results: &Results) {
                 if full == 1 { "has".to_owned() } else { format!("{full} have") }
             ))
         }
-        Some(Match::All) if results.has_more || results.total > results.hits.len() => {
-            ui::note("There are more. `--limit 0` shows all.")
-        }
         Some(Match::All) => {}
+    }
+}
+
+fn note_more(results: &Results) {
+    if results.has_more || results.total > results.hits.len() {
+        ui::note("There are more. `--limit 0` shows all.");
     }
 }

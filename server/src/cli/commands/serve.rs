@@ -31,6 +31,9 @@ impl Serve {
         let demo = self.demo.then(web::demo::home).transpose()?;
         let locations = demo.as_ref().map_or_else(|| context.locations.clone(), |home| Locations::under(home.path()));
         let (config, folder) = (Config::load(&locations)?, &locations.data);
+        if !self.demo {
+            context.introduce();
+        }
         let starting = folder.lock("server-start")?;
         let access = Access::load(folder)?;
         if let Some(port) = folder.running_server()? {

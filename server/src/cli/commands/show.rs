@@ -4,11 +4,11 @@ use anyhow::Result;
 use clap::Args;
 use recall_ingest::read::content;
 use recall_model::{
-    Segment, SegmentKind, TurnId,
+    Segment, SegmentKind, SessionKey, TurnId,
     text::{one_line, size},
 };
 use recall_render::{label, without_escapes};
-use recall_store::{Page, Resolved, Store};
+use recall_store::{Error, History, Page, Resolved};
 
 use crate::{
     cli::{
@@ -30,7 +30,7 @@ pub struct Show {
 
 impl Show {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_store().await?;
+        let store = context.current_history().await?;
         if self.id.starts_with(recall_model::Document::NOTE) {
             let note = store.document(&self.id).await?;
             log_reading(context, &store, &note.id).await;
@@ -46,15 +46,23 @@ impl Show {
         }
     }
 
-    async fn turn(&self, context: &Context, store: &Store, id: &TurnId) -> Result<ExitCode> {
+    async fn turn(&self, context: &Context, store: &History, id: &TurnId) -> Result<ExitCode> {
         let (turn, content) = (store.turn(id).await?, content(store, id).await?);
+        if turn.deleted && context.agent(store).await?.is_some() {
+            return Err(Error::refused(
+                "that turn was deleted",
+                "The person can bring it back with `recall undelete`.",
+            )
+            .into());
+        }
+        let outvoted_edits = crate::history::outvoted_edits(store, id).await?;
         log_reading(context, store, id.as_str()).await;
         if context.json {
-            return ui::json(&json::whole_turn(&turn, &content));
+            return ui::json(&json::whole_turn(&turn, &content, &outvoted_edits));
         }
         let mut out = Out::new();
         out.heading(&turn)?;
-        let facts = [Some(format!("session {}", turn.session_id)), turn.model.clone(), turn.branch.clone()];
+        let facts = [Some(format!("session {}", turn.session_handle)), turn.model.clone(), turn.branch.clone()];
         out.line(&[(QUIET, &one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), 200))])?;
         out.text("")?;
         for line in if turn.edited { &turn.prompt } else { &content.prompt }.lines() {
@@ -68,10 +76,8 @@ impl Show {
         let files =
             turn.files.iter().map(|path| ("Changed", recall_model::text::relative_to(path, &turn.project).to_owned()));
         let commits = turn.commits.iter().map(|commit| ("Committed", format!("{} {}", commit.id, commit.subject)));
-        let work: Vec<_> = files
-            .chain(commits)
-            .chain(content.outvoted_edits.iter().map(|text| ("Outvoted edit", text.clone())))
-            .collect();
+        let work: Vec<_> =
+            files.chain(commits).chain(outvoted_edits.iter().map(|text| ("Outvoted edit", text.clone()))).collect();
         (!work.is_empty()).then(|| out.text("")).transpose()?;
         out.table(&work)?;
         out.finish()
@@ -112,9 +118,9 @@ impl Show {
     }
 }
 
-async fn session(context: &Context, store: &Store, id: &str) -> Result<ExitCode> {
+async fn session(context: &Context, store: &History, id: &SessionKey) -> Result<ExitCode> {
     let (session, turns) = (store.session(id).await?, store.session_turns(id, Page::ALL).await?);
-    log_reading(context, store, id).await;
+    log_reading(context, store, &session.handle).await;
     if context.json {
         let mut whole = json::session(&session);
         whole["turns"] = turns.iter().map(json::turn).collect();
@@ -136,9 +142,9 @@ async fn session(context: &Context, store: &Store, id: &str) -> Result<ExitCode>
 }
 
 /// The audit counts an injected source as opened once it has been read.
-pub async fn log_reading(context: &Context, store: &Store, id: &str) {
-    let reader =
-        context.agent(store).unwrap_or_else(|| recall_memory::answers::Asker { store, name: "cli".to_owned() });
+pub async fn log_reading(context: &Context, store: &History, id: &str) {
+    let person = || recall_memory::answers::Asker { store: store.redacted(), name: "cli".to_owned(), project: None };
+    let reader = context.agent(store).await.ok().flatten().unwrap_or_else(person);
     if context.config().is_ok_and(|config| config.memory.enabled) {
         reader.log(recall_store::library::RecallKind::Read, id, vec![id.to_owned()]).await;
     }

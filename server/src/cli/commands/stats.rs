@@ -10,7 +10,7 @@ use crate::cli::{
 };
 
 pub async fn run(context: &Context) -> Result<ExitCode> {
-    let stats = context.current_store().await?.stats().await?;
+    let stats = context.whole_history().await?.stats().await?;
     if context.json {
         let mut all = serde_json::to_value(&stats)?;
         (all["first_at"], all["last_at"]) = (stats.first_at.map(rfc3339).into(), stats.last_at.map(rfc3339).into());

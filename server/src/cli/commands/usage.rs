@@ -37,7 +37,7 @@ enum By {
 
 impl UsageArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let usage = usage(&context.current_store().await?, &self.filter.filter()?).await?;
+        let usage = usage(&context.whole_history().await?, &self.filter.filter()?).await?;
         if context.json {
             return ui::json(&usage);
         }

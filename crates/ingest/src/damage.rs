@@ -1,0 +1,183 @@
+//! Finds archived files that are damaged or missing, mends them from their sources, and otherwise moves what the index
+//! still knows of their turns into the library, where a rebuild cannot lose it.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    io,
+    ops::Range,
+    time::{Duration, SystemTime},
+};
+
+use recall_model::TurnId;
+use recall_store::{
+    Config, DataFolder, Result, Rule, Store,
+    archive::{Archive, FileKey},
+    library::Rows,
+    private,
+};
+
+use crate::{Problem, Report, Sieve, SourceFile, parallel, roots::roots};
+
+/// The keys of the files that were last found damaged. Its time says when that was.
+const FOUND: &str = "damaged-files.json";
+/// Its time says when every byte was last read.
+const SCRUBBED: &str = "scrubbed";
+const SCRUB_EVERY: Duration = Duration::from_secs(7 * 24 * 3600);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Files that are missing, were damaged before, or have been written since the last look.
+    Suspects,
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub struct DamagedFile {
+    pub key: FileKey,
+    pub is_missing: bool,
+    /// The ranges of its source that cannot be read.
+    gaps: Vec<Range<u64>>,
+    indexed_length: u64,
+}
+
+/// The keys of the files that were damaged when they were last read.
+pub fn recorded(folder: &DataFolder) -> Vec<String> {
+    serde_json::from_slice(&fs_err::read(folder.state(FOUND)).unwrap_or_default()).unwrap_or_default()
+}
+
+/// For damage that a reader met, so that the app tells of it and the next thorough sweep looks there.
+pub(crate) fn note(folder: &DataFolder, key: &FileKey) -> io::Result<()> {
+    let mut keys = recorded(folder);
+    if keys.iter().any(|known| known == key.as_str()) {
+        return Ok(());
+    }
+    keys.push(key.as_str().to_owned());
+    private::write(&folder.state(FOUND), &serde_json::to_vec(&keys)?)
+}
+
+/// Changes nothing.
+pub async fn find(store: &Store, scope: Scope) -> Result<Vec<DamagedFile>> {
+    let indexed: HashMap<FileKey, u64> = store.index.known_files().await?.into_iter().collect();
+    let looked_at = store
+        .folder()
+        .state(FOUND)
+        .metadata()
+        .and_then(|file| file.modified())
+        .ok()
+        .filter(|_| scope == Scope::Suspects);
+    let found_before = recorded(store.folder());
+    let archive = store.archive.clone();
+    let look = move || -> io::Result<Vec<DamagedFile>> {
+        let mut files: BTreeMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
+        files.extend(indexed.clone());
+        let is_suspect = |key: &FileKey| {
+            let written_at = archive.path(key).metadata().and_then(|file| file.modified()).ok();
+            written_at.zip(looked_at).is_none_or(|(written, looked)| written >= looked)
+                || found_before.iter().any(|found| found == key.as_str())
+        };
+        let suspects: Vec<_> = files.into_iter().filter(|(key, _)| is_suspect(key)).collect();
+        let checked = parallel::map(&suspects, |(key, length)| check(&archive, key, *length, &indexed));
+        let mut damaged: Vec<_> = checked.into_iter().filter_map(io::Result::transpose).collect::<io::Result<_>>()?;
+        damaged.sort_by(|a, b| a.key.cmp(&b.key));
+        Ok(damaged)
+    };
+    Ok(parallel::blocking(look).await??)
+}
+
+fn check(
+    archive: &Archive,
+    key: &FileKey,
+    indexed_length: u64,
+    indexed: &HashMap<FileKey, u64>,
+) -> io::Result<Option<DamagedFile>> {
+    let damaged = |is_missing, gaps| Some(DamagedFile { key: key.clone(), is_missing, gaps, indexed_length });
+    let Some((length, first_damage)) = private::if_present(archive.verify(key))? else {
+        return Ok(damaged(true, Vec::from_iter([0..u64::MAX])));
+    };
+    // A file that the hook retired, or that sync moved aside, has not lost its end.
+    let latest_retired = archive.generation_key(key, archive.current_generation(key).saturating_sub(1).max(1));
+    let was_replaced = length == 0 || !indexed.contains_key(&latest_retired);
+    if first_damage.is_none() && (length >= indexed_length || was_replaced) {
+        return Ok(None);
+    }
+    let mut gaps = archive.read(key)?.gaps()?;
+    gaps.push(length..u64::MAX);
+    Ok(damaged(false, gaps))
+}
+
+/// [`Scope::All`] once a week, since a disk can fail without changing a file's time.
+pub(crate) fn scope_that_is_due(store: &Store) -> Scope {
+    let scrubbed = store.folder().state(SCRUBBED).metadata().and_then(|file| file.modified());
+    let age = scrubbed.map(|at| SystemTime::now().duration_since(at).unwrap_or_default());
+    if age.is_ok_and(|age| age < SCRUB_EVERY) { Scope::Suspects } else { Scope::All }
+}
+
+/// Notes that what was written up to now needs no second look.
+pub(crate) fn mark_sound(store: &Store) -> io::Result<()> {
+    private::open(&store.folder().state(FOUND))?.file().set_modified(SystemTime::now())
+}
+
+/// The caller holds the sweep's lock.
+pub(crate) async fn safeguard(store: &Store, config: &Config, scope: Scope) -> Result<Report> {
+    let mut damaged = find(store, scope).await?;
+    let mut report = Report::default();
+    // A source that is read through a rule which the archive has yet to follow would not match it.
+    if !damaged.is_empty() && !Rule::is_unfinished(store.folder()) {
+        damaged = mend(store, config, damaged, &mut report).await?;
+    }
+    for file in &damaged {
+        let rescued = rescue(store, file).await?;
+        let state = if file.is_missing { "is missing" } else { "is damaged" };
+        let message =
+            format!("{state}, and no source can mend it. `recall recover --from FOLDER` takes it from a backup");
+        report.problems.push(Problem::new(&store.archive.path(&file.key), message));
+        report.rescued.extend(rescued);
+    }
+    let keys: Vec<&str> = damaged.iter().map(|file| file.key.as_str()).collect();
+    private::write(&store.folder().state(FOUND), &serde_json::to_vec(&keys).map_err(io::Error::from)?)?;
+    if scope == Scope::All {
+        private::write(&store.folder().state(SCRUBBED), b"")?;
+    }
+    Ok(report)
+}
+
+/// Returns those that are still damaged.
+async fn mend(
+    store: &Store,
+    config: &Config,
+    damaged: Vec<DamagedFile>,
+    report: &mut Report,
+) -> Result<Vec<DamagedFile>> {
+    let sieve = Sieve::load(&store.locations)?;
+    let archive = store.archive.clone();
+    let sources = SourceFile::discover(&roots(&store.locations, config), &archive, &mut Vec::new());
+    let mend_all = move || {
+        let mend_one = |file: &DamagedFile| {
+            let source = sources.iter().find(|source| source.key == file.key && sieve.admits(source))?;
+            let kept = archive.keep(&file.key, || sieve.open(source), Some(0)).ok()?;
+            archive.mark_ahead_of_index().ok()?;
+            (kept.earlier.is_none() && kept.length >= file.indexed_length).then(|| source.path.clone())
+        };
+        damaged.into_iter().map(|file| (mend_one(&file), file)).collect::<Vec<_>>()
+    };
+    let mut left = Vec::new();
+    for (source, file) in parallel::blocking(mend_all).await? {
+        match source {
+            Some(source) => {
+                report.problems.push(Problem::new(&source, "its archived copy was damaged, and has been mended"))
+            }
+            None => left.push(file),
+        }
+    }
+    Ok(left)
+}
+
+/// Returns the turns that lost some of their bytes.
+async fn rescue(store: &Store, file: &DamagedFile) -> Result<Vec<TurnId>> {
+    let mut remnants = store.index.remnants(&file.key).await?;
+    remnants.retain(|turn| file.gaps.iter().any(|gap| gap.start < turn.span.end && turn.span.start < gap.end));
+    let mut rows = Rows { prompts: remnants.into_iter().map(|turn| turn.row).collect(), ..Rows::default() };
+    Sieve::of(Rule::load(store.folder())?).rows(&mut rows);
+    store.library.add_rows(&rows).await?;
+    Ok(rows.prompts.into_iter().map(|row| row.id).collect())
+}

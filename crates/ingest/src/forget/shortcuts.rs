@@ -1,0 +1,52 @@
+//! Makes again the quick fingerprints of forgotten texts, which a backup does not hold.
+//!
+//! Where the archive has a mask and the agent's own file still has words, those words are a candidate.
+
+use std::{
+    collections::BTreeSet,
+    io::{self, BufRead, BufReader},
+};
+
+use recall_secrets::{ESCAPE_LEVELS, MASK, SlowPrint};
+use recall_store::{DataFolder, Rule, archive::Archive, private};
+
+use crate::{SourceFile, parallel};
+
+/// The slow prints that nobody has looked for yet.
+pub fn missing(rule: &Rule) -> Vec<SlowPrint> {
+    rule.slow_prints().filter(|print| !rule.shortcuts.contains_key(&print.name())).cloned().collect()
+}
+
+pub fn make(folder: &DataFolder, archive: &Archive, prints: &[SlowPrint], sources: &[SourceFile]) -> io::Result<()> {
+    let found = parallel::map(sources, |source| masked_words(archive, source).unwrap_or_default());
+    let candidates: BTreeSet<String> = found.into_iter().flatten().flat_map(spellings).collect();
+    for print in prints {
+        let mut fingerprints = Vec::new();
+        if let Some(text) = candidates.iter().find(|text| print.is(text.as_bytes())) {
+            fingerprints = Rule::load(folder)?.quick_masker().fingerprints(text, &private::random_hex(16)?);
+        }
+        Rule::save_shortcut(folder, print, &fingerprints)?;
+    }
+    Ok(())
+}
+
+fn masked_words(archive: &Archive, source: &SourceFile) -> io::Result<BTreeSet<String>> {
+    let masked = archive.read(&source.key)?.reader(0..u64::MAX, None).split(b'\n');
+    let mut words = BTreeSet::new();
+    for (masked, whole) in masked.zip(BufReader::new(source.open_raw()?).split(b'\n')) {
+        let (masked, whole) = (masked?, whole?);
+        let mut at = 0;
+        for run in masked.chunk_by(|a, b| (*a == MASK) == (*b == MASK)).filter(|_| masked != whole) {
+            let under = whole.get(at..at + run.len()).filter(|under| run[0] == MASK && *under != run);
+            words.extend(under.map(|under| String::from_utf8_lossy(under).into_owned()));
+            at += run.len();
+        }
+    }
+    Ok(words)
+}
+
+/// As it stands, and with each level of JSON's escapes undone.
+fn spellings(text: String) -> impl Iterator<Item = String> {
+    let unescaped = |text: &String| serde_json::from_str(&format!("\"{text}\"")).ok();
+    std::iter::successors(Some(text), unescaped).take(ESCAPE_LEVELS + 1)
+}

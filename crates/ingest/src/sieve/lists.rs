@@ -1,0 +1,129 @@
+//! Which lines of `history.jsonl`, and of a list of titles, lose their words.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+};
+
+use recall_model::{Agent, MINUTE, Millis, SessionKey};
+use recall_store::{Clock, dates};
+use recall_transcript::{Depth, ListLine, Role, is_blanked, list_lines, parse_history};
+
+use super::{Sieve, losses::Losses, plan::Plan, relatives::Relatives};
+
+/// An agent has written a prompt to its transcript by then, if it ever will.
+const LONGEST_WAIT: Millis = 10 * MINUTE;
+
+/// What a session's transcripts say of one of its lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Finding {
+    Kept,
+    Barred,
+    /// They do not reach that far.
+    Untold,
+    NoTranscript,
+}
+
+pub struct List<'a> {
+    pub agent: Agent,
+    pub role: Role,
+    pub path: &'a str,
+    pub bytes: &'a [u8],
+}
+
+impl List<'_> {
+    /// `source` is the list's place among its agent's files, and what the archive has of it.
+    pub fn plan(&self, sieve: &Sieve, source: Option<(Relatives<'_>, Vec<u8>)>) -> io::Result<Plan> {
+        let lines = list_lines(self.path, self.bytes)?;
+        let forgotten = self.forgotten_prompts(sieve)?;
+        // A torn line could be from any session.
+        let mut plan = Plan { blanks_torn: true, ..Plan::default() };
+        plan.stop_at(self.bytes.len() as u64);
+        for line in &lines {
+            if forgotten.contains(&line.bytes.start) || self.is_barred(sieve, line) {
+                plan.blanked.insert(line.bytes.start, Depth::Folder);
+            }
+        }
+        if let Some((relatives, archived)) = source.filter(|_| !sieve.exclusions.is_empty()) {
+            self.add_by_transcripts(&mut plan, &lines, &relatives, &archived)?;
+        }
+
+        Ok(plan)
+    }
+
+    fn forgotten_prompts(&self, sieve: &Sieve) -> io::Result<HashSet<u64>> {
+        let mut offsets = HashSet::new();
+        for line in parse_history(self.agent, self.bytes)?.lines {
+            let session = SessionKey::new(self.agent, line.session_id);
+            let prompt = &line.prompt;
+            if sieve.rule.turns.contains(&prompt.id)
+                || sieve.rule.covers_prompt(&sieve.masker, &session, &prompt.text, prompt.at, Clock::Trusted)
+            {
+                offsets.extend(line.offsets);
+            }
+        }
+        Ok(offsets)
+    }
+
+    fn is_barred(&self, sieve: &Sieve, line: &ListLine) -> bool {
+        let session = SessionKey::new(self.agent, &line.session_id);
+        let at = line.at.unwrap_or(0);
+        sieve.bars_folder(&line.folder, at)
+            || sieve.rule.has_emptied(&session, at)
+            || (self.role == Role::Titles && sieve.rule.covers_title(&session, at))
+            || (self.role == Role::History && sieve.rule.covers_typed(&session, at))
+    }
+
+    /// The archive remembers the verdicts: a line that it has whole was kept, and needs no transcript again.
+    fn add_by_transcripts(
+        &self,
+        plan: &mut Plan,
+        lines: &[ListLine],
+        relatives: &Relatives<'_>,
+        archived: &[u8],
+    ) -> io::Result<()> {
+        let archived: HashMap<u64, bool> =
+            list_lines(self.path, archived)?.iter().map(|line| (line.bytes.start, is_blanked(&line.text))).collect();
+        let mut sessions: HashMap<&str, Option<Losses>> = HashMap::new();
+        for line in lines {
+            let was_blanked = archived.get(&line.bytes.start).copied();
+            let is_settled = was_blanked == Some(false) && self.role == Role::History;
+            if is_settled || line.is_bare_command || plan.blanked.contains_key(&line.bytes.start) {
+                continue;
+            }
+            let losses = sessions.entry(&line.session_id).or_insert_with(|| relatives.session(&line.session_id));
+            let is_young = line.at.is_some_and(|at| dates::now() - at < LONGEST_WAIT);
+            let is_barred = match (self.find(line, losses.as_ref()), was_blanked) {
+                (Finding::Kept, _) => false,
+                (Finding::Barred, _) => true,
+                (_, Some(was_blanked)) => was_blanked,
+                (Finding::NoTranscript, None) if !line.folder.is_empty() || self.agent != Agent::Codex => false,
+                (_, None) if is_young => {
+                    plan.stop_at(line.bytes.start);
+                    plan.is_waiting = true;
+                    break;
+                }
+                // Nothing says where it was typed. The agent still has it.
+                (_, None) => true,
+            };
+            if is_barred {
+                plan.blanked.insert(line.bytes.start, Depth::Folder);
+            }
+        }
+        Ok(())
+    }
+
+    fn find(&self, line: &ListLine, losses: Option<&Losses>) -> Finding {
+        let Some(losses) = losses else { return Finding::NoTranscript };
+        let at = line.at.unwrap_or(0);
+        let is_barred = match self.role {
+            _ if losses.is_whole => true,
+            // A person can name a session long after its last record.
+            Role::Titles if losses.is_cut_short && losses.last_at < at => return Finding::Untold,
+            Role::Titles => losses.taints_title(&line.text, line.at),
+            _ if losses.last_at < at => return Finding::Untold,
+            _ => losses.covers_typed(&line.text, at),
+        };
+        if is_barred { Finding::Barred } else { Finding::Kept }
+    }
+}

@@ -1,0 +1,144 @@
+//! The data folder's layout, its locks and its identity.
+
+use std::{
+    fs::TryLockError,
+    io,
+    path::{Path, PathBuf},
+};
+
+use crate::private;
+
+#[derive(Clone, Debug)]
+pub struct DataFolder(PathBuf);
+
+/// Held until dropped, or until the process dies.
+pub struct Lock {
+    _file: std::fs::File,
+}
+
+impl DataFolder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn join(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.join("config.toml")
+    }
+
+    pub fn library(&self) -> PathBuf {
+        self.join("library.db")
+    }
+
+    /// A small file about what is running or has run. Losing one loses no history.
+    pub fn state(&self, name: &str) -> PathBuf {
+        self.join("state").join(name)
+    }
+
+    pub fn lock(&self, name: &str) -> io::Result<Lock> {
+        let file = self.lock_file(name)?;
+        file.lock()?;
+        Ok(Lock { _file: file })
+    }
+
+    /// Any number can hold this at once, and `try_lock` then fails.
+    pub fn share_lock(&self, name: &str) -> io::Result<Lock> {
+        let file = self.lock_file(name)?;
+        file.lock_shared()?;
+        Ok(Lock { _file: file })
+    }
+
+    /// `None` if someone else holds it.
+    pub fn try_lock(&self, name: &str) -> io::Result<Option<Lock>> {
+        let file = self.lock_file(name)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// Waits without holding up the other tasks of this thread, one of which may have the lock.
+    pub async fn wait_for_lock(&self, name: &str) -> io::Result<Lock> {
+        loop {
+            if let Some(lock) = self.try_lock(name)? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+    }
+
+    fn lock_file(&self, name: &str) -> io::Result<std::fs::File> {
+        Ok(private::open(&self.join("locks").join(name))?.into_parts().0)
+    }
+
+    /// Says that a server is listening on `port`, for as long as the result is held.
+    pub fn announce_server(&self, port: u16) -> io::Result<Lock> {
+        private::write(&self.state("port"), port.to_string().as_bytes())?;
+        self.lock("server")
+    }
+
+    /// The port of the server that is running on this folder.
+    pub fn running_server(&self) -> io::Result<Option<u16>> {
+        let is_running = self.try_lock("server")?.is_none();
+        Ok(fs_err::read_to_string(self.state("port")).ok().filter(|_| is_running).and_then(|port| port.parse().ok()))
+    }
+
+    /// The bytes in all files under `name`.
+    pub fn size_of(&self, name: &str) -> u64 {
+        let entries = walkdir::WalkDir::new(self.join(name)).into_iter().flatten();
+        entries.filter_map(|entry| entry.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len()).sum()
+    }
+
+    /// A random id, made anew if the folder turns up on another host, so that two copies of one
+    /// folder never write under the same name.
+    pub fn machine(&self) -> io::Result<String> {
+        let host = machine_uid::get().ok().filter(|id| !id.is_empty());
+        let host = host.unwrap_or_else(host_name);
+        self.machine_on(&blake3::hash(host.as_bytes()).to_hex()[..16])
+    }
+
+    fn machine_on(&self, host: &str) -> io::Result<String> {
+        let path = self.join("machine");
+        let recorded = || {
+            let text = fs_err::read_to_string(&path).ok()?;
+            let (id, made_on) = text.trim().split_once(' ')?;
+            (made_on == host && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.to_owned())
+        };
+        if let Some(id) = recorded() {
+            return Ok(id);
+        }
+        let _only_writer = self.lock("machine")?;
+        if let Some(id) = recorded() {
+            return Ok(id);
+        }
+        let id = private::random_hex(6)?;
+        private::write(&path, format!("{id} {host}\n").as_bytes())?;
+        Ok(id)
+    }
+}
+
+pub fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_on_another_host_is_another_machine() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = DataFolder::new(scratch.path());
+        let first = folder.machine_on("laptop").unwrap();
+        assert_eq!(folder.machine_on("laptop").unwrap(), first);
+        assert_ne!(folder.machine_on("desktop").unwrap(), first);
+    }
+}

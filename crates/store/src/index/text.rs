@@ -1,0 +1,146 @@
+//! A turn's text as the index holds it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::rows::number;
+use crate::{search::Tokenizer, sql};
+
+/// UTF-8 never holds this byte.
+const SEPARATOR: u8 = 0xff;
+
+/// The searchable text of a response.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ResponseText {
+    pub prose: String,
+    pub tools: String,
+    /// Subagents that were inline in the transcript.
+    pub subagents: String,
+    /// Subagents with transcripts of their own.
+    pub subagent_files: String,
+    passages: Vec<Passage>,
+}
+
+/// What one segment gave, so that an edit can take its place: a hash of its key, and its bytes of prose and of tools.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Passage(u32, usize, usize);
+
+fn key_hash(key: &str) -> u32 {
+    number(&[key.as_bytes()]) as u32
+}
+
+impl ResponseText {
+    /// Adds the text of the segment with this key.
+    pub fn push(&mut self, key: &str, prose: &str, tools: &str) {
+        if !prose.is_empty() || !tools.is_empty() {
+            self.prose.push_str(prose);
+            self.tools.push_str(tools);
+            self.passages.push(Passage(key_hash(key), prose.len(), tools.len()));
+        }
+    }
+
+    /// With each of `edits`, by its segment's key, in place of what it replaced.
+    pub(crate) fn edited(self, edits: &BTreeMap<String, String>) -> Self {
+        if edits.is_empty() {
+            return self;
+        }
+        let mut unplaced: BTreeMap<u32, &String> = edits.iter().map(|(key, text)| (key_hash(key), text)).collect();
+        let mut edited = Self { subagents: self.subagents, subagent_files: self.subagent_files, ..Self::default() };
+        let mut prose_left = self.prose.as_str();
+        let mut tools_left = self.tools.as_str();
+        for Passage(key, prose_length, tools_length) in self.passages {
+            let prose = take(&mut prose_left, prose_length);
+            let tools = take(&mut tools_left, tools_length);
+            match unplaced.remove(&key) {
+                Some(edit) if prose.is_empty() => edited.tools.extend([edit, "\n"]),
+                Some(edit) => edited.prose.extend([edit, "\n"]),
+                None => {
+                    edited.prose.push_str(prose);
+                    edited.tools.push_str(tools);
+                }
+            }
+        }
+        for edit in unplaced.into_values() {
+            edited.prose.extend([edit, "\n"]);
+        }
+        edited
+    }
+
+    pub(crate) fn pack(&self) -> Vec<u8> {
+        let passages = sql::json(&self.passages);
+        let parts = [&self.prose, &self.tools, &self.subagents, &self.subagent_files, &passages];
+        compress(&parts.map(String::as_bytes).join(&SEPARATOR))
+    }
+
+    pub(crate) fn unpack(packed: &[u8]) -> Self {
+        let bytes = decompress(packed);
+        let mut ends = memchr::memchr_iter(SEPARATOR, &bytes);
+        let mut start = 0;
+        let mut next = || {
+            let end = ends.next().unwrap_or(bytes.len());
+            let part = bytes.get(start..end).unwrap_or_default();
+            start = end + 1;
+            str::from_utf8(part).unwrap_or_default().to_owned()
+        };
+        Self {
+            prose: next(),
+            tools: next(),
+            subagents: next(),
+            subagent_files: next(),
+            passages: sql::from_json(&next()),
+        }
+    }
+}
+
+fn take<'a>(text: &mut &'a str, length: usize) -> &'a str {
+    let (taken, rest) = text.split_at_checked(length).unwrap_or_default();
+    *text = rest;
+    taken
+}
+
+pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
+    // Most texts are short, and making a compressor takes longer than using it.
+    thread_local!(static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> = zstd::bulk::Compressor::new(1).unwrap_or_default().into());
+    COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).unwrap_or_default()
+}
+
+pub(crate) fn decompress(bytes: &[u8]) -> Vec<u8> {
+    const MAX_BYTES: u64 = 1 << 30;
+    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
+    zstd::bulk::decompress(bytes, length.min(MAX_BYTES) as usize).unwrap_or_default()
+}
+
+/// A turn's text, ready to insert.
+#[derive(Default)]
+pub(crate) struct Searchable {
+    pub response: Vec<u8>,
+    pub columns: [String; 4],
+    pub spellings: Vec<(String, String)>,
+}
+
+impl Searchable {
+    pub fn new(prompt: &str, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {
+        let mut columns =
+            [prompt, &response.prose, &response.tools, &response.subagents].map(|text| tokenizer.tokens(text));
+        columns[3] += &tokenizer.tokens(&response.subagent_files);
+        Self { response: response.pack(), columns, spellings: tokenizer.take_spellings() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_takes_the_place_of_its_segment() {
+        let mut text = ResponseText::default();
+        text.push("a", "The walrus.\n", "");
+        text.push("b", "", "cat walrus\n");
+        text.push("c", "Done.\n", "");
+        let edits = [("a", "The deal."), ("b", "cat deal"), ("thinking", "Hm.")];
+        let edits = edits.map(|(key, text)| (key.to_owned(), text.to_owned())).into();
+        let edited = ResponseText::unpack(&text.pack()).edited(&edits);
+        assert_eq!([edited.prose, edited.tools], ["The deal.\nDone.\nHm.\n", "cat deal\n"]);
+    }
+}

@@ -1,0 +1,131 @@
+//! Text that was deleted, edited out or excluded can live on in a title or a summary. This finds where.
+
+use std::collections::HashMap;
+
+use recall_model::{
+    Millis, SessionKey, TurnId,
+    text::{has_substance, one_line, retells},
+};
+use sqlx::{Row, SqliteConnection};
+
+use super::{
+    fragments::{EDITED_PROMPT, EDITS, SECRETS, turns_with},
+    hidden::Hidden,
+};
+use crate::{
+    Result, Store, Veil,
+    index::session_number,
+    library::Kind,
+    sql::{self, Sql},
+};
+
+/// Enough to hold any secret that starts within a title.
+const TITLE_SOURCE_BYTES: usize = 32 << 10;
+const TITLE_CHARS: usize = 100;
+
+/// The prompts of a session, oldest first, split by whether its title may speak of them.
+#[derive(Default)]
+pub struct Prompts {
+    pub kept: Vec<String>,
+    pub gone: Vec<String>,
+    /// An agent makes its title from the first exchange, in words of its own.
+    pub has_lost_opening: bool,
+}
+
+impl Prompts {
+    /// `given` if it gives nothing away, or else the first prompt that says enough.
+    pub fn title(&self, given: Option<&str>, is_chosen: bool, secrets: Vec<String>) -> String {
+        let is_safe = |title: &&str| (is_chosen || !self.has_lost_opening) && !retells(title, &self.gone, &self.kept);
+        let telling = self.kept.iter().find(|text| has_substance(text)).or(self.kept.first());
+        title_from(given.filter(is_safe).or(telling.map(String::as_str)).unwrap_or_default(), secrets)
+    }
+}
+
+impl Store {
+    /// The turns of a session that were deleted or edited, by the ids that their transcripts give them.
+    pub async fn withdrawn_turns(&self, session: &SessionKey) -> Result<Vec<TurnId>> {
+        let mut sql = Sql::new(format!(
+            "SELECT json_group_array(key) FROM turns WHERE key IN ({} UNION {}) AND session = ",
+            turns_with(Kind::Deleted),
+            turns_with(Kind::Edit),
+        ));
+        sql.push_bind(session_number(session));
+        self.json_value(sql).await
+    }
+}
+
+/// Every title is redacted, since half of a secret could not be recognised later.
+pub(super) fn title_from(text: &str, secrets: Vec<String>) -> String {
+    let text = text.trim_start();
+    let start = &text[..text.floor_char_boundary(TITLE_SOURCE_BYTES)];
+    one_line(&Veil::knowing(secrets).shown(start.to_owned()), TITLE_CHARS)
+}
+
+/// By session, the time from which a summary in it may retell what was withdrawn.
+pub(super) async fn since(db: &mut SqliteConnection, hidden: &Hidden) -> Result<HashMap<i64, Millis>> {
+    let mut sql = Sql::new(format!(
+        "WITH RECURSIVE withdrawn (session, at) AS (
+            SELECT session, sort_at FROM turns WHERE key IN ({} UNION {})",
+        turns_with(Kind::Deleted),
+        turns_with(Kind::Edit),
+    ));
+    if !hidden.is_empty() {
+        sql.push(
+            " UNION SELECT session, sort_at FROM turns t WHERE t.session IN (SELECT session FROM folders WHERE path",
+        );
+        sql::push_among(&mut sql, &hidden.folders).push(" UNION ");
+        hidden.push_sessions(&mut sql).push(") AND ");
+        hidden.push_condition(&mut sql);
+    }
+    sql.push(
+        " UNION SELECT fork.id, 0 FROM withdrawn JOIN sessions parent ON parent.id = withdrawn.session
+            JOIN sessions fork ON fork.forked_from = parent.session_id AND fork.agent = parent.agent)
+        SELECT json_group_array(json_array(session, at)) FROM (SELECT session, min(at) AS at FROM withdrawn GROUP BY session)",
+    );
+    let found: Vec<(i64, Millis)> = sql::parse(&sql.build_query_scalar::<String>().fetch_one(db).await?)?;
+    Ok(found.into_iter().collect())
+}
+
+/// By session, a title for those of `sessions` whose stored one may be unsafe.
+pub(super) async fn titles(
+    db: &mut SqliteConnection,
+    hidden: &Hidden,
+    sessions: &[i64],
+) -> Result<HashMap<i64, String>> {
+    let mut affected = since(db, hidden).await?;
+    let mut titles = HashMap::new();
+    for session in sessions {
+        if affected.remove(session).is_some() {
+            titles.insert(*session, title(db, hidden, *session).await?);
+        }
+    }
+    Ok(titles)
+}
+
+async fn title(db: &mut SqliteConnection, hidden: &Hidden, session: i64) -> Result<String> {
+    let mut sql = Sql::new(format!(
+        "SELECT s.title, s.has_chosen_title, s.forked_from IS NOT NULL AS is_fork, {SECRETS} AS secrets, {EDITS} != '{{}}' AS is_edited,
+            substr(prompt, 1, {TITLE_SOURCE_BYTES}) AS typed, substr({EDITED_PROMPT}, 1, {TITLE_SOURCE_BYTES}) AS shown,
+            t.own_project IS NOT NULL OR t.key IN ({}) OR ",
+        turns_with(Kind::Deleted),
+    ));
+    hidden.push_condition(&mut sql);
+    sql.push(" AS is_gone FROM turns t JOIN texts USING (slot) JOIN sessions s ON s.id = t.session WHERE t.session = ");
+    let turns = sql.push_bind(session).push(" ORDER BY t.sort_at, t.key").build().fetch_all(db).await?;
+    let Some(first) = turns.first() else { return Ok(String::new()) };
+
+    // A fork's opening is in another session.
+    let has_lost_opening = first.try_get("is_gone")? || first.try_get("is_edited")? || first.try_get("is_fork")?;
+    let mut prompts = Prompts { has_lost_opening, ..Prompts::default() };
+    for turn in &turns {
+        let is_gone: bool = turn.try_get("is_gone")?;
+        if is_gone || turn.try_get("is_edited")? {
+            prompts.gone.push(turn.try_get("typed")?);
+        }
+        if !is_gone {
+            prompts.kept.push(turn.try_get("shown")?);
+        }
+    }
+    let secrets = sql::from_json(first.try_get("secrets")?);
+    Ok(prompts.title(first.try_get("title")?, first.try_get("has_chosen_title")?, secrets))
+}

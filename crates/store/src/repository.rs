@@ -1,0 +1,140 @@
+//! Which git repository a folder belongs to, read from git's own files.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// Where tools put worktrees inside the repository. They remove them, but the place tells whose they were.
+const WORKTREE_PLACES: [&str; 2] = ["/.claude/worktrees/", "/.worktrees/"];
+
+/// The top of a checkout or a worktree, and the repository's main folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkout {
+    pub top: PathBuf,
+    pub main: PathBuf,
+}
+
+/// The checkout that `folder` is in. A look that was denied is an error, since it is no answer.
+pub fn checkout_of(folder: &Path, home: &Path) -> io::Result<Option<Checkout>> {
+    // A home folder kept under git would otherwise swallow every project in it.
+    let is_below_home = |parent: &&Path| parent.is_absolute() && *parent != home && parent.parent().is_some();
+    for top in folder.ancestors().take_while(is_below_home) {
+        match top.join(".git").metadata() {
+            Ok(_) => return Ok(Some(Checkout { top: top.to_owned(), main: main_folder(top)? })),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
+            Err(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+/// The repository that `folder` is in, its worktrees included, as far as that can be told.
+pub fn project_of(folder: &Path, home: &Path) -> Option<PathBuf> {
+    let found = checkout_of(folder, home).ok().flatten().map(|checkout| checkout.main);
+    found.or_else(|| owner_of_worktree(folder.to_str()?).map(PathBuf::from))
+}
+
+/// The repository whose worktree `folder` is in, by its path alone.
+pub fn owner_of_worktree(folder: &str) -> Option<&str> {
+    let with_slashes = folder.replace('\\', "/");
+    let end = WORKTREE_PLACES.iter().filter_map(|place| with_slashes.find(place)).min()?;
+    Some(&folder[..end])
+}
+
+/// The worktrees that a repository has now.
+pub fn worktrees_of(repository: &Path) -> Vec<PathBuf> {
+    let listed = common_folder(repository).and_then(|common| std::fs::read_dir(common.join("worktrees")));
+    let top = |entry: std::fs::DirEntry| {
+        let pointer = std::fs::read_to_string(entry.path().join("gitdir")).ok()?;
+        Some(entry.path().join(pointer.trim()).parent()?.to_owned())
+    };
+    listed.into_iter().flatten().flatten().filter_map(top).collect()
+}
+
+/// Where a repository came from, as `host/owner/name` whatever the protocol, and without credentials.
+pub fn remote_of(repository: &Path) -> Option<String> {
+    let config = fs_err::read_to_string(common_folder(repository).ok()?.join("config")).ok()?;
+    let section = config.split_once("[remote \"origin\"]").or_else(|| config.split_once("[remote "))?.1;
+    let mut lines = section.lines().skip(1).map(str::trim).take_while(|line| !line.starts_with('['));
+    let url = lines.find_map(|line| line.strip_prefix("url")?.trim_start().strip_prefix('='))?.trim().trim_matches('"');
+    let (host, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?,
+        None => url.split_once(':').or_else(|| Some(("", url.strip_prefix('/')?)))?,
+    };
+    let host = host.rsplit('@').next()?.split(':').next()?;
+    Some(format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase())
+}
+
+/// Where git keeps what all the worktrees of the checkout at `top` share.
+fn common_folder(top: &Path) -> io::Result<PathBuf> {
+    let git = top.join(".git");
+    if !git.is_file() {
+        // A bare repository is its own.
+        return Ok(if git.exists() { git } else { top.to_owned() });
+    }
+    let pointer = fs_err::read_to_string(&git)?;
+    let own = top.join(pointer.trim().trim_start_matches("gitdir:").trim());
+    let own = dunce::canonicalize(&own).unwrap_or(own);
+    let shared = own.parent().filter(|parent| parent.ends_with("worktrees")).and_then(Path::parent);
+    Ok(shared.unwrap_or(&own).to_owned())
+}
+
+fn main_folder(top: &Path) -> io::Result<PathBuf> {
+    let common = common_folder(top)?;
+    let name = common.file_name().unwrap_or_default().to_string_lossy();
+    let is_submodule = common.iter().any(|part| part == ".git") && name != ".git";
+    Ok(match common.parent() {
+        _ if is_submodule => top.to_owned(),
+        // `.git`, or a bare repository that is hidden in the project's folder, such as `.bare`.
+        Some(parent) if name.starts_with('.') => parent.to_owned(),
+        _ if common.join("worktrees").is_dir() => common.clone(),
+        _ => top.to_owned(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_remote_has_one_name_however_it_is_reached() {
+        let scratch = tempfile::tempdir().unwrap();
+        std::fs::create_dir(scratch.path().join(".git")).unwrap();
+        for url in
+            ["git@git.test:Team/shop.git", "https://me:pw@git.test/team/shop/", "ssh://git@git.test:22/team/shop"]
+        {
+            let config = format!("[remote \"fork\"]\n\turl = x:y\n[remote \"origin\"]\n\turl = {url}\n");
+            std::fs::write(scratch.path().join(".git/config"), config).unwrap();
+            assert_eq!(remote_of(scratch.path()).unwrap(), "git.test/team/shop");
+        }
+    }
+
+    #[test]
+    fn subfolders_and_worktrees_belong_to_their_repository() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (home, shop) = (scratch.path(), scratch.path().join("shop"));
+        for folder in [".git", "shop/.git/worktrees/fix", "shop-fix"] {
+            std::fs::create_dir_all(home.join(folder)).unwrap();
+        }
+        std::fs::write(home.join("shop-fix/.git"), format!("gitdir: {}/.git/worktrees/fix\n", shop.display())).unwrap();
+        assert_eq!(project_of(&home.join("shop/src/gone"), home), Some(shop.clone()));
+        assert_eq!(project_of(&home.join("shop-fix"), home), Some(shop));
+        assert_eq!(project_of(&home.join("old/.claude/worktrees/7"), home), Some(home.join("old")));
+        assert_eq!(project_of(&home.join("notes"), home), None);
+        assert_eq!(owner_of_worktree(r"C:\old\.claude\worktrees\7"), Some(r"C:\old"));
+    }
+
+    #[test]
+    fn a_hidden_bare_repository_belongs_to_the_folder_around_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = dunce::canonicalize(scratch.path()).unwrap();
+        let shop = home.join("shop");
+        std::fs::create_dir_all(shop.join(".bare/worktrees/fix")).unwrap();
+        std::fs::create_dir_all(shop.join("fix")).unwrap();
+        std::fs::write(shop.join(".git"), "gitdir: ./.bare\n").unwrap();
+        std::fs::write(shop.join("fix/.git"), "gitdir: ../.bare/worktrees/fix\n").unwrap();
+        assert_eq!(project_of(&shop, &home), Some(shop.clone()));
+        assert_eq!(project_of(&shop.join("fix"), &home), Some(shop));
+    }
+}

@@ -1,0 +1,61 @@
+//! Knows another sighting of a forgotten prompt, by its session, its time and a few bits of its text.
+
+use std::ops::Range;
+
+use recall_model::{MINUTE, Millis, SessionKey, text::gist};
+use recall_secrets::Masker;
+use serde::{Deserialize, Serialize};
+
+use super::Rule;
+use crate::dates;
+
+/// Enough to tell the prompts of one session apart, and too few to confirm a guess at one.
+const KEY_DIGITS: usize = 3;
+const FIRST_RELEASES_DIGITS: usize = 16;
+
+/// When a forgotten prompt was typed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptTime {
+    at: Millis,
+    /// The times that are nearer to it than to any kept turn with the same key.
+    own: Range<Millis>,
+}
+
+/// Older tools may know only when a session began.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clock {
+    Trusted,
+    Doubtful,
+}
+
+impl PromptTime {
+    pub fn new(at: Millis, kept_repeats: &[Millis]) -> Self {
+        let halfway = |other: &Millis| at.midpoint(*other);
+        let start = kept_repeats.iter().filter(|other| **other <= at).max().map_or(0, |other| halfway(other) + 1);
+        let end = kept_repeats.iter().filter(|other| **other >= at).min().map_or(dates::now(), halfway);
+        Self { at, own: start..end }
+    }
+}
+
+impl Rule {
+    pub fn prompt_key(session: &SessionKey, prompt: &str) -> String {
+        format!("{session} {}", &hash(session, prompt)[..KEY_DIGITS])
+    }
+
+    /// Whether this is another sighting of a forgotten turn, which may have had a text masked before it went.
+    pub fn covers_prompt(&self, masker: &Masker, session: &SessionKey, text: &str, at: Millis, clock: Clock) -> bool {
+        if !self.touches(session) {
+            return false;
+        }
+        let mut masked = text.to_owned();
+        masker.mask_text(&mut masked);
+        let keys =
+            |text: &str| [Self::prompt_key(session, text), hash(session, text)[..FIRST_RELEASES_DIGITS].to_owned()];
+        let mut times = [text, &masked].into_iter().flat_map(keys).filter_map(|key| self.prompts.get(&key)).flatten();
+        times.any(|time| time.own.contains(&at) && (clock == Clock::Doubtful || at > time.at - MINUTE / 2))
+    }
+}
+
+fn hash(session: &SessionKey, prompt: &str) -> String {
+    blake3::hash(format!("{} {}", session.session_id, gist(prompt, 200)).as_bytes()).to_hex().to_string()
+}

@@ -1,0 +1,49 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use recall_ingest::find::credentials;
+use serde_json::json;
+
+use crate::cli::{
+    Context,
+    filter::FilterArgs,
+    ui::{self, ID, Out, PLAIN, QUIET, count},
+};
+
+#[derive(Args)]
+pub struct Secrets {
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+impl Secrets {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let found = credentials(&context.complete_store().await?.verbatim(), &self.filter.filter()?).await?;
+        if context.json {
+            return ui::json_list(
+                &found,
+                |secret| json!({ "id": secret.id(), "kind": secret.kind, "masked": secret.masked(), "turns": secret.turns }),
+            );
+        }
+        let mut out = Out::new();
+        for secret in &found {
+            let places = match secret.turns.first() {
+                Some(last) => format!("  in {}, last {last}", count(secret.turns.len(), "turn")),
+                None => "  in a side file, a history line or a note".to_owned(),
+            };
+            out.line(&[
+                (ID, &secret.id()),
+                (PLAIN, &format!("  {}  {}", secret.kind, secret.masked())),
+                (QUIET, &places),
+            ])?;
+        }
+        let code = out.finish()?;
+        ui::note(if found.is_empty() {
+            "No likely credentials were found."
+        } else {
+            "Revoke what is real. `recall forget --secret ID` then erases it."
+        });
+        Ok(code)
+    }
+}

@@ -1,0 +1,147 @@
+//! Over generated histories: what must go is in no byte that Recall keeps or hands out, and every other turn is unchanged.
+
+use std::{collections::BTreeMap, fs};
+
+use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
+use recall_model::TurnId;
+use recall_store::{DataFolder, Locations, Store, library::Fact};
+use serde_json::Value;
+
+use crate::{
+    generated::{BARRED, History, plans},
+    home::{Home, text, write},
+    stress::amount,
+};
+
+fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        cases: amount("RECALL_TEST_HISTORIES", 4) as u32,
+        rng_seed: RngSeed::Fixed(14),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Default::default()
+    }
+}
+
+/// For each of two sweeps, where each file ends. A file may be shorter the second time, which leaves an earlier generation.
+fn cuts() -> impl Strategy<Value = Vec<Vec<Index>>> {
+    prop::collection::vec(prop::collection::vec(any::<Index>(), 60), 2)
+}
+
+fn import_in_pieces(home: &Home, history: &History, cuts: &[Vec<Index>]) {
+    for cuts in cuts {
+        for ((path, content), cut) in history.files.iter().zip(cuts.iter().cycle()) {
+            home.write(path, &content[..cut.index(content.len() + 1)]);
+        }
+        home.ok(&["import"]);
+    }
+    for (path, content) in &history.files {
+        home.write(path, content);
+    }
+    home.ok(&["import"]);
+}
+
+/// By prompt: each turn's id, session and segments. A summary may go, since it retells other turns.
+fn turns(home: &Home) -> BTreeMap<String, Value> {
+    let mut turns = BTreeMap::new();
+    for session in home.json(&["export", "--all"]).as_array().unwrap() {
+        for turn in session["turns"].as_array().unwrap() {
+            let mut segments = turn["segments"].as_array().unwrap().clone();
+            segments.retain(|segment| segment["name"] != "compaction");
+            let facts = ["id", "session_id", "timestamp", "cwd", "files"].map(|key| turn[key].clone());
+            let twin =
+                turns.insert(turn["prompt"].as_str().unwrap().to_owned(), [&facts[..], &segments].concat().into());
+            assert!(twin.is_none(), "{turn} is also {twin:?}");
+        }
+    }
+    turns
+}
+
+fn kept(mut turns: BTreeMap<String, Value>) -> BTreeMap<String, Value> {
+    turns.retain(|prompt, _| !prompt.contains(BARRED));
+    turns
+}
+
+/// What commands print, and what a second machine gets.
+fn assert_not_handed_out(home: &mut Home) {
+    let shop = home.path("shop").display().to_string();
+    let commands: [&[&str]; 6] = [
+        &["export", "--all", "--raw", "-f", "html"],
+        &["export", "--all", "--raw", "-f", "json"],
+        &["list", "--json", "-n", "0"],
+        &["search", "--regex", "[a-z]+x[0-9]+x", "--json", "-n", "0"],
+        &["context", "--cwd", &shop],
+        &["repeats"],
+    ];
+    for command in commands {
+        assert!(!home.ok(command).contains(BARRED), "{command:?}");
+    }
+    let (mut other, store) = (Home::new(), home.path("store").display().to_string());
+    for member in [&mut *home, &mut other] {
+        member.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery staple".to_owned()));
+        member.ok(&["sync", "init", &store]);
+    }
+    other.assert_nowhere(BARRED);
+    assert_eq!(Vec::from_iter(turns(&other).into_keys()), Vec::from_iter(turns(home).into_keys()));
+}
+
+fn edit_prompt(home: &Home, turn: &Value, text: &str) {
+    let locations = Locations { data: DataFolder::new(&home.data), ..Locations::under(&home.path("")) };
+    let edit = async {
+        Store::open(locations).await?.edit(&TurnId::stored(turn[0].as_str().unwrap()), Fact::PROMPT, Some(text)).await
+    };
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(edit).unwrap();
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn nothing_of_an_excluded_project_is_kept_or_handed_out(plans in plans(), cuts in cuts()) {
+        let mut home = Home::new();
+        let history = History::new(&plans, &home.path(""), true);
+        let settings = "exclude = ['~/client']";
+        write(&home.data.join("config.toml"), settings);
+        import_in_pieces(&home, &history, &cuts);
+        home.assert_nowhere(BARRED);
+        let never_kept = turns(&home);
+        prop_assert_eq!(never_kept.len(), history.kept_prompts.len());
+
+        // The same history again, excluded only after it was imported.
+        home.data = home.path("later");
+        let everything = turns(&home);
+        prop_assert_eq!(&kept(everything), &never_kept);
+        write(&home.data.join("config.toml"), settings);
+        prop_assert_eq!(&turns(&home), &never_kept);
+        assert_not_handed_out(&mut home);
+        home.ok(&["forget", "--excluded", "-y"]);
+        home.ok(&["import"]);
+        home.assert_nowhere(BARRED);
+        prop_assert_eq!(&turns(&home), &never_kept);
+    }
+
+    #[test]
+    fn nothing_of_a_forgotten_turn_is_kept_or_handed_out(plans in plans(), cuts in cuts()) {
+        let mut home = Home::new();
+        let history = History::new(&plans, &home.path(""), false);
+        import_in_pieces(&home, &history, &cuts);
+        let before = turns(&home);
+        prop_assert_eq!(kept(before.clone()).len(), history.kept_prompts.len());
+        for (_, turn) in before.iter().filter(|(prompt, _)| prompt.contains(BARRED)) {
+            edit_prompt(&home, turn, &format!("The {BARRED}, in other words"));
+            home.ok(&["tag", turn[0].as_str().unwrap(), "doomed"]);
+        }
+        home.ok(&["forget", "--tag", "doomed", "--everywhere", "-y"]);
+        home.assert_nowhere(BARRED);
+
+        // The agents still have it all, and write it again.
+        import_in_pieces(&home, &history, &cuts);
+        home.assert_nowhere(BARRED);
+        prop_assert_eq!(&turns(&home), &kept(before));
+        assert_not_handed_out(&mut home);
+        home.ok(&["forget", "--sources", "-y"]);
+        for path in history.files.keys() {
+            prop_assert!(!text(&fs::read(home.path(path)).unwrap()).contains(BARRED), "{path}");
+        }
+    }
+}
