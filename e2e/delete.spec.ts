@@ -49,7 +49,7 @@ test.describe("deleting", () => {
   });
 
   test("a delete and an undelete in the CLI reach the open page", async ({ app, page, recall }) => {
-    const id = new URL(page.url()).pathname.replace("/turn/", "");
+    const id = new URL(page.url()).pathname.split("/turn/")[1];
     await recall.run("delete", "--yes", id);
     await expect(app.reader).toContainText("This turn is in the trash.");
     await expect(app.headlines).toHaveText(["Draft", "Keeper"]);

@@ -45,7 +45,13 @@ test("a browser without the link is told the way in, and the link signs it in", 
   }
 
   await app.open(demo);
-  await expect(page).toHaveURL(`${demo.origin}/`);
+  await expect(page).toHaveURL(/\/s\/[0-9a-f]+\/$/);
   await app.reload();
   await expect(app.place("payments-api")).toBeVisible();
+
+  // A plain link works from now on, and the cookie still goes to no other server.
+  await page.goto(`${demo.origin}/usage`);
+  await expect(page).toHaveURL(/\/s\/[0-9a-f]+\/usage$/);
+  await expect(app.place("payments-api")).toBeVisible();
+  expect(await page.context().cookies("http://127.0.0.1:3000/")).toEqual([]);
 });
