@@ -92,7 +92,8 @@ fn check(
 ) -> io::Result<Option<DamagedFile>> {
     let damaged = |is_missing, gaps| Some(DamagedFile { key: key.clone(), is_missing, gaps, indexed_length });
     let Some((length, first_damage)) = private::if_present(archive.verify(key))? else {
-        return Ok(damaged(true, Vec::from_iter([0..u64::MAX])));
+        let everything = 0..u64::MAX;
+        return Ok(damaged(true, vec![everything]));
     };
     // A file that the hook retired, or that sync moved aside, has not lost its end.
     let latest_retired = archive.generation_key(key, archive.current_generation(key).saturating_sub(1).max(1));

@@ -1,9 +1,9 @@
 //! What models cost, from a dated table that `prices.toml` in the data folder can add to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use recall_model::Tokens;
-use recall_store::{DataFolder, Error, Result, private};
+use recall_store::{Billing, DataFolder, Error, Result, private};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,19 @@ pub struct Price {
     cache_write: Option<f64>,
     /// Twice the input, unless it says otherwise.
     cache_write_1h: Option<f64>,
+    long: Option<LongContext>,
+    /// How many times as much the fast tier costs.
+    fast: Option<f64>,
+}
+
+/// How many times as much a response costs when its model was sent more than `above` tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LongContext {
+    above: u32,
+    /// Also for cached tokens.
+    input: f64,
+    output: f64,
 }
 
 impl Prices {
@@ -39,15 +52,18 @@ impl Prices {
         let parse = |text: &str| toml::from_str::<Self>(text).map_err(|error| refuse(error.to_string()));
         let mut prices = parse(include_str!("../prices.toml"))?;
         if let Some(own) = private::if_present(fs_err::read_to_string(&path))?.map(|text| parse(&text)).transpose()? {
-            if let Some((name, _)) =
-                own.models.iter().find(|(_, price)| !price.rates().iter().all(|rate| rate.is_finite() && *rate >= 0.0))
-            {
+            if let Some((name, _)) = own.models.iter().find(|(_, price)| !price.is_sound()) {
                 return Err(refuse(format!("a price of {name} is not a number from 0 up")));
             }
             prices.models.extend(own.models);
             prices.overrides = Some(path.display().to_string());
         }
         Ok(prices)
+    }
+
+    /// The lengths of context past which some model costs more.
+    pub fn context_steps(&self) -> BTreeSet<i64> {
+        self.models.values().filter_map(|price| price.long).map(|long| i64::from(long.above)).collect()
     }
 
     /// By its own name, or by that without its provider and date. A model that is only like another has no price.
@@ -74,7 +90,28 @@ impl Price {
         ]
     }
 
-    pub fn cost(self, tokens: Tokens) -> f64 {
+    fn is_sound(self) -> bool {
+        let mut numbers = self.rates().to_vec();
+        numbers.extend(self.fast);
+        if let Some(long) = self.long {
+            numbers.extend([long.input, long.output]);
+        }
+        numbers.iter().all(|number| number.is_finite() && *number >= 0.0)
+    }
+
+    /// `None` at the fast tier, if its price is not known.
+    pub fn cost(self, tokens: Tokens, billing: Billing) -> Option<f64> {
+        let tier = if billing.is_fast { self.fast? } else { 1.0 };
+        let whole = self.standard_cost(tokens);
+        let Some(long) = self.long.filter(|long| billing.context > i64::from(long.above)) else {
+            return Some(tier * whole);
+        };
+        let output = self.standard_cost(Tokens { output_tokens: tokens.output_tokens, ..Tokens::default() });
+        let input = whole - output;
+        Some(tier * (long.input * input + long.output * output))
+    }
+
+    fn standard_cost(self, tokens: Tokens) -> f64 {
         let for_an_hour = tokens.cache_write_1h_tokens.min(tokens.cache_write_tokens);
         let counts = [
             tokens.input_tokens,
@@ -105,7 +142,11 @@ mod tests {
         }
         assert_eq!([prices.of("claude-sonnet-4-55"), prices.of(""), prices.of("한글한글한글")], [None; 3]);
         assert_eq!(
-            known.cost(Tokens { cache_write_tokens: 3_000_000, cache_write_1h_tokens: 1_000_000, ..Tokens::default() }),
+            known.standard_cost(Tokens {
+                cache_write_tokens: 3_000_000,
+                cache_write_1h_tokens: 1_000_000,
+                ..Tokens::default()
+            }),
             2.0 * 3.75 + 6.0
         );
     }

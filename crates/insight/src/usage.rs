@@ -82,7 +82,8 @@ impl Tally {
 
 /// Tokens count on the day of their turn's prompt, so that every figure leads to its turns.
 pub async fn usage(store: &History, filter: &Filter) -> Result<Usage> {
-    let (prices, rows) = (Prices::load(store.folder())?, store.usage_rows(filter).await?);
+    let prices = Prices::load(store.folder())?;
+    let rows = store.usage_rows(filter, &prices.context_steps()).await?;
     let sessions: HashMap<_, _> = rows.sessions.iter().map(|session| (session.number, session)).collect();
     let (mut total, mut tallies, mut dates) =
         (Tally::default(), <[BTreeMap<String, Tally>; 3]>::default(), HashMap::new());
@@ -101,7 +102,8 @@ pub async fn usage(store: &History, filter: &Filter) -> Result<Usage> {
     let (mut models, mut counted, mut unpriced_models) =
         (BTreeMap::<String, Tally>::new(), HashSet::new(), BTreeSet::new());
     for spent in rows.spent.iter().filter(|spent| filter.model.as_ref().is_none_or(|model| *model == spent.model)) {
-        let cost = prices.of(&spent.model).map(|price| price.cost(spent.tokens));
+        let listed = prices.of(&spent.model).and_then(|price| price.cost(spent.tokens, spent.billing));
+        let cost = listed.or(spent.billing.recorded_cost);
         count(spent.session, spent.at, &|tally| tally.spend(spent.tokens, cost));
         let model = models.entry(spent.model.clone()).or_default();
         model.spend(spent.tokens, cost);

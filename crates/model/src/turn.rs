@@ -46,6 +46,10 @@ pub struct Usage {
     pub response_id: String,
     pub model: String,
     pub tokens: Tokens,
+    /// It was asked for at the fast tier, which costs more.
+    pub is_fast: bool,
+    /// What the agent says it cost, in US dollars.
+    pub recorded_cost: Option<f64>,
 }
 
 /// `input_tokens` never includes cached tokens, whichever agent counted them.

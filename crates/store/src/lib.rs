@@ -36,7 +36,7 @@ pub use folder::Folder;
 pub use history::{History, Redacted, Veil, Verbatim};
 pub use locations::Locations;
 pub use query::{
-    ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,
+    Billing, ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,
     TurnSource, Typed, UsageRows,
 };
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use recall_model::{Account, Agent, Millis, Prompt, Segment, SegmentKind, Tokens, Turn, TurnId, Usage, notice};
+use recall_model::{Account, Agent, Millis, Prompt, Segment, SegmentKind, Turn, TurnId, Usage, notice};
 
 use crate::{
     Head, Parsed, Verdict, commits, is_blanked,
@@ -151,7 +151,9 @@ impl<'a> Builder<'a> {
         }
         let sort_at = if self.has_prompt { self.at.max(self.turn.sort_at + 1) } else { self.at };
         // Work that came before the first prompt has no turn of its own, so it opens the first.
-        let is_work = |segment: &Segment| segment.kind != SegmentKind::Notice || segment.name == notice::COMPACTION;
+        let is_work = |segment: &Segment| {
+            segment.kind != SegmentKind::Notice || [notice::COMPACTION, notice::SHELL].contains(&segment.name.as_str())
+        };
         if !self.keeps_bodies() && (self.has_prompt || !self.turn.segments.iter().any(is_work)) {
             self.end_turn(self.offset);
         }
@@ -278,9 +280,8 @@ impl<'a> Builder<'a> {
     }
 
     /// A later report for the same response replaces the earlier one.
-    pub fn usage(&mut self, response_id: String, model: Option<String>, tokens: Tokens) {
+    pub fn usage(&mut self, usage: Usage) {
         const NEARBY: usize = 64;
-        let usage = Usage { response_id, model: model.unwrap_or_default(), tokens };
         let same = |earlier: &&mut Usage| !usage.response_id.is_empty() && earlier.response_id == usage.response_id;
         match self.turn.usage.iter_mut().rev().take(NEARBY).find(same) {
             Some(earlier) => *earlier = usage,

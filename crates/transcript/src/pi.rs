@@ -1,6 +1,6 @@
 //! pi: `sessions/<folder>/<time>_<session>.jsonl`. A header, then entries that form a tree.
 
-use recall_model::{SegmentKind, Tokens, notice, text::file_name};
+use recall_model::{SegmentKind, Tokens, Usage, notice, text::file_name};
 
 use crate::{
     Format, Head, Purpose, RecordReader, Role, Verdict,
@@ -148,6 +148,14 @@ fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
     };
     // Entry ids are too short to be unique alone.
     let id = out.record_id.as_ref().map(|id| format!("{id}:{}", out.time_key()));
-    out.usage(id.unwrap_or_default(), model.clone(), tokens);
+    // pi writes 0 for a model whose price it does not know.
+    let recorded_cost = usage.get("cost").get("total").source().parse().ok();
+    out.usage(Usage {
+        response_id: id.unwrap_or_default(),
+        model: model.clone().unwrap_or_default(),
+        tokens,
+        is_fast: false,
+        recorded_cost: recorded_cost.filter(|cost: &f64| cost.is_finite() && *cost > 0.0),
+    });
     out.set_model(model);
 }

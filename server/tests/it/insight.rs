@@ -99,9 +99,71 @@ fn each_response_counts_once_and_an_unknown_model_has_no_price() {
     assert_eq!(home.json(&["usage"])["totals"]["cost_usd"], 23.0);
     home.ok(&["delete", &home.newest_id(), "-y"]);
     home.ok(&["import", "--rebuild"]);
-    assert_eq!(figures(&home.json(&["usage"])["totals"]), json!([1, 2_000_000, 1_000_000, 21.0]));
+    assert_eq!(figures(&home.json(&["usage"])["totals"]), json!([1, 3_000_000, 1_000_007, 23.0]));
     crate::home::write(&home.data.join("prices.toml"), "[models]\nx = { input = -1, output = 0 }");
     assert!(home.fails(&["usage"]).contains("prices.toml"));
+}
+
+#[test]
+fn each_response_is_priced_at_its_own_rate() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.prompt("spend");
+    for (id, model, usage) in [
+        ("short", "claude-sonnet-4-5", json!({ "input_tokens": 150_000 })),
+        ("short too", "claude-sonnet-4-5", json!({ "input_tokens": 150_000 })),
+        ("long", "claude-sonnet-4-5", json!({ "cache_read_input_tokens": 300_000, "output_tokens": 10_000 })),
+        ("standard", "claude-opus-4-6", json!({ "output_tokens": 10_000, "speed": "standard" })),
+        ("fast", "claude-opus-4-6", json!({ "output_tokens": 10_000, "speed": "fast" })),
+        ("fast at no known price", "claude-haiku-4-5", json!({ "output_tokens": 7, "speed": "fast" })),
+    ] {
+        let message = json!({ "id": id, "model": model, "content": "ok", "usage": usage });
+        session.write("assistant", Value::Null, json!({ "message": message }));
+    }
+    let usage = json!({ "input": 5, "output": 5, "cost": { "total": 0.25 } });
+    let reply = json!({ "role": "assistant", "content": [], "model": "unlisted", "usage": usage });
+    let pi = [
+        json!({ "type": "session", "id": "p1", "cwd": home.path("shop") }),
+        json!({ "type": "message", "id": "1", "timestamp": "2020-01-01T00:00:00Z", "message": { "role": "user", "content": "by pi" } }),
+        json!({ "type": "message", "id": "2", "message": reply }),
+    ];
+    home.write(".pi/agent/sessions/x/p1.jsonl", pi.map(|line| format!("{line}\n")).concat());
+
+    let usage = home.json(&["usage"]);
+    let cost = |model: &str| {
+        let groups = usage["by_model"].as_array().unwrap();
+        groups.iter().find(|group| group["key"] == model).unwrap()["cost_usd"].as_f64()
+    };
+    assert_eq!(cost("claude-sonnet-4-5"), Some(1.305));
+    assert_eq!(cost("claude-opus-4-6"), Some(1.75));
+    assert_eq!(cost("claude-haiku-4-5"), None);
+    assert_eq!(cost("unlisted"), Some(0.25));
+}
+
+#[test]
+fn blame_follows_a_rename_but_not_a_later_file_of_the_old_name() {
+    let home = Home::new();
+    let git = |arguments: &[&str]| {
+        let mut git = std::process::Command::new("git");
+        git.env_clear().env("PATH", "/usr/bin:/bin").env("GIT_AUTHOR_DATE", "2021-01-01T00:00:00Z");
+        git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(arguments);
+        assert!(git.current_dir(home.path("shop")).output().unwrap().status.success());
+    };
+    let content = "ATTEMPTS = settings.max_attempts\n";
+    let old = home.write("shop/retry.py", content);
+    git(&["init"]);
+    git(&["add", "."]);
+    git(&["commit", "-m", "Add"]);
+    for (from, to) in [("retry.py", "wait.py"), ("wait.py", "backoff.py")] {
+        git(&["mv", from, to]);
+        git(&["commit", "-m", "Rename"]);
+    }
+    for (id, days_ago) in [("before", 4000), ("after", 0)] {
+        let mut session = home.session(id);
+        session.at -= days_ago * recall_model::DAY;
+        session.prompt(id).tool("Write", json!({ "file_path": old, "content": content }), "ok");
+    }
+    assert_eq!(blamed(&home, "shop/backoff.py:1"), ["before high"]);
 }
 
 #[test]

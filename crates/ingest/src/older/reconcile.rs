@@ -1,6 +1,6 @@
 //! Sets what an older tool holds beside what Recall has: copies are dropped, and differences kept.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use recall_model::{Filter, Segment, TurnId, text::one_line};
 use recall_secrets::Masker;
@@ -25,11 +25,11 @@ pub struct Reworked {
 pub async fn without_known(store: &Verbatim, rows: Vec<PromptRow>) -> Result<Vec<PromptRow>> {
     let (mut new, mut written) = (Vec::new(), HashMap::new());
     for mut row in rows {
-        if !written.contains_key(&row.session()) {
+        if let Entry::Vacant(unread) = written.entry(row.session()) {
             let turns = store.turns(&Filter::of_session(&row.session()), Page::ALL).await?;
             let gists: Vec<_> =
                 turns.iter().filter(|turn| turn.has_transcript).map(|turn| one_line(&turn.prompt, 1000)).collect();
-            written.insert(row.session(), gists);
+            unread.insert(gists);
         }
         let is_same = match &row.same_as {
             Some(id) => found(store.source(id).await)?.is_some(),

@@ -28,11 +28,14 @@ const LONGEST_WAIT: Millis = HOUR;
 /// A fork of a fork of a fork: longer chains than this are loops.
 const MAX_ANCESTORS: usize = 16;
 
+/// Transcripts by the session or subagent that each is named for.
+type TranscriptsByName = HashMap<String, Vec<PathBuf>>;
+
 /// What was read during one sweep.
 #[derive(Default)]
 pub struct Known {
-    /// By agent's folder, its transcripts by the session or subagent that each is named for.
-    transcripts: Mutex<HashMap<PathBuf, Arc<HashMap<String, Vec<PathBuf>>>>>,
+    /// By agent's folder.
+    transcripts: Mutex<HashMap<PathBuf, Arc<TranscriptsByName>>>,
     losses: Mutex<HashMap<PathBuf, Arc<Losses>>>,
     /// By `history.jsonl`, the pasted texts that its kept lines use.
     kept_pastes: Mutex<HashMap<PathBuf, Arc<BTreeSet<String>>>>,

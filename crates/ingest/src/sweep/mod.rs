@@ -116,7 +116,8 @@ impl Sweep<'_> {
     async fn sweep(&self, store: &Store, config: &Config) -> Result<Report> {
         let has_time = self.deadline.is_none();
         let gives_up_index = self.rebuild || (has_time && store.index.has_predecessor());
-        if !gives_up_index && !(self.thorough && has_time) {
+        let looks_for_damage = gives_up_index || (self.thorough && has_time);
+        if !looks_for_damage {
             return self.take_in(store, config).await;
         }
         let scope = if gives_up_index { Scope::All } else { damage::scope_that_is_due(store) };

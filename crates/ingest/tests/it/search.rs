@@ -54,6 +54,26 @@ async fn with_no_full_match_the_best_partial_ones_are_marked() {
 }
 
 #[tokio::test]
+async fn the_best_match_is_first_however_many_are_newer() {
+    let home = Home::new().await;
+    home.session("old", 60).turn("Fix the login", "The login is fixed.");
+    let passing_mention = format!("A fix is due. {} The login is as it was.", "filler ".repeat(100));
+    for number in 0..1100 {
+        home.session(&format!("new{number}"), 0).turn("Tidy up", &passing_mention);
+    }
+    assert_eq!(home.find("fix login").await[0], "Fix the login");
+}
+
+#[tokio::test]
+async fn a_shell_command_before_the_first_prompt_opens_its_turn() {
+    let home = Home::new().await;
+    let mut session = home.session("s", 0);
+    session.prompt("<bash-input>make test</bash-input>").prompt("<bash-stdout>FAILED walrus</bash-stdout>");
+    session.turn("Fix that", "Fixed.");
+    assert_eq!(home.find("walrus in:output").await, ["Fix that"]);
+}
+
+#[tokio::test]
 async fn a_scan_finds_output_however_json_escaped_it() {
     let home = history().await;
     let file = home.session("s", 0).file;

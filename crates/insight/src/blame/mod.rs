@@ -2,8 +2,9 @@
 
 mod line;
 mod place;
+mod renames;
 
-use std::{path::Path, process::Command};
+use std::{cmp::Reverse, collections::HashSet, path::Path, process::Command};
 
 use futures::{StreamExt, TryStreamExt, stream};
 pub use line::Confidence;
@@ -75,8 +76,14 @@ fn certain(turns: Vec<TurnSummary>) -> Vec<Blamed> {
 
 /// The turns with an edit of the file that worked, newest first.
 pub async fn changing(store: &History, place: &Place) -> Result<Vec<TurnSummary>> {
-    let mut turns = store.turns(&Filter { file: Some(place.name()), ..Filter::default() }, Page::ALL).await?;
-    turns.retain(|turn| turn.files.iter().any(|path| place.is(path, turn)));
+    let mut turns: Vec<TurnSummary> = Vec::new();
+    for name in place.names() {
+        let named = store.turns(&Filter { file: Some(name.to_owned()), ..Filter::default() }, Page::ALL).await?;
+        turns.extend(named.into_iter().filter(|turn| turn.files.iter().any(|path| place.is(path, turn))));
+    }
+    let mut seen = HashSet::new();
+    turns.retain(|turn| seen.insert(turn.id.clone()));
+    turns.sort_by_key(|turn| Reverse(turn.at));
     Ok(turns)
 }
 

@@ -1,6 +1,9 @@
 //! Tells whether a path in an old turn is a given file, in any worktree or clone of its project.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use recall_model::{TurnSummary, text::file_name};
 use recall_store::{
@@ -8,12 +11,15 @@ use recall_store::{
     repository::{checkout_of, project_of},
 };
 
+use super::renames::{FormerName, former_names};
+
 #[derive(Clone)]
 pub struct Place {
     pub path: PathBuf,
     file: Folder,
     /// Its path inside its checkout.
     pub inside: String,
+    former: Vec<FormerName>,
     project: String,
     /// Every folder that is, or was, a clone of the project.
     clones: Vec<Folder>,
@@ -35,11 +41,15 @@ impl Place {
         let project = store.project_at(&own).await?;
         let clones = store.paths_of(&project).await?.iter().chain([&own]).map(Folder::at).collect();
         let inside = Folder::at(&top).path_to(&file).unwrap_or(file.spellings()[1]).to_owned();
-        Ok(Self { path, file, inside, project, clones, home })
+        let former = former_names(&top, &inside);
+        Ok(Self { path, file, inside, former, project, clones, home })
     }
 
-    pub(super) fn name(&self) -> String {
-        file_name(&self.inside).to_owned()
+    /// Every name that the file has had.
+    pub(super) fn names(&self) -> BTreeSet<&str> {
+        let mut names = BTreeSet::from([file_name(&self.inside)]);
+        names.extend(self.former.iter().map(|former| file_name(&former.inside)));
+        names
     }
 
     /// `edited` is a path as the turn's tool was given it.
@@ -48,7 +58,14 @@ impl Place {
         if self.file.is(&Folder::at(&edited)) {
             return true;
         }
-        let Some(top) = edited.strip_suffix(&self.inside).and_then(|top| top.strip_suffix('/')) else { return false };
+        let mut former = self.former.iter().filter(|former| turn.at < former.until);
+        self.is_inside(&edited, &self.inside, turn)
+            || former.any(|former| self.is_inside(&edited, &former.inside, turn))
+    }
+
+    /// Whether `edited` is the path `inside` of one of the project's checkouts.
+    fn is_inside(&self, edited: &str, inside: &str, turn: &TurnSummary) -> bool {
+        let Some(top) = edited.strip_suffix(inside).and_then(|top| top.strip_suffix('/')) else { return false };
         self.is_clone(top) || self.is_worktree(top, turn)
     }
 

@@ -162,7 +162,10 @@ CREATE TABLE responses (
     output      INTEGER NOT NULL,
     cache_read  INTEGER NOT NULL,
     cache_write INTEGER NOT NULL,
-    cache_1h    INTEGER NOT NULL
+    cache_1h    INTEGER NOT NULL,
+    fast        INTEGER NOT NULL,
+    -- In US dollars, if the agent recorded it.
+    cost        REAL
 ) STRICT;
 
 -- Reports that have yet to be merged into `responses`, with the same columns and no key.

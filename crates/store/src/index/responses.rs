@@ -3,7 +3,7 @@
 //! Their ids are hashes, so a batch written straight into the table would rewrite a page for each
 //! row, and a long import would write gigabytes. Reports are queued instead, and merged many at once.
 
-use recall_model::TurnId;
+use recall_model::{TurnId, Usage};
 use sqlx::{Connection, SqliteConnection};
 
 use super::{Index, ResponseRow};
@@ -30,10 +30,11 @@ impl Index {
 
 pub(super) async fn queue(db: &mut SqliteConnection, reports: Vec<Report<'_>>) -> Result<()> {
     insert(db, ("INSERT INTO queued_responses", ""), reports, |mut row, (turn, file, response)| {
-        let ResponseRow { id, model, tokens } = response;
-        row.push_bind(id).push_bind(turn.map(TurnId::as_str)).push_bind(file).push_bind(model);
+        let Usage { model, tokens, is_fast, recorded_cost, .. } = &response.usage;
+        row.push_bind(response.id).push_bind(turn.map(TurnId::as_str)).push_bind(file).push_bind(model);
         row.push_bind(tokens.input_tokens).push_bind(tokens.output_tokens).push_bind(tokens.cache_read_tokens);
         row.push_bind(tokens.cache_write_tokens).push_bind(tokens.cache_write_1h_tokens);
+        row.push_bind(is_fast).push_bind(recorded_cost);
     })
     .await?;
     if queue_length(db).await? >= LONGEST_QUEUE { merge(db).await } else { Ok(()) }
@@ -48,9 +49,9 @@ async fn queue_length(db: &mut SqliteConnection) -> Result<i64> {
 async fn merge(db: &mut SqliteConnection) -> Result<()> {
     let statements = [
         "INSERT INTO responses SELECT * FROM queued_responses ORDER BY id, rowid
-         ON CONFLICT DO UPDATE SET (turn_key, file, model, input, output, cache_read, cache_write, cache_1h) =
+         ON CONFLICT DO UPDATE SET (turn_key, file, model, input, output, cache_read, cache_write, cache_1h, fast, cost) =
             (excluded.turn_key, excluded.file, excluded.model, excluded.input, excluded.output,
-             excluded.cache_read, excluded.cache_write, excluded.cache_1h)
+             excluded.cache_read, excluded.cache_write, excluded.cache_1h, excluded.fast, excluded.cost)
          WHERE (excluded.output, excluded.input, coalesce(excluded.turn_key, ''), excluded.file)
             >= (output, input, coalesce(turn_key, ''), file)",
         "DELETE FROM queued_responses",
@@ -78,8 +79,7 @@ mod tests {
     async fn report(db: &mut SqliteConnection, numbers: std::ops::Range<i64>, output: i64) {
         let response = |number: i64| ResponseRow {
             id: number.wrapping_mul(0x5851_f42d_4c95_7f2d),
-            model: "a-model".into(),
-            tokens: Tokens { output_tokens: output, ..Tokens::default() },
+            usage: Usage { tokens: Tokens { output_tokens: output, ..Tokens::default() }, ..Usage::default() },
         };
         let responses: Vec<_> = numbers.map(response).collect();
         let mut db = db.begin().await.unwrap();

@@ -125,19 +125,18 @@ pub struct Sighting {
 /// The tokens of one API response.
 pub struct ResponseRow {
     pub(crate) id: i64,
-    pub(crate) model: String,
-    pub(crate) tokens: Tokens,
+    pub(crate) usage: Usage,
 }
 
 impl ResponseRow {
     /// A response with no id is known by its place in `owner`, which names the turn in every copy of it.
     pub fn all(owner: &str, usage: Vec<Usage>) -> Vec<Self> {
-        let row = |(position, Usage { response_id, model, tokens }): (usize, Usage)| {
-            let id = match response_id.as_bytes() {
+        let row = |(position, usage): (usize, Usage)| {
+            let id = match usage.response_id.as_bytes() {
                 [] => number(&[owner.as_bytes(), &position.to_le_bytes()]),
                 id => number(&[id]),
             };
-            Self { id, model, tokens }
+            Self { id, usage }
         };
         usage.into_iter().enumerate().filter(|(_, usage)| usage.tokens.total() > 0).map(row).collect()
     }

@@ -100,7 +100,7 @@ async fn write_folders(db: &mut SqliteConnection, folders: HashSet<(&String, &Se
 pub(super) async fn unsettle(db: &mut SqliteConnection, sessions: HashSet<&SessionKey>) -> Result<()> {
     let upsert = ("INSERT INTO sessions (id, agent, session_id)", "ON CONFLICT DO UPDATE SET unsettled = 1");
     insert(db, upsert, sessions, |mut row, session| {
-        row.push_bind(session_number(&session)).push_bind(session.agent.key()).push_bind(&session.session_id);
+        row.push_bind(session_number(session)).push_bind(session.agent.key()).push_bind(&session.session_id);
     })
     .await
 }
@@ -209,7 +209,7 @@ pub(super) async fn write_sightings(db: &mut SqliteConnection, sightings: Vec<&S
     insert(db, (into, ""), sightings, |mut row, Sighting { source, session, is_stray, machine, prompt, same_as }| {
         row.push_bind(prompt.id.as_str())
             .push_bind(source.key())
-            .push_bind(session_number(&session))
+            .push_bind(session_number(session))
             .push_bind(is_stray);
         row.push_bind(session.agent.key()).push_bind(machine).push_bind(prompt.at).push_bind(&prompt.prompt_id);
         row.push_bind(&prompt.cwd).push_bind(&prompt.text).push_bind(same_as.as_ref().map(TurnId::as_str));
@@ -279,7 +279,7 @@ async fn write_titles(db: &mut SqliteConnection, files: &[FileRow]) -> Result<()
     let latest_wins = "ON CONFLICT DO UPDATE SET (title, file_key, generation) = (excluded.title, excluded.file_key, excluded.generation)
         WHERE (excluded.generation, excluded.file_key) >= (generation, file_key)";
     insert(db, ("INSERT INTO titles", latest_wins), titles, |mut row, (file, (session, title))| {
-        row.push_bind(session_number(&session))
+        row.push_bind(session_number(session))
             .push_bind(title)
             .push_bind(file.as_str())
             .push_bind(file.generation().unwrap_or(u32::MAX));

@@ -22,7 +22,7 @@ pub(crate) use sources::responses;
 pub use sources::{Response, SessionFile, TurnSource};
 pub use stats::Stats;
 pub use turns::Place;
-pub use usage::{SessionFacts, Spent, Typed, UsageRows};
+pub use usage::{Billing, SessionFacts, Spent, Typed, UsageRows};
 pub use withdrawn::Prompts;
 
 use crate::sql::Sql;

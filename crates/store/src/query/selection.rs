@@ -52,6 +52,11 @@ impl Selection {
     pub fn push_to<'a>(&self, sql: &'a mut Sql) -> &'a mut Sql {
         let among = if self.filter.deleted { "IN" } else { "NOT IN" };
         sql.push(format_args!(" AND t.key {among} ({})", turns_with(Kind::Deleted)));
+        self.push_with_trash_to(sql)
+    }
+
+    /// The same, but a turn in the trash counts like any other.
+    pub fn push_with_trash_to<'a>(&self, sql: &'a mut Sql) -> &'a mut Sql {
         if !self.hidden.is_empty() {
             self.hidden.push_condition(sql.push(" AND NOT "));
         }

@@ -1,5 +1,7 @@
 //! The raw material of usage figures and of the prompt library.
 
+use std::collections::BTreeSet;
+
 use recall_model::{Agent, Filter, Millis, Outcome, Tokens, TurnId};
 use serde::Deserialize;
 
@@ -16,6 +18,9 @@ use crate::{
 /// Names a turn's [`SessionFacts`]. A turn that was typed in another repository has its own.
 const PLACE: &str = "iif(t.own_project IS NULL, t.session, -1 - t.slot)";
 
+/// The tokens that a response's model was sent.
+const CONTEXT: &str = "input + cache_read + cache_write";
+
 /// Where something happened.
 #[derive(Clone, Debug, Deserialize)]
 pub struct SessionFacts {
@@ -28,15 +33,26 @@ pub struct SessionFacts {
     pub alias: Option<String>,
 }
 
-/// What one model used, in one turn or in work that is in no turn.
+/// What one model used at one rate, in one turn or in work that is in no turn.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Spent {
     pub session: i64,
     pub at: Millis,
-    /// `None` for work that is in no turn.
+    /// `None` for work that is in no turn, or in one that is in the trash.
     pub turn: Option<i64>,
     pub model: String,
     pub tokens: Tokens,
+    pub billing: Billing,
+}
+
+/// What decides the cost of some responses, besides their model and tokens.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Billing {
+    /// The most tokens that one of them was sent, cached or not.
+    pub context: i64,
+    pub is_fast: bool,
+    /// What the agent says they cost, in US dollars.
+    pub recorded_cost: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,9 +76,10 @@ pub struct Typed {
 }
 
 impl History {
-    pub async fn usage_rows(&self, filter: &Filter) -> Result<UsageRows> {
+    /// Responses on either side of one of `context_steps` are summed apart, since they may cost differently.
+    pub async fn usage_rows(&self, filter: &Filter, context_steps: &BTreeSet<i64>) -> Result<UsageRows> {
         let selection = self.select(filter).await?;
-        let (spent, rest) = tokio::join!(self.spent(&selection), self.turns_and_tools(&selection));
+        let (spent, rest) = tokio::join!(self.spent(&selection, context_steps), self.turns_and_tools(&selection));
         Ok(UsageRows { spent: spent?, ..rest? })
     }
 
@@ -92,25 +109,34 @@ impl History {
     }
 
     /// A subagent's responses count under the turn that started it, whichever copy of its file told of them.
-    async fn spent(&self, selection: &Selection) -> Result<Vec<Spent>> {
+    /// Deleting a turn does not unspend its tokens.
+    async fn spent(&self, selection: &Selection, context_steps: &BTreeSet<i64>) -> Result<Vec<Spent>> {
+        let steps: String = context_steps.iter().map(|step| format!(", {CONTEXT} > {step}")).collect();
+        let deleted = turns_with(Kind::Deleted);
         let mut sql = Sql::new(format!(
-            "WITH used AS MATERIALIZED (
-                SELECT coalesce(r.turn_key, x.turn_key, (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
-                    x.session, x.first_at, r.model, tokens_used
-                FROM (SELECT turn_key, file, model, json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER),
+            "WITH summed AS (
+                SELECT turn_key, file, model,
+                    json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER),
                         CAST(total(cache_read) AS INTEGER), CAST(total(cache_write) AS INTEGER),
-                        CAST(total(cache_1h) AS INTEGER)) AS tokens_used
-                    FROM responses GROUP BY file, turn_key, model) r LEFT JOIN transcripts x ON x.file = r.file)
-             SELECT json_group_array(json_array(session, at, slot, spender, json(tokens_used))) FROM (
-                SELECT {PLACE} AS session, t.at, t.slot, used.model AS spender, tokens_used FROM used JOIN turns t ON t.key = used.key WHERE 1",));
-        selection.push_to(&mut sql).push(
-            " UNION ALL SELECT session, at, NULL, spender, tokens_used FROM (
+                        CAST(total(cache_1h) AS INTEGER)) AS tokens_used,
+                    json_array(CAST(max({CONTEXT}) AS INTEGER), json(iif(fast, 'true', 'false')), sum(cost)) AS billing
+                FROM responses GROUP BY file, turn_key, model, fast, cost IS NULL {steps}),
+             used AS MATERIALIZED (
+                SELECT coalesce(r.turn_key, x.turn_key, (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
+                    x.session, x.first_at, r.model, tokens_used, billing
+                FROM summed r LEFT JOIN transcripts x ON x.file = r.file)
+             SELECT json_group_array(json_array(session, at, slot, spender, json(tokens_used), json(billing))) FROM (
+                SELECT {PLACE} AS session, t.at, iif(t.key IN ({deleted}), NULL, t.slot) AS slot,
+                    used.model AS spender, tokens_used, billing
+                FROM used JOIN turns t ON t.key = used.key WHERE 1"
+        ));
+        selection.push_with_trash_to(&mut sql).push(
+            " UNION ALL SELECT session, at, NULL, spender, tokens_used, billing FROM (
                 SELECT session, first_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project, NULL AS visited,
-                    '[]' AS changed_files, '{}' AS work, model AS spender, tokens_used
-                FROM used WHERE key IS NULL AND session NOT IN (SELECT id FROM sessions WHERE turn_count > 0 AND NOT EXISTS (
-                    SELECT 1 FROM turns WHERE session = sessions.id AND key NOT IN (",
+                    '[]' AS changed_files, '{}' AS work, model AS spender, tokens_used, billing
+                FROM used WHERE key IS NULL) t WHERE 1",
         );
-        selection.push_to(sql.push(turns_with(Kind::Deleted)).push(")))) t WHERE 1")).push(")");
+        selection.push_with_trash_to(&mut sql).push(")");
         self.json_value(sql).await
     }
 

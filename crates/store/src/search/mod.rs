@@ -1,4 +1,4 @@
-//! Ranked search over the index, with bounded work however large the history is.
+//! Ranked search over the index.
 
 mod documents;
 mod excerpt;
@@ -29,7 +29,7 @@ use crate::{
     sql::{self, Sql},
 };
 
-/// Matches are ranked in runs of this many, newest run first.
+/// All matches are scored, and each run of this many, best run first, is then ranked by its surroundings.
 const WINDOW: usize = 1000;
 
 /// With fewer full matches than this, a sentence also gets partial ones.
@@ -78,11 +78,11 @@ async fn search(
 ) -> Result<Found> {
     complete_prefixes(db, &mut query).await?;
     let wanted = page.end().div_ceil(WINDOW).saturating_mul(WINDOW);
-    let mut candidates = full_matches(db, &query, wanted).await?;
+    let mut candidates = full_matches(db, &query, order, wanted).await?;
     if candidates.is_empty() && ends_in_unknown_word(db, &query).await? {
         query.complete_last_word();
         complete_prefixes(db, &mut query).await?;
-        candidates = full_matches(db, &query, wanted).await?;
+        candidates = full_matches(db, &query, order, wanted).await?;
     }
     let sort = |turns: &mut [Candidate]| match order {
         Order::Best => turns.chunks_mut(WINDOW).for_each(|run| rank::sort(run, dates::now(), query.month().as_ref())),
@@ -132,9 +132,9 @@ async fn count(db: &mut SqliteConnection, expression: &str, at_most: i64) -> Res
     Ok(count.bind(expression).bind(at_most).fetch_one(db).await?)
 }
 
-async fn full_matches(db: &mut SqliteConnection, query: &Query, limit: usize) -> Result<Vec<Candidate>> {
+async fn full_matches(db: &mut SqliteConnection, query: &Query, order: Order, limit: usize) -> Result<Vec<Candidate>> {
     match query.full_expression() {
-        Some(expression) => candidates(db, query, &expression, Order::Newest, limit).await,
+        Some(expression) => candidates(db, query, &expression, order, limit).await,
         None => Ok(Vec::new()),
     }
 }

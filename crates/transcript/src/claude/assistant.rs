@@ -1,6 +1,6 @@
 //! `assistant` records: one per content block, each repeating its response's usage.
 
-use recall_model::{SegmentKind, Tokens, notice};
+use recall_model::{SegmentKind, Tokens, Usage, notice};
 
 use crate::{
     Verdict,
@@ -57,6 +57,12 @@ fn note_usage(message: &Object<'_>, model: Option<String>, out: &mut Builder<'_>
             cache_write_tokens: usage.get("cache_creation_input_tokens").count(),
             cache_write_1h_tokens: usage.get("cache_creation").get("ephemeral_1h_input_tokens").count(),
         };
-        out.usage(message.get("id").text().into_owned(), model, tokens);
+        out.usage(Usage {
+            response_id: message.get("id").text().into_owned(),
+            model: model.unwrap_or_default(),
+            tokens,
+            is_fast: usage.get("speed").text() == "fast",
+            recorded_cost: None,
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! Events: interrupts, rollbacks, token counts, and the tools that a script called.
 
-use recall_model::{Change, FileEdit, Segment, Tokens, notice};
+use recall_model::{Change, FileEdit, Segment, Tokens, Usage, notice};
 use serde_json::json;
 
 use super::Reader;
@@ -34,7 +34,8 @@ impl Reader {
         let total = info.get("total_token_usage").source();
         if info.is_present() && total != self.running_total {
             total.clone_into(&mut self.running_total);
-            out.usage(String::new(), out.model.clone(), tokens(info.get("last_token_usage")));
+            let model = out.model.clone().unwrap_or_default();
+            out.usage(Usage { model, tokens: tokens(info.get("last_token_usage")), ..Usage::default() });
         }
     }
 

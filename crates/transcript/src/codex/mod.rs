@@ -75,7 +75,12 @@ impl RecordReader for Reader {
             "token_usage_record" => {
                 self.has_usage_records = true;
                 let model = payload.get("model").string().or(out.model.clone());
-                out.usage(payload.get("response_id").text().into_owned(), model, event::tokens(payload.get("usage")));
+                out.usage(recall_model::Usage {
+                    response_id: payload.get("response_id").text().into_owned(),
+                    model: model.unwrap_or_default(),
+                    tokens: event::tokens(payload.get("usage")),
+                    ..Default::default()
+                });
             }
             "compacted" => {
                 let summary = payload.get("message").string();
