@@ -193,7 +193,7 @@ impl Memory {
         Injection { text, sources, .. }: Injection,
     ) -> Option<String> {
         let text = Some(text).filter(|text| !text.is_empty())?;
-        let asked = one_line(&own_secrets::redactor(&self.locations).redact(asked), 300);
+        let asked = one_line(&own_secrets::redactor(&self.locations).redact(asked), recall_memory::audit::LOGGED_CHARS);
         let (caller, session_id) = (self.session.agent.key().to_owned(), self.session.id.clone());
         let recall = Recall { at: dates::now(), kind, caller, session_id, project, asked, text, sources };
         crate::runtime().ok()?.block_on(async {

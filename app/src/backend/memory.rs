@@ -1,7 +1,7 @@
 //! The documents page and the audit page.
 
 use recall_ingest::find::Search;
-use recall_memory::audit::{Source, SourceKind, audit};
+use recall_memory::audit::{Injected, Source, SourceKind, audit};
 use recall_model::{
     DAY, Document, Match,
     text::{grouped, printable},
@@ -69,8 +69,8 @@ impl Request {
                 recall.caller.parse().map_or(recall.caller.as_str(), |agent: recall_model::Agent| agent.title());
             format!("{} · {}", time::full(recall.at, language), printable(caller))
         };
-        let injection = |(recall, sources): (Recall, Vec<Source>)| InjectionView {
-            facts: format!("{} · {}", facts(&recall), language.count("audit.chars", recall.text.chars().count())),
+        let injection = |Injected { recall, chars, sources }: Injected| InjectionView {
+            facts: format!("{} · {}", facts(&recall), language.count("audit.chars", chars)),
             prompt: if recall.asked.is_empty() {
                 language.t("audit.start")
             } else {

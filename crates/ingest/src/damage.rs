@@ -12,7 +12,7 @@ use recall_model::TurnId;
 use recall_store::{
     Config, DataFolder, Result, Rule, Store,
     archive::{Archive, FileKey},
-    library::Rows,
+    library::{Kind, Rows},
     private,
 };
 
@@ -175,7 +175,8 @@ async fn mend(
 
 /// Returns the turns that lost some of their bytes.
 async fn rescue(store: &Store, file: &DamagedFile) -> Result<Vec<TurnId>> {
-    let mut remnants = store.index.remnants(&file.key).await?;
+    let edits = store.library.facts(Kind::Edit).await?;
+    let mut remnants = store.index.remnants(&file.key, &edits).await?;
     remnants.retain(|turn| file.gaps.iter().any(|gap| gap.start < turn.span.end && turn.span.start < gap.end));
     let mut rows = Rows { prompts: remnants.into_iter().map(|turn| turn.row).collect(), ..Rows::default() };
     Sieve::of(Rule::load(store.folder())?).rows(&mut rows);

@@ -11,13 +11,16 @@ use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
 use recall_store::{
     History, Result, TurnSource, Veil,
     archive::{Archive, FileKey, Reader},
+    index::RESCUED,
     library::Fact,
     private::if_present,
 };
 use recall_transcript::{MAX_LINE_BYTES, Parsed, format, input_text, is_subagent_tool, read_span};
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
-const WITHHELD_SUMMARY: &str = "(left out, as it may retell text that was deleted or edited)";
+const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";
+const WITHHELD_SUMMARY: &str =
+    "(left out, as it may retell text that was deleted or edited, or work in another project)";
 
 /// A turn's whole content.
 #[derive(Clone, Debug, Default)]
@@ -76,6 +79,9 @@ pub async fn content(history: &History, id: &TurnId) -> Result<Content> {
     }
     if source.file.is_none() || content.is_damaged {
         content.segments.extend(history.kept_response(&source).await?);
+    }
+    if source.file.is_none() && content.segments.iter().any(|segment| segment.key.starts_with(RESCUED)) {
+        content.segments.push(Segment::new(SegmentKind::Notice, notice::ERROR, RESCUE_NOTICE));
     }
     let mut content = content.edited(&source);
     if source.veil.is_redacting() {

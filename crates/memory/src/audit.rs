@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use recall_model::{DAY, Filter, Millis, SessionKey, TurnId, text::one_line};
+use recall_model::{DAY, Filter, HOUR, Millis, SessionKey, TurnId, TurnSummary, text::one_line};
 use recall_store::{
     History, Page, Resolved, Result,
     library::{Kind, Recall, RecallKind},
@@ -12,6 +12,9 @@ use serde::Serialize;
 /// A source dominates if it is in this share of the injections for prompts, and in at least three.
 const DOMINANT_SHARE: f64 = 0.15;
 const DOMINANT_COUNT: usize = 3;
+const WITHDRAWN: &str = "(deleted or edited since)";
+/// How much of a prompt the log keeps.
+pub const LOGGED_CHARS: usize = 300;
 
 #[derive(Debug, Default)]
 pub struct Audit {
@@ -21,11 +24,20 @@ pub struct Audit {
     pub chars: usize,
     pub searches_by_caller: BTreeMap<String, usize>,
     /// Newest first, as are the searches.
-    pub latest: Vec<(Recall, Vec<Source>)>,
+    pub latest: Vec<Injected>,
     pub searches: Vec<Recall>,
     /// Each with the number of injections that it was in.
     pub dominating: Vec<(Source, usize)>,
     pub muted: Vec<Source>,
+}
+
+#[derive(Debug)]
+pub struct Injected {
+    /// Without what has been withdrawn since.
+    pub recall: Recall,
+    /// How long it was then.
+    pub chars: usize,
+    pub sources: Vec<Source>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,8 +91,12 @@ pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit
         origins.into_iter().for_each(|origin| *counts.entry(origin.clone()).or_default() += 1);
         audit.injections += 1;
         audit.opened += usize::from(used.iter().any(|source| source.opened));
-        audit.chars += recall.text.chars().count();
-        audit.latest.extend((audit.latest.len() < limit).then(|| (recall.clone(), used)));
+        let chars = recall.text.chars().count();
+        audit.chars += chars;
+        if audit.latest.len() < limit {
+            let recall = as_it_stands(store, recall, &used).await?;
+            audit.latest.push(Injected { recall, chars, sources: used });
+        }
     }
     for search in log.iter().filter(|recall| recall.kind == RecallKind::Search) {
         *audit.searches_by_caller.entry(search.caller.clone()).or_default() += 1;
@@ -107,6 +123,47 @@ pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit
     }
     audit.muted.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(audit)
+}
+
+/// The log holds a prompt and its sources as they were then. Since then they may have been deleted or edited, or a value
+/// in them may have turned out to be a secret.
+async fn as_it_stands(store: &History, injection: &Recall, sources: &[Source]) -> Result<Recall> {
+    let mut shown = injection.clone();
+    if !store.is_redacted() {
+        return Ok(shown);
+    }
+    if let Some(turn) = prompting_turn(store, injection).await? {
+        shown.asked = if turn.deleted { WITHDRAWN.to_owned() } else { one_line(&turn.prompt, LOGGED_CHARS) };
+    }
+    for source in sources {
+        let turn = TurnId::stored(&source.id);
+        let is_edited = source.kind == SourceKind::Turn && !store.source(&turn).await?.edits.is_empty();
+        if is_edited || source.kind == SourceKind::Unknown {
+            WITHDRAWN.clone_into(&mut shown.text);
+        } else if source.kind == SourceKind::Turn {
+            store.source(&turn).await?.veil.apply(&mut shown.text);
+        }
+    }
+    Ok(shown)
+}
+
+async fn prompting_turn(store: &History, injection: &Recall) -> Result<Option<TurnSummary>> {
+    let Ok(agent) = injection.caller.parse() else { return Ok(None) };
+    let nearby = Filter {
+        session: Some(SessionKey::new(agent, &injection.session_id)),
+        since: Some(injection.at - HOUR),
+        before: Some(injection.at + HOUR),
+        ..Filter::default()
+    };
+    for deleted in [true, false] {
+        for turn in store.turns(&Filter { deleted, ..nearby.clone() }, Page::ALL).await? {
+            let typed = store.shown(store.source(&turn.id).await?.prompt);
+            if one_line(&typed, LOGGED_CHARS) == injection.asked {
+                return Ok(Some(turn));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// Read through Recall within a day, or for a file, named in one of that session's later tool calls.

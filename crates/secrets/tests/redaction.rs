@@ -45,6 +45,10 @@ fn headers_and_urls_keep_all_but_the_secret() {
 fn settings_files_lose_their_values() {
     check_hidden(&[
         "API_KEY_PROD=@@",
+        r#"define("DB_PASSWORD", "@@");"#,
+        "password:\n  @@",
+        "| password | @@ |",
+        "gh secret set DEPLOY --body @@",
         "- name: DB_PASSWORD\n  value: @@",
         r#"{"name": "API_TOKEN", "value": "@@"}"#,
         r#"<add key="Password" value="@@"/>"#,
@@ -143,6 +147,7 @@ fn ids_paths_code_and_prose_stay() {
         "--- PASS: TestSha256DigestOfV2Manifest (0.00s)",
         "error: unexpected token: 'return'; SyntaxError: Unexpected token: \"export\"",
         "ssh -p 2222 db.test; mkdir -p build2026; mysql -u root -p shop2026",
+        "auth_token: AuthToken2",
         "const BEGIN = \"-----BEGIN PRIVATE KEY-----\"; const END = \"-----END PRIVATE KEY-----\";",
     ] {
         check(text, text);

@@ -30,6 +30,12 @@ const CHUNKS_PER_ENTRY: usize = 250;
 /// A chunk that has no name yet, and the file that it is cut from.
 type Unsent = (Chunk, FileKey);
 
+struct Sent {
+    size: u64,
+    /// The file, if it is this machine's and something excluded was left out.
+    in_part: Option<FileKey>,
+}
+
 pub fn row_ids(rows: &Rows) -> Vec<String> {
     let changes = rows.changes.iter().map(|change| format!("{}:{}", change.machine, change.clock));
     changes
@@ -43,7 +49,7 @@ pub fn row_ids(rows: &Rows) -> Vec<String> {
 
 impl Run<'_> {
     pub(crate) async fn push(&mut self) -> Result<()> {
-        self.state.follow_exclusions(Exclusions::load(&self.store.locations).entries());
+        self.state.follow_exclusions(Exclusions::load(&self.store.locations).entries(), &self.store.archive)?;
         if self.remote.keys.can_read() {
             self.describe_machine().await?;
             self.push_library().await?;
@@ -68,8 +74,9 @@ impl Run<'_> {
             for (chunk, outcome) in sent {
                 match outcome {
                     Ok(_) if broken.contains(&chunk.file) => {}
-                    Ok(size) => {
+                    Ok(Sent { size, in_part }) => {
                         self.count_sent(size);
+                        self.state.sent_in_part.extend(in_part.map(|key| key.as_str().to_owned()));
                         self.state.note_held(&chunk);
                         entry.chunks.push(chunk);
                     }
@@ -191,20 +198,24 @@ impl Run<'_> {
         Ok(unsent)
     }
 
-    /// The named chunk, with its object's size or the reason why it could not be read.
-    async fn send(&self, (mut chunk, key): Unsent, outgoing: Arc<Outgoing>) -> Result<(Chunk, io::Result<u64>)> {
+    /// The named chunk, with what was sent or the reason why it could not be read.
+    async fn send(&self, (mut chunk, key): Unsent, outgoing: Arc<Outgoing>) -> Result<(Chunk, io::Result<Sent>)> {
         let (archive, keys, unnamed) = (self.store.archive.clone(), Arc::clone(&self.remote.keys), chunk.clone());
         let read = blocking(move || {
-            let members = members_to_send(&archive, &outgoing, &key, &unnamed)?;
-            Ok((unnamed.name_for(&keys, keys.author(), &members)?, members))
+            // This also refuses a range that is damaged.
+            let whole = archive.read_generation(&key, unnamed.generation)?.members_for(unnamed.range.clone())?;
+            let sifted = without_excluded(&archive, &outgoing, &key, &unnamed, &whole)?;
+            let in_part = (sifted.is_some() && key.machine() == archive.machine()).then_some(key);
+            let members = sifted.unwrap_or(whole);
+            Ok((unnamed.name_for(&keys, keys.author(), &members)?, members, in_part))
         });
-        let members;
-        (chunk.name, members) = match read.await {
+        let (members, in_part);
+        (chunk.name, members, in_part) = match read.await {
             Ok(read) => read,
             Err(cause) => return Ok((chunk, Err(cause))),
         };
         let size = self.remote.put(data_path(&chunk.name), members).await?;
-        Ok((chunk, Ok(size)))
+        Ok((chunk, Ok(Sent { size, in_part })))
     }
 
     fn count_sent(&mut self, size: u64) {
@@ -249,15 +260,21 @@ impl Run<'_> {
     }
 }
 
-fn members_to_send(archive: &Archive, outgoing: &Outgoing, key: &FileKey, chunk: &Chunk) -> io::Result<Vec<u8>> {
-    // This also refuses a range that is damaged.
-    let members = archive.read_generation(key, chunk.generation)?.members_for(chunk.range.clone())?;
+/// The chunk's members as they may leave. `None` if they may leave `whole`.
+fn without_excluded(
+    archive: &Archive,
+    outgoing: &Outgoing,
+    key: &FileKey,
+    chunk: &Chunk,
+    whole: &[u8],
+) -> io::Result<Option<Vec<u8>>> {
     if outgoing.is_open() {
-        return Ok(members);
+        return Ok(None);
     }
     let mut bytes = outgoing.open(archive, &archive.generation_key(key, chunk.generation))?;
     io::copy(&mut bytes.by_ref().take(chunk.range.start), &mut io::sink())?;
     let mut sifted = Vec::new();
     pack(bytes.take(chunk.range.end - chunk.range.start), chunk.range.start, &mut sifted)?;
-    Ok(sifted)
+    let is_changed = chunk.source(&sifted)? != chunk.source(whole)?;
+    Ok(is_changed.then_some(sifted))
 }

@@ -5,7 +5,13 @@ use std::{
     io,
 };
 
-use recall_store::{DataFolder, Result, Store, dates, library::Position, private};
+use recall_store::{
+    DataFolder, Result, Store,
+    archive::{Archive, FileKey},
+    dates,
+    library::Position,
+    private,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -37,6 +43,8 @@ pub struct State {
     pub store_holds_forgotten: bool,
     /// What was excluded when files and rows were last held back.
     pub exclusions: BTreeSet<String>,
+    /// This machine's files that were sent without what was then excluded.
+    pub sent_in_part: BTreeSet<String>,
     /// By [`file_id`], how much of each file the store has, and its size here when it had no more.
     pub files: BTreeMap<String, (u64, u64)>,
 }
@@ -67,12 +75,18 @@ impl State {
     }
 
     /// If anything is no longer excluded, what was held back is offered again.
-    pub fn follow_exclusions(&mut self, entries: BTreeSet<String>) {
+    pub fn follow_exclusions(&mut self, entries: BTreeSet<String>, archive: &Archive) -> io::Result<()> {
         if !self.exclusions.is_subset(&entries) {
+            // Bytes that a machine has are never sent to it again, so the whole file comes as a new generation.
+            for key in self.sent_in_part.iter().filter_map(|key| FileKey::checked(key)) {
+                archive.repeat(&key)?;
+            }
+            self.sent_in_part.clear();
             self.library = Position::default();
             self.files.values_mut().for_each(|(_, size_then)| *size_then = 0);
         }
         self.exclusions = entries;
+        Ok(())
     }
 
     pub fn discard(folder: &DataFolder) -> io::Result<()> {

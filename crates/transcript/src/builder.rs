@@ -200,6 +200,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn notice(&mut self, name: &str, body: &str) {
+        self.head.is_continuation |= name == notice::COMPACTION && !self.has_prompt && self.head.subagent_id.is_none();
         self.text(SegmentKind::Notice, name, body.trim());
     }
 

@@ -102,6 +102,8 @@ pub struct Head {
     /// A person chose the title.
     pub title_is_custom: bool,
     pub forked_from: Option<String>,
+    /// It opens with a summary, which is then of some other session.
+    pub is_continuation: bool,
     /// Turns of this session's earlier transcripts are undone from this ordinal on.
     pub undoes_from: Option<i64>,
 }

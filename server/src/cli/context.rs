@@ -3,7 +3,7 @@
 use std::{cell::OnceCell, path::PathBuf};
 
 use anyhow::Result;
-use recall_ingest::{Report, Sweep, older, roots::roots};
+use recall_ingest::{Report, Sweep, damage, older, roots::roots};
 use recall_memory::answers::Asker;
 use recall_store::{Config, Error, History, Locations, Store, private};
 
@@ -73,7 +73,7 @@ impl Context {
     /// The history after a short sweep. Agents run these commands too, so it is redacted unless `--raw` is given.
     pub async fn current_history(&self) -> Result<History> {
         let store = self.store().await?;
-        if !self.no_sweep {
+        if self.sweeps(&store) {
             catch_up(&store, self.config()?).await;
         }
         Ok(self.history(&store))
@@ -99,11 +99,21 @@ impl Context {
             )
             .into());
         }
+        if store.index.count_rescued().await? > 0 || !damage::recorded(store.folder()).is_empty() {
+            ui::note(
+                "Warning: part of the archive was lost to damage, and is not in this answer. `recall recover --from FOLDER` takes it from a backup.",
+            );
+        }
         Ok(self.history(&store))
     }
 
+    /// Just after an upgrade there is no index to answer from.
+    fn sweeps(&self, store: &Store) -> bool {
+        !self.no_sweep || store.index.has_predecessor()
+    }
+
     async fn sweep(&self, store: &Store) -> Result<Report> {
-        if self.no_sweep {
+        if !self.sweeps(store) {
             return Ok(Report::default());
         }
         let report = super::progress::sweep(Sweep::default(), store, self.config()?).await?;

@@ -54,6 +54,21 @@ fn a_rebuild_names_the_turns_that_lost_bytes_and_keeps_what_the_index_knew() {
 }
 
 #[test]
+fn a_rescued_turn_says_so_and_still_hides_its_secret() {
+    let home = Home::new();
+    let mut session = home.session("s1");
+    session.turn("Connect", "It uses Tq7vLm2xKp9Wd4nR.");
+    session.tool("Bash", json!({ "command": "env" }), "DB_PASSWORD=Tq7vLm2xKp9Wd4nR");
+    home.ok(&["import"]);
+    fs::remove_file(&session.file).unwrap();
+    fs::remove_file(home.files("archive").pop().unwrap()).unwrap();
+    home.ok(&["import", "--rebuild"]);
+    let export = home.ok(&["export", "s1"]);
+    assert!(export.contains("It uses") && export.contains("archive lost") && !export.contains("Tq7v"), "{export}");
+    assert!(text(&home.run(&["usage"]).stderr).contains("lost to damage"));
+}
+
+#[test]
 fn the_app_tells_of_damage() {
     let home = Home::new();
     flip_a_byte(&archived(&home).2);

@@ -133,3 +133,17 @@ fn an_editors_own_agent_is_not_taken_for_claude_code() {
     home.hook(payload);
     assert!(home.prompts().is_empty());
 }
+
+#[test]
+fn a_line_that_a_kept_session_never_took_up_is_kept() {
+    let home = excluding_client();
+    let mut session = crate::session::Session::new(&home.path(""), "s1", 2);
+    session.turn("Tidy the basket", "Tidied.");
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(3600);
+    std::fs::File::options().write(true).open(&session.file).unwrap().set_modified(long_ago).unwrap();
+    let at = session.at + 60_000;
+    let line = json!({ "display": "Wash the beluga", "timestamp": at, "project": session.cwd, "sessionId": "s1" });
+    home.write(".claude/history.jsonl", format!("{line}\n"));
+    home.ok(&["import"]);
+    assert!(home.holding("beluga").iter().any(|file| file.ends_with("history.jsonl.gz")));
+}

@@ -66,9 +66,9 @@ fn each_response_counts_once_and_an_unknown_model_has_no_price() {
     let home = Home::new();
     let mut session = home.session("s1");
     session.prompt("first");
-    respond(&mut session, "m1", "claude-sonnet-4-5-20250929", 1);
+    respond(&mut session, "m1", "claude-sonnet-4-6-20260217", 1);
     home.ok(&["import"]);
-    respond(&mut session, "m1", "claude-sonnet-4-5-20250929", 1_000_000);
+    respond(&mut session, "m1", "claude-sonnet-4-6-20260217", 1_000_000);
     session.tool("Bash", json!({}), "ok");
     // A fork goes on with the turn that it copied.
     let fork = session.file.with_file_name("fork.jsonl");
@@ -76,7 +76,7 @@ fn each_response_counts_once_and_an_unknown_model_has_no_price() {
     session.prompt("second");
     respond(&mut session, "m2", "=cmd()", 7);
     session.file = fork;
-    respond(&mut session, "m3", "claude-sonnet-4-5", 0);
+    respond(&mut session, "m3", "claude-sonnet-4-6", 0);
 
     let usage = home.json(&["usage"]);
     let figures =
@@ -143,9 +143,11 @@ fn each_response_is_priced_at_its_own_rate() {
 #[test]
 fn blame_follows_a_rename_but_not_a_later_file_of_the_old_name() {
     let home = Home::new();
+    fs::create_dir(home.path("stand-ins")).unwrap();
+    std::os::unix::fs::symlink("/usr/bin/git", home.path("stand-ins/git")).unwrap();
     let git = |arguments: &[&str]| {
-        let mut git = std::process::Command::new("git");
-        git.env_clear().env("PATH", "/usr/bin:/bin").env("GIT_AUTHOR_DATE", "2021-01-01T00:00:00Z");
+        let mut git = std::process::Command::new("/usr/bin/git");
+        git.env_clear().env("GIT_AUTHOR_DATE", "2021-01-01T00:00:00Z");
         git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(arguments);
         assert!(git.current_dir(home.path("shop")).output().unwrap().status.success());
     };

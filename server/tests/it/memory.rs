@@ -192,6 +192,12 @@ fn the_audit_tells_injections_from_searches_and_mutes() {
     );
     home.ok(&["audit", "--unmute", "old"]);
     assert!(ask(&home, "e", ASKED).contains("Lock accounts"));
+
+    home.ok(&["delete", "-y", "e"]);
+    home.ok(&["delete", "-y", &turn]);
+    let latest = &home.json(&["audit"])["injections"][0];
+    assert!(latest["prompt"] != ASKED && !latest.to_string().contains("Lock accounts"), "{latest}");
+    assert!(latest["chars"].as_u64() > Some(100));
 }
 
 #[test]

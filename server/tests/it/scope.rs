@@ -256,3 +256,94 @@ fn secrets_looks_beside_the_conversation() {
     home.ok(&["forget", "-y", "--secret", found[1]["id"].as_str().unwrap()]);
     home.assert_nowhere("Zk4mQ8vX2nLp7Rw9");
 }
+
+#[test]
+fn forgetting_the_home_folders_sessions_spares_what_others_did_under_it() {
+    let home = Home::new();
+    let mut at_home = home.session("s1");
+    at_home.cwd = home.path("");
+    at_home.turn(MERGER, "Priced.");
+    let mut session = home.session_in("s2", "shop");
+    session.prompt("Unpack the basket").cwd = home.path("Downloads");
+    session.tool("Bash", json!({ "command": "unzip basket" }), "narwhal.txt");
+    let forgotten = home.command("recall", &["forget", "-y", "-p", "."]).current_dir(home.path("")).output().unwrap();
+    assert!(forgotten.status.success());
+    assert_eq!(home.prompts(), ["Unpack the basket"]);
+    assert!(home.ok(&["export", "s2"]).contains("narwhal.txt"));
+}
+
+#[test]
+fn forgetting_one_clone_spares_the_other() {
+    let mut home = two_projects();
+    for clone in ["client", "shop"] {
+        home.write(&format!("{clone}/.git/config"), "[remote \"origin\"]\n\turl = https://git.test/shop.git\n");
+    }
+    home.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery staple".to_owned()));
+    home.ok(&["sync", "init", home.path("store").to_str().unwrap()]);
+    let client = home.path("client").display().to_string();
+    assert_eq!(home.json(&["prompts", "-p", &client]).as_array().unwrap().len(), 2);
+    home.ok(&["forget", "-y", "-p", &client]);
+    assert_eq!(home.prompts(), ["Tidy the basket before the sale"]);
+}
+
+#[test]
+fn a_summary_hands_out_nothing_deleted_from_the_session_that_it_continues() {
+    let home = Home::new();
+    home.session_in("s1", "shop").turn(MERGER, "Priced.");
+    let mut next = home.session_in("s2", "shop");
+    next.write("user", json!(format!("So far: {MERGER}")), json!({ "isCompactSummary": true }));
+    next.turn("Tidy the basket", "Tidied.");
+    assert!(home.ok(&["export", "s2"]).contains("walrus"));
+    home.ok(&["delete", "-y", &home.id_of(MERGER)]);
+    assert!(!home.ok(&["export", "s2"]).contains("walrus"));
+}
+
+#[test]
+fn a_summary_does_not_carry_one_project_into_another() {
+    let home = Home::new();
+    let mut session = home.session_in("s1", "client");
+    session.turn(MERGER, "Priced.");
+    session.cwd = home.session_in("s2", "shop").cwd;
+    session.turn("Tidy the basket", "Tidied.");
+    session.write("user", json!(format!("So far: {MERGER}")), json!({ "isCompactSummary": true }));
+    let export = home.ok(&["export", "-p", "shop"]);
+    assert!(export.contains("basket") && !export.contains("walrus"), "{export}");
+}
+
+#[test]
+fn cleaning_the_sources_of_a_text_spares_what_was_erased_to_free_space() {
+    let home = Home::new();
+    let mut old = crate::session::Session::new(&home.path(""), "old", 400);
+    old.turn("Feed the walrus", "Fed.");
+    home.session("new").turn(PASSWORD, "Noted.");
+    let has_walrus = || fs::read_to_string(&old.file).unwrap().contains("walrus");
+    assert!(home.ok(&["forget", "-y", "--until", "100d"]).contains("forget --sources --here"));
+    home.ok(&["forget", "-y", "--text", PASSWORD, "--sources"]);
+    home.ok(&["forget", "-y", "--sources"]);
+    assert!(has_walrus());
+    home.ok(&["forget", "-y", "--sources", "--here"]);
+    assert!(!has_walrus());
+}
+
+#[test]
+fn a_turn_that_sync_held_back_arrives_once_its_exclusion_is_lifted() {
+    let (mut laptop, mut desktop) = (Home::new(), Home::new());
+    let mut session = laptop.session_in("s1", "shop");
+    session.turn("Tidy the basket", "Tidied.");
+    session.cwd = laptop.session_in("s2", "client").cwd;
+    session.turn(MERGER, "Priced.");
+    laptop.ok(&["import"]);
+    fs::remove_file(&session.file).unwrap();
+    let [client, store] = ["client", "store"].map(|name| laptop.path(name).display().to_string());
+    laptop.ok(&["exclude", &client]);
+    for member in [&mut laptop, &mut desktop] {
+        member.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery staple".to_owned()));
+        member.ok(&["sync", "init", &store]);
+    }
+    desktop.assert_nowhere("walrus");
+    laptop.ok(&["exclude", "--remove", &client]);
+    for member in [&laptop, &desktop] {
+        member.ok(&["sync"]);
+        assert_eq!(member.prompts(), ["Tidy the basket", MERGER]);
+    }
+}

@@ -68,6 +68,10 @@ impl Erasure {
         Ok(Self { archived_files: 0, library_rows: store.library.count_forgotten(&rule).await?, rule })
     }
 
+    pub fn rule(&self) -> &Rule {
+        &self.rule
+    }
+
     pub fn reaching(mut self, reach: Reach) -> Self {
         self.rule.reach = reach;
         self

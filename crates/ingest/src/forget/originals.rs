@@ -15,9 +15,12 @@ use crate::{
     sources::is_compressed,
 };
 
-/// The agents' own files that still hold something that was forgotten. With `clean`, it is taken out of them.
-pub fn originals(store: &Store, config: &Config, clean: bool) -> Result<(Vec<PathBuf>, Vec<Problem>)> {
-    let (sieve, mut problems) = (Sieve::of(Rule::load(store.folder())?), Vec::new());
+/// The agents' own files that still hold what `rule` covers, or a forgotten text. With `clean`, it is taken out of them.
+pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) -> Result<(Vec<PathBuf>, Vec<Problem>)> {
+    let all = Rule::load(store.folder())?;
+    rule.texts = all.texts;
+    rule.shortcuts = all.shortcuts;
+    let (sieve, mut problems) = (Sieve::of(rule), Vec::new());
     let files = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut problems);
     let visit = |file: &SourceFile| match sieve.changed(&file.key, &|| file.open_raw())? {
         Some(sifted) if clean => overwrite(&file.path, sifted).map(|()| true),

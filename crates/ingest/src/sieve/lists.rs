@@ -103,6 +103,8 @@ impl List<'_> {
                     plan.is_waiting = true;
                     break;
                 }
+                // The session ended before it took the line up, so it was typed where that left off.
+                (Finding::Untold, None) if losses.as_ref().is_some_and(has_ended_in_kept_folder) => false,
                 // Nothing says where it was typed. The agent still has it.
                 (_, None) => true,
             };
@@ -126,4 +128,9 @@ impl List<'_> {
         };
         if is_barred { Finding::Barred } else { Finding::Kept }
     }
+}
+
+fn has_ended_in_kept_folder(losses: &Losses) -> bool {
+    let is_at_rest = dates::now() - losses.written_at >= LONGEST_WAIT;
+    is_at_rest && !losses.is_cut_short && losses.last_at > 0 && !losses.covers_time(losses.last_at)
 }

@@ -27,6 +27,8 @@ pub struct Losses {
     /// Left empty if nothing is barred.
     pub prompts: Vec<JudgedPrompt>,
     pub last_at: Millis,
+    /// When one of its files was last written.
+    pub written_at: Millis,
     /// It ends in the middle of a record, or before its first prompt.
     pub is_cut_short: bool,
     /// Its latest turn has started a subagent.

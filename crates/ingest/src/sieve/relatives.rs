@@ -229,6 +229,8 @@ impl<'a> Relatives<'a> {
             } else {
                 losses.add(&self.losses(path, depth));
             }
+            let written_at = path.metadata().map(|file| crate::sources::modified(&file) / 1_000_000);
+            losses.written_at = losses.written_at.max(written_at.unwrap_or(Millis::MAX));
         }
         Some(losses)
     }

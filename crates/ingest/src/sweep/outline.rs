@@ -49,6 +49,7 @@ pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) 
         title: head.title.filter(|title| !is_blanked(title)),
         title_is_custom: head.title_is_custom,
         forked_from: head.forked_from,
+        is_continuation: head.is_continuation,
         undoes_from: head.undoes_from,
         rewound,
         changed_files: changed_files(&rest),

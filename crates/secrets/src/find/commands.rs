@@ -28,6 +28,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("valkey-cli ", &[" -a "]),
     ("sqlcmd ", &[" -P "]),
     ("ldapsearch ", &[" -w "]),
+    ("gh secret set ", &[" --body ", " -b "]),
     // A line of `.netrc`.
     ("machine ", &[" login * password "]),
 ];

@@ -15,6 +15,9 @@ const MIN_DOUBTFUL_BYTES: usize = 16;
 /// What can stand between a name and its sign, as in `**"token"]`.
 const AFTER_NAME: &[u8] = b" \t\"'`*\\]";
 
+/// What can stand between a name and a value that has no sign before it.
+const BETWEEN: &[u8] = b" \t\"'`*,|:";
+
 /// A name of a secret in a text.
 struct Name<'a> {
     text: &'a [u8],
@@ -38,6 +41,7 @@ pub enum Setting {
 pub fn after_name(text: &[u8], word: Range<usize>) -> Option<Secret> {
     let name = Name::around(text, word)?;
     let assigned = name.between_tags().or_else(|| name.in_pair()).or_else(|| name.assigned());
+    let assigned = assigned.or_else(|| name.beside());
     match assigned {
         Some(place) => Some(Secret { kind: Kind::Assigned, place }),
         None if name.is_flag() => name.flag_value().map(|place| Secret { kind: Kind::InCommand, place }),
@@ -115,6 +119,25 @@ impl<'a> Name<'a> {
         self.value_at(start, if is_own_line { Setting::WholeLine } else { Setting::Bare })
     }
 
+    /// With only signs between them: the next argument of a call, the next cell of a table, or the next line.
+    fn beside(&self) -> Option<Range<usize>> {
+        let mut start = after_padding(self.text, self.place.end, BETWEEN);
+        loop {
+            let escaped_quote = usize::from(self.text[start..].starts_with(b"\\\""));
+            let gap = line_break(self.text, start).unwrap_or(escaped_quote);
+            if gap == 0 || start > self.place.end + MAX_NAME_BYTES {
+                break;
+            }
+            start = after_padding(self.text, start + gap, BETWEEN);
+        }
+        let is_led_up_to = self.text[self.place.end..start].iter().any(|byte| b",|:".contains(byte));
+        let place = run(self.text, start, |byte| byte.is_ascii_alphanumeric() || b"-_+=".contains(&byte));
+        let ends = matches!(self.text.get(place.end), None | Some(b'"' | b'\'' | b'`' | b'\\' | b' ' | b'\r' | b'\n'));
+        let value = &self.text[place.clone()];
+        let is_sure = self.promise != Promise::Doubtful && value.len() >= MIN_DOUBTFUL_BYTES && !is_id(value);
+        self.proved(place, Setting::Bare).filter(|_| is_led_up_to && ends && is_sure && is_random(value))
+    }
+
     fn flag_value(&self) -> Option<Range<usize>> {
         self.text.get(self.place.end).filter(|byte| **byte == b' ')?;
         self.value_at(self.place.end + 1, Setting::Bare)
@@ -170,7 +193,8 @@ pub fn is_secret(value: &[u8], promise: Promise, setting: Setting) -> bool {
         (Promise::Password, Setting::Enclosed) => is_made_up(value) || !speaks_of_secret(value),
         (Promise::Password, Setting::WholeLine) => is_made_up(value) || (is_plain_word && !is_name(value)),
         (Promise::Password, Setting::Bare) => is_made_up(value) && !speaks_of_secret(value),
-        (Promise::Key, Setting::Enclosed | Setting::WholeLine) => is_one_word && is_made_up(value),
+        (Promise::Key, Setting::Enclosed) => is_one_word && is_made_up(value),
+        (Promise::Key, Setting::WholeLine) => is_one_word && is_made_up(value) && !is_name(value),
         (Promise::Key, Setting::Bare) => false,
     }
 }

@@ -26,6 +26,8 @@ CREATE TABLE transcripts (
     title           TEXT,
     title_is_custom INTEGER NOT NULL,
     forked_from     TEXT,
+    -- It opens with a summary of some other session.
+    is_continuation INTEGER NOT NULL,
     undoes_from     INTEGER,
     rewound         TEXT NOT NULL,
     -- For a subagent: the turn that started it, the files it changed, its tokens, its work and its words.
@@ -37,6 +39,7 @@ CREATE TABLE transcripts (
 ) STRICT;
 CREATE INDEX transcripts_by_session ON transcripts (session);
 CREATE INDEX transcripts_by_subagent ON transcripts (subagent_id) WHERE subagent_id IS NOT NULL;
+CREATE INDEX continuations ON transcripts (cwd) WHERE is_continuation;
 CREATE INDEX transcripts_by_cwd ON transcripts (cwd, first_at);
 CREATE INDEX transcripts_by_turn ON transcripts (turn_key) WHERE turn_key IS NOT NULL;
 

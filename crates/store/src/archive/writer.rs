@@ -72,6 +72,15 @@ impl Archive {
         appended.map(|()| Kept { stored_size: archived.size, ..kept })
     }
 
+    /// Starts a new generation that holds the same bytes.
+    pub fn repeat(&self, key: &FileKey) -> io::Result<()> {
+        let _only_writer = self.lock(key)?;
+        let Some(mut current) = private::if_present(fs_err::File::open(self.path(key)))? else { return Ok(()) };
+        self.mark_ahead_of_index()?;
+        let earlier = key.at_generation(self.current_generation(key));
+        private::write_with(&self.path(&earlier), |copy| io::copy(&mut current, copy).map(drop))
+    }
+
     pub(super) fn retire(&self, key: &FileKey) -> io::Result<FileKey> {
         let earlier = key.at_generation(self.current_generation(key));
         fs_err::rename(self.path(key), self.path(&earlier))?;

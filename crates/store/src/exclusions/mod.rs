@@ -142,12 +142,18 @@ impl Exclusions {
         self.patterns.iter().any(|pattern| pattern.covers(folder))
     }
 
-    /// Tools keep worktrees as `…/worktrees/NAME/…` or `…/worktrees/ID/NAME`, where NAME is the repository's.
+    /// Worktrees are kept as `…/worktrees/NAME/…`, and by Codex as `.codex/worktrees/ID/NAME`, where NAME is the
+    /// repository's. Claude Code keeps them inside their repository, under any name.
     fn name_a_worktree_in(&self, path: &str) -> bool {
         let folder = Folder::named(path);
-        let Some((_, inside)) = folder.spellings()[0].split_once("/worktrees/") else { return false };
+        let Some((owner, inside)) = folder.spellings()[0].split_once("/worktrees/") else { return false };
         let names = || self.remembered.keys().map(|entry| Folder::named(file_name(entry)));
-        inside.split('/').take(2).any(|part| names().any(|name| name.is(&Folder::named(part))))
+        let position = match file_name(owner) {
+            ".claude" => return false,
+            ".codex" => 1,
+            _ => 0,
+        };
+        inside.split('/').nth(position).is_some_and(|part| names().any(|name| name.is(&Folder::named(part))))
     }
 }
 
@@ -210,6 +216,22 @@ mod tests {
             "exclude = ['~/client']\n[[sources]]\npath = '~/shop'",
         ] {
             check(&[Some(settings)], [true, false]);
+        }
+    }
+
+    #[test]
+    fn a_worktree_that_is_gone_is_known_by_where_tools_put_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let locations = Locations::under(scratch.path());
+        private::write(&locations.data.config(), GOOD.unwrap().as_bytes()).unwrap();
+        let exclusions = Exclusions::load(&locations);
+        for (path, expected) in [
+            ("/h/.codex/worktrees/1a2b/client/src", true),
+            ("/h/.cursor/worktrees/client/1a2b", true),
+            ("/h/worktrees/fix/client", false),
+            ("/h/shop/.claude/worktrees/client", false),
+        ] {
+            assert_eq!(exclusions.hold(path), expected, "{path}");
         }
     }
 

@@ -16,6 +16,7 @@ mod write;
 
 use std::sync::Arc;
 
+pub use remnants::RESCUED;
 pub use remnants::Remnant;
 pub(crate) use rows::session_number;
 pub use rows::{FileRow, FileState, ResponseRow, Sighting, Source, TranscriptRow, TurnRow};

@@ -1,12 +1,20 @@
 //! What an index still knows of turns whose bytes are lost.
 
-use std::{ops::Range, path::PathBuf};
+use std::{collections::BTreeMap, ops::Range, path::PathBuf};
 
-use recall_model::{Segment, SegmentKind, TurnId};
+use recall_model::{Segment, SegmentKind, TurnId, notice};
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{Index, ResponseText, Source};
-use crate::{Result, archive::FileKey, library::PromptRow, sql};
+use crate::{
+    Result,
+    archive::FileKey,
+    library::{Fact, PromptRow},
+    sql,
+};
+
+/// How the key of a rescued segment starts.
+pub const RESCUED: &str = "rescued:";
 
 /// A turn's prompt, prose and tool input, in the form that the library keeps.
 pub struct Remnant {
@@ -22,11 +30,23 @@ impl Index {
         files.iter().map(file).collect()
     }
 
-    /// The turns of one file, oldest first.
-    pub async fn remnants(&self, file: &FileKey) -> Result<Vec<Remnant>> {
-        let turns = "SELECT t.key, t.machine, s.agent, s.session_id, t.cwd, t.prompt_id, t.at, t.span_start, t.span_end, prompt, response
+    /// The turns of one file, oldest first, as `edits` left them.
+    pub async fn remnants(&self, file: &FileKey, edits: &[Fact]) -> Result<Vec<Remnant>> {
+        let turns = "SELECT t.key, t.id, t.machine, s.agent, s.session_id, t.cwd, t.prompt_id, t.at, t.span_start, t.span_end, prompt, response
             FROM turns t JOIN texts USING (slot) JOIN sessions s ON s.id = t.session WHERE t.file = ? ORDER BY t.slot";
-        self.ask_any_version(turns, file.id()).await?.iter().map(remnant).collect()
+        let secrets = "SELECT value FROM secrets WHERE session IN (SELECT session FROM turns WHERE file = ?)";
+        let secrets = self.ask_any_version(secrets, file.id()).await?;
+        let secrets: Vec<String> = secrets.iter().map(|row| row.try_get("value")).collect::<sqlx::Result<_>>()?;
+        self.ask_any_version(turns, file.id()).await?.iter().map(|row| remnant(row, edits, &secrets)).collect()
+    }
+
+    /// How many turns have lost bytes, and with them perhaps their token counts.
+    pub async fn count_rescued(&self) -> Result<usize> {
+        let count = sqlx::query_scalar(
+            "SELECT count(*) FROM sightings g JOIN turns t ON t.key = g.turn_key WHERE g.source = 'rescued' AND t.file IS NULL",
+        );
+        let count: i64 = count.fetch_one(&mut *self.connect().await?).await?;
+        Ok(count as usize)
     }
 
     /// Whether an upgrade left the index of the version before.
@@ -62,15 +82,30 @@ impl Index {
     }
 }
 
-fn remnant(row: &SqliteRow) -> Result<Remnant> {
+fn remnant(row: &SqliteRow, edits: &[Fact], secrets: &[String]) -> Result<Remnant> {
     let id = TurnId::stored(row.try_get::<String, _>("key")?);
-    let response = ResponseText::unpack(row.try_get("response")?);
+    let ids = [id.as_str(), row.try_get("id")?];
+    let own_edits: BTreeMap<String, String> = edits
+        .iter()
+        .filter(|edit| ids.contains(&edit.subject.as_str()) && edit.name != Fact::PROMPT)
+        .filter_map(|edit| Some((edit.name.clone(), edit.value.clone()?)))
+        .collect();
+    let ResponseText { prose, tools, .. } = ResponseText::unpack(row.try_get("response")?).edited(&own_edits);
+
+    // What showed a value to be a secret may be among the lost bytes.
+    let texts = [row.try_get("prompt")?, prose.as_str(), tools.as_str()];
+    let repeated = secrets.iter().filter(|secret| texts.iter().any(|text| text.contains(*secret)));
+    let named_secrets: String = repeated.map(|secret| format!("secret: \"{secret}\"\n")).collect();
+
     let mut segments = Vec::new();
-    for (kind, name, text) in [(SegmentKind::ToolUse, "tools", response.tools), (SegmentKind::Text, "", response.prose)]
-    {
+    for (kind, name, text) in [
+        (SegmentKind::ToolUse, "tools", tools),
+        (SegmentKind::Notice, notice::OUTPUT, named_secrets),
+        (SegmentKind::Text, "", prose),
+    ] {
         if !text.trim().is_empty() {
-            segments
-                .push(Segment { key: format!("rescued:{}", segments.len()), ..Segment::new(kind, name, text.trim()) });
+            let key = format!("{RESCUED}{}", segments.len());
+            segments.push(Segment { key, ..Segment::new(kind, name, text.trim()) });
         }
     }
     let prompt = PromptRow {

@@ -72,6 +72,7 @@ pub struct TranscriptRow {
     pub title: Option<String>,
     pub title_is_custom: bool,
     pub forked_from: Option<String>,
+    pub is_continuation: bool,
     pub undoes_from: Option<i64>,
     pub rewound: Vec<TurnId>,
     pub changed_files: Vec<String>,

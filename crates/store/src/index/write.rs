@@ -6,7 +6,7 @@ use recall_model::{SessionKey, TurnId};
 use sqlx::{Connection, SqliteConnection};
 
 use super::{
-    FileRow, FileState, Index, Sighting, TurnRow, responses, session_number, slots,
+    FileRow, FileState, Index, Sighting, Source, TurnRow, responses, session_number, slots,
     text::{Searchable, compress},
 };
 use crate::{
@@ -204,6 +204,12 @@ pub(super) async fn write_sightings(db: &mut SqliteConnection, sightings: Vec<&S
         let values = recall_secrets::telling_values(prompt.text.as_bytes());
         secrets.extend(values.into_iter().map(|value| (session.clone(), value)));
     }
+    for Sighting { session, prompt, source, .. } in &sightings {
+        if !matches!(source, Source::Hook | Source::History) {
+            let values = secrets_in_kept_response(db, &prompt.id).await?;
+            secrets.extend(values.into_iter().map(|value| (session.clone(), value)));
+        }
+    }
     write_secrets(db, secrets).await?;
     let into = "INSERT OR IGNORE INTO sightings (id, source, session, is_stray, agent, machine, at, prompt_id, cwd, text, same_as)";
     insert(db, (into, ""), sightings, |mut row, Sighting { source, session, is_stray, machine, prompt, same_as }| {
@@ -215,6 +221,12 @@ pub(super) async fn write_sightings(db: &mut SqliteConnection, sightings: Vec<&S
         row.push_bind(&prompt.cwd).push_bind(&prompt.text).push_bind(same_as.as_ref().map(TurnId::as_str));
     })
     .await
+}
+
+async fn secrets_in_kept_response(db: &mut SqliteConnection, id: &TurnId) -> Result<Vec<String>> {
+    let response = sqlx::query_scalar("SELECT response FROM library.prompts WHERE id = ? AND response IS NOT NULL");
+    let response: Option<String> = response.bind(id.as_str()).fetch_optional(db).await?;
+    Ok(recall_secrets::telling_values(response.unwrap_or_default().as_bytes()).into_iter().collect())
 }
 
 async fn write_files(db: &mut SqliteConnection, files: &[FileRow]) -> Result<()> {
@@ -249,14 +261,17 @@ async fn write_transcripts(db: &mut SqliteConnection, files: &[FileRow]) -> Resu
     let responses = transcripts.iter().flat_map(|(file, it)| it.responses.iter().map(|row| (None, Some(*file), row)));
     responses::queue(db, responses.collect()).await?;
     let into = "INSERT OR REPLACE INTO transcripts (file, session, agent, subagent_id, cwd, first_at, last_at, title,
-        title_is_custom, forked_from, undoes_from, rewound, changed_files, tokens, work, words)";
+        title_is_custom, forked_from, is_continuation, undoes_from, rewound, changed_files, tokens, work, words)";
     insert(db, (into, ""), transcripts, |mut row, (file, it)| {
         row.push_bind(file)
             .push_bind(session_number(&it.session))
             .push_bind(it.session.agent.key())
             .push_bind(&it.subagent_id);
         row.push_bind(&it.cwd).push_bind(it.first_at).push_bind(it.last_at).push_bind(&it.title);
-        row.push_bind(it.title_is_custom).push_bind(&it.forked_from).push_bind(it.undoes_from);
+        row.push_bind(it.title_is_custom)
+            .push_bind(&it.forked_from)
+            .push_bind(it.is_continuation)
+            .push_bind(it.undoes_from);
         row.push_bind(sql::json(&it.rewound)).push_bind(sql::json(&it.changed_files)).push_bind(sql::json(&it.tokens));
         row.push_bind(sql::json(&it.work)).push_bind(it.words.as_ref().map(|words| compress(words.as_bytes())));
     })

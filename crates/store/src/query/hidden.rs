@@ -67,6 +67,13 @@ impl Store {
         Ok(Hidden { folders: folders.into_iter().filter(|folder| exclusions.hold(folder)).collect() })
     }
 
+    /// Those that only visited an excluded project count too.
+    pub async fn count_hidden(&self, hidden: &Hidden) -> Result<usize> {
+        let mut sql = Sql::new("SELECT json_quote(count(*)) FROM turns t WHERE ");
+        hidden.push_condition(&mut sql);
+        self.json_value(sql).await
+    }
+
     /// The turns that belong to an excluded project, deleted or not. One that only visited it does not.
     pub async fn turns_of(&self, hidden: &Hidden) -> Result<Vec<TurnId>> {
         let mut sql = Sql::new("SELECT json_group_array(t.id ORDER BY t.slot DESC) FROM turns t WHERE ");

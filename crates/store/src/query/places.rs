@@ -76,11 +76,13 @@ impl History {
         if name == "." {
             let here = std::env::current_dir()?;
             let project = project_of(&here, &self.locations.home).unwrap_or(here);
-            return Ok(whole_projects(&projects, |known| Folder::at(&project).is(&Folder::named(&known.own_path))));
+            return Ok(whole_projects(&projects, never_guesses, |known| {
+                Folder::at(&project).is(&Folder::named(&known.own_path))
+            }));
         }
         let is_relative_folder = name.contains(['/', '\\']) && Path::new(name).is_dir();
         if Folder::is_path(asked) || is_relative_folder {
-            return Ok(inside(&self.folder_at(asked)?, &projects, known_folders(&mut db).await?));
+            return Ok(inside(&self.folder_at(asked)?, &projects, known_folders(&mut db).await?, never_guesses));
         }
         let labels = sqlx::query_as(
             "SELECT s.id, f.value FROM library.facts f JOIN sessions s ON f.subject IN (s.session_id, s.agent || ':' || s.session_id)
@@ -95,7 +97,11 @@ impl History {
         let projects = known_projects(&mut db).await?;
         let projects: Vec<_> =
             projects.iter().map(|project| (Folder::named(&project.own_path), &project.own_path)).collect();
-        let mut folders = &places.projects | &places.folders;
+        // A session that began in the home folder does not make all that is under it one project.
+        let home = Folder::at(&self.locations.home);
+        let mut chosen = places.projects.clone();
+        chosen.retain(|project| !Folder::at(project).contains(&home));
+        let mut folders = &chosen | &places.folders;
         for path in known_folders(&mut db).await? {
             let folder = Folder::at(&path);
             let repository = project_of(Path::new(&path), &self.locations.home).map(Folder::at);
@@ -103,7 +109,7 @@ impl History {
                 Some(repository) => project.is(repository),
                 None => project.contains(&folder),
             });
-            if around.max_by_key(|(_, path)| path.len()).is_some_and(|(_, path)| places.projects.contains(*path)) {
+            if around.max_by_key(|(_, path)| path.len()).is_some_and(|(_, path)| chosen.contains(*path)) {
                 folders.insert(path);
             }
         }
@@ -121,18 +127,24 @@ impl History {
     }
 }
 
-/// The projects that pass, with their clones and what was merged with them.
-fn whole_projects(projects: &[KnownProject], passes: impl Fn(&KnownProject) -> bool) -> ChosenPlaces {
+/// The projects that pass, with their clones and what was merged with them. With `never_guesses`, another folder that is
+/// still on this machine has to pass by itself.
+fn whole_projects(
+    projects: &[KnownProject],
+    never_guesses: bool,
+    passes: impl Fn(&KnownProject) -> bool,
+) -> ChosenPlaces {
     let paths: BTreeSet<&String> =
         projects.iter().filter(|project| passes(project)).map(|project| &project.path).collect();
-    let parts = projects.iter().filter(|project| paths.contains(&project.path));
+    let is_spared = |project: &KnownProject| never_guesses && !passes(project) && Path::new(&project.own_path).is_dir();
+    let parts = projects.iter().filter(|project| paths.contains(&project.path) && !is_spared(project));
     ChosenPlaces { projects: parts.map(|project| project.own_path.clone()).collect(), ..ChosenPlaces::default() }
 }
 
-fn inside(folder: &Folder, projects: &[KnownProject], folders: Vec<String>) -> ChosenPlaces {
+fn inside(folder: &Folder, projects: &[KnownProject], folders: Vec<String>, never_guesses: bool) -> ChosenPlaces {
     let is_dashed = |path: &str| folder.spellings().iter().any(|spelling| dashed(spelling) == path);
     let holds = |path: &str| folder.contains(&Folder::at(path)) || is_dashed(path);
-    let mut chosen = whole_projects(projects, |project| holds(&project.own_path));
+    let mut chosen = whole_projects(projects, never_guesses, |project| holds(&project.own_path));
     chosen.folders.extend(folders.into_iter().filter(|path| holds(path)));
     chosen
 }
@@ -144,7 +156,8 @@ fn named(name: &str, projects: &[KnownProject], labels: &[(i64, String)], never_
     let as_typed = |known: &str| known.nfc().eq(name.nfc());
     let in_any_case = |known: &str| folded(known) == folded(name);
     for is_name in [&as_typed as &dyn Fn(&str) -> bool, &in_any_case] {
-        let mut chosen = whole_projects(projects, |project| project.names().iter().any(|known| is_name(known)));
+        let mut chosen =
+            whole_projects(projects, never_guesses, |project| project.names().iter().any(|known| is_name(known)));
         chosen.labelled = labelled(is_name);
         let paths = paths_of(&chosen, projects);
         if never_guesses && paths.len() > 1 {
@@ -154,7 +167,7 @@ fn named(name: &str, projects: &[KnownProject], labels: &[(i64, String)], never_
             return Ok(chosen);
         }
     }
-    let mut chosen = whole_projects(projects, |project| project.mentions(name));
+    let mut chosen = whole_projects(projects, never_guesses, |project| project.mentions(name));
     chosen.labelled = labelled(&|label| folded(label).contains(&folded(name)));
     if never_guesses && !(chosen.projects.is_empty() && chosen.labelled.is_empty()) {
         let mut candidates = paths_of(&chosen, projects);

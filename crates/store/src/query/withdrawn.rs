@@ -61,7 +61,7 @@ pub(super) fn title_from(text: &str, secrets: Vec<String>) -> String {
     one_line(&Veil::knowing(secrets).shown(start.to_owned()), TITLE_CHARS)
 }
 
-/// By session, the time from which a summary in it may retell what was withdrawn.
+/// By session, the time from which a summary in it may retell what was withdrawn, or work in another project.
 pub(super) async fn since(db: &mut SqliteConnection, hidden: &Hidden) -> Result<HashMap<i64, Millis>> {
     let mut sql = Sql::new(format!(
         "WITH RECURSIVE withdrawn (session, at) AS (
@@ -77,10 +77,17 @@ pub(super) async fn since(db: &mut SqliteConnection, hidden: &Hidden) -> Result<
         hidden.push_sessions(&mut sql).push(") AND ");
         hidden.push_condition(&mut sql);
     }
+    // The index does not know which session a continuation sums up, so it may be any that had worked in its folder.
     sql.push(
-        " UNION SELECT fork.id, 0 FROM withdrawn JOIN sessions parent ON parent.id = withdrawn.session
+        " UNION SELECT x.session, 0 FROM withdrawn JOIN sessions earlier ON earlier.id = withdrawn.session
+            JOIN transcripts x INDEXED BY continuations ON x.is_continuation AND x.agent = earlier.agent
+            WHERE x.session != earlier.id AND x.last_at >= earlier.started_at
+                AND EXISTS (SELECT 1 FROM folders WHERE path = x.cwd AND session = earlier.id)
+        UNION SELECT fork.id, 0 FROM withdrawn JOIN sessions parent ON parent.id = withdrawn.session
             JOIN sessions fork ON fork.forked_from = parent.session_id AND fork.agent = parent.agent)
-        SELECT json_group_array(json_array(session, at)) FROM (SELECT session, min(at) AS at FROM withdrawn GROUP BY session)",
+        SELECT json_group_array(json_array(session, at)) FROM (SELECT session, min(at) AS at FROM (
+            SELECT session, at FROM withdrawn UNION ALL SELECT session, sort_at FROM turns WHERE own_project IS NOT NULL)
+            GROUP BY session)",
     );
     let found: Vec<(i64, Millis)> = sql::parse(&sql.build_query_scalar::<String>().fetch_one(db).await?)?;
     Ok(found.into_iter().collect())

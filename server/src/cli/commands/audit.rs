@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_memory::audit::{Audit, Source, audit};
+use recall_memory::audit::{Audit, Injected, audit};
 use recall_model::{DAY, text::grouped};
 use recall_store::{dates, library::Recall};
 use serde_json::{Value, json};
@@ -65,13 +65,8 @@ impl AuditArgs {
                 (QUIET, &format!("\n  To mute it: recall audit --mute {}", source.id)),
             ])?;
         }
-        for (injection, sources) in &audit.latest {
-            let facts = format!(
-                "\n{} · {} · {}",
-                ui::time(injection.at),
-                injection.caller,
-                count(injection.text.chars().count(), "character")
-            );
+        for Injected { recall: injection, chars, sources } in &audit.latest {
+            let facts = format!("\n{} · {} · {}", ui::time(injection.at), injection.caller, count(*chars, "character"));
             out.line(&[
                 (QUIET, &facts),
                 (PLAIN, "\n"),
@@ -92,10 +87,10 @@ impl AuditArgs {
 }
 
 fn as_json(audit: &Audit) -> Value {
-    let injection = |(recall, sources): &(Recall, Vec<Source>)| {
+    let injection = |Injected { recall, chars, sources }: &Injected| {
         json!({
             "timestamp": dates::rfc3339(recall.at), "kind": recall.kind, "agent": recall.caller, "session_id": recall.session_id,
-            "project": recall.project, "prompt": recall.asked, "chars": recall.text.chars().count(), "text": recall.text, "sources": sources,
+            "project": recall.project, "prompt": recall.asked, "chars": chars, "text": recall.text, "sources": sources,
         })
     };
     let search = |recall: &Recall| json!({ "timestamp": dates::rfc3339(recall.at), "caller": recall.caller, "query": recall.asked, "found": recall.sources });

@@ -27,6 +27,8 @@ struct History {
     excluded_turns: usize,
     #[serde(skip)]
     damaged_files: Vec<String>,
+    #[serde(skip)]
+    has_old_index: bool,
     #[serde(flatten)]
     stats: Stats,
 }
@@ -44,6 +46,11 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
         // Every byte has just been read, which outranks what a sweep once found.
         problems.retain(|problem| problem.code != health::ARCHIVE_DAMAGED);
         problems.extend(health::damaged_archive(&context.locations.data, &history.damaged_files));
+        if history.has_old_index {
+            to_do.push(
+                "Run `recall import` to finish the upgrade. Until then, the counts below are too low.".to_owned(),
+            );
+        }
         to_do.extend(super::exclude::reminder(history.excluded_turns));
     }
     if context.json {
@@ -78,6 +85,7 @@ async fn history(context: &Context) -> recall_store::Result<History> {
     Ok(History {
         excluded_turns: super::exclude::count_kept(&store).await?,
         damaged_files: damaged.iter().map(|file| file.key.as_str().to_owned()).collect(),
+        has_old_index: store.index.has_predecessor(),
         transcripts_found: found.len(),
         transcripts_archived,
         transcripts_kept: kept.len(),

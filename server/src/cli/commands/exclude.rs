@@ -54,7 +54,7 @@ impl Exclude {
 /// How many turns were kept of projects before they were excluded.
 pub async fn count_kept(store: &Store) -> recall_store::Result<usize> {
     let hidden = store.hidden_by(&Exclusions::load(&store.locations)).await?;
-    if hidden.is_empty() { Ok(0) } else { Ok(store.turns_of(&hidden).await?.len()) }
+    store.count_hidden(&hidden).await
 }
 
 pub fn reminder(kept: usize) -> Option<String> {

@@ -1,4 +1,4 @@
-use std::{collections::BTreeSet, process::ExitCode};
+use std::{collections::BTreeSet, path::Path, process::ExitCode};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
@@ -7,7 +7,7 @@ use recall_ingest::{
     forget::{Doomed, Erasure, foreign_databases, originals},
 };
 use recall_model::{Filter, text::one_line};
-use recall_store::{Error, Exclusions, Reach, Store, own_secrets};
+use recall_store::{Error, Exclusions, Reach, Rule, Store, own_secrets};
 use serde_json::json;
 
 use crate::cli::{
@@ -41,7 +41,7 @@ pub struct Forget {
     /// On every machine that syncs; the default for an id, a text or a whole project
     #[arg(long)]
     everywhere: bool,
-    /// Also clean the agents' own files; alone, of all that was forgotten before
+    /// Also clean the agents' own files; alone, of what was forgotten before, and with --here of what was erased only here too
     #[arg(long)]
     sources: bool,
     /// Do not ask
@@ -91,7 +91,8 @@ impl Forget {
             ui::note(match reach {
                 Reach::Everywhere => "It also goes from the shared store and your other machines. --here spares them.",
                 Reach::Here => {
-                    "The shared store and your other machines keep theirs. --everywhere erases it there too."
+                    "The shared store and your other machines keep theirs. To erase it there too, give --everywhere \
+                     this time, or later run `forget` on one of them."
                 }
             });
         }
@@ -109,7 +110,15 @@ impl Forget {
         }
         let mut problems =
             if let Some(erasure) = &erasure { erasure.carry_out(&store, config).await? } else { Vec::new() };
-        let (holding, more) = originals(&store, config, self.sources)?;
+        let rule = match &erasure {
+            Some(erasure) => erasure.rule().clone(),
+            // Choosing nothing this time is no reason to clean up after earlier times.
+            None if is_filtered || self.excluded => Rule::default(),
+            None if self.here => Rule::load(store.folder())?,
+            // What was erased to free space may have its last copy there.
+            None => Rule::load_shared(store.folder())?,
+        };
+        let (holding, more) = originals(&store, config, rule, self.sources)?;
         problems.extend(more);
         problems.iter().for_each(ui::problem);
         super::sync::in_passing(&store, config).await;
@@ -130,11 +139,9 @@ impl Forget {
             out.text("The agents' own files hold nothing that was forgotten.")?;
         }
         if !paths.is_empty() {
-            out.text(if self.sources {
-                "These files of the agents' were cleaned:"
-            } else {
-                "The agents' own files still hold it. `recall forget --sources` cleans them:"
-            })?;
+            let here = if reach == Reach::Here && !is_text { " --here" } else { "" };
+            let advice = format!("The agents' own files still hold it. `recall forget --sources{here}` cleans them:");
+            out.text(if self.sources { "These files of the agents' were cleaned:" } else { &advice })?;
             paths.iter().try_for_each(|path| out.text(&format!("  {path}")))?;
         }
         if !databases.is_empty() {
@@ -216,6 +223,11 @@ fn preview(store: &Store, Doomed { turns, folders, .. }: &Doomed) {
         ui::note(&format!("  from {project}"));
     }
     if !folders.is_empty() {
-        ui::note(&format!("With them go the notes, and all other work, in {}.", count(folders.len(), "folder")));
+        ui::note(&format!("With them go the notes, and all other work, in {}:", count(folders.len(), "folder")));
+        for folder in folders {
+            if !Path::new(folder).ancestors().skip(1).any(|above| folders.contains(&*above.to_string_lossy())) {
+                ui::note(&format!("  {folder}"));
+            }
+        }
     }
 }
