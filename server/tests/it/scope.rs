@@ -347,3 +347,14 @@ fn a_turn_that_sync_held_back_arrives_once_its_exclusion_is_lifted() {
         assert_eq!(member.prompts(), ["Tidy the basket", MERGER]);
     }
 }
+
+#[test]
+fn a_forgotten_projects_session_keeps_no_folder_that_it_passed_through() {
+    let home = Home::new();
+    let mut session = home.session_in("s1", "client");
+    session.turn(MERGER, "Priced.");
+    session.cwd = home.path("client-narwhal");
+    session.write("system", json!(""), json!({}));
+    home.ok(&["forget", "-y", "-p", "client"]);
+    home.assert_nowhere("narwhal");
+}

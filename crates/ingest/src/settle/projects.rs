@@ -51,7 +51,10 @@ impl<'a> Projects<'a> {
         let project = match self.remembered.get(&key).cloned() {
             Some(path) => {
                 let has_git = is_here && Path::new(&path).join(".git").exists();
-                Project { is_repository: has_git || self.repositories.contains(&path), path }
+                let is_repository = has_git || self.repositories.contains(&path);
+                // The first release remembered a worktree that was gone as a project of its own.
+                let is_worktree = !is_repository && owner_of_worktree(&path).is_some();
+                if is_worktree { by_name(&path) } else { Project { path, is_repository } }
             }
             None => is_here.then(|| self.ask_disk(machine, folder)).flatten().unwrap_or_else(|| by_name(folder)),
         };

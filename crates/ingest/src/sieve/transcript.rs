@@ -112,11 +112,15 @@ impl<'a> Judgement<'a> {
         if self.sieve.bars_folder(&entry.folder, entry.at) {
             return Some(if is_header { Depth::Header } else { Depth::Folder });
         }
+        let is_in_barred_session = !is_header && self.sieve.rule.covers_session(&self.session, entry.at);
+        // The other folders that a forgotten project's session passed through would give its name away.
+        if is_in_barred_session && self.sieve.rule.covers_folder(&self.survey.head.cwd, entry.at) {
+            return Some(Depth::Folder);
+        }
         let is_in_barred_turn =
             !looks_ahead(entry) && self.barred_turns.get(entry.turn).is_some_and(|is_barred| *is_barred);
         let is_judged_apart = is_header || matches!(entry.purpose, Purpose::Title { of: Some(_), .. });
-        let goes = (is_in_barred_turn && !is_judged_apart)
-            || (!is_header && self.sieve.rule.covers_session(&self.session, entry.at));
+        let goes = (is_in_barred_turn && !is_judged_apart) || is_in_barred_session;
         goes.then_some(Depth::Words)
     }
 
