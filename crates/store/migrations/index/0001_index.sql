@@ -66,7 +66,7 @@ CREATE INDEX sessions_by_parent ON sessions (forked_from) WHERE forked_from IS N
 CREATE INDEX unsettled_sessions ON sessions (id) WHERE unsettled;
 
 CREATE TABLE turns (
-    -- The first free number from sort_at on. Full text is then in time order, so a search can stop early.
+    -- The first free number from sort_at on. Full text is then in time order, so a search for the newest can stop early.
     slot           INTEGER PRIMARY KEY,
     -- The id of the sighting that the row was made from, and the id that is shown.
     key            TEXT NOT NULL UNIQUE,
