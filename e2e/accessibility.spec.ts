@@ -44,8 +44,10 @@ for (const colorScheme of ["light", "dark"] as const) {
       recall.enableMemory();
       recall.write("notes/ledger.md", "# Ledger\n\nLock the **accounts** first.");
       await recall.run("docs", "add", "~/notes");
-      await recall.start();
-      await recall.submit(recall.session(), prompt);
+      // A running server could index the prompt first, and in so small a history its words would then be too common.
+      await recall.run("import");
+      expect(await recall.submit(recall.session(), prompt)).toContain("Lock accounts first");
+      await recall.serve();
       await app.open(recall, "/prompts");
       await app.button("Edit or save").click();
       await app.expectAccessible("the prompt library");
