@@ -130,7 +130,7 @@ impl Request {
             turn.branch.clone(),
             turn.machine_name
                 .clone()
-                .or_else(|| Some(turn.machine.clone()).filter(|machine| machine != self.store().archive.machine())),
+                .or_else(|| Some(turn.machine.clone()).filter(|machine| !self.store().archive.is_own(machine))),
             tokens.map(|tokens| self.language.with("turn.tokens", &[("n", &rounded(tokens))])),
         ];
         Ok(TurnView {

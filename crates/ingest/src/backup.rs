@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use recall_store::{
-    Config, DataFolder, Error, Result, Rule, Store,
+    Config, DataFolder, Error, Exclusions, Locations, MACHINE_FILES, Result, Rule, Store,
     archive::{Archive, FileKey},
     library::{Occasion, Rows},
     private,
@@ -24,6 +24,9 @@ pub struct Copied {
     pub files_copied: usize,
     pub bytes_copied: u64,
     pub problems: Vec<Problem>,
+    /// The projects that the backup excludes, and this data folder did not.
+    #[serde(skip)]
+    pub exclusions_added: Vec<String>,
 }
 
 impl Copied {
@@ -82,7 +85,7 @@ pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
         copied.count(size);
     }
     store.library.copy_to(&target.library()).await?;
-    for name in SETTINGS.iter().chain(&["machine"]) {
+    for name in SETTINGS.iter().chain(&MACHINE_FILES) {
         copy(&own.join(name), &target.join(name))?;
     }
     Rule::mark_finished(&target)?;
@@ -120,7 +123,10 @@ fn holds(archive: &Archive, key: &FileKey, open: impl Fn() -> io::Result<Bytes>)
 
 /// Lets a new data folder go on as the machine that a backup is of, so that nothing is archived twice.
 pub fn adopt_identity(folder: &DataFolder, backup: &Path) -> io::Result<()> {
-    if folder.size_of("archive") == 0 { copy(&backup.join("machine"), &folder.join("machine")) } else { Ok(()) }
+    if folder.size_of("archive") > 0 {
+        return Ok(());
+    }
+    MACHINE_FILES.iter().try_for_each(|name| copy(&backup.join(name), &folder.join(name)))
 }
 
 /// Adds what a backup holds to what is here. Nothing that is here is lost, and nothing forgotten returns.
@@ -138,10 +144,13 @@ pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
     for name in SETTINGS.iter().filter(|name| !own.join(name).exists()) {
         copy(&source.join(name), &own.join(name))?;
     }
+    let excluded_there = Exclusions::load(&Locations { data: source.clone(), ..store.locations.clone() });
+    let mut copied = Copied { exclusions_added: excluded_there.add_to(&store.locations)?, ..Copied::default() };
     for name in Rule::names(&source)? {
         Rule::read(&source, &name)?.save(own)?;
     }
-    let (sieve, there, mut copied) = (Sieve::of(Rule::load(own)?), Archive::in_backup(&source), Copied::default());
+    let sieve = Sieve::of(Rule::load(own)?);
+    let there = Archive::in_backup(&source);
     store.archive.mark_ahead_of_index()?;
     for (key, size) in there.files()? {
         copied.files += 1;
@@ -159,6 +168,7 @@ pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
             copied.count(size);
         }
     }
+    store.archive.flush()?;
     add(store, rows).await?;
     drop(no_sweep);
     Sweep { rebuild: true, thorough: true, ..Sweep::default() }.run(store, &Config::load(&store.locations)?).await?;

@@ -3,7 +3,8 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    io,
+    io::{self, Read},
+    num::NonZero,
     ops::Range,
     time::{Duration, SystemTime},
 };
@@ -154,8 +155,14 @@ async fn mend(
     let sources = SourceFile::discover(&roots(&store.locations, config), &archive, &mut Vec::new());
     let mend_all = move || {
         let mend_one = |file: &DamagedFile| {
-            let source = sources.iter().find(|source| source.key == file.key && sieve.admits(source))?;
-            let kept = archive.keep(&file.key, || sieve.open(source), Some(0)).ok()?;
+            let is_its_source = |source: &&SourceFile| {
+                source.key == file.key || archive.earlier_keys(&source.key).any(|key| key == file.key)
+            };
+            let source = sources.iter().filter(is_its_source).find(|source| sieve.admits(source))?;
+            // Nothing is added under an earlier id, since the host that had it may still be using it.
+            let length = if source.key == file.key { u64::MAX } else { NonZero::new(file.indexed_length)?.get() };
+            let kept = archive.keep(&file.key, || Ok(sieve.open(source)?.take(length)), Some(0)).ok()?;
+            archive.flush().ok()?;
             archive.mark_ahead_of_index().ok()?;
             (kept.earlier.is_none() && kept.length >= file.indexed_length).then(|| source.path.clone())
         };
@@ -182,4 +189,17 @@ async fn rescue(store: &Store, file: &DamagedFile) -> Result<Vec<TurnId>> {
     Sieve::of(Rule::load(store.folder())?).rows(&mut rows);
     store.library.add_rows(&rows).await?;
     Ok(rows.prompts.into_iter().map(|row| row.id).collect())
+}
+
+/// An index is also the last record of the prompts that were caught after a copy of the library which was put back.
+pub(crate) async fn return_lost_prompts(store: &Store) -> Result<()> {
+    if !store.index.exists() {
+        return Ok(());
+    }
+    let mut rows = store.index.prompts_missing_from_library().await?;
+    if !rows.is_empty() {
+        Sieve::of(Rule::load(store.folder())?).rows(&mut rows);
+        store.library.add_rows(&rows).await?;
+    }
+    Ok(())
 }

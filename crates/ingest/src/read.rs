@@ -149,9 +149,8 @@ fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Re
             .spill
             .as_ref()
             .map(|name| format(source.session.agent).spill_path(file.path(), &source.session.session_id, name));
-        if let Some(spilled) =
-            path.and_then(|path| archive.read(&file.sibling(&path)?).ok().filter(|kept| kept.length() > 0))
-        {
+        let Some(key) = path.and_then(|path| file.sibling(&path)) else { continue };
+        if let Some(spilled) = archive.read_from_any_machine(&key).ok().flatten().filter(|kept| kept.length() > 0) {
             let mut bytes = Vec::new();
             spilled.reader(0..MAX_LINE_BYTES, None).read_to_end(&mut bytes)?;
             segment.body = String::from_utf8_lossy(&bytes).into_owned();

@@ -2,13 +2,15 @@
 
 use std::{
     collections::BTreeMap,
-    io,
+    io::{self, Read},
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
-use recall_model::{Agent, Filter, SessionKey, text::file_name};
-use recall_store::{Config, Error, Locations, Page, Result, SessionFile, Store, Verbatim, archive::FileKey, private};
+use recall_model::{Agent, Filter, Millis, SessionKey, text::file_name};
+use recall_store::{
+    Config, Error, Locations, Page, Result, SessionFile, Store, Verbatim, archive::FileKey, durable, private,
+};
 use recall_transcript::claude_folder;
 
 use crate::{
@@ -74,7 +76,9 @@ impl Restoration {
         let own_root = roots(&store.locations, config).into_iter().find(|root| root.name == main.file.root());
         let root = profile_folder(store, agent, &main.file, own_root.as_ref())?;
         let profile = profile(&store.locations, agent, &root);
+        let own_name = claude_folder(&cwd.to_string_lossy());
         let place = Place {
+            has_copy_here: transcripts.iter().any(|copy| copy.file.path().split('/').nth(1) == Some(&own_name)),
             agent,
             root,
             own_root: own_root.filter(|root| root.is_flat && root.path.is_dir()),
@@ -92,50 +96,84 @@ impl Restoration {
         Ok(Self { agent_command: place.command(session_id, &main_path), profile, cwd, missing_folder, files })
     }
 
-    /// Returns the files that it wrote. If any is already there with other content, it writes none.
+    /// Returns the files that it wrote or completed. If any is already there with other content, it writes none.
     pub async fn carry_out(&self, store: &Store) -> Result<Vec<PathBuf>> {
         let outgoing = Outgoing::load(store).await?;
         let sieve = Sieve::load(&store.locations)?;
-        let open = |key| outgoing.open(&store.archive, key);
-        let (present, missing): (Vec<_>, Vec<_>) = self
-            .files
-            .iter()
-            .filter(|(_, key)| !outgoing.withholds(key))
-            .partition(|(path, _)| path.symlink_metadata().is_ok());
-        for (path, key) in &present {
-            let there = SourceFile::new((*key).clone(), (*path).clone(), &fs_err::metadata(path)?);
-            // A file that has gone on from the archived one is the same session, only fuller.
-            let archived = || store.archive.read(key).map(|file| file.reader(0..u64::MAX, None));
-            if !starts_with(&mut sieve.open(&there)?, &mut archived()?)?
-                && !starts_with(&mut there.open_raw()?, &mut archived()?)?
-            {
-                let problem = format!("{} is already there, and differs from the archived file", path.display());
-                return Err(Error::refused(problem, "Move it away, then try again. Nothing was written."));
+        let mut files = Vec::new();
+        for (path, key) in self.files.iter().filter(|(_, key)| !outgoing.withholds(key)) {
+            let presence = presence(store, &sieve, path, key)?;
+            let is_sound = || store.archive.verify(key).is_ok_and(|(_, damage)| damage.is_none());
+            if presence != Presence::Whole && !is_sound() {
+                return Err(Error::refused(
+                    format!("{} is damaged", store.archive.path(key).display()),
+                    "`recall export` gives the parts that can be read.",
+                ));
             }
+            files.push((path, key, presence));
         }
-        if let Some((_, key)) =
-            missing.iter().find(|(_, key)| !store.archive.verify(key).is_ok_and(|(_, damage)| damage.is_none()))
-        {
-            return Err(Error::refused(
-                format!("{} is damaged", store.archive.path(key).display()),
-                "`recall export` gives the parts that can be read.",
-            ));
+        let mut written = Vec::new();
+        for (path, key, presence) in files {
+            let archived = || outgoing.open(&store.archive, key);
+            let to_append = || fs_err::OpenOptions::new().append(true).open(path);
+            match presence {
+                Presence::Missing => private::create_with(path, |draft| io::copy(&mut archived()?, draft).map(drop))?,
+                Presence::Start { length } => {
+                    let mut rest = archived()?;
+                    io::copy(&mut rest.by_ref().take(length), &mut io::sink())?;
+                    let mut file = to_append()?;
+                    io::copy(&mut rest, &mut file)?;
+                    durable::flush(file.file())?;
+                }
+                Presence::Whole => {
+                    // Claude Code's cleanup goes by this time alone.
+                    to_append()?.file().set_modified(SystemTime::now())?;
+                    continue;
+                }
+            }
+            written.push(path.clone());
         }
-        for (path, key) in &missing {
-            private::create_with(path, |draft| io::copy(&mut open(key)?, draft).map(drop))?;
-        }
-        // Claude Code's cleanup goes by this time alone.
-        for (path, _) in present {
-            fs_err::OpenOptions::new().append(true).open(path)?.file().set_modified(SystemTime::now())?;
-        }
-        Ok(missing.into_iter().map(|(path, _)| path.clone()).collect())
+        Ok(written)
     }
+}
+
+/// How much of an archived file its agent has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Presence {
+    Missing,
+    /// The session went on elsewhere.
+    Start {
+        length: u64,
+    },
+    /// Or more: a file that has gone on from the archived one is the same session, only fuller.
+    Whole,
+}
+
+fn presence(store: &Store, sieve: &Sieve, path: &Path, key: &FileKey) -> Result<Presence> {
+    if path.symlink_metadata().is_err() {
+        return Ok(Presence::Missing);
+    }
+    let there = SourceFile::new(key.clone(), path.to_owned(), &fs_err::metadata(path)?);
+    let archived = || store.archive.read(key).map(|file| file.reader(0..u64::MAX, None));
+    if starts_with(&mut sieve.open(&there)?, &mut archived()?)?
+        || starts_with(&mut there.open_raw()?, &mut archived()?)?
+    {
+        return Ok(Presence::Whole);
+    }
+    let mut sifted = sieve.sifted(key, &|| there.open_raw())?;
+    if starts_with(&mut archived()?, &mut sifted)? || starts_with(&mut archived()?, &mut there.open_raw()?)? {
+        return Ok(Presence::Start { length: there.size as u64 });
+    }
+    Err(Error::refused(
+        format!("{} is already there, and differs from the archived file", path.display()),
+        "Move it away, then try again. Nothing was written.",
+    ))
 }
 
 /// The agent's folder that a session goes back to: the one that it came from.
 fn profile_folder(store: &Store, agent: Agent, main: &FileKey, own_root: Option<&Root>) -> Result<PathBuf> {
     let active = store.locations.active_folder(agent);
-    let is_anothers_usual_folder = main.root() == agent.key() && main.machine() != store.archive.machine();
+    let is_anothers_usual_folder = main.root() == agent.key() && !store.archive.is_own(main.machine());
     match own_root {
         _ if main.root() == recall_store::archive::IMPORTED || is_anothers_usual_folder => Ok(active),
         Some(root) if root.is_flat => Ok(active),
@@ -155,9 +193,9 @@ fn profile(locations: &Locations, agent: Agent, folder: &Path) -> Option<Profile
     (!is(locations.active_folder(agent))).then(|| Profile { variable: Locations::variable_of(agent), folder: named })
 }
 
-/// Of several copies of a file, the fullest is restored.
-fn rank(file: &SessionFile) -> (i64, bool) {
-    (file.length, file.file.generation().is_none())
+/// Of several copies of a file, the one that ended last is restored, and of those the fullest.
+fn rank(file: &SessionFile) -> (Millis, i64, bool) {
+    (file.last_at, file.length, file.file.generation().is_none())
 }
 
 /// The folder to resume in, and the session's own if that had to be given up.
@@ -177,7 +215,7 @@ async fn folder(
         ));
     }
     let project = store.session(session).await.map(|session| session.project).unwrap_or_default();
-    // Once resumed elsewhere, Claude Code's fullest copy is filed under that folder, and found only from there.
+    // Once resumed elsewhere, Claude Code's latest copy is filed under that folder, and found only from there.
     let turns = store.turns(&Filter::of_session(session), Page::ALL).await?;
     let is_filed_under = |cwd: &String| main.file.path().split('/').nth(1) == Some(&claude_folder(cwd));
     let places =
@@ -213,12 +251,14 @@ async fn related(
     Ok(files)
 }
 
+/// From every machine that the session was on. Those beside `main` come last, and so outrank the others.
 fn side_files(store: &Store, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
-    let is_beside =
-        |key: &FileKey| key.machine() == main.machine() && crate::forget::owner(key).as_ref() == Some(session);
+    let mut keys: Vec<FileKey> = store.archive.files()?.into_iter().map(|(key, _)| key).collect();
+    keys.retain(|key| crate::forget::owner(key).as_ref() == Some(session));
     // An earlier generation of a side file ends in a number.
-    let is_current = |key: &FileKey| key.as_str().rsplit('.').next().is_none_or(|end| end.parse::<u32>().is_err());
-    Ok(store.archive.files()?.into_iter().map(|(key, _)| key).filter(|key| is_beside(key) && is_current(key)).collect())
+    keys.retain(|key| key.as_str().rsplit('.').next().is_none_or(|end| end.parse::<u32>().is_err()));
+    keys.sort_by_key(|key| key.machine() == main.machine());
+    Ok(keys)
 }
 
 /// Where one agent expects a session's files.
@@ -229,6 +269,8 @@ struct Place {
     own_root: Option<Root>,
     folder: String,
     has_moved: bool,
+    /// Claude Code has filed the session under this folder before, though its latest copy may be from another.
+    has_copy_here: bool,
 }
 
 impl Place {
@@ -241,7 +283,7 @@ impl Place {
                 let folder = main
                     .split('/')
                     .nth(1)
-                    .filter(|_| keeps_place)
+                    .filter(|_| keeps_place && !self.has_copy_here)
                     .map_or_else(|| claude_folder(&self.folder), str::to_owned);
                 format!(
                     "projects/{folder}/{}",

@@ -1,4 +1,4 @@
-//! The data folder's layout, its locks and its identity.
+//! The data folder's layout and its locks.
 
 use std::{
     fs::TryLockError,
@@ -95,50 +95,5 @@ impl DataFolder {
     pub fn size_of(&self, name: &str) -> u64 {
         let entries = walkdir::WalkDir::new(self.join(name)).into_iter().flatten();
         entries.filter_map(|entry| entry.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len()).sum()
-    }
-
-    /// A random id, made anew if the folder turns up on another host, so that two copies of one
-    /// folder never write under the same name.
-    pub fn machine(&self) -> io::Result<String> {
-        let host = machine_uid::get().ok().filter(|id| !id.is_empty());
-        let host = host.unwrap_or_else(host_name);
-        self.machine_on(&blake3::hash(host.as_bytes()).to_hex()[..16])
-    }
-
-    fn machine_on(&self, host: &str) -> io::Result<String> {
-        let path = self.join("machine");
-        let recorded = || {
-            let text = fs_err::read_to_string(&path).ok()?;
-            let (id, made_on) = text.trim().split_once(' ')?;
-            (made_on == host && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.to_owned())
-        };
-        if let Some(id) = recorded() {
-            return Ok(id);
-        }
-        let _only_writer = self.lock("machine")?;
-        if let Some(id) = recorded() {
-            return Ok(id);
-        }
-        let id = private::random_hex(6)?;
-        private::write(&path, format!("{id} {host}\n").as_bytes())?;
-        Ok(id)
-    }
-}
-
-pub fn host_name() -> String {
-    gethostname::gethostname().to_string_lossy().into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_folder_on_another_host_is_another_machine() {
-        let scratch = tempfile::tempdir().unwrap();
-        let folder = DataFolder::new(scratch.path());
-        let first = folder.machine_on("laptop").unwrap();
-        assert_eq!(folder.machine_on("laptop").unwrap(), first);
-        assert_ne!(folder.machine_on("desktop").unwrap(), first);
     }
 }

@@ -11,6 +11,7 @@ pub mod archive;
 mod config;
 mod data_folder;
 pub mod dates;
+pub mod durable;
 mod error;
 mod exclusions;
 mod folder;
@@ -18,8 +19,10 @@ mod history;
 pub mod index;
 pub mod library;
 mod locations;
+mod machine;
 pub mod older;
 pub mod own_secrets;
+mod platform;
 pub mod private;
 mod query;
 pub mod repository;
@@ -29,12 +32,14 @@ pub mod spool;
 mod sql;
 
 pub use config::{Config, DEFAULT_PORT, DocsSource, Language, MemorySettings, Source};
-pub use data_folder::{DataFolder, Lock, host_name};
+pub use data_folder::{DataFolder, Lock};
 pub use error::{Error, Result};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
 pub use folder::Folder;
 pub use history::{History, Redacted, Veil, Verbatim};
-pub use locations::Locations;
+pub use locations::{LAUNCHD_LABEL, Locations};
+pub use machine::{MACHINE_FILES, host_name};
+pub use platform::Platform;
 pub use query::{
     Billing, ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,
     TurnSource, Typed, UsageRows,
@@ -66,6 +71,12 @@ impl Store {
         let Some(library) = Library::open_if_ready(&locations.data).await? else { return Ok(None) };
         let (archive, index) = (Archive::open(&locations.data)?, Index::new(&locations.data));
         Ok(Some(Self { locations, archive, library, index }))
+    }
+
+    /// Returns once neither database is open, so that their files can be replaced.
+    pub async fn close(self) {
+        self.index.close().await;
+        self.library.close().await;
     }
 
     pub fn folder(&self) -> &DataFolder {

@@ -7,12 +7,17 @@ use std::{
 
 use recall_model::Agent;
 
-use crate::{DataFolder, Error, Result};
+use crate::{DataFolder, Error, Platform, Result};
 
 const PI_SESSIONS: &str = "PI_CODING_AGENT_SESSION_DIR";
+/// How the labels of Recall's launchd jobs start.
+pub const LAUNCHD_LABEL: &str = "local.recall-";
 
 #[derive(Clone, Debug)]
 pub struct Locations {
+    pub platform: Platform,
+    /// launchd started this process, so it has none of the terminal's permissions.
+    pub is_unattended: bool,
     pub home: PathBuf,
     pub data: DataFolder,
     /// Agents' folders that their own variables moved.
@@ -23,17 +28,17 @@ pub struct Locations {
 impl Locations {
     /// `data` overrides both `RECALL_HOME` and the platform's folder.
     pub fn from_environment(data: Option<PathBuf>) -> Result<Self> {
-        use etcetera::BaseStrategy;
-        let platform = etcetera::base_strategy::choose_native_strategy().map_err(|_| Error::NoHome)?;
-        let home = platform.home_dir().to_owned();
+        let platform = Platform::HERE;
+        let home = etcetera::home_dir().map_err(|_| Error::NoHome)?;
         let variable = |name| {
             let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
             std::path::absolute(expand(Path::new(&value), &home)).ok()
         };
         let moved = data.and_then(|data| std::path::absolute(data).ok()).or_else(|| variable("RECALL_HOME"));
-        // On Windows the "cache" folder is %LOCALAPPDATA%; the "data" one roams.
-        let base = if cfg!(windows) { platform.cache_dir() } else { platform.data_dir() };
+        let base = platform.data_folder().map_err(|_| Error::NoHome)?;
         Ok(Self {
+            platform,
+            is_unattended: std::env::var("XPC_SERVICE_NAME").is_ok_and(|label| label.starts_with(LAUNCHD_LABEL)),
             data: DataFolder::new(moved.unwrap_or_else(|| base.join("recall"))),
             moved_agents: Agent::ALL.into_iter().filter_map(|agent| Some((agent, variable(names(agent).1)?))).collect(),
             pi_sessions: variable(PI_SESSIONS),
@@ -44,6 +49,8 @@ impl Locations {
     /// Everything under one folder, whatever the environment says.
     pub fn under(home: &Path) -> Self {
         Self {
+            platform: Platform::HERE,
+            is_unattended: false,
             home: home.to_owned(),
             data: DataFolder::new(home.join("recall")),
             moved_agents: HashMap::new(),
@@ -63,6 +70,11 @@ impl Locations {
     /// The folder that the agent would use if it were started from here.
     pub fn active_folder(&self, agent: Agent) -> PathBuf {
         self.moved_agents.get(&agent).cloned().unwrap_or_else(|| self.usual_folder(agent))
+    }
+
+    /// False if a look at `path` would raise a dialog out of nowhere.
+    pub fn can_look_unasked(&self, path: &Path) -> bool {
+        !(self.is_unattended && self.platform.guards(path, &self.home))
     }
 
     /// With `~` for the home folder.

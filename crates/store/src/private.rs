@@ -3,14 +3,17 @@
 use std::{
     io::{self, Write},
     path::Path,
+    time::Duration,
 };
 
 use fs_err::{File, OpenOptions};
 
+use crate::{Platform, durable};
+
 /// How the name of a file starts while it is being written.
 pub const DRAFT: &str = ".draft-";
 
-/// Creates `folder` and its missing parents, durably.
+/// Creates `folder` and its missing parents. They are as durable as what is then written in them.
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     if folder.as_os_str().is_empty() || folder.is_dir() {
         return Ok(());
@@ -22,7 +25,7 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     builder.recursive(true).create(folder).map_err(|error| {
         io::Error::new(error.kind(), format!("failed to create the folder `{}`: {error}", folder.display()))
     })?;
-    sync_folder(parent(folder))
+    durable::hand_over_folder(parent(folder))
 }
 
 /// Opens for reading and writing, creating the file and its folder if need be.
@@ -53,16 +56,40 @@ fn put(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>, may
     let attempt = || {
         let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(parent(path))?;
         fill(draft.as_file_mut())?;
-        draft.as_file().sync_all()?;
-        if may_replace { draft.persist(path) } else { draft.persist_noclobber(path) }?;
-        sync_folder(parent(path))
+        durable::flush(draft.as_file())?;
+        if may_replace {
+            move_into_place(draft, path)?;
+        } else {
+            draft.persist_noclobber(path)?;
+        }
+        durable::flush_folder(parent(path))
     };
     attempt().map_err(|error| io::Error::new(error.kind(), format!("failed to write `{}`: {error}", path.display())))
 }
 
-/// Makes a folder's new and renamed entries durable. Windows has no such call.
-pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+/// Replaces `path` with a finished draft, even while a reader has it open, which `tempfile` cannot do on Windows.
+pub fn move_into_place(draft: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    let draft = draft.into_temp_path().keep()?;
+    let moved = until_let_go(Platform::HERE, || std::fs::rename(&draft, path));
+    moved.inspect_err(|_| _ = remove(&draft))
+}
+
+/// On Windows a virus scanner or an indexer holds a new file for a moment, and a rename is denied meanwhile.
+fn until_let_go(platform: Platform, mut rename: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    const RETRIES: usize = 40;
+    let is_held = |error: &io::Error| {
+        error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    for _ in 0..RETRIES {
+        match rename() {
+            Err(error) if platform == Platform::Windows && is_held(&error) => {
+                std::thread::sleep(Duration::from_millis(25))
+            }
+            outcome => return outcome,
+        }
+    }
+    rename()
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {
@@ -102,4 +129,28 @@ pub fn random_hex(bytes: usize) -> io::Result<String> {
 
 pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_denied_rename_is_tried_again_only_on_windows() {
+        for (platform, succeeds) in [(Platform::Windows, true), (Platform::MacOs, false)] {
+            let mut denials = (0..3).map(|_| io::Error::from(io::ErrorKind::PermissionDenied));
+            assert_eq!(until_let_go(platform, || denials.next().map_or(Ok(()), Err)).is_ok(), succeeds);
+        }
+    }
+
+    #[test]
+    fn a_file_is_replaced_while_a_reader_has_it_open() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("state");
+        write(&path, b"old").unwrap();
+        let reader = File::open(&path).unwrap();
+        write(&path, b"new").unwrap();
+        assert_eq!(io::read_to_string(reader).unwrap(), "old");
+        assert_eq!(fs_err::read(&path).unwrap(), b"new");
+    }
 }

@@ -10,7 +10,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqlitePoolOptions},
 };
 
-use crate::{Result, private};
+use crate::{Platform, Result, private};
 
 pub type Sql = QueryBuilder<Sqlite>;
 
@@ -21,7 +21,7 @@ pub fn options(path: &Path) -> SqliteConnectOptions {
     let options = SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).row_buffer_size(512);
     let options = if is_frozen(path) { options.read_only(true).immutable(true) } else { options };
     // There, a plain fsync stops at the drive's cache.
-    if cfg!(target_os = "macos") { options.pragma("fullfsync", "ON") } else { options }
+    if Platform::HERE == Platform::MacOs { options.pragma("fullfsync", "ON") } else { options }
 }
 
 /// A database with no log beside it is whole. In a folder where no log can be made, as inside an agent's sandbox,
@@ -109,10 +109,13 @@ pub fn agent(row: &sqlx::sqlite::SqliteRow) -> Result<recall_model::Agent> {
 }
 
 pub fn read_only_uri(database: &Path) -> String {
-    let path = database.to_string_lossy();
-    let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() };
     let promise = if is_frozen(database) { "&immutable=1" } else { "" };
-    format!("file:{}?mode=ro{promise}", path.replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
+    format!("{}?mode=ro{promise}", file_uri(&database.to_string_lossy(), Platform::HERE))
+}
+
+fn file_uri(path: &str, platform: Platform) -> String {
+    let path = if platform == Platform::Windows { format!("/{}", path.replace('\\', "/")) } else { path.to_owned() };
+    format!("file:{}", path.replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
 }
 
 /// Empties the write-ahead log if it has grown and no one is in the way. A process that starts with
@@ -134,4 +137,15 @@ pub fn with_side_files(database: &Path) -> [std::path::PathBuf; 3] {
         name.push(suffix);
         name.into()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_becomes_the_uri_that_sqlite_expects() {
+        assert_eq!(file_uri(r"C:\Users\kim #2\library.db", Platform::Windows), "file:/C:/Users/kim %232/library.db");
+        assert_eq!(file_uri(r"/Users/a\b/100%?.db", Platform::MacOs), r"file:/Users/a\b/100%25%3f.db");
+    }
 }

@@ -3,17 +3,21 @@
 use std::io;
 
 use age::{
-    pq,
+    DecryptError, pq,
     secrecy::{ExposeSecret, SecretString},
 };
 use recall_store::{Error, Result, private};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 const MAGIC: &[u8] = b"RCS1";
 const INVITATION: &str = "recall-push-";
 /// scrypt with 256 MiB: about a second here, and slow for whoever has the store and guesses.
 const WORK_FACTOR: u8 = 18;
 const MAX_WORK_FACTOR: u8 = 20;
+/// Takes no time, and is written with as many digits as the real one.
+const TRIAL_WORK_FACTOR: u8 = 10;
+const WRAPPED_START: &[u8] = b"age-encryption.org/v1\n-> scrypt ";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Keys {
@@ -32,6 +36,13 @@ pub enum Author {
     PushOnly,
 }
 
+/// Why wrapped keys did not open.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Locked {
+    WrongPassphrase,
+    Damaged,
+}
+
 impl Keys {
     pub fn generate() -> io::Result<Self> {
         let identity = pq::Identity::generate();
@@ -44,21 +55,37 @@ impl Keys {
     }
 
     pub fn wrap(&self, passphrase: &str) -> io::Result<Vec<u8>> {
+        self.wrap_with(&passphrase.nfc().collect::<String>(), WORK_FACTOR)
+    }
+
+    fn wrap_with(&self, passphrase: &str, work_factor: u8) -> io::Result<Vec<u8>> {
         let mut recipient = age::scrypt::Recipient::new(SecretString::from(passphrase));
-        recipient.set_work_factor(WORK_FACTOR);
+        recipient.set_work_factor(work_factor);
         age::encrypt(&recipient, &serde_json::to_vec(self)?).map_err(io::Error::other)
     }
 
-    pub fn unwrap(wrapped: &[u8], passphrase: &str) -> Result<Self> {
-        let mut identity = age::scrypt::Identity::new(SecretString::from(passphrase));
-        identity.set_max_work_factor(MAX_WORK_FACTOR);
-        let keys = age::decrypt(&identity, wrapped).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        keys.ok_or_else(|| {
-            Error::refused(
-                "that passphrase does not open the store",
-                "Use the one that the first machine chose. Nothing was written.",
-            )
-        })
+    /// Keyboards differ in how they spell an accent or a Korean syllable, and the first release took it as it came.
+    pub fn unwrap(wrapped: &[u8], passphrase: &str) -> std::result::Result<Self, Locked> {
+        let mut spellings: Vec<String> =
+            vec![passphrase.nfc().collect(), passphrase.to_owned(), passphrase.nfd().collect()];
+        spellings.dedup();
+        for spelling in spellings {
+            let mut identity = age::scrypt::Identity::new(SecretString::from(spelling));
+            identity.set_max_work_factor(MAX_WORK_FACTOR);
+            match age::decrypt(&identity, wrapped) {
+                Ok(json) => return serde_json::from_slice(&json).map_err(|_| Locked::Damaged),
+                Err(DecryptError::DecryptionFailed) => {}
+                Err(_) => return Err(Locked::Damaged),
+            }
+        }
+        Err(Locked::WrongPassphrase)
+    }
+
+    /// Whether `wrapped` has the form and the length of these keys under some passphrase.
+    pub fn could_be_in(&self, wrapped: &[u8]) -> bool {
+        let has_their_length =
+            || self.wrap_with("trial", TRIAL_WORK_FACTOR).is_ok_and(|trial| trial.len() == wrapped.len());
+        wrapped.starts_with(WRAPPED_START) && has_their_length()
     }
 
     /// What a push-only machine is given.
@@ -123,6 +150,30 @@ impl Keys {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_passphrase_works_in_either_unicode_form() {
+        let keys = Keys::generate().unwrap();
+        let forms: [String; 2] = ["café 비밀번호".nfc().collect(), "café 비밀번호".nfd().collect()];
+        for chosen in &forms {
+            let wrapped = keys.wrap_with(chosen, TRIAL_WORK_FACTOR).unwrap();
+            for typed in &forms {
+                assert_eq!(Keys::unwrap(&wrapped, typed).unwrap().store_id(), keys.store_id());
+            }
+        }
+    }
+
+    #[test]
+    fn keys_that_are_cut_short_are_damaged_and_the_passphrase_is_not_blamed() {
+        let keys = Keys::generate().unwrap();
+        let wrapped = keys.wrap_with("right", TRIAL_WORK_FACTOR).unwrap();
+        assert!(keys.could_be_in(&wrapped));
+        assert_eq!(Keys::unwrap(&wrapped, "wrong").err(), Some(Locked::WrongPassphrase));
+        for length in (0..wrapped.len()).step_by(37) {
+            assert_eq!(Keys::unwrap(&wrapped[..length], "right").err(), Some(Locked::Damaged), "{length}");
+            assert!(!keys.could_be_in(&wrapped[..length]));
+        }
+    }
 
     #[test]
     fn a_push_key_reads_nothing_and_cannot_pass_for_a_member() {

@@ -2,9 +2,13 @@
 //! format and the threat model.
 //!
 //! Each machine writes a numbered log of [`log::Entry`], and reads the others'. Everything is
-//! idempotent, so a sync that is cut off is simply run again.
+//! idempotent, so a sync that is cut off is simply run again. Each machine also puts back what
+//! the store has lost, as far as it has it.
 
 mod aws;
+mod bucket;
+mod copies;
+mod founding;
 mod keys;
 mod log;
 mod mend;
@@ -13,13 +17,18 @@ mod push;
 mod remote;
 mod setup;
 mod state;
+mod survey;
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::{Arc, atomic::Ordering},
+};
 
+use copies::Copies;
 use keys::Keys;
 use recall_ingest::{Outgoing, Sweep};
 use recall_store::{Config, Error, Result, Rule, Store};
-use remote::Remote;
+use remote::{Flaw, Remote};
 use serde::Serialize;
 pub use setup::{Joining, Membership};
 use state::State;
@@ -51,7 +60,7 @@ pub struct Progress {
 
 #[derive(Default)]
 pub struct Exchange<'a> {
-    /// Read every object, and put back those that are damaged or missing.
+    /// Read every object, even those that do not seem to have changed.
     pub repair: bool,
     pub on_progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
@@ -62,8 +71,11 @@ struct Run<'a> {
     config: &'a Config,
     remote: Remote,
     state: State,
-    /// The library rows that this run pulled, and need not push back.
-    arrived: std::collections::HashSet<String>,
+    copies: Copies,
+    /// The ids of library rows that the store is known to hold, and that need not be sent.
+    stored_rows: HashSet<String>,
+    /// By path, the objects that could be neither read nor put back.
+    flaws: BTreeMap<String, Flaw>,
     /// Loaded once there is something to send.
     outgoing: Option<Arc<Outgoing>>,
     report: Report,
@@ -80,20 +92,21 @@ impl Exchange<'_> {
     }
 
     async fn locked(&self, store: &Store, config: &Config, membership: &Membership) -> Result<Report> {
-        let remote = membership.connect(&store.locations).await?;
-        let state = State::load(store).await?;
         let mut run = Run {
             exchange: self,
             store,
             config,
-            remote,
-            state,
-            arrived: Default::default(),
+            remote: membership.remote(&store.locations)?,
+            state: State::load(store.folder(), store.archive.machine()),
+            copies: Copies::of(store.folder()),
+            stored_rows: HashSet::new(),
+            flaws: BTreeMap::new(),
             outgoing: None,
             report: Report::default(),
         };
-        let outcome = run.exchange().await;
-        run.state.save(store.folder())?;
+        run.recognise_store(&membership.url).await?;
+        let outcome = if membership.is_push_only() { run.push_only().await } else { run.exchange().await };
+        run.save()?;
         outcome?;
         let [requests, bytes_received] =
             [&run.remote.requests, &run.remote.bytes_received].map(|count| count.load(Ordering::Relaxed));
@@ -103,33 +116,58 @@ impl Exchange<'_> {
 
 impl Run<'_> {
     async fn exchange(&mut self) -> Result<()> {
-        if self.remote.keys.can_read() {
-            self.notice_rollback().await?;
-        }
+        let survey = self.survey().await?;
         self.flush().await?;
-        if self.remote.keys.can_read() {
-            self.pull().await?;
-        } else if self.exchange.repair {
-            return Err(Error::refused("a push-only machine cannot read the store", "Repair it from a full member."));
-        }
+        self.pull(survey).await?;
         self.finish_forgetting().await?;
-        if self.remote.keys.can_read() && (self.exchange.repair || self.state.store_holds_forgotten) {
-            self.mend().await?;
-        }
+        self.mend().await?;
         self.push().await?;
+        self.report_flaws();
         if self.report.objects_received > 0 {
             Sweep::default().run(self.store, self.config).await?;
         }
         Ok(())
     }
 
+    async fn push_only(&mut self) -> Result<()> {
+        if self.exchange.repair {
+            return Err(Error::refused("a push-only machine cannot read the store", "Repair it from a full member."));
+        }
+        self.flush().await?;
+        self.survey_blindly().await;
+        self.finish_forgetting().await?;
+        self.push().await
+    }
+
     /// Nothing may leave or arrive while a rule has yet to be applied here.
     async fn finish_forgetting(&mut self) -> Result<()> {
+        self.store.library.notice_if_unerased().await?;
         if Rule::is_unfinished(self.store.folder()) {
             Sweep::default().run(self.store, self.config).await?;
         }
-        self.state.store_holds_forgotten |= !Rule::names(self.store.folder())?.is_subset(&self.state.rules);
         Ok(())
+    }
+
+    fn save(&mut self) -> std::io::Result<()> {
+        self.state.note_touched(&self.remote);
+        self.state.save(self.store.folder())
+    }
+
+    fn note_flaw(&mut self, flaw: Flaw) {
+        self.flaws.insert(flaw.path.clone(), flaw);
+    }
+
+    /// What a repair has reported is not reported again, or an object that no machine has would be a warning for good.
+    fn report_flaws(&mut self) {
+        self.state.known_losses.retain(|path| self.flaws.contains_key(path));
+        for (path, flaw) in &self.flaws {
+            if self.exchange.repair || !self.state.known_losses.contains(path) {
+                self.report.problems.push(flaw.to_string());
+            }
+            if self.exchange.repair {
+                self.state.known_losses.insert(path.clone());
+            }
+        }
     }
 
     async fn outgoing(&mut self) -> Result<Arc<Outgoing>> {

@@ -9,9 +9,19 @@ use crate::keys::{Author, Keys};
 
 /// How the id of a push-only writer starts, and the machine that its files are kept under.
 pub const PUSH_ONLY: &str = "push-";
+/// Holds, for each writer, the number of entries in its log.
+pub const HEADS: &str = "heads";
+
+/// Where an entry is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Place {
+    pub writer: String,
+    pub number: u64,
+}
 
 /// One step in a writer's log.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
     pub chunks: Vec<Chunk>,
@@ -37,24 +47,54 @@ pub struct Chunk {
 /// More than any file has, and a bound on what one entry can make a machine create.
 const MAX_GENERATION: u32 = 100_000;
 
+impl Place {
+    pub fn new(writer: &str, number: u64) -> Self {
+        Self { writer: writer.to_owned(), number }
+    }
+
+    /// `None` if `path` is not an entry's.
+    pub fn at(path: &str) -> Option<Self> {
+        let (writer, number) = path.strip_prefix("log/")?.split_once('/')?;
+        is_a_writer(writer).then_some(Self::new(writer, number.parse().ok()?))
+    }
+
+    pub fn path(&self) -> String {
+        format!("log/{}/{}", self.writer, self.number)
+    }
+}
+
+impl From<Place> for String {
+    fn from(place: Place) -> Self {
+        place.path()
+    }
+}
+
+impl TryFrom<String> for Place {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        Self::at(&path).ok_or("not the path of an entry")
+    }
+}
+
 impl Entry {
-    /// Drops what its author has no right to say. Returns whether there was any.
-    pub fn confine(&mut self, author: Author) -> bool {
-        let size = |entry: &Self| entry.chunks.len() + entry.libraries.len() + entry.rules.len();
-        let before = size(self);
-        self.chunks.retain(|chunk| chunk.key().is_some() && (author == Author::Member || chunk.author() == author));
-        if author == Author::PushOnly {
-            (self.libraries, self.rules) = Default::default();
-        }
-        size(self) < before
+    pub fn is_empty(&self) -> bool {
+        self.chunks.is_empty() && self.libraries.is_empty() && self.rules.is_empty()
+    }
+
+    pub fn is_within_rights_of(&self, author: Author) -> bool {
+        let has_sound_names = self.chunks.iter().all(|chunk| chunk.key().is_some())
+            && self.libraries.iter().all(|name| is_an_objects_name(name));
+        let has_only_pushed_files = self.libraries.is_empty()
+            && self.rules.is_empty()
+            && self.chunks.iter().all(|chunk| chunk.author() == Author::PushOnly);
+        has_sound_names && (author == Author::Member || has_only_pushed_files)
     }
 }
 
 impl Chunk {
     pub fn key(&self) -> Option<FileKey> {
-        let is_sound = (1..=MAX_GENERATION).contains(&self.generation)
-            && self.name.len() == 64
-            && self.name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_sound = (1..=MAX_GENERATION).contains(&self.generation) && is_an_objects_name(&self.name);
         FileKey::checked(&self.file).filter(|_| is_sound)
     }
 
@@ -66,6 +106,12 @@ impl Chunk {
     pub fn source(&self, members: &[u8]) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         recall_store::archive::unpack(members, self.range.start, &mut bytes).map(|_| bytes)
+    }
+
+    /// Whether `members` hold the very bytes that were sent. A member may have passed on a push-only machine's file.
+    pub fn is_named_after(&self, keys: &Keys, members: &[u8]) -> io::Result<bool> {
+        let is_named_by = |author| self.name_for(keys, author, members).map(|name| name == self.name);
+        Ok(is_named_by(self.author())? || (self.author() == Author::PushOnly && is_named_by(Author::Member)?))
     }
 
     /// The name that `members` would have in this place.
@@ -86,30 +132,53 @@ pub fn data_path(name: &str) -> String {
 }
 
 pub fn head_path(writer: &str) -> String {
-    format!("heads/{writer}")
+    format!("{HEADS}/{writer}")
 }
 
-pub fn entry_path(writer: &str, number: u64) -> String {
-    format!("log/{writer}/{number}")
+/// `None` if `path` is not a head's.
+pub fn writer_of_head(path: &str) -> Option<String> {
+    let writer = path.strip_prefix(HEADS)?.strip_prefix('/')?;
+    is_a_writer(writer).then(|| writer.to_owned())
+}
+
+/// Whatever syncs a folder leaves files of its own in it.
+fn is_a_writer(name: &str) -> bool {
+    let id = name.strip_prefix(PUSH_ONLY).unwrap_or(name);
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_an_objects_name(name: &str) -> bool {
+    name.len() == 2 * blake3::OUT_LEN && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn files_kept(author: Author, files: &[&str]) -> Vec<String> {
-        let chunk = |file: &&str| Chunk { name: "0".repeat(64), file: (*file).to_owned(), generation: 1, range: 0..1 };
-        let mut entry =
-            Entry { chunks: files.iter().map(chunk).collect(), rules: vec![Rule::default()], ..Entry::default() };
-        entry.confine(author);
-        assert_eq!(entry.rules.len(), usize::from(author == Author::Member));
-        entry.chunks.into_iter().map(|chunk| chunk.file).collect()
+    /// Whether a member may write it, and whether a push-only machine may.
+    fn rights(entry: &Entry) -> [bool; 2] {
+        [Author::Member, Author::PushOnly].map(|author| entry.is_within_rights_of(author))
     }
 
     #[test]
     fn no_entry_names_a_file_outside_its_authors_part_of_the_archive() {
-        let files = ["a/claude/../../../x", "/etc/a/b", "a/b", "rules/a/b", "a/claude/x", "push-a/claude/x"];
-        assert_eq!(files_kept(Author::Member, &files), ["a/claude/x", "push-a/claude/x"]);
-        assert_eq!(files_kept(Author::PushOnly, &files), ["push-a/claude/x"]);
+        for (file, expected) in [
+            ("a/claude/../../../x", [false, false]),
+            ("/etc/a/b", [false, false]),
+            ("a/b", [false, false]),
+            ("rules/a/b", [false, false]),
+            ("a/claude/x", [true, false]),
+            ("push-a/claude/x", [true, true]),
+        ] {
+            let chunk = Chunk { name: "0".repeat(64), file: file.to_owned(), generation: 1, range: 0..1 };
+            assert_eq!(rights(&Entry { chunks: vec![chunk], ..Entry::default() }), expected, "{file}");
+        }
+    }
+
+    #[test]
+    fn only_a_member_writes_rules_and_rows() {
+        assert_eq!(rights(&Entry { rules: vec![Rule::default()], ..Entry::default() }), [true, false]);
+        assert_eq!(rights(&Entry { libraries: vec!["0".repeat(64)], ..Entry::default() }), [true, false]);
+        assert_eq!(rights(&Entry { libraries: vec!["../x".to_owned()], ..Entry::default() }), [false, false]);
     }
 }

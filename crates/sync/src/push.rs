@@ -11,7 +11,7 @@ use recall_ingest::Outgoing;
 use recall_store::{
     Exclusions, Result, Rule,
     archive::{Archive, FileKey, pack},
-    library::{Fact, Kind, Rows},
+    library::{Fact, Kind},
     private,
     repository::remote_of,
 };
@@ -19,7 +19,8 @@ use recall_store::{
 use crate::{
     AT_ONCE, Run, blocking,
     keys::Author,
-    log::{Chunk, Entry, PUSH_ONLY, data_path, entry_path, head_path},
+    log::{Chunk, Entry, PUSH_ONLY, Place},
+    remote::pack_json,
     state::file_id,
 };
 
@@ -34,17 +35,6 @@ struct Sent {
     size: u64,
     /// The file, if it is this machine's and something excluded was left out.
     in_part: Option<FileKey>,
-}
-
-pub fn row_ids(rows: &Rows) -> Vec<String> {
-    let changes = rows.changes.iter().map(|change| format!("{}:{}", change.machine, change.clock));
-    changes
-        .chain(
-            rows.prompts
-                .iter()
-                .map(|prompt| format!("{}:{}", prompt.id, prompt.response.as_ref().map_or(0, String::len))),
-        )
-        .collect()
 }
 
 impl Run<'_> {
@@ -117,6 +107,7 @@ impl Run<'_> {
             .collect();
         let remotes = own
             .iter()
+            .filter(|project| self.store.locations.can_look_unasked(project.as_ref()))
             .filter_map(|project| Some(Fact::new(Kind::Remote, project, machine, Some(&remote_of(project.as_ref())?))));
         library.record(&remotes.collect::<Vec<_>>()).await
     }
@@ -136,22 +127,21 @@ impl Run<'_> {
             if rows.is_empty() {
                 break;
             }
-            let mut is_new =
-                row_ids(&rows).into_iter().map(|id| !self.arrived.contains(&id)).collect::<Vec<_>>().into_iter();
-            rows.changes.retain(|_| is_new.next() == Some(true));
-            rows.prompts.retain(|_| is_new.next() == Some(true));
+            rows.retain(|id| !self.stored_rows.contains(id));
             if !rows.is_empty() {
                 self.outgoing().await?.rows(&mut rows);
             }
             if !rows.is_empty() {
                 let json = serde_json::to_vec(&rows).map_err(io::Error::from)?;
                 let name = self.remote.keys.namer(Author::Member).update(&json).finalize().to_hex().to_string();
-                let size = self.remote.put_json(data_path(&name), &rows).await?;
+                let size = self.remote.put_data(&name, pack_json(&rows)?).await?;
+                self.copies.keep_row_ids(&name, &rows.ids())?;
                 self.count_sent(size);
                 entry.libraries.push(name);
             }
         }
         self.state.library = position;
+        self.state.library_mark = self.store.library.mark().await?;
         self.state.rules.extend(rules);
         self.commit(entry).await
     }
@@ -167,7 +157,7 @@ impl Run<'_> {
             self.state.waiting_chunks.iter().map(|chunk| (&chunk.file, chunk.generation)).collect();
         let (names, mut unsent): (HashMap<&str, &FileKey>, _) =
             (files.iter().map(|(key, _)| (key.as_str(), key)).collect(), Vec::new());
-        for (key, size) in files.iter().filter(|(key, _)| offers_all || key.machine() == archive.machine()) {
+        for (key, size) in files.iter().filter(|(key, _)| offers_all || archive.is_own(key.machine())) {
             let earlier = key
                 .as_str()
                 .rsplit_once('.')
@@ -205,7 +195,7 @@ impl Run<'_> {
             // This also refuses a range that is damaged.
             let whole = archive.read_generation(&key, unnamed.generation)?.members_for(unnamed.range.clone())?;
             let sifted = without_excluded(&archive, &outgoing, &key, &unnamed, &whole)?;
-            let in_part = (sifted.is_some() && key.machine() == archive.machine()).then_some(key);
+            let in_part = (sifted.is_some() && archive.is_own(key.machine())).then_some(key);
             let members = sifted.unwrap_or(whole);
             Ok((unnamed.name_for(&keys, keys.author(), &members)?, members, in_part))
         });
@@ -214,54 +204,52 @@ impl Run<'_> {
             Ok(read) => read,
             Err(cause) => return Ok((chunk, Err(cause))),
         };
-        let size = self.remote.put(data_path(&chunk.name), members).await?;
+        let size = self.remote.put_data(&chunk.name, members).await?;
         Ok((chunk, Ok(Sent { size, in_part })))
     }
 
     fn count_sent(&mut self, size: u64) {
-        (self.report.objects_sent, self.report.bytes_sent) =
-            (self.report.objects_sent + 1, self.report.bytes_sent + size);
+        self.report.objects_sent += 1;
+        self.report.bytes_sent += size;
     }
 
-    /// The entry is saved here first, so that its number is never used for anything else.
-    async fn commit(&mut self, entry: Entry) -> Result<()> {
-        if entry.chunks.is_empty() && entry.libraries.is_empty() && entry.rules.is_empty() {
+    /// Adds an entry to this machine's log.
+    pub(crate) async fn commit(&mut self, entry: Entry) -> Result<()> {
+        if entry.is_empty() {
             return Ok(());
         }
-        (self.state.written, self.state.outbox) = (self.state.written + 1, Some(entry));
-        if self.state.writer.is_empty() {
-            self.start_log()?;
-        }
-        self.state.save(self.store.folder())?;
+        self.state.written += 1;
+        self.state.outbox = Some(entry);
         self.flush().await
     }
 
-    /// Makes the entry in the outbox the first of a new writer.
-    fn start_log(&mut self) -> io::Result<()> {
-        let prefix = if self.remote.keys.can_read() { "" } else { PUSH_ONLY };
-        (self.state.writer, self.state.written) = (format!("{prefix}{}", private::random_hex(8)?), 1);
-        Ok(())
-    }
-
+    /// Sends the entry in the outbox. It never writes over another.
     pub(crate) async fn flush(&mut self) -> Result<()> {
         let Some(entry) = self.state.outbox.clone() else { return Ok(()) };
-        let path = entry_path(&self.state.writer, self.state.written);
-        if self.remote.keys.can_read() {
-            self.remote.put_json(path, &entry).await?;
-        } else if !self.remote.create_json(path, &entry).await? {
-            // Containers made from one image all take themselves for the same writer.
-            self.start_log()?;
-            self.state.save(self.store.folder())?;
-            self.remote.put_json(entry_path(&self.state.writer, self.state.written), &entry).await?;
+        let author = self.remote.keys.author();
+        if self.state.writer.is_empty() {
+            self.state.leave_log(author)?;
         }
-        self.remote.put_json(head_path(&self.state.writer), &self.state.written).await?;
+        let (place, stamp) = loop {
+            // Saved first, so that the number is never used for anything else.
+            self.save()?;
+            let place = Place::new(&self.state.writer, self.state.written);
+            match self.remote.create_json(&place.path(), &entry).await? {
+                Some(stamp) => break (place, stamp),
+                // Containers made from one image all take themselves for the same writer.
+                None => self.state.leave_log(author)?,
+            }
+        };
+        self.copies.keep_entry(&place, &entry)?;
+        self.put_head(&place.writer, place.number).await?;
+        self.state.entries.insert(place, Some(stamp));
         self.state.outbox = None;
         Ok(())
     }
 }
 
 /// The chunk's members as they may leave. `None` if they may leave `whole`.
-fn without_excluded(
+pub fn without_excluded(
     archive: &Archive,
     outgoing: &Outgoing,
     key: &FileKey,

@@ -1,15 +1,21 @@
 //! Joining a shared store, and what a machine keeps in `sync.json` in order to reach it again.
 
-use std::{io, path::Path, sync::Arc};
+use std::{io, path::Path};
 
 use recall_store::{DataFolder, Error, Locations, Result, private};
 use serde::{Deserialize, Serialize};
 
-use crate::{Keys, Remote, State, aws::Aws, remote::Bucket};
+use crate::{
+    Keys, Remote, State,
+    aws::Aws,
+    bucket::Bucket,
+    copies::Copies,
+    founding::{ID, KEYS, is_an_id},
+    keys::Locked,
+    log::HEADS,
+};
 
 const FILE: &str = "sync.json";
-const KEYS: &str = "keys.age";
-const ID: &str = "id";
 const MIN_PASSPHRASE_CHARS: usize = 12;
 
 #[derive(Serialize, Deserialize)]
@@ -26,7 +32,14 @@ pub struct Joining {
     aws: Option<Aws>,
     /// `None` for a folder that does not exist yet.
     bucket: Option<Bucket>,
-    wrapped_keys: Option<Vec<u8>>,
+    found: Found,
+}
+
+enum Found {
+    Nothing,
+    WrappedKeys(Vec<u8>),
+    /// The store has lost its keys, and this machine is a member that still has them.
+    OwnStore(Keys),
 }
 
 impl Joining {
@@ -45,22 +58,45 @@ impl Joining {
         };
         let aws = url.starts_with("s3://").then(Aws::of_this_shell);
         if aws.is_none() && !Path::new(&url).exists() {
-            return Ok(Self { url, aws, bucket: None, wrapped_keys: None });
+            return Ok(Self { url, aws, bucket: None, found: Found::Nothing });
         }
         let bucket = open(&url, aws.as_ref(), locations)?;
-        let wrapped_keys = bucket.get(KEYS).await?;
-        if wrapped_keys.is_none() && (bucket.get(ID).await?.is_some() || !bucket.list("heads").await?.is_empty()) {
-            return Err(Error::refused(
-                format!("{url} holds a store, but not its {KEYS}"),
-                "Wait until the folder has been copied, or choose an empty place.",
-            ));
-        }
-        Ok(Self { url, aws, bucket: Some(bucket), wrapped_keys })
+        let wrapped = bucket.get(KEYS).await?;
+        let id = bucket.get(ID).await?;
+        let lacks_keys = wrapped.as_ref().is_none_or(Vec::is_empty);
+        let has_logs = lacks_keys && !bucket.list(HEADS).await?.is_empty();
+        let is_own_store = |member: &Membership| match &id {
+            Some(id) if is_an_id(id) => *id == member.keys.store_id().as_bytes(),
+            // Nothing says whose store it is, and nothing in it can be lost.
+            Some(_) => member.url == url && lacks_keys && !has_logs,
+            None => false,
+        };
+        let member = Membership::load(&locations.data).ok().flatten().filter(is_own_store);
+        let own_keys = member.map(|member| member.keys).filter(Keys::can_read);
+        let found = match (wrapped, own_keys) {
+            (Some(wrapped), own) if own.as_ref().is_none_or(|keys| keys.could_be_in(&wrapped)) => {
+                Found::WrappedKeys(wrapped)
+            }
+            (_, Some(keys)) => Found::OwnStore(keys),
+            _ if id.is_some() || has_logs => {
+                return Err(Error::refused(
+                    format!("{url} holds a store, but not its {KEYS}"),
+                    "Wait until the folder has been copied, or choose an empty place. If the file is lost, `recall sync` on a member puts it back.",
+                ));
+            }
+            _ => Found::Nothing,
+        };
+        Ok(Self { url, aws, bucket: Some(bucket), found })
+    }
+
+    /// Whether this starts a new store.
+    pub fn is_first(&self) -> bool {
+        matches!(self.found, Found::Nothing)
     }
 
     /// Whether the passphrase is being chosen, as opposed to checked.
-    pub fn is_first(&self) -> bool {
-        self.wrapped_keys.is_none()
+    pub fn chooses_passphrase(&self) -> bool {
+        !matches!(self.found, Found::WrappedKeys(_))
     }
 
     /// Whether only a shell with fresh credentials will be able to sync.
@@ -68,38 +104,50 @@ impl Joining {
         self.aws.as_ref().is_some_and(|aws| aws.credentials_are_temporary)
     }
 
-    pub async fn with_passphrase(self, folder: &DataFolder, passphrase: &str) -> Result<()> {
-        if let Some(wrapped) = &self.wrapped_keys {
-            let keys = Keys::unwrap(wrapped, passphrase)?;
-            // The first machine may have been stopped between its two writes.
-            if let Some(bucket) = &self.bucket {
-                bucket.create(ID, keys.store_id().into_bytes()).await?;
-            }
-            return self.join(folder, keys);
-        }
-        if passphrase.chars().count() < MIN_PASSPHRASE_CHARS {
+    pub async fn with_passphrase(mut self, folder: &DataFolder, passphrase: &str) -> Result<()> {
+        if self.chooses_passphrase() && passphrase.chars().count() < MIN_PASSPHRASE_CHARS {
             return Err(Error::refused(
                 format!("a passphrase needs {MIN_PASSPHRASE_CHARS} characters or more"),
                 "It is all that guards the store. Four random words do well.",
             ));
         }
-        let (keys, mut made) = (Keys::generate()?, None);
-        let bucket = match &self.bucket {
+        let bucket = match self.bucket.take() {
             Some(bucket) => bucket,
-            None => made.insert(
-                private::create_folder(self.url.as_ref())
-                    .map_err(Error::from)
-                    .and_then(|()| Bucket::folder(&self.url))?,
-            ),
+            None => {
+                private::create_folder(self.url.as_ref())?;
+                Bucket::folder(&self.url)?
+            }
         };
-        if !bucket.create(KEYS, keys.wrap(passphrase)?).await? {
-            return Err(Error::refused(
-                "another machine has just set this store up",
-                "Run the same command again to join it.",
-            ));
+        let (keys, wrapped) = match &self.found {
+            Found::WrappedKeys(wrapped) => {
+                (Keys::unwrap(wrapped, passphrase).map_err(|cause| self.refusal(cause))?, wrapped.clone())
+            }
+            Found::OwnStore(keys) => {
+                let wrapped = keys.wrap(passphrase)?;
+                bucket.put(KEYS, wrapped.clone()).await?;
+                (keys.clone(), wrapped)
+            }
+            Found::Nothing => found_store(&bucket, passphrase).await?,
+        };
+        let id = keys.store_id().into_bytes();
+        if bucket.get(ID).await?.as_ref() != Some(&id) {
+            bucket.put(ID, id).await?;
         }
-        bucket.put(ID, keys.store_id().into_bytes()).await?;
-        self.join(folder, keys)
+        self.join(folder, keys)?;
+        Ok(Copies::of(folder).keep_wrapped_keys(&wrapped)?)
+    }
+
+    fn refusal(&self, cause: Locked) -> Error {
+        match cause {
+            Locked::WrongPassphrase => Error::refused(
+                "that passphrase does not open the store",
+                "Use the one that the first machine chose. Nothing was written.",
+            ),
+            Locked::Damaged => Error::refused(
+                format!("{KEYS} in {} is damaged or half copied", self.url),
+                "Wait until the folder has been copied, or run `recall sync --repair` on a member. Nothing was written.",
+            ),
+        }
     }
 
     pub async fn with_push_key(self, folder: &DataFolder, invitation: &str) -> Result<()> {
@@ -155,25 +203,22 @@ impl Membership {
         self.keys.invitation()
     }
 
-    pub(crate) async fn connect(&self, locations: &Locations) -> Result<Remote> {
-        let bucket = open(&self.url, self.aws.as_ref(), locations)?;
-        let problem = match bucket.get(ID).await? {
-            Some(id) if id == self.keys.store_id().as_bytes() => {
-                return Ok(Remote {
-                    bucket,
-                    keys: Arc::new(self.keys.clone()),
-                    requests: 1.into(),
-                    bytes_received: 0.into(),
-                });
-            }
-            Some(_) => "holds another store than the one that this machine joined",
-            None => "has been emptied, or is not mounted",
-        };
-        Err(Error::refused(
-            format!("{} {problem}", self.url),
-            format!("Nothing here was changed. To use it as it is, run `recall sync init {}`.", self.url),
-        ))
+    pub(crate) fn remote(&self, locations: &Locations) -> Result<Remote> {
+        Ok(Remote::new(open(&self.url, self.aws.as_ref(), locations)?, self.keys.clone()))
     }
+}
+
+/// Returns the new keys, and their wrapped form.
+async fn found_store(bucket: &Bucket, passphrase: &str) -> Result<(Keys, Vec<u8>)> {
+    let keys = Keys::generate()?;
+    let wrapped = keys.wrap(passphrase)?;
+    if bucket.create(KEYS, wrapped.clone()).await?.is_none() {
+        return Err(Error::refused(
+            "another machine has just set this store up",
+            "Run the same command again to join it.",
+        ));
+    }
+    Ok((keys, wrapped))
 }
 
 fn open(url: &str, aws: Option<&Aws>, locations: &Locations) -> Result<Bucket> {

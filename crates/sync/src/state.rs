@@ -5,18 +5,23 @@ use std::{
     io,
 };
 
+use recall_model::Millis;
 use recall_store::{
-    DataFolder, Result, Store,
+    DataFolder, Result,
     archive::{Archive, FileKey},
     dates,
-    library::Position,
+    library::{Mark, Position},
     private,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Report,
-    log::{Chunk, Entry},
+    bucket::Stamp,
+    copies::Copies,
+    keys::Author,
+    log::{Chunk, Entry, PUSH_ONLY, Place},
+    remote::Remote,
 };
 
 const STATE: &str = "sync.json";
@@ -25,22 +30,42 @@ const STATUS: &str = "sync-status.json";
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// The machine and the library that this is true of.
-    owner: String,
+    /// The machine that is the writer.
+    machine: String,
     /// This machine's name in the store, once it has written there.
     pub writer: String,
     pub written: u64,
     /// Entry number `written`, until the store is known to have it.
     pub outbox: Option<Entry>,
-    /// For each other writer, its head's stamp and how many of its entries were asked for.
-    pub read: BTreeMap<String, (String, u64)>,
-    pub waiting_entries: BTreeSet<(String, u64)>,
+
+    /// By writer.
+    pub heads: BTreeMap<String, Head>,
+    /// The entries that were taken in or written. One without a stamp has changed since, and is read again.
+    pub entries: BTreeMap<Place, Option<Stamp>>,
+    /// By name, the data objects that were sound when they were last read or written, and have not changed since.
+    pub objects: BTreeMap<String, Stamp>,
+    /// Some object has been dropped from those, and is not on a list below yet.
+    pub has_doubtful_objects: bool,
+    /// When a bucket was last listed whole.
+    pub listed_at: Millis,
+
+    /// The objects of rows that have yet to be read.
     pub waiting_libraries: BTreeSet<String>,
+    /// Those that have yet to be added to the archive.
     pub waiting_chunks: Vec<Chunk>,
+    /// By name, those that are not known to be sound and free of what was forgotten.
+    pub unchecked_chunks: BTreeMap<String, Chunk>,
+    /// The paths of objects that a repair could not put back. They are still tried, but no longer reported.
+    pub known_losses: BTreeSet<String>,
+
+    /// How far the library has been sent.
     pub library: Position,
+    /// Where the library ended after the last exchange of rows.
+    pub library_mark: Mark,
     /// The names of the rules that the store has.
     pub rules: BTreeSet<String>,
-    pub store_holds_forgotten: bool,
+    /// The names of the rules for which every object has been put on a list above.
+    pub checked_rules: BTreeSet<String>,
     /// What was excluded when files and rows were last held back.
     pub exclusions: BTreeSet<String>,
     /// This machine's files that were sent without what was then excluded.
@@ -49,16 +74,31 @@ pub struct State {
     pub files: BTreeMap<String, (u64, u64)>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Head {
+    /// The most entries that it has ever counted.
+    pub count: u64,
+    /// `None` if it must be read again.
+    pub stamp: Option<Stamp>,
+}
+
 pub fn file_id(file: &str, generation: u32) -> String {
     blake3::hash(format!("{file} {generation}").as_bytes()).to_hex()[..20].to_owned()
 }
 
 impl State {
-    pub async fn load(store: &Store) -> Result<Self> {
-        let owner = format!("{} {}", store.archive.machine(), store.library.identity().await?);
-        Ok(read::<Self>(store.folder(), STATE)
-            .filter(|state| state.owner == owner)
-            .unwrap_or(Self { owner, ..Self::default() }))
+    pub fn load(folder: &DataFolder, machine: &str) -> Self {
+        let mut state: Self = read(folder, STATE).unwrap_or_default();
+        if state.machine.is_empty() {
+            // The first release kept no copies of the entries that it read.
+            state.start_again();
+        }
+        if state.machine != machine {
+            // The host that this data folder came from may go on with its log.
+            state.writer.clear();
+            machine.clone_into(&mut state.machine);
+        }
+        state
     }
 
     pub fn save(&self, folder: &DataFolder) -> io::Result<()> {
@@ -70,8 +110,37 @@ impl State {
         }
     }
 
+    /// Forgets all that it knew of the store.
     pub fn start_again(&mut self) {
-        *self = Self { owner: std::mem::take(&mut self.owner), ..Self::default() };
+        let Self { machine, exclusions, sent_in_part, .. } = std::mem::take(self);
+        *self = Self { machine, exclusions, sent_in_part, ..Self::default() };
+    }
+
+    /// Goes on as a new writer, whose first entry is the one in the outbox, or the next.
+    pub fn leave_log(&mut self, author: Author) -> io::Result<()> {
+        let prefix = if author == Author::PushOnly { PUSH_ONLY } else { "" };
+        self.writer = format!("{prefix}{}", private::random_hex(8)?);
+        self.written = u64::from(self.outbox.is_some());
+        Ok(())
+    }
+
+    /// Has every object read again.
+    pub fn doubt_everything(&mut self) {
+        self.heads.values_mut().for_each(|head| head.stamp = None);
+        self.entries.values_mut().for_each(|stamp| *stamp = None);
+        self.objects.clear();
+        self.has_doubtful_objects = true;
+        self.listed_at = 0;
+    }
+
+    /// Takes note of the data objects that were just read or written.
+    pub fn note_touched(&mut self, remote: &Remote) {
+        for (name, stamp) in remote.take_touched() {
+            match stamp {
+                Some(stamp) => self.objects.insert(name, stamp),
+                None => self.objects.remove(&name),
+            };
+        }
     }
 
     /// If anything is no longer excluded, what was held back is offered again.
@@ -90,6 +159,7 @@ impl State {
     }
 
     pub fn discard(folder: &DataFolder) -> io::Result<()> {
+        Copies::of(folder).discard()?;
         [STATE, STATUS].iter().try_for_each(|name| private::remove(&folder.state(name)))
     }
 

@@ -111,5 +111,5 @@ fn replace(path: &Path, content: &[u8]) -> Result<()> {
     }
     draft.as_file().sync_all()?;
     draft.persist(&real)?;
-    Ok(private::sync_folder(&folder)?)
+    Ok(recall_store::durable::flush_folder(&folder)?)
 }

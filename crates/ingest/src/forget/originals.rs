@@ -81,7 +81,7 @@ fn overwrite(path: &Path, mut sifted: Bytes) -> io::Result<()> {
         new.clear();
         old.clear();
     }
-    file.sync_data()?;
+    recall_store::durable::flush(file.file())?;
     // The agent's own cleanup goes by this time.
     file.file().set_modified(modified)
 }

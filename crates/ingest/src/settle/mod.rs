@@ -2,7 +2,7 @@
 //! title and project known. A session is always settled whole, so the order of arrival cannot matter.
 
 mod join;
-mod projects;
+pub mod projects;
 
 use std::{
     collections::{HashMap, HashSet},

@@ -6,10 +6,15 @@ use std::{
 };
 
 use recall_store::{
-    Folder, Result, Store,
-    library::{Fact, Kind},
+    Folder, Locations, Result, Store,
+    index::Index,
+    library::{Fact, Kind, Library},
+    private,
     repository::{checkout_of, owner_of_worktree, remote_of},
 };
+
+/// Says that a sweep under launchd has passed over folders that macOS guards.
+const UNSEEN: &str = "folders-unseen";
 
 #[derive(Clone, Default)]
 pub struct Project {
@@ -26,6 +31,7 @@ pub struct Projects<'a> {
     found: HashMap<(String, String), Project>,
     /// What was learned about folders, which may not last.
     learned: Vec<Fact>,
+    has_passed_over_folders: bool,
 }
 
 impl<'a> Projects<'a> {
@@ -35,10 +41,20 @@ impl<'a> Projects<'a> {
             repositories.extend(store.library.facts(kind).await?.into_iter().map(|fact| fact.subject));
         }
         let remembered = store.library.folder_projects().await?;
-        Ok(Self { store, remembered, repositories, found: HashMap::new(), learned: Vec::new() })
+        Ok(Self {
+            store,
+            remembered,
+            repositories,
+            found: HashMap::new(),
+            learned: Vec::new(),
+            has_passed_over_folders: false,
+        })
     }
 
     pub async fn save(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.has_passed_over_folders) {
+            private::open(&self.store.folder().state(UNSEEN))?;
+        }
         self.store.library.record(&std::mem::take(&mut self.learned)).await
     }
 
@@ -50,8 +66,9 @@ impl<'a> Projects<'a> {
         let is_here = machine == self.store.archive.machine();
         let project = match self.remembered.get(&key).cloned() {
             Some(path) => {
-                let has_git = is_here && Path::new(&path).join(".git").exists();
-                let is_repository = has_git || self.repositories.contains(&path);
+                let may_look = is_here && self.store.locations.can_look_unasked(path.as_ref());
+                let is_repository =
+                    self.repositories.contains(&path) || (may_look && Path::new(&path).join(".git").exists());
                 // The first release remembered a worktree that was gone as a project of its own.
                 let is_worktree = !is_repository && owner_of_worktree(&path).is_some();
                 if is_worktree { by_name(&path) } else { Project { path, is_repository } }
@@ -62,23 +79,56 @@ impl<'a> Projects<'a> {
         project
     }
 
-    /// `None` if the folder is gone or the look was denied. Neither is an answer, so neither is remembered.
     fn ask_disk(&mut self, machine: &str, folder: &str) -> Option<Project> {
-        let project = match checkout_of(Path::new(folder), &self.store.locations.home).ok()? {
-            Some(checkout) => Project { path: Folder::at(checkout.main).shown(), is_repository: true },
-            None if Path::new(folder).is_absolute() && Path::new(folder).is_dir() => {
-                by_name(&Folder::at(folder).shown())
-            }
-            None => return None,
-        };
-        self.learned.push(Fact::new(Kind::Folder, folder, machine, Some(&project.path)));
-        if project.is_repository && self.repositories.insert(project.path.clone()) {
-            self.learned.push(Fact::new(Kind::Repository, &project.path, machine, Some("")));
-            let remote = remote_of(project.path.as_ref());
-            self.learned.extend(remote.map(|remote| Fact::new(Kind::Remote, &project.path, machine, Some(&remote))));
+        if !self.store.locations.can_look_unasked(folder.as_ref()) {
+            self.has_passed_over_folders = true;
+            return None;
         }
+        let project = on_disk(folder, &self.store.locations.home)?;
+        let is_new_repository = project.is_repository && self.repositories.insert(project.path.clone());
+        let facts = facts_of(&project, folder, machine);
+        self.learned.extend(facts.into_iter().filter(|fact| is_new_repository || fact.kind == Kind::Folder));
         Some(project)
     }
+}
+
+/// For the hook, which runs with the terminal's permissions, and while the folder is still there.
+pub async fn note_project(library: &Library, locations: &Locations, folder: &str) -> Result<()> {
+    if library.has_fact(Kind::Folder, folder, library.machine()).await? {
+        return Ok(());
+    }
+    let Some(project) = on_disk(folder, &locations.home) else { return Ok(()) };
+    library.record(&facts_of(&project, folder, library.machine())).await
+}
+
+/// A sweep from the terminal looks into the folders that those under launchd passed over.
+pub async fn look_again(store: &Store, index: &Index) -> Result<()> {
+    let mark = store.folder().state(UNSEEN);
+    if !store.locations.is_unattended && mark.exists() {
+        index.unsettle_unseen_folders().await?;
+        private::remove(&mark)?;
+    }
+    Ok(())
+}
+
+/// `None` if the folder is gone or the look was denied. Neither is an answer, so neither is remembered.
+fn on_disk(folder: &str, home: &Path) -> Option<Project> {
+    let path = Path::new(folder);
+    match checkout_of(path, home).ok()? {
+        Some(checkout) => Some(Project { path: Folder::at(checkout.main).shown(), is_repository: true }),
+        None if path.is_absolute() && path.is_dir() => Some(by_name(&Folder::at(folder).shown())),
+        None => None,
+    }
+}
+
+fn facts_of(project: &Project, folder: &str, machine: &str) -> Vec<Fact> {
+    let mut facts = vec![Fact::new(Kind::Folder, folder, machine, Some(&project.path))];
+    if project.is_repository {
+        facts.push(Fact::new(Kind::Repository, &project.path, machine, Some("")));
+        let remote = remote_of(project.path.as_ref());
+        facts.extend(remote.map(|remote| Fact::new(Kind::Remote, &project.path, machine, Some(&remote))));
+    }
+    facts
 }
 
 fn by_name(folder: &str) -> Project {

@@ -120,7 +120,7 @@ impl Worker {
             (state.source_size, state.source_modified) = (source.size, source.modified);
         }
         if !self.archive.path(&job.key).exists() {
-            // An excluded file is noted, so that it is not judged again until it changes.
+            // It is excluded, or archived from before a move. It is noted, so that it is left alone until it changes.
             if state != job.known.unwrap_or_default() && state != FileState::default() {
                 self.send(Message::Indexed(Box::new(FileRow::new(job.key.clone(), state))));
             }
@@ -291,7 +291,7 @@ impl Worker {
                 (SourceFile { key: key.clone(), path: source.path.with_file_name(path), ..source.clone() }, Vec::new());
             self.sieve.open(&paste).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
         });
-        let bytes = beside.or_else(|| self.archive.read(&key).ok()?.read_all().ok())?;
+        let bytes = beside.or_else(|| self.archive.read_from_any_machine(&key).ok()??.read_all().ok())?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 

@@ -29,7 +29,7 @@ use crate::{
     documents,
     forget::shortcuts,
     roots::roots,
-    settle::Settler,
+    settle::{Settler, projects},
 };
 
 pub const SWEEP_LOCK: &str = "sweep";
@@ -80,6 +80,10 @@ impl Sweep<'_> {
 
     async fn locked(&self, store: &Store, config: &Config) -> Result<Report> {
         self.make_shortcuts(store, config).await?;
+        store.library.notice_if_unerased().await?;
+        if self.thorough || self.rebuild || Rule::is_unfinished(store.folder()) {
+            damage::return_lost_prompts(store).await?;
+        }
         let is_upgrade = store.index.has_predecessor() && !store.index.exists();
         if is_upgrade && Rule::load(store.folder())?.takes_records() {
             // The first release left the summaries and titles that retell a forgotten turn.
@@ -148,6 +152,7 @@ impl Sweep<'_> {
         store.library.drain_spool().await?;
         index.follow_library().await?;
         index.follow_exclusions(&sieve.exclusions().entries()).await?;
+        projects::look_again(store, &index).await?;
         let known = index.file_states().await?;
         let archived = match listing.or_else(|| known.is_empty().then(list_archive)) {
             Some(listing) => Some(listing.await.map_err(std::io::Error::other)??),
@@ -156,7 +161,7 @@ impl Sweep<'_> {
         let thorough = archived.is_some();
         let (sources, problems) = found.await.map_err(std::io::Error::other)?;
         let report = Report { files_found: sources.len(), problems, ..Report::default() };
-        let [current, mut earlier] = plan::jobs(sources, &known, archived);
+        let [current, mut earlier] = plan::jobs(&store.archive, sources, &known, archived);
 
         let mut run = Run {
             sweep: self,
@@ -230,7 +235,7 @@ impl Run<'_> {
             }
             let should_show = shown.elapsed() > SHOW_EVERY;
             if weight > BATCH_BYTES || should_show {
-                self.report.turns_written += self.index.write(std::mem::take(&mut batch)).await?;
+                self.write(std::mem::take(&mut batch)).await?;
                 weight = 0;
             }
             if should_show {
@@ -239,9 +244,16 @@ impl Run<'_> {
             }
         }
         if !batch.is_empty() {
-            self.report.turns_written += self.index.write(batch).await?;
+            self.write(batch).await?;
         }
         Ok(retired)
+    }
+
+    /// The index never mentions bytes that a power cut could still take from the archive.
+    async fn write(&mut self, batch: Batch) -> Result<()> {
+        self.store.archive.flush()?;
+        self.report.turns_written += self.index.write(batch).await?;
+        Ok(())
     }
 
     fn start_workers(&self, jobs: Vec<Job>) -> mpsc::Receiver<Message> {
@@ -279,6 +291,7 @@ pub fn archive_files(archive: &Archive, sieve: &Sieve, files: &[SourceFile]) -> 
             Err(KeepError::Archive(error)) => return Err(error.into()),
         }
     }
+    archive.flush()?;
     Ok(problems)
 }
 

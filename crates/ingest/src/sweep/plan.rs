@@ -5,7 +5,10 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use recall_store::{archive::FileKey, index::FileState};
+use recall_store::{
+    archive::{Archive, FileKey},
+    index::FileState,
+};
 use recall_transcript::Role;
 
 use super::job::Job;
@@ -14,6 +17,7 @@ use crate::{SourceFile, sources::role};
 /// Jobs for current files, newest first, and for earlier generations. With `archived`, the
 /// archive's files and their sizes, it also finds those that the index does not reflect.
 pub fn jobs(
+    archive: &Archive,
     sources: Vec<SourceFile>,
     known: &HashMap<i64, FileState>,
     archived: Option<Vec<(FileKey, u64)>>,
@@ -22,9 +26,13 @@ pub fn jobs(
     let mut jobs = Vec::new();
     for source in sources {
         let state = known.get(&source.key.id()).copied();
-        let stored_size = stored_sizes.as_mut().map(|sizes| sizes.remove(&source.key).unwrap_or(0) as i64);
-        let archive_differs =
-            stored_size.is_some_and(|size| size == 0 || state.is_none_or(|state| state.stored_size != size));
+        let archive_differs = stored_sizes.as_mut().is_some_and(|sizes| match sizes.remove(&source.key) {
+            Some(size) => size == 0 || state.is_none_or(|state| state.stored_size != size as i64),
+            None => {
+                let was_never_here = state.is_some_and(|state| state.stored_size == 0);
+                !(was_never_here && archive.earlier_keys(&source.key).any(|key| sizes.contains_key(&key)))
+            }
+        });
         if archive_differs
             || state.is_none_or(|state| (state.source_size, state.source_modified) != (source.size, source.modified))
         {

@@ -152,8 +152,8 @@ INSERT INTO words (words, rank) VALUES ('hashsize', 6291456), ('automerge', 8);
 CREATE TABLE spellings (word TEXT PRIMARY KEY, stem TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
 -- How much of the library has been taken in, and a number that moves whenever a session is settled.
-CREATE TABLE progress (library TEXT NOT NULL, prompts INTEGER NOT NULL, changes INTEGER NOT NULL, revision INTEGER NOT NULL) STRICT;
-INSERT INTO progress VALUES ('', 0, 0, random() >> 8);
+CREATE TABLE progress (library TEXT NOT NULL, revision INTEGER NOT NULL) STRICT;
+INSERT INTO progress VALUES ('{}', random() >> 8);
 
 -- One row per API response, however many records and files repeat it. A subagent's has no turn_key.
 CREATE TABLE responses (

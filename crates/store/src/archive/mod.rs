@@ -18,7 +18,7 @@ use recall_model::Agent;
 pub use rewrite::{pack, unpack};
 pub use writer::{KeepError, Kept};
 
-use crate::{DataFolder, Lock, private};
+use crate::{DataFolder, Lock, durable, private};
 
 /// The root for files that came from outside any agent's folder: `imported/<agent>/<path>`.
 pub const IMPORTED: &str = "imported";
@@ -30,6 +30,8 @@ const UNFINISHED: &str = "sweep-unfinished";
 pub struct Archive {
     folder: DataFolder,
     machine: String,
+    /// The ids that this data folder had on other hosts.
+    earlier_machines: Vec<String>,
 }
 
 /// An archived file's name: `<machine>/<root>/<path>`, and `.<generation>` if it is an earlier one.
@@ -38,16 +40,39 @@ pub struct FileKey(String);
 
 impl Archive {
     pub fn open(folder: &DataFolder) -> io::Result<Self> {
-        Ok(Self { folder: folder.clone(), machine: folder.machine()? })
+        let machine = folder.machine()?;
+        Ok(Self { folder: folder.clone(), machine, earlier_machines: folder.earlier_machines()? })
     }
 
     /// The archive in a backup, to read from. Nothing is written there.
     pub fn in_backup(folder: &DataFolder) -> Self {
-        Self { folder: folder.clone(), machine: String::new() }
+        Self { folder: folder.clone(), machine: String::new(), earlier_machines: Vec::new() }
     }
 
     pub fn machine(&self) -> &str {
         &self.machine
+    }
+
+    /// Whether `machine` is this one, now or before its data folder moved to this host.
+    pub fn is_own(&self, machine: &str) -> bool {
+        machine == self.machine || self.earlier_machines.iter().any(|earlier| earlier == machine)
+    }
+
+    /// The keys that one of this machine's files had before the data folder moved to this host.
+    pub fn earlier_keys(&self, key: &FileKey) -> impl Iterator<Item = FileKey> {
+        self.earlier_machines.iter().map(|machine| key.on_machine(machine))
+    }
+
+    /// The machines whose files are here.
+    pub fn machines(&self) -> io::Result<Vec<String>> {
+        let folders = private::list(&self.folder.join("archive"))?;
+        let names = folders.iter().filter_map(|folder| folder.file_name()?.to_str());
+        Ok(names.filter(|name| *name != "rules").map(str::to_owned).collect())
+    }
+
+    /// Makes durable what has been kept or appended. Call it before anything else mentions those bytes.
+    pub fn flush(&self) -> io::Result<()> {
+        durable::flush_folder(self.folder.path())
     }
 
     /// The key for one of this machine's files.
@@ -122,6 +147,10 @@ impl FileKey {
         };
         (key.split('/').count() >= 3 && key.split('/').all(is_plain) && !key.starts_with("rules/"))
             .then(|| Self(key.to_owned()))
+    }
+
+    fn on_machine(&self, machine: &str) -> Self {
+        Self(format!("{machine}{}", &self.0[self.machine().len()..]))
     }
 
     fn at_generation(&self, generation: u32) -> Self {

@@ -10,6 +10,7 @@ use super::{
     Archive, FileKey,
     member::{self, Member},
 };
+use crate::private::if_present;
 
 pub struct ArchivedFile {
     pub(super) file: File,
@@ -27,6 +28,19 @@ pub(super) struct Damage {
 impl Archive {
     pub fn read(&self, key: &FileKey) -> io::Result<ArchivedFile> {
         ArchivedFile::new(File::open(self.path(key))?)
+    }
+
+    /// For a side file. A session that went on elsewhere has left its earlier ones where it began.
+    pub fn read_from_any_machine(&self, key: &FileKey) -> io::Result<Option<ArchivedFile>> {
+        if let Some(file) = if_present(self.read(key))? {
+            return Ok(Some(file));
+        }
+        for machine in self.machines()? {
+            if let Some(file) = if_present(self.read(&key.on_machine(&machine)))? {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
     }
 
     /// Inflates everything. Returns the archived length, and the source offset of the first damage.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Archive, ArchivedFile, FileKey, member};
-use crate::private;
+use crate::{durable, private};
 
 impl Archive {
     /// Replaces a file's content all at once. `content` is called with the file locked, and `None` leaves it alone.
@@ -36,6 +36,7 @@ impl Archive {
     }
 
     /// Adds whole members that another machine wrote. They must continue the file, and be sound.
+    /// [`Self::flush`] makes them durable.
     pub fn append_members(&self, key: &FileKey, members: &[u8]) -> io::Result<()> {
         let _only_writer = self.lock(key)?;
         let path = self.path(key);
@@ -45,8 +46,8 @@ impl Archive {
         archived.file.set_len(end)?;
         io::Seek::seek(&mut archived.file, io::SeekFrom::Start(end))?;
         archived.file.write_all(members)?;
-        archived.file.sync_data()?;
-        if end == 0 { private::sync_folder(private::parent(&path)) } else { Ok(()) }
+        durable::hand_over(archived.file.file())?;
+        if end == 0 { durable::hand_over_folder(private::parent(&path)) } else { Ok(()) }
     }
 
     /// 0 if there is no such file.

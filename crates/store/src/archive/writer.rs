@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{Archive, ArchivedFile, FileKey, member, reader::Damage};
-use crate::private;
+use crate::{durable, private};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Kept {
@@ -37,7 +37,7 @@ impl From<KeepError> for crate::Error {
 }
 
 impl Archive {
-    /// Makes the archived file equal to its source, durably, and loses nothing that it held.
+    /// Makes the archived file equal to its source, and loses nothing that it held. [`Self::flush`] makes that durable.
     ///
     /// All source bytes come through `open`, for comparing as well as for writing. `trusted` is how
     /// much an earlier call is known to have finished: the rest may have met a power cut, and is checked.
@@ -49,8 +49,11 @@ impl Archive {
         trusted: Option<u64>,
     ) -> Result<Kept, KeepError> {
         let _only_writer = self.lock(key)?;
-        let mut source = open().map_err(KeepError::Source)?;
         let path = self.path(key);
+        if !path.exists() && self.holds_from_before_move(key, &open)? {
+            return Ok(Kept::default());
+        }
+        let mut source = open().map_err(KeepError::Source)?;
         let mut archived = ArchivedFile::new(private::open(&path)?)?;
         let mut kept = Kept { length: archived.length(), ..Kept::default() };
         if !starts_with(&mut source, &archived).map_err(KeepError::Source)? {
@@ -65,11 +68,28 @@ impl Archive {
             (kept.mended, kept.length) = (true, damage.offset);
         }
         let appended = append(&mut source, &mut archived, &mut kept);
-        archived.file.sync_data()?;
+        durable::hand_over(archived.file.file())?;
         if trusted.is_none_or(|trusted| trusted == 0) || kept.earlier.is_some() {
-            private::sync_folder(private::parent(&path))?;
+            durable::hand_over_folder(private::parent(&path))?;
         }
         appended.map(|()| Kept { stored_size: archived.size, ..kept })
+    }
+
+    /// Whether the source is archived, whole and sound, under an id that this machine had on another host.
+    fn holds_from_before_move<R: Read>(
+        &self,
+        key: &FileKey,
+        open: impl Fn() -> io::Result<R>,
+    ) -> Result<bool, KeepError> {
+        for earlier in self.earlier_keys(key) {
+            let Some(mut archived) = private::if_present(self.read(&earlier))? else { continue };
+            let is_equal =
+                open().and_then(|mut source| Ok(starts_with(&mut source, &archived)? && skip(&mut source, 1)? == 0));
+            if is_equal.map_err(KeepError::Source)? && archived.first_damage(0)?.is_none() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Starts a new generation that holds the same bytes.
@@ -110,8 +130,8 @@ fn set_aside(archived: &mut ArchivedFile, damage: Damage, path: &Path) -> io::Re
     let mut aside = private::open(&path.with_extension(format!("damaged-{}", private::random_hex(4)?)))?;
     archived.file.seek(SeekFrom::Start(damage.position))?;
     io::copy(&mut archived.file, &mut aside)?;
-    aside.sync_all()?;
-    private::sync_folder(private::parent(path))?;
+    durable::flush(aside.file())?;
+    durable::flush_folder(private::parent(path))?;
     archived.size = damage.position;
     archived.file.set_len(damage.position)
 }

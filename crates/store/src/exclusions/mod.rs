@@ -88,6 +88,25 @@ impl Exclusions {
         private::write(&path, &serde_json::to_vec_pretty(&self.remembered)?)
     }
 
+    /// Adds these, which are another data folder's, to the settings at `locations`. Returns the entries that were new.
+    pub fn add_to(&self, locations: &Locations) -> crate::Result<Vec<String>> {
+        let before = Self::load(locations).entries();
+        let mut added = Vec::new();
+        for entry in self.entries().difference(&before) {
+            let folder = locations.expand(entry.as_ref());
+            if folder.is_absolute() {
+                Config::set_excluded(locations, &folder, true)?;
+                added.push(entry.clone());
+            }
+        }
+        let mut own = Self::load(locations);
+        for (entry, folders) in &mut own.remembered {
+            folders.extend(self.remembered.get(entry).into_iter().flatten().cloned());
+        }
+        own.remember(locations)?;
+        Ok(added)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }

@@ -109,6 +109,12 @@ impl Index {
         Ok(db)
     }
 
+    pub(crate) async fn close(&self) {
+        if let Some((_, pool)) = self.open.lock().await.take() {
+            pool.close().await;
+        }
+    }
+
     fn pool(&self, name: &str) -> SqlitePool {
         // A power cut may lose the last commits, and the next sweep makes them again.
         let options = sql::options(&self.path(name)).synchronous(SqliteSynchronous::Normal);

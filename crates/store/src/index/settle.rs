@@ -8,7 +8,13 @@ use serde::Serialize;
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{Index, Sighting, Source, TurnRow, extras, session_number, write};
-use crate::{Result, archive::FileKey, search::Tokenizer, sql};
+use crate::{
+    Result,
+    archive::FileKey,
+    library::{HOOK, Mark, PROMPTS, Position, Rows},
+    search::Tokenizer,
+    sql,
+};
 
 const SESSIONS_AT_ONCE: i64 = 250;
 
@@ -88,25 +94,19 @@ pub struct Settlement {
 }
 
 impl Index {
-    /// Takes in the prompts and edits that the library gained.
+    /// Takes in the prompts and edits that the library gained. One that was replaced is read from its start.
     pub async fn follow_library(&self) -> Result<()> {
         let mut db = self.connect().await?;
-        let positions = sqlx::query_as(
-            "SELECT i.id, iif(p.library = i.id, p.prompts, 0), iif(p.library = i.id, p.changes, 0),
-                    (SELECT coalesce(max(seq), 0) FROM library.prompts), (SELECT coalesce(max(seq), 0) FROM library.changes)
-             FROM progress p, library.identity i",
-        );
-        let (library, prompts, changes, last_prompt, last_change): (String, i64, i64, i64, i64) =
-            positions.fetch_one(&mut *db).await?;
-        if (prompts, changes) == (last_prompt, last_change) {
+        let followed: String = sqlx::query_scalar("SELECT library FROM progress").fetch_one(&mut *db).await?;
+        let followed: Mark = sql::from_json(&followed);
+        let mark = Mark::of(&mut db).await?;
+        if mark == followed {
             return Ok(());
         }
-        // A library that is behind the index was restored from a snapshot.
-        let (prompts, changes) =
-            if prompts > last_prompt || changes > last_change { (0, 0) } else { (prompts, changes) };
+        let from = if followed.is_reached(&mut db).await? { followed.position } else { Position::default() };
         let mut db = db.begin_with("BEGIN IMMEDIATE").await?;
         let caught = "SELECT id, source, machine, agent, session_id, cwd, prompt_id, at, text, same_as, 0 AS is_stray FROM library.prompts WHERE seq > ? AND seq <= ?";
-        let caught = sqlx::query(caught).bind(prompts).bind(last_prompt).fetch_all(&mut *db).await?;
+        let caught = sqlx::query(caught).bind(from.prompts).bind(mark.position.prompts).fetch_all(&mut *db).await?;
         let caught: Vec<_> = caught.iter().map(sighting).collect::<Result<_>>()?;
         write::write_sightings(&mut db, caught.iter().collect()).await?;
         let edited = sqlx::query(
@@ -115,11 +115,35 @@ impl Index {
                  JOIN turns t ON t.key = coalesce(g.turn_key, c.subject) WHERE c.seq > ?1 AND c.kind IN ('edit', 'note')
                  UNION SELECT session FROM turns WHERE ?1 = 0 AND extras != 0)",
         );
-        edited.bind(changes).execute(&mut *db).await?;
-        super::documents::follow_notes(&mut db, changes).await?;
-        let progress = sqlx::query("UPDATE progress SET library = ?, prompts = ?, changes = ?");
-        progress.bind(library).bind(last_prompt).bind(last_change).execute(&mut *db).await?;
+        edited.bind(from.changes).execute(&mut *db).await?;
+        super::documents::follow_notes(&mut db, from.changes).await?;
+        sqlx::query("UPDATE progress SET library = ?, revision = revision + ?")
+            .bind(sql::json(&mark))
+            .bind(from == Position::default())
+            .execute(&mut *db)
+            .await?;
         Ok(db.commit().await?)
+    }
+
+    /// The prompts that the hook caught and the library no longer has, because an earlier copy of it was put back.
+    pub async fn prompts_missing_from_library(&self) -> Result<Rows> {
+        let missing = format!(
+            "SELECT {PROMPTS} FROM (
+                SELECT g.*, s.session_id, NULL AS response FROM sightings g JOIN sessions s ON s.id = g.session
+                WHERE source = '{HOOK}' AND g.id NOT IN (SELECT id FROM library.prompts))"
+        );
+        let missing: String =
+            sqlx::query_scalar(sqlx::AssertSqlSafe(missing)).fetch_one(&mut *self.connect().await?).await?;
+        Ok(Rows { prompts: sql::parse(&missing)?, ..Rows::default() })
+    }
+
+    /// Has the sessions settled again whose folders were never looked into, or not when they were last settled.
+    pub async fn unsettle_unseen_folders(&self) -> Result<()> {
+        let unseen = "UPDATE sessions SET unsettled = 1 WHERE id IN (
+            SELECT session FROM turns t JOIN sessions s ON s.id = t.session
+            WHERE NOT EXISTS (SELECT 1 FROM library.facts WHERE kind = 'folder' AND subject = t.cwd AND value = s.project))";
+        sqlx::query(unseen).execute(&mut *self.connect().await?).await?;
+        Ok(())
     }
 
     /// Some of the sessions that changed. None means that all are settled.

@@ -9,14 +9,19 @@ use sqlx::{Connection, SqliteConnection};
 use super::{
     Library, MIGRATIONS, SnapshotFile,
     exchange::{self, Position, Rows},
+    mark::renew_identity,
 };
-use crate::{Error, Result, Rule, sql};
+use crate::{Error, Result, Rule, private, sql};
+
+/// Holds the identity that the library was given when it was last erased.
+const ERASED: &str = "library-erased";
 
 impl Library {
     /// Returns the snapshots that could not be opened, and so may still hold it.
     pub async fn erase(&self, rule: &Rule) -> Result<Vec<std::path::PathBuf>> {
         let _no_new_snapshot = self.folder.wait_for_lock("snapshot").await?;
         erase(&mut *self.connection().await?, rule).await?;
+        self.note_erased().await?;
         let mut unreadable = Vec::new();
         for snapshot in SnapshotFile::list(&self.folder)? {
             match erase_in_snapshot(&snapshot.path, rule).await {
@@ -29,6 +34,23 @@ impl Library {
         Ok(unreadable)
     }
 
+    /// Has the next sweep erase again if a copy of the library from before a `forget` has been put back.
+    pub async fn notice_if_unerased(&self) -> Result<()> {
+        match private::if_present(fs_err::read(self.folder.state(ERASED)))? {
+            Some(identity) if identity != self.identity().await?.as_bytes() => Rule::mark_unfinished(&self.folder)?,
+            None if !Rule::names(&self.folder)?.is_empty() => {
+                renew_identity(&mut *self.connection().await?).await?;
+                self.note_erased().await?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn note_erased(&self) -> Result<()> {
+        Ok(private::write(&self.folder.state(ERASED), self.identity().await?.as_bytes())?)
+    }
+
     /// How many prompts and changes hold something that `rule` forgets.
     pub async fn count_forgotten(&self, rule: &Rule) -> Result<usize> {
         let (old, _) = affected(&mut *self.connection().await?, rule, &rule.masker()).await?;
@@ -37,13 +59,13 @@ impl Library {
 }
 
 async fn erase_in_snapshot(path: &Path, rule: &Rule) -> Result<()> {
-    // Its time says which snapshot is the newest.
+    // For one that a person named, this is the only record of when it was taken.
     let taken = fs_err::metadata(path)?.modified()?;
     sql::migrate(path, MIGRATIONS).await?;
     let mut db = SqliteConnection::connect_with(&sql::options(path).pragma("journal_mode", "DELETE")).await?;
     erase(&mut db, rule).await?;
     db.close().await?;
-    Ok(crate::private::open(path)?.file().set_modified(taken)?)
+    Ok(private::open(path)?.file().set_modified(taken)?)
 }
 
 /// The rows that must change, as they are and as they will be.
@@ -90,6 +112,7 @@ async fn erase(db: &mut SqliteConnection, rule: &Rule) -> Result<()> {
         sqlx::raw_sql("UPDATE recalls SET asked = '', text = ''; DELETE FROM digests").execute(&mut *work).await?;
     }
     erase_log(&mut work, rule).await?;
+    renew_identity(&mut work).await?;
     work.commit().await?;
 
     sqlx::raw_sql("VACUUM").execute(&mut *db).await?;

@@ -1,9 +1,11 @@
 //! The library's rows as plain values: for other machines, for backups and for older tools' text.
 
+use std::collections::HashSet;
+
 use recall_model::{Agent, Millis, Note, SessionKey, TurnId};
 use recall_secrets::{Masker, Shape};
 use serde::{Deserialize, Serialize};
-use sqlx::{Connection, SqliteConnection};
+use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
 use super::{Kind, Library};
 use crate::{Clock, Result, Rule, sql};
@@ -47,13 +49,24 @@ pub struct Rows {
 /// How far the library has been read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
-    changes: i64,
-    prompts: i64,
+    pub(crate) changes: i64,
+    pub(crate) prompts: i64,
 }
 
 impl Rows {
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.prompts.is_empty()
+    }
+
+    /// A name for each row, which is the same on every machine and quotes none of its text.
+    pub fn ids(&self) -> Vec<String> {
+        self.changes.iter().map(ChangeRow::row_id).chain(self.prompts.iter().map(PromptRow::row_id)).collect()
+    }
+
+    /// Keeps the rows whose ids are wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&String) -> bool) {
+        self.changes.retain(|change| is_wanted(&change.row_id()));
+        self.prompts.retain(|prompt| is_wanted(&prompt.row_id()));
     }
 
     /// Drops and masks what was forgotten. Returns whether there was any.
@@ -78,6 +91,10 @@ impl Rows {
 const SEGMENTS: Shape = Shape { structure: &["kind", "key", "call_id", "change"], payloads: &[] };
 
 impl ChangeRow {
+    fn row_id(&self) -> String {
+        format!("{}:{}", self.machine, self.clock)
+    }
+
     /// The folder that it is about, if it is about one: a project's name, its remote, or a note saved in it.
     pub fn folder(&self) -> Option<String> {
         const OF_FOLDERS: [Kind; 5] = [Kind::Alias, Kind::Merge, Kind::Folder, Kind::Remote, Kind::Repository];
@@ -107,6 +124,11 @@ impl ChangeRow {
 }
 
 impl PromptRow {
+    /// A row is replaced when its response grows.
+    fn row_id(&self) -> String {
+        format!("{}:{}", self.id, self.response.as_ref().map_or(0, String::len))
+    }
+
     pub fn session(&self) -> SessionKey {
         SessionKey::new(self.agent, &self.session_id)
     }
@@ -120,9 +142,18 @@ impl PromptRow {
 }
 
 impl Library {
-    /// Changes when the library is replaced, and positions in it lose their meaning.
-    pub async fn identity(&self) -> Result<String> {
-        Ok(sqlx::query_scalar("SELECT id FROM identity").fetch_one(&mut *self.connection().await?).await?)
+    /// Those of the rows with these [`Rows::ids`] that are here.
+    pub async fn rows_with(&self, ids: &HashSet<String>) -> Result<Rows> {
+        let parts: Vec<(&str, i64)> = ids.iter().filter_map(|id| parts_of(id)).collect();
+        let found = format!(
+            "SELECT (SELECT {CHANGES} FROM changes WHERE (clock, machine) IN (SELECT value ->> 1, value ->> 0 FROM json_each(?1))),
+                    (SELECT {PROMPTS} FROM prompts WHERE id IN (SELECT value ->> 0 FROM json_each(?1)))"
+        );
+        let found = sqlx::query_as(AssertSqlSafe(found)).bind(sql::json(&parts));
+        let (changes, prompts): (String, String) = found.fetch_one(&mut *self.connection().await?).await?;
+        let mut rows = Rows { changes: sql::parse(&changes)?, prompts: sql::parse(&prompts)? };
+        rows.retain(|id| ids.contains(id));
+        Ok(rows)
     }
 
     /// Some of the rows after `position`, which moves past them. None means that there are no more.
@@ -157,27 +188,30 @@ impl Library {
     }
 }
 
+fn parts_of(row_id: &str) -> Option<(&str, i64)> {
+    let (name, number) = row_id.rsplit_once(':')?;
+    Some((name, number.parse().ok()?))
+}
+
+/// A table's rows as a JSON list.
+const CHANGES: &str = "json_group_array(json_object('machine', machine, 'clock', clock, 'kind', kind,
+    'subject', subject, 'name', name, 'value', value, 'replaces', replaces))";
+pub(crate) const PROMPTS: &str = "json_group_array(json_object('id', id, 'source', source, 'machine', machine, 'agent', agent,
+    'session_id', session_id, 'cwd', cwd, 'prompt_id', prompt_id, 'at', at, 'text', text, 'response', response, 'same_as', same_as))";
+
 pub(super) async fn read(db: &mut SqliteConnection, position: &mut Position) -> Result<Rows> {
-    let changes = sqlx::query_as(
-        "SELECT coalesce(max(seq), ?1), json_group_array(json_object('machine', machine, 'clock', clock, 'kind', kind,
-            'subject', subject, 'name', name, 'value', value, 'replaces', replaces))
-         FROM (SELECT * FROM changes WHERE seq > ?1 ORDER BY seq LIMIT 2000)",
+    let changes = format!(
+        "SELECT coalesce(max(seq), ?1), {CHANGES} FROM (SELECT * FROM changes WHERE seq > ?1 ORDER BY seq LIMIT 2000)"
     );
-    let (last_change, changes): (i64, String) = changes.bind(position.changes).fetch_one(&mut *db).await?;
-    let prompts = sqlx::query_as(
-        "SELECT coalesce(max(seq), ?1), json_group_array(json_object('id', id, 'source', source, 'machine', machine, 'agent', agent,
-            'session_id', session_id, 'cwd', cwd, 'prompt_id', prompt_id, 'at', at, 'text', text, 'response', response, 'same_as', same_as))
-         FROM (SELECT * FROM prompts WHERE seq > ?1 ORDER BY seq LIMIT 500)",
+    let (last_change, changes): (i64, String) =
+        sqlx::query_as(AssertSqlSafe(changes)).bind(position.changes).fetch_one(&mut *db).await?;
+    let prompts = format!(
+        "SELECT coalesce(max(seq), ?1), {PROMPTS} FROM (SELECT * FROM prompts WHERE seq > ?1 ORDER BY seq LIMIT 500)"
     );
-    let (last_prompt, prompts): (i64, String) = prompts.bind(position.prompts).fetch_one(&mut *db).await?;
+    let (last_prompt, prompts): (i64, String) =
+        sqlx::query_as(AssertSqlSafe(prompts)).bind(position.prompts).fetch_one(&mut *db).await?;
     *position = Position { changes: last_change, prompts: last_prompt };
-    let rows = || {
-        serde_json::Result::Ok(Rows {
-            changes: serde_json::from_str(&changes)?,
-            prompts: serde_json::from_str(&prompts)?,
-        })
-    };
-    Ok(rows().map_err(std::io::Error::from)?)
+    Ok(Rows { changes: sql::parse(&changes)?, prompts: sql::parse(&prompts)? })
 }
 
 pub(super) async fn write(db: &mut SqliteConnection, rows: &Rows) -> Result<u64> {

@@ -101,9 +101,12 @@ impl Library {
             return Ok(0);
         }
         let rows: Vec<_> = facts.iter().map(|fact| (fact.kind.key(), &fact.subject, &fact.name, &fact.value)).collect();
+        // While some clock is over a second ahead of the time, a random step is added. Without it, a library that was
+        // put back would give new changes the clocks of those that it lost.
         let changes = sqlx::query(
             "INSERT INTO changes (machine, clock, kind, subject, name, value, replaces)
-             SELECT ?1, (SELECT max(?2, coalesce(max(clock), 0) + 1) FROM changes) + new.key,
+             SELECT ?1, (SELECT max(?2, latest + 1 + iif(latest > ?2 + (1000 << 16), random() & 0xffffff, 0))
+                         FROM (SELECT coalesce(max(clock), 0) AS latest FROM changes)) + new.key,
                     new.value ->> 0, new.value ->> 1, new.value ->> 2, new.value ->> 3, old.machine || ':' || old.clock
              FROM json_each(?3) new
              LEFT JOIN facts old ON (old.kind, old.subject, old.name) = (new.value ->> 0, new.value ->> 1, new.value ->> 2)
@@ -122,6 +125,17 @@ impl Library {
         let facts = sqlx::query_as("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
         let rows = facts.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
         Ok(rows.into_iter().map(|(subject, name, value)| Fact { kind, subject, name, value }).collect())
+    }
+
+    pub async fn has_fact(&self, kind: Kind, subject: &str, name: &str) -> Result<bool> {
+        let fact = sqlx::query("SELECT 1 FROM facts WHERE (kind, subject, name) = (?, ?, ?)");
+        Ok(fact
+            .bind(kind.key())
+            .bind(subject)
+            .bind(name)
+            .fetch_optional(&mut *self.connection().await?)
+            .await?
+            .is_some())
     }
 
     /// Whether anything was deleted, edited, muted or removed since `at`, on any machine.

@@ -3,6 +3,7 @@
 mod erase;
 mod exchange;
 mod facts;
+mod mark;
 mod prompts;
 mod recalls;
 mod recovery;
@@ -13,8 +14,10 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use exchange::PROMPTS;
 pub use exchange::{ChangeRow, Position, PromptRow, Rows};
 pub use facts::{Fact, Kind};
+pub use mark::Mark;
 pub use recalls::{Digest, Recall, RecallKind};
 pub use recovery::Recovery;
 pub use snapshot::{Occasion, Snapshot, SnapshotFile};
@@ -59,6 +62,10 @@ impl Library {
                 _ => _ = library.snapshot(Occasion::BeforeChange).await?,
             }
             sql::migrate(&path, MIGRATIONS).await?;
+        } else if !sql::with_side_files(&path)[1].exists() {
+            // A backup that was put back has no write-ahead log, so its readers would hold up the hook. If it cannot
+            // be changed now, it still works.
+            let _ = sqlx::query("PRAGMA journal_mode = WAL").execute(&library.pool).await;
         }
         Ok(library)
     }
@@ -73,6 +80,14 @@ impl Library {
     fn connect(folder: &DataFolder, machine: &str, options: SqliteConnectOptions) -> Self {
         let path = options.get_filename().to_owned();
         Self { pool: sql::pool().connect_lazy_with(options), path, folder: folder.clone(), machine: machine.to_owned() }
+    }
+
+    pub(crate) async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    pub fn machine(&self) -> &str {
+        &self.machine
     }
 
     async fn connection(&self) -> Result<sqlx::pool::PoolConnection<sqlx::Sqlite>> {

@@ -8,7 +8,7 @@ use std::{
 use sqlx::{Connection, SqliteConnection};
 
 use super::{Fact, Kind, Library, MIGRATIONS, Position, Rows, SnapshotFile, VERSION};
-use crate::{DataFolder, Error, Result, dates, index::Index, private, sql};
+use crate::{DataFolder, Error, Result, dates, durable, index::Index, private, sql};
 
 /// Each copies a run of rows from a table of the database attached as `rest`, if the snapshot lacks them.
 const SALVAGE: [(&str, &str); 4] = [
@@ -128,7 +128,7 @@ pub(super) async fn restore(folder: &DataFolder) -> Result<Recovery> {
     for rest in [Some(folder.library()), Index::new(folder).current_path()].into_iter().flatten() {
         salvage(&mut db, &rest).await?;
     }
-    sqlx::query("UPDATE identity SET id = lower(hex(randomblob(16)))").execute(&mut db).await?;
+    super::mark::renew_identity(&mut db).await?;
     db.close().await?;
 
     let set_aside = folder.join(&format!("library.damaged-{}", dates::now()));
@@ -136,7 +136,7 @@ pub(super) async fn restore(folder: &DataFolder) -> Result<Recovery> {
         private::if_present(fs_err::rename(file, aside))?;
     }
     fs_err::rename(&draft, folder.library())?;
-    private::sync_folder(folder.path())?;
+    durable::flush_folder(folder.path())?;
     Ok(Recovery { set_aside: Some(set_aside).filter(|path| path.exists()), snapshot })
 }
 
@@ -155,15 +155,30 @@ async fn salvage(db: &mut SqliteConnection, rest: &Path) -> Result<()> {
 }
 
 async fn copy_newest_sound_snapshot(folder: &DataFolder, to: &Path) -> Result<Option<SnapshotFile>> {
+    let mut readable = Vec::new();
     for snapshot in SnapshotFile::list(folder)? {
-        let Ok(mut db) = SqliteConnection::connect_with(&sql::options(&snapshot.path).read_only(true)).await else {
-            continue;
-        };
-        let version: i64 = sqlx::query_scalar("PRAGMA user_version").fetch_one(&mut db).await.unwrap_or(0);
-        if (1..=VERSION).contains(&version) && sql::integrity(&mut db).await?.is_empty() {
+        if let Ok(Some(reach)) = reach_of(&snapshot.path).await {
+            readable.push((reach, snapshot));
+        }
+    }
+    readable.sort_by_key(|(reach, _)| std::cmp::Reverse(*reach));
+    for (_, snapshot) in readable {
+        let mut db = SqliteConnection::connect_with(&sql::options(&snapshot.path).read_only(true)).await?;
+        if sql::integrity(&mut db).await?.is_empty() {
             sqlx::query("VACUUM INTO ?").bind(to.to_string_lossy().as_ref()).execute(&mut db).await?;
+            db.close().await?;
             return Ok(Some(snapshot));
         }
     }
     Ok(None)
+}
+
+/// The clock of a snapshot's last change, and how many prompts it holds. `None` unless this Recall can read it.
+async fn reach_of(snapshot: &Path) -> Result<Option<(i64, i64)>> {
+    let mut db = SqliteConnection::connect_with(&sql::options(snapshot).read_only(true)).await?;
+    let reach = "SELECT user_version, (SELECT coalesce(max(clock), 0) FROM changes), (SELECT count(*) FROM prompts)
+        FROM pragma_user_version";
+    let (version, clock, prompts): (i64, i64, i64) = sqlx::query_as(reach).fetch_one(&mut db).await?;
+    db.close().await?;
+    Ok((1..=VERSION).contains(&version).then_some((clock, prompts)))
 }

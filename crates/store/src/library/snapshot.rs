@@ -1,12 +1,15 @@
 //! Copies of the library in `backups/`, named `<occasion>-<time>.db`. Files with other names were
 //! put there by a person, and are never pruned.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use recall_model::{DAY, Millis};
 
 use super::Library;
-use crate::{DataFolder, Result, dates, private};
+use crate::{DataFolder, Result, dates, durable, private};
 
 const TIME: &str = "%Y%m%dT%H%M%S%.3fZ";
 
@@ -19,6 +22,8 @@ pub enum Occasion {
 }
 
 impl Occasion {
+    const ALL: [Self; 3] = [Self::BeforeChange, Self::Daily, Self::Weekly];
+
     /// The start of its files' names, and how many are kept.
     fn rule(self) -> (&'static str, usize) {
         match self {
@@ -26,6 +31,12 @@ impl Occasion {
             Self::Daily => ("daily-", 7),
             Self::Weekly => ("weekly-", 8),
         }
+    }
+
+    /// When a snapshot was taken, if it is named for this occasion.
+    fn time_in_name(self, path: &Path) -> Option<jiff::Timestamp> {
+        let time = path.file_stem()?.to_str()?.strip_prefix(self.rule().0)?;
+        jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(TIME, time).ok()?).ok()
     }
 }
 
@@ -40,12 +51,14 @@ pub struct SnapshotFile {
 }
 
 impl SnapshotFile {
-    /// Newest first.
+    /// Newest first, by the time in their names, since a copy of the folder gives files new times.
     pub fn list(folder: &DataFolder) -> io::Result<Vec<Self>> {
         let mut files = Vec::new();
         for path in private::list(&folder.join("backups"))? {
             if let Some(file) = path.metadata().ok().filter(|_| path.extension() == Some("db".as_ref())) {
-                let at = jiff::Timestamp::try_from(file.modified()?).unwrap_or_default().as_millisecond();
+                let named = Occasion::ALL.iter().find_map(|occasion| occasion.time_in_name(&path));
+                let modified = jiff::Timestamp::try_from(file.modified()?).unwrap_or_default();
+                let at = named.unwrap_or(modified).as_millisecond();
                 files.push(Self { path, at, size: file.len() });
             }
         }
@@ -54,8 +67,7 @@ impl SnapshotFile {
     }
 
     fn is_for(&self, occasion: Occasion) -> bool {
-        let time = self.path.file_stem().and_then(|name| name.to_str()?.strip_prefix(occasion.rule().0));
-        time.is_some_and(|time| jiff::civil::DateTime::strptime(TIME, time).is_ok())
+        occasion.time_in_name(&self.path).is_some()
     }
 }
 
@@ -73,15 +85,15 @@ impl Library {
     }
 
     /// A consistent copy, which appears whole or not at all.
-    pub async fn copy_to(&self, path: &std::path::Path) -> Result<()> {
+    pub async fn copy_to(&self, path: &Path) -> Result<()> {
         let draft = path.with_file_name(format!("{}library", private::DRAFT));
         private::remove(&draft)?;
         private::open(&draft)?;
         let copied = sqlx::query("VACUUM INTO ?").bind(draft.to_string_lossy().as_ref()).execute(&self.pool).await;
         copied.map_err(|error| self.own_error(error))?;
-        private::open(&draft)?.sync_all()?;
+        durable::flush(private::open(&draft)?.file())?;
         fs_err::rename(&draft, path)?;
-        Ok(private::sync_folder(private::parent(path))?)
+        Ok(durable::flush_folder(private::parent(path))?)
     }
 
     /// Takes the daily and weekly snapshots, if they are due.

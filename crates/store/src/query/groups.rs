@@ -13,7 +13,6 @@ use crate::{
     Error, Folder, History, Result, Store,
     index::session_number,
     library::Kind,
-    private,
     sql::{self, Sql},
 };
 
@@ -140,12 +139,7 @@ impl Store {
 
     /// Each machine's id, name and turns. Empty unless another machine's files are here.
     pub async fn machines(&self) -> Result<Vec<(String, String, i64)>> {
-        let folders =
-            private::if_present(fs_err::read_dir(self.folder().join("archive")))?.into_iter().flatten().flatten();
-        if folders
-            .into_iter()
-            .all(|folder| folder.file_name() == "rules" || folder.file_name() == self.archive.machine())
-        {
+        if self.archive.machines()?.iter().all(|machine| self.archive.is_own(machine)) {
             return Ok(Vec::new());
         }
         let machines = format!(

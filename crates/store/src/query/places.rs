@@ -119,7 +119,7 @@ impl History {
 
     /// A folder as a person typed it.
     pub fn folder_at(&self, typed: &str) -> Result<Folder> {
-        let is_foreign = !cfg!(windows) && typed.as_bytes().get(1) == Some(&b':');
+        let is_foreign = crate::Platform::HERE != crate::Platform::Windows && typed.as_bytes().get(1) == Some(&b':');
         if is_foreign {
             return Ok(Folder::named(typed));
         }

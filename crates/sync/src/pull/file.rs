@@ -15,7 +15,7 @@ use crate::{
     Report, blocking,
     log::{Chunk, data_path},
     mend::may_mask,
-    remote::Remote,
+    remote::{Flaw, Remote},
 };
 
 pub struct FilePull<'a> {
@@ -25,18 +25,19 @@ pub struct FilePull<'a> {
     pub count: usize,
     /// Skipped, or behind one that was.
     pub waiting: Vec<Chunk>,
-    pub was_sifted: bool,
+    pub flaws: Vec<Flaw>,
     pub report: Report,
 }
 
 impl<'a> FilePull<'a> {
     pub fn new(remote: &'a Remote, archive: &'a Archive, sieve: &'a Arc<Sieve>) -> Self {
-        Self { remote, archive, sieve, count: 0, waiting: Vec::new(), was_sifted: false, report: Report::default() }
+        Self { remote, archive, sieve, count: 0, waiting: Vec::new(), flaws: Vec::new(), report: Report::default() }
     }
 
     pub async fn run(mut self, key: FileKey, mut chunks: Vec<Chunk>) -> Result<Self> {
         self.count = chunks.len();
-        chunks.sort_by_key(|chunk| (chunk.generation, chunk.range.start));
+        chunks.sort_by_cached_key(|chunk| (chunk.generation, chunk.range.start, chunk.name.clone()));
+        chunks.dedup();
         for chunks in chunks.chunk_by(|a, b| a.generation == b.generation) {
             match self.generation(&key, chunks).await {
                 // One name that this file system refuses must not stop the rest.
@@ -80,7 +81,7 @@ impl<'a> FilePull<'a> {
         }
         if let Some(staged) = staged.filter(|staged| staged.metadata().is_ok_and(|file| file.len() > 0)) {
             let (archive, sieve) = (self.archive.clone(), Arc::clone(self.sieve));
-            self.was_sifted |= blocking(move || append_sifted(&archive, &sieve, &key, &staged)).await?;
+            blocking(move || append_sifted(&archive, &sieve, &key, &staged)).await?;
         }
         Ok(())
     }
@@ -95,7 +96,7 @@ impl<'a> FilePull<'a> {
                 (self.archive.clone(), key.clone(), chunk.range.start..chunk.range.end.min(length));
             // Damage is no disagreement.
             let Ok(held) = blocking(move || archive.read(&key)?.members_for(range)).await else { continue };
-            if chunk.name_for(&self.remote.keys, chunk.author(), &held)? == chunk.name {
+            if chunk.is_named_after(&self.remote.keys, &held)? {
                 continue;
             }
             let Some(stored) = self.fetch(chunk, chunk.range.start).await? else { return Ok(None) };
@@ -110,7 +111,7 @@ impl<'a> FilePull<'a> {
     /// The chunk's members from `from` on. Two machines can have sent the same bytes, cut differently.
     async fn fetch(&mut self, chunk: &Chunk, from: u64) -> Result<Option<Vec<u8>>> {
         let (path, range) = (data_path(&chunk.name), chunk.range.clone());
-        let fetched = self.remote.get(chunk.author(), path.clone()).await?;
+        let fetched = self.remote.get_data(chunk.author(), &chunk.name).await?;
         let trim = move |members: Vec<u8>| {
             let (mut source, mut rest) = (Vec::new(), Vec::new());
             let end = if from == range.start {
@@ -126,16 +127,16 @@ impl<'a> FilePull<'a> {
             }
         };
         let members = blocking(move || {
-            Ok(fetched.and_then(|members| trim(members).ok_or(format!("{path} does not hold what its entry says"))))
+            Ok(fetched
+                .and_then(|members| trim(members).ok_or_else(|| Flaw::new(&path, "does not hold what its entry says"))))
         })
         .await?;
         self.report.objects_received += u64::from(members.is_ok());
-        Ok(members.map_err(|problem| self.report.problems.push(problem)).ok())
+        Ok(members.map_err(|flaw| self.flaws.push(flaw)).ok())
     }
 }
 
-/// Returns whether a rule applied.
-fn append_sifted(archive: &Archive, sieve: &Sieve, key: &FileKey, staged: &std::fs::File) -> io::Result<bool> {
+fn append_sifted(archive: &Archive, sieve: &Sieve, key: &FileKey, staged: &std::fs::File) -> io::Result<()> {
     let whole = || {
         let mut new = staged.try_clone()?;
         new.rewind()?;
@@ -147,8 +148,5 @@ fn append_sifted(archive: &Archive, sieve: &Sieve, key: &FileKey, staged: &std::
     let mut copy = archive.scratch_file()?;
     io::copy(&mut sifted, &mut copy)?;
     copy.rewind()?;
-    let is_changed = !recall_ingest::starts_with(&mut whole()?, &mut copy)?;
-    copy.rewind()?;
-    archive.rewrite(key, || Ok(Some(copy)))?;
-    Ok(is_changed)
+    archive.rewrite(key, || Ok(Some(copy))).map(drop)
 }

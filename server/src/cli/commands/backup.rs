@@ -100,6 +100,9 @@ async fn restore(context: &Context, from: &Path) -> Result<String> {
     if from.is_dir() {
         let copied = backup::restore_backup(&store, from).await?;
         copied.problems.iter().for_each(ui::problem);
+        for entry in &copied.exclusions_added {
+            ui::note(&format!("The backup excludes {entry}, so that is now excluded here too."));
+        }
         return Ok(format!(
             "Took back the library and {}; {} more were already here.",
             count(copied.files_copied, "archived file"),

@@ -21,7 +21,7 @@ use crate::cli::{
 pub struct SyncArgs {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Read every object, and put back those that are damaged or missing
+    /// Read every object, even those that seem unchanged, and put back what this machine has of the damaged ones
     #[arg(long)]
     repair: bool,
 }
@@ -77,9 +77,11 @@ impl SyncArgs {
         let report = report?.ok_or_else(not_joined)?;
         report.problems.iter().for_each(|problem| ui::note(&format!("Warning: skipped: {problem}")));
         if !report.problems.is_empty() {
-            ui::note(
-                "They are tried again next time. If they stay, run `recall sync --repair` on a machine that has it all.",
-            );
+            ui::note(if self.repair {
+                "This machine does not have them. A machine that does puts them back when it syncs. They are still looked for, without this warning."
+            } else {
+                "They are tried again next time, and a machine that has them puts them back when it syncs. If they stay, run `recall sync --repair` on each machine."
+            });
         }
         if report.rules_received > 0 {
             ui::note(
@@ -127,7 +129,8 @@ async fn join(context: &Context, url: &str, is_push_only: bool, name: Option<&st
         None => {
             let typed = ui::ask_hidden(question)?
                 .ok_or_else(|| Error::refused("there is no terminal to ask on", format!("Set {variable}.")))?;
-            if joining.is_first() && !is_push_only && ui::ask_hidden("Once more: ")?.as_ref() != Some(&typed) {
+            if joining.chooses_passphrase() && !is_push_only && ui::ask_hidden("Once more: ")?.as_ref() != Some(&typed)
+            {
                 return Err(Error::refused("the two passphrases differ", "Try again. Nothing was written.").into());
             }
             typed

@@ -1,130 +1,17 @@
-//! Real stores, and a real folder between them.
-#![cfg(test)]
-
-#[path = "../../ingest/tests/it/session.rs"]
-#[allow(dead_code, reason = "these tests need only part of it")]
-mod session;
-
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::fs;
 
 use proptest::prelude::*;
-use recall_ingest::{
-    Sweep,
-    forget::{Doomed, Erasure},
-};
-use recall_model::{Filter, TurnSummary};
+use recall_model::Filter;
 use recall_store::{
-    Config, Locations, Page, Store,
+    Config, Page,
     library::{ChangeRow, Occasion, Rows},
 };
-use recall_sync::{Exchange, Joining, Membership, Report, Status};
-use session::Session;
-use tempfile::TempDir;
+use recall_sync::{Joining, Membership, Status};
 
-/// A store and a membership of it, made once, since stretching a passphrase takes a second.
-static FOUNDED: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
-    let found = async {
-        let scratch = tempfile::tempdir().unwrap();
-        let (locations, store) = (Locations::under(scratch.path()), scratch.path().join("store"));
-        Joining::look(&locations, store.to_str().unwrap())
-            .await
-            .unwrap()
-            .with_passphrase(&locations.data, "correct horse battery")
-            .await
-            .unwrap();
-        [store.join("keys.age"), store.join("id"), locations.data.join("sync.json")].map(|file| fs::read(file).unwrap())
-    };
-    std::thread::spawn(|| block_on(found)).join().unwrap()
-});
-
-fn block_on<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
-}
-
-struct Shared(TempDir);
-
-struct Machine {
-    store: Store,
-    home: TempDir,
-}
-
-impl Shared {
-    fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        ["keys.age", "id"]
-            .iter()
-            .zip(&*FOUNDED)
-            .for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-        Self(folder)
-    }
-
-    async fn machine(&self) -> Machine {
-        let (home, mut membership) =
-            (tempfile::tempdir().unwrap(), serde_json::from_slice::<serde_json::Value>(&FOUNDED[2]).unwrap());
-        let store = Store::open(Locations::under(home.path())).await.unwrap();
-        membership["url"] = self.0.path().to_str().into();
-        fs::write(store.folder().join("sync.json"), membership.to_string()).unwrap();
-        Machine { store, home }
-    }
-
-    fn objects(&self, folder: &str) -> Vec<PathBuf> {
-        fn under(path: &Path) -> Vec<PathBuf> {
-            fs::read_dir(path).map_or(vec![path.to_owned()], |entries| {
-                entries.flat_map(|entry| under(&entry.unwrap().path())).collect()
-            })
-        }
-        under(&self.0.path().join(folder))
-    }
-
-    /// Everything that a holder of the passphrase can read in `data/`.
-    fn plaintext(&self) -> String {
-        let membership: serde_json::Value = serde_json::from_slice(&FOUNDED[2]).unwrap();
-        let identity: age::pq::Identity = membership["keys"]["identity"].as_str().unwrap().parse().unwrap();
-        let read = |path: &PathBuf| {
-            let packed = age::decrypt(&identity, &fs::read(path).unwrap()[36..]).unwrap();
-            let inflated = || std::io::read_to_string(flate2::read::MultiGzDecoder::new(&packed[..])).unwrap();
-            zstd::decode_all(&packed[..]).map_or_else(|_| inflated(), |json| String::from_utf8(json).unwrap())
-        };
-        self.objects("data").iter().map(read).collect()
-    }
-}
-
-impl Machine {
-    fn session(&self, id: &str) -> Session {
-        Session::new(self.home.path(), id, 0)
-    }
-
-    async fn exchange(&self, repair: bool) -> recall_store::Result<Report> {
-        Sweep::default().run(&self.store, &Config::default()).await?;
-        Ok(Exchange { repair, ..Exchange::default() }.run(&self.store, &Config::default()).await?.unwrap())
-    }
-
-    async fn sync(&self) -> Report {
-        let report = self.exchange(false).await.unwrap();
-        assert_eq!(report.problems, [] as [&str; 0]);
-        report
-    }
-
-    /// Deleted ones too.
-    async fn turns(&self) -> Vec<TurnSummary> {
-        Sweep::default().run(&self.store, &Config::default()).await.unwrap();
-        let mut turns = self.store.verbatim().turns(&Filter::default(), Page::ALL).await.unwrap();
-        turns.extend(
-            self.store.verbatim().turns(&Filter { deleted: true, ..Filter::default() }, Page::ALL).await.unwrap(),
-        );
-        turns
-    }
-
-    async fn prompts(&self) -> Vec<String> {
-        let mut prompts: Vec<_> = self.turns().await.into_iter().map(|turn| turn.prompt).collect();
-        prompts.sort();
-        prompts
-    }
-}
+use crate::{
+    session,
+    world::{Shared, block_on},
+};
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 6, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
@@ -167,12 +54,7 @@ async fn converge(steps: Vec<(usize, u8, usize)>) {
                 .await
                 .unwrap(),
             (10, Some(turn)) => {
-                Erasure::of_turns(&store.verbatim(), &Doomed { turns: vec![turn.clone()], ..Doomed::default() })
-                    .await
-                    .unwrap()
-                    .carry_out(store, &Config::default())
-                    .await
-                    .unwrap();
+                machines[number].forget_turn(turn).await;
                 forgotten.insert(turn.id.clone());
             }
             _ => {
@@ -238,7 +120,7 @@ async fn only_what_is_new_travels() {
 }
 
 #[tokio::test]
-async fn any_damaged_object_is_skipped_and_can_be_repaired() {
+async fn any_damaged_object_is_skipped_until_a_machine_that_has_it_syncs() {
     for folder in ["data", "log", "heads"] {
         let shared = Shared::new();
         let [laptop, desktop] = [shared.machine().await, shared.machine().await];
@@ -256,8 +138,9 @@ async fn any_damaged_object_is_skipped_and_can_be_repaired() {
         for _ in 0..3 {
             assert_eq!(desktop.exchange(false).await.unwrap().problems.len(), objects.len(), "{folder}");
         }
-        assert!(Status::load(desktop.store.folder()).failures == 3 && desktop.turns().await.is_empty());
-        laptop.exchange(true).await.unwrap();
+        assert_eq!(Status::load(desktop.store.folder()).failures, 3);
+        assert_eq!(desktop.turns().await.is_empty(), folder != "heads");
+        laptop.sync().await;
         desktop.sync().await;
         assert!(desktop.turns().await[0].bookmarked && Status::load(desktop.store.folder()).failures == 0, "{folder}");
     }
@@ -277,12 +160,7 @@ async fn forgetting_reaches_the_store_and_what_a_container_sends_later() {
     laptop.sync().await;
     desktop.sync().await;
     assert_eq!(shared.plaintext().matches("zq9xk4v7w").count(), 2);
-    Erasure::of_text(&desktop.store, "zq9xk4v7w")
-        .await
-        .unwrap()
-        .carry_out(&desktop.store, &Config::default())
-        .await
-        .unwrap();
+    desktop.forget_text("zq9xk4v7w").await;
     desktop.sync().await;
     assert!(!shared.plaintext().contains("zq9xk4v7w"));
 
@@ -335,7 +213,7 @@ async fn a_store_that_lost_its_objects_is_filled_again_and_an_emptied_one_is_ref
     ["data", "log", "heads"].iter().for_each(|folder| fs::remove_dir_all(shared.0.path().join(folder)).unwrap());
     laptop.sync().await;
     assert!(shared.plaintext().contains("\"one\""));
-    fs::remove_file(shared.0.path().join("id")).unwrap();
+    shared.objects("").iter().for_each(|object| fs::remove_file(object).unwrap());
     assert!(
         laptop.exchange(false).await.unwrap_err().to_string().contains("emptied") && laptop.prompts().await == ["one"]
     );

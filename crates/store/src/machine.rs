@@ -1,0 +1,80 @@
+//! The id under which this data folder archives and syncs.
+//!
+//! It is random, and made anew if the folder turns up on another host, so that two copies of one folder never write
+//! under the same name. The earlier ids are remembered, so that what they archived is not archived again.
+
+use std::io;
+
+use crate::{DataFolder, private};
+
+/// The id, and a hash of the host that it was made on.
+const CURRENT: &str = "machine";
+/// An id on each line.
+const EARLIER: &str = "earlier-machines";
+pub const MACHINE_FILES: [&str; 2] = [CURRENT, EARLIER];
+
+impl DataFolder {
+    pub fn machine(&self) -> io::Result<String> {
+        let host = machine_uid::get().ok().filter(|id| !id.is_empty());
+        let host = host.unwrap_or_else(host_name);
+        self.machine_on(&blake3::hash(host.as_bytes()).to_hex()[..16])
+    }
+
+    /// The ids that this folder had on other hosts, the latest first.
+    pub fn earlier_machines(&self) -> io::Result<Vec<String>> {
+        let bytes = private::if_present(fs_err::read(self.join(EARLIER)))?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&bytes).lines().filter(|id| is_an_id(id)).map(str::to_owned).collect())
+    }
+
+    fn machine_on(&self, host: &str) -> io::Result<String> {
+        if let Some((id, made_on)) = self.recorded_machine()
+            && made_on == host
+        {
+            return Ok(id);
+        }
+        let _only_writer = self.lock("machine")?;
+        match self.recorded_machine() {
+            Some((id, made_on)) if made_on == host => return Ok(id),
+            Some((id, _)) => {
+                let mut earlier = self.earlier_machines()?;
+                earlier.insert(0, id);
+                private::write(&self.join(EARLIER), earlier.join("\n").as_bytes())?;
+            }
+            None => {}
+        }
+        let id = private::random_hex(6)?;
+        private::write(&self.join(CURRENT), format!("{id} {host}\n").as_bytes())?;
+        Ok(id)
+    }
+
+    fn recorded_machine(&self) -> Option<(String, String)> {
+        let text = fs_err::read_to_string(self.join(CURRENT)).ok()?;
+        let (id, host) = text.trim().split_once(' ')?;
+        is_an_id(id).then(|| (id.to_owned(), host.to_owned()))
+    }
+}
+
+fn is_an_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_on_another_host_is_another_machine_that_knows_its_past() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = DataFolder::new(scratch.path());
+        let first = folder.machine_on("laptop").unwrap();
+        assert_eq!(folder.machine_on("laptop").unwrap(), first);
+        let second = folder.machine_on("desktop").unwrap();
+        assert_ne!(second, first);
+        folder.machine_on("new laptop").unwrap();
+        assert_eq!(folder.earlier_machines().unwrap(), [second, first]);
+    }
+}

@@ -1,0 +1,192 @@
+//! Mends the chunks of one generation of one file.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Read, Seek, SeekFrom, Write},
+    sync::Arc,
+};
+
+use recall_ingest::{Outgoing, Sieve};
+use recall_store::{
+    Result,
+    archive::{Archive, FileKey, pack},
+};
+
+use crate::{
+    blocking,
+    bucket::Stamp,
+    log::{Chunk, data_path},
+    push::without_excluded,
+    remote::{Fetched, Flaw, Remote},
+};
+
+pub struct FileMend<'a> {
+    pub remote: &'a Remote,
+    pub archive: &'a Archive,
+    /// The objects that were sound when they were last read, and have not changed.
+    pub sound: &'a BTreeMap<String, Stamp>,
+    /// Has the rules that the store must follow.
+    pub sieve: Arc<Sieve>,
+    pub outgoing: Arc<Outgoing>,
+    pub has_local_rules: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The names of the chunks that are now sound, and hold nothing forgotten.
+    pub done: Vec<String>,
+    pub replaced: u64,
+    pub flaws: Vec<Flaw>,
+}
+
+/// This machine's copy of a chunk.
+struct Held {
+    members: Vec<u8>,
+    /// No rule has changed it, and nothing was left out when it was sent.
+    is_as_sent: bool,
+}
+
+impl FileMend<'_> {
+    pub async fn run(&self, chunks: Vec<Chunk>) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
+        let mut differing = Vec::new();
+        for chunk in chunks {
+            let is_sound = self.sound.contains_key(&chunk.name);
+            let Ok(held) = self.held(chunk.clone()).await else {
+                // It stays on the list, to be cleaned when this machine has it.
+                if !is_sound {
+                    outcome.flaws.extend(self.stored(&chunk).await?.err());
+                }
+                continue;
+            };
+            if is_sound && held.is_as_sent {
+                outcome.done.push(chunk.name);
+                continue;
+            }
+            let replacement = match self.stored(&chunk).await? {
+                Ok(stored) => {
+                    let own = chunk.source(&held.members)?;
+                    let is_masked = self.is_like_store() && is_masked_form(&own, &stored);
+                    if stored != own && !is_masked {
+                        differing.push((chunk.clone(), stored));
+                    }
+                    is_masked.then_some(held.members)
+                }
+                Err(flaw) => {
+                    let Some(members) = self.substitute(chunk.clone(), held).await? else {
+                        outcome.flaws.push(flaw);
+                        continue;
+                    };
+                    Some(members)
+                }
+            };
+            if let Some(members) = replacement {
+                self.remote.put_data(&chunk.name, members).await?;
+                outcome.replaced += 1;
+            }
+            outcome.done.push(chunk.name);
+        }
+        // This machine's copy has only shown where to look. The store's own bytes are put through the shared rules.
+        let (archive, sieve) = (self.archive.clone(), Arc::clone(&self.sieve));
+        for (chunk, members) in blocking(move || sift_stored(&archive, &sieve, differing)).await? {
+            self.remote.put_data(&chunk.name, members).await?;
+            outcome.replaced += 1;
+        }
+        Ok(outcome)
+    }
+
+    /// False if this machine has erased more than the store should, or has kept more.
+    fn is_like_store(&self) -> bool {
+        !self.has_local_rules && self.outgoing.is_open()
+    }
+
+    async fn held(&self, chunk: Chunk) -> io::Result<Held> {
+        let (archive, keys) = (self.archive.clone(), Arc::clone(&self.remote.keys));
+        blocking(move || {
+            let archived = archive.read_generation(&key_of(&chunk)?, chunk.generation)?;
+            if archived.length() < chunk.range.end {
+                return Err(io::ErrorKind::NotFound.into());
+            }
+            let members = archived.members_for(chunk.range.clone())?;
+            Ok(Held { is_as_sent: chunk.is_named_after(&keys, &members)?, members })
+        })
+        .await
+    }
+
+    /// The chunk's bytes in the store.
+    async fn stored(&self, chunk: &Chunk) -> Result<Fetched<Vec<u8>>> {
+        let fetched = self.remote.get_data(chunk.author(), &chunk.name).await?;
+        Ok(fetched.and_then(|members| {
+            let bytes = chunk.source(&members).ok();
+            let whole = bytes.filter(|bytes| chunk.range.start + bytes.len() as u64 == chunk.range.end);
+            whole.ok_or_else(|| Flaw::new(&data_path(&chunk.name), Flaw::DAMAGED))
+        }))
+    }
+
+    /// What may take the place of a lost chunk: the very bytes that were sent, or those as the shared rules leave them.
+    async fn substitute(&self, chunk: Chunk, held: Held) -> io::Result<Option<Vec<u8>>> {
+        let (archive, keys) = (self.archive.clone(), Arc::clone(&self.remote.keys));
+        let outgoing = Arc::clone(&self.outgoing);
+        let may_be_masked = !self.sieve.is_empty() && !self.has_local_rules;
+        blocking(move || {
+            let key = key_of(&chunk)?;
+            if outgoing.withholds(&archive.generation_key(&key, chunk.generation)) {
+                return Ok(None);
+            }
+            Ok(match without_excluded(&archive, &outgoing, &key, &chunk, &held.members)? {
+                Some(part) => chunk.is_named_after(&keys, &part)?.then_some(part),
+                None => (held.is_as_sent || may_be_masked).then_some(held.members),
+            })
+        })
+        .await
+    }
+}
+
+fn key_of(chunk: &Chunk) -> io::Result<FileKey> {
+    chunk.key().ok_or(io::ErrorKind::NotFound.into())
+}
+
+/// Takes chunks with their stored bytes, and returns those that a rule changes, with their new members.
+fn sift_stored(archive: &Archive, sieve: &Sieve, stored: Vec<(Chunk, Vec<u8>)>) -> io::Result<Vec<(Chunk, Vec<u8>)>> {
+    let Some((first, _)) = stored.first() else { return Ok(Vec::new()) };
+    let key = key_of(first)?;
+    // A rule needs the whole file. The rest of it is the same here as there.
+    let mut whole = archive.scratch_file()?;
+    io::copy(&mut archive.read_generation(&key, first.generation)?.reader(0..u64::MAX, None), &mut whole)?;
+    for (chunk, bytes) in &stored {
+        whole.seek(SeekFrom::Start(chunk.range.start))?;
+        whole.write_all(bytes)?;
+    }
+    let open = || {
+        let mut copy = whole.try_clone()?;
+        copy.rewind()?;
+        Ok(Box::new(copy) as Box<dyn Read>)
+    };
+    let mut sifted = archive.scratch_file()?;
+    io::copy(&mut sieve.sifted(&key, &open)?, &mut sifted)?;
+
+    let mut changed = Vec::new();
+    for (chunk, old) in stored {
+        let mut new = vec![0; old.len()];
+        sifted.seek(SeekFrom::Start(chunk.range.start))?;
+        sifted.read_exact(&mut new)?;
+        if new != old {
+            let mut members = Vec::new();
+            pack(&new[..], chunk.range.start, &mut members)?;
+            changed.push((chunk, members));
+        }
+    }
+    Ok(changed)
+}
+
+/// Whatever else may have made two copies differ, it must not cost the store its own.
+fn is_masked_form(held: &[u8], stored: &[u8]) -> bool {
+    held != stored
+        && held.len() == stored.len()
+        && held.iter().zip(stored).all(|(new, old)| new == old || may_mask(*new))
+}
+
+/// Whether `forget` writes this byte in place of others.
+pub fn may_mask(byte: u8) -> bool {
+    b"* \x7f\"".contains(&byte)
+}
