@@ -1,6 +1,6 @@
 //! pi: `sessions/<folder>/<time>_<session>.jsonl`. A header, then entries that form a tree.
 
-use recall_model::{SegmentKind, Tokens, Usage, notice, text::file_name};
+use recall_model::{Segment, SegmentKind, Tokens, Usage, notice, text::file_name};
 
 use crate::{
     Format, Head, Purpose, RecordReader, Role, Verdict,
@@ -44,9 +44,20 @@ impl RecordReader for Pi {
                 out.head.forked_from = parent.as_deref().map(session_in_name);
             }
             "message" => return read_message(entry, out),
-            "compaction" | "branch_summary" => out.notice(notice::COMPACTION, &entry.get("summary").text()),
+            "compaction" | "branch_summary" => {
+                out.notice(notice::COMPACTION, &entry.get("summary").text());
+                note_usage(entry, out.model.clone(), out);
+            }
+            "usage" => note_usage(entry, entry.get("model").string(), out),
             "session_info" => (out.head.title, out.head.title_is_custom) = (entry.get("name").string(), true),
-            "session" | "model_change" | "thinking_level_change" | "custom_message" | "custom" | "label" => {
+            // An edit of the context changes what the model is told later, and not what happened.
+            "session"
+            | "context_edit"
+            | "model_change"
+            | "thinking_level_change"
+            | "custom_message"
+            | "custom"
+            | "label" => {
                 return Verdict::Ignored;
             }
             kind => return Verdict::Unknown(kind.to_owned()),
@@ -57,7 +68,8 @@ impl RecordReader for Pi {
     fn purpose(&self, entry: &Object<'_>) -> Purpose {
         match entry.kind().as_ref() {
             "session" => Purpose::Header,
-            "compaction" | "branch_summary" => Purpose::Summary { after: None },
+            "message" if entry.get("message").get("role").text() == "system" => Purpose::Preamble,
+            "compaction" | "branch_summary" | "context_edit" => Purpose::Summary { after: None },
             "session_info" => Purpose::Title { text: entry.get("name").text().into_owned(), is_chosen: true, of: None },
             _ => Purpose::Conversation,
         }
@@ -80,28 +92,56 @@ fn read_message(entry: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
             push_images(content, out);
         }
         "assistant" => read_assistant(&message, out),
-        "toolResult" => {
-            let spill = message.get("details").get("fullOutputPath").string().filter(|path| is_spill(path));
-            let call_id = message.get("toolCallId").text();
-            let body = if out.needs_result(&call_id) { content_text(content) } else { String::new() };
-            let name = spill.as_deref().map(|path| file_name(path).to_owned());
-            out.result(&call_id, body, message.get("isError").is_true(), name);
-            out.outside_files.extend(spill);
-            push_images(content, out);
-        }
+        "toolResult" => read_result(&message, out),
         "bashExecution" => {
             out.notice(notice::SHELL, &message.get("command").text());
-            out.notice(notice::OUTPUT, &message.get("output").text());
+            let output = message.get("output").text();
+            if !output.trim().is_empty() {
+                let spill = note_spill(message.get("fullOutputPath"), out);
+                out.push(Segment { spill, ..Segment::new(SegmentKind::Notice, notice::OUTPUT, output.trim()) });
+            }
         }
-        "custom" | "hookMessage" => return Verdict::Ignored,
+        "system" | "custom" | "hookMessage" => return Verdict::Ignored,
         role => return Verdict::Unknown(format!("message/{role}")),
     }
     Verdict::Used
 }
 
+fn read_result(message: &Object<'_>, out: &mut Builder<'_>) {
+    let call_id = message.get("toolCallId").text();
+    let content = message.get("content");
+    let body = if out.needs_result(&call_id) { content_text(content) } else { String::new() };
+    let spill = note_spill(message.get("details").get("fullOutputPath"), out);
+    out.result(&call_id, body, message.get("isError").is_true(), spill);
+    push_images(content, out);
+    // A tool does not say which model it used.
+    note_usage(message, None, out);
+
+    out.inside_call = out.call_position(&call_id);
+    for call in message.get("nestedCalls").get("calls").objects() {
+        let id = call.get("id").text();
+        let input = if call.has("arguments") { call.get("arguments").source() } else { "{}" };
+        let is_error = call.get("status").text() != "ok";
+        out.push(Segment { is_error, ..tool_input::call(&call.get("name").text(), &id, input) });
+        if let Some(error) = call.get("error").string() {
+            out.result(&id, error, true, None);
+        }
+    }
+}
+
+/// Returns the name of the temporary file that holds an output in full.
+fn note_spill(path: Json<'_>, out: &mut Builder<'_>) -> Option<String> {
+    let path = path.string().filter(|path| is_spill(path))?;
+    let name = file_name(&path).to_owned();
+    out.outside_files.push(path);
+    Some(name)
+}
+
 /// A transcript could name any file, so only pi's own kind of name is believed.
 fn is_spill(path: &str) -> bool {
-    let id = file_name(path).strip_prefix("pi-bash-").and_then(|name| name.strip_suffix(".log"));
+    const NAMES: [(&str, &str); 4] =
+        [("pi-bash-", ".log"), ("pi-powershell-", ".log"), ("pi-mcp-", ".txt"), ("pi-codemode-", ".txt")];
+    let id = NAMES.iter().find_map(|(start, end)| file_name(path).strip_prefix(start)?.strip_suffix(end));
     id.is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
@@ -138,13 +178,24 @@ fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
         "error" => out.notice(notice::ERROR, &message.get("errorMessage").text()),
         _ => {}
     }
-    let (usage, model) = (message.get("usage").object(), message.get("model").string());
+    let model = message.get("model").string();
+    note_usage(message, model.clone(), out);
+    out.model = model.clone().or(out.model.take());
+    out.set_model(model);
+}
+
+/// `holder` is a message or an entry.
+fn note_usage(holder: &Object<'_>, model: Option<String>, out: &mut Builder<'_>) {
+    if !holder.get("usage").is_present() {
+        return;
+    }
+    let usage = holder.get("usage").object();
     let tokens = Tokens {
         input_tokens: usage.get("input").count(),
         output_tokens: usage.get("output").count(),
         cache_read_tokens: usage.get("cacheRead").count(),
         cache_write_tokens: usage.get("cacheWrite").count(),
-        cache_write_1h_tokens: 0,
+        cache_write_1h_tokens: usage.get("cacheWrite1h").count(),
     };
     // Entry ids are too short to be unique alone.
     let id = out.record_id.as_ref().map(|id| format!("{id}:{}", out.time_key()));
@@ -152,10 +203,9 @@ fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
     let recorded_cost = usage.get("cost").get("total").source().parse().ok();
     out.usage(Usage {
         response_id: id.unwrap_or_default(),
-        model: model.clone().unwrap_or_default(),
+        model: model.unwrap_or_default(),
         tokens,
         is_fast: false,
         recorded_cost: recorded_cost.filter(|cost: &f64| cost.is_finite() && *cost > 0.0),
     });
-    out.set_model(model);
 }

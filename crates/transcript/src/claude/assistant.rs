@@ -37,7 +37,8 @@ pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
                 let (name, id) = (block.get("name").text(), block.get("id").text());
                 out.push(tool_input::call(&name, &id, block.get("input").source()));
             }
-            "redacted_thinking" => {}
+            // A fallback only says that another model took over, which the message names.
+            "redacted_thinking" | "fallback" => {}
             kind if kind.ends_with("_tool_result") => {
                 out.result(&block.get("tool_use_id").text(), block.get("content").source().to_owned(), false, None);
             }

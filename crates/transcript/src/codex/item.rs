@@ -1,8 +1,9 @@
 //! Response items: what was sent to the model and what it answered.
 
 use recall_model::{Segment, SegmentKind, notice};
+use serde_json::json;
 
-use super::Reader;
+use super::{NO_SUMMARY, Reader};
 use crate::{
     Verdict,
     builder::{Builder, content_text},
@@ -59,6 +60,14 @@ impl Reader {
                 read_output(&call_id, item.get("output"), out);
             }
             "agent_message" => out.notice(notice::TASK, &content_text(item.get("content"))),
+            "image_generation_call" => {
+                let input = json!({ "prompt": item.get("revised_prompt").text() }).to_string();
+                out.push(tool_input::call("image_generation", &item.get("id").text(), &input));
+                if item.get("result").is_text() {
+                    out.image("image/png", item.get("result"));
+                }
+            }
+            "context_compaction" => out.notice(notice::COMPACTION, NO_SUMMARY),
             "additional_tools" | "ghost_snapshot" | "compaction" | "tool_search_output" => return Verdict::Ignored,
             kind => return Verdict::Unknown(kind.to_owned()),
         }

@@ -14,6 +14,9 @@ use crate::{
     stem,
 };
 
+/// A summary that the server made is encrypted.
+const NO_SUMMARY: &str = "(the summary was not stored)";
+
 pub struct Codex;
 
 impl Format for Codex {
@@ -84,8 +87,9 @@ impl RecordReader for Reader {
             }
             "compacted" => {
                 let summary = payload.get("message").string();
-                out.notice(notice::COMPACTION, summary.as_deref().unwrap_or("(the summary was not stored)"));
+                out.notice(notice::COMPACTION, summary.as_deref().unwrap_or(NO_SUMMARY));
             }
+            "inter_agent_communication" => out.notice(notice::TASK, &content_text(payload.get("content"))),
             "world_state" | "inter_agent_communication_metadata" => return Verdict::Ignored,
             kind if record.has("payload") => return Verdict::Unknown(kind.to_owned()),
             _ => return self.read_item(record, ordinal, out),
@@ -99,7 +103,7 @@ impl RecordReader for Reader {
         match (record.kind().as_ref(), payload.kind().as_ref()) {
             ("session_meta", _) => Purpose::Header,
             ("", _) if record.has("id") && record.has("timestamp") => Purpose::Header,
-            ("compacted", _) | (_, "compaction") => Purpose::Summary { after: None },
+            ("compacted", _) | (_, "compaction" | "context_compaction") => Purpose::Summary { after: None },
             _ if is_copy || record.get("metadata").get("compaction_output").is_true() => {
                 Purpose::Summary { after: None }
             }

@@ -167,3 +167,15 @@ fn a_prompts_id_is_frozen() {
 fn a_replayed_prompt_starts_no_turn_and_hides_nothing_after_it() {
     check(&[user("1", "a"), user("2", "b"), user("1", "a"), reply("3", "new")], "> a \n > b \n Text new");
 }
+
+#[test]
+fn links_to_other_services_and_a_change_of_model_are_known() {
+    let records = [
+        json!({ "type": "user", "uuid": "1", "message": { "content": "go" } }),
+        json!({ "type": "bridge-session", "bridgeSessionId": "b" }),
+        json!({ "type": "frame-link", "frameUrl": "https://frames.test/1" }),
+        json!({ "type": "assistant", "uuid": "2", "message": { "model": "second", "content": [{ "type": "fallback" }] } }),
+    ];
+    let (turns, parsed) = check(&records, "> go");
+    assert_eq!((turns[0].model.as_deref(), parsed.account.unknown), (Some("second"), 0));
+}

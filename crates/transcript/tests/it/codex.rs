@@ -94,3 +94,20 @@ fn a_subagents_file_has_no_prompts_and_names_its_parent() {
     let (_, parsed) = check(Agent::Codex, &[header, message("user", "review")], "");
     assert_eq!((parsed.head.session_id.as_str(), parsed.head.subagent_id.as_deref()), ("parent", Some("child")));
 }
+
+#[test]
+fn images_compactions_and_other_agents_messages_are_shown() {
+    let image = json!({ "type": "image_generation_call", "id": "i", "revised_prompt": "a logo", "result": "AAAA" });
+    let records = [
+        message("user", "go"),
+        line("response_item", image),
+        line(
+            "inter_agent_communication",
+            json!({ "author": "/root/a", "recipient": "/root", "content": "It builds." }),
+        ),
+        line("response_item", json!({ "type": "context_compaction", "encrypted_content": "x" })),
+    ];
+    let expected = "> go \n ToolUse image_generation \n Image image/png AAAA \n Notice task It builds.
+        Notice compaction (the summary was not stored)";
+    assert_eq!(check(Agent::Codex, &records, expected).1.account.unknown, 0);
+}

@@ -33,8 +33,39 @@ fn skills_edits_shell_lines_and_branches_are_read() {
 #[test]
 fn only_pis_own_spill_files_are_followed() {
     let spill = |path| entry("1", "0", json!({ "role": "toolResult", "details": { "fullOutputPath": path } }));
-    let (_, parsed) = check(Agent::Pi, &[spill("/home/a/.ssh/id_rsa"), spill("/tmp/pi-bash-1f.log")], "");
-    assert_eq!(parsed.outside_files, ["/tmp/pi-bash-1f.log"]);
+    let own = ["/tmp/pi-bash-1f.log", r"C:\Temp\pi-powershell-2.log", "/tmp/pi-mcp-3.txt", "/tmp/pi-codemode-4.txt"];
+    let records: Vec<_> = own.into_iter().chain(["/home/a/.ssh/id_rsa", "/tmp/pi-mcp-key.txt"]).map(spill).collect();
+    assert_eq!(check(Agent::Pi, &records, "").1.outside_files, own);
+}
+
+#[test]
+fn nested_calls_are_shown_and_every_kind_of_usage_counts() {
+    let usage = |output: u64| json!({ "output": output, "cacheWrite": 5, "cacheWrite1h": 2 });
+    let script = json!({ "type": "toolCall", "id": "c", "name": "codemode", "arguments": {} });
+    let nested = json!({ "calls": [
+        { "id": "c/1", "name": "write", "arguments": { "path": "a.md", "content": "x" }, "status": "ok" },
+        { "id": "c/2", "name": "bash", "status": "error", "error": "no" },
+    ] });
+    let records = [
+        entry("1", "0", json!({ "role": "system", "content": "", "sections": { "cwd": "/docs" } })),
+        entry("2", "1", json!({ "role": "user", "content": "go" })),
+        entry("3", "2", json!({ "role": "assistant", "model": "big", "content": [script], "usage": usage(1) })),
+        entry(
+            "4",
+            "3",
+            json!({ "role": "toolResult", "toolCallId": "c", "content": "ran", "usage": usage(2), "nestedCalls": nested }),
+        ),
+        json!({ "type": "usage", "id": "5", "kind": "cache_warm", "model": "small", "usage": usage(3) }),
+        json!({ "type": "context_edit", "id": "6", "targetId": "4", "replacement": null }),
+        json!({ "type": "compaction", "id": "7", "summary": "so far", "usage": usage(4) }),
+    ];
+    let expected =
+        "> go \n ToolUse codemode \n | ToolUse write a.md \n | ToolUse bash failed \n | ToolResult bash no failed
+        ToolResult codemode ran \n Notice compaction so far";
+    let (turns, parsed) = check(Agent::Pi, &records, expected);
+    let spent: Vec<_> = turns[0].usage.iter().map(|usage| (usage.model.as_str(), usage.tokens.output_tokens)).collect();
+    assert_eq!(spent, [("big", 1), ("", 2), ("small", 3), ("big", 4)]);
+    assert_eq!((turns[0].usage[0].tokens.cache_write_1h_tokens, parsed.account.unknown), (2, 0));
 }
 
 #[test]
