@@ -1,13 +1,20 @@
 //! Turns as a file to hand to someone: Markdown, plain text, or one HTML page that loads nothing.
 
-use std::io::{self, Write};
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+};
 
 use recall_model::{
     Segment, SegmentKind,
     text::{one_line, printable, size},
 };
 
-use crate::{Renderer, label, without_escapes};
+use crate::{
+    Renderer,
+    inert::{fenced, inert},
+    label, without_escapes,
+};
 
 const STYLES: [&str; 4] = [
     include_str!("../../../style/1-base.css"),
@@ -81,9 +88,10 @@ impl<W: Write> Exporter<W> {
         let [id, title, project] = [session.id, session.title, session.project].map(|text| one_line(text, 500));
         let started = session.started;
         match self.layout {
-            Layout::Markdown => self.plain(&format!(
-                "# Session: {id}\n\n**Project:** {project}\n\n**Started:** {started}\n\n> {notice}\n\n"
-            )),
+            Layout::Markdown => {
+                self.passage(&format!("# Session: {id}\n\n**Project:** {project}"))?;
+                self.plain(&format!("**Started:** {started}\n\n> {notice}\n\n"))
+            }
             Layout::Text => self.plain(&format!("Session: {id}\nProject: {project}\n{notice}\n\n")),
             Layout::Html => {
                 let facts = escaped(&format!("{project} · {started} · {id}"));
@@ -98,30 +106,43 @@ impl<W: Write> Exporter<W> {
 
     pub fn turn(&mut self, turn: &ExportedTurn<'_>) -> io::Result<()> {
         let ExportedTurn { prompt, typed_at, ended_at, .. } = turn;
-        let note: String = turn.remarks().map(|note| format!("Note: {note}\n\n")).collect();
         let (asked, answered) = match self.layout {
             Layout::Html => return self.html_turn(turn),
             Layout::Markdown => (format!("## User\n\n*{typed_at}*\n\n"), format!("## Assistant\n\n*{ended_at}*\n\n")),
             Layout::Text => (format!("[user] {typed_at} "), format!("[assistant] {ended_at} ")),
         };
-        self.plain(&format!("{asked}{prompt}\n\n{note}{}", if turn.segments.is_empty() { "" } else { &answered }))?;
-        for segment in Segment::walk(turn.segments) {
-            let (name, summary) = heading(segment, turn.folder);
-            let body = if segment.kind == SegmentKind::Image {
-                String::new()
-            } else {
-                without_escapes(segment.body.trim_end())
-            };
-            // A fence longer than any run of backticks in the text, which therefore cannot close it.
-            let fence = "`".repeat(body.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-            self.plain(&match self.layout {
-                _ if segment.kind == SegmentKind::Text => format!("{body}\n\n"),
-                Layout::Markdown if body.is_empty() => format!("**{name}**\n\n"),
-                Layout::Markdown => format!("**{name}**\n\n{fence}\n{body}\n{fence}\n\n"),
-                _ => format!("[{}]\n{body}\n\n", format!("{name} {summary}").trim_end()),
-            })?;
+        self.plain(&asked)?;
+        self.passage(prompt)?;
+        for remark in turn.remarks() {
+            self.passage(&format!("Note: {remark}"))?;
         }
-        Ok(())
+        if !turn.segments.is_empty() {
+            self.plain(&answered)?;
+        }
+        Segment::walk(turn.segments).try_for_each(|segment| self.segment(segment, turn.folder))
+    }
+
+    fn segment(&mut self, segment: &Segment, folder: &str) -> io::Result<()> {
+        let body = match segment.kind {
+            SegmentKind::Image => String::new(),
+            _ => without_escapes(segment.body.trim_end()),
+        };
+        if segment.kind == SegmentKind::Text {
+            return self.passage(&body);
+        }
+        let (name, summary) = heading(segment, folder);
+        if self.layout == Layout::Text {
+            return self.plain(&format!("[{}]\n{body}\n\n", format!("{name} {summary}").trim_end()));
+        }
+        self.passage(&format!("**{name}**"))?;
+        if body.is_empty() { Ok(()) } else { self.plain(&format!("{}\n\n", fenced(&body))) }
+    }
+
+    /// Text from a transcript, which must not act on a viewer or on the rest of the file.
+    fn passage(&mut self, text: &str) -> io::Result<()> {
+        let text = printable(text);
+        let text = if self.layout == Layout::Markdown { inert(&text) } else { text.as_ref().into() };
+        write!(self.out, "{text}\n\n")
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -165,10 +186,26 @@ fn heading(segment: &Segment, folder: &str) -> (String, String) {
     (name + failed, summary)
 }
 
+/// By the position of each call, those of its results. And for each segment, whether it is one of those.
+fn pair_results(segments: &[Segment]) -> (HashMap<usize, Vec<usize>>, Vec<bool>) {
+    let mut latest_calls: HashMap<&str, usize> = HashMap::new();
+    let mut results: HashMap<usize, Vec<usize>> = HashMap::new();
+    let mut is_paired = vec![false; segments.len()];
+    for (position, segment) in segments.iter().enumerate() {
+        match (segment.kind, latest_calls.get(segment.call_id.as_str())) {
+            (SegmentKind::ToolUse, _) => _ = latest_calls.insert(&segment.call_id, position),
+            (SegmentKind::ToolResult, Some(call)) => {
+                results.entry(*call).or_default().push(position);
+                is_paired[position] = true;
+            }
+            _ => {}
+        }
+    }
+    (results, is_paired)
+}
+
 fn blocks(renderer: &Renderer<'_>, segments: &[Segment]) -> String {
-    let is_pair = |call: &Segment, result: &Segment| {
-        (call.kind, result.kind) == (SegmentKind::ToolUse, SegmentKind::ToolResult) && call.call_id == result.call_id
-    };
+    let (results, is_paired) = pair_results(segments);
     let output = |segment: &Segment| {
         format!(
             "<div class=\"output\"><div class=\"text\"><div class=\"plain\">{}</div></div></div>",
@@ -190,7 +227,7 @@ fn blocks(renderer: &Renderer<'_>, segments: &[Segment]) -> String {
         SegmentKind::Image | SegmentKind::Interrupt => {
             format!("<p class=\"notice\"><span>{}</span></p>", heading(segment, "").0)
         }
-        _ if segments[..position].iter().rev().any(|call| is_pair(call, segment)) => String::new(),
+        _ if is_paired[position] => String::new(),
         kind => {
             let (name, summary) = heading(segment, renderer.folder);
             let input = if kind == SegmentKind::ToolUse {
@@ -199,10 +236,8 @@ fn blocks(renderer: &Renderer<'_>, segments: &[Segment]) -> String {
                 output(segment)
             };
             let inside = if segment.segments.is_empty() { String::new() } else { blocks(renderer, &segment.segments) };
-            let later = segments[position + 1..]
-                .iter()
-                .take_while(|later| later.kind != SegmentKind::ToolUse || later.call_id != segment.call_id);
-            let results: String = later.filter(|result| is_pair(segment, result)).map(output).collect();
+            let own_results = results.get(&position).into_iter().flatten();
+            let results: String = own_results.map(|result| output(&segments[*result])).collect();
             format!(
                 "<details class=\"step\"><summary>{CHEVRON}<span class=\"name\">{}</span><span class=\"label\">{}</span></summary>\
                  <div class=\"step-body\">{input}{inside}{results}</div></details>",

@@ -5,6 +5,7 @@ mod code;
 mod diff;
 pub mod export;
 mod html;
+mod inert;
 mod markdown;
 mod page;
 mod terminal;
