@@ -1,5 +1,7 @@
 //! `recall mcp`: the history as tools for an agent, on stdio.
 
+mod lines;
+
 use std::path::PathBuf;
 
 use recall_ingest::find::Search;
@@ -88,7 +90,7 @@ pub const LOCK: &str = "mcp";
 pub async fn serve(store: Store) -> anyhow::Result<()> {
     let _running = store.folder().share_lock(LOCK).ok();
     let tools = Tools { store, cwd: std::env::current_dir().unwrap_or_default() };
-    tools.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    tools.serve(lines::Lines::on_stdio()).await?.waiting().await?;
     Ok(())
 }
 

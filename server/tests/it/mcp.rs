@@ -31,10 +31,16 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        self.exchange(&request.to_string())["result"].take()
+    }
+
+    /// Sends one line, and returns the whole answer.
+    pub fn exchange(&mut self, request: &str) -> Value {
+        writeln!(self.child.stdin.as_ref().unwrap(), "{request}").unwrap();
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+        serde_json::from_str(&line).unwrap()
     }
 
     /// An error starts with `!`.
