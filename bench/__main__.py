@@ -11,7 +11,21 @@ from pathlib import Path
 
 from . import isolation, options, table, tools
 from .corpus import Corpus
-from .groups import hook, http_search, huge, idle, imports, large, needles, pages, screen, search, short_turns, sync
+from .groups import (
+    bulk,
+    hook,
+    http_search,
+    huge,
+    idle,
+    imports,
+    large,
+    needles,
+    pages,
+    screen,
+    search,
+    short_turns,
+    sync,
+)
 from .process import Failure
 from .table import Row
 from .workbench import Workbench
@@ -29,6 +43,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     # After the searches, since it asks old prompts again, and they are kept.
     "memory": hook.measure_with_memory,
     "large": large.measure,
+    "bulk": bulk.measure,
     "short-turns": short_turns.measure,
     "huge": huge.measure,
     "sync": sync.measure,

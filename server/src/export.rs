@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use clap::ValueEnum;
-use recall_ingest::read::{Content, content};
+use recall_ingest::read::{Content, Contents};
 use recall_model::{SegmentKind, TurnId, TurnSummary};
 use recall_render::export::{ExportedTurn, Exporter, Layout, SessionHeading};
 use recall_store::{
@@ -46,12 +46,20 @@ pub async fn named(store: &History, id: &str) -> Result<Vec<TurnSummary>> {
     Ok(turns)
 }
 
-/// A turn as it stands now. If it is damaged, it joins `damaged`.
-async fn standing(store: &History, turn: &TurnSummary, damaged: &mut Vec<TurnId>) -> Result<Content> {
-    let mut content = content(store, &turn.id).await?;
-    content.drop_withdrawn();
-    damaged.extend(content.is_damaged.then(|| turn.id.clone()));
-    Ok(content)
+/// Reads the turns that are being exported.
+struct Standing<'a> {
+    contents: Contents<'a>,
+    damaged: Vec<TurnId>,
+}
+
+impl Standing<'_> {
+    /// A turn as it stands now.
+    async fn read(&mut self, turn: &TurnSummary) -> Result<Content> {
+        let mut content = self.contents.read(&turn.id).await?;
+        content.drop_withdrawn();
+        self.damaged.extend(content.is_damaged.then(|| turn.id.clone()));
+        Ok(content)
+    }
 }
 
 /// `turns` are newest first. As JSON, a set is a list of sessions, and anything else is one session.
@@ -63,11 +71,12 @@ pub async fn write(
     format: Format,
     mut out: impl Write,
 ) -> Result<Vec<TurnId>> {
-    let mut damaged = Vec::new();
     turns.reverse();
     let mut order = std::collections::HashMap::new();
     turns.iter().enumerate().for_each(|(place, turn)| _ = order.entry(turn.session()).or_insert(place));
-    turns.sort_by_key(|turn| order[&turn.session()]);
+    turns.sort_by_cached_key(|turn| order[&turn.session()]);
+    let contents = Contents::expecting(store, turns.iter().map(|turn| turn.id.clone()).collect());
+    let mut standing = Standing { contents, damaged: Vec::new() };
     let sessions: Vec<_> = turns.chunk_by(|a, b| a.session_handle == b.session_handle).collect();
     let layout = match format {
         Format::Markdown => Layout::Markdown,
@@ -76,12 +85,12 @@ pub async fn write(
         Format::Json => {
             out.write_all(if is_set { b"[" } else { b"" })?;
             for (place, session) in sessions.iter().enumerate() {
-                let text = json::printable(&as_json(store, session, &mut damaged).await?).map_err(io::Error::from)?;
+                let text = json::printable(&as_json(store, session, &mut standing).await?).map_err(io::Error::from)?;
                 write!(out, "{}{text}", if place == 0 { "" } else { ",\n" })?;
             }
             out.write_all(if is_set { b"]\n" } else { b"\n" })?;
             out.flush()?;
-            return Ok(damaged);
+            return Ok(standing.damaged);
         }
     };
     let notice = match store.is_redacted() {
@@ -98,7 +107,7 @@ pub async fn write(
         let TurnSummary { session_id: id, session_title: title, project, at, .. } = &session[0];
         exporter.session(&SessionHeading { id, title, project, started: &time(*at) }, notice)?;
         for turn in session {
-            let content = standing(store, turn, &mut damaged).await?;
+            let content = standing.read(turn).await?;
             exporter.turn(&ExportedTurn {
                 prompt: &content.prompt,
                 typed_at: &time(turn.at),
@@ -111,14 +120,14 @@ pub async fn write(
         }
     }
     exporter.finish()?;
-    Ok(damaged)
+    Ok(standing.damaged)
 }
 
 /// `messages` is claude-vault's shape, and `turns` has everything.
-async fn as_json(store: &History, session: &[TurnSummary], damaged: &mut Vec<TurnId>) -> Result<Value> {
+async fn as_json(store: &History, session: &[TurnSummary], standing: &mut Standing<'_>) -> Result<Value> {
     let (mut messages, mut turns) = (Vec::new(), Vec::new());
     for turn in session {
-        let content = standing(store, turn, damaged).await?;
+        let content = standing.read(turn).await?;
         let whole = json::whole_turn(turn, &content, &[]);
         messages.push(json!({ "role": "user", "content": whole["prompt"], "timestamp": rfc3339(turn.at) }));
         let said = content.segments.iter().filter_map(|segment| match segment.kind {

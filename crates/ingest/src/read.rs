@@ -67,9 +67,64 @@ impl Content {
 
 /// With a person's edits laid over the segments. A redacted handle gives only what stands.
 pub async fn content(history: &History, id: &TurnId) -> Result<Content> {
-    let source = history.source(id).await?;
-    let (archive, in_archive) = (history.archive.clone(), source.clone());
-    let mut content = crate::parallel::blocking(move || from_archive(&archive, &in_archive, None)).await??;
+    Contents::expecting(history, Vec::new()).read(id).await
+}
+
+/// Reads many turns for about the cost of reading their files once.
+pub struct Contents<'a> {
+    history: &'a History,
+    expected: std::vec::IntoIter<TurnId>,
+    looked_up: HashMap<TurnId, TurnSource>,
+    /// The file of the last turn that was read.
+    open: Option<(FileKey, Reader)>,
+}
+
+impl<'a> Contents<'a> {
+    /// `ids` are the turns that will be asked for, in that order.
+    pub fn expecting(history: &'a History, ids: Vec<TurnId>) -> Self {
+        Self { history, expected: ids.into_iter(), looked_up: HashMap::new(), open: None }
+    }
+
+    /// As [`content`] gives it.
+    pub async fn read(&mut self, id: &TurnId) -> Result<Content> {
+        let source = self.source(id).await?;
+        self.read_from(&source).await
+    }
+
+    pub async fn source(&mut self, id: &TurnId) -> Result<TurnSource> {
+        const AT_ONCE: usize = 1000;
+        if !self.looked_up.contains_key(id) && self.expected.len() > 0 {
+            let next: Vec<TurnId> = self.expected.by_ref().take(AT_ONCE).collect();
+            let sources = self.history.sources_of(&next).await?;
+            self.looked_up.extend(sources.into_iter().map(|source| (source.id.clone(), source)));
+        }
+        match self.looked_up.remove(id) {
+            Some(source) => Ok(source),
+            None => self.history.source(id).await,
+        }
+    }
+
+    pub async fn read_from(&mut self, source: &TurnSource) -> Result<Content> {
+        let holds_turn = |(file, reader): &(FileKey, Reader)| {
+            source.file.as_ref() == Some(file) && reader.lost_bytes() == 0 && reader.length() >= source.span.end
+        };
+        let mut open = self.open.take().filter(holds_turn);
+        let (archive, turn) = (self.history.archive.clone(), source.clone());
+        let read = move || {
+            if let Some(file) = turn.file.as_ref().filter(|_| open.is_none()) {
+                open = if_present(archive.read(file))?.map(|archived| (file.clone(), archived.reader(0..0, None)));
+            }
+            let content = from_archive(&archive, &turn, open.as_mut().map(|(_, reader)| reader))?;
+            io::Result::Ok((content, open))
+        };
+        let (content, open) = crate::parallel::blocking(read).await??;
+        self.open = open;
+        complete(self.history, source, content).await
+    }
+}
+
+/// Adds what the index and the library have of a turn to what the archive gave.
+async fn complete(history: &History, source: &TurnSource, mut content: Content) -> Result<Content> {
     if let Some(file) = source.file.as_ref().filter(|_| content.is_damaged) {
         // The turn is shown even where nothing can be written.
         let _ = crate::damage::note(history.folder(), file);
@@ -78,12 +133,12 @@ pub async fn content(history: &History, id: &TurnId) -> Result<Content> {
         content.prompt.clone_from(&source.prompt);
     }
     if source.file.is_none() || content.is_damaged {
-        content.segments.extend(history.kept_response(&source).await?);
+        content.segments.extend(history.kept_response(source).await?);
     }
     if source.file.is_none() && content.segments.iter().any(|segment| segment.key.starts_with(RESCUED)) {
         content.segments.push(Segment::new(SegmentKind::Notice, notice::ERROR, RESCUE_NOTICE));
     }
-    let mut content = content.edited(&source);
+    let mut content = content.edited(source);
     if source.veil.is_redacting() {
         content.drop_withdrawn();
         source.veil.apply(&mut content.prompt);

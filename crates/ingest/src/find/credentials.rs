@@ -1,7 +1,7 @@
 //! Likely credentials in any byte that Recall keeps, whether or not a turn shows it.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io::{self, BufRead, Read},
 };
 
@@ -48,8 +48,8 @@ pub async fn credentials(history: &Verbatim, filter: &Filter) -> Result<Vec<Cred
     let is_unfiltered = *filter == Filter::default();
     let places = Places::of(&turns);
     let mut files: Vec<FileKey> = history.archive.files()?.into_iter().map(|(key, _)| key).collect();
-    let is_beside_turns =
-        |key: &FileKey| owner(key).is_some_and(|session| turns.iter().any(|turn| turn.session == session));
+    let sessions: HashSet<_> = turns.iter().map(|turn| &turn.session).collect();
+    let is_beside_turns = |key: &FileKey| owner(key).is_some_and(|session| sessions.contains(&session));
     files.retain(|key| is_unfiltered || places.0.contains_key(key) || is_beside_turns(key));
 
     // Each with its turn's position in `turns`.
@@ -76,8 +76,8 @@ pub async fn credentials(history: &Verbatim, filter: &Filter) -> Result<Vec<Cred
         if position == all.len() {
             all.push(Credential { kind, value, turns: Vec::new() });
         }
-        all[position].turns.extend(turn.map(|turn| turns[turn].id.clone()));
-        all[position].turns.dedup();
+        let id = turn.map(|turn| &turns[turn].id).filter(|id| all[position].turns.last() != Some(id));
+        all[position].turns.extend(id.cloned());
     }
     Ok(all)
 }
@@ -94,11 +94,14 @@ impl Places {
                 places.entry(file.clone()).or_default().push((span, position));
             }
         }
+        places.values_mut().for_each(|spans| spans.sort_by_key(|(span, _)| span.start));
         Self(places)
     }
 
     fn turn_at(&self, file: &FileKey, offset: u64) -> Option<usize> {
-        self.0.get(file)?.iter().find(|(span, _)| span.contains(&offset)).map(|(_, turn)| *turn)
+        let spans = self.0.get(file)?;
+        let (span, turn) = spans[..spans.partition_point(|(span, _)| span.start <= offset)].last()?;
+        span.contains(&offset).then_some(*turn)
     }
 }
 
@@ -168,10 +171,12 @@ async fn in_library(history: &Verbatim, turns: &[TurnSource]) -> Result<Vec<(Opt
             by_id.push((TurnId::stored(change.subject), findings));
         }
     }
+    by_id.retain(|(_, findings)| !findings.is_empty());
+    let shown_ids = history.shown_ids(&by_id.iter().map(|(id, _)| id).collect::<Vec<_>>()).await?;
+    let positions: HashMap<&TurnId, usize> = turns.iter().map(|turn| &turn.id).zip(0..).collect();
     let mut found = Vec::new();
-    for (id, findings) in by_id.into_iter().filter(|(_, findings)| !findings.is_empty()) {
-        let shown_id = history.turn(&id).await.ok().map(|turn| turn.id);
-        let turn = turns.iter().position(|turn| Some(&turn.id) == shown_id.as_ref());
+    for (id, findings) in by_id {
+        let turn = shown_ids.get(&id).and_then(|shown| positions.get(shown)).copied();
         found.extend(findings.into_iter().map(|finding| (turn, finding)));
     }
     Ok(found)

@@ -14,7 +14,7 @@ use recall_store::{
 };
 use recall_transcript::{Head, Paste, Purpose, Role, Survey, format, list_lines, parse_history, survey};
 
-use crate::{Sieve, read::content, sieve::Losses, sources::role};
+use crate::{Sieve, read::Contents, sieve::Losses, sources::role};
 
 /// What is to go.
 #[derive(Default)]
@@ -42,16 +42,22 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     for folder in &doomed.folders {
         rule.add_folder(folder, until);
     }
+    let mut owned: HashMap<SessionKey, Vec<&FileKey>> = HashMap::new();
+    for (session, key) in archived.iter().filter_map(|key| Some((owner(key)?, key))) {
+        owned.entry(session).or_default().push(key);
+    }
     for (session, turns) in &by_session {
         let kept = kept_prompts(history, session, turns).await?;
         if kept.is_empty() {
-            add_whole_session(&mut rule, history, session, turns, &archived).await?;
+            add_whole_session(&mut rule, history, session, turns, owned.get(session).map_or(&[], Vec::as_slice))
+                .await?;
         } else if turns.is_empty() {
             continue;
         }
         rule.sessions.insert(SessionName::Key(session.clone()));
         add_turns(&mut rule, history, session, turns, &kept).await?;
     }
+    rule.files.extend(side_files(history, by_session.values().flatten().copied().collect()).await?);
     let losses = losses(history, &rule, by_session.keys()).await?;
     add_side_files(&mut rule, &losses, &archived);
     add_retellings(&mut rule, &history.archive, &losses, &archived)?;
@@ -95,7 +101,6 @@ async fn add_turns(
         let key = prompt_key(history, turn).await?;
         let time = PromptTime::new(turn.at, kept.get(&key).map_or(&[], Vec::as_slice));
         rule.prompts.entry(key).or_default().push(time);
-        rule.files.extend(side_files(history, turn).await?);
     }
     if let Some(first) = turns.iter().map(|turn| turn.at).min() {
         for heir in history.session_and_forks(session).await? {
@@ -105,12 +110,16 @@ async fn add_turns(
     Ok(())
 }
 
-/// Its subagents' files, and output that was too long for its transcript.
-async fn side_files(history: &Verbatim, turn: &TurnSummary) -> Result<Vec<String>> {
-    let source = history.source(&turn.id).await?;
-    let mut files: Vec<String> = source.subagents.iter().flat_map(|(_, file)| subagent_files(file)).collect();
-    if let Some(transcript) = &source.file {
-        let content = content(history, &turn.id).await?;
+/// Their subagents' files, and output that was too long for a transcript.
+async fn side_files(history: &Verbatim, mut turns: Vec<&TurnSummary>) -> Result<Vec<String>> {
+    turns.sort_by_key(|turn| (&turn.session_id, turn.at));
+    let mut contents = Contents::expecting(history, turns.iter().map(|turn| turn.id.clone()).collect());
+    let mut files = Vec::new();
+    for turn in turns {
+        let source = contents.source(&turn.id).await?;
+        files.extend(source.subagents.iter().flat_map(|(_, file)| subagent_files(file)));
+        let Some(transcript) = &source.file else { continue };
+        let content = contents.read_from(&source).await?;
         for name in Segment::walk(&content.segments).filter_map(|segment| segment.spill.as_deref()) {
             files.push(ending(&format(turn.agent).spill_path(transcript.path(), &turn.session_id, name)));
         }
@@ -128,7 +137,7 @@ async fn add_whole_session(
     history: &Verbatim,
     session: &SessionKey,
     turns: &[&TurnSummary],
-    archived: &[FileKey],
+    side_files: &[&FileKey],
 ) -> Result<()> {
     let files = history.session_files(session).await?;
     // The session may have gone on, on another machine, with turns that nobody has chosen.
@@ -136,7 +145,7 @@ async fn add_whole_session(
     let until = ends.max().unwrap_or(0);
     let subagents = files.into_iter().filter(|file| file.is_subagent);
     rule.files.extend(subagents.flat_map(|file| subagent_files(&file.file)));
-    rule.files.extend(archived.iter().filter(|key| owner(key).as_ref() == Some(session)).map(|key| ending(key.path())));
+    rule.files.extend(side_files.iter().map(|key| ending(key.path())));
     rule.emptied_sessions.insert(SessionName::Key(session.clone()));
     rule.whole_sessions.insert(session.to_string(), until);
     Ok(())

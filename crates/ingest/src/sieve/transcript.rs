@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use aho_corasick::AhoCorasick;
 use recall_model::{
     Agent, Millis, SessionKey,
     text::{gist, retells},
@@ -148,6 +149,9 @@ impl<'a> Judgement<'a> {
         let starts: HashSet<String> = self.barred().map(|turn| gist(&turn.prompt.text, ECHO_CHARS)).collect();
         let work_ids: Vec<&String> =
             self.barred().flat_map(|turn| &turn.work_ids).filter(|id| id.len() >= MIN_ID_BYTES).collect();
+        let work_ids = std::cell::LazyCell::new(|| AhoCorasick::new(work_ids));
+        // If there are too many to look for, every report goes.
+        let names_barred_work = |report: &String| work_ids.as_ref().map_or(true, |ids| ids.is_match(report));
         let mut has_left_barred_folder = false;
         for (position, entry) in self.survey.entries.iter().enumerate() {
             has_left_barred_folder |= self.depths[position] >= Some(Depth::Folder);
@@ -158,7 +162,7 @@ impl<'a> Judgement<'a> {
                 Purpose::FileList => has_left_barred_folder,
                 _ => false,
             };
-            let reports = entry.report.as_ref().is_some_and(|report| work_ids.iter().any(|id| report.contains(*id)));
+            let reports = entry.report.as_ref().is_some_and(names_barred_work);
             if repeats || reports {
                 self.bar(position);
             }

@@ -106,6 +106,15 @@ impl History {
         self.read_sources(sql, &hidden).await?.pop().ok_or_else(|| crate::Error::NotFound(id.to_string()))
     }
 
+    /// Those of `ids` that are found, in any order.
+    pub async fn sources_of(&self, ids: &[TurnId]) -> Result<Vec<TurnSource>> {
+        let hidden = self.hidden().await?;
+        let mut sql = select_sources("1");
+        sql.push(" AND t.key IN (SELECT coalesce(turn_key, value) FROM json_each(").push_bind(sql::json(ids));
+        hidden.push_condition(sql.push(") LEFT JOIN sightings g ON g.id = value) AND NOT "));
+        self.read_sources(sql, &hidden).await
+    }
+
     /// Newest first.
     pub async fn sources(&self, filter: &Filter) -> Result<Vec<TurnSource>> {
         let selection = self.select(filter).await?;
@@ -185,6 +194,14 @@ impl Verbatim {
 }
 
 impl Store {
+    /// For each of `ids` that leads to a turn, the id under which that turn is shown.
+    pub async fn shown_ids(&self, ids: &[&TurnId]) -> Result<HashMap<TurnId, TurnId>> {
+        let mut sql = Sql::new("SELECT json_group_object(value, t.id) FROM json_each(");
+        sql.push_bind(sql::json(ids));
+        sql.push(") LEFT JOIN sightings g ON g.id = value JOIN turns t ON t.key = coalesce(g.turn_key, value)");
+        self.json_value(sql).await
+    }
+
     /// Oldest first.
     pub async fn session_files(&self, session: &SessionKey) -> Result<Vec<SessionFile>> {
         let files = sqlx::query_as(
