@@ -94,8 +94,10 @@ fn shell() -> Settings {
 
 /// Its keys are named like the variables.
 fn profile(file: &Path, name: &str) -> Settings {
-    let (text, headings) =
-        (fs_err::read_to_string(file).unwrap_or_default(), [format!("[{name}]"), format!("[profile {name}]")]);
+    let (text, headings) = (
+        recall_store::private::read_text(file.as_ref()).unwrap_or_default(),
+        [format!("[{name}]"), format!("[profile {name}]")],
+    );
     let lines = text.lines().map(str::trim).skip_while(|line| !headings.iter().any(|heading| heading == line)).skip(1);
     let pairs = lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
     let variable = |key: &str| format!("AWS_{}", key.trim().trim_start_matches("aws_").to_uppercase());

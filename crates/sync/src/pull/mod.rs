@@ -4,7 +4,10 @@ mod entries;
 mod file;
 mod rows;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use file::FilePull;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -38,7 +41,22 @@ impl Run<'_> {
         outcome
     }
 
+    /// A chunk of bytes that are here already may tell another story, and that is settled with the whole file's chunks.
+    fn add_rest_of_overlapping_files(&mut self) {
+        let overlaps = |chunk: &&Chunk| {
+            let held = chunk.key().and_then(|key| self.store.archive.read_generation(&key, chunk.generation).ok());
+            held.is_some_and(|held| chunk.range.start < held.length())
+        };
+        let later_chunks = self.state.waiting_chunks.iter().filter(|chunk| chunk.range.start > 0);
+        let files: HashSet<String> = later_chunks.filter(overlaps).map(|chunk| chunk.file.clone()).collect();
+        if !files.is_empty() {
+            let named = self.named_objects().chunks;
+            self.state.waiting_chunks.extend(named.into_iter().filter(|chunk| files.contains(&chunk.file)));
+        }
+    }
+
     async fn pull_files(&mut self, sieve: &Arc<Sieve>) -> Result<()> {
+        self.add_rest_of_overlapping_files();
         let mut by_file: BTreeMap<FileKey, Vec<Chunk>> = BTreeMap::new();
         for (key, chunk) in self.state.waiting_chunks.iter().filter_map(|chunk| Some((chunk.key()?, chunk))) {
             by_file.entry(key).or_default().push(chunk.clone());

@@ -103,6 +103,31 @@ async fn a_library_that_was_put_back_regains_its_rows_and_not_what_was_forgotten
 }
 
 #[tokio::test]
+async fn a_machine_that_was_rolled_back_together_with_the_store_loses_neither_story() {
+    let shared = Shared::new();
+    let [laptop, desktop] = [shared.machine().await, shared.machine().await];
+    let mut session = laptop.session("s1");
+    session.turn("one", "ok");
+    laptop.sync().await;
+    let archived = laptop.store.archive.path(&laptop.store.archive.files().unwrap()[0].0);
+    let files = [archived, session.file.clone(), laptop.store.folder().state("sync.json")];
+    let (earlier_files, earlier_store) = (files.clone().map(|file| fs::read(file).unwrap()), shared.copy());
+    session.turn("two, at some length", "ok");
+    laptop.sync().await;
+    desktop.sync().await;
+
+    files.iter().zip(earlier_files).for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+    shared.roll_back_to(&earlier_store);
+    session.turn("resumed", "ok");
+    for machine in [&laptop, &desktop, &laptop, &desktop] {
+        machine.exchange(false).await.unwrap();
+    }
+    for machine in [&laptop, &desktop] {
+        assert_eq!(machine.prompts().await, ["one", "resumed", "two, at some length"]);
+    }
+}
+
+#[tokio::test]
 async fn damaged_keys_are_named_as_such_and_a_member_puts_them_back() {
     let shared = Shared::new();
     let [laptop, _] = two_machines(&shared).await;
