@@ -9,7 +9,7 @@ use std::{
 
 use recall_model::{Document, text::one_line};
 use recall_secrets::Redactor;
-use recall_store::{Config, DocsSource, Error, Locations, Result, Store, index::Index};
+use recall_store::{Config, DocsSource, Error, Locations, Result, Store, index::Index, private};
 use serde::Serialize;
 
 use crate::{Problem, Sieve, sources::modified};
@@ -59,10 +59,10 @@ pub(crate) async fn refresh_in(
             done.problems
                 .push(Problem::new(&path, format!("is over {} MiB, so it is not indexed", MAX_DOCUMENT_BYTES >> 20)));
         } else if known.remove(&id).as_ref() != Some(&stamp) {
-            match fs_err::read(&path) {
-                Ok(mut bytes) => {
-                    sieve.masker().mask(&mut bytes);
-                    written.push((document(id, &bytes, tag, &metadata), stamp));
+            match private::read_text(&path) {
+                Ok(mut text) => {
+                    sieve.masker().mask_text(&mut text);
+                    written.push((document(id, text, tag, &metadata), stamp));
                     done.read += 1;
                 }
                 Err(cause) => done.problems.extend(Problem::unreadable(&path, &cause)),
@@ -108,14 +108,13 @@ pub fn files(
         entry.file_type().is_file()
             && (name.ends_with(".md") || name.ends_with(".markdown"))
             && !name.starts_with(".env")
-            && !recall_store::private::is_litter(entry.file_name())
+            && !private::is_litter(entry.file_name())
             && glob.is_match(entry.path().strip_prefix(&top).unwrap_or(entry.path()))
     };
     Ok(entries.filter(is_wanted).filter_map(|entry| Some((entry.path().to_owned(), entry.metadata().ok()?))).collect())
 }
 
-fn document(id: String, bytes: &[u8], tag: &str, metadata: &Metadata) -> Document {
-    let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
+fn document(id: String, text: String, tag: &str, metadata: &Metadata) -> Document {
     let heading = text.lines().find_map(|line| line.strip_prefix("# ")).unwrap_or(recall_model::text::file_name(&id));
     Document {
         title: one_line(&Redactor::default().redact(heading), 100),

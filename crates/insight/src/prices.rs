@@ -51,7 +51,7 @@ impl Prices {
             |cause: String| Error::refused(format!("{} cannot be used: {}", path.display(), cause.trim_end()), hint);
         let parse = |text: &str| toml::from_str::<Self>(text).map_err(|error| refuse(error.to_string()));
         let mut prices = parse(include_str!("../prices.toml"))?;
-        if let Some(own) = private::if_present(fs_err::read_to_string(&path))?.map(|text| parse(&text)).transpose()? {
+        if let Some(own) = private::if_present(private::read_text(&path))?.map(|text| parse(&text)).transpose()? {
             if let Some((name, _)) = own.models.iter().find(|(_, price)| !price.is_sound()) {
                 return Err(refuse(format!("a price of {name} is not a number from 0 up")));
             }

@@ -1,5 +1,5 @@
 use recall_model::Note;
-use recall_store::{Error, Result, Store, library::Fact};
+use recall_store::{Error, Result, Store, library::Fact, tag_names};
 
 const MAX_NOTE_BYTES: usize = 32_000;
 
@@ -15,6 +15,8 @@ pub async fn remember(store: &Store, mut note: Note) -> Result<String> {
             ));
         }
     }
+    note.tags.retain(|tag| !tag.trim().is_empty());
+    note.tags = tag_names(&note.tags)?.into_iter().map(str::to_owned).collect();
     let sieve = recall_ingest::Sieve::load(&store.locations)?;
     if sieve.excludes(&note.project) {
         return Err(Error::refused(

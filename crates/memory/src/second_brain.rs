@@ -200,7 +200,8 @@ impl<'a> SecondBrain<'a> {
         let heading = one_line(&self.redactor.redact(&heading), 400);
         let turns = ending.newest_that_fit(digest::MAX_CHARS - heading.chars().count() - 2).into_iter().rev();
         let content = [heading].into_iter().chain(turns).collect::<Vec<_>>().join("\n\n");
-        let source = if session.agent == Agent::Claude { "claude-code" } else { session.agent.key() };
+        // Of the sources that every version knows, only this one may not replace or merge into a person's own memories.
+        let source = "claude-code";
         let body =
             json!({ "content": content, "source": source, "tags": Vec::from_iter(project), "workspace": workspace() });
         if is_dry_run() {

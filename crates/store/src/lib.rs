@@ -41,8 +41,8 @@ pub use locations::{LAUNCHD_LABEL, Locations};
 pub use machine::{MACHINE_FILES, host_name};
 pub use platform::Platform;
 pub use query::{
-    Billing, ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,
-    TurnSource, Typed, UsageRows,
+    Billing, ChosenPlaces, Hidden, MAX_TEXT_BYTES, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile,
+    Spent, Stats, TurnSource, Typed, UsageRows, tag_names,
 };
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
 

@@ -113,6 +113,15 @@ pub fn list(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
     Ok(paths)
 }
 
+/// Text as an editor or a shell saved it: UTF-8, or what a byte order mark says.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(decode(&fs_err::read(path)?))
+}
+
 /// Turns "not found" into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -13,7 +13,7 @@ use recall_model::{
     Excerpt, Millis, TurnSummary,
     text::{grouped, one_line, printable},
 };
-use recall_store::{Error, dates};
+use recall_store::{Error, MAX_TEXT_BYTES, dates, private};
 use unicode_width::UnicodeWidthStr;
 
 pub const PLAIN: Style = Style::new();
@@ -169,10 +169,15 @@ pub fn is_agreed(has_said_yes: bool, question: &str, done: &str) -> Result<bool>
     Ok(has_said_yes || confirm(question)?.ok_or_else(refusal)?)
 }
 
-/// All of stdin but its last line break. A megabyte is more than any use of it allows.
+/// All of stdin but its last line break.
 pub fn piped_text() -> Result<String> {
-    let text = io::read_to_string(io::Read::take(io::stdin(), 1 << 20))?;
-    Ok(text.trim_end_matches(['\r', '\n']).to_owned())
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut io::Read::take(io::stdin(), MAX_TEXT_BYTES as u64 + 1), &mut bytes)?;
+    if bytes.len() > MAX_TEXT_BYTES {
+        let problem = format!("the input is over {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Error::refused(problem, "Give a shorter text. Nothing was changed.").into());
+    }
+    Ok(private::decode(&bytes).trim_end_matches(['\r', '\n']).to_owned())
 }
 
 pub fn time(at: Millis) -> String {

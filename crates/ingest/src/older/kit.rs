@@ -11,8 +11,8 @@ pub const NOTED: &str = "kit-places.json";
 const HOOK: &str = "/hooks/claude-recall-hook.py";
 
 pub fn places(locations: &Locations) -> Vec<PathBuf> {
-    let settings =
-        fs_err::read_to_string(locations.active_folder(Agent::Claude).join("settings.json")).unwrap_or_default();
+    let settings = recall_store::private::read_text(&locations.active_folder(Agent::Claude).join("settings.json"))
+        .unwrap_or_default();
     let registered = settings.match_indices(HOOK).flat_map(|(end, _)| {
         // The path may hold spaces, so every place where it could start is tried.
         let starts = settings[..end].rmatch_indices([' ', '"', '\'']).take(8);
@@ -40,7 +40,7 @@ pub fn places(locations: &Locations) -> Vec<PathBuf> {
 pub fn read(folder: &Path) -> Result<Haul> {
     fs_err::read_dir(folder)?;
     let list = |name: &str| {
-        let text = fs_err::read_to_string(folder.join(name)).unwrap_or_default();
+        let text = recall_store::private::read_text(&folder.join(name)).unwrap_or_default();
         text.lines()
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#'))

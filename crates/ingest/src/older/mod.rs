@@ -5,6 +5,7 @@ mod kit;
 mod messages;
 mod original;
 mod reconcile;
+mod settings;
 mod skill;
 mod vault;
 
@@ -156,7 +157,12 @@ impl Haul {
             .for_each(|text| _ = sieve.masker().mask_text(text));
         let marks = store.library.record_new(&facts).await?;
         settle().await?;
-        Ok(Counts { transcripts: swept.files_changed as u64, prompts, marks, settings: self.take_settings(store)? })
+        Ok(Counts {
+            transcripts: swept.files_changed as u64,
+            prompts,
+            marks,
+            settings: settings::take(self, &store.locations)?,
+        })
     }
 
     /// Leaves out those that the archive already has, whole, from their source.
@@ -177,26 +183,6 @@ impl Haul {
             }
         }
         Ok(files)
-    }
-
-    fn take_settings(&self, store: &Store) -> Result<u64> {
-        fn joined<T: Clone + PartialEq>(held: &[T], more: &[T], added: &mut u64) -> Option<Vec<T>> {
-            let new: Vec<_> = more.iter().filter(|item| !held.contains(item)).cloned().collect();
-            *added += new.len() as u64;
-            (!new.is_empty()).then(|| [held, &new].concat())
-        }
-        let (locations, config, mut added) = (&store.locations, Config::load(&store.locations)?, 0);
-        for (table, held, more) in
-            [("docs", &config.docs.exclude, &self.excluded_documents), ("memory", &config.memory.exclude, &self.muted)]
-        {
-            joined(held, more, &mut added)
-                .map(|all| Config::set_list(locations, table, "exclude", &all))
-                .transpose()?;
-        }
-        joined(&config.docs.sources, &self.documents, &mut added)
-            .map(|all| Config::set_docs_sources(locations, &all))
-            .transpose()?;
-        Ok(added)
     }
 }
 

@@ -118,8 +118,7 @@ async fn writing(store: &History, place: &Place, number: usize) -> Result<Vec<Bl
         ));
     }
     // Redacted like the edits, or a line with a secret would match none.
-    let text =
-        store.shown(String::from_utf8_lossy(&fs_err::read(&place.path)?).trim_start_matches('\u{feff}').to_owned());
+    let text = store.shown(recall_store::private::read_text(&place.path)?);
     let line = line::Sought::new(&text, number).ok_or_else(|| {
         Error::refused(
             format!("{} has no line {number}", place.path.display()),

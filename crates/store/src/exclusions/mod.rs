@@ -64,8 +64,8 @@ impl Exclusions {
                 config.exclude.iter().map(|path| locations.abbreviate(path)).collect()
             }
             _ => {
-                let bytes = fs_err::read(locations.data.config()).unwrap_or_default();
-                provisional = salvage::possible_exclusions(&encoding_rs::UTF_8.decode(&bytes).0, locations);
+                let text = private::read_text(&locations.data.config()).unwrap_or_default();
+                provisional = salvage::possible_exclusions(&text, locations);
                 before.keys().cloned().collect()
             }
         };

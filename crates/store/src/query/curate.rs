@@ -9,6 +9,12 @@ use crate::{
 };
 
 const MAX_NAME_CHARS: usize = 80;
+/// It may be a path.
+const MAX_LABEL_CHARS: usize = 1000;
+/// At a time.
+const MAX_TAGS: usize = 50;
+/// For a turn's note, or an edit.
+pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 impl Store {
     pub async fn bookmark(&self, turn: &TurnId, is_on: bool) -> Result<()> {
@@ -16,8 +22,7 @@ impl Store {
     }
 
     pub async fn tag(&self, turn: &TurnId, names: &[String], is_on: bool) -> Result<()> {
-        let names: Vec<&str> = names.iter().map(|name| tag_name(name)).collect::<Result<_>>()?;
-        for name in names {
+        for name in tag_names(names)? {
             self.set(std::slice::from_ref(turn), Kind::Tag, name, is_on.then_some("")).await?;
         }
         Ok(())
@@ -38,11 +43,14 @@ impl Store {
 
     /// An empty note removes it.
     pub async fn note(&self, turn: &TurnId, text: &str) -> Result<()> {
-        self.set(std::slice::from_ref(turn), Kind::Note, "", Some(text.trim()).filter(|text| !text.is_empty())).await
+        let text = limited("a note", text.trim())?;
+        self.set(std::slice::from_ref(turn), Kind::Note, "", Some(text).filter(|text| !text.is_empty())).await
     }
 
     /// `key` is a segment's, or [`Fact::PROMPT`]. No text reverts to the original.
     pub async fn edit(&self, turn: &TurnId, key: &str, text: Option<&str>) -> Result<()> {
+        limited("a segment's key", key)?;
+        let text = text.map(|text| limited("an edit", text)).transpose()?;
         self.set(std::slice::from_ref(turn), Kind::Edit, key, text).await
     }
 
@@ -59,6 +67,10 @@ impl Store {
 
     /// Gives the session of a transcript one more project name to be found by.
     pub async fn label(&self, transcript: &crate::archive::FileKey, name: &str) -> Result<()> {
+        if name.chars().nth(MAX_LABEL_CHARS).is_some() {
+            let hint = format!("Use {MAX_LABEL_CHARS} characters at most. The transcript was imported without it.");
+            return Err(Error::refused("that is too long for a project's name", hint));
+        }
         let sessions = sqlx::query_scalar::<_, String>(
             "SELECT agent || ':' || session_id FROM sessions WHERE id = (SELECT session FROM transcripts WHERE file = ?)",
         );
@@ -155,6 +167,22 @@ impl History {
         self.library.record(&facts).await?;
         Ok(id)
     }
+}
+
+/// The tags as they are kept, or an error if any cannot be one.
+pub fn tag_names(names: &[String]) -> Result<Vec<&str>> {
+    if names.len() > MAX_TAGS {
+        return Err(Error::refused(format!("{} tags are too many", names.len()), format!("Give {MAX_TAGS} at most.")));
+    }
+    names.iter().map(|name| tag_name(name)).collect()
+}
+
+fn limited<'a>(what: &str, text: &'a str) -> Result<&'a str> {
+    if text.len() > MAX_TEXT_BYTES {
+        let problem = format!("{what} cannot be over {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Error::refused(problem, "Shorten it. Nothing was changed."));
+    }
+    Ok(text)
 }
 
 fn tag_name(name: &str) -> Result<&str> {

@@ -13,6 +13,7 @@ mod turns;
 mod usage;
 mod withdrawn;
 
+pub use curate::{MAX_TEXT_BYTES, tag_names};
 pub(crate) use groups::project_turns;
 pub use hidden::Hidden;
 pub use places::ChosenPlaces;

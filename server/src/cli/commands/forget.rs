@@ -173,8 +173,8 @@ impl Forget {
             }
             (Some("-") | None, _) => {
                 let text = ui::ask_hidden("The text to forget: ")?.map_or_else(ui::piped_text, Ok)?;
-                // Pasting and editors add these, and with them it would match nothing.
-                text.trim_start_matches('\u{feff}').trim().to_owned()
+                // Pasting and editors add spaces, and with them it would match nothing.
+                text.trim().to_owned()
             }
             (Some(text), _) => text.to_owned(),
         };
