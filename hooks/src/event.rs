@@ -92,8 +92,8 @@ impl Payload {
 
 /// `None` for anything that Recall has no use for, garbage included.
 pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload> {
-    let text = String::from_utf8_lossy(bytes);
-    let payload = Json::parse(text.trim_start_matches('\u{feff}').trim())?.object();
+    let text = recall_store::private::decode(bytes);
+    let payload = Json::parse(text.trim())?.object();
     let transcript = || payload.get("transcript_path").string().map(PathBuf::from);
     let session = Session {
         agent: agent.unwrap_or(if payload.has("turn_id") { Agent::Codex } else { Agent::Claude }),

@@ -11,11 +11,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use recall_ingest::{Sieve, SourceFile, archive_files, roots::roots};
+use recall_ingest::{Sieve, SourceFile, archive_files, note_project, roots::roots};
 use recall_memory::second_brain::{self, Failure};
 use recall_model::{Agent, text::printable};
 use recall_store::{
-    Config, DataFolder, Locations, Verdict,
+    Config, Locations, Platform, Verdict,
     archive::Archive,
     dates,
     library::Library,
@@ -59,8 +59,12 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let locations = Locations::from_environment(argument(arguments, HOME_FLAG).map(PathBuf::from))?;
     let mut bytes = Vec::new();
     io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
+    handle(locations, &bytes, arguments)
+}
+
+fn handle(locations: Locations, bytes: &[u8], arguments: &[OsString]) -> Result<ExitCode> {
     let agent = argument(arguments, "--agent").and_then(|agent| agent.to_str()?.parse().ok());
-    let Some(payload) = event::parse(&bytes, agent, dates::now()) else { return Ok(ExitCode::SUCCESS) };
+    let Some(payload) = event::parse(bytes, agent, dates::now()) else { return Ok(ExitCode::SUCCESS) };
     if payload.is_unrecorded() || payload.is_foreign() {
         return Ok(ExitCode::SUCCESS);
     }
@@ -76,7 +80,7 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
         };
     }
     match &hook.payload.event {
-        Event::Probe => probe(&hook.locations.data),
+        Event::Probe => probe(&hook.locations),
         _ if hook.is_excluded() => Ok(ExitCode::SUCCESS),
         Event::Prompt(prompt) => hook.prompt(prompt),
         Event::SessionStart { source } => hook.start(source),
@@ -85,10 +89,12 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
         {
             hook.archive(transcript)
         }
-        Event::BeforeCompaction(_) => hook.detach(&bytes, BEFORE_COMPACTION).map(|()| ExitCode::SUCCESS),
+        Event::BeforeCompaction(transcript) => {
+            hook.archive_aside(transcript, bytes, BEFORE_COMPACTION).map(|()| ExitCode::SUCCESS)
+        }
         Event::SessionEnd { transcript, reason } => {
             Spool::new(&hook.locations.data).settle(Some(transcript))?;
-            hook.detach(&bytes, AT_SESSION_END)?;
+            hook.archive_aside(transcript, bytes, AT_SESSION_END)?;
             if hook.can_wait_for_second_brain() { hook.send_ending(transcript, reason) } else { Ok(ExitCode::SUCCESS) }
         }
     }
@@ -121,7 +127,9 @@ impl Hook {
         self.sieve.masker().mask_text(&mut prompt.text);
         prompt.awaits = self.payload.doubtful_transcript();
         let patience = AFTER_SPOOLING + memory.as_ref().map_or(Duration::ZERO, Memory::deadline);
-        let failure = capture(&self.locations.data, &prompt, patience).err();
+        // Nothing is noted of a session that may want no record, or of a folder whose name holds a forgotten text.
+        let is_plain = prompt.awaits.is_none() && !self.sieve.masker().mask_text(&mut prompt.cwd.clone());
+        let failure = capture(&self.locations, &prompt, is_plain.then_some(&prompt.cwd), patience).err();
         self.answer("UserPromptSubmit", memory.and_then(|memory| memory.for_prompt(&prompt)), self.warning(failure))
     }
 
@@ -152,7 +160,11 @@ impl Hook {
     }
 
     /// Waits as long as the client allows. A large transcript is finished after the client has gone.
-    fn detach(&self, payload: &[u8], patience: Duration) -> Result<()> {
+    fn archive_aside(&self, transcript: &Path, payload: &[u8], patience: Duration) -> Result<()> {
+        if self.locations.platform == Platform::Windows {
+            // There a child inherits the client's pipes, and the client would wait for it past its own time limit.
+            return self.archive(transcript).map(drop);
+        }
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(HOME_FLAG).arg(self.locations.data.path()).args([
             DETACHED_FLAG,
@@ -223,34 +235,56 @@ fn cannot_save(error: &io::Error) -> Problem {
 }
 
 /// Fails only if the prompt could not even be spooled. The process ends `patience` after that.
-fn capture(folder: &DataFolder, prompt: &Caught, patience: Duration) -> Result<(), Problem> {
-    let spool = Spool::new(folder);
+fn capture(locations: &Locations, prompt: &Caught, cwd: Option<&str>, patience: Duration) -> Result<(), Problem> {
+    let spool = Spool::new(&locations.data);
     spool.put(prompt).map_err(|error| cannot_save(&error))?;
     let _ = std::thread::Builder::new().spawn(move || {
         std::thread::sleep(patience);
         std::process::exit(0);
     });
-    let _ = health::note_activity(folder);
+    let _ = health::note_activity(&locations.data);
     // Whatever stops this, the prompt waits in the spool, and a backlog there is reported.
-    let _ = insert(folder, &spool);
+    let _ = insert(locations, &spool, cwd);
     Ok(())
 }
 
-fn insert(folder: &DataFolder, spool: &Spool) -> Result<()> {
+/// Also notes which project `cwd` belongs to.
+fn insert(locations: &Locations, spool: &Spool, cwd: Option<&str>) -> Result<()> {
     spool.settle(None)?;
     let mut waiting = spool.waiting()?;
     let latest = waiting.split_off(waiting.len().saturating_sub(TAKEN_AT_ONCE));
     crate::runtime()?.block_on(async {
-        Ok(Library::open_if_ready(folder).await?.context("there is no library yet")?.take(&latest).await?)
+        let library = Library::open_if_ready(&locations.data).await?.context("there is no library yet")?;
+        library.take(&latest).await?;
+        if let Some(cwd) = cwd {
+            note_project(&library, locations, cwd).await?;
+        }
+        Ok(())
     })
 }
 
 /// Does all that saving a prompt takes, and saves none.
-fn probe(folder: &DataFolder) -> Result<ExitCode> {
-    let trial = folder.join("spool").join("probe");
+fn probe(locations: &Locations) -> Result<ExitCode> {
+    let trial = locations.data.join("spool").join("probe");
     private::write(&trial, b"")?;
     private::remove(&trial)?;
-    insert(folder, &Spool::new(folder))?;
+    insert(locations, &Spool::new(&locations.data), None)?;
     writeln!(io::stdout(), "{PROBE_ANSWER}")?;
     Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_the_hook_itself_archives() {
+        let home = tempfile::tempdir().unwrap();
+        let locations = Locations { platform: Platform::Windows, ..Locations::under(home.path()) };
+        let transcript = home.path().join(".claude/projects/shop/s1.jsonl");
+        private::write(&transcript, b"{}\n").unwrap();
+        let payload = json!({ "hook_event_name": "PreCompact", "session_id": "s1", "transcript_path": transcript });
+        handle(locations.clone(), payload.to_string().as_bytes(), &[]).unwrap();
+        assert_eq!(Archive::open(&locations.data).unwrap().files().unwrap().len(), 1);
+    }
 }

@@ -97,7 +97,9 @@ impl Request {
             && turn.session_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
         resume.push(if is_plain { turn.session_id.clone() } else { turn.id.to_string() });
         SessionHead {
-            resume: turn.has_transcript.then(|| recall_hooks::install::shell::line(&resume)),
+            resume: turn
+                .has_transcript
+                .then(|| recall_hooks::install::shell::line(&resume, self.store().locations.platform)),
             id: turn.session_handle.clone(),
             title: printable(&turn.session_title).into_owned(),
             project: turn.project.clone(),

@@ -11,12 +11,13 @@ use recall_store::{
 use serde::Serialize;
 
 use crate::{
-    Problem, SWEEP_LOCK, Sieve, Sweep,
+    Problem, SWEEP_LOCK, Sieve, Sweep, roots,
     sieve::{Bytes, starts_with},
 };
 
 const MARK: &str = "recall-backup";
-const SETTINGS: [&str; 4] = ["config.toml", "prices.toml", "sources.json", recall_store::EXCLUSIONS_FILE];
+const SETTINGS: [&str; 5] =
+    ["config.toml", "prices.toml", roots::RECORDED, roots::NAMES, recall_store::EXCLUSIONS_FILE];
 
 #[derive(Debug, Default, Serialize)]
 pub struct Copied {

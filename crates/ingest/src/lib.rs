@@ -25,5 +25,5 @@ pub use restore::{Profile, Restoration};
 pub use settle::projects::note_project;
 pub use sieve::{Admission, Sieve, starts_with};
 pub use sources::{SourceFile, is_transcript};
-pub use sweep::{Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
+pub use sweep::{ActiveFiles, Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
 pub use verify::{Verification, verify};

@@ -1,6 +1,7 @@
 //! The folders that history is taken from.
 
 use std::{
+    collections::BTreeMap,
     io,
     path::{Path, PathBuf},
 };
@@ -8,7 +9,9 @@ use std::{
 use recall_model::Agent;
 use recall_store::{Config, Locations, Source, private};
 
-const RECORDED: &str = "sources.json";
+pub(crate) const RECORDED: &str = "sources.json";
+/// By the path of each unusual folder, from `~`, its name in the archive. So the name outlasts a move of the home.
+pub(crate) const NAMES: &str = "source-names.json";
 
 /// One agent's folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +49,39 @@ pub fn record(locations: &Locations) -> io::Result<()> {
         return Ok(());
     }
     sources.extend(new);
+    for source in &mut sources {
+        source.path = locations.abbreviate(&source.path).into();
+    }
     private::write(&locations.data.join(RECORDED), &serde_json::to_vec_pretty(&sources)?)
+}
+
+pub(crate) fn remember_names(roots: &[Root], locations: &Locations) -> io::Result<()> {
+    let unusual: Vec<&Root> = roots.iter().filter(|root| root.name != root.agent.key()).collect();
+    if unusual.is_empty() {
+        return Ok(());
+    }
+    let before = remembered_names(locations);
+    let mut names = before.clone();
+    names.extend(unusual.iter().map(|root| (portable_name(root.agent, &root.path, locations), root.name.clone())));
+    if names == before {
+        return Ok(());
+    }
+    private::write(&locations.data.join(NAMES), &serde_json::to_vec_pretty(&names)?)
+}
+
+fn remembered_names(locations: &Locations) -> BTreeMap<String, String> {
+    serde_json::from_slice(&fs_err::read(locations.data.join(NAMES)).unwrap_or_default()).unwrap_or_default()
+}
+
+fn portable_name(agent: Agent, path: &Path, locations: &Locations) -> String {
+    format!("{agent} {}", locations.abbreviate(path))
+}
+
+fn unusual_name(agent: Agent, path: &Path, locations: &Locations) -> String {
+    let remembered = remembered_names(locations).remove(&portable_name(agent, path, locations));
+    // It becomes a folder's name.
+    let is_plain = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    remembered.filter(is_plain).unwrap_or_else(|| format!("{agent}-{}", short_hash(path)))
 }
 
 impl Root {
@@ -54,7 +89,7 @@ impl Root {
         let is_usual = path == locations.usual_folder(agent);
         let is_own_folder =
             is_usual || ["sessions", "settings.json", "auth.json"].iter().any(|name| path.join(name).exists());
-        let name = if is_usual { agent.to_string() } else { format!("{agent}-{}", short_hash(&path)) };
+        let name = if is_usual { agent.to_string() } else { unusual_name(agent, &path, locations) };
         Self { agent, name, is_flat: agent == Agent::Pi && !is_own_folder, path }
     }
 }
@@ -73,7 +108,8 @@ fn from_variables(locations: &Locations) -> Vec<Source> {
 
 fn recorded(locations: &Locations) -> Vec<Source> {
     let bytes = fs_err::read(locations.data.join(RECORDED)).unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
+    let sources: Vec<Source> = serde_json::from_slice(&bytes).unwrap_or_default();
+    sources.into_iter().map(|source| Source { path: locations.expand(&source.path), ..source }).collect()
 }
 
 fn pi_session_setting(source: &Source, locations: &Locations) -> Option<Source> {

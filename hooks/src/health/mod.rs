@@ -32,14 +32,14 @@ const HOURS_WITHOUT_SWEEP: usize = 12;
 pub fn problems(locations: &Locations) -> Vec<Problem> {
     let folder = &locations.data;
     let (installed, findings, activity) = (
-        Installed::load(folder),
+        Installed::find(locations),
         Findings::load(folder).unwrap_or_default(),
         Activity::load(folder).unwrap_or_default(),
     );
     let mut problems = Vec::from_iter(Config::load(locations).err().as_ref().map(Problem::of_error));
     problems.extend(low_disk(folder));
     problems.extend(spool_problems(folder));
-    problems.extend(installed.iter().flat_map(|installed| installed.problems(folder)));
+    problems.extend(installed.iter().flat_map(|installed| installed.problems(locations)));
     let last_run = LastRun::load(folder).unwrap_or_default();
     if let Some(cause) = last_run.error {
         problems.push(Problem::new("sweeper_failing", [("cause", cause)]));

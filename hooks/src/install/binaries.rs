@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use recall_store::{DataFolder, Error, private};
+use recall_store::{DataFolder, Error, Platform, durable, private};
 use serde::{Deserialize, Serialize};
 
 pub const MAIN: &str = "recall";
@@ -22,6 +22,9 @@ pub struct Binaries {
     pub folder: PathBuf,
     /// Each one's size and time, which the hook can compare at no cost.
     stamps: Vec<(u64, u128)>,
+    /// The first release did not record it.
+    #[serde(default)]
+    version: Vec<u32>,
 }
 
 pub fn copy_of(data: &DataFolder, name: &str) -> PathBuf {
@@ -49,7 +52,19 @@ impl Binaries {
                 "Keep the three programs together.",
             )
         };
-        Ok(Self { stamps: stamps(&folder).ok_or_else(missing)?, folder })
+        let version = env!("CARGO_PKG_VERSION").split('.').map_while(|part| part.parse().ok()).collect();
+        Ok(Self { stamps: stamps(&folder).ok_or_else(missing)?, folder, version })
+    }
+
+    /// Whether these are an upgrade of `installed`. Homebrew, mise and Nix give each version a folder of its own.
+    pub fn succeed(&self, installed: &Self, data: &DataFolder) -> bool {
+        if self.folder == installed.folder {
+            return installed.are_ahead_of_copies(data);
+        }
+        let are_the_copies = dunce::canonicalize(data.join("bin")).is_ok_and(|copies| copies == self.folder);
+        let is_newer = self.version > installed.version;
+        let has_replaced_them = self.version == installed.version && stamps(&installed.folder).is_none();
+        !are_the_copies && (is_newer || has_replaced_them)
     }
 
     /// The originals have been replaced since they were copied, or a copy is gone.
@@ -61,7 +76,7 @@ impl Binaries {
         ALL.iter().any(|name| fs_err::read(program(&self.folder, name)).ok() != fs_err::read(copy_of(data, name)).ok())
     }
 
-    pub fn copy_to(&self, data: &DataFolder) -> Result<()> {
+    pub fn copy_to(&self, data: &DataFolder, platform: Platform) -> Result<()> {
         private::create_folder(&data.join("bin"))?;
         remove_replaced(data);
         for name in ALL {
@@ -70,20 +85,20 @@ impl Binaries {
             std::io::copy(&mut fs_err::File::open(program(&self.folder, name))?, &mut draft)?;
             #[cfg(unix)]
             draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-            draft.as_file().sync_all()?;
+            durable::flush(draft.as_file())?;
             // Windows can rename a program that is running, but not replace it.
-            if cfg!(windows) && copy.exists() {
+            if platform == Platform::Windows && copy.exists() {
                 fs_err::rename(&copy, copy.with_extension(format!("{}.old", private::random_hex(4)?)))?;
             }
-            draft.into_temp_path().persist(&copy)?;
+            private::move_into_place(draft, &copy)?;
         }
         Ok(())
     }
 
-    pub fn remove_copies(data: &DataFolder) -> Result<()> {
+    pub fn remove_copies(data: &DataFolder, platform: Platform) -> Result<()> {
         for copy in ALL.map(|name| copy_of(data, name)) {
             // On Windows, an open agent may be running it.
-            private::remove(&copy).or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) })?;
+            private::remove(&copy).or_else(|error| if platform == Platform::Windows { Ok(()) } else { Err(error) })?;
         }
         remove_replaced(data);
         // It stays if someone keeps other things there.
@@ -95,7 +110,46 @@ impl Binaries {
 /// One that is still running stays until next time.
 fn remove_replaced(data: &DataFolder) {
     let files = fs_err::read_dir(data.join("bin")).into_iter().flatten().flatten().map(|entry| entry.path());
-    files
-        .filter(|path| cfg!(windows) && path.extension() == Some("old".as_ref()))
-        .for_each(|path| _ = private::remove(&path));
+    files.filter(|path| is_replaced(path)).for_each(|path| _ = private::remove(&path));
+}
+
+fn is_replaced(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(MAIN) && name.ends_with(".old")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn release(top: &Path, name: &str, version: &[u32]) -> Binaries {
+        let folder = top.join(name);
+        ALL.iter().for_each(|each| private::write(&program(&folder, each), name.as_bytes()).unwrap());
+        Binaries { stamps: stamps(&folder).unwrap(), folder, version: version.to_vec() }
+    }
+
+    #[test]
+    fn programs_in_another_folder_take_over_if_they_are_newer_or_the_old_ones_are_gone() {
+        let scratch = tempfile::tempdir().unwrap();
+        let data = DataFolder::new(scratch.path().join("data"));
+        let installed = release(scratch.path(), "installed", &[1, 9]);
+        let others = [("older", [1, 8]), ("same", [1, 9]), ("newer", [1, 10])];
+        let others = others.map(|(name, version)| release(scratch.path(), name, &version));
+        assert_eq!(others.each_ref().map(|other| other.succeed(&installed, &data)), [false, false, true]);
+        fs_err::remove_dir_all(&installed.folder).unwrap();
+        assert_eq!(others.each_ref().map(|other| other.succeed(&installed, &data)), [false, true, true]);
+    }
+
+    #[test]
+    fn on_windows_a_copy_is_moved_aside_and_cleared_away_later() {
+        let scratch = tempfile::tempdir().unwrap();
+        let data = DataFolder::new(scratch.path().join("data"));
+        for name in ["first", "second", "third"] {
+            release(scratch.path(), name, &[]).copy_to(&data, Platform::Windows).unwrap();
+        }
+        assert_eq!(fs_err::read(copy_of(&data, HOOK)).unwrap(), b"third");
+        assert_eq!(private::list(&data.join("bin")).unwrap().len(), 2 * ALL.len());
+        Binaries::remove_copies(&data, Platform::Windows).unwrap();
+        assert!(!data.join("bin").exists());
+    }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use recall_store::{DataFolder, Error, dates, private};
+use recall_store::{DataFolder, Error, dates, durable, private};
 use serde::Serialize;
 use serde_json::{Map, Value, ser::PrettyFormatter};
 
@@ -109,7 +109,7 @@ fn replace(path: &Path, content: &[u8]) -> Result<()> {
     if let Ok(old) = real.metadata() {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.as_file().sync_all()?;
-    draft.persist(&real)?;
-    Ok(recall_store::durable::flush_folder(&folder)?)
+    durable::flush(draft.as_file())?;
+    private::move_into_place(draft, &real)?;
+    Ok(durable::flush_folder(&folder)?)
 }

@@ -12,16 +12,17 @@ mod wiring;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use binaries::{Binaries, HOOK, MAIN, SWEEP};
+use binaries::{Binaries, MAIN, SWEEP};
 use json_file::JsonFile;
 use recall_ingest::roots::{self, roots};
 use recall_model::Agent;
-use recall_store::{Config, Error, Locations, Store, private};
+use recall_store::{Config, Error, Locations, Platform, Store, private};
 pub use record::Installed;
 use wiring::Wiring;
 
 use crate::{
     HOME_FLAG,
+    problem::Problem,
     service::{Job, Manager},
     state::StateFile,
 };
@@ -46,8 +47,17 @@ pub struct Services {
 impl Installer<'_> {
     /// Returns what the person must still do.
     pub async fn install(&self, services: Services) -> Result<Vec<String>> {
-        let (folder, before) = (&self.locations.data, Installed::load(&self.locations.data).unwrap_or_default());
-        let mut wirings = self.wirings(&before)?;
+        let (folder, before) = (&self.locations.data, Installed::find(self.locations).unwrap_or_default());
+        let (others, mut wirings): (Vec<_>, Vec<_>) =
+            self.known_wirings(&before)?.into_iter().partition(|wiring| self.is_another_homes(wiring));
+        for wiring in others {
+            (self.report)(&format!(
+                "Left alone: {} is outside this home, and its hook feeds another data folder. To take it over, install with {} set to {}.",
+                wiring.file().display(),
+                Locations::variable_of(wiring.agent),
+                wiring.folder.display()
+            ));
+        }
         if wirings.is_empty() {
             let places: Vec<_> =
                 Agent::ALL.iter().map(|agent| self.locations.active_folder(*agent).display().to_string()).collect();
@@ -55,13 +65,13 @@ impl Installer<'_> {
             return Err(Error::refused(format!("no agent was found in {}", places.join(", ")), hint).into());
         }
         // Every file is read and understood before any is changed.
-        let edits = wirings.iter().map(|wiring| wiring.connect(folder)).collect::<Result<Vec<_>>>()?;
-        let tools = self.tool_edits(&wirings, Some(folder))?;
+        let edits = wirings.iter().map(|wiring| wiring.connect(self.locations)).collect::<Result<Vec<_>>>()?;
+        let tools = self.tool_edits(&wirings, true)?;
         let binaries = Binaries::beside_this_program()?;
         let copied = self.step(
             binaries.differ_from_copies(folder),
             &format!("copy the programs to {}", folder.join("bin").display()),
-            || binaries.copy_to(folder),
+            || binaries.copy_to(folder, self.locations.platform),
         )?;
         if !self.is_dry_run {
             // The hook creates no database, so both are made here.
@@ -86,7 +96,7 @@ impl Installer<'_> {
         for (what, edit) in tools {
             self.step(true, &format!("put {what} in {}", edit.path.display()), || edit.apply(folder))?;
         }
-        let mut installed = Installed { binaries, wirings, ..before };
+        let mut installed = Installed { binaries, wirings, home: Some(self.locations.home.clone()), ..before };
         self.save(&installed)?;
         to_do.extend(self.register_services(&mut installed, services, copied)?);
         if !self.is_dry_run {
@@ -97,20 +107,20 @@ impl Installer<'_> {
 
     /// Runs the hook and the job as they are registered, and changes no setting.
     pub fn check(&self) -> Result<Vec<String>> {
-        let installed = Installed::load(&self.locations.data)
+        let installed = Installed::find(self.locations)
             .ok_or_else(|| Error::refused("Recall is not installed", "Run `recall install`."))?;
-        if let Some(problem) = installed.problems(&self.locations.data).first() {
-            return Err(Error::refused(problem.message("en"), problem.fix("en")).into());
+        if let Some(problem) = installed.problems(self.locations).first() {
+            return Err(refusal(problem));
         }
         self.prove(&installed, true)?;
         Ok(installed.to_do())
     }
 
     pub fn uninstall(&self) -> Result<()> {
-        let (folder, installed) = (&self.locations.data, Installed::load(&self.locations.data).unwrap_or_default());
+        let (folder, installed) = (&self.locations.data, Installed::find(self.locations).unwrap_or_default());
         let wirings = self.wirings(&installed)?;
         let edits = wirings.iter().map(Wiring::disconnect).collect::<Result<Vec<_>>>()?;
-        for (what, edit) in self.tool_edits(&wirings, None)? {
+        for (what, edit) in self.tool_edits(&wirings, false)? {
             self.step(true, &format!("remove {what} from {}", edit.path.display()), || edit.apply(folder))?;
         }
         for (wiring, edit) in wirings.iter().zip(edits) {
@@ -135,7 +145,9 @@ impl Installer<'_> {
         if installed.manager.is_none() && folder.join("bin").exists() {
             (self.report)("If you added lines for Recall to your crontab, remove them.");
         }
-        self.step(folder.join("bin").exists(), "remove the copied programs", || Binaries::remove_copies(folder))?;
+        self.step(folder.join("bin").exists(), "remove the copied programs", || {
+            Binaries::remove_copies(folder, self.locations.platform)
+        })?;
         if !self.is_dry_run {
             json_file::remove_copies(folder)?;
             [Installed::NAME, crate::state::LastRun::NAME]
@@ -164,28 +176,36 @@ impl Installer<'_> {
         file.into_edit()?.map_or(Ok(()), |edit| edit.apply(&self.locations.data))
     }
 
-    /// With no `data`, the edits remove them.
-    fn tool_edits(
-        &self,
-        wirings: &[Wiring],
-        data: Option<&recall_store::DataFolder>,
-    ) -> Result<Vec<(&'static str, json_file::Edit)>> {
+    /// Unless `are_wanted`, the edits remove them.
+    fn tool_edits(&self, wirings: &[Wiring], are_wanted: bool) -> Result<Vec<(&'static str, json_file::Edit)>> {
         let mut edits = Vec::new();
         for wiring in wirings {
-            edits.extend(wiring.set_mcp_server(self.locations, data)?.map(|edit| ("the MCP server", edit)));
-            edits.extend(wiring.set_skill(data)?.map(|edit| ("the skill", edit)));
+            edits.extend(wiring.set_mcp_server(self.locations, are_wanted)?.map(|edit| ("the MCP server", edit)));
+            edits.extend(wiring.set_skill(self.locations, are_wanted)?.map(|edit| ("the skill", edit)));
         }
         Ok(edits)
     }
 
-    /// One for each agent folder that exists.
+    /// One for each agent folder that exists, and is not another home's.
     fn wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
+        Ok(self.known_wirings(before)?.into_iter().filter(|wiring| !self.is_another_homes(wiring)).collect())
+    }
+
+    fn known_wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
         let roots = roots(self.locations, &Config::load(self.locations)?).into_iter().filter(|root| !root.is_flat);
         let new = roots.map(|root| Wiring { agent: root.agent, folder: root.path, created_file: false });
         let mut wirings = before.wirings.clone();
         wirings.extend(new.filter(|new| !before.wirings.iter().any(|known| known.file() == new.file())));
         wirings.retain(|wiring| wiring.folder.is_dir());
         Ok(wirings)
+    }
+
+    /// The settings in a copied home can still name folders of the original, and its links can lead there.
+    fn is_another_homes(&self, wiring: &Wiring) -> bool {
+        let real = |path: &std::path::Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let is_in_use_here = self.locations.moved_agents.get(&wiring.agent) == Some(&wiring.folder);
+        let is_in_home = real(&wiring.file()).starts_with(real(&self.locations.home));
+        !is_in_use_here && !is_in_home && wiring.serves_another(self.locations.data.path())
     }
 
     fn register_services(&self, installed: &mut Installed, services: Services, restart: bool) -> Result<Vec<String>> {
@@ -203,6 +223,7 @@ impl Installer<'_> {
             // Recorded first, so that `uninstall` also clears up after a registration that failed halfway.
             installed.manager = Some(manager);
             installed.jobs.insert(job);
+            installed.jobs_data = Some(self.locations.data.path().to_owned());
             self.save(installed)?;
             self.step(is_needed, &format!("register {} with {manager}", job.purpose()), || {
                 manager.register(job, &command, self.locations)
@@ -214,7 +235,7 @@ impl Installer<'_> {
     fn cron_advice(&self, job: Job) -> Result<String> {
         let (when, command) = (
             if job == Job::Sweep { "17 * * * *" } else { "@reboot" },
-            shell::line(&self.command(job)?).replace('%', "\\%"),
+            shell::line(&self.command(job)?, self.locations.platform).replace('%', "\\%"),
         );
         Ok(format!(
             "There is no service manager here for {}. Add this line with `crontab -e`:\n  {when} {command}",
@@ -224,14 +245,16 @@ impl Installer<'_> {
 
     fn command(&self, job: Job) -> Result<Vec<String>> {
         match job {
-            Job::Sweep => command(&self.locations.data, SWEEP, &[]),
-            Job::Serve => command(&self.locations.data, MAIN, &["serve", "--no-open"]),
+            Job::Sweep => command(self.locations, SWEEP, &[]),
+            Job::Serve => command(self.locations, MAIN, &["serve", "--no-open"]),
         }
     }
 
     fn prove(&self, installed: &Installed, with_jobs: bool) -> Result<()> {
-        for wiring in &installed.wirings {
-            proof::hook_works(&command(&self.locations.data, HOOK, &["--agent", wiring.agent.key()])?)?;
+        if let Some(problem) = installed.failure(self.locations) {
+            return Err(refusal(&problem));
+        }
+        for wiring in installed.wirings.iter().filter(|wiring| wiring.folder.is_dir()) {
             (self.report)(&format!("The {} hook runs.", wiring.agent.title()));
         }
         for (manager, job) in installed
@@ -262,11 +285,18 @@ impl Installer<'_> {
     }
 }
 
+fn refusal(problem: &Problem) -> anyhow::Error {
+    Error::refused(problem.message("en"), problem.fix("en")).into()
+}
+
 /// An installed program, its arguments, and the data folder.
-fn command(folder: &recall_store::DataFolder, program: &str, arguments: &[&str]) -> Result<Vec<String>> {
+fn command(locations: &Locations, program: &str, arguments: &[&str]) -> Result<Vec<String>> {
+    let folder = &locations.data;
     let text = |path: &std::path::Path| match path.to_str().filter(|path| !path.contains(char::is_control)) {
         // Git Bash would eat backslashes, and Windows takes either.
-        Some(path) => Ok(if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() }),
+        Some(path) => {
+            Ok(if locations.platform == Platform::Windows { path.replace('\\', "/") } else { path.to_owned() })
+        }
         None => Err(Error::refused(
             format!("{} cannot be written in a command", path.display()),
             "Set RECALL_HOME to a folder with a plainer name.",
@@ -278,4 +308,20 @@ fn command(folder: &recall_store::DataFolder, program: &str, arguments: &[&str])
         .chain(arguments)
         .chain([HOME_FLAG.to_owned(), text(folder.path())?])
         .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use recall_store::DataFolder;
+
+    use super::*;
+
+    #[test]
+    fn a_windows_command_has_no_backslashes() {
+        let data = DataFolder::new(r"C:\Users\kim\AppData\Local\recall");
+        let locations = Locations { platform: Platform::Windows, data, ..Locations::under("".as_ref()) };
+        let words = command(&locations, binaries::HOOK, &[]).unwrap();
+        assert!(words[0].starts_with("C:/Users/kim/AppData/Local/recall/bin/recall-hook"));
+        assert_eq!(words[1..], [HOME_FLAG, "C:/Users/kim/AppData/Local/recall"]);
+    }
 }

@@ -7,9 +7,9 @@ use std::{
 };
 
 use anyhow::Result;
-use recall_store::{Error, Locations};
+use recall_store::{Error, Locations, Platform};
 
-use super::shell;
+use super::wiring::Registered;
 use crate::{
     event::{PROBE, PROBE_ANSWER},
     service::{Job, Manager},
@@ -21,30 +21,25 @@ const TO_START: Duration = Duration::from_secs(15);
 /// A first sweep of a large history can take longer, and is then left to finish.
 const TO_FINISH: Duration = Duration::from_secs(60);
 
-/// Runs the line that the agent will run, through a shell as the agent does.
-pub fn hook_works(command: &[String]) -> Result<()> {
-    let (shell, flags): (_, &[&str]) =
-        if cfg!(windows) { ("powershell", &["-NoProfile", "-Command"]) } else { ("/bin/sh", &["-c"]) };
-    let line = shell::line(command);
-    let mut hook = Command::new(shell)
-        .args(flags)
-        .arg(&line)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
+/// Runs what is registered, as the agent does. An error is the cause, in words.
+pub fn hook_works(registered: &Registered, platform: Platform) -> Result<(), String> {
+    let words = match registered {
+        Registered::Words(words) => words.iter().map(String::as_str).collect(),
+        Registered::Line(line) if platform == Platform::Windows => vec!["powershell", "-NoProfile", "-Command", line],
+        Registered::Line(line) => vec!["/bin/sh", "-c", line],
+    };
+    let (program, arguments) = words.split_first().ok_or("it names no program")?;
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut hook = command.spawn().map_err(|cause| format!("{program}: {cause}"))?;
     // A hook that could not start has closed the pipe; what it printed says why.
     let _ = hook.stdin.take().map(|mut input| write!(input, r#"{{"hook_event_name": "{PROBE}"}}"#));
-    let output = hook.wait_with_output()?;
+    let output = hook.wait_with_output().map_err(|cause| cause.to_string())?;
     if String::from_utf8_lossy(&output.stdout).contains(PROBE_ANSWER) {
         return Ok(());
     }
-    let problem = format!(
-        "the hook is registered, but `{line}` did not work: {}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    );
-    Err(Error::refused(problem, "Set RECALL_HOME to a folder where programs may run and write, and install again.")
-        .into())
+    let said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+    Err(if said.is_empty() { format!("no answer ({})", output.status) } else { said })
 }
 
 /// Returns what to tell the person.

@@ -1,7 +1,7 @@
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::Result;
-use recall_store::DataFolder;
+use recall_store::Locations;
 use serde::{Deserialize, Serialize};
 
 use super::{binaries::Binaries, wiring::Wiring};
@@ -19,6 +19,10 @@ pub struct Installed {
     pub(super) wirings: Vec<Wiring>,
     pub(super) manager: Option<Manager>,
     pub(super) jobs: BTreeSet<Job>,
+    /// The home folder at the time. The first release recorded neither of these.
+    pub(super) home: Option<PathBuf>,
+    /// The data folder that the jobs were registered for.
+    pub(super) jobs_data: Option<PathBuf>,
 }
 
 impl StateFile for Installed {
@@ -26,8 +30,26 @@ impl StateFile for Installed {
 }
 
 impl Installed {
-    pub fn find(folder: &DataFolder) -> Option<Self> {
-        Self::load(folder)
+    /// If the home folder has been moved or copied since, the agents' folders are those in the present one.
+    pub fn find(locations: &Locations) -> Option<Self> {
+        let mut installed = Self::load(&locations.data)?;
+        let old_home = installed.home.clone().or_else(|| installed.home_of_usual_folders(locations));
+        if let Some(old_home) = old_home.filter(|old_home| *old_home != locations.home) {
+            for wiring in &mut installed.wirings {
+                if let Ok(inside) = wiring.folder.strip_prefix(&old_home) {
+                    wiring.folder = locations.home.join(inside);
+                }
+            }
+        }
+        Some(installed)
+    }
+
+    fn home_of_usual_folders(&self, locations: &Locations) -> Option<PathBuf> {
+        self.wirings.iter().find_map(|wiring| {
+            let usual = locations.usual_folder(wiring.agent);
+            let name = usual.strip_prefix(&locations.home).ok().filter(|name| wiring.folder.ends_with(name))?;
+            Some(wiring.folder.ancestors().nth(name.components().count())?.to_owned())
+        })
     }
 
     pub fn has_sweeper(&self) -> bool {
@@ -39,24 +61,38 @@ impl Installed {
         self.wirings.iter().filter_map(Wiring::awaits).collect()
     }
 
-    pub(crate) fn problems(&self, folder: &DataFolder) -> Vec<Problem> {
-        let unwired = self.wirings.iter().filter_map(|wiring| wiring.problem(folder));
-        unwired.chain(self.binaries.are_ahead_of_copies(folder).then(|| Problem::new("stale_copy", []))).collect()
+    /// Those that show in small files.
+    pub(crate) fn problems(&self, locations: &Locations) -> Vec<Problem> {
+        let mut problems: Vec<_> = self.wirings.iter().filter_map(|wiring| wiring.problem(locations)).collect();
+        if let Some(old) = self.jobs_data.as_ref().filter(|old| *old != locations.data.path()) {
+            problems.push(Problem::new("service_moved", [("path", old.display().to_string())]));
+        }
+        if self.binaries.are_ahead_of_copies(&locations.data) {
+            problems.push(Problem::new("stale_copy", []));
+        }
+        problems
     }
 
-    /// After an upgrade in place, brings the installed copies up to this program. Returns whether it did.
-    pub fn refresh_copies(folder: &DataFolder) -> Result<bool> {
-        let Some(installed) = Self::load(folder).filter(|installed| installed.binaries.are_ahead_of_copies(folder))
-        else {
+    /// The first problem that shows only when the hooks are run, or the programs compared.
+    pub fn failure(&self, locations: &Locations) -> Option<Problem> {
+        self.wirings.iter().find_map(|wiring| wiring.failure(locations)).or_else(|| {
+            let running = Binaries::beside_this_program().ok()?;
+            let is_another = running.folder != self.binaries.folder && running.differ_from_copies(&locations.data);
+            is_another.then(|| Problem::new("other_copy", [("path", self.binaries.folder.display().to_string())]))
+        })
+    }
+
+    /// After an upgrade, brings the installed copies up to this program. Returns whether they changed.
+    pub fn refresh_copies(locations: &Locations) -> Result<bool> {
+        let data = &locations.data;
+        let Some((installed, binaries)) = Self::load(data).zip(Binaries::beside_this_program().ok()) else {
             return Ok(false);
         };
-        let Some(binaries) =
-            Binaries::beside_this_program().ok().filter(|binaries| binaries.folder == installed.binaries.folder)
-        else {
+        if !binaries.succeed(&installed.binaries, data) {
             return Ok(false);
-        };
-        binaries.copy_to(folder)?;
-        Self { binaries, ..installed }.save(folder)?;
+        }
+        binaries.copy_to(data, locations.platform)?;
+        Self { binaries, ..installed }.save(data)?;
         Ok(true)
     }
 }

@@ -63,7 +63,7 @@ impl Installer<'_> {
                     private::create_folder(&aside.with_file_name(""))?;
                     // Without the closing slash, a link is moved and not what it points to.
                     fs_err::rename(skill.components().as_path(), &aside)?;
-                    wiring.set_skill(Some(data))?.map_or(Ok(()), |edit| edit.apply(data))
+                    wiring.set_skill(self.locations, true)?.map_or(Ok(()), |edit| edit.apply(data))
                 })?;
                 found.push("the old recall skill");
             }

@@ -1,11 +1,11 @@
 //! What an agent uses when it asks: Recall's MCP server and its skill.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use recall_model::Agent;
-use recall_store::{DataFolder, Locations, private};
-use serde_json::json;
+use recall_store::{Locations, private};
+use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
 use super::{
@@ -31,60 +31,89 @@ impl Wiring {
             .is_ok_and(|skill| !skill.contains(SIGNATURE) && !skill.contains("recall show --brief"))
     }
 
-    /// With no `data`, removes it.
-    pub fn set_skill(&self, data: Option<&DataFolder>) -> Result<Option<Edit>> {
+    pub fn set_skill(&self, locations: &Locations, is_wanted: bool) -> Result<Option<Edit>> {
         let old = private::if_present(fs_err::read(self.skill_file()))?;
-        let skill = |data| {
-            let program = shell::line(&super::command(data, MAIN, &[])?);
-            anyhow::Ok(
-                format!("{SKILL}\nIf `recall` is not found, run this in its place: `{program}`\n\n{SIGNATURE}\n")
-                    .into_bytes(),
-            )
-        };
-        let (new, is_ours) = (
-            data.map(skill).transpose()?,
-            old.as_ref().is_none_or(|old| String::from_utf8_lossy(old).contains(SIGNATURE)),
-        );
+        let mut new = None;
+        if is_wanted {
+            let program = shell::line(&super::command(locations, MAIN, &[])?, locations.platform);
+            let skill =
+                format!("{SKILL}\nIf `recall` is not found, run this in its place: `{program}`\n\n{SIGNATURE}\n");
+            new = Some(skill.into_bytes());
+        }
+        let is_ours = old.as_ref().is_none_or(|old| String::from_utf8_lossy(old).contains(SIGNATURE));
         Ok((is_ours && new != old).then(|| Edit { path: self.skill_file(), old, new }))
     }
 
-    /// With no `data`, removes it. Another server of the same name is left alone. pi has no MCP.
-    pub fn set_mcp_server(&self, locations: &Locations, data: Option<&DataFolder>) -> Result<Option<Edit>> {
-        let command = data.map(|data| super::command(data, MAIN, &["mcp"])).transpose()?;
+    /// Another server of the same name is left alone.
+    pub fn set_mcp_server(&self, locations: &Locations, is_wanted: bool) -> Result<Option<Edit>> {
+        let command = is_wanted.then(|| super::command(locations, MAIN, &["mcp"])).transpose()?;
         let command = command.as_ref().and_then(|command| command.split_first());
+        let home = &locations.home;
         match self.agent {
             Agent::Claude => {
                 let is_usual = self.folder == locations.usual_folder(Agent::Claude)
                     && locations.moved_agents.get(&Agent::Claude) != Some(&self.folder);
-                in_json(if is_usual { &locations.home } else { &self.folder }.join(".claude.json"), command)
+                let path = if is_usual { home } else { &self.folder }.join(".claude.json");
+                let blank = json!({ "type": "stdio", "command": "", "args": [], "env": {} });
+                JsonServers { path, blank, home, home_sign: "${HOME}" }.set(command)
             }
             Agent::Codex => in_toml(self.folder.join("config.toml"), command),
-            Agent::Pi => Ok(None),
+            Agent::Pi => {
+                // Otherwise the model could reach the tools only from a script.
+                let blank = json!({ "command": "", "args": [], "exposure": "direct" });
+                JsonServers { path: self.folder.join("mcp.json"), blank, home, home_sign: "~" }.set(command)
+            }
         }
     }
 }
 
-fn in_json(path: PathBuf, command: Option<(&String, &[String])>) -> Result<Option<Edit>> {
-    const SERVERS: &str = "mcpServers";
-    let mut file = JsonFile::read(&path)?;
-    let known = file.object.get(SERVERS).and_then(|servers| servers.get(NAME));
-    if known.map_or(command.is_none(), |known| !known.to_string().contains(HOME_FLAG)) {
-        return Ok(None);
+/// A file that lists MCP servers as JSON.
+struct JsonServers<'a> {
+    path: PathBuf,
+    /// The entry that a new server starts from.
+    blank: Value,
+    home: &'a Path,
+    /// What this agent expands to the home folder.
+    home_sign: &'static str,
+}
+
+impl JsonServers<'_> {
+    /// With no `command`, removes Recall's.
+    fn set(self, command: Option<(&String, &[String])>) -> Result<Option<Edit>> {
+        let path = &self.path;
+        const SERVERS: &str = "mcpServers";
+        let mut file = JsonFile::read(path)?;
+        let known = file.object.get(SERVERS).and_then(|servers| servers.get(NAME));
+        if known.map_or(command.is_none(), |known| !known.to_string().contains(HOME_FLAG)) {
+            return Ok(None);
+        }
+        let servers = file
+            .object
+            .entry(SERVERS)
+            .or_insert(json!({}))
+            .as_object_mut()
+            .ok_or_else(|| not_understood(path, "`mcpServers` has an unexpected type"))?;
+        if let Some((program, arguments)) = command {
+            let server = servers.entry(NAME).or_insert(self.blank.clone());
+            if !self.runs(server, program, arguments) {
+                server["command"] = json!(program);
+                server["args"] = json!(arguments);
+            }
+        } else if servers.shift_remove(NAME).is_some() && servers.is_empty() {
+            file.object.shift_remove(SERVERS);
+        }
+        let should_vanish = file.object.is_empty() && !path.is_symlink();
+        Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
     }
-    let servers = file
-        .object
-        .entry(SERVERS)
-        .or_insert(json!({}))
-        .as_object_mut()
-        .ok_or_else(|| not_understood(&path, "`mcpServers` has an unexpected type"))?;
-    if let Some((program, arguments)) = command {
-        let server = servers.entry(NAME).or_insert(json!({ "type": "stdio", "command": "", "args": [], "env": {} }));
-        (server["command"], server["args"]) = (json!(program), json!(arguments));
-    } else if servers.shift_remove(NAME).is_some() && servers.is_empty() {
-        file.object.shift_remove(SERVERS);
+
+    fn runs(&self, server: &Value, program: &String, arguments: &[String]) -> bool {
+        let expand = |word: &Value| {
+            let word = Path::new(word.as_str().unwrap_or_default());
+            word.strip_prefix(self.home_sign).map_or_else(|_| word.to_owned(), |inside| self.home.join(inside))
+        };
+        let written = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
+        written.map(expand).eq([program].into_iter().chain(arguments).map(PathBuf::from))
     }
-    let should_vanish = file.object.is_empty() && !path.is_symlink();
-    Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
 }
 
 fn in_toml(path: PathBuf, command: Option<(&String, &[String])>) -> Result<Option<Edit>> {

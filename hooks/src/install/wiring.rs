@@ -1,17 +1,20 @@
 //! Recall's entries in one agent's folder.
 
-use std::path::PathBuf;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use recall_model::Agent;
-use recall_store::{DataFolder, private};
+use recall_store::{Folder, Locations, private};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
     binaries::HOOK,
     json_file::{Edit, JsonFile, not_understood},
-    shell,
+    proof, shell,
 };
 use crate::{HOME_FLAG, problem::Problem};
 
@@ -21,6 +24,7 @@ const EVENTS: [(&str, u32); 4] =
     [("UserPromptSubmit", 10), ("SessionStart", 35), ("PreCompact", 60), ("SessionEnd", 30)];
 
 const EXTENSION: &str = include_str!("../../pi/recall.ts");
+const EXTENSION_COMMAND: &str = "const COMMAND: string[] = ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wiring {
@@ -28,6 +32,23 @@ pub struct Wiring {
     pub folder: PathBuf,
     /// There was no such file before Recall, so an empty one need not be left behind.
     pub created_file: bool,
+}
+
+/// A hook's command as it stands in an agent's settings.
+pub enum Registered {
+    /// For a shell.
+    Line(String),
+    Words(Vec<String>),
+}
+
+impl Registered {
+    fn data_folder(&self) -> Option<PathBuf> {
+        let words = match self {
+            Self::Line(line) => shlex::split(line)?,
+            Self::Words(words) => words.clone(),
+        };
+        words.into_iter().skip_while(|word| word != HOME_FLAG).nth(1).map(PathBuf::from)
+    }
 }
 
 impl Wiring {
@@ -40,8 +61,8 @@ impl Wiring {
     }
 
     /// `None` if it is already connected.
-    pub fn connect(&self, data: &DataFolder) -> Result<Option<Edit>> {
-        let command = super::command(data, HOOK, &["--agent", self.agent.key()])?;
+    pub fn connect(&self, locations: &Locations) -> Result<Option<Edit>> {
+        let command = super::command(locations, HOOK, &["--agent", self.agent.key()])?;
         if self.agent == Agent::Pi {
             let (path, old) = (self.file(), private::if_present(fs_err::read(self.file()))?);
             if old.as_deref().is_some_and(|old| !is_our_extension(old)) {
@@ -50,7 +71,10 @@ impl Wiring {
             let new = Some(EXTENSION.replacen("= [];", &format!("= {};", json!(command)), 1).into_bytes());
             return Ok((new != old).then_some(Edit { path, old, new }));
         }
-        let (mut file, command) = (JsonFile::read(&self.file())?, shell::line(&command));
+        let mut file = JsonFile::read(&self.file())?;
+        let line = shell::line(&command, locations.platform);
+        let is_as_good =
+            |hook: &Value| shell::stands_for(hook["command"].as_str().unwrap_or_default(), &command, &locations.home);
         let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
         let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
         for (event, timeout) in EVENTS {
@@ -58,10 +82,9 @@ impl Wiring {
             let timeout = if (self.agent, event) == (Agent::Codex, "SessionEnd") { 3 } else { timeout };
             let groups = events.entry(event).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(event))?;
             match groups.iter_mut().filter_map(hooks_in).flatten().find(|hook| is_ours(hook)) {
-                Some(ours) => ours["command"] = json!(command),
-                None => {
-                    groups.push(json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }))
-                }
+                Some(ours) if is_as_good(ours) => {}
+                Some(ours) => ours["command"] = json!(line),
+                None => groups.push(json!({ "hooks": [{ "type": "command", "command": line, "timeout": timeout }] })),
             }
         }
         file.into_edit()
@@ -79,13 +102,45 @@ impl Wiring {
         Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
     }
 
-    pub fn problem(&self, data: &DataFolder) -> Option<Problem> {
+    /// Each different command of Recall's that the agent will run.
+    fn registered(&self) -> Vec<Registered> {
+        if self.agent == Agent::Pi {
+            let extension = fs_err::read_to_string(self.file()).unwrap_or_default();
+            let list = extension.lines().find_map(|line| line.strip_prefix(EXTENSION_COMMAND)?.strip_suffix(';'));
+            return Vec::from_iter(list.and_then(|list| serde_json::from_str(list).ok()).map(Registered::Words));
+        }
+        let Ok(mut file) = JsonFile::read(&self.file()) else { return Vec::new() };
+        let events = file.object.get_mut("hooks").and_then(Value::as_object_mut).into_iter().flatten();
+        let groups = events.filter_map(|(_, groups)| groups.as_array_mut()).flatten();
+        let ours = groups.filter_map(hooks_in).flatten().filter(|hook| is_ours(hook));
+        let lines: BTreeSet<String> = ours.filter_map(|hook| hook["command"].as_str().map(str::to_owned)).collect();
+        lines.into_iter().map(Registered::Line).collect()
+    }
+
+    /// Whether its hook feeds another data folder, which is still there.
+    pub fn serves_another(&self, data: &Path) -> bool {
+        let is_another = |folder: PathBuf| folder.is_dir() && !Folder::at(folder).is(&Folder::at(data));
+        self.registered().iter().filter_map(Registered::data_folder).any(is_another)
+    }
+
+    /// Runs the very commands that are registered.
+    pub fn failure(&self, locations: &Locations) -> Option<Problem> {
+        let cause = self.registered().iter().find_map(|hook| proof::hook_works(hook, locations.platform).err())?;
+        Some(Problem::new("hook_failing", [("agent", self.agent.title().to_owned()), ("cause", cause)]))
+    }
+
+    pub fn problem(&self, locations: &Locations) -> Option<Problem> {
         let are_hooks_off =
             || JsonFile::read(&self.file()).is_ok_and(|file| file.object.get("disableAllHooks") == Some(&json!(true)));
         let code = match self.agent {
             // The agent itself has been removed.
             _ if !self.folder.is_dir() => return None,
-            _ if !matches!(self.connect(data), Ok(None)) => "hook_missing",
+            _ if !matches!(self.connect(locations), Ok(None)) => {
+                let names_another = |hook: &Registered| {
+                    hook.data_folder().is_some_and(|folder| folder.is_absolute() && folder != locations.data.path())
+                };
+                if self.registered().iter().any(names_another) { "hook_moved" } else { "hook_missing" }
+            }
             Agent::Claude if are_hooks_off() => "hooks_disabled",
             _ => return None,
         };

@@ -39,7 +39,7 @@ impl Context {
 
     /// After an upgrade, the hook and the sweeper must not stay behind.
     pub fn refresh_installed_copies(&self) {
-        match recall_hooks::install::Installed::refresh_copies(&self.locations.data) {
+        match recall_hooks::install::Installed::refresh_copies(&self.locations) {
             Ok(true) => ui::note("The installed hook and sweeper now match this version."),
             Ok(false) => {}
             Err(error) => ui::note(&format!("Warning: the installed hook and sweeper could not be updated: {error:#}")),

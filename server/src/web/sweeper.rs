@@ -7,7 +7,7 @@ use std::{
 
 use recall_app::backend::{Activity, Backend, Wanted};
 use recall_hooks::health::{self, Problem};
-use recall_ingest::{Progress, Sweep};
+use recall_ingest::{ActiveFiles, Progress, Report, Sweep};
 use recall_store::{Config, Result};
 use tokio::{
     sync::mpsc::UnboundedReceiver,
@@ -17,6 +17,7 @@ use tokio::{
 use super::watcher::Watcher;
 
 const PERIOD: Duration = Duration::from_secs(15);
+const LOOK_AT_ACTIVE_FILES: Duration = Duration::from_secs(1);
 const THOROUGH_PERIOD: Duration = Duration::from_secs(3600);
 
 const SYNC_PERIOD: Duration = Duration::from_secs(300);
@@ -34,7 +35,7 @@ pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<Wanted>) {
         let started = Instant::now();
         let outcome = sweep(&backend, next).await;
         publish(&backend, outcome.as_ref().err().map(Problem::of_error)).await;
-        if matches!(outcome, Ok(false)) {
+        if matches!(outcome, Ok(None)) {
             sleep(WHILE_BUSY).await;
             continue;
         }
@@ -44,10 +45,21 @@ pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<Wanted>) {
         } else {
             last_thorough = Instant::now();
         }
-        next = timeout(PERIOD, wanted.recv()).await.ok().flatten().unwrap_or(Wanted::Changes);
+        let active = outcome.ok().flatten().map(|report| report.active).unwrap_or_default();
+        next = timeout(PERIOD, wait_for_a_reason(&mut wanted, &active)).await.unwrap_or(Wanted::Changes);
         sleep(SETTLING).await;
         let overdue = (last_thorough.elapsed() > THOROUGH_PERIOD).then_some(Wanted::Everything);
         next = std::iter::from_fn(|| wanted.try_recv().ok()).chain(overdue).fold(next, Wanted::max);
+    }
+}
+
+async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<Wanted>, active: &ActiveFiles) -> Wanted {
+    loop {
+        match timeout(LOOK_AT_ACTIVE_FILES, wanted.recv()).await {
+            Ok(reason) => return reason.unwrap_or(Wanted::Changes),
+            Err(_) if active.have_changed() => return Wanted::Changes,
+            Err(_) => {}
+        }
     }
 }
 
@@ -64,8 +76,8 @@ pub(super) fn current_config(backend: &Backend) -> Config {
     Config::load(&backend.store.locations).unwrap_or_else(|_| backend.config.clone())
 }
 
-/// Returns false if another process is sweeping.
-async fn sweep(backend: &Backend, wanted: Wanted) -> Result<bool> {
+/// `None` if another process is sweeping.
+async fn sweep(backend: &Backend, wanted: Wanted) -> Result<Option<Report>> {
     let shown = std::sync::Mutex::new(Instant::now());
     let show = |progress: Progress| {
         if let Some(mut shown) = shown.lock().ok().filter(|shown| shown.elapsed() > PROGRESS_EVERY) {
@@ -83,12 +95,12 @@ async fn sweep(backend: &Backend, wanted: Wanted) -> Result<bool> {
         on_progress: Some(&show),
         ..Sweep::default()
     };
-    let Some(report) = sweep.run_if_idle(&backend.store, &current_config(backend)).await? else { return Ok(false) };
+    let Some(report) = sweep.run_if_idle(&backend.store, &current_config(backend)).await? else { return Ok(None) };
     health::record_sweep(&backend.store, &report).await?;
     if wanted > Wanted::Changes {
         backend.store.library.routine_snapshots().await?;
     }
-    Ok(true)
+    Ok(Some(report))
 }
 
 async fn publish(backend: &Backend, failure: Option<Problem>) {

@@ -3,6 +3,7 @@
 //! Threads take one file each and stream rows to a single writer. A file's own row is written
 //! last, so a sweep that is killed at any moment leaves only work for the next one.
 
+mod active;
 mod job;
 mod outline;
 mod plan;
@@ -14,6 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use active::ActiveFiles;
 use job::{Job, Message, Worker};
 use recall_store::{
     Config, Error, Locations, Result, Rule, Store,
@@ -28,7 +30,7 @@ use crate::{
     damage::{self, Scope},
     documents,
     forget::shortcuts,
-    roots::roots,
+    roots::{remember_names, roots},
     settle::{Settler, projects},
 };
 
@@ -140,6 +142,7 @@ impl Sweep<'_> {
         let index = if self.rebuild { store.index.draft().await? } else { store.index.clone() };
         // Walking the folders and reading the index take about as long, so they are done side by side.
         let (only, roots, archive) = (self.only.clone(), roots(&store.locations, config), store.archive.clone());
+        remember_names(&roots, &store.locations)?;
         let found = tokio::task::spawn_blocking(move || {
             let mut problems = Vec::new();
             (only.unwrap_or_else(|| SourceFile::discover(&roots, &archive, &mut problems)), problems)
@@ -160,7 +163,8 @@ impl Sweep<'_> {
         };
         let thorough = archived.is_some();
         let (sources, problems) = found.await.map_err(std::io::Error::other)?;
-        let report = Report { files_found: sources.len(), problems, ..Report::default() };
+        let report =
+            Report { files_found: sources.len(), active: ActiveFiles::among(&sources), problems, ..Report::default() };
         let [current, mut earlier] = plan::jobs(&store.archive, sources, &known, archived);
 
         let mut run = Run {

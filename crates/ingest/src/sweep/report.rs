@@ -20,6 +20,8 @@ pub struct Report {
     /// The deadline came first.
     #[serde(skip)]
     pub is_behind: bool,
+    #[serde(skip)]
+    pub active: super::ActiveFiles,
 }
 
 /// Something about one file that its owner should hear of. The sweep went on.

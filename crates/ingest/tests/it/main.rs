@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod curate;
+mod mac;
 mod order;
 mod search;
 mod session;

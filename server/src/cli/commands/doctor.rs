@@ -7,7 +7,7 @@ use recall_hooks::{
 };
 use recall_ingest::{SourceFile, damage, roots::roots};
 use recall_model::text::grouped;
-use recall_store::{Config, Stats, Store};
+use recall_store::{Config, Stats, Store, archive::FileKey};
 use serde::Serialize;
 use serde_json::json;
 
@@ -37,7 +37,11 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     let mut problems = health::problems(&context.locations);
     let history = history(context).await.inspect_err(|error| problems.insert(0, Problem::of_error(error))).ok();
     let (language, installed) =
-        (health::language(&Config::load_leniently(&context.locations)), Installed::find(&context.locations.data));
+        (health::language(&Config::load_leniently(&context.locations)), Installed::find(&context.locations));
+    if problems.is_empty() {
+        // Otherwise the hook may be another folder's, or fail for a cause that is already named.
+        problems.extend(installed.as_ref().and_then(|installed| installed.failure(&context.locations)));
+    }
     let mut to_do = installed.map_or_else(
         || vec!["Run `recall install` to capture prompts while Recall is closed.".to_owned()],
         |installed| installed.to_do(),
@@ -79,7 +83,9 @@ async fn history(context: &Context) -> recall_store::Result<History> {
     let found: HashSet<_> = found.filter(recall_ingest::is_transcript).collect();
     let kept: HashSet<_> =
         store.archive.files()?.into_iter().map(|(key, _)| key).filter(recall_ingest::is_transcript).collect();
-    let transcripts_archived = found.intersection(&kept).count();
+    let is_kept =
+        |key: &&FileKey| kept.contains(*key) || store.archive.earlier_keys(key).any(|key| kept.contains(&key));
+    let transcripts_archived = found.iter().filter(is_kept).count();
     let redacted = store.redacted();
     let damaged = damage::find(&store, damage::Scope::All).await?;
     Ok(History {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_hooks::install::shell;
 use recall_ingest::{Profile, Restoration};
-use recall_store::Error;
+use recall_store::{Error, Platform};
 use serde_json::json;
 
 use crate::cli::{Context, ui};
@@ -47,8 +47,10 @@ impl Restore {
             format!("Put back {}.", ui::count(written.len(), "file"))
         });
         // Windows PowerShell has no `&&`.
-        let steps = [shell::line(&["cd".to_owned(), cwd.display().to_string()]), shell::line(command)];
-        let line = steps.join(if cfg!(windows) { "\n" } else { " && " });
+        let platform = context.locations.platform;
+        let steps =
+            [shell::line(&["cd".to_owned(), cwd.display().to_string()], platform), shell::line(command, platform)];
+        let line = steps.join(if platform == Platform::Windows { "\n" } else { " && " });
         if !should_start {
             return ui::say(&line);
         }
