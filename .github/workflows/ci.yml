@@ -43,6 +43,23 @@ jobs:
           restore-keys: checks-${{ env.RUSTUP_TOOLCHAIN }}-
       - run: .ci/run
 
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2022]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -t wasm32-unknown-unknown
+      - run: cargo test --workspace --locked --no-fail-fast
+      - if: runner.os == 'macOS' && !cancelled()
+        run: scripts/test-launchd
+
   archive:
     strategy:
       fail-fast: false
