@@ -12,16 +12,15 @@ use crate::{
 #[test]
 fn tags_and_notes_have_limits() {
     let home = Home::new();
-    home.session("s1").turn("one", "ok");
     let remember =
         |tags: &str| home.fails(&["remember", "--source", "me", "--evidence", "a test", "--tags", tags, "Text."]);
     assert!(remember(&"t".repeat(81)).contains("1 to 80 characters"));
-    assert!(remember(&["t"; 51].join(",")).contains("50 at most"));
+    assert!(remember(&["t"; 201].join(",")).contains("200 at most"));
 
-    let mut note = home.command("recall", &["note", &home.newest_id(), "-"]).spawn().unwrap();
+    let mut note = home.command("recall", &["remember", "--source", "me", "--evidence", "a test"]).spawn().unwrap();
     let _ = note.stdin.take().unwrap().write_all(&vec![b'x'; 2 << 20]);
     assert!(text(&note.wait_with_output().unwrap().stderr).contains("over 1 MiB"));
-    assert_eq!(home.json(&["prompts"])[0]["note"], json!(null));
+    assert_eq!(home.json(&["docs", "list"]), json!([]));
 }
 
 #[test]

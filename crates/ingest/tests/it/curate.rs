@@ -110,3 +110,14 @@ async fn ten_snapshots_are_kept_and_never_one_made_by_hand() {
     let files = SnapshotFile::list(home.store.folder()).unwrap();
     assert_eq!((files.len(), files[12].size), (10 + 2 + 1, 4));
 }
+
+#[tokio::test]
+async fn a_note_or_an_edit_past_the_limit_is_refused() {
+    let home = Home::new().await;
+    home.session("s1", 1).turn("one", "ok");
+    let before = home.turns().await;
+    let too_long = "x".repeat(recall_store::MAX_TEXT_BYTES + 1);
+    assert!(home.store.note(&before[0].id, &too_long).await.is_err());
+    assert!(home.store.edit(&before[0].id, "prompt", Some(&too_long)).await.is_err());
+    assert_eq!(home.turns().await, before);
+}

@@ -12,7 +12,7 @@ const MAX_NAME_CHARS: usize = 80;
 /// It may be a path.
 const MAX_LABEL_CHARS: usize = 1000;
 /// At a time.
-const MAX_TAGS: usize = 50;
+const MAX_TAGS: usize = 200;
 /// For a turn's note, or an edit.
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
