@@ -160,8 +160,13 @@ async fn mend(
             };
             let source = sources.iter().filter(is_its_source).find(|source| sieve.admits(source))?;
             // Nothing is added under an earlier id, since the host that had it may still be using it.
-            let length = if source.key == file.key { u64::MAX } else { NonZero::new(file.indexed_length)?.get() };
-            let kept = archive.keep(&file.key, || Ok(sieve.open(source)?.take(length)), Some(0)).ok()?;
+            let is_earlier = source.key != file.key;
+            let length = if is_earlier { NonZero::new(file.indexed_length)?.get() } else { u64::MAX };
+            let open = || Ok(sieve.open(source)?.take(length));
+            if is_earlier && !open().and_then(|bytes| archive.is_start_of(&file.key, bytes)).ok()? {
+                return None;
+            }
+            let kept = archive.keep(&file.key, open, Some(0)).ok()?;
             archive.flush().ok()?;
             archive.mark_ahead_of_index().ok()?;
             (kept.earlier.is_none() && kept.length >= file.indexed_length).then(|| source.path.clone())

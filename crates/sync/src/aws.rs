@@ -95,7 +95,7 @@ fn shell() -> Settings {
 /// Its keys are named like the variables.
 fn profile(file: &Path, name: &str) -> Settings {
     let (text, headings) = (
-        recall_store::private::read_text(file.as_ref()).unwrap_or_default(),
+        recall_store::private::read_text(file).unwrap_or_default(),
         [format!("[{name}]"), format!("[profile {name}]")],
     );
     let lines = text.lines().map(str::trim).skip_while(|line| !headings.iter().any(|heading| heading == line)).skip(1);

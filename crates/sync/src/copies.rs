@@ -4,6 +4,7 @@
 //! A copy that cannot be read counts as one that was never made.
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
     path::PathBuf,
 };
@@ -12,9 +13,11 @@ use recall_store::{DataFolder, private};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    log::{Entry, Place},
+    log::{Entry, Place, is_an_objects_name},
     remote::{pack_json, unpack_json},
 };
+
+const UNNAMED: &str = "unnamed";
 
 pub struct Copies(PathBuf);
 
@@ -40,12 +43,43 @@ impl Copies {
         self.write(&rows_path(name), &ids)
     }
 
-    pub fn wrapped_keys(&self) -> Option<Vec<u8>> {
+    /// The wrapped keys as they were when this machine opened them with the passphrase.
+    pub fn proven_keys(&self) -> Option<Vec<u8>> {
         self.read("keys")
     }
 
-    pub fn keep_wrapped_keys(&self, wrapped: &[u8]) -> io::Result<()> {
+    pub fn keep_proven_keys(&self, wrapped: &[u8]) -> io::Result<()> {
         self.write("keys", &wrapped)
+    }
+
+    /// The wrapped keys as the store last had them. They may have been damaged already.
+    pub fn seen_keys(&self) -> Option<Vec<u8>> {
+        self.read("keys-seen")
+    }
+
+    pub fn keep_seen_keys(&self, wrapped: &[u8]) -> io::Result<()> {
+        self.write("keys-seen", &wrapped)
+    }
+
+    /// The data objects that this machine began to send, and has not named in an entry.
+    pub fn unnamed(&self) -> io::Result<BTreeSet<String>> {
+        let list = private::if_present(private::read_text(&self.0.join(UNNAMED)))?.unwrap_or_default();
+        Ok(list.lines().filter(|name| is_an_objects_name(name)).map(str::to_owned).collect())
+    }
+
+    pub fn add_unnamed(&self, name: &str) -> io::Result<()> {
+        let mut list = private::open(&self.0.join(UNNAMED))?;
+        io::Seek::seek(&mut list, io::SeekFrom::End(0))?;
+        list.write_all(format!("\n{name}").as_bytes())
+    }
+
+    pub fn drop_unnamed<'a>(&self, names: impl Iterator<Item = &'a String>) -> io::Result<()> {
+        let mut left = self.unnamed()?;
+        names.for_each(|name| _ = left.remove(name));
+        if left.is_empty() {
+            return private::remove(&self.0.join(UNNAMED));
+        }
+        private::write(&self.0.join(UNNAMED), Vec::from_iter(left).join("\n").as_bytes())
     }
 
     pub fn discard(&self) -> io::Result<()> {

@@ -39,8 +39,8 @@ impl Run<'_> {
 
     async fn finds_own_traces(&self) -> Result<bool> {
         let wrapped = self.remote.get_plain(KEYS).await?.filter(|wrapped| self.remote.keys.could_be_in(wrapped));
-        if let Some((stored, own)) = wrapped.zip(self.copies.wrapped_keys()) {
-            return Ok(stored == own);
+        if let Some((stored, own)) = wrapped.zip(self.copies.proven_keys().or_else(|| self.copies.seen_keys())) {
+            return Ok(is_same_wrapping(&stored, &own));
         }
         for writer in self.remote.list(HEADS).await?.keys().filter_map(|path| writer_of_head(path)) {
             // A writer's name is random, so even a placeholder of that name is evidence.
@@ -55,19 +55,33 @@ impl Run<'_> {
     /// Members never read the keys again, so without this only the next new machine would find them damaged.
     pub(crate) async fn tend_wrapped_keys(&mut self) -> Result<()> {
         let stored = self.remote.get_plain(KEYS).await?.filter(|stored| self.remote.keys.could_be_in(stored));
-        match (stored, self.copies.wrapped_keys()) {
-            (Some(stored), None) => self.copies.keep_wrapped_keys(&stored)?,
-            // Another member may have wrapped them anew, and only a repair overrules that.
-            (Some(stored), Some(own)) if stored == own || !self.exchange.repair => {}
-            (_, Some(own)) => {
-                self.remote.put_plain(KEYS, own).await?;
-                self.report.objects_replaced += 1;
+        let (proven, seen) = (self.copies.proven_keys(), self.copies.seen_keys());
+        let replacement = match &stored {
+            None => proven.or(seen),
+            Some(stored) => {
+                // Another member may have wrapped them anew, and only a repair overrules that.
+                let overrules =
+                    |own: &Vec<u8>| own != stored && (self.exchange.repair || is_same_wrapping(stored, own));
+                if seen.is_none() {
+                    self.copies.keep_seen_keys(stored)?;
+                }
+                proven.filter(overrules)
             }
-            (None, None) => {
-                let cause = "is damaged or missing, so no new machine can join; `recall sync init` here writes it anew";
-                self.report.problems.push(Flaw::new(KEYS, cause).to_string());
-            }
+        };
+        if let Some(wrapped) = replacement {
+            self.remote.put_plain(KEYS, wrapped).await?;
+            self.report.objects_replaced += 1;
+        } else if stored.is_none() {
+            let cause = "is damaged or missing, so no new machine can join; `recall sync init` here writes it anew";
+            self.report.problems.push(Flaw::new(KEYS, cause).to_string());
         }
         Ok(())
     }
+}
+
+/// Each wrapping is random throughout, so two that start or end alike are one, and one of them may be damaged.
+fn is_same_wrapping(a: &[u8], b: &[u8]) -> bool {
+    /// Reaches past the salt.
+    const TELLING_BYTES: usize = 56;
+    a.first_chunk::<TELLING_BYTES>() == b.first_chunk() || a.last_chunk::<TELLING_BYTES>() == b.last_chunk()
 }

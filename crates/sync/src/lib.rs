@@ -9,6 +9,7 @@ mod aws;
 mod bucket;
 mod copies;
 mod founding;
+mod held;
 mod keys;
 mod log;
 mod mend;
@@ -17,6 +18,7 @@ mod push;
 mod remote;
 mod setup;
 mod state;
+mod strays;
 mod survey;
 
 use std::{
@@ -92,12 +94,14 @@ impl Exchange<'_> {
     }
 
     async fn locked(&self, store: &Store, config: &Config, membership: &Membership) -> Result<Report> {
+        let remote = membership.remote(&store.locations)?;
+        let state = State::load(store.folder(), store.archive.machine(), remote.keys.author());
         let mut run = Run {
             exchange: self,
             store,
             config,
-            remote: membership.remote(&store.locations)?,
-            state: State::load(store.folder(), store.archive.machine()),
+            remote,
+            state,
             copies: Copies::of(store.folder()),
             stored_rows: HashSet::new(),
             flaws: BTreeMap::new(),
@@ -122,6 +126,7 @@ impl Run<'_> {
         self.finish_forgetting().await?;
         self.mend().await?;
         self.push().await?;
+        self.empty_strays().await?;
         self.report_flaws();
         if self.report.objects_received > 0 {
             Sweep::default().run(self.store, self.config).await?;
@@ -136,7 +141,8 @@ impl Run<'_> {
         self.flush().await?;
         self.survey_blindly().await;
         self.finish_forgetting().await?;
-        self.push().await
+        self.push().await?;
+        self.empty_strays().await
     }
 
     /// Nothing may leave or arrive while a rule has yet to be applied here.

@@ -82,6 +82,11 @@ impl Entry {
         self.chunks.is_empty() && self.libraries.is_empty() && self.rules.is_empty()
     }
 
+    /// Of its data objects.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.chunks.iter().map(|chunk| &chunk.name).chain(&self.libraries)
+    }
+
     pub fn is_within_rights_of(&self, author: Author) -> bool {
         let has_sound_names = self.chunks.iter().all(|chunk| chunk.key().is_some())
             && self.libraries.iter().all(|name| is_an_objects_name(name));
@@ -147,7 +152,7 @@ fn is_a_writer(name: &str) -> bool {
     !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn is_an_objects_name(name: &str) -> bool {
+pub fn is_an_objects_name(name: &str) -> bool {
     name.len() == 2 * blake3::OUT_LEN && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

@@ -134,6 +134,7 @@ impl Run<'_> {
             if !rows.is_empty() {
                 let json = serde_json::to_vec(&rows).map_err(io::Error::from)?;
                 let name = self.remote.keys.namer(Author::Member).update(&json).finalize().to_hex().to_string();
+                self.copies.add_unnamed(&name)?;
                 let size = self.remote.put_data(&name, pack_json(&rows)?).await?;
                 self.copies.keep_row_ids(&name, &rows.ids())?;
                 self.count_sent(size);
@@ -152,9 +153,6 @@ impl Run<'_> {
         let files = archive.files()?;
         // What was erased here alone must not stand in for another machine's copy.
         let offers_all = is_member && !Rule::has_local(self.store.folder())?;
-        // Until its chunks have been read, the store's file may not be the one that this would continue.
-        let waiting: HashSet<_> =
-            self.state.waiting_chunks.iter().map(|chunk| (&chunk.file, chunk.generation)).collect();
         let (names, mut unsent): (HashMap<&str, &FileKey>, _) =
             (files.iter().map(|(key, _)| (key.as_str(), key)).collect(), Vec::new());
         for (key, size) in files.iter().filter(|(key, _)| offers_all || archive.is_own(key.machine())) {
@@ -166,9 +164,6 @@ impl Run<'_> {
                 || (1..).find(|number| !names.contains_key(format!("{}.{number}", key.as_str()).as_str())).unwrap_or(1);
             let (current, generation) = earlier.unwrap_or_else(|| (key, next()));
             let file = format!("{}{}", if is_member { "" } else { PUSH_ONLY }, current.as_str());
-            if waiting.contains(&(&file, generation)) {
-                continue;
-            }
             let (held, size_then) = self.state.files.entry(file_id(&file, generation)).or_default();
             let Some(archived) =
                 (size_then != size).then(|| private::if_present(archive.read(key))).transpose()?.flatten()
@@ -204,6 +199,7 @@ impl Run<'_> {
             Ok(read) => read,
             Err(cause) => return Ok((chunk, Err(cause))),
         };
+        self.copies.add_unnamed(&chunk.name)?;
         let size = self.remote.put_data(&chunk.name, members).await?;
         Ok((chunk, Ok(Sent { size, in_part })))
     }
@@ -241,6 +237,7 @@ impl Run<'_> {
             }
         };
         self.copies.keep_entry(&place, &entry)?;
+        self.copies.drop_unnamed(entry.names())?;
         self.put_head(&place.writer, place.number).await?;
         self.state.entries.insert(place, Some(stamp));
         self.state.outbox = None;

@@ -37,7 +37,8 @@ pub struct Joining {
 
 enum Found {
     Nothing,
-    WrappedKeys(Vec<u8>),
+    /// With this machine's own, if it is a member already.
+    WrappedKeys(Vec<u8>, Option<Keys>),
     /// The store has lost its keys, and this machine is a member that still has them.
     OwnStore(Keys),
 }
@@ -75,7 +76,7 @@ impl Joining {
         let own_keys = member.map(|member| member.keys).filter(Keys::can_read);
         let found = match (wrapped, own_keys) {
             (Some(wrapped), own) if own.as_ref().is_none_or(|keys| keys.could_be_in(&wrapped)) => {
-                Found::WrappedKeys(wrapped)
+                Found::WrappedKeys(wrapped, own)
             }
             (_, Some(keys)) => Found::OwnStore(keys),
             _ if id.is_some() || has_logs => {
@@ -96,7 +97,7 @@ impl Joining {
 
     /// Whether the passphrase is being chosen, as opposed to checked.
     pub fn chooses_passphrase(&self) -> bool {
-        !matches!(self.found, Found::WrappedKeys(_))
+        !matches!(self.found, Found::WrappedKeys(..))
     }
 
     /// Whether only a shell with fresh credentials will be able to sync.
@@ -119,14 +120,12 @@ impl Joining {
             }
         };
         let (keys, wrapped) = match &self.found {
-            Found::WrappedKeys(wrapped) => {
-                (Keys::unwrap(wrapped, passphrase).map_err(|cause| self.refusal(cause))?, wrapped.clone())
-            }
-            Found::OwnStore(keys) => {
-                let wrapped = keys.wrap(passphrase)?;
-                bucket.put(KEYS, wrapped.clone()).await?;
-                (keys.clone(), wrapped)
-            }
+            Found::WrappedKeys(wrapped, own) => match (Keys::unwrap(wrapped, passphrase), own) {
+                (Ok(keys), _) => (keys, wrapped.clone()),
+                (Err(Locked::Damaged), Some(own)) => wrap_anew(&bucket, own, passphrase).await?,
+                (Err(cause), _) => return Err(self.refusal(cause)),
+            },
+            Found::OwnStore(own) => wrap_anew(&bucket, own, passphrase).await?,
             Found::Nothing => found_store(&bucket, passphrase).await?,
         };
         let id = keys.store_id().into_bytes();
@@ -134,7 +133,7 @@ impl Joining {
             bucket.put(ID, id).await?;
         }
         self.join(folder, keys)?;
-        Ok(Copies::of(folder).keep_wrapped_keys(&wrapped)?)
+        Ok(Copies::of(folder).keep_proven_keys(&wrapped)?)
     }
 
     fn refusal(&self, cause: Locked) -> Error {
@@ -145,7 +144,7 @@ impl Joining {
             ),
             Locked::Damaged => Error::refused(
                 format!("{KEYS} in {} is damaged or half copied", self.url),
-                "Wait until the folder has been copied, or run `recall sync --repair` on a member. Nothing was written.",
+                "Wait until the folder has been copied, or run this same command on a member. Nothing was written.",
             ),
         }
     }
@@ -206,6 +205,12 @@ impl Membership {
     pub(crate) fn remote(&self, locations: &Locations) -> Result<Remote> {
         Ok(Remote::new(open(&self.url, self.aws.as_ref(), locations)?, self.keys.clone()))
     }
+}
+
+async fn wrap_anew(bucket: &Bucket, keys: &Keys, passphrase: &str) -> Result<(Keys, Vec<u8>)> {
+    let wrapped = keys.wrap(passphrase)?;
+    bucket.put(KEYS, wrapped.clone()).await?;
+    Ok((keys.clone(), wrapped))
 }
 
 /// Returns the new keys, and their wrapped form.

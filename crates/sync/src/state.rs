@@ -55,6 +55,8 @@ pub struct State {
     pub waiting_chunks: Vec<Chunk>,
     /// By name, those that are not known to be sound and free of what was forgotten.
     pub unchecked_chunks: BTreeMap<String, Chunk>,
+    /// The names of chunks that tell another story of their file than this machine had. Its own has been moved aside.
+    pub disputed_chunks: BTreeSet<String>,
     /// The paths of objects that a repair could not put back. They are still tried, but no longer reported.
     pub known_losses: BTreeSet<String>,
 
@@ -87,9 +89,9 @@ pub fn file_id(file: &str, generation: u32) -> String {
 }
 
 impl State {
-    pub fn load(folder: &DataFolder, machine: &str) -> Self {
+    pub fn load(folder: &DataFolder, machine: &str, author: Author) -> Self {
         let mut state: Self = read(folder, STATE).unwrap_or_default();
-        if state.machine.is_empty() {
+        if state.machine.is_empty() && author == Author::Member {
             // The first release kept no copies of the entries that it read.
             state.start_again();
         }
@@ -163,9 +165,12 @@ impl State {
         [STATE, STATUS].iter().try_for_each(|name| private::remove(&folder.state(name)))
     }
 
+    /// Call it in the order of their ranges. What follows a gap does not count, so that the gap is sent again.
     pub fn note_held(&mut self, chunk: &Chunk) {
         let (length, _) = self.files.entry(file_id(&chunk.file, chunk.generation)).or_default();
-        *length = chunk.range.end.max(*length);
+        if chunk.range.start <= *length {
+            *length = chunk.range.end.max(*length);
+        }
     }
 }
 

@@ -130,17 +130,19 @@ impl ArchivedFile {
     }
 
     /// A range of the source as members: those that are stored if they fit it, else new ones.
-    pub fn members_for(mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        let inside = || self.members.iter().filter(|member| member.length > 0 && range.contains(&member.offset));
+    pub fn members_for(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let position_of = |offset: u64| self.members.partition_point(|member| member.offset < offset);
+        let inside = &self.members[position_of(range.start)..position_of(range.end.max(range.start))];
         let mut packed = Vec::new();
-        if let Some((first, last)) =
-            inside().next().zip(inside().next_back()).filter(|(first, last)| (first.offset..last.end()) == range)
+        if let Some((first, last)) = inside.iter().find(|member| member.length > 0).zip(inside.last())
+            && (first.offset..last.end()) == range
         {
             let length = (last.position - first.position) as usize + last.size;
             member::read_at(&mut self.file, first.position, length, &mut packed)?;
             return unpack(&packed, range.start, &mut io::sink()).map(|_| packed);
         }
-        let mut reader = self.reader(range.clone(), None);
+        let again = Self { file: self.file.try_clone()?, members: self.members.clone(), size: self.size };
+        let mut reader = again.reader(range.clone(), None);
         pack(&mut reader, range.start, &mut packed)?;
         if reader.lost_bytes() > 0 { Err(damaged()) } else { Ok(packed) }
     }

@@ -92,6 +92,11 @@ impl Archive {
         Ok(false)
     }
 
+    /// Whether `source` starts with what the file holds, so that keeping it would not start a new generation.
+    pub fn is_start_of(&self, key: &FileKey, mut source: impl Read) -> io::Result<bool> {
+        private::if_present(self.read(key))?.map_or(Ok(true), |archived| starts_with(&mut source, &archived))
+    }
+
     /// Starts a new generation that holds the same bytes.
     pub fn repeat(&self, key: &FileKey) -> io::Result<()> {
         let _only_writer = self.lock(key)?;

@@ -1,7 +1,7 @@
 //! Mends the chunks of one generation of one file.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet, HashSet},
     io::{self, Read, Seek, SeekFrom, Write},
     sync::Arc,
 };
@@ -15,6 +15,7 @@ use recall_store::{
 use crate::{
     blocking,
     bucket::Stamp,
+    held::{Held, HeldFile},
     log::{Chunk, data_path},
     push::without_excluded,
     remote::{Fetched, Flaw, Remote},
@@ -25,6 +26,11 @@ pub struct FileMend<'a> {
     pub archive: &'a Archive,
     /// The objects that were sound when they were last read, and have not changed.
     pub sound: &'a BTreeMap<String, Stamp>,
+    /// The chunks that are not in the archive yet, or not known to agree with it.
+    pub waiting: HashSet<&'a String>,
+    /// The chunks of another story than this machine had.
+    pub disputed: &'a BTreeSet<String>,
+    pub is_repair: bool,
     /// Has the rules that the store must follow.
     pub sieve: Arc<Sieve>,
     pub outgoing: Arc<Outgoing>,
@@ -39,22 +45,18 @@ pub struct Outcome {
     pub flaws: Vec<Flaw>,
 }
 
-/// This machine's copy of a chunk.
-struct Held {
-    members: Vec<u8>,
-    /// No rule has changed it, and nothing was left out when it was sent.
-    is_as_sent: bool,
-}
-
 impl FileMend<'_> {
     pub async fn run(&self, chunks: Vec<Chunk>) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         let mut differing = Vec::new();
+        let file = chunks.first().and_then(|chunk| self.archive.read_generation(&chunk.key()?, chunk.generation).ok());
+        let file = file.map(HeldFile::new);
         for chunk in chunks {
             let is_sound = self.sound.contains_key(&chunk.name);
-            let Ok(held) = self.held(chunk.clone()).await else {
+            let Some(held) = self.held(file.as_ref(), &chunk).await else {
                 // It stays on the list, to be cleaned when this machine has it.
-                if !is_sound {
+                // The pull tries one that is waiting.
+                if !is_sound && (self.is_repair || !self.waiting.contains(&chunk.name)) {
                     outcome.flaws.extend(self.stored(&chunk).await?.err());
                 }
                 continue;
@@ -87,12 +89,26 @@ impl FileMend<'_> {
             outcome.done.push(chunk.name);
         }
         // This machine's copy has only shown where to look. The store's own bytes are put through the shared rules.
-        let (archive, sieve) = (self.archive.clone(), Arc::clone(&self.sieve));
-        for (chunk, members) in blocking(move || sift_stored(&archive, &sieve, differing)).await? {
+        for (chunk, members) in self.sifted(differing).await? {
             self.remote.put_data(&chunk.name, members).await?;
             outcome.replaced += 1;
         }
         Ok(outcome)
+    }
+
+    /// Two stories of one range cannot be laid over the file at once, so each disputed chunk is sifted alone.
+    async fn sifted(&self, stored: Vec<(Chunk, Vec<u8>)>) -> io::Result<Vec<(Chunk, Vec<u8>)>> {
+        let (disputed, agreed): (Vec<_>, Vec<_>) =
+            stored.into_iter().partition(|(chunk, _)| self.disputed.contains(&chunk.name));
+        let (archive, sieve) = (self.archive.clone(), Arc::clone(&self.sieve));
+        blocking(move || {
+            let mut changed = sift_stored(&archive, &sieve, agreed)?;
+            for one in disputed {
+                changed.extend(sift_stored(&archive, &sieve, vec![one])?);
+            }
+            Ok(changed)
+        })
+        .await
     }
 
     /// False if this machine has erased more than the store should, or has kept more.
@@ -100,17 +116,9 @@ impl FileMend<'_> {
         !self.has_local_rules && self.outgoing.is_open()
     }
 
-    async fn held(&self, chunk: Chunk) -> io::Result<Held> {
-        let (archive, keys) = (self.archive.clone(), Arc::clone(&self.remote.keys));
-        blocking(move || {
-            let archived = archive.read_generation(&key_of(&chunk)?, chunk.generation)?;
-            if archived.length() < chunk.range.end {
-                return Err(io::ErrorKind::NotFound.into());
-            }
-            let members = archived.members_for(chunk.range.clone())?;
-            Ok(Held { is_as_sent: chunk.is_named_after(&keys, &members)?, members })
-        })
-        .await
+    /// `None` unless this machine has all of the chunk's range, undamaged.
+    async fn held(&self, file: Option<&HeldFile>, chunk: &Chunk) -> Option<Held> {
+        file.filter(|file| file.length >= chunk.range.end)?.part(chunk, &self.remote.keys).await.ok()
     }
 
     /// The chunk's bytes in the store.
@@ -127,7 +135,9 @@ impl FileMend<'_> {
     async fn substitute(&self, chunk: Chunk, held: Held) -> io::Result<Option<Vec<u8>>> {
         let (archive, keys) = (self.archive.clone(), Arc::clone(&self.remote.keys));
         let outgoing = Arc::clone(&self.outgoing);
-        let may_be_masked = !self.sieve.is_empty() && !self.has_local_rules;
+        let is_one_story =
+            !self.disputed.contains(&chunk.name) && (self.is_repair || !self.waiting.contains(&chunk.name));
+        let may_be_masked = is_one_story && !self.sieve.is_empty() && !self.has_local_rules;
         blocking(move || {
             let key = key_of(&chunk)?;
             if outgoing.withholds(&archive.generation_key(&key, chunk.generation)) {
@@ -170,7 +180,7 @@ fn sift_stored(archive: &Archive, sieve: &Sieve, stored: Vec<(Chunk, Vec<u8>)>) 
         let mut new = vec![0; old.len()];
         sifted.seek(SeekFrom::Start(chunk.range.start))?;
         sifted.read_exact(&mut new)?;
-        if new != old {
+        if is_masked_form(&new, &old) {
             let mut members = Vec::new();
             pack(&new[..], chunk.range.start, &mut members)?;
             changed.push((chunk, members));

@@ -5,7 +5,7 @@
 mod file;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
@@ -55,6 +55,9 @@ impl Run<'_> {
             remote: &self.remote,
             archive: &self.store.archive,
             sound: &self.state.objects,
+            waiting: self.state.waiting_chunks.iter().map(|chunk| &chunk.name).collect(),
+            disputed: &self.state.disputed_chunks,
+            is_repair: self.exchange.repair,
             sieve,
             has_local_rules: Rule::has_local(self.store.folder())?,
         };
@@ -71,14 +74,10 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The pull has just tried the chunks that are waiting, and this machine seldom has them.
     fn unchecked_by_file(&self) -> Vec<Vec<Chunk>> {
-        let waiting: HashSet<&String> = self.state.waiting_chunks.iter().map(|chunk| &chunk.name).collect();
         let mut by_file: BTreeMap<(&str, u32), Vec<Chunk>> = BTreeMap::new();
         for chunk in self.state.unchecked_chunks.values() {
-            if self.exchange.repair || !waiting.contains(&chunk.name) {
-                by_file.entry((&chunk.file, chunk.generation)).or_default().push(chunk.clone());
-            }
+            by_file.entry((&chunk.file, chunk.generation)).or_default().push(chunk.clone());
         }
         by_file.into_values().collect()
     }

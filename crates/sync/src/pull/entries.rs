@@ -75,7 +75,6 @@ impl Run<'_> {
             self.state.rules.insert(rule.save(self.store.folder())?);
         }
         for chunk in &entry.chunks {
-            self.state.note_held(chunk);
             self.state.unchecked_chunks.insert(chunk.name.clone(), chunk.clone());
         }
         self.state.waiting_chunks.extend(entry.chunks.iter().cloned());

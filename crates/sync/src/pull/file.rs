@@ -1,6 +1,7 @@
 //! Adds the store's chunks of one file to the archive.
 
 use std::{
+    collections::BTreeSet,
     io::{self, Read, Seek},
     sync::Arc,
 };
@@ -9,20 +10,30 @@ use recall_ingest::Sieve;
 use recall_store::{
     Result,
     archive::{Archive, FileKey, pack, unpack},
+    private::if_present,
 };
 
 use crate::{
     Report, blocking,
+    held::HeldFile,
     log::{Chunk, data_path},
     mend::may_mask,
     remote::{Flaw, Remote},
 };
 
+/// A file that was synced as it grew has thousands of small chunks, and each write opens it again.
+const BYTES_PER_WRITE: usize = 4 << 20;
+
 pub struct FilePull<'a> {
     remote: &'a Remote,
     archive: &'a Archive,
     sieve: &'a Arc<Sieve>,
+    /// The names of the chunks for which this machine's file has been moved aside before.
+    disputed: &'a BTreeSet<String>,
+    pub newly_disputed: BTreeSet<String>,
     pub count: usize,
+    /// Those whose bytes are here now, in order.
+    pub taken: Vec<Chunk>,
     /// Skipped, or behind one that was.
     pub waiting: Vec<Chunk>,
     pub flaws: Vec<Flaw>,
@@ -30,8 +41,24 @@ pub struct FilePull<'a> {
 }
 
 impl<'a> FilePull<'a> {
-    pub fn new(remote: &'a Remote, archive: &'a Archive, sieve: &'a Arc<Sieve>) -> Self {
-        Self { remote, archive, sieve, count: 0, waiting: Vec::new(), flaws: Vec::new(), report: Report::default() }
+    pub fn new(
+        remote: &'a Remote,
+        archive: &'a Archive,
+        sieve: &'a Arc<Sieve>,
+        disputed: &'a BTreeSet<String>,
+    ) -> Self {
+        Self {
+            remote,
+            archive,
+            sieve,
+            disputed,
+            newly_disputed: BTreeSet::new(),
+            count: 0,
+            taken: Vec::new(),
+            waiting: Vec::new(),
+            flaws: Vec::new(),
+            report: Report::default(),
+        }
     }
 
     pub async fn run(mut self, key: FileKey, mut chunks: Vec<Chunk>) -> Result<Self> {
@@ -52,32 +79,36 @@ impl<'a> FilePull<'a> {
 
     async fn generation(&mut self, key: &FileKey, chunks: &[Chunk]) -> Result<()> {
         let key = self.archive.place_generation(key, chunks[0].generation)?;
-        match self.agrees(&key, chunks).await? {
-            Some(true) => {}
-            Some(false) => self.archive.move_aside(&key)?,
-            None => {
-                self.waiting.extend_from_slice(chunks);
-                return Ok(());
-            }
+        let disputes_before = self.newly_disputed.len();
+        let mut chunks = self.compare(&key, chunks).await?;
+        if self.newly_disputed.len() > disputes_before {
+            self.archive.move_aside(&key)?;
+            // The story that was here is safe now, so the other takes its place.
+            chunks.sort_by_key(|chunk| (chunk.range.start, !self.newly_disputed.contains(&chunk.name)));
         }
         let mut length = self.archive.length(&key)?;
         // With rules, new bytes wait in a file that has no name until the whole can be sifted.
         let mut staged = (!self.sieve.is_empty()).then(|| self.archive.scratch_file()).transpose()?;
+        let mut unwritten = Vec::new();
         for chunk in chunks {
-            if chunk.range.end <= length {
-                continue;
+            if chunk.range.end > length {
+                let Some(members) = self.fetch_next(&chunk, length).await? else {
+                    self.waiting.push(chunk);
+                    continue;
+                };
+                match &mut staged {
+                    Some(staged) => drop(unpack(&members, length, staged)?),
+                    None => unwritten.extend(members),
+                }
+                length = chunk.range.end;
             }
-            let members = if chunk.range.start > length { None } else { self.fetch(chunk, length).await? };
-            let Some(members) = members else {
-                self.waiting.push(chunk.clone());
-                continue;
-            };
-            let (archive, key) = (self.archive.clone(), key.clone());
-            match &mut staged {
-                Some(staged) => drop(unpack(&members, length, staged)?),
-                None => blocking(move || archive.append_members(&key, &members)).await?,
+            self.taken.push(chunk);
+            if unwritten.len() >= BYTES_PER_WRITE {
+                self.append(&key, std::mem::take(&mut unwritten)).await?;
             }
-            length = chunk.range.end;
+        }
+        if !unwritten.is_empty() {
+            self.append(&key, unwritten).await?;
         }
         if let Some(staged) = staged.filter(|staged| staged.metadata().is_ok_and(|file| file.len() > 0)) {
             let (archive, sieve) = (self.archive.clone(), Arc::clone(self.sieve));
@@ -86,26 +117,46 @@ impl<'a> FilePull<'a> {
         Ok(())
     }
 
-    /// Whether the file here and the store's are one story. They part when a session goes on from a backup.
-    /// `None` if a chunk that would tell was skipped.
-    async fn agrees(&mut self, key: &FileKey, chunks: &[Chunk]) -> Result<Option<bool>> {
-        let length = self.archive.length(key)?;
+    async fn append(&self, key: &FileKey, members: Vec<u8>) -> io::Result<()> {
+        let (archive, key) = (self.archive.clone(), key.clone());
+        blocking(move || archive.append_members(&key, &members)).await
+    }
+
+    /// Notes the chunks that tell another story than the file here, as when a session goes on from a backup.
+    /// Returns all but those that could not be fetched in order to tell, which wait.
+    async fn compare(&mut self, key: &FileKey, chunks: &[Chunk]) -> Result<Vec<Chunk>> {
         // Without its start, the store's file could not take this one's place.
-        for chunk in chunks.iter().filter(|chunk| chunks[0].range.start == 0 && chunk.range.start < length) {
-            let (archive, key, range) =
-                (self.archive.clone(), key.clone(), chunk.range.start..chunk.range.end.min(length));
-            // Damage is no disagreement.
-            let Ok(held) = blocking(move || archive.read(&key)?.members_for(range)).await else { continue };
-            if chunk.is_named_after(&self.remote.keys, &held)? {
-                continue;
+        let held = if_present(self.archive.read(key))?.filter(|_| chunks[0].range.start == 0);
+        let Some(file) = held.map(HeldFile::new) else { return Ok(chunks.to_vec()) };
+        let mut usable = Vec::new();
+        for chunk in chunks {
+            let needs_look = chunk.range.start < file.length && !self.disputed.contains(&chunk.name);
+            // Damage here is no disagreement.
+            let held = if needs_look { file.part(chunk, &self.remote.keys).await.ok() } else { None };
+            if let Some(held) = held.filter(|held| !held.is_as_sent) {
+                let Some(stored) = self.fetch(chunk, chunk.range.start).await? else {
+                    self.waiting.push(chunk.clone());
+                    continue;
+                };
+                let (held, stored) = (chunk.source(&held.members)?, chunk.source(&stored)?);
+                if !held.iter().zip(&stored).all(|(a, b)| a == b || may_mask(*a) || may_mask(*b)) {
+                    self.newly_disputed.insert(chunk.name.clone());
+                }
             }
-            let Some(stored) = self.fetch(chunk, chunk.range.start).await? else { return Ok(None) };
-            let (held, stored) = (chunk.source(&held)?, chunk.source(&stored)?);
-            if !held.iter().zip(&stored).all(|(a, b)| a == b || may_mask(*a) || may_mask(*b)) {
-                return Ok(Some(false));
-            }
+            usable.push(chunk.clone());
         }
-        Ok(Some(true))
+        Ok(usable)
+    }
+
+    /// What `chunk` adds to a file that is `length` long. `None` if it has to wait.
+    async fn fetch_next(&mut self, chunk: &Chunk, length: u64) -> Result<Option<Vec<u8>>> {
+        if chunk.range.start <= length {
+            return self.fetch(chunk, length).await;
+        }
+        if self.flaws.is_empty() {
+            self.flaws.push(Flaw::new(&data_path(&chunk.name), "follows a part of its file that the store lacks"));
+        }
+        Ok(None)
     }
 
     /// The chunk's members from `from` on. Two machines can have sent the same bytes, cut differently.
@@ -140,7 +191,7 @@ fn append_sifted(archive: &Archive, sieve: &Sieve, key: &FileKey, staged: &std::
     let whole = || {
         let mut new = staged.try_clone()?;
         new.rewind()?;
-        let held = recall_store::private::if_present(archive.read(key))?;
+        let held = if_present(archive.read(key))?;
         let held: Box<dyn Read> = held.map_or(Box::new(io::empty()), |held| Box::new(held.reader(0..u64::MAX, None)));
         Ok(Box::new(held.chain(new)) as Box<dyn Read>)
     };

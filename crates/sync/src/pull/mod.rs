@@ -42,7 +42,8 @@ impl Run<'_> {
     }
 
     /// A chunk of bytes that are here already may tell another story, and that is settled with the whole file's chunks.
-    fn add_rest_of_overlapping_files(&mut self) {
+    /// Returns whether there was any.
+    fn add_rest_of_overlapping_files(&mut self) -> bool {
         let overlaps = |chunk: &&Chunk| {
             let held = chunk.key().and_then(|key| self.store.archive.read_generation(&key, chunk.generation).ok());
             held.is_some_and(|held| chunk.range.start < held.length())
@@ -53,10 +54,14 @@ impl Run<'_> {
             let named = self.named_objects().chunks;
             self.state.waiting_chunks.extend(named.into_iter().filter(|chunk| files.contains(&chunk.file)));
         }
+        !files.is_empty()
     }
 
     async fn pull_files(&mut self, sieve: &Arc<Sieve>) -> Result<()> {
-        self.add_rest_of_overlapping_files();
+        if self.add_rest_of_overlapping_files() {
+            // While this machine still has its own story in place.
+            self.mend().await?;
+        }
         let mut by_file: BTreeMap<FileKey, Vec<Chunk>> = BTreeMap::new();
         for (key, chunk) in self.state.waiting_chunks.iter().filter_map(|chunk| Some((chunk.key()?, chunk))) {
             by_file.entry(key).or_default().push(chunk.clone());
@@ -66,7 +71,8 @@ impl Run<'_> {
         }
         self.store.archive.mark_ahead_of_index()?;
         let total = self.state.waiting_chunks.len();
-        let pull = |(key, chunks)| FilePull::new(&self.remote, &self.store.archive, sieve).run(key, chunks);
+        let disputed = self.state.disputed_chunks.clone();
+        let pull = |(key, chunks)| FilePull::new(&self.remote, &self.store.archive, sieve, &disputed).run(key, chunks);
         let pulls: Vec<_> = by_file.into_iter().map(pull).collect();
         let mut pulls = stream::iter(pulls).buffer_unordered(AT_ONCE);
         let mut done = 0;
@@ -75,6 +81,8 @@ impl Run<'_> {
             done += pulled.count;
             self.show(false, done, total);
             waiting.extend(pulled.waiting);
+            pulled.taken.iter().for_each(|chunk| self.state.note_held(chunk));
+            self.state.disputed_chunks.extend(pulled.newly_disputed);
             self.report.objects_received += pulled.report.objects_received;
             self.report.problems.extend(pulled.report.problems);
             self.flaws.extend(pulled.flaws.into_iter().map(|flaw| (flaw.path.clone(), flaw)));

@@ -73,6 +73,11 @@ impl Run<'_> {
     /// Only if every row of it is here, and may leave. Otherwise a whole copy may yet come from elsewhere.
     async fn put_back_rows(&mut self, name: &str) -> Result<bool> {
         let Some(ids) = self.copies.row_ids(name) else { return Ok(false) };
+        let folder = self.store.folder();
+        if Rule::load(folder)?.texts.len() > Rule::load_shared(folder)?.texts.len() {
+            // A text that was masked here alone must not stand in for the others' rows.
+            return Ok(false);
+        }
         let ids: HashSet<String> = ids.into_iter().collect();
         let mut rows = self.store.library.rows_with(&ids).await?;
         self.outgoing().await?.rows(&mut rows);

@@ -1,9 +1,10 @@
 //! One kind of damage each.
 
-use std::fs;
+use std::{fs, panic::AssertUnwindSafe};
 
-use recall_store::{Locations, Store};
-use recall_sync::Joining;
+use futures::FutureExt;
+use recall_store::{Config, Locations, Store};
+use recall_sync::{Exchange, Joining, Progress};
 
 use crate::world::{Machine, PASSPHRASE, Shared};
 
@@ -122,9 +123,53 @@ async fn a_machine_that_was_rolled_back_together_with_the_store_loses_neither_st
     for machine in [&laptop, &desktop, &laptop, &desktop] {
         machine.exchange(false).await.unwrap();
     }
-    for machine in [&laptop, &desktop] {
-        assert_eq!(machine.prompts().await, ["one", "resumed", "two, at some length"]);
+    session.turn("went on", "ok");
+    for machine in [&laptop, &desktop, &shared.machine().await] {
+        machine.sync().await;
+        assert_eq!(machine.prompts().await, ["one", "resumed", "two, at some length", "went on"]);
     }
+    assert_eq!(laptop.sync().await.objects_sent, 0);
+}
+
+#[tokio::test]
+async fn a_gap_that_no_entry_fills_is_named_and_sent_again() {
+    let shared = Shared::new();
+    let laptop = shared.machine().await;
+    let mut session = laptop.session("s1");
+    for prompt in ["one", "two", "three"] {
+        session.turn(prompt, "ok");
+        laptop.sync().await;
+    }
+    let entries = shared.objects("log");
+    fs::write(&entries[entries.len() - 2], "").unwrap();
+    fs::remove_dir_all(laptop.store.folder().join("sync-copies")).unwrap();
+    fs::remove_file(laptop.store.folder().state("sync.json")).unwrap();
+    let desktop = shared.machine().await;
+    let problems = desktop.exchange(false).await.unwrap().problems;
+    assert!(problems.iter().any(|problem| problem.contains("follows a part of its file")), "{problems:?}");
+
+    laptop.exchange(false).await.unwrap();
+    desktop.exchange(false).await.unwrap();
+    assert_eq!(desktop.prompts().await, ["one", "three", "two"]);
+}
+
+#[tokio::test]
+async fn a_forgotten_text_goes_from_an_object_whose_entry_was_never_written() {
+    let shared = Shared::new();
+    let laptop = shared.machine().await;
+    laptop.session("first").turn("one", "ok");
+    laptop.sync().await;
+    laptop.session("second").turn(&format!("use {SECRET}"), "ok");
+    let stop = |progress: Progress| assert!(!progress.is_sending, "cut off between an object and its entry");
+    laptop.turns().await;
+    let exchange = Exchange { on_progress: Some(&stop), ..Exchange::default() };
+    let config = Config::default();
+    assert!(AssertUnwindSafe(exchange.run(&laptop.store, &config)).catch_unwind().await.is_err());
+    assert!(shared.plaintext().contains(SECRET));
+
+    laptop.forget_text(SECRET).await;
+    laptop.sync().await;
+    assert!(!shared.plaintext().contains(SECRET));
 }
 
 #[tokio::test]
@@ -140,6 +185,12 @@ async fn damaged_keys_are_named_as_such_and_a_member_puts_them_back() {
 
     laptop.sync().await;
     join(&shared, &newcomer).await.unwrap();
+
+    let whole = fs::read(&keys).unwrap();
+    let zeroed = [&whole[..whole.len() - 100], &[0; 100]].concat();
+    fs::write(&keys, &zeroed).unwrap();
+    Machine { store: Store::open(newcomer).await.unwrap(), home }.sync().await;
+    assert_eq!(fs::read(&keys).unwrap(), whole);
 }
 
 #[tokio::test]

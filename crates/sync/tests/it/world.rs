@@ -105,6 +105,9 @@ impl Shared {
         let identity: age::pq::Identity = membership["keys"]["identity"].as_str().unwrap().parse().unwrap();
         let read = |path: &PathBuf| {
             let packed = age::decrypt(&identity, &fs::read(path).unwrap()[36..]).unwrap();
+            if packed.is_empty() {
+                return String::new();
+            }
             let inflated = || std::io::read_to_string(flate2::read::MultiGzDecoder::new(&packed[..])).unwrap();
             zstd::decode_all(&packed[..]).map_or_else(|_| inflated(), |json| String::from_utf8(json).unwrap())
         };
