@@ -11,6 +11,8 @@ use comrak::{
 
 /// An escape changes how the text around it is read, which can bring more HTML to light.
 const ROUNDS: usize = 5;
+/// A line that shows as nothing. Without it, an indented start would go on with a list that the last message ended in.
+const END_OF_LIST: &str = "[//]: #";
 const MAX_PARSED_BYTES: usize = 1 << 20;
 
 /// `text` must break its lines with `\n` alone.
@@ -18,7 +20,8 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     if !["<", "![", "```", "~~~"].iter().any(|sign| text.contains(sign)) {
         return Cow::Borrowed(text);
     }
-    let mut safer = text.to_owned();
+    let is_indented = text.trim_start_matches('\n').starts_with([' ', '\t']);
+    let mut safer = if is_indented { format!("{END_OF_LIST}\n\n{text}") } else { text.to_owned() };
     for _ in (0..ROUNDS).filter(|_| text.len() <= MAX_PARSED_BYTES) {
         // Viewers differ on tables, and a cell can cut a code span in two.
         let Some(faults) = [true, false].into_iter().find_map(|has_tables| Faults::of(&safer, has_tables)) else {
@@ -146,7 +149,7 @@ mod tests {
         options.render.r#unsafe = true;
         for number in 0..parts.len().pow(4) {
             let text: String = (0..4).map(|place| parts[number / parts.len().pow(place) % parts.len()]).collect();
-            let html = comrak::markdown_to_html(&format!("{}\n\n## Next", inert(&text)), &options);
+            let html = comrak::markdown_to_html(&format!("- item\n\n{}\n\n## Next", inert(&text)), &options);
             assert!(!html.contains("<img") && html.ends_with("<h2>Next</h2>\n"), "{text:?} gives {html}");
         }
     }
