@@ -57,6 +57,9 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -t wasm32-unknown-unknown
       - run: cargo test --workspace --locked --no-fail-fast
+        env:
+          # The usual one on a Mac is behind a link.
+          TMPDIR: ${{ runner.temp }}
       - if: runner.os == 'macOS' && !cancelled()
         run: scripts/test-launchd
 

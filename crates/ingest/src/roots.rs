@@ -41,16 +41,21 @@ pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
     roots.into_iter().map(|(_, root)| root).collect()
 }
 
-/// Keeps the folders that variables name now, for the service, which inherits none.
-pub fn record(locations: &Locations) -> io::Result<()> {
-    let mut sources = recorded(locations);
-    let new: Vec<_> = from_variables(locations).into_iter().filter(|source| !sources.contains(source)).collect();
-    if new.is_empty() {
-        return Ok(());
+/// Keeps the folders that variables name now, for the service, which inherits none. Those that the first release
+/// recorded under an earlier home become the present one's.
+pub fn record(locations: &Locations, earlier_homes: &[PathBuf]) -> io::Result<()> {
+    let mut sources: Vec<Source> = Vec::new();
+    for Source { agent, path } in recorded(locations).into_iter().chain(from_variables(locations)) {
+        let is_named_now = locations.moved_agents.get(&agent) == Some(&path) || path.starts_with(&locations.home);
+        let inside = earlier_homes.iter().find_map(|home| path.strip_prefix(home).ok()).filter(|_| !is_named_now);
+        let path = inside.map_or_else(|| path.clone(), |inside| locations.home.join(inside));
+        let source = Source { agent, path: locations.abbreviate(&path).into() };
+        if !sources.contains(&source) {
+            sources.push(source);
+        }
     }
-    sources.extend(new);
-    for source in &mut sources {
-        source.path = locations.abbreviate(&source.path).into();
+    if sources.is_empty() {
+        return Ok(());
     }
     private::write(&locations.data.join(RECORDED), &serde_json::to_vec_pretty(&sources)?)
 }

@@ -9,7 +9,7 @@ pub mod shell;
 mod tools;
 mod wiring;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use binaries::{Binaries, MAIN, SWEEP};
@@ -49,10 +49,10 @@ impl Installer<'_> {
     pub async fn install(&self, services: Services) -> Result<Vec<String>> {
         let (folder, before) = (&self.locations.data, Installed::find(self.locations).unwrap_or_default());
         let (others, mut wirings): (Vec<_>, Vec<_>) =
-            self.known_wirings(&before)?.into_iter().partition(|wiring| self.is_another_homes(wiring));
+            self.known_wirings(&before)?.into_iter().partition(|wiring| self.is_another_homes(wiring, &before));
         for wiring in others {
             (self.report)(&format!(
-                "Left alone: {} is outside this home, and its hook feeds another data folder. To take it over, install with {} set to {}.",
+                "Left alone: {} is outside this home, and may be another's. To take it over, install with {} set to {}.",
                 wiring.file().display(),
                 Locations::variable_of(wiring.agent),
                 wiring.folder.display()
@@ -76,7 +76,7 @@ impl Installer<'_> {
         if !self.is_dry_run {
             // The hook creates no database, so both are made here.
             Store::open(self.locations.clone()).await?.revision().await?;
-            roots::record(self.locations)?;
+            roots::record(self.locations, &before.earlier_homes)?;
         }
         let mut to_do = Vec::new();
         for (wiring, edit) in wirings.iter_mut().zip(edits) {
@@ -159,7 +159,10 @@ impl Installer<'_> {
 
     /// Claude Code's settings files that let it delete transcripts sooner than [`RETENTION_DAYS`].
     pub fn short_retentions(&self) -> Result<Vec<PathBuf>> {
-        let wirings = self.wirings(&Installed::default())?.into_iter().filter(|wiring| wiring.agent == Agent::Claude);
+        let wirings = self
+            .wirings(&Installed::find(self.locations).unwrap_or_default())?
+            .into_iter()
+            .filter(|wiring| wiring.agent == Agent::Claude);
         let is_short = |path: &PathBuf| {
             JsonFile::read(path).is_ok_and(|file| {
                 file.object
@@ -170,7 +173,7 @@ impl Installer<'_> {
         Ok(wirings.map(|wiring| wiring.file()).filter(is_short).collect())
     }
 
-    pub fn raise_retention(&self, settings: &std::path::Path) -> Result<()> {
+    pub fn raise_retention(&self, settings: &Path) -> Result<()> {
         let mut file = JsonFile::read(settings)?;
         file.object.insert(RETENTION_KEY.to_owned(), RETENTION_DAYS.into());
         file.into_edit()?.map_or(Ok(()), |edit| edit.apply(&self.locations.data))
@@ -188,7 +191,7 @@ impl Installer<'_> {
 
     /// One for each agent folder that exists, and is not another home's.
     fn wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
-        Ok(self.known_wirings(before)?.into_iter().filter(|wiring| !self.is_another_homes(wiring)).collect())
+        Ok(self.known_wirings(before)?.into_iter().filter(|wiring| !self.is_another_homes(wiring, before)).collect())
     }
 
     fn known_wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
@@ -200,12 +203,20 @@ impl Installer<'_> {
         Ok(wirings)
     }
 
-    /// The settings in a copied home can still name folders of the original, and its links can lead there.
-    fn is_another_homes(&self, wiring: &Wiring) -> bool {
-        let real = |path: &std::path::Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let is_in_use_here = self.locations.moved_agents.get(&wiring.agent) == Some(&wiring.folder);
-        let is_in_home = real(&wiring.file()).starts_with(real(&self.locations.home));
-        !is_in_use_here && !is_in_home && wiring.serves_another(self.locations.data.path())
+    /// A source of history may be an old computer's disk, and the links in a copied home can lead into the original.
+    fn is_another_homes(&self, wiring: &Wiring, before: &Installed) -> bool {
+        let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let file = dunce::canonicalize(wiring.file()).unwrap_or_else(|_| real(&wiring.folder));
+        let is_named_by_variable = self.locations.moved_agents.get(&wiring.agent) == Some(&wiring.folder);
+        if is_named_by_variable || file.starts_with(real(&self.locations.home)) {
+            return false;
+        }
+        let is_linked_from_here = wiring.folder.starts_with(&self.locations.home);
+        let was_installed = before.wirings.iter().any(|known| known.folder == wiring.folder);
+        let is_in_earlier_home = before.earlier_homes.iter().any(|home| file.starts_with(real(home)));
+        !(is_linked_from_here || was_installed)
+            || is_in_earlier_home
+            || wiring.serves_another(self.locations.data.path())
     }
 
     fn register_services(&self, installed: &mut Installed, services: Services, restart: bool) -> Result<Vec<String>> {
@@ -215,6 +226,12 @@ impl Installer<'_> {
             .filter_map(|(wanted, job)| wanted.then_some(job))
             .collect();
         let Some(manager) = (!jobs.is_empty()).then(Manager::find).flatten() else {
+            if services.sweep && installed.jobs_data.take_if(|old| old != self.locations.data.path()).is_some() {
+                // They stayed behind, with the service manager of another computer.
+                installed.manager = None;
+                installed.jobs.clear();
+                self.save(installed)?;
+            }
             return jobs.into_iter().map(|job| self.cron_advice(job)).collect();
         };
         for job in jobs {
@@ -292,7 +309,7 @@ fn refusal(problem: &Problem) -> anyhow::Error {
 /// An installed program, its arguments, and the data folder.
 fn command(locations: &Locations, program: &str, arguments: &[&str]) -> Result<Vec<String>> {
     let folder = &locations.data;
-    let text = |path: &std::path::Path| match path.to_str().filter(|path| !path.contains(char::is_control)) {
+    let text = |path: &Path| match path.to_str().filter(|path| !path.contains(char::is_control)) {
         // Git Bash would eat backslashes, and Windows takes either.
         Some(path) => {
             Ok(if locations.platform == Platform::Windows { path.replace('\\', "/") } else { path.to_owned() })

@@ -19,8 +19,10 @@ pub struct Installed {
     pub(super) wirings: Vec<Wiring>,
     pub(super) manager: Option<Manager>,
     pub(super) jobs: BTreeSet<Job>,
-    /// The home folder at the time. The first release recorded neither of these.
+    /// The home folder at the time. The first release recorded none of these.
     pub(super) home: Option<PathBuf>,
+    /// The homes that this one was moved or copied from.
+    pub(super) earlier_homes: Vec<PathBuf>,
     /// The data folder that the jobs were registered for.
     pub(super) jobs_data: Option<PathBuf>,
 }
@@ -40,6 +42,7 @@ impl Installed {
                     wiring.folder = locations.home.join(inside);
                 }
             }
+            installed.earlier_homes.push(old_home);
         }
         Some(installed)
     }

@@ -37,7 +37,7 @@ impl Installer<'_> {
         if should_retire && !self.is_dry_run {
             recall_ingest::older::note_places(self.locations)?;
         }
-        for wiring in self.wirings(&Installed::default())? {
+        for wiring in self.wirings(&Installed::find(self.locations).unwrap_or_default())? {
             for (sign, name, _) in
                 OLD_HOOKS.iter().filter(|(.., successor)| wiring.agent != Agent::Pi && is_running(successor))
             {

@@ -22,7 +22,8 @@ pub struct Home {
 
 impl Home {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        // On a Mac the temporary folder is behind a link, which a working folder is not.
+        let folder = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
         let programs = Path::new(env!("CARGO_BIN_EXE_recall")).with_file_name("");
         Self { data: folder.path().join("Sam's $data & 100% more"), programs, variables: Vec::new(), folder }
     }

@@ -54,6 +54,28 @@ fn a_copied_home_is_reported_and_installing_there_leaves_the_original_alone() {
 }
 
 #[test]
+fn neither_a_link_nor_a_source_leads_install_into_another_home() {
+    let old = plain_home();
+    old.write("dotfiles/codex/config.toml", "");
+    std::os::unix::fs::symlink(old.path("dotfiles/codex"), old.path(".codex")).unwrap();
+    old.session("s1");
+    old.ok(&["install", "--no-service"]);
+    let hooks = old.path("dotfiles/codex/hooks.json");
+    fs::write(&hooks, fs::read_to_string(&hooks).unwrap().replace(old.data.to_str().unwrap(), "$HOME/data")).unwrap();
+    let codex_files = || ["hooks.json", "config.toml"].map(|name| fs::read(hooks.with_file_name(name)).unwrap());
+    let before = codex_files();
+
+    let (new, old_disk) = (copy_of(&old), Home::new());
+    old_disk.session("s2");
+    new.write("data/config.toml", format!("[[sources]]\nagent = 'claude'\npath = {:?}", old_disk.path(".claude")));
+    for _ in 0..2 {
+        assert_eq!(text(&new.run(&["install", "--no-service"]).stderr).matches("Left alone").count(), 2);
+    }
+    new.ok(&["uninstall"]);
+    assert!(codex_files() == before && !old_disk.path(".claude/settings.json").exists());
+}
+
+#[test]
 fn a_hook_written_with_the_home_variable_stays_and_is_the_one_that_is_tried() {
     let home = plain_home();
     home.session("s1");
