@@ -99,7 +99,7 @@ async fn add_turns(
 ) -> Result<()> {
     for turn in turns {
         let key = prompt_key(history, turn).await?;
-        let time = PromptTime::new(turn.at, kept.get(&key).map_or(&[], Vec::as_slice));
+        let time = PromptTime::new(turn.at, kept.get(&key).map_or(&[], Vec::as_slice), turn.has_transcript);
         rule.prompts.entry(key).or_default().push(time);
     }
     if let Some(first) = turns.iter().map(|turn| turn.at).min() {

@@ -99,7 +99,7 @@ impl<'a> Judgement<'a> {
 
     fn bars_prompt(&self, prompt: &recall_model::Prompt) -> bool {
         self.sieve.rule.turns.contains(&prompt.id)
-            || self.is_forgotten_prompt(&prompt.text, prompt.at)
+            || self.sieve.rule.covers_unseen_turn(&self.sieve.masker, &self.session, &prompt.text, prompt.at)
             || self.sieve.bars_folder(&prompt.cwd, prompt.at)
     }
 

@@ -19,6 +19,9 @@ pub struct PromptTime {
     at: Millis,
     /// The times that are nearer to it than to any kept turn with the same key.
     own: Range<Millis>,
+    /// A transcript held the turn, so it is known by its id in every transcript.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_transcript: bool,
 }
 
 /// Older tools may know only when a session began.
@@ -29,11 +32,11 @@ pub enum Clock {
 }
 
 impl PromptTime {
-    pub fn new(at: Millis, kept_repeats: &[Millis]) -> Self {
+    pub fn new(at: Millis, kept_repeats: &[Millis], has_transcript: bool) -> Self {
         let halfway = |other: &Millis| at.midpoint(*other);
         let start = kept_repeats.iter().filter(|other| **other <= at).max().map_or(0, |other| halfway(other) + 1);
         let end = kept_repeats.iter().filter(|other| **other >= at).min().map_or(dates::now(), halfway);
-        Self { at, own: start..end }
+        Self { at, own: start..end, has_transcript }
     }
 }
 
@@ -44,15 +47,33 @@ impl Rule {
 
     /// Whether this is another sighting of a forgotten turn, which may have had a text masked before it went.
     pub fn covers_prompt(&self, masker: &Masker, session: &SessionKey, text: &str, at: Millis, clock: Clock) -> bool {
-        if !self.touches(session) {
-            return false;
+        self.times_covering(masker, session, text, at, clock).next().is_some()
+    }
+
+    /// Whether a transcript's prompt is one that was forgotten before that transcript had been seen. A turn that
+    /// merely repeats a forgotten one, and was on another machine at the time, is not.
+    pub fn covers_unseen_turn(&self, masker: &Masker, session: &SessionKey, text: &str, at: Millis) -> bool {
+        self.times_covering(masker, session, text, at, Clock::Trusted).any(|time| !time.has_transcript)
+    }
+
+    fn times_covering(
+        &self,
+        masker: &Masker,
+        session: &SessionKey,
+        text: &str,
+        at: Millis,
+        clock: Clock,
+    ) -> impl Iterator<Item = &PromptTime> {
+        let mut keys = Vec::new();
+        if self.touches(session) {
+            let mut masked = text.to_owned();
+            masker.mask_text(&mut masked);
+            for text in [text, &masked] {
+                keys.extend([Self::prompt_key(session, text), hash(session, text)[..FIRST_RELEASES_DIGITS].to_owned()]);
+            }
         }
-        let mut masked = text.to_owned();
-        masker.mask_text(&mut masked);
-        let keys =
-            |text: &str| [Self::prompt_key(session, text), hash(session, text)[..FIRST_RELEASES_DIGITS].to_owned()];
-        let mut times = [text, &masked].into_iter().flat_map(keys).filter_map(|key| self.prompts.get(&key)).flatten();
-        times.any(|time| time.own.contains(&at) && (clock == Clock::Doubtful || at > time.at - MINUTE / 2))
+        let times = keys.into_iter().filter_map(|key| self.prompts.get(&key)).flatten();
+        times.filter(move |time| time.own.contains(&at) && (clock == Clock::Doubtful || at > time.at - MINUTE / 2))
     }
 }
 

@@ -274,3 +274,19 @@ async fn a_damaged_membership_counts_as_a_failure() {
     fs::write(laptop.store.folder().join("sync.json"), "{").unwrap();
     assert!(laptop.exchange(false).await.is_err() && Status::load(laptop.store.folder()).failures == 1);
 }
+
+#[tokio::test]
+async fn forgetting_a_turn_spares_its_repeat_that_had_not_arrived() {
+    let shared = Shared::new();
+    let [laptop, desktop] = [shared.machine().await, shared.machine().await];
+    let mut session = laptop.session("s1");
+    session.turn("start", "ok").turn("go on", "first");
+    laptop.sync().await;
+    desktop.sync().await;
+    session.turn("go on", "second");
+    desktop.forget_turn(&desktop.turns().await[0]).await;
+    for machine in [&desktop, &laptop, &desktop] {
+        machine.sync().await;
+    }
+    assert_eq!(desktop.prompts().await, ["go on", "start"]);
+}
