@@ -1,5 +1,6 @@
 """The past reaches the model, asked and unasked, and what it was handed never becomes history itself."""
 
+import os
 import re
 import shlex
 
@@ -25,7 +26,7 @@ def framed(tag: str, request: str) -> str:
 
 class Memory(Trial):
     def perform(self) -> None:
-        has_mcp = self.agent.name != "pi"
+        has_mcp = self.agent.name != "pi" or not os.environ.get("RECALL_PI_VERSION", "0.").startswith("0.")
         searches = [
             {"tool": ["mcp__recall__search", {"query": query}]} if has_mcp else self.shell_search(query)
             for query in (QUERY, FRUITLESS_QUERY)

@@ -115,7 +115,8 @@ pub fn files(
 }
 
 fn document(id: String, text: String, tag: &str, metadata: &Metadata) -> Document {
-    let heading = text.lines().find_map(|line| line.strip_prefix("# ")).unwrap_or(recall_model::text::file_name(&id));
+    let heading =
+        text.split(['\n', '\r']).find_map(|line| line.strip_prefix("# ")).unwrap_or(recall_model::text::file_name(&id));
     Document {
         title: one_line(&Redactor::default().redact(heading), 100),
         tags: Vec::from_iter((!tag.is_empty()).then(|| tag.to_owned())),
