@@ -90,7 +90,10 @@ async fn simulate(seed: u64) {
     let fresh = world.shared.machine().await;
     fresh.exchange(false).await.unwrap();
 
-    assert_eq!(holdings(&fresh).await, expected);
+    // There may be more, since the store can still have a tag that its machine lost.
+    let held = holdings(&fresh).await;
+    assert_eq!(Vec::from_iter(expected.difference(&held)), [] as [&(TurnId, Option<String>); 0], "these are lost");
+    assert!(held.iter().all(|(turn, _)| !world.forgotten_turns.contains(turn)), "a forgotten turn is back");
     let turns = fresh.turns().await;
     for machine in &world.machines {
         assert_eq!(machine.turns().await, turns);
