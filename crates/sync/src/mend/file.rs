@@ -41,6 +41,7 @@ pub struct FileMend<'a> {
 pub struct Outcome {
     /// The names of the chunks that are now sound, and hold nothing forgotten.
     pub done: Vec<String>,
+    pub fetched: u64,
     pub replaced: u64,
     pub flaws: Vec<Flaw>,
 }
@@ -57,7 +58,10 @@ impl FileMend<'_> {
                 // It stays on the list, to be cleaned when this machine has it.
                 // The pull tries one that is waiting.
                 if !is_sound && (self.is_repair || !self.waiting.contains(&chunk.name)) {
-                    outcome.flaws.extend(self.stored(&chunk).await?.err());
+                    match self.stored(&chunk).await? {
+                        Ok(_) => outcome.fetched += 1,
+                        Err(flaw) => outcome.flaws.push(flaw),
+                    }
                 }
                 continue;
             };
@@ -67,6 +71,7 @@ impl FileMend<'_> {
             }
             let replacement = match self.stored(&chunk).await? {
                 Ok(stored) => {
+                    outcome.fetched += 1;
                     let own = chunk.source(&held.members)?;
                     let is_masked = self.is_like_store() && is_masked_form(&own, &stored);
                     if stored != own && !is_masked {

@@ -64,6 +64,7 @@ impl Run<'_> {
         let mends: Vec<_> = files.into_iter().map(|chunks| mend.run(chunks)).collect();
         let outcomes: Vec<_> = stream::iter(mends).buffer_unordered(AT_ONCE).try_collect().await?;
         for outcome in outcomes {
+            self.report.objects_received += outcome.fetched;
             self.report.objects_replaced += outcome.replaced;
             for name in outcome.done {
                 self.state.unchecked_chunks.remove(&name);

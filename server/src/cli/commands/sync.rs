@@ -93,9 +93,11 @@ impl SyncArgs {
         }
         if self.repair {
             ui::note(&format!("Checked every object, and put back {}.", report.objects_replaced));
+        } else if report.objects_replaced > 0 {
+            let replaced = count(report.objects_replaced, "object");
+            ui::note(&format!("Replaced {replaced} that the store had lost, or that held something forgotten."));
         }
-        let (sent, received) =
-            (count(report.objects_sent + report.objects_replaced, "object"), count(report.objects_received, "object"));
+        let (sent, received) = (count(report.objects_sent, "object"), count(report.objects_received, "object"));
         ui::say(&format!(
             "Sent {sent} ({}), and received {received} ({}).",
             size(report.bytes_sent),
