@@ -1,3 +1,4 @@
+import type { Request } from "@playwright/test";
 import { daysAgo, expect, test } from "./support";
 
 test("a prompt appears as it is submitted, and its response grows in the same turn", async ({ app, recall }) => {
@@ -111,4 +112,32 @@ test("a half-written note survives an update", async ({ app, recall }) => {
   await expect(app.reader).toContainText("One more thing.");
   await expect(note).toHaveValue("Half a thou");
   await expect(note).toBeFocused();
+});
+
+test("a page that arrives late does not hide the new prompts", async ({ app, page, recall }) => {
+  const session = recall.session().turns(200).save();
+  await recall.start();
+  await app.open(recall);
+  await app.list.evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  await expect(app.row("Prompt 4")).toBeVisible();
+  session.turn("Fresh one").save();
+  const pill = page.getByRole("button", { name: "1 new prompt" });
+  await expect(pill).toBeVisible();
+
+  // The first page is asked for again, without the row that is held back.
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const isLate = (request: Request) =>
+    request.url().endsWith("/listing") && (request.postDataJSON() as { offset: number }).offset === 1;
+  await page.route("**/listing", async (route) => {
+    if (isLate(route.request())) await released;
+    await route.continue();
+  });
+  const late = page.waitForResponse((response) => isLate(response.request()));
+  await pill.click();
+  await expect(app.row("Fresh one")).toBeInViewport();
+  release();
+  await (await late).finished();
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  await expect(app.row("Fresh one")).toBeInViewport();
 });

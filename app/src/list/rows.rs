@@ -57,17 +57,24 @@ impl Window {
         self.asked.write_value().retain(is_near);
         self.pages.write_untracked().retain(|page, _| is_near(page));
         for page in shown.iter().copied().filter(|page| self.asked.write_value().insert(*page)) {
-            self.live.call(
-                api::listing(self.query.get_value(), page + self.held_back.get_untracked()),
-                move |listing| {
-                    self.pages.try_update(|pages| pages.insert(page, listing.rows));
-                    // A search counts only as far as it has been read.
-                    self.facts.try_maybe_update(|facts| match facts.has_more && listing.total >= facts.total {
-                        true => (true, (facts.total, facts.has_more) = (listing.total, listing.has_more)),
-                        false => (false, ()),
-                    });
-                },
-            );
+            let held_back = self.held_back.get_untracked();
+            self.live.call(api::listing(self.query.get_value(), page + held_back), move |listing| {
+                // Otherwise a refresh has numbered the rows anew meanwhile, and has asked for its own pages.
+                if self.held_back.try_get_untracked() == Some(held_back) {
+                    self.add_page(page, listing);
+                }
+            });
+        }
+    }
+
+    fn add_page(self, page: usize, listing: Listing) {
+        self.pages.update(|pages| _ = pages.insert(page, listing.rows));
+        // A search counts only as far as it has been read.
+        if self.facts.with_untracked(|facts| facts.has_more && listing.total >= facts.total) {
+            self.facts.update(|facts| {
+                facts.total = listing.total;
+                facts.has_more = listing.has_more;
+            });
         }
     }
 
