@@ -24,15 +24,17 @@ pub fn options(path: &Path) -> SqliteConnectOptions {
     if Platform::HERE == Platform::MacOs { options.pragma("fullfsync", "ON") } else { options }
 }
 
-/// A database with no log beside it is whole. In a folder where no log can be made, as inside an agent's sandbox,
-/// SQLite opens it only on that promise.
+/// In a folder where SQLite cannot make its side files, as inside an agent's sandbox, it opens a database only on the
+/// promise that nothing changes it. It removes the shared memory, and then the log, only once the log is merged. So a
+/// database that lacks either one is whole.
 fn is_frozen(database: &Path) -> bool {
     use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
     let is_refused = || {
         let trial = tempfile::tempfile_in(private::parent(database));
         trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
     };
-    database.exists() && !with_side_files(database)[1].exists() && is_refused()
+    let has_side_files = with_side_files(database).iter().all(|file| file.exists());
+    database.exists() && !has_side_files && is_refused()
 }
 
 pub fn pool() -> SqlitePoolOptions {

@@ -57,6 +57,21 @@ fn a_read_only_data_folder_is_named_and_loses_nothing() {
 }
 
 #[test]
+fn a_read_only_data_folder_answers_after_a_process_ended_while_closing_its_database() {
+    if !inside_namespace("-rm") {
+        return;
+    }
+    let home = Home::new();
+    mount("size=50m", &home.data);
+    home.session("s1").turn("feed the walrus", "ok");
+    home.ok(&["import"]);
+    std::fs::OpenOptions::new().create(true).append(true).open(home.data.join("library.db-wal")).unwrap();
+    recall_store::private::remove(&home.data.join("library.db-shm")).unwrap();
+    mount("remount,ro", &home.data);
+    assert!(home.ok(&["search", "walrus"]).contains("feed the walrus"));
+}
+
+#[test]
 fn a_clock_that_jumps_back_hides_no_change() {
     let home = Home::new();
     let mut session = home.session("s1");
