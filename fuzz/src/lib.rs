@@ -5,10 +5,10 @@ use std::{
     io::{self, Read},
 };
 
+use recall_agents::{input_text, parse, parse_history, read_span};
 use recall_ingest::find::Search;
 use recall_model::Agent;
 use recall_store::{DataFolder, archive::Archive, search::excerpt};
-use recall_transcript::{input_text, parse, parse_history, read_span};
 
 type Outcome = Result<(), Box<dyn Error>>;
 

@@ -5,9 +5,9 @@ use std::{
     path::PathBuf,
 };
 
+use recall_agents::{Json, is_notification};
 use recall_model::{Agent, Millis, SessionKey};
 use recall_store::spool::Caught;
-use recall_transcript::{Json, is_notification};
 
 /// The event that `install` sends to prove that the registered command works.
 pub const PROBE: &str = "RecallProbe";
@@ -73,7 +73,7 @@ impl Payload {
         let was_read = path.is_file()
             && std::fs::File::open(path).and_then(|file| file.take(MAX_HEADER_BYTES).read_to_end(&mut start)).is_ok();
         let is_editors = path.iter().any(|part| part == "workspaceStorage" || part == "agent-transcripts");
-        is_editors || (was_read && !start.is_empty() && recall_transcript::sniff(&start).is_none())
+        is_editors || (was_read && !start.is_empty() && recall_agents::sniff(&start).is_none())
     }
 
     /// Whether no one is there to read a warning. Each agent lets on in its own way.

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use recall_agents::input_text;
 use recall_ingest::read::Content;
 use recall_model::{
     Segment, SegmentKind, notice,
     text::{one_line, size},
 };
 use recall_render::{Renderer, label, line_counts, page, without_escapes};
-use recall_transcript::input_text;
 
 use crate::{
     Language,

@@ -8,6 +8,7 @@ use std::{
 
 use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
 
+use recall_agents::{MAX_LINE_BYTES, Parsed, format, input_text, is_subagent_tool, read_span};
 use recall_store::{
     History, Result, TurnSource, Veil,
     archive::{Archive, FileKey, Reader},
@@ -15,7 +16,6 @@ use recall_store::{
     library::Fact,
     private::if_present,
 };
-use recall_transcript::{MAX_LINE_BYTES, Parsed, format, input_text, is_subagent_tool, read_span};
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
 const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";

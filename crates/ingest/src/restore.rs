@@ -7,11 +7,11 @@ use std::{
     time::SystemTime,
 };
 
+use recall_agents::claude_folder;
 use recall_model::{Agent, Filter, Millis, SessionKey, text::file_name};
 use recall_store::{
     Config, Error, Locations, Page, Result, SessionFile, Store, Verbatim, archive::FileKey, durable, private,
 };
-use recall_transcript::claude_folder;
 
 use crate::{
     Outgoing, Sieve, SourceFile,

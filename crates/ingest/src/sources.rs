@@ -7,13 +7,13 @@ use std::{
     time::UNIX_EPOCH,
 };
 
+use recall_agents::{Role, format, sniff};
 use recall_model::Agent;
 use recall_store::{
     Error, Result,
     archive::{Archive, FileKey, IMPORTED, portable_path},
     private::is_litter,
 };
-use recall_transcript::{Role, format, sniff};
 
 use crate::{
     Problem,

@@ -186,7 +186,7 @@ impl Asker {
         text.extend(segments.into_iter().map(|segment| match segment.kind {
             SegmentKind::Text => format!("\n{}\n", segment.body.trim()),
             SegmentKind::ToolUse => {
-                format!("[{}] {}\n", segment.name, cut(&recall_transcript::input_text(&segment.body)))
+                format!("[{}] {}\n", segment.name, cut(&recall_agents::input_text(&segment.body)))
             }
             SegmentKind::ToolResult if in_full => format!("[output]\n{}\n", segment.body.trim_end()),
             SegmentKind::ToolResult if segment.is_error => format!("[failed] {}\n", cut(&segment.body)),

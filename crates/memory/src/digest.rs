@@ -40,7 +40,7 @@ impl EndingScope<'_> {
         };
         let typed_in = &turn.prompt.cwd;
         let is_here = typed_in.is_empty() || typed_in == self.cwd || project(self.cwd).is(&project(typed_in));
-        is_here && !self.withdrawn.contains(&turn.prompt.id) && !recall_transcript::is_blanked(&turn.prompt.text)
+        is_here && !self.withdrawn.contains(&turn.prompt.id) && !recall_agents::is_blanked(&turn.prompt.text)
     }
 }
 
@@ -54,10 +54,10 @@ impl Ending {
     ) -> io::Result<Option<Self>> {
         let mut last = Self::default();
         let mut secrets = Vec::new();
-        let mut watch = |_: &_, record: &recall_transcript::Record<'_>| {
+        let mut watch = |_: &_, record: &recall_agents::Record<'_>| {
             secrets.extend(recall_secrets::telling_values(record.source.as_bytes()))
         };
-        recall_transcript::parse_watching(agent, name, transcript, &mut watch, &mut |_, turn| {
+        recall_agents::parse_watching(agent, name, transcript, &mut watch, &mut |_, turn| {
             if scope.allows(&turn) {
                 let prose = turn
                     .segments

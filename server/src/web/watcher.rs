@@ -33,7 +33,7 @@ impl Watcher {
         ];
         for root in roots(&store.locations, &self.backend.config) {
             folders.extend(
-                recall_transcript::format(root.agent)
+                recall_agents::format(root.agent)
                     .entries()
                     .iter()
                     .map(|entry| (root.path.join(entry), RecursiveMode::Recursive)),

@@ -165,8 +165,7 @@ fn a_session_returns_from_another_machine_as_it_ended() {
     let [mut laptop, mut desktop] = [Home::new(), Home::new()];
     let store = laptop.path("store").display().to_string();
     let mut session = laptop.session_in("s1", "shop");
-    let own_folder =
-        laptop.path(".claude/projects").join(recall_transcript::claude_folder(session.cwd.to_str().unwrap()));
+    let own_folder = laptop.path(".claude/projects").join(recall_agents::claude_folder(session.cwd.to_str().unwrap()));
     session.file = own_folder.join("s1.jsonl");
     session.turn("begun", "ok");
     for home in [&mut laptop, &mut desktop] {

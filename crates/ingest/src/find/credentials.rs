@@ -5,6 +5,7 @@ use std::{
     io::{self, BufRead, Read},
 };
 
+use recall_agents::{Json, MAX_LINE_BYTES, records_on};
 use recall_model::{Filter, TurnId, text::head};
 use recall_secrets::{find, names_a_secret};
 use recall_store::{
@@ -12,7 +13,6 @@ use recall_store::{
     archive::{Archive, FileKey},
     library::Position,
 };
-use recall_transcript::{Json, MAX_LINE_BYTES, records_on};
 
 use crate::{forget::owner, parallel};
 

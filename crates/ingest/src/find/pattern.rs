@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use recall_agents::{SPILL_MARKS, input_text};
 use recall_model::{Excerpt, Part, Segment, SegmentKind};
 use recall_store::{
     Error, Result,
     search::{MAX_QUERY_CHARS, Mark, Matcher, Query, excerpt},
 };
-use recall_transcript::{SPILL_MARKS, input_text};
 use regex::{Regex, RegexBuilder, bytes};
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 

@@ -11,12 +11,12 @@ use std::io::{self, BufReader};
 
 pub(crate) use erase::erase;
 pub use originals::{foreign_databases, originals};
+use recall_agents::Role;
 use recall_secrets::MIN_FORGOTTEN_BYTES;
 use recall_store::{
     Config, Error, Reach, Result, Rule, Store, Verbatim,
     archive::{Archive, FileKey},
 };
-use recall_transcript::Role;
 pub use turns::Doomed;
 pub(crate) use turns::{owner, rule_for};
 
@@ -99,12 +99,12 @@ fn harm(archive: &Archive, sieve: &Sieve, key: &FileKey) -> io::Result<Option<bo
         let (mut turns, input) = (Vec::new(), BufReader::new(bytes));
         match role(key) {
             Some((agent, Role::Transcript)) => {
-                recall_transcript::parse(agent, key.path(), input, &mut |head, turn| {
+                recall_agents::parse(agent, key.path(), input, &mut |head, turn| {
                     turns.push((turn.prompt.id, head.session_id.clone(), turn.prompt.at, turn.segments.len()));
                 })?;
             }
             Some((agent, Role::History)) => {
-                let lines = recall_transcript::parse_history(agent, input)?.lines.into_iter();
+                let lines = recall_agents::parse_history(agent, input)?.lines.into_iter();
                 turns.extend(lines.map(|line| (line.prompt.id, line.session_id, line.prompt.at, 0)));
             }
             _ => {}

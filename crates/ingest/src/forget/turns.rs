@@ -5,6 +5,7 @@ use std::{
     io::{self, BufReader},
 };
 
+use recall_agents::{Head, Paste, Purpose, Role, Survey, format, list_lines, parse_history, survey};
 use recall_model::{Filter, Millis, Segment, SessionKey, TurnId, TurnSummary, text::file_name};
 use recall_store::{
     Page, PromptTime, Result, Rule, SessionName, Verbatim,
@@ -12,7 +13,6 @@ use recall_store::{
     dates,
     private::if_present,
 };
-use recall_transcript::{Head, Paste, Purpose, Role, Survey, format, list_lines, parse_history, survey};
 
 use crate::{Sieve, read::Contents, sieve::Losses, sources::role};
 

@@ -94,10 +94,8 @@ fn response(text: &str, tasks: &mut Vec<String>) -> Vec<Segment> {
     for line in text.split_inclusive('\n') {
         match (line.strip_prefix("[tool_use: ").and_then(|call| call.split_once("] ")), segments.last_mut()) {
             (Some((name, input)), _) => {
-                let task = recall_transcript::Json::parse(input.trim()).and_then(|input| input.get("prompt").string());
-                tasks.extend(
-                    task.filter(|_| recall_transcript::is_subagent_tool(name)).map(|task| task.trim().to_owned()),
-                );
+                let task = recall_agents::Json::parse(input.trim()).and_then(|input| input.get("prompt").string());
+                tasks.extend(task.filter(|_| recall_agents::is_subagent_tool(name)).map(|task| task.trim().to_owned()));
                 segments.push(Segment::new(SegmentKind::ToolUse, name, input.trim()));
             }
             (None, Some(prose)) if prose.kind == SegmentKind::Text => prose.body.push_str(line),

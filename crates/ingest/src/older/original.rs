@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_agents::{Json, is_notification};
 use recall_model::{Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{
     Locations, Result, dates,
@@ -12,7 +13,6 @@ use recall_store::{
     library::{Fact, Kind, PromptRow},
     older::{OlderDatabase, OlderRow},
 };
-use recall_transcript::{Json, is_notification};
 
 use super::{Haul, files_under, messages::as_json, reconcile::Reworked};
 use recall_store::repository::project_of;

@@ -5,12 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_agents::claude_folder;
 use recall_model::{Agent, Millis, TurnId};
 use recall_store::{
     Error, Locations, Result,
     older::{OlderDatabase, OlderRow},
 };
-use recall_transcript::claude_folder;
 
 use super::{
     Haul,

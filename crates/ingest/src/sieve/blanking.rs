@@ -6,8 +6,8 @@ use std::{
 };
 
 use memchr::memmem;
+use recall_agents::{PAYLOADS, STRUCTURE, blank, records_on};
 use recall_secrets::{Masker, Shape, keep_shape};
-use recall_transcript::{PAYLOADS, STRUCTURE, blank, records_on};
 
 use super::{Bytes, plan::Plan};
 

@@ -5,9 +5,9 @@ use std::{
     io,
 };
 
+use recall_agents::{Depth, ListLine, Role, is_blanked, list_lines, parse_history};
 use recall_model::{Agent, MINUTE, Millis, SessionKey};
 use recall_store::{Clock, dates};
-use recall_transcript::{Depth, ListLine, Role, is_blanked, list_lines, parse_history};
 
 use super::{Sieve, losses::Losses, plan::Plan, relatives::Relatives};
 

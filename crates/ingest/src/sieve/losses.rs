@@ -2,8 +2,8 @@
 
 use std::{collections::HashSet, ops::RangeInclusive};
 
+use recall_agents::{Purpose, Survey};
 use recall_model::{Millis, text::gist};
-use recall_transcript::{Purpose, Survey};
 
 use super::transcript::Judgement;
 

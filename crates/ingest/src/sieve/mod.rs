@@ -18,6 +18,7 @@ use blanking::{Blanking, Spaces};
 use lists::List;
 pub(crate) use losses::Losses;
 use plan::Plan;
+use recall_agents::{Role, Survey, survey};
 use recall_model::{Agent, Millis};
 use recall_secrets::Masker;
 use recall_store::{
@@ -26,7 +27,6 @@ use recall_store::{
     library::Rows,
     private::if_present,
 };
-use recall_transcript::{Role, Survey, survey};
 use relatives::{Known, Relatives};
 use transcript::{Inherited, Judgement};
 

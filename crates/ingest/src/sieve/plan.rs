@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use recall_transcript::Depth;
+use recall_agents::Depth;
 
 #[derive(Debug, Default)]
 pub struct Plan {

@@ -7,9 +7,9 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use recall_agents::{Head, Paste, Purpose, Role, Survey, format, parse_history, survey};
 use recall_model::{Agent, HOUR, Millis, text::file_name};
 use recall_store::{archive::portable_path, dates};
-use recall_transcript::{Head, Paste, Purpose, Role, Survey, format, parse_history, survey};
 
 use super::{
     Admission, Sieve,
@@ -252,9 +252,9 @@ impl<'a> Relatives<'a> {
             // Most files tell in their first line.
             for lines in [1, 8, FIRST_LINES] {
                 for _ in 0..lines {
-                    input.by_ref().take(recall_transcript::MAX_LINE_BYTES).read_until(b'\n', &mut start)?;
+                    input.by_ref().take(recall_agents::MAX_LINE_BYTES).read_until(b'\n', &mut start)?;
                 }
-                head = recall_transcript::parse(self.agent, &portable_path(path), &start[..], &mut |_, _| {})?.head;
+                head = recall_agents::parse(self.agent, &portable_path(path), &start[..], &mut |_, _| {})?.head;
                 if !head.cwd.is_empty() {
                     break;
                 }
@@ -282,8 +282,7 @@ impl<'a> Relatives<'a> {
         {
             let name = portable_path(&path);
             let name = name.trim_end_matches(".zst").trim_end_matches(".gz");
-            let named =
-                recall_transcript::parse(self.agent, name, io::empty(), &mut |_, _| {}).unwrap_or_default().head;
+            let named = recall_agents::parse(self.agent, name, io::empty(), &mut |_, _| {}).unwrap_or_default().head;
             if named.subagent_id.is_none() {
                 transcripts.entry(named.session_id).or_default().push(path);
             }

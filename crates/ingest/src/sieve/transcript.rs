@@ -4,12 +4,12 @@
 use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
+use recall_agents::{Depth, Entry, Purpose, Survey, is_blanked, is_clients_subagent};
 use recall_model::{
     Agent, Millis, SessionKey,
     text::{gist, retells},
 };
 use recall_store::{Clock, Verdict};
-use recall_transcript::{Depth, Entry, Purpose, Survey, is_blanked, is_clients_subagent};
 
 use super::{Sieve, losses::Losses, plan::Plan};
 
@@ -141,7 +141,7 @@ impl<'a> Judgement<'a> {
         }
     }
 
-    fn barred(&self) -> impl Iterator<Item = &'a recall_transcript::SurveyedTurn> {
+    fn barred(&self) -> impl Iterator<Item = &'a recall_agents::SurveyedTurn> {
         self.survey.turns.iter().zip(&self.barred_turns).filter(|(_, is_barred)| **is_barred).map(|(turn, _)| turn)
     }
 

@@ -8,6 +8,7 @@ use std::{
     time::Instant,
 };
 
+use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked};
 use recall_model::{Account, Agent, SessionKey, text::file_name};
 use recall_store::{
     Error, Result,
@@ -16,7 +17,6 @@ use recall_store::{
     index::{FileRow, FileState, Index, Sighting, Source, TurnRow},
     search::Tokenizer,
 };
-use recall_transcript::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked};
 use tokio::{runtime::Handle, sync::mpsc};
 
 use super::{Problem, Report, outline, timed::Timed};
@@ -137,7 +137,7 @@ impl Worker {
             Some((agent, Role::Transcript)) => self.transcript(agent, job, &mut input, &mut row)?,
             Some((agent, Role::History)) => self.history(agent, job, &mut input, &mut row)?,
             Some((agent, Role::Titles)) => {
-                let titles = recall_transcript::parse_titles(job.key.path(), &mut input)?;
+                let titles = recall_agents::parse_titles(job.key.path(), &mut input)?;
                 row.titles =
                     titles.into_iter().map(|(session_id, title)| (SessionKey { agent, session_id }, title)).collect();
             }
@@ -206,12 +206,12 @@ impl Worker {
         let generation = self.archive.current_generation(&job.key);
         // A file that has been replaced may hold new bytes anywhere.
         let searched_to = job.known.filter(|_| generation == 1).map_or(0, |known| known.length as u64);
-        let mut watch = |head: &recall_transcript::Head, record: &Record<'_>| {
+        let mut watch = |head: &recall_agents::Head, record: &Record<'_>| {
             if record.offset + record.source.len() as u64 > searched_to {
                 send_secrets(&self.sender, &SessionKey::new(agent, &head.session_id), record.source.as_bytes());
             }
         };
-        let parsed = recall_transcript::parse_watching(agent, job.key.path(), input, &mut watch, &mut |head, turn| {
+        let parsed = recall_agents::parse_watching(agent, job.key.path(), input, &mut watch, &mut |head, turn| {
             if is_blanked(&turn.prompt.text) || self.sieve.has_forgotten(&turn.prompt.id) {
                 return;
             }
@@ -246,7 +246,7 @@ impl Worker {
     }
 
     fn history(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
-        let history = recall_transcript::parse_history(agent, input)?;
+        let history = recall_agents::parse_history(agent, input)?;
         let known = self.runtime.block_on(self.index.history_ids())?;
         let new =
             history.lines.into_iter().filter(|line| !known.contains(&line.prompt.id) && !is_blanked(&line.prompt.text));

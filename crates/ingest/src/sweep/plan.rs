@@ -5,11 +5,11 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
+use recall_agents::Role;
 use recall_store::{
     archive::{Archive, FileKey},
     index::FileState,
 };
-use recall_transcript::Role;
 
 use super::job::Job;
 use crate::{SourceFile, sources::role};

@@ -89,7 +89,7 @@ impl Show {
                 SegmentKind::Text => (String::new(), segment.body.clone()),
                 SegmentKind::ToolUse => (
                     format!("▸ {}  {}", segment.name, label(segment, folder)),
-                    recall_transcript::input_text(&segment.body),
+                    recall_agents::input_text(&segment.body),
                 ),
                 SegmentKind::ToolResult => {
                     (format!("◂ {}", size(segment.body.len() as u64)), without_escapes(&segment.body))

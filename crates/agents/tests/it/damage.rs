@@ -1,8 +1,8 @@
 use std::io::{BufReader, Read};
 
 use proptest::prelude::*;
+use recall_agents::{MAX_INDEXED_BYTES, MAX_LINE_BYTES, parse};
 use recall_model::Agent;
-use recall_transcript::{MAX_INDEXED_BYTES, MAX_LINE_BYTES, parse};
 use serde_json::json;
 
 use crate::{

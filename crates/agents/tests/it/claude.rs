@@ -27,7 +27,7 @@ fn result(id: &str, failed: bool, details: Value) -> Value {
 }
 
 #[track_caller]
-fn check(records: &[Value], expected: &str) -> (Vec<recall_model::Turn>, recall_transcript::Parsed) {
+fn check(records: &[Value], expected: &str) -> (Vec<recall_model::Turn>, recall_agents::Parsed) {
     crate::check(Agent::Claude, records, expected)
 }
 

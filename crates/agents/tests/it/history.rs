@@ -1,5 +1,5 @@
+use recall_agents::{Paste, Role, format, parse_history};
 use recall_model::Agent;
-use recall_transcript::{Paste, Role, format, parse_history};
 use serde_json::json;
 
 use crate::jsonl;

@@ -6,8 +6,8 @@ mod damage;
 mod history;
 mod pi;
 
+use recall_agents::{Parsed, parse, read_span};
 use recall_model::{Agent, Segment, SegmentKind, Turn};
-use recall_transcript::{Parsed, parse, read_span};
 use serde_json::Value;
 
 fn jsonl(records: &[Value]) -> String {
