@@ -6,9 +6,11 @@ use std::{
 };
 
 use recall_agents::{input_text, parse, parse_history, read_span};
+use recall_archive::Archive;
+use recall_config::DataFolder;
 use recall_ingest::find::Search;
 use recall_model::Agent;
-use recall_store::{DataFolder, archive::Archive, search::excerpt};
+use recall_store::search::excerpt;
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -41,7 +43,7 @@ fn archive(stored: &[u8]) -> Outcome {
     let scratch = tempfile::tempdir()?;
     let archive = Archive::open(&DataFolder::new(scratch.path()))?;
     let key = archive.key("claude", "s.jsonl");
-    recall_store::private::write(&archive.path(&key), stored)?;
+    recall_config::private::write(&archive.path(&key), stored)?;
     archive.verify(&key)?;
     io::copy(&mut archive.read(&key)?.reader(0..u64::MAX, None).take(1 << 22), &mut io::sink())?;
     archive.keep(&key, || Ok(SOURCE), Some(0)).map_err(|error| format!("{error:?}"))?;

@@ -92,7 +92,7 @@ impl Payload {
 
 /// `None` for anything that Recall has no use for, garbage included.
 pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload> {
-    let text = recall_store::private::decode(bytes);
+    let text = recall_config::private::decode(bytes);
     let payload = Json::parse(text.trim())?.object();
     let transcript = || payload.get("transcript_path").string().map(PathBuf::from);
     let session = Session {

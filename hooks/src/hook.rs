@@ -11,21 +11,20 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use recall_archive::Archive;
+use recall_config::{Config, HOME_FLAG, Locations, Platform, dates, private};
 use recall_ingest::{Sieve, SourceFile, archive_files, note_project, roots::roots};
 use recall_memory::second_brain::{self, Failure};
 use recall_model::{Agent, text::printable};
 use recall_store::{
-    Config, Locations, Platform, Verdict,
-    archive::Archive,
-    dates,
+    Verdict,
     library::Library,
-    private,
     spool::{Caught, Spool},
 };
 use serde_json::json;
 
 use crate::{
-    HOME_FLAG, argument,
+    argument,
     event::{self, Event, PROBE_ANSWER, Payload},
     health::{self, Problem},
     memory::{Memory, Moment},

@@ -13,9 +13,6 @@ pub mod sweeper;
 
 rust_i18n::i18n!("locales", fallback = "en");
 
-/// Names the data folder on a command line, since neither a service nor every shell passes a variable on.
-pub const HOME_FLAG: &str = "--recall-home";
-
 /// The value after `flag`. The two small binaries never fail on their arguments.
 fn argument<'a>(arguments: &'a [std::ffi::OsString], flag: &str) -> Option<&'a std::ffi::OsStr> {
     arguments.iter().skip_while(|argument| *argument != flag).nth(1).map(|value| value.as_os_str())

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use recall_config::{Config, Locations, dates, own_secrets};
 use recall_ingest::{Sieve, SourceFile, Sweep};
 use recall_memory::{
     Ending, EndingScope, Injection, Scope, project_at,
@@ -14,9 +15,8 @@ use recall_memory::{
 };
 use recall_model::{DAY, text::one_line};
 use recall_store::{
-    Config, Locations, Redacted, Store, dates,
+    Redacted, Store,
     library::{Digest, Recall, RecallKind},
-    own_secrets,
     spool::Caught,
 };
 

@@ -28,7 +28,7 @@ impl Problem {
         let code = match error {
             Error::NewerLibrary { .. } => "library_newer",
             Error::DamagedLibrary { .. } => "library_damaged",
-            Error::Config { .. } => "bad_config",
+            Error::Config(recall_config::Error::Settings { .. }) => "bad_config",
             _ => "store_failing",
         };
         Self::new(code, [("cause", error.to_string())])

@@ -2,8 +2,8 @@
 
 use std::io;
 
+use recall_config::{DataFolder, private};
 use recall_model::Millis;
-use recall_store::{DataFolder, private};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub trait StateFile: Serialize + DeserializeOwned {

@@ -7,12 +7,13 @@ use std::{
     process::ExitCode,
 };
 
+use recall_config::{Config, DataFolder, HOME_FLAG, Locations, dates, private};
 use recall_ingest::{Report, Sweep, open_or_archive};
 use recall_model::text::printable;
-use recall_store::{Config, DataFolder, Locations, Result, dates, private};
+use recall_store::Result;
 
 use crate::{
-    HOME_FLAG, argument, health,
+    argument, health,
     state::{LastRun, StateFile},
 };
 
@@ -32,6 +33,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(None, 10);
     match Locations::from_environment(argument(arguments, HOME_FLAG).map(PathBuf::from))
+        .map_err(recall_store::Error::from)
         .and_then(|locations| run(&locations))
     {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,11 +1,12 @@
 use std::collections::HashSet;
 
+use recall_config::dates;
 use recall_ingest::find::{Highlighter, Results, Search};
 use recall_model::{
     Agent, Excerpt, Filter, Hit, Match, Part, SessionSummary, TurnSummary,
     text::{has_substance, one_line, printable},
 };
-use recall_store::{Error, Page, Result, dates, search::Order};
+use recall_store::{Error, Page, Result, search::Order};
 
 use super::{Request, time};
 use crate::{

@@ -1,5 +1,6 @@
 //! The documents page and the audit page.
 
+use recall_config::{Config, dates};
 use recall_ingest::find::Search;
 use recall_memory::audit::{Injected, Source, SourceKind, audit};
 use recall_model::{
@@ -7,7 +8,7 @@ use recall_model::{
     text::{grouped, printable},
 };
 use recall_render::Renderer;
-use recall_store::{Config, Page, Result, dates, library::Recall, search::DocumentFilter};
+use recall_store::{Page, Result, library::Recall, search::DocumentFilter};
 
 use super::{Request, time};
 use crate::{
@@ -21,7 +22,7 @@ const AUDITED: i64 = 30 * DAY;
 impl Request {
     /// As it is now, since these pages are how a person checks what they have just set.
     fn current_config(&self) -> Result<Config> {
-        Config::load(&self.store().locations)
+        Ok(Config::load(&self.store().locations)?)
     }
 
     pub async fn docs_view(&self, viewing: &Viewing) -> Result<DocsView> {

@@ -14,8 +14,9 @@ mod usage;
 use std::sync::Arc;
 
 use leptos::prelude::{expect_context, use_context};
+use recall_config::Config;
 use recall_ingest::Progress;
-use recall_store::{Config, Error, Result, Store, Verbatim};
+use recall_store::{Error, Result, Store, Verbatim};
 use tokio::sync::{mpsc, watch};
 
 use crate::{

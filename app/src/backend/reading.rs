@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use recall_config::Locations;
 use recall_ingest::read::{Content, content};
 use recall_model::{
     Filter, Match, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
     text::{one_line, printable, relative_to},
 };
-use recall_store::{Error, Locations, Page, Resolved, Result};
+use recall_store::{Error, Page, Resolved, Result};
 
 use super::{
     Backend, Request,
@@ -89,7 +90,7 @@ impl Request {
         let mut resume = ["recall", "resume"].map(str::to_owned).to_vec();
         let data = self.store().folder().path();
         if !Locations::from_environment(None).is_ok_and(|usual| usual.data.path() == data) {
-            resume.extend([recall_hooks::HOME_FLAG.to_owned(), data.display().to_string()]);
+            resume.extend([recall_config::HOME_FLAG.to_owned(), data.display().to_string()]);
         }
         // A session's id is the agent's text, and a turn's is plain hex.
         let is_plain = turn.session_handle == turn.session_id

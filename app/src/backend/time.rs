@@ -1,7 +1,7 @@
 //! Times in the machine's zone and the page's language.
 
+use recall_config::dates;
 use recall_model::{HOUR, MINUTE, Millis};
-use recall_store::dates;
 
 use crate::Language;
 

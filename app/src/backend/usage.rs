@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use jiff::{ToSpan, civil::Date};
+use recall_config::dates;
 use recall_insight::usage::{Figures, Group, Tool, Usage, usage};
 use recall_model::text::{grouped, one_line, printable};
-use recall_store::{Result, dates};
+use recall_store::Result;
 
 use super::{Request, listing::filter, reading::rounded};
 use crate::{

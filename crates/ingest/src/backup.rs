@@ -2,11 +2,11 @@
 
 use std::{io, path::Path};
 
+use recall_archive::{Archive, FileKey, Rule};
+use recall_config::{Config, DataFolder, Locations, MACHINE_FILES, private};
 use recall_store::{
-    Config, DataFolder, Error, Exclusions, Locations, MACHINE_FILES, Result, Rule, Store,
-    archive::{Archive, FileKey},
+    Error, Exclusions, Result, Store,
     library::{Occasion, Rows},
-    private,
 };
 use serde::Serialize;
 

@@ -1,5 +1,6 @@
+use recall_config::dates;
 use recall_model::{HOUR, TurnSummary};
-use recall_store::{History, Result, dates};
+use recall_store::{History, Result};
 
 use crate::read::content;
 

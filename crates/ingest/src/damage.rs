@@ -9,12 +9,12 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use recall_archive::{Archive, FileKey, Rule};
+use recall_config::{Config, DataFolder, private};
 use recall_model::TurnId;
 use recall_store::{
-    Config, DataFolder, Result, Rule, Store,
-    archive::{Archive, FileKey},
+    Result, Store,
     library::{Kind, Rows},
-    private,
 };
 
 use crate::{Problem, Report, Sieve, SourceFile, parallel, roots::roots};

@@ -7,9 +7,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use recall_config::{Config, DocsSource, Locations, private};
 use recall_model::{Document, text::one_line};
 use recall_secrets::Redactor;
-use recall_store::{Config, DocsSource, Error, Locations, Result, Store, index::Index, private};
+use recall_store::{Error, Result, Store, index::Index};
 use serde::Serialize;
 
 use crate::{Problem, Sieve, sources::modified};
@@ -89,7 +90,7 @@ pub fn files(
     let is_plain =
         |part: &Component<'_>| pattern.exists() || !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
     let top: PathBuf = pattern.components().take_while(is_plain).collect();
-    let rest = recall_store::archive::portable_path(pattern.strip_prefix(&top).unwrap_or(&pattern));
+    let rest = recall_archive::portable_path(pattern.strip_prefix(&top).unwrap_or(&pattern));
     let glob = globset::GlobBuilder::new(if rest.is_empty() { "**" } else { &rest }).literal_separator(true).build();
     let glob =
         glob.map_err(|error| Error::refused(error.to_string(), "Write it like ~/notes/**/*.md."))?.compile_matcher();

@@ -3,11 +3,8 @@
 
 use std::{collections::HashSet, io};
 
-use recall_store::{
-    Result, Rule, Store,
-    archive::{Archive, FileKey},
-    library::Rows,
-};
+use recall_archive::{Archive, FileKey, Rule};
+use recall_store::{Result, Store, library::Rows};
 
 use crate::{
     Sieve,
@@ -30,7 +27,7 @@ impl Outgoing {
             return Ok(Self::default());
         }
         // The index tells what belongs to a project, so it must know all that is archived.
-        crate::Sweep::default().run(store, &recall_store::Config::load_leniently(&store.locations)).await?;
+        crate::Sweep::default().run(store, &recall_config::Config::load_leniently(&store.locations)).await?;
         let history = store.verbatim().with_excluded();
         let doomed = Doomed::excluded(&history, &exclusions).await?;
         if doomed.is_empty() {

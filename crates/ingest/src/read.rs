@@ -6,16 +6,11 @@ use std::{
     io::{self, Read},
 };
 
-use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
-
 use recall_agents::{MAX_LINE_BYTES, Parsed, format, input_text, is_subagent_tool, read_span};
-use recall_store::{
-    History, Result, TurnSource, Veil,
-    archive::{Archive, FileKey, Reader},
-    index::RESCUED,
-    library::Fact,
-    private::if_present,
-};
+use recall_archive::{Archive, FileKey, Reader};
+use recall_config::private::if_present;
+use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
+use recall_store::{History, Result, TurnSource, Veil, index::RESCUED, library::Fact};
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
 const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";

@@ -8,10 +8,10 @@ use std::{
 };
 
 use recall_agents::claude_folder;
+use recall_archive::FileKey;
+use recall_config::{Config, Locations, durable, private};
 use recall_model::{Agent, Filter, Millis, SessionKey, text::file_name};
-use recall_store::{
-    Config, Error, Locations, Page, Result, SessionFile, Store, Verbatim, archive::FileKey, durable, private,
-};
+use recall_store::{Error, Page, Result, SessionFile, Store, Verbatim};
 
 use crate::{
     Outgoing, Sieve, SourceFile,
@@ -175,7 +175,7 @@ fn profile_folder(store: &Store, agent: Agent, main: &FileKey, own_root: Option<
     let active = store.locations.active_folder(agent);
     let is_anothers_usual_folder = main.root() == agent.key() && !store.archive.is_own(main.machine());
     match own_root {
-        _ if main.root() == recall_store::archive::IMPORTED || is_anothers_usual_folder => Ok(active),
+        _ if main.root() == recall_archive::IMPORTED || is_anothers_usual_folder => Ok(active),
         Some(root) if root.is_flat => Ok(active),
         Some(root) => Ok(root.path.clone()),
         // A pi session needs no sign-in of its own, and a variable is the person's own choice.
@@ -188,7 +188,7 @@ fn profile_folder(store: &Store, agent: Agent, main: &FileKey, own_root: Option<
 }
 
 fn profile(locations: &Locations, agent: Agent, folder: &Path) -> Option<Profile> {
-    let is = |other: PathBuf| recall_store::Folder::at(other).is(&recall_store::Folder::at(folder));
+    let is = |other: PathBuf| recall_config::Folder::at(other).is(&recall_config::Folder::at(folder));
     let named = (!is(locations.usual_folder(agent))).then(|| folder.to_owned());
     (!is(locations.active_folder(agent))).then(|| Profile { variable: Locations::variable_of(agent), folder: named })
 }
@@ -277,7 +277,7 @@ impl Place {
     /// `main` is the path of the session's own transcript.
     fn of(&self, main: &str, key: &FileKey) -> PathBuf {
         let (parts, name): (Vec<_>, _) = (key.path().split('/').collect(), file_name(key.path()));
-        let keeps_place = !self.has_moved && key.root() != recall_store::archive::IMPORTED;
+        let keeps_place = !self.has_moved && key.root() != recall_archive::IMPORTED;
         let inside = match self.agent {
             Agent::Claude => {
                 let folder = main

@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_config::{Config, Locations, Source, private};
 use recall_model::Agent;
-use recall_store::{Config, Locations, Source, private};
 
 pub(crate) const RECORDED: &str = "sources.json";
 /// By the path of each unusual folder, from `~`, its name in the archive. So the name outlasts a move of the home.

@@ -8,12 +8,10 @@ use std::{
 };
 
 use recall_agents::{Role, format, sniff};
+use recall_archive::{Archive, FileKey, IMPORTED, portable_path};
+use recall_config::private::is_litter;
 use recall_model::Agent;
-use recall_store::{
-    Error, Result,
-    archive::{Archive, FileKey, IMPORTED, portable_path},
-    private::is_litter,
-};
+use recall_store::{Error, Result};
 
 use crate::{
     Problem,

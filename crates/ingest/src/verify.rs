@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use recall_store::{
-    Error, Locations, Result, Rule, Store,
-    archive::{Archive, FileKey},
-};
+use recall_archive::{Archive, FileKey, Rule};
+use recall_config::Locations;
+use recall_store::{Error, Result, Store};
 use serde::Serialize;
 
 #[derive(Debug, Default, Serialize)]

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use recall_config::{DataFolder, private};
 use recall_model::Tokens;
-use recall_store::{Billing, DataFolder, Error, Result, private};
+use recall_store::{Billing, Error, Result};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

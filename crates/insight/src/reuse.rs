@@ -2,8 +2,9 @@
 
 use std::{io::Write, path::PathBuf};
 
+use recall_config::{Locations, private};
 use recall_model::{Agent, text::one_line};
-use recall_store::{Error, Locations, Result, private};
+use recall_store::{Error, Result};
 
 const MAX_NAME_CHARS: usize = 64;
 

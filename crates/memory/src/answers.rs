@@ -1,9 +1,10 @@
 //! Compact answers for an agent that asks. Each stays within a budget, and carries ids to read further.
 
+use recall_config::{Config, dates};
 use recall_ingest::{find::Search, read::content};
 use recall_model::{Filter, Match, Part, Segment, SegmentKind, SessionKey, TurnSummary, text::one_line};
 use recall_store::{
-    Config, Error, Page, Redacted, Resolved, Result, dates,
+    Error, Page, Redacted, Resolved, Result,
     library::{Recall, RecallKind},
     search::DocumentFilter,
 };
@@ -32,7 +33,7 @@ impl Asker {
         if self.project.as_ref().is_some_and(|project| self.store.exclusions().hold(project)) {
             return;
         }
-        let Ok(rule) = recall_store::Rule::load(self.store.folder()) else { return };
+        let Ok(rule) = recall_archive::Rule::load(self.store.folder()) else { return };
         let mut asked = self.store.shown(asked.to_owned());
         rule.masker().mask_text(&mut asked);
         let recall = Recall {

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use recall_config::dates;
 use recall_model::{DAY, Filter, Millis, TurnSummary, text::one_line};
-use recall_store::{Page, Result, dates, search::DocumentFilter};
+use recall_store::{Page, Result, search::DocumentFilter};
 
 use crate::{
     Injection, Scope,

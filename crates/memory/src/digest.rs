@@ -5,8 +5,9 @@ use std::{
     io::{self, BufRead},
 };
 
+use recall_config::{Folder, Locations, own_secrets};
 use recall_model::{Agent, Millis, SegmentKind, Turn, TurnId, text::one_line};
-use recall_store::{Folder, Locations, own_secrets, repository::project_of};
+use recall_store::repository::project_of;
 
 use crate::frame::ending;
 

@@ -61,7 +61,7 @@ fn defused(text: &str) -> String {
 }
 
 pub fn day(at: recall_model::Millis) -> String {
-    recall_store::dates::local(at).date().to_string()
+    recall_config::dates::local(at).date().to_string()
 }
 
 /// The end of a text, where a response says how things stand.

@@ -2,8 +2,9 @@
 
 use std::{collections::HashSet, path::Path};
 
+use recall_config::{Folder, MemorySettings};
 use recall_model::{Document, SessionKey, TurnSummary};
-use recall_store::{Folder, MemorySettings, Redacted, Result, Store, library::Kind, repository::project_of};
+use recall_store::{Redacted, Result, Store, library::Kind, repository::project_of};
 
 pub struct Scope<'a> {
     pub store: &'a Redacted,

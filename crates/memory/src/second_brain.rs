@@ -2,17 +2,17 @@
 
 use std::{io, path::PathBuf, time::Duration};
 
+use recall_config::{
+    Locations, MemorySettings, dates,
+    own_secrets::{self, second_brain_file as file},
+    private,
+};
 use recall_model::{
     Agent, DAY, Millis,
     text::{file_name, one_line},
 };
 use recall_secrets::Redactor;
-use recall_store::{
-    Locations, MemorySettings, dates,
-    own_secrets::{self, second_brain_file as file},
-    private,
-    repository::{project_of, remote_of},
-};
+use recall_store::repository::{project_of, remote_of};
 use reqwest::{Method, Url};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

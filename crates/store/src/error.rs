@@ -1,11 +1,25 @@
+//! What can go wrong between a request and the databases, each with its way out.
+
 use std::{io, path::PathBuf};
 
+use recall_archive::KeepError;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+const SQLITE_READONLY: i32 = 8;
+const SQLITE_INTERRUPT: i32 = 9;
+const SQLITE_CORRUPT: i32 = 11;
+const SQLITE_FULL: i32 = 13;
+const SQLITE_CANTOPEN: i32 = 14;
+const SQLITE_NOTADB: i32 = 26;
+const SQLITE_IOERR_SHMSIZE: i32 = 4874;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error(transparent)]
+    Config(recall_config::Error),
     #[error("the database failed: {0}")]
     Database(sqlx::Error),
     #[error("a database could not be upgraded: {0}")]
@@ -14,10 +28,6 @@ pub enum Error {
     NewerLibrary { path: PathBuf, found: i64, known: i64 },
     #[error("{path} is damaged: {cause}")]
     DamagedLibrary { path: PathBuf, cause: String },
-    #[error("{path} cannot be used: {cause}")]
-    Config { path: PathBuf, cause: String },
-    #[error("there is no home folder")]
-    NoHome,
     #[error("no turn or session has the id {0:?}")]
     NotFound(String),
     #[error("{id:?} matches more than one:\n  {}", candidates.join("\n  "))]
@@ -34,50 +44,42 @@ impl Error {
 
     /// The way out, if there is a known one.
     pub fn hint(&self) -> Option<&str> {
-        const SQLITE_READONLY: i32 = 8;
-        const SQLITE_FULL: i32 = 13;
-        const SQLITE_CANTOPEN: i32 = 14;
-        const SQLITE_IOERR_SHMSIZE: i32 = 4874;
-        const NO_ROOM: &str = "Free some disk space, then try again. Nothing that was already kept is lost.";
-        const NO_ACCESS: &str = "Make the data folder writable, or set RECALL_HOME to one that is.";
-        Some(match self {
-            Self::Refused { hint, .. } => hint,
-            Self::NewerLibrary { .. } => "Upgrade Recall. The file was left as it is.",
-            Self::DamagedLibrary { .. } => {
-                "Run `recall recover`. It sets the file aside, and starts again from the newest snapshot in backups/."
-            }
-            Self::Config { .. } => {
-                "Correct the file; what was excluded stays so meanwhile. `recall config --help` lists the keys."
-            }
-            Self::NoHome => "Set HOME.",
-            Self::NotFound(_) => "Run `recall prompts` or `recall list` to see ids.",
-            Self::Ambiguous { .. } => "Type more of the id.",
-            Self::Io(error) => match error.kind() {
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => NO_ROOM,
-                io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => NO_ACCESS,
-                io::ErrorKind::NotADirectory | io::ErrorKind::AlreadyExists => NO_ACCESS,
-                _ => return None,
-            },
-            _ if self.is_corruption() => "Run `recall import --rebuild`.",
-            // SQLite cannot tell why it could not grow its shared memory, and there is one usual cause.
-            _ if self.extended_sqlite_code() == Some(SQLITE_IOERR_SHMSIZE) => NO_ROOM,
-            _ => match self.sqlite_code()? {
-                SQLITE_FULL => NO_ROOM,
-                SQLITE_READONLY | SQLITE_CANTOPEN => NO_ACCESS,
-                _ => return None,
-            },
-        })
+        match self {
+            Self::Refused { hint, .. } => Some(hint),
+            Self::Config(error) => error.hint(),
+            Self::NewerLibrary { .. } => Some("Upgrade Recall. The file was left as it is."),
+            Self::DamagedLibrary { .. } => Some(
+                "Run `recall recover`. It sets the file aside, and starts again from the newest snapshot in backups/.",
+            ),
+            Self::NotFound(_) => Some("Run `recall prompts` or `recall list` to see ids."),
+            Self::Ambiguous { .. } => Some("Type more of the id."),
+            _ if self.is_corruption() => Some("Run `recall import --rebuild`."),
+            _ => recall_config::Error::hint_for(self.io_kind()?),
+        }
     }
 
     pub fn is_corruption(&self) -> bool {
-        const SQLITE_CORRUPT: i32 = 11;
-        const SQLITE_NOTADB: i32 = 26;
         matches!(self.sqlite_code(), Some(SQLITE_CORRUPT | SQLITE_NOTADB))
     }
 
     pub(crate) fn is_interrupt(&self) -> bool {
-        const SQLITE_INTERRUPT: i32 = 9;
         self.sqlite_code() == Some(SQLITE_INTERRUPT)
+    }
+
+    /// What the disk said, directly or through SQLite.
+    fn io_kind(&self) -> Option<io::ErrorKind> {
+        if let Self::Io(error) = self {
+            return Some(error.kind());
+        }
+        // SQLite cannot tell why it could not grow its shared memory, and there is one usual cause.
+        if self.extended_sqlite_code() == Some(SQLITE_IOERR_SHMSIZE) {
+            return Some(io::ErrorKind::StorageFull);
+        }
+        match self.sqlite_code()? {
+            SQLITE_FULL => Some(io::ErrorKind::StorageFull),
+            SQLITE_READONLY | SQLITE_CANTOPEN => Some(io::ErrorKind::PermissionDenied),
+            _ => None,
+        }
     }
 
     fn sqlite_code(&self) -> Option<i32> {
@@ -87,6 +89,22 @@ impl Error {
     fn extended_sqlite_code(&self) -> Option<i32> {
         let Self::Database(error) = self else { return None };
         error.as_database_error()?.code()?.parse().ok()
+    }
+}
+
+impl From<recall_config::Error> for Error {
+    fn from(error: recall_config::Error) -> Self {
+        match error {
+            recall_config::Error::Io(error) => Self::Io(error),
+            other => Self::Config(other),
+        }
+    }
+}
+
+impl From<KeepError> for Error {
+    fn from(error: KeepError) -> Self {
+        let (KeepError::Source(cause) | KeepError::Archive(cause)) = error;
+        Self::Io(cause)
     }
 }
 

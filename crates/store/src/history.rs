@@ -2,9 +2,10 @@
 
 use std::{ops::Deref, sync::Arc};
 
+use recall_config::own_secrets;
 use recall_secrets::Redactor;
 
-use crate::{Exclusions, Store, own_secrets, sql};
+use crate::{Exclusions, Store, sql};
 
 /// Reads the history, less the projects that are excluded. Take this where a person has chosen between the two kinds.
 ///

@@ -7,46 +7,30 @@
 //!
 //! Text is read through a [`Redacted`] handle or a [`Verbatim`] one.
 
-pub mod archive;
-mod config;
-mod data_folder;
-pub mod dates;
-pub mod durable;
 mod error;
 mod exclusions;
-mod folder;
 mod history;
 pub mod index;
 pub mod library;
-mod locations;
-mod machine;
 pub mod older;
-pub mod own_secrets;
-mod platform;
-pub mod private;
 mod query;
 pub mod repository;
-mod rules;
 pub mod search;
 pub mod spool;
 mod sql;
 
-pub use config::{Config, DEFAULT_PORT, DocsSource, Language, MemorySettings, Source};
-pub use data_folder::{DataFolder, Lock};
 pub use error::{Error, Result};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
-pub use folder::Folder;
 pub use history::{History, Redacted, Veil, Verbatim};
-pub use locations::{LAUNCHD_LABEL, Locations};
-pub use machine::{MACHINE_FILES, host_name};
-pub use platform::Platform;
 pub use query::{
     Billing, ChosenPlaces, Hidden, MAX_TEXT_BYTES, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile,
     Spent, Stats, TurnSource, Typed, UsageRows, tag_names,
 };
-pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
 
-use crate::{archive::Archive, index::Index, library::Library};
+use recall_archive::Archive;
+use recall_config::{DataFolder, Locations};
+
+use crate::{index::Index, library::Library};
 
 /// An open data folder. Clones share their connections.
 #[derive(Clone)]

@@ -5,10 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_config::{DataFolder, dates, private};
 use recall_model::{Agent, MINUTE, Millis, TurnId};
 use serde::{Deserialize, Serialize};
-
-use crate::{DataFolder, dates, private};
 
 const AWAITING: &str = "awaiting";
 /// An agent that keeps a transcript has begun it by then.

@@ -2,6 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
+use recall_config::{Platform, private};
 use serde::Serialize;
 use sqlx::{
     Connection, QueryBuilder, SqlSafeStr, Sqlite, SqliteConnection,
@@ -10,7 +11,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqlitePoolOptions},
 };
 
-use crate::{Platform, Result, private};
+use crate::Result;
 
 pub type Sql = QueryBuilder<Sqlite>;
 

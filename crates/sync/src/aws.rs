@@ -95,7 +95,7 @@ fn shell() -> Settings {
 /// Its keys are named like the variables.
 fn profile(file: &Path, name: &str) -> Settings {
     let (text, headings) = (
-        recall_store::private::read_text(file).unwrap_or_default(),
+        recall_config::private::read_text(file).unwrap_or_default(),
         [format!("[{name}]"), format!("[profile {name}]")],
     );
     let lines = text.lines().map(str::trim).skip_while(|line| !headings.iter().any(|heading| heading == line)).skip(1);
@@ -115,7 +115,7 @@ mod tests {
             pairs.map(|(name, value)| (format!("AWS_{name}"), value.to_owned())).collect()
         };
         let home = tempfile::tempdir().unwrap();
-        recall_store::private::write(&home.path().join(".aws/credentials"), credentials.as_bytes()).unwrap();
+        recall_config::private::write(&home.path().join(".aws/credentials"), credentials.as_bytes()).unwrap();
         let found = Aws::new(parse(on_joining)).settings_in(parse(later), home.path())?;
         Ok(found.iter().map(|(name, value)| format!("{}={value} ", &name[4..])).collect())
     }

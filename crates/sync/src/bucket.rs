@@ -12,7 +12,9 @@ use object_store::{
     ClientOptions, ObjectStore, ObjectStoreExt, PutMode, PutResult, RetryConfig, aws::AmazonS3Builder,
     local::LocalFileSystem, path::Path, prefix::PrefixStore,
 };
-use recall_store::{Error, Result, archive::portable_path, durable, private};
+use recall_archive::portable_path;
+use recall_config::{durable, private};
+use recall_store::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// A chunk is a few MB, and rows of the library rarely more.

@@ -9,7 +9,7 @@ use std::{
     path::PathBuf,
 };
 
-use recall_store::{DataFolder, private};
+use recall_config::{DataFolder, private};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{

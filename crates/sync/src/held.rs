@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use recall_store::archive::ArchivedFile;
+use recall_archive::ArchivedFile;
 
 use crate::{blocking, keys::Keys, log::Chunk};
 

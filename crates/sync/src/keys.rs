@@ -6,7 +6,8 @@ use age::{
     DecryptError, pq,
     secrecy::{ExposeSecret, SecretString},
 };
-use recall_store::{Error, Result, private};
+use recall_config::private;
+use recall_store::{Error, Result};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 

@@ -28,12 +28,15 @@ use std::{
 
 use copies::Copies;
 use keys::Keys;
+use recall_archive::Rule;
+use recall_config::Config;
 use recall_ingest::{Outgoing, Sweep};
-use recall_store::{Config, Error, Result, Rule, Store};
+use recall_store::{Error, Result, Store};
 use remote::{Flaw, Remote};
 use serde::Serialize;
-pub use setup::{Joining, Membership};
 use state::State;
+
+pub use setup::{Joining, Membership};
 pub use state::Status;
 
 /// Requests in flight.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io, ops::Range};
 
-use recall_store::{Rule, archive::FileKey};
+use recall_archive::{FileKey, Rule};
 use serde::{Deserialize, Serialize};
 
 use crate::keys::{Author, Keys};
@@ -110,7 +110,7 @@ impl Chunk {
 
     pub fn source(&self, members: &[u8]) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        recall_store::archive::unpack(members, self.range.start, &mut bytes).map(|_| bytes)
+        recall_archive::unpack(members, self.range.start, &mut bytes).map(|_| bytes)
     }
 
     /// Whether `members` hold the very bytes that were sent. A member may have passed on a push-only machine's file.
@@ -123,7 +123,7 @@ impl Chunk {
     pub fn name_for(&self, keys: &Keys, author: Author, members: &[u8]) -> io::Result<String> {
         let mut namer = keys.namer(author);
         namer.update(format!("{}\0{}\0{}\0", self.file, self.generation, self.range.start).as_bytes());
-        recall_store::archive::unpack(members, self.range.start, &mut namer)?;
+        recall_archive::unpack(members, self.range.start, &mut namer)?;
         Ok(namer.finalize().to_hex().to_string())
     }
 }

@@ -7,12 +7,12 @@ use std::{
 };
 
 use futures::{StreamExt, TryStreamExt, stream};
+use recall_archive::{Archive, FileKey, Rule, pack};
+use recall_config::private;
 use recall_ingest::Outgoing;
 use recall_store::{
-    Exclusions, Result, Rule,
-    archive::{Archive, FileKey, pack},
+    Exclusions, Result,
     library::{Fact, Kind},
-    private,
     repository::remote_of,
 };
 
@@ -97,7 +97,7 @@ impl Run<'_> {
     /// Its name, and the git remotes of its projects, which can be added at any time.
     async fn describe_machine(&self) -> Result<()> {
         let (library, machine) = (&self.store.library, self.store.archive.machine());
-        library.record_new(&[Fact::new(Kind::Machine, machine, "", Some(&recall_store::host_name()))]).await?;
+        library.record_new(&[Fact::new(Kind::Machine, machine, "", Some(&recall_config::host_name()))]).await?;
         let own: HashSet<_> = library
             .folder_projects()
             .await?

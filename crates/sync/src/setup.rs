@@ -2,7 +2,8 @@
 
 use std::{io, path::Path};
 
-use recall_store::{DataFolder, Error, Locations, Result, private};
+use recall_config::{DataFolder, Locations, private};
+use recall_store::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{

@@ -5,13 +5,12 @@ use std::{
     io,
 };
 
+use recall_archive::{Archive, FileKey};
+use recall_config::{DataFolder, dates, private};
 use recall_model::Millis;
 use recall_store::{
-    DataFolder, Result,
-    archive::{Archive, FileKey},
-    dates,
+    Result,
     library::{Mark, Position},
-    private,
 };
 use serde::{Deserialize, Serialize};
 

@@ -5,8 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
+use recall_config::dates;
 use recall_model::DAY;
-use recall_store::{Result, dates};
+use recall_store::Result;
 
 use crate::{
     AT_ONCE, Run,

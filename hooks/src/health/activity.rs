@@ -3,8 +3,8 @@
 
 use std::io;
 
+use recall_config::{DataFolder, dates};
 use recall_model::{HOUR, Millis};
-use recall_store::{DataFolder, dates};
 use serde::{Deserialize, Serialize};
 
 use crate::state::StateFile;

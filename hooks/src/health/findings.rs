@@ -1,8 +1,9 @@
 //! Problems that only a sweep can see. Two of them mean that an agent has changed its format.
 
+use recall_config::dates;
 use recall_ingest::Report;
 use recall_model::{Agent, MINUTE, Millis};
-use recall_store::{Result, Store, dates};
+use recall_store::{Result, Store};
 use serde::{Deserialize, Serialize};
 
 use crate::{problem::Problem, state::StateFile};

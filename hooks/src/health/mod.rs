@@ -7,17 +7,20 @@ mod findings;
 use std::time::SystemTime;
 
 use activity::Activity;
-pub(crate) use activity::note_activity;
 use findings::Findings;
-pub use findings::record_sweep;
+use recall_config::{Config, DataFolder, Language, Locations, private};
 use recall_model::{HOUR, MINUTE, text::size};
-use recall_store::{Config, DataFolder, Language, Locations, private, spool::Spool};
+use recall_store::spool::Spool;
 
-pub use crate::problem::Problem;
 use crate::{
     install::Installed,
     state::{LastRun, StateFile},
 };
+
+pub(crate) use activity::note_activity;
+pub use findings::record_sweep;
+
+pub use crate::problem::Problem;
 
 const LOW_DISK_BYTES: u64 = 200_000_000;
 /// In a row. A laptop is often offline for one or two.
@@ -36,7 +39,9 @@ pub fn problems(locations: &Locations) -> Vec<Problem> {
         Findings::load(folder).unwrap_or_default(),
         Activity::load(folder).unwrap_or_default(),
     );
-    let mut problems = Vec::from_iter(Config::load(locations).err().as_ref().map(Problem::of_error));
+    let mut problems = Vec::from_iter(
+        Config::load(locations).map_err(recall_store::Error::from).err().as_ref().map(Problem::of_error),
+    );
     problems.extend(low_disk(folder));
     problems.extend(spool_problems(folder));
     problems.extend(installed.iter().flat_map(|installed| installed.problems(locations)));

@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::Result;
-use recall_store::{DataFolder, Error, Platform, durable, private};
+use recall_config::{DataFolder, Platform, durable, private};
+use recall_store::Error;
 use serde::{Deserialize, Serialize};
 
 pub const MAIN: &str = "recall";

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use recall_store::{DataFolder, Error, dates, durable, private};
+use recall_config::{DataFolder, dates, durable, private};
+use recall_store::Error;
 use serde::Serialize;
 use serde_json::{Map, Value, ser::PrettyFormatter};
 

@@ -14,18 +14,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use binaries::{Binaries, MAIN, SWEEP};
 use json_file::JsonFile;
+use recall_config::{Config, HOME_FLAG, Locations, Platform, private};
 use recall_ingest::roots::{self, roots};
 use recall_model::Agent;
-use recall_store::{Config, Error, Locations, Platform, Store, private};
-pub use record::Installed;
+use recall_store::{Error, Store};
 use wiring::Wiring;
 
 use crate::{
-    HOME_FLAG,
     problem::Problem,
     service::{Job, Manager},
     state::StateFile,
 };
+
+pub use record::Installed;
 
 const RETENTION_KEY: &str = "cleanupPeriodDays";
 pub const RETENTION_DAYS: u64 = 90;
@@ -329,7 +330,7 @@ fn command(locations: &Locations, program: &str, arguments: &[&str]) -> Result<V
 
 #[cfg(test)]
 mod tests {
-    use recall_store::DataFolder;
+    use recall_config::DataFolder;
 
     use super::*;
 

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::Result;
-use recall_store::{Error, Locations, Platform};
+use recall_config::{Locations, Platform};
+use recall_store::Error;
 
 use super::wiring::Registered;
 use crate::{

@@ -1,7 +1,7 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::Result;
-use recall_store::Locations;
+use recall_config::Locations;
 use serde::{Deserialize, Serialize};
 
 use super::{binaries::Binaries, wiring::Wiring};

@@ -1,8 +1,8 @@
 //! Takes out the hooks of the tools that Recall replaces, so that nothing is logged or injected twice.
 
 use anyhow::Result;
+use recall_config::{Config, dates, private};
 use recall_model::Agent;
-use recall_store::{Config, dates, private};
 use serde_json::Value;
 
 use super::{Installed, Installer, json_file::JsonFile, wiring::remove_hooks};

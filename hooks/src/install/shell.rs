@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use recall_store::Platform;
+use recall_config::Platform;
 
 pub fn line(command: &[String], platform: Platform) -> String {
     let quote = if platform == Platform::Windows { for_windows } else { for_sh };

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use recall_config::{HOME_FLAG, Locations, private};
 use recall_model::Agent;
-use recall_store::{Locations, private};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
@@ -14,7 +14,6 @@ use super::{
     shell,
     wiring::Wiring,
 };
-use crate::HOME_FLAG;
 
 const NAME: &str = "recall";
 const SKILL: &str = include_str!("../../../skills/recall/SKILL.md");

@@ -6,8 +6,8 @@ use std::{
 };
 
 use anyhow::Result;
+use recall_config::{Folder, HOME_FLAG, Locations, private};
 use recall_model::Agent;
-use recall_store::{Folder, Locations, private};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ use super::{
     json_file::{Edit, JsonFile, not_understood},
     proof, shell,
 };
-use crate::{HOME_FLAG, problem::Problem};
+use crate::problem::Problem;
 
 /// Each with its timeout in seconds. Codex forgets that it trusts an entry if it changes or
 /// moves, so these stay as they are, and are added after everyone else's.

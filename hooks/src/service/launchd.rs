@@ -6,7 +6,7 @@ use plist::{Dictionary, Value};
 use super::{Job, Recipe, words};
 
 fn label(job: Job) -> String {
-    job.name().replacen("recall-", recall_store::LAUNCHD_LABEL, 1)
+    job.name().replacen("recall-", recall_config::LAUNCHD_LABEL, 1)
 }
 
 fn domain() -> String {

@@ -7,7 +7,8 @@ mod systemd;
 use std::{fmt, path::PathBuf, process::Command};
 
 use anyhow::Result;
-use recall_store::{Error, Locations, private};
+use recall_config::{Locations, private};
+use recall_store::Error;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Windows Task Scheduler. Only a task given as XML can have two triggers and run on battery.
 
-use recall_store::DataFolder;
+use recall_config::DataFolder;
 
 use super::{Job, Recipe, words};
 

@@ -1,7 +1,8 @@
 use std::time::{Duration, Instant};
 
+use recall_config::Config;
 use recall_ingest::Sweep;
-use recall_store::{Config, Store};
+use recall_store::Store;
 
 use super::ui;
 

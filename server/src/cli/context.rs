@@ -3,9 +3,10 @@
 use std::{cell::OnceCell, path::PathBuf};
 
 use anyhow::Result;
+use recall_config::{Config, Locations, private};
 use recall_ingest::{Report, Sweep, damage, older, roots::roots};
 use recall_memory::answers::Asker;
-use recall_store::{Config, Error, History, Locations, Store, private};
+use recall_store::{Error, History, Store};
 
 use super::{Globals, catch_up::catch_up, ui};
 

@@ -1,9 +1,10 @@
 //! The options that lists and searches share: flags on the command line, parameters over HTTP.
 
 use clap::{Args, ValueEnum};
+use recall_config::dates;
 use recall_ingest::find::Search;
 use recall_model::{Agent, DAY, Filter, Part};
-use recall_store::{Error, dates, search::Order};
+use recall_store::{Error, search::Order};
 use serde::Deserialize;
 
 #[derive(Args, Clone, Default, Deserialize)]

@@ -1,7 +1,8 @@
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use recall_config::Config;
 use recall_ingest::{Progress, Report, Sweep};
-use recall_store::{Config, Store};
+use recall_store::Store;
 
 /// Runs a sweep to its end, with a bar if there is a terminal.
 pub async fn sweep(sweep: Sweep<'_>, store: &Store, config: &Config) -> Result<Report> {

@@ -8,12 +8,13 @@ use std::{
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
+use recall_config::{dates, private};
 use recall_ingest::Problem;
 use recall_model::{
     Excerpt, Millis, TurnSummary,
     text::{grouped, one_line, printable},
 };
-use recall_store::{Error, MAX_TEXT_BYTES, dates, private};
+use recall_store::{Error, MAX_TEXT_BYTES};
 use unicode_width::UnicodeWidthStr;
 
 pub const PLAIN: Style = Style::new();
@@ -134,7 +135,8 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     note(&format!("Error: {error:#}"));
-    if let Some(hint) = error.downcast_ref().and_then(Error::hint) {
+    let settings_hint = error.downcast_ref().and_then(recall_config::Error::hint);
+    if let Some(hint) = error.downcast_ref().and_then(Error::hint).or(settings_hint) {
         note(&format!("Hint: {hint}"));
     }
     ExitCode::FAILURE

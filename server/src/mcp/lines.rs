@@ -65,7 +65,7 @@ fn read_requests(mut input: impl BufRead, requests: &mpsc::Sender<ClientJsonRpcM
         if !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
         }
-        match understand(&recall_store::private::decode(&line)) {
+        match understand(&recall_config::private::decode(&line)) {
             Ok(Some(request)) => requests.blocking_send(request).map_err(io::Error::other)?,
             Ok(None) => {}
             Err(refusal) => write_answer(refusal)?,

@@ -4,11 +4,12 @@ mod lines;
 
 use std::path::PathBuf;
 
+use recall_config::{Config, dates};
 use recall_ingest::find::Search;
 use recall_insight::blame::Target;
 use recall_memory::answers::{Asker, listing, turn_line};
 use recall_model::{Filter, Note};
-use recall_store::{Config, Error, Page, Store, dates, library::RecallKind};
+use recall_store::{Error, Page, Store, library::RecallKind};
 use rmcp::{
     Peer, RoleServer, ServerHandler, ServiceExt,
     handler::server::wrapper::Parameters,
@@ -184,7 +185,7 @@ impl Tools {
 impl Tools {
     /// A session can last for days, so each call sees the settings and the history as they are then.
     async fn current(&self) -> Result<Config, String> {
-        let config = Config::load(&self.store.locations).map_err(explain)?;
+        let config = Config::load(&self.store.locations).map_err(|error| explain(error.into()))?;
         catch_up(&self.store, &config).await;
         let _ = recall_ingest::documents::refresh(&self.store, &config).await;
         Ok(config)

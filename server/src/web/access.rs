@@ -2,7 +2,7 @@
 
 use std::{io, path::PathBuf, time::Duration};
 
-use recall_store::{DataFolder, private};
+use recall_config::{DataFolder, private};
 
 const BASE_START: &str = "/s/";
 const BASE_DIGITS: usize = 20;

@@ -2,8 +2,8 @@
 
 use std::io;
 
+use recall_config::{dates, private};
 use recall_model::DAY;
-use recall_store::{dates, private};
 use tempfile::TempDir;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/demo.rs"));

@@ -13,7 +13,6 @@ mod watcher;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-pub use access::Access;
 use anyhow::Result;
 use axum::{
     Router,
@@ -23,11 +22,14 @@ use axum::{
     routing::get,
 };
 use recall_app::backend::Backend;
-use recall_store::{Config, Store};
+use recall_config::Config;
+use recall_store::Store;
 use tokio::{
     net::TcpListener,
     sync::{mpsc, watch},
 };
+
+pub use access::Access;
 
 /// Returns when the process is asked to stop.
 pub async fn serve(listener: TcpListener, store: Store, config: Config, access: Access, is_demo: bool) -> Result<()> {

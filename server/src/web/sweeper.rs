@@ -6,9 +6,10 @@ use std::{
 };
 
 use recall_app::backend::{Activity, Backend, Wanted};
+use recall_config::Config;
 use recall_hooks::health::{self, Problem};
 use recall_ingest::{ActiveFiles, Progress, Report, Sweep};
-use recall_store::{Config, Result};
+use recall_store::Result;
 use tokio::{
     sync::mpsc::UnboundedReceiver,
     time::{sleep, timeout},

@@ -29,7 +29,7 @@ fn a_disk_fills_mid_write_and_then_has_room() {
     session.prompt("large").tool("Bash", json!({}), &noise(8_000_000));
     assert!(home.fails(&["import"]).contains("Free some disk space"));
     let _ = fs::write(home.data.join("filler"), noise(3_000_000));
-    session.at = recall_store::dates::now() + 1000;
+    session.at = recall_config::dates::now() + 1000;
     assert!(home.hook(prompt(&session, "while full")).contains("could not be saved"));
     session.turn("while full", "ok");
     mount("remount,size=50m", &home.data);
@@ -66,7 +66,7 @@ fn a_read_only_data_folder_answers_after_a_process_ended_while_closing_its_datab
     home.session("s1").turn("feed the walrus", "ok");
     home.ok(&["import"]);
     std::fs::OpenOptions::new().create(true).append(true).open(home.data.join("library.db-wal")).unwrap();
-    recall_store::private::remove(&home.data.join("library.db-shm")).unwrap();
+    recall_config::private::remove(&home.data.join("library.db-shm")).unwrap();
     mount("remount,ro", &home.data);
     assert!(home.ok(&["search", "walrus"]).contains("feed the walrus"));
 }

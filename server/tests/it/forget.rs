@@ -213,10 +213,10 @@ fn a_turn_that_only_the_hook_had_seen_stays_forgotten_and_its_repeats_stay() {
     session.at -= recall_model::MINUTE;
     session.turn("go on", "walrus");
     home.hook(prompt(&session, "go on"));
-    session.at = recall_store::dates::now();
+    session.at = recall_config::dates::now();
     home.ok(&["forget", &home.newest_id(), "-y"]);
     session.turn("go on", "narwhal");
-    session.at = recall_store::dates::now() + 1;
+    session.at = recall_config::dates::now() + 1;
     session.turn("go on", "otter");
     assert_eq!((home.prompts(), home.holding("narwhal")), (vec!["go on".to_owned(); 2], Vec::new()));
 }

@@ -5,8 +5,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use recall_config::dates;
 use recall_model::{DAY, HOUR};
-use recall_store::dates;
 use serde_json::{Value, json};
 
 use crate::{

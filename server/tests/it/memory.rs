@@ -152,7 +152,7 @@ fn a_brief_has_notes_bookmarks_and_sessions_that_were_never_swept() {
 fn a_digest_speaks_for_a_session_that_the_index_has_not_seen() {
     let home = Home::new();
     with_history(&home);
-    let _other_sweep = recall_store::DataFolder::new(&home.data).lock("sweep").unwrap();
+    let _other_sweep = recall_config::DataFolder::new(&home.data).lock("sweep").unwrap();
     home.hook(event("SessionEnd", home.session("short").turn("Too short to keep", "Yes.")));
     let mut long = home.session("long");
     long.turn("First of four", "ok")

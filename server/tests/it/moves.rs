@@ -24,7 +24,7 @@ fn copy_of(home: &Home) -> Home {
 
 fn remove_library(home: &Home) {
     for name in ["library.db", "library.db-wal", "library.db-shm"] {
-        recall_store::private::remove(&home.data.join(name)).unwrap();
+        recall_config::private::remove(&home.data.join(name)).unwrap();
     }
 }
 

@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, fs};
 
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
+use recall_config::{DataFolder, Locations};
 use recall_model::TurnId;
-use recall_store::{DataFolder, Locations, Store, library::Fact};
+use recall_store::{Store, library::Fact};
 use serde_json::Value;
 
 use crate::{

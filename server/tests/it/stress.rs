@@ -136,7 +136,7 @@ fn sixteen_hooks_a_sweeper_the_server_and_searches_never_meet_a_lock() {
             let type_one = |round| {
                 let text = format!("walrus {number} {round}");
                 home.hook(prompt(&session, &text));
-                session.at = recall_store::dates::now();
+                session.at = recall_config::dates::now();
                 session.turn(&text, "ok");
                 text
             };

@@ -14,7 +14,7 @@ fn a_total_or_an_export_waits_for_a_running_sweep() {
     let home = Home::new();
     home.ok(&["import"]);
     home.session("s1").turn("Tidy the basket", "Tidied.");
-    let sweep = recall_store::DataFolder::new(&home.data).lock(recall_ingest::SWEEP_LOCK).unwrap();
+    let sweep = recall_config::DataFolder::new(&home.data).lock(recall_ingest::SWEEP_LOCK).unwrap();
     let commands = [&["usage", "--json"][..], &["stats", "--json"], &["export", "--all"]];
     let waiting = commands.map(|command| home.command("recall", command).spawn().unwrap());
     assert_eq!(home.json(&["prompts"]), json!([]));

@@ -6,13 +6,10 @@ use std::{
 };
 
 use recall_agents::{Json, MAX_LINE_BYTES, records_on};
+use recall_archive::{Archive, FileKey};
 use recall_model::{Filter, TurnId, text::head};
 use recall_secrets::{find, names_a_secret};
-use recall_store::{
-    Result, TurnSource, Verbatim,
-    archive::{Archive, FileKey},
-    library::Position,
-};
+use recall_store::{Result, TurnSource, Verbatim, library::Position};
 
 use crate::{forget::owner, parallel};
 

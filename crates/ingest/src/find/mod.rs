@@ -6,14 +6,16 @@ mod scan;
 
 use std::collections::HashSet;
 
-pub use credentials::{Credential, credentials};
-pub use pattern::Highlighter;
 use pattern::Pattern;
+use recall_config::Config;
 use recall_model::{Filter, Hit, Match, Part};
 use recall_store::{
-    Config, History, Page, Result,
+    History, Page, Result,
     search::{Found, Order, Query, excerpt},
 };
+
+pub use credentials::{Credential, credentials};
+pub use pattern::Highlighter;
 
 #[derive(Clone, Debug, Default)]
 pub struct Search {

@@ -6,12 +6,10 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+use recall_archive::{Archive, FileKey, Reader};
+use recall_config::{Config, private::if_present};
 use recall_model::{Excerpt, Filter, Hit, Match, Part};
-use recall_store::{
-    Config, History, Result, TurnSource,
-    archive::{Archive, FileKey, Reader},
-    private::if_present,
-};
+use recall_store::{History, Result, TurnSource};
 
 use super::pattern::{MAX_CLUE_BYTES, Pattern};
 use crate::{

@@ -2,12 +2,10 @@
 
 use std::{io, path::Path};
 
+use recall_archive::{Archive, FileKey, Rule};
+use recall_config::private;
 use recall_secrets::{Masker, Shape, keep_shape};
-use recall_store::{
-    Result, Rule, Store,
-    archive::{Archive, FileKey},
-    private,
-};
+use recall_store::{Result, Store};
 
 use super::archived;
 use crate::{Problem, Sieve, parallel};

@@ -9,18 +9,18 @@ mod turns;
 
 use std::io::{self, BufReader};
 
-pub(crate) use erase::erase;
-pub use originals::{foreign_databases, originals};
 use recall_agents::Role;
+use recall_archive::{Archive, FileKey, Reach, Rule};
+use recall_config::Config;
 use recall_secrets::MIN_FORGOTTEN_BYTES;
-use recall_store::{
-    Config, Error, Reach, Result, Rule, Store, Verbatim,
-    archive::{Archive, FileKey},
-};
-pub use turns::Doomed;
-pub(crate) use turns::{owner, rule_for};
+use recall_store::{Error, Result, Store, Verbatim};
 
 use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, parallel, sieve::Bytes, sources::role};
+
+pub(crate) use erase::erase;
+pub use originals::{foreign_databases, originals};
+pub use turns::Doomed;
+pub(crate) use turns::{owner, rule_for};
 
 /// Longer than any key, and still quick to look for.
 const MAX_FORGOTTEN_BYTES: usize = 64_000;

@@ -5,8 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_archive::{ForgottenText, Rule};
+use recall_config::{Config, private};
 use recall_secrets::Masker;
-use recall_store::{Config, ForgottenText, Result, Rule, Store, private};
+use recall_store::{Result, Store};
 
 use crate::{
     Problem, Sieve, SourceFile, parallel,
@@ -81,7 +83,7 @@ fn overwrite(path: &Path, mut sifted: Bytes) -> io::Result<()> {
         new.clear();
         old.clear();
     }
-    recall_store::durable::flush(file.file())?;
+    recall_config::durable::flush(file.file())?;
     // The agent's own cleanup goes by this time.
     file.file().set_modified(modified)
 }

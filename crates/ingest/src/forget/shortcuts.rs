@@ -7,8 +7,9 @@ use std::{
     io::{self, BufRead, BufReader},
 };
 
+use recall_archive::{Archive, Rule};
+use recall_config::{DataFolder, private};
 use recall_secrets::{ESCAPE_LEVELS, MASK, SlowPrint};
-use recall_store::{DataFolder, Rule, archive::Archive, private};
 
 use crate::{SourceFile, parallel};
 

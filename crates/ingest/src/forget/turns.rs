@@ -6,13 +6,10 @@ use std::{
 };
 
 use recall_agents::{Head, Paste, Purpose, Role, Survey, format, list_lines, parse_history, survey};
+use recall_archive::{Archive, FileKey, PromptTime, Rule, SessionName};
+use recall_config::{dates, private::if_present};
 use recall_model::{Filter, Millis, Segment, SessionKey, TurnId, TurnSummary, text::file_name};
-use recall_store::{
-    Page, PromptTime, Result, Rule, SessionName, Verbatim,
-    archive::{Archive, FileKey},
-    dates,
-    private::if_present,
-};
+use recall_store::{Page, Result, Verbatim};
 
 use crate::{Sieve, read::Contents, sieve::Losses, sources::role};
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use recall_config::{DocsSource, Locations, dates};
 use recall_model::{Agent, Note};
-use recall_store::{DocsSource, Locations, Result, dates, library::Fact};
+use recall_store::{Result, library::Fact};
 
 use super::{Haul, files_under, variable};
 
@@ -11,7 +12,7 @@ pub const NOTED: &str = "kit-places.json";
 const HOOK: &str = "/hooks/claude-recall-hook.py";
 
 pub fn places(locations: &Locations) -> Vec<PathBuf> {
-    let settings = recall_store::private::read_text(&locations.active_folder(Agent::Claude).join("settings.json"))
+    let settings = recall_config::private::read_text(&locations.active_folder(Agent::Claude).join("settings.json"))
         .unwrap_or_default();
     let registered = settings.match_indices(HOOK).flat_map(|(end, _)| {
         // The path may hold spaces, so every place where it could start is tried.
@@ -40,7 +41,7 @@ pub fn places(locations: &Locations) -> Vec<PathBuf> {
 pub fn read(folder: &Path) -> Result<Haul> {
     fs_err::read_dir(folder)?;
     let list = |name: &str| {
-        let text = recall_store::private::read_text(&folder.join(name)).unwrap_or_default();
+        let text = recall_config::private::read_text(&folder.join(name)).unwrap_or_default();
         text.lines()
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#'))

@@ -11,15 +11,17 @@ mod vault;
 
 use std::path::{Path, PathBuf};
 
+use recall_archive::{IMPORTED, portable_path};
+use recall_config::{Config, DocsSource, Locations};
 use recall_store::{
-    Config, DocsSource, Locations, Result, Store,
-    archive::{IMPORTED, portable_path},
+    Result, Store,
     library::{Fact, Occasion, PromptRow, Rows},
 };
 use serde::Serialize;
-pub use vault::is_vault;
 
 use crate::{Sieve, SourceFile, Sweep, sieve::starts_with};
+
+pub use vault::is_vault;
 
 const DONE: &str = "migrated";
 
@@ -95,12 +97,12 @@ pub fn waiting(locations: &Locations) -> Vec<Found> {
 }
 
 pub fn mark_done(locations: &Locations) -> std::io::Result<()> {
-    recall_store::private::write(&locations.data.state(DONE), b"")
+    recall_config::private::write(&locations.data.state(DONE), b"")
 }
 
 /// For before an old hook is removed, as it may be the only pointer to its tool's data.
 pub fn note_places(locations: &Locations) -> std::io::Result<()> {
-    recall_store::private::write(&locations.data.state(kit::NOTED), &serde_json::to_vec(&kit::places(locations))?)
+    recall_config::private::write(&locations.data.state(kit::NOTED), &serde_json::to_vec(&kit::places(locations))?)
 }
 
 impl Found {

@@ -6,16 +6,17 @@ use std::{
 };
 
 use recall_agents::{Json, is_notification};
+use recall_config::{Locations, dates};
 use recall_model::{Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{
-    Locations, Result, dates,
+    Result,
     index::Source,
     library::{Fact, Kind, PromptRow},
     older::{OlderDatabase, OlderRow},
+    repository::project_of,
 };
 
 use super::{Haul, files_under, messages::as_json, reconcile::Reworked};
-use recall_store::repository::project_of;
 
 /// How it writes a prompt's time, in the machine's own zone.
 const LOCAL_TIME: &str = "%Y-%m-%dT%H:%M:%S";

@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeSet, io};
 
-use recall_store::{Config, Locations, Result, private};
+use recall_config::{Config, Locations, private};
+use recall_store::Result;
 
 use super::Haul;
 

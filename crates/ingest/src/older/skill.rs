@@ -5,9 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_config::Locations;
 use recall_model::{Agent, TurnId};
 use recall_store::{
-    Locations, Result,
+    Result,
     older::{OlderDatabase, OlderRow},
 };
 

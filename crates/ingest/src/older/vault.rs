@@ -6,9 +6,10 @@ use std::{
 };
 
 use recall_agents::claude_folder;
+use recall_config::Locations;
 use recall_model::{Agent, Millis, TurnId};
 use recall_store::{
-    Error, Locations, Result,
+    Error, Result,
     older::{OlderDatabase, OlderRow},
 };
 

@@ -10,9 +10,10 @@ use std::{
 };
 
 use projects::{Project, Projects};
+use recall_config::Folder;
 use recall_model::{MINUTE, Prompt, TurnId};
 use recall_store::{
-    Folder, Prompts, Result, Store,
+    Prompts, Result, Store,
     index::{
         Index, ResponseText, SessionState, Settled, Settlement, Sighting, Source, TranscriptState, TurnRow, TurnState,
         TurnUpdate,

@@ -5,11 +5,11 @@ use std::{
     path::Path,
 };
 
+use recall_config::{Folder, Locations, private};
 use recall_store::{
-    Folder, Locations, Result, Store,
+    Result, Store,
     index::Index,
     library::{Fact, Kind, Library},
-    private,
     repository::{checkout_of, owner_of_worktree, remote_of},
 };
 

@@ -6,8 +6,9 @@ use std::{
 };
 
 use recall_agents::{Depth, ListLine, Role, is_blanked, list_lines, parse_history};
+use recall_archive::Clock;
+use recall_config::dates;
 use recall_model::{Agent, MINUTE, Millis, SessionKey};
-use recall_store::{Clock, dates};
 
 use super::{Sieve, losses::Losses, plan::Plan, relatives::Relatives};
 

@@ -16,21 +16,19 @@ use std::{
 
 use blanking::{Blanking, Spaces};
 use lists::List;
-pub(crate) use losses::Losses;
 use plan::Plan;
 use recall_agents::{Role, Survey, survey};
+use recall_archive::{Archive, FileKey, Rule};
+use recall_config::{Locations, private::if_present};
 use recall_model::{Agent, Millis};
 use recall_secrets::Masker;
-use recall_store::{
-    Exclusions, Locations, Rule,
-    archive::{Archive, FileKey},
-    library::Rows,
-    private::if_present,
-};
+use recall_store::{Exclusions, library::Rows};
 use relatives::{Known, Relatives};
 use transcript::{Inherited, Judgement};
 
 use crate::{SourceFile, sources::role};
+
+pub(crate) use losses::Losses;
 
 pub type Bytes = Box<dyn Read>;
 type Opener<'a> = &'a dyn Fn() -> io::Result<Bytes>;

@@ -8,8 +8,9 @@ use std::{
 };
 
 use recall_agents::{Head, Paste, Purpose, Role, Survey, format, parse_history, survey};
+use recall_archive::portable_path;
+use recall_config::dates;
 use recall_model::{Agent, HOUR, Millis, text::file_name};
-use recall_store::{archive::portable_path, dates};
 
 use super::{
     Admission, Sieve,
@@ -266,7 +267,7 @@ impl<'a> Relatives<'a> {
 
     /// The agent's folder. For a file that was imported by name, the folder that it lay in.
     fn root(&self) -> PathBuf {
-        let is_imported = self.file.key.root() == recall_store::archive::IMPORTED;
+        let is_imported = self.file.key.root() == recall_archive::IMPORTED;
         let levels = self.file.key.path().split('/').count().saturating_sub(if is_imported { 2 } else { 0 });
         self.file.path.ancestors().nth(levels.max(1)).unwrap_or(&self.file.path).to_owned()
     }
@@ -275,7 +276,7 @@ impl<'a> Relatives<'a> {
         let entries: Vec<PathBuf> =
             format(self.agent).entries().iter().map(|entry| root.join(entry)).filter(|path| path.is_dir()).collect();
         let is_bare_folder = entries.is_empty();
-        let beside = recall_store::private::list(root).into_iter().flatten().filter(|_| is_bare_folder);
+        let beside = recall_config::private::list(root).into_iter().flatten().filter(|_| is_bare_folder);
         let mut transcripts: HashMap<String, Vec<PathBuf>> = HashMap::new();
         for path in
             entries.iter().flat_map(|entry| transcripts_under(entry)).chain(beside.filter(|path| is_records(path)))
@@ -293,7 +294,7 @@ impl<'a> Relatives<'a> {
 
 fn is_records(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
-    name.to_string_lossy().contains(".jsonl") && !recall_store::private::is_litter(name) && path.is_file()
+    name.to_string_lossy().contains(".jsonl") && !recall_config::private::is_litter(name) && path.is_file()
 }
 
 fn transcripts_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
 use recall_agents::{Depth, Entry, Purpose, Survey, is_blanked, is_clients_subagent};
+use recall_archive::Clock;
 use recall_model::{
     Agent, Millis, SessionKey,
     text::{gist, retells},
 };
-use recall_store::{Clock, Verdict};
+use recall_store::Verdict;
 
 use super::{Sieve, losses::Losses, plan::Plan};
 

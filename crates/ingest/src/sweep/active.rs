@@ -2,8 +2,8 @@
 
 use std::{cmp::Reverse, path::PathBuf};
 
+use recall_config::dates;
 use recall_model::DAY;
-use recall_store::dates;
 
 use crate::SourceFile;
 

@@ -9,11 +9,11 @@ use std::{
 };
 
 use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked};
+use recall_archive::{Archive, FileKey, KeepError};
+use recall_config::dates;
 use recall_model::{Account, Agent, SessionKey, text::file_name};
 use recall_store::{
     Error, Result,
-    archive::{Archive, FileKey, KeepError},
-    dates,
     index::{FileRow, FileState, Index, Sighting, Source, TurnRow},
     search::Tokenizer,
 };

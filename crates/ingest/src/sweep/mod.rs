@@ -15,14 +15,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use active::ActiveFiles;
 use job::{Job, Message, Worker};
+use recall_archive::{Archive, KeepError, Rule};
+use recall_config::{Config, Locations};
 use recall_store::{
-    Config, Error, Locations, Result, Rule, Store,
-    archive::{Archive, KeepError},
+    Error, Result, Store,
     index::{Batch, Index},
 };
-pub use report::{Problem, Progress, Report};
 use tokio::sync::mpsc;
 
 use crate::{
@@ -33,6 +32,9 @@ use crate::{
     roots::{remember_names, roots},
     settle::{Settler, projects},
 };
+
+pub use active::ActiveFiles;
+pub use report::{Problem, Progress, Report};
 
 pub const SWEEP_LOCK: &str = "sweep";
 

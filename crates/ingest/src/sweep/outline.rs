@@ -1,11 +1,9 @@
 //! What the index keeps of a parsed turn or transcript.
 
 use recall_agents::{Head, Parsed, input_text, is_blanked, is_clients_subagent, is_subagent_tool};
+use recall_archive::FileKey;
 use recall_model::{Agent, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
-use recall_store::{
-    archive::FileKey,
-    index::{ResponseRow, ResponseText, TranscriptRow, TurnRow},
-};
+use recall_store::index::{ResponseRow, ResponseText, TranscriptRow, TurnRow};
 
 /// The transcript that a turn was read from.
 pub struct Origin<'a> {

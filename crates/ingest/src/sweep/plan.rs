@@ -6,10 +6,8 @@ use std::{
 };
 
 use recall_agents::Role;
-use recall_store::{
-    archive::{Archive, FileKey},
-    index::FileState,
-};
+use recall_archive::{Archive, FileKey};
+use recall_store::index::FileState;
 
 use super::job::Job;
 use crate::{SourceFile, sources::role};

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use recall_config::{Config, Locations, Platform};
 use recall_ingest::{Sweep, note_project};
-use recall_store::{Config, Locations, Platform, Store};
+use recall_store::Store;
 
 use crate::Home;
 

@@ -10,10 +10,11 @@ mod sweep;
 
 use std::path::Path;
 
+use recall_config::{Config, Locations};
 use recall_ingest::{Report, Sweep, find::Search, read::content};
 use recall_model::{Agent, Filter, Match, Segment, TurnSummary};
 use recall_store::{
-    Config, Locations, Page, Store, Verbatim,
+    Page, Store, Verbatim,
     spool::{Caught, Spool},
 };
 use session::Session;

@@ -4,8 +4,9 @@
 use std::{fs, path::PathBuf, sync::LazyLock};
 
 use proptest::prelude::*;
+use recall_config::dates;
 use recall_model::{Filter, SessionSummary, TurnSummary};
-use recall_store::{Page, dates};
+use recall_store::Page;
 
 use crate::{Home, block_on, seeded, session::append};
 

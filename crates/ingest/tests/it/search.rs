@@ -1,6 +1,7 @@
 use proptest::prelude::*;
+use recall_config::Config;
 use recall_ingest::find::Search;
-use recall_store::{Config, Page};
+use recall_store::Page;
 use serde_json::json;
 
 use crate::{Home, block_on, seeded};

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use recall_store::dates;
+use recall_config::dates;
 use serde_json::{Value, json};
 
 pub struct Session {

@@ -1,7 +1,7 @@
 use std::{fs, time::Instant};
 
+use recall_config::Config;
 use recall_ingest::{Sweep, verify};
-use recall_store::Config;
 use serde_json::json;
 
 use crate::{Home, session::append};

@@ -7,11 +7,13 @@ mod renames;
 use std::{cmp::Reverse, collections::HashSet, path::Path, process::Command};
 
 use futures::{StreamExt, TryStreamExt, stream};
-pub use line::Confidence;
-pub use place::{Place, full_path};
+use recall_config::Config;
 use recall_ingest::{find::Search, read::content};
 use recall_model::{FileEdit, Filter, Match, Part, Segment, TurnSummary};
-use recall_store::{Config, Error, History, Page, Result};
+use recall_store::{Error, History, Page, Result};
+
+pub use line::Confidence;
+pub use place::{Place, full_path};
 
 const TURNS_AT_ONCE: usize = 4;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -118,7 +120,7 @@ async fn writing(store: &History, place: &Place, number: usize) -> Result<Vec<Bl
         ));
     }
     // Redacted like the edits, or a line with a secret would match none.
-    let text = store.shown(recall_store::private::read_text(&place.path)?);
+    let text = store.shown(recall_config::private::read_text(&place.path)?);
     let line = line::Sought::new(&text, number).ok_or_else(|| {
         Error::refused(
             format!("{} has no line {number}", place.path.display()),

@@ -5,9 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_config::Folder;
 use recall_model::{TurnSummary, text::file_name};
 use recall_store::{
-    Folder, History, Result,
+    History, Result,
     repository::{checkout_of, project_of},
 };
 

@@ -12,12 +12,10 @@ use std::{
 };
 
 use pattern::Pattern;
+use recall_config::{Config, Folder, Locations, private};
 use recall_model::text::file_name;
 
-use crate::{
-    Config, Folder, Locations, private,
-    repository::{checkout_of, worktrees_of},
-};
+use crate::repository::{checkout_of, worktrees_of};
 
 /// The last good exclusions, in the data folder.
 pub const EXCLUSIONS_FILE: &str = "exclusions.json";

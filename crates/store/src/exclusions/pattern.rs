@@ -1,9 +1,8 @@
 //! One excluded folder, or with `*` and `?`, several.
 
 use globset::{GlobBuilder, GlobMatcher};
+use recall_config::Folder;
 use recall_model::text::dashed;
-
-use crate::Folder;
 
 #[derive(Debug)]
 pub struct Pattern {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Folder, Locations};
+use recall_config::{Folder, Locations};
 
 /// Their values are known to be something else.
 const OTHER_KEYS: [&str; 6] = ["path", "glob", "agent", "tag", "language", "port"];

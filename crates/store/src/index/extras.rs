@@ -3,11 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use recall_model::{Segment, SegmentKind};
+use recall_model::{Segment, SegmentKind, stable_number};
 use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
-    rows::number,
     text::{ResponseText, Searchable, decompress},
     write,
 };
@@ -58,8 +57,12 @@ fn extras(row: &SqliteRow) -> Result<Extras> {
     let note: &str = row.try_get("note")?;
     let kept_response: Option<i64> = row.try_get("kept_response")?;
     let is_plain = subagents == "[]" && edits == "{}" && note.is_empty() && kept_response.is_none();
-    let digest =
-        number(&[subagents.as_bytes(), edits.as_bytes(), note.as_bytes(), &kept_response.unwrap_or(0).to_le_bytes()]);
+    let digest = stable_number(&[
+        subagents.as_bytes(),
+        edits.as_bytes(),
+        note.as_bytes(),
+        &kept_response.unwrap_or(0).to_le_bytes(),
+    ]);
     Ok(Extras {
         slot: row.try_get("slot")?,
         key: row.try_get("key")?,

@@ -16,17 +16,19 @@ mod write;
 
 use std::sync::Arc;
 
+use recall_config::{DataFolder, private};
+use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
+use tokio::sync::Mutex;
+
+use crate::{Result, sql};
+
 pub use remnants::RESCUED;
 pub use remnants::Remnant;
 pub(crate) use rows::session_number;
 pub use rows::{FileRow, FileState, ResponseRow, Sighting, Source, TranscriptRow, TurnRow};
 pub use settle::{SessionState, Settled, Settlement, TranscriptState, TurnState, TurnUpdate};
-use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
 pub use text::ResponseText;
-use tokio::sync::Mutex;
 pub use write::Batch;
-
-use crate::{DataFolder, Result, private, sql};
 
 /// Raise this when the schema, the tokens or the parsers change: the index is then built again.
 const VERSION: u32 = 5;

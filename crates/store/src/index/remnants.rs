@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, ops::Range, path::PathBuf};
 
+use recall_archive::FileKey;
 use recall_model::{Segment, SegmentKind, TurnId, notice};
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{Index, ResponseText, Source};
 use crate::{
     Result,
-    archive::FileKey,
     library::{Fact, PromptRow},
     sql,
 };

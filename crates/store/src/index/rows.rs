@@ -2,29 +2,15 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use recall_model::{Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId, Usage, Work};
+use recall_archive::FileKey;
+use recall_model::{Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId, Usage, Work, stable_number};
 
 use super::text::{ResponseText, Searchable};
-use crate::{archive::FileKey, search::Tokenizer};
+use crate::search::Tokenizer;
 
 /// A session's row.
 pub(crate) fn session_number(session: &SessionKey) -> i64 {
-    number(&[session.agent.key().as_bytes(), session.session_id.as_bytes()])
-}
-
-impl FileKey {
-    pub fn id(&self) -> i64 {
-        number(&[self.as_str().as_bytes()])
-    }
-}
-
-/// A stable 63-bit hash.
-pub(crate) fn number(parts: &[&[u8]]) -> i64 {
-    let mut hasher = blake3::Hasher::new();
-    for part in parts {
-        hasher.update(&part.len().to_le_bytes()).update(part);
-    }
-    hasher.finalize().as_bytes()[..8].iter().fold(0, |number: i64, byte| number << 8 | i64::from(*byte)) & i64::MAX
+    stable_number(&[session.agent.key().as_bytes(), session.session_id.as_bytes()])
 }
 
 /// What a file was like when it was last indexed.
@@ -134,8 +120,8 @@ impl ResponseRow {
     pub fn all(owner: &str, usage: Vec<Usage>) -> Vec<Self> {
         let row = |(position, usage): (usize, Usage)| {
             let id = match usage.response_id.as_bytes() {
-                [] => number(&[owner.as_bytes(), &position.to_le_bytes()]),
-                id => number(&[id]),
+                [] => stable_number(&[owner.as_bytes(), &position.to_le_bytes()]),
+                id => stable_number(&[id]),
             };
             Self { id, usage }
         };
@@ -207,7 +193,7 @@ impl TurnRow {
         let facts = (at, prompt_id, cwd, self.segment_count, &self.branch, &self.model, self.tokens, &self.subagents);
         let rest = crate::sql::json(&(place, facts, &self.changed_files, &self.work, self.generation, &self.visited));
         let bodies: String = Segment::walk(segments).flat_map(|segment| [&segment.body, "\0"]).collect();
-        number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])
+        stable_number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])
     }
 
     pub fn with_text(self, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use recall_archive::FileKey;
 use recall_model::{MINUTE, Millis, Prompt, SessionKey, TurnId};
 use serde::Serialize;
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
@@ -10,7 +11,6 @@ use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 use super::{Index, Sighting, Source, TurnRow, extras, session_number, write};
 use crate::{
     Result,
-    archive::FileKey,
     library::{HOOK, Mark, PROMPTS, Position, Rows},
     search::Tokenizer,
     sql,

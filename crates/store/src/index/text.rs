@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use recall_model::stable_number;
 use serde::{Deserialize, Serialize};
 
-use super::rows::number;
 use crate::{search::Tokenizer, sql};
 
 /// UTF-8 never holds this byte.
@@ -27,7 +27,7 @@ pub struct ResponseText {
 struct Passage(u32, usize, usize);
 
 fn key_hash(key: &str) -> u32 {
-    number(&[key.as_bytes()]) as u32
+    stable_number(&[key.as_bytes()]) as u32
 }
 
 impl ResponseText {

@@ -29,7 +29,7 @@ impl Batch {
 }
 
 impl Index {
-    /// By [`crate::archive::FileKey::id`].
+    /// By [`recall_archive::FileKey::id`].
     pub async fn file_states(&self) -> Result<HashMap<i64, FileState>> {
         // As one value, because every command that reads waits for this.
         let states =

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use recall_archive::Rule;
+use recall_config::private;
 use recall_model::{Agent, Millis, SessionKey};
 use recall_secrets::Masker;
 use sqlx::{Connection, SqliteConnection};
@@ -11,7 +13,7 @@ use super::{
     exchange::{self, Position, Rows},
     mark::renew_identity,
 };
-use crate::{Error, Result, Rule, private, sql};
+use crate::{Error, Result, sql};
 
 /// Holds the identity that the library was given when it was last erased.
 const ERASED: &str = "library-erased";

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use recall_archive::{Clock, Rule};
 use recall_model::{Agent, Millis, Note, SessionKey, TurnId};
 use recall_secrets::{Masker, Shape};
 use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
 use super::{Kind, Library};
-use crate::{Clock, Result, Rule, sql};
+use crate::{Result, sql};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChangeRow {
@@ -117,7 +118,7 @@ impl ChangeRow {
             None => false,
         };
         // Any other subject is an id, and a mask would cut the change off from it.
-        let has_masked_subject = crate::Folder::is_path(&self.subject) && masker.mask_text(&mut self.subject);
+        let has_masked_subject = recall_config::Folder::is_path(&self.subject) && masker.mask_text(&mut self.subject);
         let has_masked_tag = self.kind == Kind::Tag.key() && masker.mask_text(&mut self.name);
         has_masked_value || has_masked_subject || has_masked_tag
     }

@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 
+use recall_config::dates;
 use recall_model::{Document, Millis, Note};
 
 use super::Library;
-use crate::{Result, dates, sql};
+use crate::{Result, sql};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

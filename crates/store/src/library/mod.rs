@@ -14,6 +14,14 @@ use std::{
     time::Duration,
 };
 
+use recall_config::DataFolder;
+use sqlx::{
+    SqlitePool,
+    sqlite::{SqliteConnectOptions, SqliteSynchronous},
+};
+
+use crate::{Error, Result, sql};
+
 pub(crate) use exchange::PROMPTS;
 pub use exchange::{ChangeRow, Position, PromptRow, Rows};
 pub use facts::{Fact, Kind};
@@ -21,12 +29,6 @@ pub use mark::Mark;
 pub use recalls::{Digest, Recall, RecallKind};
 pub use recovery::Recovery;
 pub use snapshot::{Occasion, Snapshot, SnapshotFile};
-use sqlx::{
-    SqlitePool,
-    sqlite::{SqliteConnectOptions, SqliteSynchronous},
-};
-
-use crate::{DataFolder, Error, Result, sql};
 
 /// A released migration is never edited. Each ends by setting `user_version` to its number.
 const MIGRATIONS: &[(&str, &str)] = &[

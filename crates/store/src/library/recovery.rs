@@ -5,10 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_config::{DataFolder, dates, durable, private};
 use sqlx::{Connection, SqliteConnection};
 
 use super::{Fact, Kind, Library, MIGRATIONS, Position, Rows, SnapshotFile, VERSION};
-use crate::{DataFolder, Error, Result, dates, durable, index::Index, private, sql};
+use crate::{Error, Result, index::Index, sql};
 
 /// Each copies a run of rows from a table of the database attached as `rest`, if the snapshot lacks them.
 const SALVAGE: [(&str, &str); 4] = [

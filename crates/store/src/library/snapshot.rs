@@ -6,10 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_config::{DataFolder, dates, durable, private};
 use recall_model::{DAY, Millis};
 
 use super::Library;
-use crate::{DataFolder, Result, dates, durable, private};
+use crate::Result;
 
 const TIME: &str = "%Y%m%dT%H%M%S%.3fZ";
 

@@ -66,7 +66,7 @@ impl Store {
     }
 
     /// Gives the session of a transcript one more project name to be found by.
-    pub async fn label(&self, transcript: &crate::archive::FileKey, name: &str) -> Result<()> {
+    pub async fn label(&self, transcript: &recall_archive::FileKey, name: &str) -> Result<()> {
         if name.chars().nth(MAX_LABEL_CHARS).is_some() {
             let hint = format!("Use {MAX_LABEL_CHARS} characters at most. The transcript was imported without it.");
             return Err(Error::refused("that is too long for a project's name", hint));

@@ -1,5 +1,6 @@
 //! Sessions, projects and tags, with their counts.
 
+use recall_config::Folder;
 use recall_model::{Filter, ProjectCount, SessionKey, SessionSummary, TagCount};
 use sqlx::{AssertSqlSafe, Row, sqlite::SqliteRow};
 
@@ -10,7 +11,7 @@ use super::{
     withdrawn,
 };
 use crate::{
-    Error, Folder, History, Result, Store,
+    Error, History, Result, Store,
     index::session_number,
     library::Kind,
     sql::{self, Sql},

@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use recall_config::Folder;
 use recall_model::text::{dashed, file_name};
 use serde::Deserialize;
 use sqlx::SqliteConnection;
 use unicode_normalization::UnicodeNormalization;
 
 use super::fragments::{alias_of, merged};
-use crate::{Error, Folder, History, Result, repository::project_of, sql};
+use crate::{Error, History, Result, repository::project_of, sql};
 
 /// Where the turns are that `-p` chose.
 #[derive(Clone, Debug, Default)]
@@ -119,7 +120,8 @@ impl History {
 
     /// A folder as a person typed it.
     pub fn folder_at(&self, typed: &str) -> Result<Folder> {
-        let is_foreign = crate::Platform::HERE != crate::Platform::Windows && typed.as_bytes().get(1) == Some(&b':');
+        let is_foreign =
+            recall_config::Platform::HERE != recall_config::Platform::Windows && typed.as_bytes().get(1) == Some(&b':');
         if is_foreign {
             return Ok(Folder::named(typed));
         }

@@ -144,7 +144,7 @@ fn push_work(sql: &mut Sql, filter: &Filter) {
             WHERE EXISTS (SELECT 1 FROM (SELECT value AS spelling FROM json_each(",
         );
         // A tool writes a path in whichever Unicode form it was given.
-        let composed = crate::folder::composed(part);
+        let composed = recall_config::composed(part);
         let spellings = [composed.nfd().collect(), composed];
         sql.push_bind(crate::sql::json(&spellings))
             .push(")) WHERE instr(lower(replace(value, '\\', '/')), lower(spelling))))");

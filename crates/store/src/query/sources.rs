@@ -5,6 +5,7 @@ use std::{
     ops::Range,
 };
 
+use recall_archive::FileKey;
 use recall_model::{Filter, Segment, SessionKey, TurnId};
 use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
 
@@ -16,7 +17,6 @@ use super::{
 };
 use crate::{
     History, Result, Store, Veil, Verbatim,
-    archive::FileKey,
     index::{ResponseText, session_number},
     library::Fact,
     sql::{self, Sql},

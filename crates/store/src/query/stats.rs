@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 
+use recall_archive::FileKey;
 use recall_model::{Account, Agent, Filter, Millis};
 use serde::Serialize;
 
-use crate::{History, Result, Store, archive::FileKey, sql};
+use crate::{History, Result, Store, sql};
 
 /// An account of the whole history.
 #[derive(Clone, Debug, Default, Serialize)]

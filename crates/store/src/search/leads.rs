@@ -1,11 +1,12 @@
 //! What the history holds on a prompt. Whether any of it is worth an agent's attention is decided elsewhere.
 
+use recall_config::dates;
 use recall_model::{Document, Filter, SessionKey, TurnSummary};
 use sqlx::Connection;
 
 use super::{DocumentFilter, Matcher, Query, WINDOW, expression, partial, rank};
 use crate::{
-    Page, Redacted, Response, Result, dates,
+    Page, Redacted, Response, Result,
     query::{Selection, responses},
     sql::{Sql, push_among},
 };

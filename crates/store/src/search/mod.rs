@@ -13,21 +13,23 @@ mod tokens;
 
 use std::collections::HashSet;
 
+use rank::Candidate;
+use recall_config::dates;
+use recall_model::{Hit, Match, Part, TurnSummary};
+use sqlx::SqliteConnection;
+use time_limit::TimeLimit;
+
+use crate::{
+    Error, History, Page, Response, Result,
+    query::responses,
+    sql::{self, Sql},
+};
+
 pub use documents::DocumentFilter;
 pub use excerpt::{Mark, Matcher, excerpt};
 pub use leads::{LeadQuery, Leads};
 pub use query::{MAX_QUERY_CHARS, Query};
-use rank::Candidate;
-use recall_model::{Hit, Match, Part, TurnSummary};
-use sqlx::SqliteConnection;
-use time_limit::TimeLimit;
 pub use tokens::{Tokenizer, count_words};
-
-use crate::{
-    Error, History, Page, Response, Result, dates,
-    query::responses,
-    sql::{self, Sql},
-};
 
 /// All matches are scored, and each run of this many, best run first, is then ranked by its surroundings.
 const WINDOW: usize = 1000;

@@ -1,9 +1,9 @@
 //! A month that a question names, as in "what did we change in March". It favours turns from then.
 
+use recall_config::dates;
 use recall_model::{DAY, Millis};
 
 use super::query::{Query, Term};
-use crate::dates;
 
 const NAMES: [&str; 12] = [
     "january",

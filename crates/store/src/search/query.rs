@@ -2,10 +2,11 @@
 
 use std::{iter::Peekable, vec::IntoIter};
 
+use recall_config::dates;
 use recall_model::{Filter, Part};
 
 use super::tokens::{self, Shape};
-use crate::{Error, Result, dates};
+use crate::{Error, Result};
 
 pub const MAX_QUERY_CHARS: usize = 2000;
 const MAX_NESTING: usize = 12;

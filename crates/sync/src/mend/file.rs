@@ -6,11 +6,9 @@ use std::{
     sync::Arc,
 };
 
+use recall_archive::{Archive, FileKey, pack};
 use recall_ingest::{Outgoing, Sieve};
-use recall_store::{
-    Result,
-    archive::{Archive, FileKey, pack},
-};
+use recall_store::Result;
 
 use crate::{
     blocking,

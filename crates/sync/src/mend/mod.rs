@@ -10,15 +10,17 @@ use std::{
 };
 
 use file::FileMend;
-pub use file::may_mask;
 use futures::{StreamExt, TryStreamExt, stream};
+use recall_archive::Rule;
 use recall_ingest::Sieve;
-use recall_store::{Result, Rule};
+use recall_store::Result;
 
 use crate::{
     AT_ONCE, Run,
     log::{Chunk, data_path},
 };
+
+pub use file::may_mask;
 
 impl Run<'_> {
     /// After a new `forget` that is every object. Otherwise it is those that have changed in the store.

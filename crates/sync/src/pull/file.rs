@@ -6,12 +6,10 @@ use std::{
     sync::Arc,
 };
 
+use recall_archive::{Archive, FileKey, pack, unpack};
+use recall_config::private::if_present;
 use recall_ingest::Sieve;
-use recall_store::{
-    Result,
-    archive::{Archive, FileKey, pack, unpack},
-    private::if_present,
-};
+use recall_store::Result;
 
 use crate::{
     Report, blocking,

@@ -11,8 +11,9 @@ use std::{
 
 use file::FilePull;
 use futures::{StreamExt, TryStreamExt, stream};
+use recall_archive::{FileKey, Rule};
 use recall_ingest::Sieve;
-use recall_store::{Result, Rule, archive::FileKey};
+use recall_store::Result;
 
 use crate::{AT_ONCE, Run, log::Chunk, survey::Survey};
 

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use futures::future::try_join_all;
+use recall_archive::Rule;
 use recall_ingest::Sieve;
 use recall_store::{
-    Result, Rule,
+    Result,
     library::{Position, Rows},
 };
 

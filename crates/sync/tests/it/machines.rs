@@ -1,9 +1,10 @@
 use std::fs;
 
 use proptest::prelude::*;
+use recall_config::Config;
 use recall_model::Filter;
 use recall_store::{
-    Config, Page,
+    Page,
     library::{ChangeRow, Occasion, Rows},
 };
 use recall_sync::{Joining, Membership, Status};

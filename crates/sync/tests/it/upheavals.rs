@@ -3,7 +3,8 @@
 use std::{fs, panic::AssertUnwindSafe};
 
 use futures::FutureExt;
-use recall_store::{Config, Locations, Store};
+use recall_config::{Config, Locations};
+use recall_store::Store;
 use recall_sync::{Exchange, Joining, Progress};
 
 use crate::world::{Machine, PASSPHRASE, Shared};

@@ -7,12 +7,13 @@ use std::{
     time::SystemTime,
 };
 
+use recall_config::{Config, Locations};
 use recall_ingest::{
     Sweep,
     forget::{Doomed, Erasure},
 };
 use recall_model::{Filter, TurnSummary};
-use recall_store::{Config, Locations, Page, Store};
+use recall_store::{Page, Store};
 use recall_sync::{Exchange, Joining, Report};
 use tempfile::TempDir;
 
@@ -152,7 +153,7 @@ impl Machine {
         let library = store.folder().library();
         store.close().await;
         for side_file in ["db-wal", "db-shm"] {
-            recall_store::private::remove(&library.with_extension(side_file)).unwrap();
+            recall_config::private::remove(&library.with_extension(side_file)).unwrap();
         }
         fs::copy(home.path().join("library-copy.db"), library).unwrap();
         Self { store: Store::open(Locations::under(home.path())).await.unwrap(), home }

@@ -2,9 +2,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use recall_config::dates;
 use recall_memory::audit::{Audit, Injected, audit};
 use recall_model::{DAY, text::grouped};
-use recall_store::{dates, library::Recall};
+use recall_store::library::Recall;
 use serde_json::{Value, json};
 
 use super::list::Limit;

@@ -2,8 +2,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use recall_config::Folder;
 use recall_model::{ProjectCount, TurnId};
-use recall_store::{Error, Folder, History, repository::project_of};
+use recall_store::{Error, History, repository::project_of};
 
 use crate::{
     cli::{

@@ -2,10 +2,11 @@ use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use recall_config::{Config, DocsSource, dates};
 use recall_ingest::documents::{self, Refreshed};
 use recall_model::{Document, Match};
 use recall_store::{
-    Config, DocsSource, Error, History, dates,
+    Error, History,
     library::{Fact, Kind, RecallKind},
     search::DocumentFilter,
 };

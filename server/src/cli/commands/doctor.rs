@@ -1,13 +1,15 @@
 use std::{collections::HashSet, process::ExitCode};
 
 use anyhow::Result;
+use recall_archive::FileKey;
+use recall_config::Config;
 use recall_hooks::{
     health::{self, Problem},
     install::Installed,
 };
 use recall_ingest::{SourceFile, damage, roots::roots};
 use recall_model::text::grouped;
-use recall_store::{Config, Stats, Store, archive::FileKey};
+use recall_store::{Stats, Store};
 use serde::Serialize;
 use serde_json::json;
 

@@ -2,8 +2,10 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
+use recall_archive::Reach;
+use recall_config::Config;
 use recall_ingest::forget::{Doomed, Erasure};
-use recall_store::{Config, Error, Exclusions, Reach, Store};
+use recall_store::{Error, Exclusions, Store};
 use serde_json::json;
 
 use crate::cli::{
@@ -24,7 +26,7 @@ impl Exclude {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let locations = &context.locations;
         let folder = PathBuf::from(
-            recall_store::Folder::named(&std::path::absolute(locations.expand(&self.folder))?.to_string_lossy())
+            recall_config::Folder::named(&std::path::absolute(locations.expand(&self.folder))?.to_string_lossy())
                 .shown(),
         );
         let name = locations.abbreviate(&folder);

@@ -2,9 +2,10 @@ use std::{io::BufWriter, num::NonZeroUsize, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
+use recall_config::private;
 use recall_ingest::find::Search;
 use recall_model::Filter;
-use recall_store::{Error, Page, private};
+use recall_store::{Error, Page};
 
 use crate::{
     cli::{Context, filter::FilterArgs, ui},

@@ -2,12 +2,14 @@ use std::{collections::BTreeSet, path::Path, process::ExitCode};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use recall_archive::{Reach, Rule};
+use recall_config::own_secrets;
 use recall_ingest::{
     find::credentials,
     forget::{Doomed, Erasure, foreign_databases, originals},
 };
 use recall_model::{Filter, text::one_line};
-use recall_store::{Error, Exclusions, Reach, Rule, Store, own_secrets};
+use recall_store::{Error, Exclusions, Store};
 use serde_json::json;
 
 use crate::cli::{

@@ -2,13 +2,13 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-
+use recall_config::{Config, Source};
 use recall_ingest::{
     Report, SourceFile, Sweep, open_or_archive,
     roots::{Root, roots},
 };
 use recall_model::{Agent, Filter, text::size};
-use recall_store::{Config, Error, Source, Store};
+use recall_store::{Error, Store};
 
 use crate::cli::{
     Context,

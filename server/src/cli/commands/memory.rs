@@ -2,9 +2,9 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
+use recall_config::dates;
 use recall_memory::Scope;
 use recall_model::Note;
-use recall_store::dates;
 use serde_json::json;
 
 use crate::{

@@ -5,9 +5,10 @@ use std::{
 
 use anyhow::Result;
 use clap::Args;
+use recall_config::Platform;
 use recall_hooks::install::shell;
 use recall_ingest::{Profile, Restoration};
-use recall_store::{Error, Platform};
+use recall_store::Error;
 use serde_json::json;
 
 use crate::cli::{Context, ui};

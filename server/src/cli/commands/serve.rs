@@ -2,8 +2,9 @@ use std::{io::ErrorKind, net::Ipv4Addr, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
+use recall_config::{Config, DataFolder, Locations};
 use recall_ingest::open_or_archive;
-use recall_store::{Config, DataFolder, Error, Locations};
+use recall_store::Error;
 use tokio::net::TcpListener;
 
 use crate::{

@@ -1,8 +1,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use recall_config::dates::rfc3339;
 use recall_model::text::{grouped, size};
-use recall_store::{Stats, dates::rfc3339};
+use recall_store::Stats;
 
 use crate::cli::{
     Context,

@@ -3,9 +3,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
+use recall_config::{Config, dates};
 use recall_model::text::size;
 use recall_store::{
-    Config, Error, Store, dates,
+    Error, Store,
     library::{Fact, Kind},
 };
 use recall_sync::{Exchange, Joining, Membership, Progress, Status};

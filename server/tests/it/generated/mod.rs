@@ -70,7 +70,7 @@ impl Turn {
     }
 
     fn time(&self, seconds: i64) -> String {
-        recall_store::dates::rfc3339(self.at + 1000 * seconds)
+        recall_config::dates::rfc3339(self.at + 1000 * seconds)
     }
 
     fn id(&self, part: &str) -> String {

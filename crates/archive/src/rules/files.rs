@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, io, path::PathBuf};
 
+use recall_config::{DataFolder, private};
 use recall_secrets::{Fingerprint, SlowPrint};
 
 use super::Rule;
-use crate::{DataFolder, private};
 
 const UNFINISHED: &str = "unfinished";
 

@@ -10,6 +10,8 @@ use recall_model::Agent;
 use crate::{DataFolder, Error, Platform, Result};
 
 const PI_SESSIONS: &str = "PI_CODING_AGENT_SESSION_DIR";
+/// Names the data folder on a command line, since neither a service nor every shell passes a variable on.
+pub const HOME_FLAG: &str = "--recall-home";
 /// How the labels of Recall's launchd jobs start.
 pub const LAUNCHD_LABEL: &str = "local.recall-";
 

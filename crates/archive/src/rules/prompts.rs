@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use recall_config::dates;
 use recall_model::{MINUTE, Millis, SessionKey, text::gist};
 use recall_secrets::Masker;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::dates;
 
 /// Enough to tell the prompts of one session apart, and too few to confirm a guess at one.
 const KEY_DIGITS: usize = 3;

@@ -5,11 +5,11 @@
 
 use std::io;
 
+use recall_config::private;
 use recall_secrets::{Fingerprint, Masker, SlowPrint};
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::private;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]

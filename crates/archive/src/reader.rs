@@ -5,12 +5,12 @@ use std::{
 };
 
 use fs_err::File;
+use recall_config::private::if_present;
 
 use super::{
     Archive, FileKey,
     member::{self, Member},
 };
-use crate::private::if_present;
 
 pub struct ArchivedFile {
     pub(super) file: File,

@@ -3,10 +3,8 @@
 use std::{fs, io::Read};
 
 use proptest::prelude::*;
-use recall_store::{
-    DataFolder,
-    archive::{Archive, FileKey, Kept},
-};
+use recall_archive::{Archive, FileKey, Kept};
+use recall_config::DataFolder;
 
 struct Scratch {
     archive: Archive,

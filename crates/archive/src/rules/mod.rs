@@ -167,5 +167,5 @@ fn merge_times(all: &mut BTreeMap<String, Millis>, more: BTreeMap<String, Millis
 }
 
 fn folder_hash(path: &str) -> String {
-    blake3::hash(crate::Folder::named(path).shown().as_bytes()).to_hex()[..16].to_owned()
+    blake3::hash(recall_config::Folder::named(path).shown().as_bytes()).to_hex()[..16].to_owned()
 }

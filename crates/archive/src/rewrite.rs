@@ -5,8 +5,9 @@ use std::{
     ops::Range,
 };
 
+use recall_config::{durable, private};
+
 use super::{Archive, ArchivedFile, FileKey, member};
-use crate::{durable, private};
 
 impl Archive {
     /// Replaces a file's content all at once. `content` is called with the file locked, and `None` leaves it alone.

@@ -6,6 +6,7 @@
 mod member;
 mod reader;
 mod rewrite;
+mod rules;
 mod writer;
 
 use std::{
@@ -13,12 +14,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use reader::{ArchivedFile, Reader};
+use recall_config::{DataFolder, Lock, durable, private};
 use recall_model::Agent;
-pub use rewrite::{pack, unpack};
-pub use writer::{KeepError, Kept};
 
-use crate::{DataFolder, Lock, durable, private};
+pub use reader::{ArchivedFile, Reader};
+pub use rewrite::{pack, unpack};
+pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
+pub use writer::{KeepError, Kept};
 
 /// The root for files that came from outside any agent's folder: `imported/<agent>/<path>`.
 pub const IMPORTED: &str = "imported";
@@ -136,7 +138,8 @@ impl Archive {
 }
 
 impl FileKey {
-    pub(crate) fn stored(key: String) -> Self {
+    /// A key that was made earlier and kept as text.
+    pub fn stored(key: String) -> Self {
         Self(key)
     }
 
@@ -155,6 +158,11 @@ impl FileKey {
 
     fn at_generation(&self, generation: u32) -> Self {
         Self(format!("{}.{generation}", self.0))
+    }
+
+    /// Its row in the index.
+    pub fn id(&self) -> i64 {
+        recall_model::stable_number(&[self.0.as_bytes()])
     }
 
     pub fn as_str(&self) -> &str {

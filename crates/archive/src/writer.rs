@@ -3,8 +3,9 @@ use std::{
     path::Path,
 };
 
+use recall_config::{durable, private};
+
 use super::{Archive, ArchivedFile, FileKey, member, reader::Damage};
-use crate::{durable, private};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Kept {
@@ -27,12 +28,6 @@ pub enum KeepError {
 impl From<io::Error> for KeepError {
     fn from(error: io::Error) -> Self {
         Self::Archive(error)
-    }
-}
-
-impl From<KeepError> for crate::Error {
-    fn from((KeepError::Source(error) | KeepError::Archive(error)): KeepError) -> Self {
-        error.into()
     }
 }
 

@@ -112,7 +112,7 @@ impl Config {
         Self::parse(&read(locations)?, locations)
     }
 
-    /// For what must go on despite a typo. Exclusions hold all the same: see [`crate::Exclusions`].
+    /// For what must go on despite a typo. Exclusions hold all the same.
     pub fn load_leniently(locations: &Locations) -> Self {
         Self::load(locations).unwrap_or_default()
     }
@@ -196,5 +196,5 @@ fn read(locations: &Locations) -> Result<String> {
 }
 
 fn refusal(locations: &Locations, cause: impl ToString) -> Error {
-    Error::Config { path: locations.data.config(), cause: cause.to_string().trim_end().to_owned() }
+    Error::Settings { path: locations.data.config(), cause: cause.to_string().trim_end().to_owned() }
 }

@@ -80,7 +80,7 @@ fn has_drive(path: &str) -> bool {
 }
 
 /// A path, or part of one, in NFC and with `/` between its parts.
-pub(crate) fn composed(path: &str) -> String {
+pub fn composed(path: &str) -> String {
     path.replace('\\', "/").nfc().collect()
 }
 
