@@ -9,6 +9,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use rayon::prelude::*;
 use recall_archive::{Archive, FileKey, Rule};
 use recall_config::{Config, DataFolder, private};
 use recall_model::TurnId;
@@ -16,8 +17,9 @@ use recall_store::{
     Result, Store,
     library::{Kind, Rows},
 };
+use tokio::task::spawn_blocking;
 
-use crate::{Problem, Report, Sieve, SourceFile, parallel, roots::roots};
+use crate::{Problem, Report, Sieve, SourceFile, roots::roots};
 
 /// The keys of the files that were last found damaged. Its time says when that was.
 const FOUND: &str = "damaged-files.json";
@@ -77,12 +79,13 @@ pub async fn find(store: &Store, scope: Scope) -> Result<Vec<DamagedFile>> {
                 || found_before.iter().any(|found| found == key.as_str())
         };
         let suspects: Vec<_> = files.into_iter().filter(|(key, _)| is_suspect(key)).collect();
-        let checked = parallel::map(&suspects, |(key, length)| check(&archive, key, *length, &indexed));
+        let checked: Vec<_> =
+            suspects.par_iter().map(|(key, length)| check(&archive, key, *length, &indexed)).collect();
         let mut damaged: Vec<_> = checked.into_iter().filter_map(io::Result::transpose).collect::<io::Result<_>>()?;
         damaged.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(damaged)
     };
-    Ok(parallel::blocking(look).await??)
+    Ok(spawn_blocking(look).await??)
 }
 
 fn check(
@@ -174,7 +177,7 @@ async fn mend(
         damaged.into_iter().map(|file| (mend_one(&file), file)).collect::<Vec<_>>()
     };
     let mut left = Vec::new();
-    for (source, file) in parallel::blocking(mend_all).await? {
+    for (source, file) in spawn_blocking(mend_all).await? {
         match source {
             Some(source) => {
                 report.problems.push(Problem::new(&source, "its archived copy was damaged, and has been mended"))

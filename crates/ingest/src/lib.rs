@@ -9,7 +9,7 @@ pub mod find;
 pub mod forget;
 pub mod older;
 mod outgoing;
-mod parallel;
+
 pub mod read;
 mod restore;
 pub mod roots;

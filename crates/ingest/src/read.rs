@@ -11,6 +11,7 @@ use recall_archive::{Archive, FileKey, Reader};
 use recall_config::private::if_present;
 use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
 use recall_store::{History, Result, TurnSource, Veil, index::RESCUED, library::Fact};
+use tokio::task::spawn_blocking;
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
 const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";
@@ -112,7 +113,7 @@ impl<'a> Contents<'a> {
             let content = from_archive(&archive, &turn, open.as_mut().map(|(_, reader)| reader))?;
             io::Result::Ok((content, open))
         };
-        let (content, open) = crate::parallel::blocking(read).await??;
+        let (content, open) = spawn_blocking(read).await??;
         self.open = open;
         complete(self.history, source, content).await
     }

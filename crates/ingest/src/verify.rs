@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use recall_archive::{Archive, FileKey, Rule};
 use recall_config::Locations;
 use recall_store::{Error, Result, Store};
 use serde::Serialize;
+use tokio::task::spawn_blocking;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Verification {
@@ -41,8 +43,8 @@ pub async fn verify(locations: &Locations) -> Result<Verification> {
         damage.push(Damage { path, message: error.to_string(), fix });
     }
     let files = Vec::from_iter(files);
-    let checked = crate::parallel::blocking(move || {
-        crate::parallel::map(&files, |(key, indexed)| check(&archive, key, *indexed))
+    let checked = spawn_blocking(move || {
+        files.par_iter().map(|(key, indexed)| check(&archive, key, *indexed)).collect::<Vec<_>>()
     })
     .await?;
     let (files, bytes) = (checked.len(), checked.iter().map(|(length, _)| length).sum());

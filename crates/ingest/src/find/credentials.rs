@@ -5,13 +5,15 @@ use std::{
     io::{self, BufRead, Read},
 };
 
+use rayon::prelude::*;
 use recall_agents::{Json, MAX_LINE_BYTES, records_on};
 use recall_archive::{Archive, FileKey};
 use recall_model::{Filter, TurnId, text::head};
 use recall_secrets::{find, names_a_secret};
 use recall_store::{Result, TurnSource, Verbatim, library::Position};
+use tokio::task::spawn_blocking;
 
-use crate::{forget::owner, parallel};
+use crate::forget::owner;
 
 #[derive(Clone, Debug)]
 pub struct Credential {
@@ -52,7 +54,8 @@ pub async fn credentials(history: &Verbatim, filter: &Filter) -> Result<Vec<Cred
     // Each with its turn's position in `turns`.
     let mut found: Vec<(Option<usize>, Finding)> = Vec::new();
     let archive = history.archive.clone();
-    let in_files = parallel::blocking(move || parallel::map(&files, |key| (key.clone(), in_file(&archive, key))));
+    let in_files =
+        spawn_blocking(move || files.par_iter().map(|key| (key.clone(), in_file(&archive, key))).collect::<Vec<_>>());
     for (key, findings) in in_files.await? {
         for (offset, finding) in findings? {
             let turn = places.turn_at(&key, offset);

@@ -6,10 +6,12 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+use rayon::prelude::*;
 use recall_archive::{Archive, FileKey, Reader};
 use recall_config::{Config, private::if_present};
 use recall_model::{Excerpt, Filter, Hit, Match, Part};
 use recall_store::{History, Result, TurnSource};
+use tokio::task::spawn_blocking;
 
 use super::pattern::{MAX_CLUE_BYTES, Pattern};
 use crate::{
@@ -37,7 +39,7 @@ pub async fn scan(
         wanted: wanted.saturating_add(1),
         found: Mutex::default(),
     };
-    let found = crate::parallel::blocking(move || {
+    let found = spawn_blocking(move || {
         scan.run()?;
         let found = scan.found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().take(scan.wanted);
         io::Result::Ok(found.map(|(position, best)| (scan.turns[position].id.clone(), best)).collect::<Vec<_>>())
@@ -70,7 +72,8 @@ impl Scan {
         let mut runs: Vec<&[usize]> = by_file.values().flat_map(|turns| turns.chunks(TURNS_PER_RUN)).collect();
         runs.sort_unstable();
         let search = |run: &&[usize]| if self.has_enough_before(run[0]) { Ok(()) } else { self.search(run) };
-        crate::parallel::map(&runs, search).into_iter().collect()
+        // The bridge hands them out in order, so the scan can stop once the newest turns have given enough.
+        runs.iter().par_bridge().try_for_each(search)
     }
 
     fn has_enough_before(&self, position: usize) -> bool {

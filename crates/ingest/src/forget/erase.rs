@@ -2,13 +2,15 @@
 
 use std::{io, path::Path};
 
+use rayon::prelude::*;
 use recall_archive::{Archive, FileKey, Rule};
 use recall_config::private;
 use recall_secrets::{Masker, Shape, keep_shape};
 use recall_store::{Result, Store};
+use tokio::task::spawn_blocking;
 
 use super::archived;
-use crate::{Problem, Sieve, parallel};
+use crate::{Problem, Sieve};
 
 /// Folders of small files that can quote a prompt or an error.
 const WORKING_FOLDERS: [&str; 4] = ["spool", "logs", "state", "backups/settings"];
@@ -17,7 +19,7 @@ const WORKING_FOLDERS: [&str; 4] = ["spool", "logs", "state", "backups/settings"
 pub async fn erase(store: &Store) -> Result<Vec<Problem>> {
     let (rule, folder) = (Rule::load(store.folder())?, store.folder());
     let (archive, sieve) = (store.archive.clone(), Sieve::of(rule.clone()));
-    let mut problems = parallel::blocking(move || erase_archive(&archive, &sieve)).await??;
+    let mut problems = spawn_blocking(move || erase_archive(&archive, &sieve)).await??;
     let mut unreadable = store.library.erase(&rule).await?;
 
     for path in files(&folder.join("archive")).chain(files(&folder.join("backups"))) {
@@ -65,8 +67,8 @@ fn erase_archive(archive: &Archive, sieve: &Sieve) -> io::Result<Vec<Problem>> {
         Ok(is_damaged.then(|| Problem::new(&archive.path(key), warning)))
     };
     // The hook may retire a file meanwhile, and what it archives has been sifted.
-    let outcomes =
-        parallel::map(&archive.files()?, |(key, _)| private::if_present(erase_file(key)).map(Option::flatten));
+    let outcomes: Vec<_> =
+        archive.files()?.par_iter().map(|(key, _)| private::if_present(erase_file(key)).map(Option::flatten)).collect();
     outcomes.into_iter().filter_map(Result::transpose).collect()
 }
 

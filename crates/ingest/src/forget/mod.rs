@@ -9,13 +9,15 @@ mod turns;
 
 use std::io::{self, BufReader};
 
+use rayon::prelude::*;
 use recall_agents::Role;
 use recall_archive::{Archive, FileKey, Reach, Rule};
 use recall_config::Config;
 use recall_secrets::MIN_FORGOTTEN_BYTES;
 use recall_store::{Error, Result, Store, Verbatim};
+use tokio::task::spawn_blocking;
 
-use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, parallel, sieve::Bytes, sources::role};
+use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, sieve::Bytes, sources::role};
 
 pub(crate) use erase::erase;
 pub use originals::{foreign_databases, originals};
@@ -45,10 +47,8 @@ impl Erasure {
         }
         let rule = Rule::of_text(text, &Rule::load(store.folder())?.masker())?;
         let (archive, sieve) = (store.archive.clone(), Sieve::of(rule.clone()));
-        let checked = parallel::blocking(move || {
-            parallel::map(&archive.files()?, |(key, _)| harm(&archive, &sieve, key))
-                .into_iter()
-                .collect::<io::Result<Vec<_>>>()
+        let checked = spawn_blocking(move || {
+            archive.files()?.par_iter().map(|(key, _)| harm(&archive, &sieve, key)).collect::<io::Result<Vec<_>>>()
         });
         let checked = checked.await??;
         if checked.contains(&Some(true)) {

@@ -5,13 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use rayon::prelude::*;
 use recall_archive::{ForgottenText, Rule};
 use recall_config::{Config, private};
 use recall_secrets::Masker;
 use recall_store::{Result, Store};
 
 use crate::{
-    Problem, Sieve, SourceFile, parallel,
+    Problem, Sieve, SourceFile,
     roots::roots,
     sieve::{Bytes, starts_with},
     sources::is_compressed,
@@ -29,7 +30,8 @@ pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) ->
         sifted => Ok(sifted.is_some()),
     };
     let mut holding = Vec::new();
-    for (path, outcome) in parallel::map(&files, |file| (file.path.clone(), visit(file))) {
+    let outcomes: Vec<_> = files.par_iter().map(|file| (file.path.clone(), visit(file))).collect();
+    for (path, outcome) in outcomes {
         match outcome {
             Ok(holds) => holding.extend(holds.then_some(path)),
             Err(cause) => problems.push(Problem::new(&path, format!("may still hold it: {cause}"))),

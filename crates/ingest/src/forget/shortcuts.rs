@@ -7,11 +7,12 @@ use std::{
     io::{self, BufRead, BufReader},
 };
 
+use rayon::prelude::*;
 use recall_archive::{Archive, Rule};
 use recall_config::{DataFolder, private};
 use recall_secrets::{ESCAPE_LEVELS, MASK, SlowPrint};
 
-use crate::{SourceFile, parallel};
+use crate::SourceFile;
 
 /// The slow prints that nobody has looked for yet.
 pub fn missing(rule: &Rule) -> Vec<SlowPrint> {
@@ -19,7 +20,7 @@ pub fn missing(rule: &Rule) -> Vec<SlowPrint> {
 }
 
 pub fn make(folder: &DataFolder, archive: &Archive, prints: &[SlowPrint], sources: &[SourceFile]) -> io::Result<()> {
-    let found = parallel::map(sources, |source| masked_words(archive, source).unwrap_or_default());
+    let found: Vec<_> = sources.par_iter().map(|source| masked_words(archive, source).unwrap_or_default()).collect();
     let candidates: BTreeSet<String> = found.into_iter().flatten().flat_map(spellings).collect();
     for print in prints {
         let mut fingerprints = Vec::new();

@@ -22,7 +22,7 @@ use recall_store::{
     Error, Result, Store,
     index::{Batch, Index},
 };
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, task::spawn_blocking};
 
 use crate::{
     Sieve, SourceFile,
@@ -117,7 +117,7 @@ impl Sweep<'_> {
         }
         let sources = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut Vec::new());
         let (folder, archive) = (store.folder().clone(), store.archive.clone());
-        Ok(crate::parallel::blocking(move || shortcuts::make(&folder, &archive, &prints, &sources)).await??)
+        Ok(spawn_blocking(move || shortcuts::make(&folder, &archive, &prints, &sources)).await??)
     }
 
     /// An index is the last record of a turn whose bytes are damaged, so none is given up before a look for damage.
@@ -265,7 +265,8 @@ impl Run<'_> {
     fn start_workers(&self, jobs: Vec<Job>) -> mpsc::Receiver<Message> {
         let (sender, messages) = mpsc::channel(96);
         // One more than there are cores, since each spends part of its time waiting for the disk.
-        let threads = (crate::parallel::cores().min(15) + 1).min(jobs.len());
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        let threads = (cores.min(15) + 1).min(jobs.len());
         let queue = Arc::new(Mutex::new(jobs.into_iter()));
         for _ in 0..threads {
             let mut worker = Worker::new(
