@@ -8,7 +8,7 @@ use std::{
 use recall_agents::{input_text, parse, parse_history, read_span};
 use recall_archive::Archive;
 use recall_config::DataFolder;
-use recall_ingest::find::Search;
+use recall_history::Search;
 use recall_model::Agent;
 use recall_store::search::excerpt;
 

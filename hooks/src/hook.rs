@@ -13,7 +13,8 @@ use std::{
 use anyhow::{Context, Result};
 use recall_archive::Archive;
 use recall_config::{Config, HOME_FLAG, Locations, Platform, dates, private};
-use recall_ingest::{Sieve, SourceFile, archive_files, note_project, roots::roots};
+use recall_history::roots::roots;
+use recall_ingest::{Sieve, SourceFile, archive_files, note_project};
 use recall_memory::second_brain::{self, Failure};
 use recall_model::{Agent, text::printable};
 use recall_store::{

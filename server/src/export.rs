@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use recall_config::dates::{self, rfc3339};
-use recall_ingest::read::{Content, Contents};
+use recall_history::{Content, Contents};
 use recall_model::{SegmentKind, TurnId, TurnSummary};
 use recall_render::export::{ExportedTurn, Exporter, Layout, SessionHeading};
 use recall_store::{Error, History, Result};

@@ -1,7 +1,7 @@
 //! The JSON that the CLI prints and the HTTP API returns. Programs rely on it: add, but never rename.
 
 use recall_config::dates::rfc3339;
-use recall_ingest::read::Content;
+use recall_history::Content;
 use recall_model::{Hit, Part, SessionSummary, TurnSummary};
 use serde_json::{Value, json};
 

@@ -31,7 +31,7 @@ impl Backend {
                 store.undelete(&turns.into_iter().map(TurnId::stored).collect::<Vec<_>>()).await?
             }
             Change::CleanUp { turns } => {
-                let still_empty = recall_ingest::empty_turns(store).await?.into_iter().map(|turn| turn.id);
+                let still_empty = recall_history::empty_turns(store).await?.into_iter().map(|turn| turn.id);
                 doomed.extend(still_empty.filter(|id| turns.contains(&id.to_string())));
             }
             Change::Alias { project, name } => store.alias(&project, &name).await?,

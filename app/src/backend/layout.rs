@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use recall_agents::input_text;
-use recall_ingest::read::Content;
+use recall_history::Content;
 use recall_model::{
     Segment, SegmentKind, notice,
     text::{one_line, size},

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use recall_config::dates;
-use recall_ingest::find::{Highlighter, Results, Search};
+use recall_history::{Highlighter, Results, Search};
 use recall_model::{
     Agent, Excerpt, Filter, Hit, Match, Part, SessionSummary, TurnSummary,
     text::{has_substance, one_line, printable},
@@ -76,7 +76,7 @@ impl Request {
     }
 
     pub async fn empty_turns(&self) -> Result<Vec<Row>> {
-        Ok(recall_ingest::empty_turns(self.store()).await?.iter().map(|turn| self.turn_row(turn)).collect())
+        Ok(recall_history::empty_turns(self.store()).await?.iter().map(|turn| self.turn_row(turn)).collect())
     }
 
     fn turn_row(&self, turn: &TurnSummary) -> Row {

@@ -1,7 +1,7 @@
 //! The documents page and the audit page.
 
 use recall_config::{Config, dates};
-use recall_ingest::find::Search;
+use recall_history::Search;
 use recall_memory::audit::{Injected, Source, SourceKind, audit};
 use recall_model::{
     DAY, Document, Match,

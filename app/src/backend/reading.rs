@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use recall_config::Locations;
-use recall_ingest::read::{Content, content};
+use recall_history::{Content, content};
 use recall_model::{
     Filter, Match, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
     text::{one_line, printable, relative_to},

@@ -1,6 +1,6 @@
 //! The history as a whole: its counts, its sizes and its health.
 
-use recall_ingest::roots::roots;
+use recall_history::roots::roots;
 use recall_model::{
     Filter,
     text::{grouped, size},

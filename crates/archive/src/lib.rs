@@ -3,6 +3,7 @@
 //! A file only grows. If its source shrinks or is rewritten, it becomes an earlier generation,
 //! `<path>.1.gz`. Nothing here needs a database.
 
+mod damage;
 mod member;
 mod reader;
 mod rewrite;
@@ -10,13 +11,16 @@ mod rules;
 mod writer;
 
 use std::{
+    collections::BTreeSet,
     io,
     path::{Path, PathBuf},
+    sync::{Arc, Mutex},
 };
 
 use recall_config::{DataFolder, Lock, durable, private};
 use recall_model::Agent;
 
+pub use damage::{damage_record, recorded_damage};
 pub use reader::{ArchivedFile, Reader};
 pub use rewrite::{pack, unpack};
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
@@ -34,6 +38,8 @@ pub struct Archive {
     machine: String,
     /// The ids that this data folder had on other hosts.
     earlier_machines: Vec<String>,
+    /// Shared by all clones.
+    damage_met: Arc<Mutex<BTreeSet<FileKey>>>,
 }
 
 /// An archived file's name: `<machine>/<root>/<path>`, and `.<generation>` if it is an earlier one.
@@ -43,12 +49,22 @@ pub struct FileKey(String);
 impl Archive {
     pub fn open(folder: &DataFolder) -> io::Result<Self> {
         let machine = folder.machine()?;
-        Ok(Self { folder: folder.clone(), machine, earlier_machines: folder.earlier_machines()? })
+        Ok(Self {
+            folder: folder.clone(),
+            machine,
+            earlier_machines: folder.earlier_machines()?,
+            damage_met: Arc::default(),
+        })
     }
 
     /// The archive in a backup, to read from. Nothing is written there.
     pub fn in_backup(folder: &DataFolder) -> Self {
-        Self { folder: folder.clone(), machine: String::new(), earlier_machines: Vec::new() }
+        Self {
+            folder: folder.clone(),
+            machine: String::new(),
+            earlier_machines: Vec::new(),
+            damage_met: Arc::default(),
+        }
     }
 
     pub fn machine(&self) -> &str {

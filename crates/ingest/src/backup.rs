@@ -4,6 +4,7 @@ use std::{io, path::Path};
 
 use recall_archive::{Archive, FileKey, Rule};
 use recall_config::{Config, DataFolder, Locations, MACHINE_FILES, private};
+use recall_history::roots;
 use recall_store::{
     Error, Exclusions, Result, Store,
     library::{Occasion, Rows},
@@ -11,7 +12,7 @@ use recall_store::{
 use serde::Serialize;
 
 use crate::{
-    Problem, SWEEP_LOCK, Sieve, Sweep, roots,
+    Problem, SWEEP_LOCK, Sieve, Sweep,
     sieve::{Bytes, starts_with},
 };
 

@@ -10,8 +10,9 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{Archive, FileKey, Rule};
-use recall_config::{Config, DataFolder, private};
+use recall_archive::{Archive, FileKey, Rule, damage_record, recorded_damage};
+use recall_config::{Config, private};
+use recall_history::roots::roots;
 use recall_model::TurnId;
 use recall_store::{
     Result, Store,
@@ -19,10 +20,8 @@ use recall_store::{
 };
 use tokio::task::spawn_blocking;
 
-use crate::{Problem, Report, Sieve, SourceFile, roots::roots};
+use crate::{Problem, Report, Sieve, SourceFile};
 
-/// The keys of the files that were last found damaged. Its time says when that was.
-const FOUND: &str = "damaged-files.json";
 /// Its time says when every byte was last read.
 const SCRUBBED: &str = "scrubbed";
 const SCRUB_EVERY: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -43,32 +42,15 @@ pub struct DamagedFile {
     indexed_length: u64,
 }
 
-/// The keys of the files that were damaged when they were last read.
-pub fn recorded(folder: &DataFolder) -> Vec<String> {
-    serde_json::from_slice(&fs_err::read(folder.state(FOUND)).unwrap_or_default()).unwrap_or_default()
-}
-
-/// For damage that a reader met, so that the app tells of it and the next thorough sweep looks there.
-pub(crate) fn note(folder: &DataFolder, key: &FileKey) -> io::Result<()> {
-    let mut keys = recorded(folder);
-    if keys.iter().any(|known| known == key.as_str()) {
-        return Ok(());
-    }
-    keys.push(key.as_str().to_owned());
-    private::write(&folder.state(FOUND), &serde_json::to_vec(&keys)?)
-}
-
 /// Changes nothing.
 pub async fn find(store: &Store, scope: Scope) -> Result<Vec<DamagedFile>> {
     let indexed: HashMap<FileKey, u64> = store.index.known_files().await?.into_iter().collect();
-    let looked_at = store
-        .folder()
-        .state(FOUND)
+    let looked_at = damage_record(store.folder())
         .metadata()
         .and_then(|file| file.modified())
         .ok()
         .filter(|_| scope == Scope::Suspects);
-    let found_before = recorded(store.folder());
+    let found_before = recorded_damage(store.folder());
     let archive = store.archive.clone();
     let look = move || -> io::Result<Vec<DamagedFile>> {
         let mut files: BTreeMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
@@ -119,7 +101,7 @@ pub(crate) fn scope_that_is_due(store: &Store) -> Scope {
 
 /// Notes that what was written up to now needs no second look.
 pub(crate) fn mark_sound(store: &Store) -> io::Result<()> {
-    private::open(&store.folder().state(FOUND))?.file().set_modified(SystemTime::now())
+    private::open(&damage_record(store.folder()))?.file().set_modified(SystemTime::now())
 }
 
 /// The caller holds the sweep's lock.
@@ -139,7 +121,7 @@ pub(crate) async fn safeguard(store: &Store, config: &Config, scope: Scope) -> R
         report.rescued.extend(rescued);
     }
     let keys: Vec<&str> = damaged.iter().map(|file| file.key.as_str()).collect();
-    private::write(&store.folder().state(FOUND), &serde_json::to_vec(&keys).map_err(io::Error::from)?)?;
+    private::write(&damage_record(store.folder()), &serde_json::to_vec(&keys).map_err(io::Error::from)?)?;
     if scope == Scope::All {
         private::write(&store.folder().state(SCRUBBED), b"")?;
     }

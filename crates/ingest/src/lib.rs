@@ -1,29 +1,25 @@
-//! Between the agents' files and the store: the sweep takes history in, and [`read`] and [`find`]
-//! take it back out of the archive.
+//! All that writes history: the sweep, the join, exclusion, `forget`, `restore`, backups and the importers.
 
 pub mod backup;
-mod cleanup;
 pub mod damage;
 pub mod documents;
-pub mod find;
 pub mod forget;
 pub mod older;
 mod outgoing;
 
-pub mod read;
 mod restore;
-pub mod roots;
+mod roots;
 mod settle;
 mod sieve;
 mod sources;
 mod sweep;
 mod verify;
 
-pub use cleanup::empty_turns;
 pub use outgoing::Outgoing;
 pub use restore::{Profile, Restoration};
+pub use roots::remember_roots;
 pub use settle::projects::note_project;
 pub use sieve::{Admission, Sieve, starts_with};
-pub use sources::{SourceFile, is_transcript};
+pub use sources::SourceFile;
 pub use sweep::{ActiveFiles, Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
 pub use verify::{Verification, verify};

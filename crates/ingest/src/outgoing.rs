@@ -3,12 +3,13 @@
 
 use std::{collections::HashSet, io};
 
+use recall_agents::owner;
 use recall_archive::{Archive, FileKey, Rule};
 use recall_store::{Result, Store, library::Rows};
 
 use crate::{
     Sieve,
-    forget::{Doomed, owner, rule_for},
+    forget::{Doomed, rule_for},
     sieve::Bytes,
 };
 

@@ -10,14 +10,11 @@ use std::{
 use recall_agents::claude_folder;
 use recall_archive::FileKey;
 use recall_config::{Config, Locations, durable, private};
+use recall_history::roots::{Root, roots};
 use recall_model::{Agent, Filter, Millis, SessionKey, text::file_name};
 use recall_store::{Error, Page, Result, SessionFile, Store, Verbatim};
 
-use crate::{
-    Outgoing, Sieve, SourceFile,
-    roots::{Root, roots},
-    sieve::starts_with,
-};
+use crate::{Outgoing, Sieve, SourceFile, sieve::starts_with};
 
 /// A fork of a fork of a fork: longer chains than this are loops.
 const MAX_ANCESTORS: usize = 64;
@@ -254,7 +251,7 @@ async fn related(
 /// From every machine that the session was on. Those beside `main` come last, and so outrank the others.
 fn side_files(store: &Store, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
     let mut keys: Vec<FileKey> = store.archive.files()?.into_iter().map(|(key, _)| key).collect();
-    keys.retain(|key| crate::forget::owner(key).as_ref() == Some(session));
+    keys.retain(|key| recall_agents::owner(key).as_ref() == Some(session));
     // An earlier generation of a side file ends in a number.
     keys.retain(|key| key.as_str().rsplit('.').next().is_none_or(|end| end.parse::<u32>().is_err()));
     keys.sort_by_key(|key| key.machine() == main.machine());

@@ -7,16 +7,13 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use recall_agents::{Role, format, sniff};
+use recall_agents::{format, role, sniff};
 use recall_archive::{Archive, FileKey, IMPORTED, portable_path};
 use recall_config::private::is_litter;
-use recall_model::Agent;
+use recall_history::roots::{Root, short_hash};
 use recall_store::{Error, Result};
 
-use crate::{
-    Problem,
-    roots::{Root, short_hash},
-};
+use crate::Problem;
 
 const COMPRESSED: &str = ".zst";
 
@@ -27,12 +24,6 @@ pub struct SourceFile {
     pub size: i64,
     /// In nanoseconds. Read before the content, so that growth meanwhile is seen by the next sweep.
     pub modified: i64,
-}
-
-/// What an archived file is, from its name alone.
-pub fn role(key: &FileKey) -> Option<(Agent, Role)> {
-    let agent = key.agent()?;
-    Some((agent, format(agent).role(key.path())?))
 }
 
 impl SourceFile {
@@ -152,8 +143,4 @@ pub(crate) fn side_names(path: &str) -> [&str; 3] {
     let name = path.split('/').nth(4).unwrap_or_default();
     let stem = name.split('.').next().unwrap_or_default();
     [name, stem, stem.trim_start_matches("agent-")]
-}
-
-pub fn is_transcript(key: &FileKey) -> bool {
-    role(key).is_some_and(|(_, role)| role == Role::Transcript)
 }

@@ -1,7 +1,7 @@
 //! Compact answers for an agent that asks. Each stays within a budget, and carries ids to read further.
 
 use recall_config::{Config, dates};
-use recall_ingest::{find::Search, read::content};
+use recall_history::{Search, content};
 use recall_model::{Filter, Match, Part, Segment, SegmentKind, SessionKey, TurnSummary, text::one_line};
 use recall_store::{
     Error, Page, Redacted, Resolved, Result,

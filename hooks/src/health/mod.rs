@@ -62,7 +62,7 @@ pub fn problems(locations: &Locations) -> Vec<Problem> {
             .map(|cause| Problem::new("sync_failing", [("cause", cause)])),
     );
     problems.extend(findings.problems);
-    problems.extend(damaged_archive(folder, &recall_ingest::damage::recorded(folder)));
+    problems.extend(damaged_archive(folder, &recall_archive::recorded_damage(folder)));
     problems
 }
 

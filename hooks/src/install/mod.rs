@@ -15,7 +15,7 @@ use anyhow::Result;
 use binaries::{Binaries, MAIN, SWEEP};
 use json_file::JsonFile;
 use recall_config::{Config, HOME_FLAG, Locations, Platform, private};
-use recall_ingest::roots::{self, roots};
+use recall_history::roots::roots;
 use recall_model::Agent;
 use recall_store::{Error, Store};
 use wiring::Wiring;
@@ -77,7 +77,7 @@ impl Installer<'_> {
         if !self.is_dry_run {
             // The hook creates no database, so both are made here.
             Store::open(self.locations.clone()).await?.revision().await?;
-            roots::record(self.locations, &before.earlier_homes)?;
+            recall_ingest::remember_roots(self.locations, &before.earlier_homes)?;
         }
         let mut to_do = Vec::new();
         for (wiring, edit) in wirings.iter_mut().zip(edits) {

@@ -4,7 +4,8 @@ use std::{cell::OnceCell, path::PathBuf};
 
 use anyhow::Result;
 use recall_config::{Config, Locations, private};
-use recall_ingest::{Report, Sweep, damage, older, roots::roots};
+use recall_history::roots::roots;
+use recall_ingest::{Report, Sweep, older};
 use recall_memory::answers::Asker;
 use recall_store::{Error, History, Store};
 
@@ -100,7 +101,7 @@ impl Context {
             )
             .into());
         }
-        if store.index.count_rescued().await? > 0 || !damage::recorded(store.folder()).is_empty() {
+        if store.index.count_rescued().await? > 0 || !recall_archive::recorded_damage(store.folder()).is_empty() {
             ui::note(
                 "Warning: part of the archive was lost to damage, and is not in this answer. `recall recover --from FOLDER` takes it from a backup.",
             );

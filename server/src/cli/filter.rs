@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use recall_config::dates;
-use recall_ingest::find::Search;
+use recall_history::Search;
 use recall_model::{Agent, DAY, Filter, Part};
 use recall_store::{Error, search::Order};
 use serde::Deserialize;

@@ -5,7 +5,7 @@ mod lines;
 use std::path::PathBuf;
 
 use recall_config::{Config, dates};
-use recall_ingest::find::Search;
+use recall_history::Search;
 use recall_insight::blame::Target;
 use recall_memory::answers::{Asker, listing, turn_line};
 use recall_model::{Filter, Note};

@@ -10,7 +10,7 @@ use axum::{
     routing::get,
 };
 use recall_app::backend::Backend;
-use recall_ingest::read::content;
+use recall_history::content;
 use recall_store::{Error, History, Page};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 use recall_app::backend::{Backend, Wanted};
-use recall_ingest::roots::roots;
+use recall_history::roots::roots;
 
 pub struct Watcher {
     backend: Arc<Backend>,

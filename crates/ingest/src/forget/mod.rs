@@ -10,19 +10,19 @@ mod turns;
 use std::io::{self, BufReader};
 
 use rayon::prelude::*;
-use recall_agents::Role;
+use recall_agents::{Role, role};
 use recall_archive::{Archive, FileKey, Reach, Rule};
 use recall_config::Config;
 use recall_secrets::MIN_FORGOTTEN_BYTES;
 use recall_store::{Error, Result, Store, Verbatim};
 use tokio::task::spawn_blocking;
 
-use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, sieve::Bytes, sources::role};
+use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, sieve::Bytes};
 
 pub(crate) use erase::erase;
 pub use originals::{foreign_databases, originals};
 pub use turns::Doomed;
-pub(crate) use turns::{owner, rule_for};
+pub(crate) use turns::rule_for;
 
 /// Longer than any key, and still quick to look for.
 const MAX_FORGOTTEN_BYTES: usize = 64_000;

@@ -8,12 +8,12 @@ use std::{
 use rayon::prelude::*;
 use recall_archive::{ForgottenText, Rule};
 use recall_config::{Config, private};
+use recall_history::roots::roots;
 use recall_secrets::Masker;
 use recall_store::{Result, Store};
 
 use crate::{
     Problem, Sieve, SourceFile,
-    roots::roots,
     sieve::{Bytes, starts_with},
     sources::is_compressed,
 };

@@ -5,13 +5,14 @@ use std::{
     io::{self, BufReader},
 };
 
-use recall_agents::{Head, Paste, Purpose, Role, Survey, format, list_lines, parse_history, survey};
+use recall_agents::{Head, Paste, Purpose, Role, Survey, format, list_lines, owner, parse_history, role, survey};
 use recall_archive::{Archive, FileKey, PromptTime, Rule, SessionName};
 use recall_config::{dates, private::if_present};
+use recall_history::Contents;
 use recall_model::{Filter, Millis, Segment, SessionKey, TurnId, TurnSummary, text::file_name};
 use recall_store::{Page, Result, Verbatim};
 
-use crate::{Sieve, read::Contents, sieve::Losses, sources::role};
+use crate::{Sieve, sieve::Losses};
 
 /// What is to go.
 #[derive(Default)]
@@ -148,12 +149,6 @@ async fn add_whole_session(
     Ok(())
 }
 
-/// The session that a side file is filed under.
-pub fn owner(key: &FileKey) -> Option<SessionKey> {
-    let agent = key.agent()?;
-    Some(SessionKey::new(agent, format(agent).owner(key.path())?))
-}
-
 /// What one session loses, and the folders in the archive that hold its transcripts.
 struct SessionLosses {
     losses: Losses,
@@ -226,7 +221,7 @@ fn add_retellings(
     let tainted: HashSet<&String> = sessions.values().flat_map(|session| &session.losses.tainted_records).collect();
     for key in archived
         .iter()
-        .filter(|key| crate::is_transcript(key) && folders.contains(folder_of(key)) && !tainted.is_empty())
+        .filter(|key| recall_agents::is_transcript(key) && folders.contains(folder_of(key)) && !tainted.is_empty())
     {
         for entry in read_survey(archive, key)?.unwrap_or_default().entries {
             if let Purpose::Summary { after: Some(other) } | Purpose::Title { of: Some(other), .. } = entry.purpose

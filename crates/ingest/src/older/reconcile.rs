@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
+use recall_history::content;
 use recall_model::{Filter, Segment, TurnId, text::one_line};
 use recall_secrets::Masker;
 use recall_store::{
@@ -9,8 +10,6 @@ use recall_store::{
     index::Source,
     library::{Fact, Kind, PromptRow},
 };
-
-use crate::read::content;
 
 /// A turn of the original Recall, where a person could rewrite anything and leave no flag.
 pub struct Reworked {

@@ -17,7 +17,7 @@ use std::{
 use blanking::{Blanking, Spaces};
 use lists::List;
 use plan::Plan;
-use recall_agents::{Role, Survey, survey};
+use recall_agents::{Role, Survey, role, survey};
 use recall_archive::{Archive, FileKey, Rule};
 use recall_config::{Locations, private::if_present};
 use recall_model::{Agent, Millis};
@@ -26,7 +26,7 @@ use recall_store::{Exclusions, library::Rows};
 use relatives::{Known, Relatives};
 use transcript::{Inherited, Judgement};
 
-use crate::{SourceFile, sources::role};
+use crate::SourceFile;
 
 pub(crate) use losses::Losses;
 

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use recall_agents::{Head, Paste, Purpose, Role, Survey, format, parse_history, survey};
+use recall_agents::{Head, Paste, Purpose, Role, Survey, format, parse_history, role, survey};
 use recall_archive::portable_path;
 use recall_config::dates;
 use recall_model::{Agent, HOUR, Millis, text::file_name};
@@ -17,10 +17,7 @@ use super::{
     losses::Losses,
     transcript::{Inherited, Judgement},
 };
-use crate::{
-    SourceFile,
-    sources::{open, role},
-};
+use crate::{SourceFile, sources::open};
 
 /// A transcript names its folder within its first few records.
 const FIRST_LINES: usize = 200;

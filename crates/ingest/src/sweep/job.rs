@@ -8,7 +8,9 @@ use std::{
     time::Instant,
 };
 
-use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked};
+use recall_agents::{
+    HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked, owner, role,
+};
 use recall_archive::{Archive, FileKey, KeepError};
 use recall_config::dates;
 use recall_model::{Account, Agent, SessionKey, text::file_name};
@@ -20,7 +22,7 @@ use recall_store::{
 use tokio::{runtime::Handle, sync::mpsc};
 
 use super::{Problem, Report, outline, timed::Timed};
-use crate::{Admission, Sieve, SourceFile, forget::owner, sources::role};
+use crate::{Admission, Sieve, SourceFile};
 
 pub struct Job {
     pub key: FileKey,
@@ -270,7 +272,11 @@ impl Worker {
         }
         let is_stray = session_id.is_empty();
         let day_and_folder = || {
-            format!("history-{}-{}", &dates::rfc3339(prompt.at)[..10], crate::roots::short_hash(Path::new(&prompt.cwd)))
+            format!(
+                "history-{}-{}",
+                &dates::rfc3339(prompt.at)[..10],
+                recall_history::roots::short_hash(Path::new(&prompt.cwd))
+            )
         };
         let session = SessionKey { agent, session_id: if is_stray { day_and_folder() } else { session_id } };
         Sighting {

@@ -18,6 +18,7 @@ use std::{
 use job::{Job, Message, Worker};
 use recall_archive::{Archive, KeepError, Rule};
 use recall_config::{Config, Locations};
+use recall_history::roots::roots;
 use recall_store::{
     Error, Result, Store,
     index::{Batch, Index},
@@ -29,7 +30,7 @@ use crate::{
     damage::{self, Scope},
     documents,
     forget::shortcuts,
-    roots::{remember_names, roots},
+    roots::remember_names,
     settle::{Settler, projects},
 };
 

@@ -5,12 +5,12 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use recall_agents::Role;
+use recall_agents::{Role, role};
 use recall_archive::{Archive, FileKey};
 use recall_store::index::FileState;
 
 use super::job::Job;
-use crate::{SourceFile, sources::role};
+use crate::SourceFile;
 
 /// Jobs for current files, newest first, and for earlier generations. With `archived`, the
 /// archive's files and their sizes, it also finds those that the index does not reflect.

@@ -1,4 +1,4 @@
-use recall_ingest::{empty_turns, read::content};
+use recall_history::{content, empty_turns};
 use recall_store::library::{Fact, Occasion, SnapshotFile};
 
 use crate::{Home, session::append};

@@ -11,7 +11,8 @@ mod sweep;
 use std::path::Path;
 
 use recall_config::{Config, Locations};
-use recall_ingest::{Report, Sweep, find::Search, read::content};
+use recall_history::{Search, content};
+use recall_ingest::{Report, Sweep};
 use recall_model::{Agent, Filter, Match, Segment, TurnSummary};
 use recall_store::{
     Page, Store, Verbatim,

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use recall_config::Config;
-use recall_ingest::find::Search;
+use recall_history::Search;
 use recall_store::Page;
 use serde_json::json;
 

@@ -8,7 +8,7 @@ use std::{cmp::Reverse, collections::HashSet, path::Path, process::Command};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use recall_config::Config;
-use recall_ingest::{find::Search, read::content};
+use recall_history::{Search, content};
 use recall_model::{FileEdit, Filter, Match, Part, Segment, TurnSummary};
 use recall_store::{Error, History, Page, Result};
 

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use recall_ingest::roots::roots;
+use recall_history::roots::roots;
 use serde_json::json;
 
 use crate::cli::{
@@ -16,7 +16,7 @@ pub fn run(context: &Context) -> Result<ExitCode> {
     let (config, folder) = (context.config()?, &context.locations.data);
     let roots = roots(&context.locations, config);
     if context.json {
-        let source = |root: &recall_ingest::roots::Root| json!({ "agent": root.agent, "path": root.path.to_string_lossy(), "exists": root.path.is_dir() });
+        let source = |root: &recall_history::roots::Root| json!({ "agent": root.agent, "path": root.path.to_string_lossy(), "exists": root.path.is_dir() });
         return ui::json(&json!({
             "data_folder": folder.path().to_string_lossy(),
             "config_file": folder.config().to_string_lossy(),

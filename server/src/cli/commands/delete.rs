@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_ingest::empty_turns;
+use recall_history::empty_turns;
 use recall_model::{Filter, TurnId, TurnSummary, text::one_line};
 use recall_store::{History, Page, Resolved, library::Occasion};
 use serde_json::json;

@@ -3,11 +3,12 @@ use std::{collections::HashSet, process::ExitCode};
 use anyhow::Result;
 use recall_archive::FileKey;
 use recall_config::Config;
+use recall_history::roots::roots;
 use recall_hooks::{
     health::{self, Problem},
     install::Installed,
 };
-use recall_ingest::{SourceFile, damage, roots::roots};
+use recall_ingest::{SourceFile, damage};
 use recall_model::text::grouped;
 use recall_store::{Stats, Store};
 use serde::Serialize;
@@ -82,9 +83,9 @@ async fn history(context: &Context) -> recall_store::Result<History> {
     store.library.verify().await?;
     let roots = roots(&context.locations, &Config::load_leniently(&context.locations));
     let found = SourceFile::discover(&roots, &store.archive, &mut Vec::new()).into_iter().map(|file| file.key);
-    let found: HashSet<_> = found.filter(recall_ingest::is_transcript).collect();
+    let found: HashSet<_> = found.filter(recall_agents::is_transcript).collect();
     let kept: HashSet<_> =
-        store.archive.files()?.into_iter().map(|(key, _)| key).filter(recall_ingest::is_transcript).collect();
+        store.archive.files()?.into_iter().map(|(key, _)| key).filter(recall_agents::is_transcript).collect();
     let is_kept =
         |key: &&FileKey| kept.contains(*key) || store.archive.earlier_keys(key).any(|key| kept.contains(&key));
     let transcripts_archived = found.iter().filter(is_kept).count();

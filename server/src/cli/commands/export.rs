@@ -3,7 +3,7 @@ use std::{io::BufWriter, num::NonZeroUsize, path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::Args;
 use recall_config::private;
-use recall_ingest::find::Search;
+use recall_history::Search;
 use recall_model::Filter;
 use recall_store::{Error, Page};
 

@@ -4,10 +4,8 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use recall_archive::{Reach, Rule};
 use recall_config::own_secrets;
-use recall_ingest::{
-    find::credentials,
-    forget::{Doomed, Erasure, foreign_databases, originals},
-};
+use recall_history::credentials;
+use recall_ingest::forget::{Doomed, Erasure, foreign_databases, originals};
 use recall_model::{Filter, text::one_line};
 use recall_store::{Error, Exclusions, Store};
 use serde_json::json;

@@ -3,10 +3,8 @@ use std::{path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::Args;
 use recall_config::{Config, Source};
-use recall_ingest::{
-    Report, SourceFile, Sweep, open_or_archive,
-    roots::{Root, roots},
-};
+use recall_history::roots::{Root, roots};
+use recall_ingest::{Report, SourceFile, Sweep, open_or_archive};
 use recall_model::{Agent, Filter, text::size};
 use recall_store::{Error, Store};
 

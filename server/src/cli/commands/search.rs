@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_ingest::find::Results;
+use recall_history::Results;
 use recall_model::{Filter, Match, Part, text::one_line};
 use recall_store::library::RecallKind;
 

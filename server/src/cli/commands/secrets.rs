@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_ingest::find::credentials;
+use recall_history::credentials;
 use serde_json::json;
 
 use crate::cli::{

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_ingest::read::content;
+use recall_history::content;
 use recall_model::{
     Segment, SegmentKind, SessionKey, TurnId,
     text::{one_line, size},

@@ -13,7 +13,7 @@ use recall_model::{Excerpt, Filter, Hit, Match, Part};
 use recall_store::{History, Result, TurnSource};
 use tokio::task::spawn_blocking;
 
-use super::pattern::{MAX_CLUE_BYTES, Pattern};
+use crate::pattern::{MAX_CLUE_BYTES, Pattern};
 use crate::{
     read::from_archive,
     roots::{Root, roots},

@@ -122,8 +122,9 @@ impl<'a> Contents<'a> {
 /// Adds what the index and the library have of a turn to what the archive gave.
 async fn complete(history: &History, source: &TurnSource, mut content: Content) -> Result<Content> {
     if let Some(file) = source.file.as_ref().filter(|_| content.is_damaged) {
+        history.archive.met_damage(file);
         // The turn is shown even where nothing can be written.
-        let _ = crate::damage::note(history.folder(), file);
+        let _ = history.archive.record_damage_met();
     }
     if content.prompt.is_empty() || content.is_damaged {
         content.prompt.clone_from(&source.prompt);

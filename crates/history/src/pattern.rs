@@ -11,7 +11,7 @@ use recall_store::{
 use regex::{Regex, RegexBuilder, bytes};
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
-use crate::read::Content;
+use crate::Content;
 
 const MAX_COMPILED_BYTES: usize = 10 << 20;
 const MAX_MARKS: usize = 2000;

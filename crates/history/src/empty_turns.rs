@@ -2,7 +2,7 @@ use recall_config::dates;
 use recall_model::{HOUR, TurnSummary};
 use recall_store::{History, Result};
 
-use crate::read::content;
+use crate::content;
 
 /// Turns that are safe to offer for deletion. Each is offered only on evidence: its transcript is
 /// in the archive and reads cleanly, and holds nothing after the prompt. In any doubt it stays.

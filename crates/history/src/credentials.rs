@@ -6,14 +6,12 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_agents::{Json, MAX_LINE_BYTES, records_on};
+use recall_agents::{Json, MAX_LINE_BYTES, owner, records_on};
 use recall_archive::{Archive, FileKey};
 use recall_model::{Filter, TurnId, text::head};
 use recall_secrets::{find, names_a_secret};
 use recall_store::{Result, TurnSource, Verbatim, library::Position};
 use tokio::task::spawn_blocking;
-
-use crate::forget::owner;
 
 #[derive(Clone, Debug)]
 pub struct Credential {

@@ -1,12 +1,7 @@
 //! One way to search for every door: the index first, and the archive where the index cannot tell.
 
-mod credentials;
-mod pattern;
-mod scan;
-
 use std::collections::HashSet;
 
-use pattern::Pattern;
 use recall_config::Config;
 use recall_model::{Filter, Hit, Match, Part};
 use recall_store::{
@@ -14,8 +9,10 @@ use recall_store::{
     search::{Found, Order, Query, excerpt},
 };
 
-pub use credentials::{Credential, credentials};
-pub use pattern::Highlighter;
+use crate::{
+    pattern::{Highlighter, Pattern},
+    scan,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Search {

@@ -1,0 +1,15 @@
+//! All that reads the history: one turn, a search, a scan of the archive.
+
+mod credentials;
+mod empty_turns;
+mod pattern;
+mod read;
+pub mod roots;
+mod scan;
+mod search;
+
+pub use credentials::{Credential, credentials};
+pub use empty_turns::empty_turns;
+pub use pattern::Highlighter;
+pub use read::{Content, Contents, content};
+pub use search::{Results, Search};
