@@ -7,11 +7,8 @@ use std::{
 
 use recall_agents::{Json, is_notification};
 use recall_model::{Agent, Millis, SessionKey};
+use recall_setup::PROBE;
 use recall_store::spool::Caught;
-
-/// The event that `install` sends to prove that the registered command works.
-pub const PROBE: &str = "RecallProbe";
-pub(crate) const PROBE_ANSWER: &str = "recall-hook works";
 
 /// Claude Code runs the prompt hook for these too.
 const UNTYPED_SOURCES: [&str; 4] = ["system", "loop_wakeup", "schedule_wakeup", "poll_event"];

@@ -17,6 +17,10 @@ use recall_history::roots::roots;
 use recall_ingest::{Sieve, SourceFile, archive_files, note_project};
 use recall_memory::second_brain::{self, Failure};
 use recall_model::{Agent, text::printable};
+use recall_setup::{
+    PROBE_ANSWER,
+    health::{self, Problem},
+};
 use recall_store::{
     Verdict,
     library::Library,
@@ -26,8 +30,7 @@ use serde_json::json;
 
 use crate::{
     argument,
-    event::{self, Event, PROBE_ANSWER, Payload},
-    health::{self, Problem},
+    event::{self, Event, Payload},
     memory::{Memory, Moment},
 };
 

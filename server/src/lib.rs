@@ -5,4 +5,5 @@ mod export;
 mod history;
 mod json;
 mod mcp;
+pub mod sweeper;
 mod web;

@@ -39,7 +39,7 @@ pub struct Activity {
     pub revision: String,
     /// Set during a long sweep.
     pub progress: Option<Progress>,
-    pub problems: Vec<recall_hooks::health::Problem>,
+    pub problems: Vec<recall_setup::health::Problem>,
 }
 
 /// A reason to sweep, least first.

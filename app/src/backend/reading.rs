@@ -100,7 +100,7 @@ impl Request {
         SessionHead {
             resume: turn
                 .has_transcript
-                .then(|| recall_hooks::install::shell::line(&resume, self.store().locations.platform)),
+                .then(|| recall_setup::install::shell::line(&resume, self.store().locations.platform)),
             id: turn.session_handle.clone(),
             title: printable(&turn.session_title).into_owned(),
             project: turn.project.clone(),

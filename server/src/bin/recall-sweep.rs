@@ -2,5 +2,5 @@
 #![cfg_attr(windows, windows_subsystem = "windows")]
 
 fn main() -> std::process::ExitCode {
-    recall_hooks::sweeper::main(&std::env::args_os().skip(1).collect::<Vec<_>>())
+    recall::sweeper::main(&std::env::args_os().skip(1).collect::<Vec<_>>())
 }

@@ -18,7 +18,7 @@ pub async fn catch_up(store: &Store, config: &Config) {
         }
         Ok(Some(report)) => {
             report.problems.iter().for_each(ui::problem);
-            let _ = recall_hooks::health::record_sweep(store, &report).await;
+            let _ = recall_service::record_sweep(store, &report).await;
         }
         Ok(None) => ui::note("A sweep is running, so this answer may lack the newest turns."),
         Err(error) => ui::note(&format!("This answer may lack the newest turns, since the sweep failed: {error}")),

@@ -41,7 +41,7 @@ impl Context {
 
     /// After an upgrade, the hook and the sweeper must not stay behind.
     pub fn refresh_installed_copies(&self) {
-        match recall_hooks::install::Installed::refresh_copies(&self.locations) {
+        match recall_setup::install::Installed::refresh_copies(&self.locations) {
             Ok(true) => ui::note("The installed hook and sweeper now match this version."),
             Ok(false) => {}
             Err(error) => ui::note(&format!("Warning: the installed hook and sweeper could not be updated: {error:#}")),

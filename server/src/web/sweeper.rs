@@ -7,8 +7,8 @@ use std::{
 
 use recall_app::backend::{Activity, Backend, Wanted};
 use recall_config::Config;
-use recall_hooks::health::{self, Problem};
 use recall_ingest::{ActiveFiles, Progress, Report, Sweep};
+use recall_setup::health::{self, Problem};
 use recall_store::Result;
 use tokio::{
     sync::mpsc::UnboundedReceiver,
@@ -97,7 +97,7 @@ async fn sweep(backend: &Backend, wanted: Wanted) -> Result<Option<Report>> {
         ..Sweep::default()
     };
     let Some(report) = sweep.run_if_idle(&backend.store, &current_config(backend)).await? else { return Ok(None) };
-    health::record_sweep(&backend.store, &report).await?;
+    recall_service::record_sweep(&backend.store, &report).await?;
     if wanted > Wanted::Changes {
         backend.store.library.routine_snapshots().await?;
     }

@@ -222,7 +222,7 @@ fn every_problem_has_words_in_both_languages() {
         locale.lines().map(|line| (line.split(" = ").next(), line.matches("%{").count())).collect::<Vec<_>>()
     };
     assert_eq!(
-        keys(include_str!("../../../hooks/locales/en.toml")),
-        keys(include_str!("../../../hooks/locales/ko.toml"))
+        keys(include_str!("../../../crates/setup/locales/en.toml")),
+        keys(include_str!("../../../crates/setup/locales/ko.toml"))
     );
 }

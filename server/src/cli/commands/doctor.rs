@@ -4,12 +4,12 @@ use anyhow::Result;
 use recall_archive::FileKey;
 use recall_config::Config;
 use recall_history::roots::roots;
-use recall_hooks::{
+use recall_ingest::{SourceFile, damage};
+use recall_model::text::grouped;
+use recall_setup::{
     health::{self, Problem},
     install::Installed,
 };
-use recall_ingest::{SourceFile, damage};
-use recall_model::text::grouped;
 use recall_store::{Stats, Store};
 use serde::Serialize;
 use serde_json::json;

@@ -93,7 +93,7 @@ async fn import(context: &Context, store: &Store, config: &Config, sweep: Sweep<
     name_rescued(&history, &report).await;
     if is_whole {
         super::exclude::offer_to_erase(context, store).await?;
-        recall_hooks::health::record_sweep(store, &report).await?;
+        recall_service::record_sweep(store, &report).await?;
         store.library.routine_snapshots().await?;
         super::sync::in_passing(store, config).await;
     }

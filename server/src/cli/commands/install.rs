@@ -3,9 +3,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_config::Config;
-use recall_hooks::install::{Installer, RETENTION_DAYS, Services};
 use recall_ingest::{Sweep, older};
 use recall_memory::second_brain::{self, SecondBrain};
+use recall_setup::install::{Installer, RETENTION_DAYS, Services};
 use recall_store::Error;
 
 use crate::cli::{Context, ui};

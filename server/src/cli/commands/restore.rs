@@ -6,8 +6,8 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 use recall_config::Platform;
-use recall_hooks::install::shell;
 use recall_ingest::{Profile, Restoration};
+use recall_setup::install::shell;
 use recall_store::Error;
 use serde_json::json;
 

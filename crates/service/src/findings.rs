@@ -3,25 +3,17 @@
 use recall_config::dates;
 use recall_ingest::Report;
 use recall_model::{Agent, MINUTE, Millis};
+use recall_setup::{
+    health::Problem,
+    state::{Findings, StateFile},
+};
 use recall_store::{Result, Store};
 use serde::{Deserialize, Serialize};
-
-use crate::{problem::Problem, state::StateFile};
 
 /// How many of an agent's latest prompts, and of its latest transcripts, are looked at.
 const LATEST_PROMPTS: i64 = 20;
 const LATEST_TRANSCRIPTS: i64 = 5;
 const MANY_UNKNOWN_LINES: u64 = 20;
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Findings {
-    pub swept_at: Millis,
-    pub problems: Vec<Problem>,
-}
-
-impl StateFile for Findings {
-    const NAME: &str = "findings.json";
-}
 
 /// For a sweep of all the roots. One that ran out of time says nothing.
 pub async fn record_sweep(store: &Store, report: &Report) -> Result<()> {

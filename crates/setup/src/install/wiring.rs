@@ -23,7 +23,7 @@ use crate::problem::Problem;
 const EVENTS: [(&str, u32); 4] =
     [("UserPromptSubmit", 10), ("SessionStart", 35), ("PreCompact", 60), ("SessionEnd", 30)];
 
-const EXTENSION: &str = include_str!("../../pi/recall.ts");
+const EXTENSION: &str = include_str!("../../../agents/src/pi/recall.ts");
 const EXTENSION_COMMAND: &str = "const COMMAND: string[] = ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -12,8 +12,8 @@ use recall_store::Error;
 
 use super::wiring::Registered;
 use crate::{
-    event::{PROBE, PROBE_ANSWER},
-    service::{Job, Manager},
+    PROBE, PROBE_ANSWER,
+    jobs::{Job, Manager},
     state::{LastRun, StateFile},
 };
 

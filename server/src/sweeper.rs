@@ -10,12 +10,8 @@ use std::{
 use recall_config::{Config, DataFolder, HOME_FLAG, Locations, dates, private};
 use recall_ingest::{Report, Sweep, open_or_archive};
 use recall_model::text::printable;
+use recall_setup::state::{LastRun, StateFile};
 use recall_store::Result;
-
-use crate::{
-    argument, health,
-    state::{LastRun, StateFile},
-};
 
 /// The log is this long at most, and one earlier log is kept.
 const MAX_LOG_BYTES: u64 = 256_000;
@@ -32,7 +28,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     // The units ask for this too, but cron does not. Threads that start later inherit it.
     #[cfg(unix)]
     let _ = rustix::process::setpriority_process(None, 10);
-    match Locations::from_environment(argument(arguments, HOME_FLAG).map(PathBuf::from))
+    match Locations::from_environment(arguments.get(1).map(PathBuf::from))
         .map_err(recall_store::Error::from)
         .and_then(|locations| run(&locations))
     {
@@ -53,7 +49,7 @@ fn run(locations: &Locations) -> Result<()> {
     let Some(_only_sweeper) = folder.try_lock("sweeper")? else { return Ok(()) };
     let run = LastRun { started_at: dates::now(), is_running: true, ..LastRun::load(folder).unwrap_or_default() };
     run.save(folder)?;
-    let outcome = crate::runtime()?.block_on(sweep(locations));
+    let outcome = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(sweep(locations));
     let lines = match &outcome {
         Ok(report) => {
             let summary = format!(
@@ -81,7 +77,7 @@ async fn sweep(locations: &Locations) -> Result<Report> {
     let config = Config::load_leniently(locations);
     let store = open_or_archive(locations, &config).await?;
     let report = Sweep { thorough: true, ..Sweep::default() }.run(&store, &config).await?;
-    health::record_sweep(&store, &report).await?;
+    recall_service::record_sweep(&store, &report).await?;
     store.library.routine_snapshots().await?;
     // Being offline is no fault of the sweep. Sync keeps its own account, for the health checks.
     let _ = recall_sync::Exchange::default().run(&store, &config).await;

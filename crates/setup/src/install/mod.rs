@@ -21,8 +21,8 @@ use recall_store::{Error, Store};
 use wiring::Wiring;
 
 use crate::{
+    jobs::{Job, Manager},
     problem::Problem,
-    service::{Job, Manager},
     state::StateFile,
 };
 

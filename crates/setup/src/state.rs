@@ -6,6 +6,8 @@ use recall_config::{DataFolder, private};
 use recall_model::Millis;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use crate::problem::Problem;
+
 pub trait StateFile: Serialize + DeserializeOwned {
     const NAME: &str;
 
@@ -30,4 +32,15 @@ pub struct LastRun {
 
 impl StateFile for LastRun {
     const NAME: &str = "sweeper.json";
+}
+
+/// What the last sweep found.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Findings {
+    pub swept_at: Millis,
+    pub problems: Vec<Problem>,
+}
+
+impl StateFile for Findings {
+    const NAME: &str = "findings.json";
 }

@@ -16,7 +16,7 @@ use super::{
 };
 
 const NAME: &str = "recall";
-const SKILL: &str = include_str!("../../../skills/recall/SKILL.md");
+const SKILL: &str = include_str!("../../../../skills/recall/SKILL.md");
 const SIGNATURE: &str = "<!-- Written by `recall install`. Changes here are overwritten. -->";
 
 impl Wiring {

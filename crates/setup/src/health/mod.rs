@@ -2,23 +2,20 @@
 //! and they still work when a database does not. What needs the index is found by sweeps and left in a file.
 
 mod activity;
-mod findings;
 
 use std::time::SystemTime;
 
 use activity::Activity;
-use findings::Findings;
 use recall_config::{Config, DataFolder, Language, Locations, private};
 use recall_model::{HOUR, MINUTE, text::size};
 use recall_store::spool::Spool;
 
 use crate::{
     install::Installed,
-    state::{LastRun, StateFile},
+    state::{Findings, LastRun, StateFile},
 };
 
-pub(crate) use activity::note_activity;
-pub use findings::record_sweep;
+pub use activity::note_activity;
 
 pub use crate::problem::Problem;
 
@@ -111,7 +108,7 @@ pub fn language(config: &Config) -> &'static str {
 }
 
 /// What to tell the person now, at most once an hour. `failure` is what the hook itself just met.
-pub(crate) fn warning(locations: &Locations, config: &Config, failure: Option<Problem>) -> Option<String> {
+pub fn warning(locations: &Locations, config: &Config, failure: Option<Problem>) -> Option<String> {
     // The time is the file's own, which can be set even on a full disk. If the folder itself is
     // unusable, the temporary one has to do.
     let name =

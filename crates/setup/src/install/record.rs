@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{binaries::Binaries, wiring::Wiring};
 use crate::{
+    jobs::{Job, Manager},
     problem::Problem,
-    service::{Job, Manager},
     state::StateFile,
 };
 

@@ -1,0 +1,5 @@
+//! The one door.
+
+mod findings;
+
+pub use findings::record_sweep;
