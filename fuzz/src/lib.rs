@@ -42,7 +42,7 @@ fn archive(stored: &[u8]) -> Outcome {
     const SOURCE: &[u8] = b"one\ntwo\nsix\n";
     let scratch = tempfile::tempdir()?;
     let archive = Archive::open(&DataFolder::new(scratch.path()))?;
-    let key = archive.key("claude", "s.jsonl");
+    let key = archive.key(Agent::default().key(), "s.jsonl");
     recall_config::private::write(&archive.path(&key), stored)?;
     archive.verify(&key)?;
     io::copy(&mut archive.read(&key)?.reader(0..u64::MAX, None).take(1 << 22), &mut io::sink())?;

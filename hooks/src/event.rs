@@ -5,15 +5,11 @@ use std::{
     path::PathBuf,
 };
 
-use recall_agents::{Json, is_notification};
+use recall_agents::{Hooks, Json, Object, is_notification};
+use recall_config::Locations;
 use recall_model::{Agent, Millis, SessionKey};
 use recall_setup::PROBE;
 use recall_store::spool::Caught;
-
-/// Claude Code runs the prompt hook for these too.
-const UNTYPED_SOURCES: [&str; 4] = ["system", "loop_wakeup", "schedule_wakeup", "poll_event"];
-
-const MAX_HEADER_BYTES: u64 = 256_000;
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -47,44 +43,44 @@ impl Session {
 }
 
 impl Payload {
+    fn hooks(&self) -> Option<&'static dyn Hooks> {
+        recall_agents::of(self.session.agent).hooks()
+    }
+
     /// Whether the person asked the agent to keep no record of this session.
-    pub fn is_unrecorded(&self) -> bool {
-        let skips_history = std::env::var("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
-            .is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
-        self.says_unrecorded || (self.session.agent == Agent::Claude && skips_history)
+    pub fn is_unrecorded(&self, locations: &Locations) -> bool {
+        self.says_unrecorded || self.hooks().is_some_and(|hooks| hooks.is_unrecorded(locations))
     }
 
-    /// A transcript that may never be written. Claude Code names one even under `--no-session-persistence`.
-    pub fn doubtful_transcript(&self) -> Option<PathBuf> {
-        let is_scripted = std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk-"));
-        self.transcript.clone().filter(|path| self.session.agent == Agent::Claude && is_scripted && !path.exists())
+    /// A transcript that is named, and may never be written.
+    pub fn doubtful_transcript(&self, locations: &Locations) -> Option<PathBuf> {
+        let transcript = self.transcript.as_ref()?;
+        let is_doubtful = self.hooks()?.may_skip_transcript(locations) && !transcript.exists();
+        is_doubtful.then(|| transcript.clone())
     }
 
-    /// VS Code and Cursor run the hooks in Claude Code's settings for agents of their own.
-    pub fn is_foreign(&self) -> bool {
-        let Some(path) = self.transcript.as_ref().filter(|_| self.session.agent == Agent::Claude) else { return false };
-        if path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("projects")) {
-            return false;
-        }
-        let mut start = Vec::new();
-        let was_read = path.is_file()
-            && std::fs::File::open(path).and_then(|file| file.take(MAX_HEADER_BYTES).read_to_end(&mut start)).is_ok();
-        let is_editors = path.iter().any(|part| part == "workspaceStorage" || part == "agent-transcripts");
-        is_editors || (was_read && !start.is_empty() && recall_agents::sniff(&start).is_none())
+    /// Whether another program ran this agent's hook.
+    pub fn is_foreign(&self, locations: &Locations) -> bool {
+        let Some(transcript) = &self.transcript else { return false };
+        self.hooks().is_some_and(|hooks| hooks.is_foreign(transcript, locations))
     }
 
-    /// Whether no one is there to read a warning. Each agent lets on in its own way.
-    pub fn is_headless(&self) -> bool {
-        let is_codex_exec = || {
-            let mut header = Vec::new();
-            let transcript = std::fs::File::open(self.transcript.as_ref().filter(|path| path.is_file())?).ok()?;
-            BufReader::new(transcript.take(MAX_HEADER_BYTES)).read_until(b'\n', &mut header).ok()?;
-            Some(Json::parse(str::from_utf8(&header).ok()?.trim())?.get("payload").get("source").text() == "exec")
-        };
-        self.says_headless
-            || std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli")
-            || is_codex_exec() == Some(true)
+    /// Whether no one is there to read a warning. Every agent is asked, since one can start another.
+    pub fn is_headless(&self, locations: &Locations) -> bool {
+        let mut all_hooks = Agent::ALL.into_iter().filter_map(|agent| recall_agents::of(agent).hooks());
+        self.says_headless || all_hooks.any(|hooks| hooks.is_headless(self.transcript.as_deref(), locations))
     }
+
+    /// Whether the agent gives a session's end long enough for a call over the network.
+    pub fn waits_at_end(&self) -> bool {
+        self.hooks().is_some_and(|hooks| hooks.waits_at_end())
+    }
+}
+
+/// For a hook whose command line names no agent.
+fn sender_of(payload: &Object<'_>) -> Agent {
+    let has_sent = |agent: &Agent| recall_agents::of(*agent).hooks().is_some_and(|hooks| hooks.sent(payload));
+    Agent::ALL.into_iter().find(has_sent).unwrap_or_default()
 }
 
 /// `None` for anything that Recall has no use for, garbage included.
@@ -93,13 +89,13 @@ pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload>
     let payload = Json::parse(text.trim())?.object();
     let transcript = || payload.get("transcript_path").string().map(PathBuf::from);
     let session = Session {
-        agent: agent.unwrap_or(if payload.has("turn_id") { Agent::Codex } else { Agent::Claude }),
+        agent: agent.unwrap_or_else(|| sender_of(&payload)),
         id: payload.get("session_id").string().unwrap_or_else(|| "unknown".to_owned()),
         cwd: payload.get("cwd").text().into_owned(),
     };
+    let is_automatic = recall_agents::of(session.agent).hooks().is_some_and(|hooks| hooks.is_automatic(&payload));
     // A subagent's task is not a person's prompt.
-    let is_typed =
-        payload.get("agent_id").string().is_none() && !UNTYPED_SOURCES.contains(&payload.get("source").text().as_ref());
+    let is_typed = payload.get("agent_id").string().is_none() && !is_automatic;
     let event = match payload.get("hook_event_name").text().as_ref() {
         "UserPromptSubmit" if is_typed => {
             let text = payload.get("prompt").text();

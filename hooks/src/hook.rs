@@ -42,7 +42,7 @@ const TAKEN_AT_ONCE: usize = 50;
 /// Once the prompt is in the spool, nothing is worth more of a person's time.
 const AFTER_SPOOLING: Duration = Duration::from_secs(2);
 const BEFORE_COMPACTION: Duration = Duration::from_secs(20);
-/// Codex allows a session's end one second.
+/// The least patient agent allows a session's end one second.
 const AT_SESSION_END: Duration = Duration::from_millis(700);
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
@@ -68,7 +68,7 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
 fn handle(locations: Locations, bytes: &[u8], arguments: &[OsString]) -> Result<ExitCode> {
     let agent = argument(arguments, "--agent").and_then(|agent| agent.to_str()?.parse().ok());
     let Some(payload) = event::parse(bytes, agent, dates::now()) else { return Ok(ExitCode::SUCCESS) };
-    if payload.is_unrecorded() || payload.is_foreign() {
+    if payload.is_unrecorded(&locations) || payload.is_foreign(&locations) {
         return Ok(ExitCode::SUCCESS);
     }
     let config = Config::load_leniently(&locations);
@@ -128,7 +128,7 @@ impl Hook {
     fn prompt(&self, prompt: &Caught) -> Result<ExitCode> {
         let (mut prompt, memory) = (prompt.clone(), self.memory(Moment::Prompt));
         self.sieve.masker().mask_text(&mut prompt.text);
-        prompt.awaits = self.payload.doubtful_transcript();
+        prompt.awaits = self.payload.doubtful_transcript(&self.locations);
         let patience = AFTER_SPOOLING + memory.as_ref().map_or(Duration::ZERO, Memory::deadline);
         // Nothing is noted of a session that may want no record, or of a folder whose name holds a forgotten text.
         let is_plain = prompt.awaits.is_none() && !self.sieve.masker().mask_text(&mut prompt.cwd.clone());
@@ -146,7 +146,7 @@ impl Hook {
     }
 
     fn warning(&self, failure: Option<Problem>) -> Option<String> {
-        (!self.payload.is_headless()).then(|| health::warning(&self.locations, &self.config, failure))?
+        (!self.payload.is_headless(&self.locations)).then(|| health::warning(&self.locations, &self.config, failure))?
     }
 
     /// `context` reaches only the model, and `warning` only the person.
@@ -208,9 +208,8 @@ impl Hook {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Only Claude Code gives a session's end that long.
     fn can_wait_for_second_brain(&self) -> bool {
-        self.payload.session.agent == Agent::Claude || second_brain::is_dry_run()
+        self.payload.waits_at_end() || second_brain::is_dry_run()
     }
 
     fn send_ending(&self, transcript: &Path, reason: &str) -> Result<ExitCode> {

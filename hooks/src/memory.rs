@@ -22,7 +22,7 @@ use recall_store::{
 
 use crate::event::Session;
 
-/// Codex cuts what is longer than 10,000 bytes, and Claude Code what is longer than as many characters.
+/// Agents cut what is longer than 10,000 bytes, or than as many characters.
 const MAX_INJECTED_BYTES: usize = 9800;
 
 #[derive(Clone)]

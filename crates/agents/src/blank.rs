@@ -1,47 +1,12 @@
 //! Takes the words out of a record, and leaves its length and its place in the conversation. The
 //! records around it then keep their ids and offsets, and an agent can still follow the chain.
 
-use crate::json::Json;
+use recall_model::Agent;
+
+use crate::{RecordShape, json::Json};
 
 /// Stands for a text that was taken out. JSON allows it unescaped, and nobody types it.
 const BLANK: u8 = 0x7f;
-/// Keys whose values tie records together, and say nothing of what was said.
-pub const STRUCTURE: &[&str] = &[
-    "type",
-    "subtype",
-    "role",
-    "kind",
-    "uuid",
-    "parentUuid",
-    "logicalParentUuid",
-    "leafUuid",
-    "id",
-    "parentId",
-    "sessionId",
-    "session_id",
-    "promptId",
-    "turn_id",
-    "thread_id",
-    "forked_from_id",
-    "tool_use_id",
-    "call_id",
-    "toolCallId",
-    "timestamp",
-    "model",
-    "version",
-    "operation",
-    "commandMode",
-    "content_item_kinds",
-];
-/// Keys of objects whose shape a tool or a model chose. Their keys and numbers go too.
-pub const PAYLOADS: &[&str] =
-    &["input", "arguments", "toolUseResult", "details", "result", "structuredContent", "structured_content", "data"];
-/// What Codex needs of a header to resume its session, and to know whose subagent it is.
-const HEADER: &[&str] = &["originator", "cli_version", "source", "model_provider", "history_mode", "parent_thread_id"];
-
-/// The ways, besides a tag, in which a client marks its own text. Without the mark it would count as a prompt.
-const CLIENT_MARKS: &[&str] = &["# AGENTS.md instructions", "[Request interrupted by user", "<hook_prompt"];
-
 /// How much of a record goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
@@ -53,7 +18,7 @@ pub enum Depth {
 }
 
 /// `line` is one record. Anything else becomes spaces.
-pub fn blank(line: &mut [u8], depth: Depth) {
+pub fn blank(line: &mut [u8], depth: Depth, shape: &RecordShape) {
     if Json::parse(&String::from_utf8_lossy(line)).is_none() {
         return line.fill(b' ');
     }
@@ -65,11 +30,11 @@ pub fn blank(line: &mut [u8], depth: Depth) {
                 let text = &line[at + 1..close];
                 let is_key = line[close + 1..].trim_ascii_start().starts_with(b":");
                 if is_key {
-                    key = Key::of(text, depth);
+                    key = Key::of(text, depth, shape);
                 }
                 if !text.is_empty() && if is_key { !is_field_name(text) } else { key != Key::Structure } {
                     // JSON allows spaces after a string, so what is left reads as one character.
-                    let end = at + 1 + opening_tag(text);
+                    let end = at + 1 + opening_tag(text, shape);
                     line[end..=close].fill(b' ');
                     line[end..end + 2].copy_from_slice(&[BLANK, b'"']);
                 }
@@ -94,16 +59,16 @@ enum Key {
 }
 
 impl Key {
-    fn of(name: &[u8], depth: Depth) -> Self {
+    fn of(name: &[u8], depth: Depth, shape: &RecordShape) -> Self {
         let is_among = |keys: &[&str]| keys.iter().any(|key| key.as_bytes() == name);
         let stays = match depth {
-            Depth::Words => name == b"cwd",
+            Depth::Words => name == shape.folder.as_bytes(),
             Depth::Folder => false,
-            Depth::Header => is_among(HEADER),
+            Depth::Header => is_among(shape.header),
         };
-        if stays || is_among(STRUCTURE) {
+        if stays || is_among(shape.structure) {
             Self::Structure
-        } else if is_among(PAYLOADS) {
+        } else if is_among(shape.payloads) {
             Self::Payload
         } else {
             Self::Other
@@ -140,8 +105,9 @@ fn object_end(json: &[u8], open: usize) -> usize {
 }
 
 /// The length of a leading `<tag>` or other mark, by which a client marks its own text.
-fn opening_tag(text: &[u8]) -> usize {
-    if let Some(mark) = CLIENT_MARKS.iter().find(|mark| text.len() > mark.len() && text.starts_with(mark.as_bytes())) {
+fn opening_tag(text: &[u8], shape: &RecordShape) -> usize {
+    if let Some(mark) = shape.own_marks.iter().find(|mark| text.len() > mark.len() && text.starts_with(mark.as_bytes()))
+    {
         return mark.len();
     }
     let name = text.iter().skip(1).take_while(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_')).count();
@@ -150,8 +116,12 @@ fn opening_tag(text: &[u8]) -> usize {
 
 /// Whether this is all that [`blank`] left of a prompt.
 pub fn is_blanked(text: &str) -> bool {
-    text.ends_with(char::from(BLANK))
-        && text.lines().all(|line| line.is_empty() || line.len() == opening_tag(line.as_bytes()) + 1)
+    text.ends_with(char::from(BLANK)) && text.lines().all(is_blanked_line)
+}
+
+fn is_blanked_line(line: &str) -> bool {
+    let is_mark_and_blank = |agent: Agent| line.len() == opening_tag(line.as_bytes(), crate::of(agent).shape()) + 1;
+    line.is_empty() || Agent::ALL.into_iter().any(is_mark_and_blank)
 }
 
 #[cfg(test)]
@@ -160,9 +130,9 @@ mod tests {
 
     fn blanked(line: &str) -> String {
         let mut bytes = line.as_bytes().to_vec();
-        blank(&mut bytes, Depth::Words);
+        blank(&mut bytes, Depth::Words, &RecordShape::COMMON);
         let once = bytes.clone();
-        blank(&mut bytes, Depth::Words);
+        blank(&mut bytes, Depth::Words, &RecordShape::COMMON);
         assert_eq!(bytes, once);
         String::from_utf8(bytes).unwrap().replace('\u{7f}', "~")
     }
@@ -184,7 +154,7 @@ mod tests {
     #[test]
     fn a_header_loses_its_folder_and_branch_and_can_still_be_resumed() {
         let mut header = br#"{"id":"s1","cwd":"/a","git":{"branch":"b"},"history_mode":"paginated"}"#.to_vec();
-        blank(&mut header, Depth::Header);
+        blank(&mut header, Depth::Header, &RecordShape::COMMON);
         let left = String::from_utf8(header).unwrap().replace('\u{7f}', "~").replace(' ', "");
         assert_eq!(left, r#"{"id":"s1","cwd":"~","git":{"branch":"~"},"history_mode":"paginated"}"#);
     }

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use recall_model::{Account, Agent, Millis, Prompt, Segment, SegmentKind, Turn, TurnId, Usage, notice};
+use recall_model::{Account, Action, Agent, Millis, Prompt, Segment, SegmentKind, Turn, TurnId, Usage, notice};
 
 use crate::{
-    Head, Parsed, Verdict, commits, is_blanked,
+    Head, Parsed, commits, is_blanked,
     json::{Json, Object},
+    parse::Verdict,
+    tools,
 };
 
 /// How much of one turn's prompt, and of its prose and tool input, an outline keeps.
@@ -211,6 +213,24 @@ impl<'a> Builder<'a> {
     pub fn image(&mut self, media_type: &str, base64: Json<'_>) {
         let body = if self.keeps_bodies() { base64.text() } else { "".into() };
         self.push(Segment::new(SegmentKind::Image, media_type, body));
+    }
+
+    /// A call as a segment, which has yet to be pushed.
+    pub fn new_call(&self, name: &str, call_id: &str, input: &str) -> Segment {
+        tools::call(self.agent, name, call_id, input)
+    }
+
+    pub fn push_call(&mut self, name: &str, call_id: &str, input: &str) {
+        self.push(self.new_call(name, call_id, input));
+    }
+
+    /// Notes how a call ended, if it was a shell command. Only then is `status` asked.
+    pub fn exit_status(&mut self, call_id: &str, status: impl FnOnce() -> Option<i64>) {
+        if let Some(segment) = self.call(call_id)
+            && let Action::Shell { exit_status, .. } = &mut segment.call.action
+        {
+            *exit_status = status().or(*exit_status);
+        }
     }
 
     /// Whether a call's result is worth decoding.

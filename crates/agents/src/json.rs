@@ -27,6 +27,10 @@ impl<'a> Json<'a> {
         self.0.starts_with('"')
     }
 
+    pub fn is_array(self) -> bool {
+        self.0.starts_with('[')
+    }
+
     pub fn is_true(self) -> bool {
         self.0 == "true"
     }

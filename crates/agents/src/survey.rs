@@ -10,14 +10,10 @@ use std::{
 use memchr::memmem;
 use recall_model::{Agent, Millis, Prompt, Segment, SegmentKind, Turn, text::head};
 
-use crate::{Head, builder::Mode, is_subagent_tool, run};
+use crate::{Head, RecordShape, builder::Mode, parse::run};
 
-/// How a client opens the report of work that ran in the background.
-const REPORT_TAGS: [&str; 2] = ["<task-notification>", "<subagent_notification>"];
 /// A report names its work at the start.
 const REPORT_CHARS: usize = 400;
-const SPILL_FOLDER: &str = "tool-results";
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
     /// What the session says of itself.
@@ -73,6 +69,7 @@ pub struct Survey {
 }
 
 pub fn survey(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Survey> {
+    let description = crate::of(agent);
     let mut turns = Vec::new();
     let mut sink = |_: &Head, turn: Turn| turns.push(surveyed(turn));
     let mut entries: Vec<Entry> = Vec::new();
@@ -92,8 +89,8 @@ pub fn survey(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Surve
             id: builder.record_id.clone(),
             turn: prompts.saturating_sub(1),
             is_prompt,
-            report: report(record.source).filter(|_| !is_prompt),
-            spills: spills(record.source),
+            report: report(record.source, description.shape()).filter(|_| !is_prompt),
+            spills: description.files().spills_in(record.source),
         });
     })?;
     Ok(Survey { head: parsed.head, entries, turns, length: parsed.rest.span.end })
@@ -104,21 +101,12 @@ fn surveyed(turn: Turn) -> SurveyedTurn {
     let ids = calls().flat_map(|call| call.subagent.iter().chain([&call.call_id]));
     SurveyedTurn {
         work_ids: ids.filter(|id| !id.is_empty()).cloned().collect(),
-        starts_subagents: calls().any(|call| is_subagent_tool(&call.name)),
+        starts_subagents: calls().any(|segment| segment.call.starts_subagent()),
         prompt: turn.prompt,
     }
 }
 
-fn report(source: &str) -> Option<String> {
-    let start = REPORT_TAGS.iter().find_map(|tag| memmem::find(source.as_bytes(), tag.as_bytes()))?;
+fn report(source: &str, shape: &RecordShape) -> Option<String> {
+    let start = shape.report_tags.iter().find_map(|tag| memmem::find(source.as_bytes(), tag.as_bytes()))?;
     Some(head(&source[start..], REPORT_CHARS).to_owned())
-}
-
-fn spills(source: &str) -> Vec<String> {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-    let name_after = |at: usize| {
-        let rest = source[at + SPILL_FOLDER.len()..].trim_start_matches(['/', '\\']);
-        rest[..rest.find(|c| !is_in_name(c)).unwrap_or(rest.len())].trim_end_matches('.').to_owned()
-    };
-    memmem::find_iter(source.as_bytes(), SPILL_FOLDER).map(name_after).filter(|name| !name.is_empty()).collect()
 }

@@ -2,50 +2,45 @@
 
 use std::{
     collections::HashMap,
+    ffi::OsString,
     path::{Path, PathBuf},
+    sync::Arc,
 };
-
-use recall_model::Agent;
 
 use crate::{DataFolder, Error, Platform, Result};
 
-const PI_SESSIONS: &str = "PI_CODING_AGENT_SESSION_DIR";
 /// Names the data folder on a command line, since neither a service nor every shell passes a variable on.
 pub const HOME_FLAG: &str = "--recall-home";
 /// How the labels of Recall's launchd jobs start.
 pub const LAUNCHD_LABEL: &str = "local.recall-";
 
-#[derive(Clone, Debug)]
+/// It has no `Debug`, since the variables can hold keys.
+#[derive(Clone)]
 pub struct Locations {
     pub platform: Platform,
     /// launchd started this process, so it has none of the terminal's permissions.
     pub is_unattended: bool,
     pub home: PathBuf,
     pub data: DataFolder,
-    /// Agents' folders that their own variables moved.
-    pub moved_agents: HashMap<Agent, PathBuf>,
-    pub pi_sessions: Option<PathBuf>,
+    /// Agents' own variables can move their folders.
+    pub variables: Arc<HashMap<String, OsString>>,
 }
 
 impl Locations {
     /// `data` overrides both `RECALL_HOME` and the platform's folder.
     pub fn from_environment(data: Option<PathBuf>) -> Result<Self> {
-        let platform = Platform::HERE;
         let home = etcetera::home_dir().map_err(|_| Error::NoHome)?;
-        let variable = |name| {
-            let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
-            std::path::absolute(expand(Path::new(&value), &home)).ok()
-        };
-        let moved = data.and_then(|data| std::path::absolute(data).ok()).or_else(|| variable("RECALL_HOME"));
-        let base = platform.data_folder().map_err(|_| Error::NoHome)?;
-        Ok(Self {
-            platform,
+        let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+        let mut locations = Self {
             is_unattended: std::env::var("XPC_SERVICE_NAME").is_ok_and(|label| label.starts_with(LAUNCHD_LABEL)),
-            data: DataFolder::new(moved.unwrap_or_else(|| base.join("recall"))),
-            moved_agents: Agent::ALL.into_iter().filter_map(|agent| Some((agent, variable(names(agent).1)?))).collect(),
-            pi_sessions: variable(PI_SESSIONS),
-            home,
-        })
+            variables: Arc::new(variables.collect()),
+            ..Self::under(&home)
+        };
+        let usual = locations.platform.data_folder().map_err(|_| Error::NoHome)?.join("recall");
+        let given = data.and_then(|data| std::path::absolute(data).ok());
+        let moved = given.or_else(|| locations.folder_in("RECALL_HOME"));
+        locations.data = DataFolder::new(moved.unwrap_or(usual));
+        Ok(locations)
     }
 
     /// Everything under one folder, whatever the environment says.
@@ -55,23 +50,14 @@ impl Locations {
             is_unattended: false,
             home: home.to_owned(),
             data: DataFolder::new(home.join("recall")),
-            moved_agents: HashMap::new(),
-            pi_sessions: None,
+            variables: Arc::default(),
         }
     }
 
-    pub fn usual_folder(&self, agent: Agent) -> PathBuf {
-        self.home.join(names(agent).0)
-    }
-
-    /// The variable that moves an agent's folder.
-    pub fn variable_of(agent: Agent) -> &'static str {
-        names(agent).1
-    }
-
-    /// The folder that the agent would use if it were started from here.
-    pub fn active_folder(&self, agent: Agent) -> PathBuf {
-        self.moved_agents.get(&agent).cloned().unwrap_or_else(|| self.usual_folder(agent))
+    /// The folder that a variable names, as a full path. `None` if it is not set, or is empty.
+    pub fn folder_in(&self, variable: &str) -> Option<PathBuf> {
+        let value = self.variables.get(variable).filter(|value| !value.is_empty())?;
+        std::path::absolute(self.expand(Path::new(value))).ok()
     }
 
     /// False if a look at `path` would raise a dialog out of nowhere.
@@ -90,15 +76,6 @@ impl Locations {
     /// Resolves a leading `~`.
     pub fn expand(&self, path: &Path) -> PathBuf {
         expand(path, &self.home)
-    }
-}
-
-/// An agent's folder under the home, and the variable that moves it.
-fn names(agent: Agent) -> (&'static str, &'static str) {
-    match agent {
-        Agent::Claude => (".claude", "CLAUDE_CONFIG_DIR"),
-        Agent::Codex => (".codex", "CODEX_HOME"),
-        Agent::Pi => (".pi/agent", "PI_CODING_AGENT_DIR"),
     }
 }
 

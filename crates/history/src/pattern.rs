@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use recall_agents::{SPILL_MARKS, input_text};
+use recall_agents::input_text;
 use recall_model::{Excerpt, Part, Segment, SegmentKind};
 use recall_store::{
     Error, Result,
@@ -178,7 +178,7 @@ fn clue(texts: Vec<String>) -> Option<bytes::Regex> {
             .collect();
         if c.is_ascii() { c.to_string() } else { format!("(?u:{c}{})", cases.concat()) }
     };
-    let mut choices: Vec<String> = SPILL_MARKS.iter().map(|mark| format!("(?-i:{mark})")).collect();
+    let mut choices: Vec<String> = recall_agents::spill_marks().map(|mark| format!("(?-i:{mark})")).collect();
     for run in texts.iter().map(|text| plain_run(text)) {
         choices
             .push(Some(run).filter(|run| run.len() > 1)?.chars().map(spelled).collect::<String>().to_ascii_lowercase());

@@ -6,10 +6,10 @@ use std::{
     io::{self, Read},
 };
 
-use recall_agents::{MAX_LINE_BYTES, Parsed, format, input_text, is_subagent_tool, read_span};
+use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, input_text, read_span};
 use recall_archive::{Archive, FileKey, Reader};
 use recall_config::private::if_present;
-use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
+use recall_model::{Action, Change, Segment, SegmentKind, TurnId, notice};
 use recall_store::{History, Result, TurnSource, Veil, index::RESCUED, library::Fact};
 use tokio::task::spawn_blocking;
 
@@ -141,6 +141,8 @@ async fn complete(history: &History, source: &TurnSource, mut content: Content) 
         source.veil.apply(&mut content.prompt);
         redact(&mut content.segments, &source.veil);
     }
+    // What a call is must be told from its input as that is shown, since a secret may be known only by its key there.
+    describe_calls(source.session.agent, &mut content.segments);
     Ok(content)
 }
 
@@ -197,10 +199,9 @@ fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Re
     let lost_before = reader.lost_bytes();
     let Parsed { rest: mut turn, account, .. } = read_span(source.session.agent, file.path(), &mut *reader)?;
     for segment in &mut turn.segments {
-        let path = segment
-            .spill
-            .as_ref()
-            .map(|name| format(source.session.agent).spill_path(file.path(), &source.session.session_id, name));
+        let path = segment.spill.as_ref().map(|name| {
+            recall_agents::of(source.session.agent).files().spill_path(file.path(), &source.session.session_id, name)
+        });
         let Some(key) = path.and_then(|path| file.sibling(&path)) else { continue };
         if let Some(spilled) = archive.read_from_any_machine(&key).ok().flatten().filter(|kept| kept.length() > 0) {
             let mut bytes = Vec::new();
@@ -225,8 +226,8 @@ fn nest(segments: &mut Vec<Segment>, subagents: Vec<(String, Vec<Segment>)>) {
         let task = work.first().map(|first| first.body.clone()).unwrap_or_default();
         let fit = |call: &Segment| {
             (
-                is_subagent_tool(&call.name),
-                call.name == "Skill",
+                call.call.starts_subagent(),
+                call.call.action == Action::Skill,
                 call.segments.is_empty(),
                 input_text(&call.body).contains(&task),
             )

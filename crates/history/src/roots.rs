@@ -1,10 +1,11 @@
 //! The folders that history is taken from.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
 };
 
+use recall_agents::AgentFolders;
 use recall_config::{Config, Locations, Source};
 use recall_model::Agent;
 
@@ -19,25 +20,29 @@ pub struct Root {
     pub path: PathBuf,
     /// Its folder in the archive.
     pub name: String,
-    /// It holds transcripts directly, as pi's own session folders do.
+    /// It holds transcripts directly, and is not an agent's home.
     pub is_flat: bool,
 }
 
 /// Every place to look, whether or not it exists.
 pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
-    let usual = Agent::ALL.map(|agent| Source { agent, path: locations.usual_folder(agent) });
-    let sources =
-        usual.into_iter().chain(from_variables(locations)).chain(recorded(locations)).chain(config.sources.clone());
-    let mut roots: Vec<(PathBuf, Root)> = Vec::new();
-    for source in
-        sources.flat_map(|source| [pi_session_setting(&source, locations), Some(source)].into_iter().rev().flatten())
-    {
-        let real = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
-        if !roots.iter().any(|(known, root)| *known == real && root.agent == source.agent) {
-            roots.push((real, Root::new(source, locations)));
+    let mut homes: Vec<Source> = Agent::ALL.map(|agent| Source { agent, path: locations.usual_folder(agent) }).into();
+    homes.extend(from_variables(locations));
+    homes.extend(recorded(locations));
+    homes.extend(config.sources.iter().cloned());
+
+    let mut seen = HashSet::new();
+    let mut roots = Vec::new();
+    for Source { agent, path: home } in homes {
+        let in_settings = recall_agents::of(agent).folder_in_settings(&home, locations);
+        for path in [home].into_iter().chain(in_settings) {
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            if seen.insert((agent, real)) {
+                roots.push(Root::new(Source { agent, path }, locations));
+            }
         }
     }
-    roots.into_iter().map(|(_, root)| root).collect()
+    roots
 }
 
 pub fn remembered_names(locations: &Locations) -> BTreeMap<String, String> {
@@ -58,10 +63,9 @@ fn unusual_name(agent: Agent, path: &Path, locations: &Locations) -> String {
 impl Root {
     pub fn new(Source { agent, path }: Source, locations: &Locations) -> Self {
         let is_usual = path == locations.usual_folder(agent);
-        let is_own_folder =
-            is_usual || ["sessions", "settings.json", "auth.json"].iter().any(|name| path.join(name).exists());
+        let is_flat = !is_usual && recall_agents::of(agent).is_flat(&path, locations);
         let name = if is_usual { agent.to_string() } else { unusual_name(agent, &path, locations) };
-        Self { agent, name, is_flat: agent == Agent::Pi && !is_own_folder, path }
+        Self { agent, name, is_flat, path }
     }
 }
 
@@ -69,24 +73,20 @@ pub fn short_hash(path: &Path) -> String {
     blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..8].to_owned()
 }
 
+/// The folders that the agents' own variables name now.
 pub fn from_variables(locations: &Locations) -> Vec<Source> {
-    let moved = Agent::ALL.into_iter().filter_map(|agent| Some((agent, locations.moved_agents.get(&agent)?.clone())));
-    moved
-        .chain(locations.pi_sessions.clone().map(|path| (Agent::Pi, path)))
-        .map(|(agent, path)| Source { agent, path })
-        .collect()
+    let mut sources = Vec::new();
+    for agent in Agent::ALL {
+        let for_transcripts = recall_agents::of(agent).folder_in_variable(locations);
+        for path in locations.moved_folder(agent).into_iter().chain(for_transcripts) {
+            sources.push(Source { agent, path });
+        }
+    }
+    sources
 }
 
 pub fn recorded(locations: &Locations) -> Vec<Source> {
     let bytes = fs_err::read(locations.data.join(RECORDED)).unwrap_or_default();
     let sources: Vec<Source> = serde_json::from_slice(&bytes).unwrap_or_default();
     sources.into_iter().map(|source| Source { path: locations.expand(&source.path), ..source }).collect()
-}
-
-fn pi_session_setting(source: &Source, locations: &Locations) -> Option<Source> {
-    let settings =
-        fs_err::read(Some(source).filter(|source| source.agent == Agent::Pi)?.path.join("settings.json")).ok()?;
-    let settings: serde_json::Value = serde_json::from_slice(&settings).ok()?;
-    let path = locations.expand(Path::new(settings.get("sessionDir")?.as_str()?));
-    path.is_absolute().then_some(Source { agent: Agent::Pi, path })
 }

@@ -7,7 +7,7 @@ use std::{
     time::SystemTime,
 };
 
-use recall_agents::claude_folder;
+use recall_agents::{AgentFolders, Destination, Resume, claude_folder};
 use recall_archive::FileKey;
 use recall_config::{Config, Locations, durable, private};
 use recall_history::roots::{Root, roots};
@@ -69,28 +69,31 @@ impl Restoration {
                 "`recall export` gives its text.",
             ));
         }
-        let (cwd, missing_folder) = folder(store, session, main, cwd).await?;
+        let resume = recall_agents::of(agent).resume().ok_or_else(|| {
+            Error::refused(format!("{} cannot resume a session", agent.title()), "`recall export` gives its text.")
+        })?;
+        let (cwd, missing_folder) = folder(store, resume, session, main, cwd).await?;
         let own_root = roots(&store.locations, config).into_iter().find(|root| root.name == main.file.root());
-        let root = profile_folder(store, agent, &main.file, own_root.as_ref())?;
+        let root = profile_folder(store, resume, agent, &main.file, own_root.as_ref())?;
         let profile = profile(&store.locations, agent, &root);
-        let own_name = claude_folder(&cwd.to_string_lossy());
-        let place = Place {
-            has_copy_here: transcripts.iter().any(|copy| copy.file.path().split('/').nth(1) == Some(&own_name)),
-            agent,
-            root,
-            own_root: own_root.filter(|root| root.is_flat && root.path.is_dir()),
-            folder: cwd.to_string_lossy().into_owned(),
+        let flat_root = own_root.filter(|root| root.is_flat && root.path.is_dir());
+        let destination = Destination {
+            home: &root,
+            flat_folder: flat_root.as_ref().map(|root| root.path.as_path()),
+            cwd: &cwd.to_string_lossy(),
             has_moved: cwd != Path::new(&main.cwd),
+            transcript: &main.file,
+            copies: transcripts.iter().map(|copy| &copy.file).collect(),
         };
-        let main_path = place.of(main.file.path(), &main.file);
-        let mut wanted = related(store, agent, session_id, transcripts.clone()).await?;
+        let mut wanted = related(store, resume, agent, session_id, transcripts.clone()).await?;
         wanted.sort_by_key(rank);
         let mut files: BTreeMap<_, _> = side_files(store, session, &main.file)?
             .into_iter()
-            .map(|key| (place.of(main.file.path(), &key), key))
+            .map(|key| (resume.place(&key, &destination), key))
             .collect();
-        files.extend(wanted.into_iter().map(|file| (place.of(main.file.path(), &file.file), file.file)));
-        Ok(Self { agent_command: place.command(session_id, &main_path), profile, cwd, missing_folder, files })
+        files.extend(wanted.into_iter().map(|file| (resume.place(&file.file, &destination), file.file)));
+        let agent_command = resume.command(session_id, &destination);
+        Ok(Self { agent_command, profile, cwd, missing_folder, files })
     }
 
     /// Returns the files that it wrote or completed. If any is already there with other content, it writes none.
@@ -123,7 +126,7 @@ impl Restoration {
                     durable::flush(file.file())?;
                 }
                 Presence::Whole => {
-                    // Claude Code's cleanup goes by this time alone.
+                    // An agent's own cleanup goes by this time alone.
                     to_append()?.file().set_modified(SystemTime::now())?;
                     continue;
                 }
@@ -168,18 +171,27 @@ fn presence(store: &Store, sieve: &Sieve, path: &Path, key: &FileKey) -> Result<
 }
 
 /// The agent's folder that a session goes back to: the one that it came from.
-fn profile_folder(store: &Store, agent: Agent, main: &FileKey, own_root: Option<&Root>) -> Result<PathBuf> {
+fn profile_folder(
+    store: &Store,
+    resume: &dyn Resume,
+    agent: Agent,
+    main: &FileKey,
+    own_root: Option<&Root>,
+) -> Result<PathBuf> {
     let active = store.locations.active_folder(agent);
     let is_anothers_usual_folder = main.root() == agent.key() && !store.archive.is_own(main.machine());
     match own_root {
         _ if main.root() == recall_archive::IMPORTED || is_anothers_usual_folder => Ok(active),
         Some(root) if root.is_flat => Ok(active),
         Some(root) => Ok(root.path.clone()),
-        // A pi session needs no sign-in of its own, and a variable is the person's own choice.
-        None if agent == Agent::Pi || store.locations.moved_agents.contains_key(&agent) => Ok(active),
+        // A variable is the person's own choice.
+        None if !resume.needs_own_home() || store.locations.moved_folder(agent).is_some() => Ok(active),
         None => Err(Error::refused(
             format!("this session came from another of {agent}'s folders, which is not known here"),
-            format!("Set {} to the folder that it should go to, then try again.", Locations::variable_of(agent)),
+            format!(
+                "Set {} to the folder that it should go to, then try again.",
+                recall_agents::of(agent).home().variable
+            ),
         )),
     }
 }
@@ -187,7 +199,8 @@ fn profile_folder(store: &Store, agent: Agent, main: &FileKey, own_root: Option<
 fn profile(locations: &Locations, agent: Agent, folder: &Path) -> Option<Profile> {
     let is = |other: PathBuf| recall_config::Folder::at(other).is(&recall_config::Folder::at(folder));
     let named = (!is(locations.usual_folder(agent))).then(|| folder.to_owned());
-    (!is(locations.active_folder(agent))).then(|| Profile { variable: Locations::variable_of(agent), folder: named })
+    (!is(locations.active_folder(agent)))
+        .then(|| Profile { variable: recall_agents::of(agent).home().variable, folder: named })
 }
 
 /// Of several copies of a file, the one that ended last is restored, and of those the fullest.
@@ -198,6 +211,7 @@ fn rank(file: &SessionFile) -> (Millis, i64, bool) {
 /// The folder to resume in, and the session's own if that had to be given up.
 async fn folder(
     store: &Verbatim,
+    resume: &dyn Resume,
     session: &SessionKey,
     main: &SessionFile,
     asked: Option<&Path>,
@@ -212,9 +226,9 @@ async fn folder(
         ));
     }
     let project = store.session(session).await.map(|session| session.project).unwrap_or_default();
-    // Once resumed elsewhere, Claude Code's latest copy is filed under that folder, and found only from there.
+    // Once resumed elsewhere, the latest copy may be filed under that folder, and found only from there.
     let turns = store.turns(&Filter::of_session(session), Page::ALL).await?;
-    let is_filed_under = |cwd: &String| main.file.path().split('/').nth(1) == Some(&claude_folder(cwd));
+    let is_filed_under = |cwd: &String| resume.is_filed_under(main.file.path(), cwd);
     let places =
         turns.into_iter().map(|turn| turn.cwd).filter(is_filed_under).chain([main.cwd.clone(), project.clone()]);
     let mut places = places.chain(store.paths_of(&project).await?).map(PathBuf::from);
@@ -224,9 +238,10 @@ async fn folder(
     }
 }
 
-/// A Codex fork holds no copy of its past, and needs the files that it points into.
+/// `files`, and those of the session's ancestors if the agent needs them.
 async fn related(
     store: &Store,
+    resume: &dyn Resume,
     agent: Agent,
     session_id: &str,
     mut files: Vec<SessionFile>,
@@ -237,7 +252,7 @@ async fn related(
         .filter(|file| !file.is_subagent)
         .filter_map(|file| file.forked_from.clone())
         .find(|parent| !sessions.contains(parent))
-        && agent == Agent::Codex
+        && resume.needs_ancestors()
         && sessions.len() < MAX_ANCESTORS
     {
         files.extend(
@@ -256,65 +271,4 @@ fn side_files(store: &Store, session: &SessionKey, main: &FileKey) -> io::Result
     keys.retain(|key| key.as_str().rsplit('.').next().is_none_or(|end| end.parse::<u32>().is_err()));
     keys.sort_by_key(|key| key.machine() == main.machine());
     Ok(keys)
-}
-
-/// Where one agent expects a session's files.
-struct Place {
-    agent: Agent,
-    root: PathBuf,
-    /// Set if the session came from a folder that holds transcripts directly.
-    own_root: Option<Root>,
-    folder: String,
-    has_moved: bool,
-    /// Claude Code has filed the session under this folder before, though its latest copy may be from another.
-    has_copy_here: bool,
-}
-
-impl Place {
-    /// `main` is the path of the session's own transcript.
-    fn of(&self, main: &str, key: &FileKey) -> PathBuf {
-        let (parts, name): (Vec<_>, _) = (key.path().split('/').collect(), file_name(key.path()));
-        let keeps_place = !self.has_moved && key.root() != recall_archive::IMPORTED;
-        let inside = match self.agent {
-            Agent::Claude => {
-                let folder = main
-                    .split('/')
-                    .nth(1)
-                    .filter(|_| keeps_place && !self.has_copy_here)
-                    .map_or_else(|| claude_folder(&self.folder), str::to_owned);
-                format!(
-                    "projects/{folder}/{}",
-                    parts.get(2..).filter(|rest| !rest.is_empty()).map_or(name.to_owned(), |rest| rest.join("/"))
-                )
-            }
-            // Codex will not resume from `archived_sessions/`. Any date's folder will do.
-            Agent::Codex => {
-                let date =
-                    name.strip_prefix("rollout-").and_then(|rest| rest.get(..10)).filter(|date| !date.contains('.'));
-                format!("sessions/{}/{name}", date.unwrap_or("1970-01-01").replace('-', "/"))
-            }
-            Agent::Pi => match &self.own_root {
-                Some(root) => return root.path.join(name),
-                None if keeps_place && parts.len() > 1 => key.path().to_owned(),
-                None => format!(
-                    "sessions/--{}--/{name}",
-                    self.folder.trim_start_matches(['/', '\\']).replace(['/', '\\', ':'], "-")
-                ),
-            },
-        };
-        self.root.join(inside)
-    }
-
-    fn command(&self, session_id: &str, main: &Path) -> Vec<String> {
-        let path = main.to_string_lossy();
-        let words: &[&str] = match (self.agent, self.has_moved) {
-            (Agent::Claude, _) => &["claude", "--resume", session_id],
-            (Agent::Codex, false) => &["codex", "resume", session_id],
-            (Agent::Codex, true) => &["codex", "resume", session_id, "-C", &self.folder],
-            (Agent::Pi, false) => &["pi", "--session", &path],
-            // pi insists on the folder in the file's header, unless it forks.
-            (Agent::Pi, true) => &["pi", "--fork", &path],
-        };
-        words.iter().map(|word| (*word).to_owned()).collect()
-    }
 }

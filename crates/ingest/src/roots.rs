@@ -2,6 +2,7 @@
 
 use std::{io, path::PathBuf};
 
+use recall_agents::AgentFolders;
 use recall_config::{Locations, Source, private};
 use recall_history::roots::{NAMES, RECORDED, Root, from_variables, portable_name, recorded, remembered_names};
 
@@ -10,7 +11,7 @@ use recall_history::roots::{NAMES, RECORDED, Root, from_variables, portable_name
 pub fn remember_roots(locations: &Locations, earlier_homes: &[PathBuf]) -> io::Result<()> {
     let mut sources: Vec<Source> = Vec::new();
     for Source { agent, path } in recorded(locations).into_iter().chain(from_variables(locations)) {
-        let is_named_now = locations.moved_agents.get(&agent) == Some(&path) || path.starts_with(&locations.home);
+        let is_named_now = locations.moved_folder(agent).as_ref() == Some(&path) || path.starts_with(&locations.home);
         let inside = earlier_homes.iter().find_map(|home| path.strip_prefix(home).ok()).filter(|_| !is_named_now);
         let path = inside.map_or_else(|| path.clone(), |inside| locations.home.join(inside));
         let source = Source { agent, path: locations.abbreviate(&path).into() };

@@ -7,10 +7,11 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use recall_agents::{format, role, sniff};
+use recall_agents::{role, sniff};
 use recall_archive::{Archive, FileKey, IMPORTED, portable_path};
 use recall_config::private::is_litter;
 use recall_history::roots::{Root, short_hash};
+use recall_model::Agent;
 use recall_store::{Error, Result};
 
 use crate::Problem;
@@ -40,7 +41,7 @@ impl SourceFile {
     pub fn discover(roots: &[Root], archive: &Archive, problems: &mut Vec<Problem>) -> Vec<Self> {
         let mut files = Vec::new();
         for root in roots {
-            let entries = if root.is_flat { &[""] } else { format(root.agent).entries() };
+            let entries = if root.is_flat { &[""] } else { recall_agents::of(root.agent).files().entries() };
             for entry in entries {
                 walk(root, &root.path.join(entry), archive, &mut files, problems);
             }
@@ -59,7 +60,9 @@ impl SourceFile {
         for root in roots {
             let real_root = root.path.canonicalize().unwrap_or_else(|_| root.path.clone());
             let Ok(inside) = path.strip_prefix(&root.path).or_else(|_| real.strip_prefix(&real_root)) else { continue };
-            if root.is_flat || format(root.agent).entries().iter().any(|entry| inside.starts_with(entry)) {
+            if root.is_flat
+                || recall_agents::of(root.agent).files().entries().iter().any(|entry| inside.starts_with(entry))
+            {
                 for start in [root.path.join(inside), root.path.join(inside).with_extension("")] {
                     walk(root, &start, archive, &mut files, &mut problems);
                 }
@@ -95,7 +98,10 @@ fn walk(root: &Root, start: &Path, archive: &Archive, files: &mut Vec<SourceFile
             let plain = name.strip_suffix(COMPRESSED).filter(|plain| plain.ends_with(".jsonl"));
             let has_plain_twin = plain.is_some() && entry.path().with_extension("").exists();
             let name = plain.unwrap_or(&name);
-            if !entry.file_type().is_file() || has_plain_twin || format(root.agent).role(name).is_none() {
+            if !entry.file_type().is_file()
+                || has_plain_twin
+                || recall_agents::of(root.agent).files().role(name).is_none()
+            {
                 return Ok(None);
             }
             let metadata = entry.metadata()?;
@@ -119,14 +125,17 @@ fn imported(path: &Path, archive: &Archive) -> Result<Vec<SourceFile>> {
     let agent = sniff(&start).ok_or_else(|| {
         Error::refused(
             format!("{} is not a transcript", path.display()),
-            "Recall reads the .jsonl files of Claude Code, Codex and pi.",
+            format!("Recall reads the .jsonl files of {}.", Agent::choices(Agent::title, "and")),
         )
     })?;
     let folder = path.parent().unwrap_or(path);
     let name = portable_path(Path::new(path.file_name().unwrap_or_default()));
     let stem = name.trim_end_matches(COMPRESSED).trim_end_matches(".gz").trim_end_matches(".jsonl");
     let key = |name: &str| {
-        archive.key(IMPORTED, &format!("{agent}/{}/{}/{name}", format(agent).entries()[0], short_hash(folder)))
+        archive.key(
+            IMPORTED,
+            &format!("{agent}/{}/{}/{name}", recall_agents::of(agent).files().entries()[0], short_hash(folder)),
+        )
     };
     let mut files = vec![SourceFile::new(key(&format!("{stem}.jsonl")), path.to_owned(), &fs_err::metadata(path)?)];
     for side in walkdir::WalkDir::new(folder.join(stem)).min_depth(1).into_iter().flatten() {
@@ -136,11 +145,4 @@ fn imported(path: &Path, archive: &Archive) -> Result<Vec<SourceFile>> {
         }
     }
     Ok(files)
-}
-
-/// The names by which a transcript may point to a side file: its own, or the id of its call or its subagent.
-pub(crate) fn side_names(path: &str) -> [&str; 3] {
-    let name = path.split('/').nth(4).unwrap_or_default();
-    let stem = name.split('.').next().unwrap_or_default();
-    [name, stem, stem.trim_start_matches("agent-")]
 }

@@ -2,6 +2,7 @@
 
 use std::{io::Write, path::PathBuf};
 
+use recall_agents::{AgentFolders, SavedPrompt};
 use recall_config::{Locations, private};
 use recall_model::{Agent, text::one_line};
 use recall_store::{Error, Result};
@@ -34,30 +35,29 @@ pub fn save(locations: &Locations, agent: Agent, as_skill: bool, name: &str, tex
         };
         return Err(Error::refused(problem, "Give a prompt, and an agent that you have started once."));
     }
-    let skill = folder.join("skills").join(name).join("SKILL.md");
-    let command = folder.join(if agent == Agent::Claude { "commands" } else { "prompts" }).join(format!("{name}.md"));
-    // In Claude Code the two share their names, and one would hide the other.
-    if let Some(taken) = [&skill, &command].into_iter().find(|path| path.symlink_metadata().is_ok()) {
+    let wiring = recall_agents::of(agent).wiring().ok_or_else(|| {
+        Error::refused(format!("{} has no skills or commands", agent.title()), "Choose another agent.")
+    })?;
+    let skill = wiring.skill(&folder, name);
+    let command = wiring.command(&folder, name);
+    // The two may share their names, and one would hide the other.
+    if let Some(taken) = [&skill].into_iter().chain(&command).find(|place| place.path.symlink_metadata().is_ok()) {
         return Err(Error::refused(
-            format!("{} is already there", taken.display()),
+            format!("{} is already there", taken.path.display()),
             "Choose another name. Nothing was overwritten.",
         ));
     }
-    // Codex has dropped its slash commands for skills.
-    let (path, invocation) = match (agent, as_skill) {
-        (Agent::Codex, _) => (skill, format!("${name}")),
-        (Agent::Pi, true) => (skill, format!("/skill:{name}")),
-        (_, true) => (skill, format!("/{name}")),
-        (_, false) => (command, format!("/{name}")),
+    let SavedPrompt { path, invocation, front_matter } = match command {
+        Some(command) if !as_skill => command,
+        _ => skill,
     };
     // A JSON string is a YAML string too.
     let description = serde_json::Value::from(recall_model::text::printable(&one_line(text, 120)));
-    // Claude Code runs what stands in !`…` as it loads the file.
+    // An agent may run what stands in !`…` as it loads the file.
     let body = text.trim().replace("!`", "! `").replace("```!", "``` !");
-    // Otherwise Claude Code's model may run a command such as "deploy" unasked.
-    let by_hand = if agent == Agent::Claude && !as_skill { "disable-model-invocation: true\n" } else { "" };
+
     private::create_with(&path, |file| {
-        write!(file, "---\nname: \"{name}\"\ndescription: {description}\n{by_hand}---\n\n{body}\n")
+        write!(file, "---\nname: \"{name}\"\ndescription: {description}\n{front_matter}---\n\n{body}\n")
     })?;
     Ok(Saved { path, invocation })
 }

@@ -2,9 +2,11 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// The default is the one meant where none is named, as by a hook that was registered by hand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Agent {
+    #[default]
     Claude,
     Codex,
     Pi,
@@ -12,6 +14,12 @@ pub enum Agent {
 
 impl Agent {
     pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Pi];
+
+    /// Every agent by `name`, as in "a, b or c".
+    pub fn choices(name: fn(Self) -> &'static str, conjunction: &str) -> String {
+        let [others @ .., last] = Self::ALL.map(name);
+        format!("{} {conjunction} {last}", others.join(", "))
+    }
 
     /// The name in ids, folders, JSON and flags.
     pub fn key(self) -> &'static str {
@@ -45,6 +53,6 @@ impl FromStr for Agent {
         Self::ALL
             .into_iter()
             .find(|agent| agent.key().eq_ignore_ascii_case(name))
-            .ok_or_else(|| format!("{name:?} is not an agent: use claude, codex or pi"))
+            .ok_or_else(|| format!("{name:?} is not an agent: use {}", Self::choices(Self::key, "or")))
     }
 }

@@ -8,6 +8,7 @@ mod number;
 mod segment;
 mod session;
 pub mod text;
+mod tool_call;
 mod turn;
 mod work;
 
@@ -18,6 +19,7 @@ pub use note::{Document, Note};
 pub use number::stable_number;
 pub use segment::{Change, FileEdit, Segment, SegmentKind, notice};
 pub use session::SessionKey;
+pub use tool_call::{Action, Task, TaskState, ToolCall};
 pub use turn::{Account, Prompt, Tokens, Turn, Usage};
 pub use work::{Commit, Outcome, Work};
 

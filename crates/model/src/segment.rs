@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::ToolCall;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SegmentKind {
@@ -38,6 +40,9 @@ pub struct Segment {
     /// Shared by a tool call and its result.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub call_id: String,
+    /// What a tool call is. Other segments have the default.
+    #[serde(skip)]
+    pub call: ToolCall,
     pub is_error: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<FileEdit>,
@@ -62,17 +67,7 @@ impl Segment {
 
     /// Whether this call asks Recall itself. What it is told is history already, and is not searched twice.
     pub fn asks_recall(&self) -> bool {
-        let runs_recall = || {
-            let mut commands = self.body.match_indices("recall ").map(|(at, _)| self.body.split_at(at));
-            commands.any(|(before, line)| {
-                let is_asking = ["search ", "show ", "blame ", "context ", "docs search ", "docs show "];
-                before.trim_end().ends_with(['"', '/', ';', '&'])
-                    && is_asking.iter().any(|verb| line["recall ".len()..].starts_with(verb))
-            })
-        };
-        self.kind == SegmentKind::ToolUse
-            && self.edits.is_empty()
-            && (self.name.starts_with("mcp__recall") || self.body.contains("tools.mcp__recall") || runs_recall())
+        self.call.asks_recall && self.edits.is_empty()
     }
 
     /// `segments` and all that is nested in them, in reading order.

@@ -5,8 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Where tools put worktrees inside the repository. They remove them, but the place tells whose they were.
-const WORKTREE_PLACES: [&str; 2] = ["/.claude/worktrees/", "/.worktrees/"];
+/// Where people and their tools put worktrees inside a repository. Agents have places of their own.
+const WORKTREE_PLACE: &str = "/.worktrees/";
 
 /// The top of a checkout or a worktree, and the repository's main folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +38,8 @@ pub fn project_of(folder: &Path, home: &Path) -> Option<PathBuf> {
 /// The repository whose worktree `folder` is in, by its path alone.
 pub fn owner_of_worktree(folder: &str) -> Option<&str> {
     let with_slashes = folder.replace('\\', "/");
-    let end = WORKTREE_PLACES.iter().filter_map(|place| with_slashes.find(place)).min()?;
+    let by_agent = recall_agents::split_worktree(&with_slashes).map(|(repository, _)| repository.len());
+    let end = by_agent.into_iter().chain(with_slashes.find(WORKTREE_PLACE)).min()?;
     Some(&folder[..end])
 }
 

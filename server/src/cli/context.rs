@@ -3,6 +3,7 @@
 use std::{cell::OnceCell, path::PathBuf};
 
 use anyhow::Result;
+use recall_agents::running_agent;
 use recall_config::{Config, Locations, private};
 use recall_history::roots::roots;
 use recall_ingest::{Report, Sweep, older};
@@ -10,10 +11,6 @@ use recall_memory::answers::Asker;
 use recall_store::{Error, History, Store};
 
 use super::{Globals, catch_up::catch_up, ui};
-
-/// Variables that the agents set for the commands that they run.
-const AGENT_MARKS: [(&str, &str); 3] =
-    [("CLAUDECODE", "claude"), ("CODEX_THREAD_ID", "codex"), ("PI_CODING_AGENT", "pi")];
 
 pub struct Context {
     pub locations: Locations,
@@ -129,11 +126,11 @@ impl Context {
 
     /// The agent that is running this command, if one is.
     pub async fn agent(&self, store: &Store) -> Result<Option<Asker>> {
-        let Some((_, name)) = AGENT_MARKS.into_iter().find(|(variable, _)| std::env::var_os(variable).is_some()) else {
+        let Some(agent) = running_agent(&self.locations) else {
             return Ok(None);
         };
         let project = recall_memory::own_project(store, &std::env::current_dir()?).await?;
-        Ok(Some(Asker { store: store.redacted(), name: name.to_owned(), project }))
+        Ok(Some(Asker { store: store.redacted(), name: agent.to_string(), project }))
     }
 
     /// The project that an agent which runs this command is answered from.

@@ -15,8 +15,7 @@ pub struct FilterArgs {
     #[arg(short, long, allow_hyphen_values = true)]
     pub project: Option<String>,
 
-    /// claude, codex or pi
-    #[arg(long, visible_alias = "source")]
+    #[arg(long, visible_alias = "source", help = Agent::choices(Agent::key, "or"))]
     pub agent: Option<Agent>,
 
     /// From this day on: 2026-03-01, 2026/3/1, yesterday, 3d, 12h

@@ -1,7 +1,7 @@
 //! Asks for a sweep when an agent, the hook or another Recall writes something. If watching fails,
 //! as it does past the system's limit, the periodic sweep still finds everything.
 
-use std::{collections::HashSet, path::PathBuf, sync::Arc};
+use std::{collections::HashSet, fmt::format, path::PathBuf, sync::Arc};
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 use recall_app::backend::{Backend, Wanted};
@@ -33,7 +33,8 @@ impl Watcher {
         ];
         for root in roots(&store.locations, &self.backend.config) {
             folders.extend(
-                recall_agents::format(root.agent)
+                recall_agents::of(root.agent)
+                    .files()
                     .entries()
                     .iter()
                     .map(|entry| (root.path.join(entry), RecursiveMode::Recursive)),

@@ -3,10 +3,9 @@
 use recall_model::{SegmentKind, Tokens, Usage, notice};
 
 use crate::{
-    Verdict,
     builder::{Builder, content_text},
     json::Object,
-    tool_input,
+    parse::Verdict,
 };
 
 pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
@@ -35,7 +34,7 @@ pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
             "thinking" => out.text(SegmentKind::Thinking, "", &block.get("thinking").text()),
             "tool_use" | "server_tool_use" => {
                 let (name, id) = (block.get("name").text(), block.get("id").text());
-                out.push(tool_input::call(&name, &id, block.get("input").source()));
+                out.push_call(&name, &id, block.get("input").source());
             }
             // A fallback only says that another model took over, which the message names.
             "redacted_thinking" | "fallback" => {}

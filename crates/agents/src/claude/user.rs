@@ -5,11 +5,11 @@ use std::fmt::Write;
 
 use recall_model::{Change, FileEdit, notice, text::file_name};
 
+use super::tools::{status_of_failure, status_of_success};
 use crate::{
-    Verdict,
     builder::{Builder, content_text},
-    element, is_subagent_tool,
     json::{Json, Object},
+    parse::{Verdict, element},
 };
 
 const CLIENT_OPENINGS: &[&str] = &[
@@ -178,7 +178,7 @@ fn read_result(block: &Object<'_>, details: Json<'_>, out: &mut Builder<'_>) {
     let (call_id, content) = (block.get("tool_use_id").text(), block.get("content"));
     let keeps_bodies = out.keeps_bodies();
     if let Some(call) = out.call(&call_id) {
-        if is_subagent_tool(&call.name) && call.subagent.is_none() {
+        if call.call.starts_subagent() && call.subagent.is_none() {
             call.subagent = details.get("agentId").string();
         }
         if keeps_bodies && let Some(edit) = applied_patch(details, call.edits.first()) {
@@ -186,6 +186,7 @@ fn read_result(block: &Object<'_>, details: Json<'_>, out: &mut Builder<'_>) {
         }
     }
     let is_error = block.get("is_error").is_true();
+    out.exit_status(&call_id, || if is_error { status_of_failure(content) } else { status_of_success(details) });
     if !out.needs_result(&call_id) {
         return out.result(&call_id, String::new(), is_error, None);
     }

@@ -3,12 +3,11 @@
 use recall_model::{Change, FileEdit, Segment, Tokens, Usage, notice};
 use serde_json::json;
 
-use super::Reader;
+use super::reader::Reader;
 use crate::{
-    Verdict,
     builder::{Builder, content_text},
     json::{Json, Object},
-    tool_input,
+    parse::Verdict,
 };
 
 impl Reader {
@@ -46,13 +45,15 @@ impl Reader {
             "FileChange" => self.file_change(&id, item, failed, out),
             "CommandExecution" => {
                 let command = item.get("command").array().last().map(|last| last.text().into_owned());
-                let call = tool_input::call("exec_command", &id, &json!({ "cmd": command }).to_string());
-                let failed = failed || item.get("exit_code").int().is_some_and(|code| code != 0);
+                let call = out.new_call("exec_command", &id, &json!({ "cmd": command }).to_string());
+                let exit_status = item.get("exit_code").int();
+                let failed = failed || exit_status.is_some_and(|status| status != 0);
                 self.scripted(call, item.get("aggregated_output").text().into_owned(), failed, out);
+                out.exit_status(&id, || exit_status);
             }
             "McpToolCall" => {
                 let name = format!("mcp__{}__{}", item.get("server").text(), item.get("tool").text());
-                let call = tool_input::call(&name, &id, item.get("arguments").source());
+                let call = out.new_call(&name, &id, item.get("arguments").source());
                 self.scripted(call, content_text(item.get("result").get("content")), failed, out);
             }
             "SubAgentActivity" => match out.call(&id) {
@@ -72,7 +73,7 @@ impl Reader {
             Some(call) if edits.is_empty() => call.is_error |= failed,
             Some(call) => (call.edits, call.is_error) = (edits, failed),
             None => {
-                let call = Segment { edits, ..tool_input::call("apply_patch", id, report.get("changes").source()) };
+                let call = Segment { edits, ..out.new_call("apply_patch", id, report.get("changes").source()) };
                 let output = [report.get("stdout").text(), report.get("stderr").text()].concat();
                 self.scripted(call, output, failed, out);
             }

@@ -3,13 +3,14 @@
 use recall_model::{Segment, SegmentKind, notice};
 use serde_json::json;
 
-use super::{NO_SUMMARY, Reader};
+use super::{
+    reader::{NO_SUMMARY, Reader},
+    tools::{exit_status, reports_failure},
+};
 use crate::{
-    Verdict,
     builder::{Builder, content_text},
-    element,
     json::{Json, Object},
-    tool_input,
+    parse::{Verdict, element},
 };
 
 const CLIENT_OPENINGS: &[&str] = &[
@@ -46,14 +47,14 @@ impl Reader {
                 };
                 let input = if item.has("arguments") { item.get("arguments") } else { item.get("input") };
                 let input = if input.is_text() { input.text() } else { input.source().into() };
-                out.push(tool_input::call(&name, &call_id, &input));
+                out.push_call(&name, &call_id, &input);
                 if name == "exec" {
                     self.open_script = Some(call_id.into_owned());
                 }
             }
             kind @ ("local_shell_call" | "web_search_call" | "tool_search_call") => {
                 let input = if item.has("action") { item.get("action") } else { item.get("arguments") };
-                out.push(tool_input::call(kind.trim_end_matches("_call"), &call_id, input.source()));
+                out.push_call(kind.trim_end_matches("_call"), &call_id, input.source());
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.open_script.take_if(|script| *script == call_id);
@@ -62,7 +63,7 @@ impl Reader {
             "agent_message" => out.notice(notice::TASK, &content_text(item.get("content"))),
             "image_generation_call" => {
                 let input = json!({ "prompt": item.get("revised_prompt").text() }).to_string();
-                out.push(tool_input::call("image_generation", &item.get("id").text(), &input));
+                out.push_call("image_generation", &item.get("id").text(), &input);
                 if item.get("result").is_text() {
                     out.image("image/png", item.get("result"));
                 }
@@ -155,22 +156,16 @@ fn read_output(call_id: &str, output: Json<'_>, out: &mut Builder<'_>) {
     let text = output.get("content").string().unwrap_or_else(|| content_text(output));
     let wrapped = Json::parse(&text).unwrap_or_default().object();
     if let Some(subagent) = wrapped.get("agent_id").string()
-        && let Some(call) = out.call(call_id).filter(|call| call.name == "spawn_agent")
+        && let Some(call) = out.call(call_id).filter(|call| call.call.starts_subagent())
     {
         call.subagent = Some(subagent);
     }
-    let (body, failed) = match wrapped.get("metadata").get("exit_code").int() {
+    let wrapped_status = wrapped.get("metadata").get("exit_code").int();
+    out.exit_status(call_id, || wrapped_status.or_else(|| exit_status(&text)));
+    let (body, failed) = match wrapped_status {
         Some(code) => (wrapped.get("output").text().into_owned(), code != 0),
         None => (text.clone(), reports_failure(&text)),
     };
     out.result(call_id, body, failed, None);
     push_images(&output.objects(), out);
-}
-
-fn reports_failure(output: &str) -> bool {
-    output.lines().take(6).take_while(|line| *line != "Output:").any(|line| {
-        let code = ["Exit code: ", "Process exited with code "].iter().find_map(|label| line.strip_prefix(label));
-        code.is_some_and(|code| code.trim() != "0")
-            || ["Script failed", "apply_patch verification failed"].iter().any(|start| line.starts_with(start))
-    })
 }

@@ -1,4 +1,4 @@
-use recall_agents::{Paste, Role, format, parse_history};
+use recall_agents::{Paste, Role, parse_history};
 use recall_model::Agent;
 use serde_json::json;
 
@@ -33,7 +33,10 @@ fn credentials_and_settings_are_never_archived() {
         (Agent::Codex, "auth.json"),
         (Agent::Pi, "auth.json"),
     ] {
-        assert_eq!(format(agent).role(path), None);
+        assert_eq!(recall_agents::of(agent).files().role(path), None);
     }
-    assert_eq!(format(Agent::Claude).role("projects/p/s/subagents/agent-a.jsonl"), Some(Role::Transcript));
+    assert_eq!(
+        recall_agents::of(Agent::Claude).files().role("projects/p/s/subagents/agent-a.jsonl"),
+        Some(Role::Transcript)
+    );
 }

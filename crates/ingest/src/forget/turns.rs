@@ -5,7 +5,7 @@ use std::{
     io::{self, BufReader},
 };
 
-use recall_agents::{Head, Paste, Purpose, Role, Survey, format, list_lines, owner, parse_history, role, survey};
+use recall_agents::{Head, Paste, Purpose, Role, Survey, list_lines, owner, parse_history, role, survey};
 use recall_archive::{Archive, FileKey, PromptTime, Rule, SessionName};
 use recall_config::{dates, private::if_present};
 use recall_history::Contents;
@@ -119,15 +119,21 @@ async fn side_files(history: &Verbatim, mut turns: Vec<&TurnSummary>) -> Result<
         let Some(transcript) = &source.file else { continue };
         let content = contents.read_from(&source).await?;
         for name in Segment::walk(&content.segments).filter_map(|segment| segment.spill.as_deref()) {
-            files.push(ending(&format(turn.agent).spill_path(transcript.path(), &turn.session_id, name)));
+            files.push(ending(&recall_agents::of(turn.agent).files().spill_path(
+                transcript.path(),
+                &turn.session_id,
+                name,
+            )));
         }
     }
     Ok(files)
 }
 
-fn subagent_files(transcript: &FileKey) -> [String; 2] {
+/// The names of a subagent's transcript, and of the side file that goes with it.
+fn subagent_files(transcript: &FileKey) -> Vec<String> {
     let name = file_name(transcript.path());
-    [name.to_owned(), name.replace(".jsonl", ".meta.json")]
+    let side_file = transcript.agent().and_then(|agent| recall_agents::of(agent).files().subagents_side_file(name));
+    [name.to_owned()].into_iter().chain(side_file).collect()
 }
 
 async fn add_whole_session(
@@ -201,16 +207,16 @@ fn add_side_files(rule: &mut Rule, sessions: &BTreeMap<SessionKey, SessionLosses
         }
     }
     for key in archived {
-        let Some(SessionLosses { losses, .. }) = owner(key).and_then(|session| sessions.get(&session)) else {
-            continue;
-        };
-        if crate::sources::side_names(key.path()).iter().any(|name| losses.barred_names.contains(*name)) {
+        let Some(session) = owner(key) else { continue };
+        let Some(SessionLosses { losses, .. }) = sessions.get(&session) else { continue };
+        let names = recall_agents::of(session.agent).files().side_names(key.path());
+        if names.iter().any(|name| losses.barred_names.contains(*name)) {
             rule.files.insert(ending(key.path()));
         }
     }
 }
 
-/// Claude Code writes the title of one session, and the summary that continues it, into the file of another.
+/// An agent may write the title of one session, and the summary that continues it, into the file of another.
 fn add_retellings(
     rule: &mut Rule,
     archive: &Archive,
@@ -269,7 +275,7 @@ fn add_listed(
 ) -> Result<()> {
     for key in archived {
         let Some((agent, role @ (Role::History | Role::Titles))) = role(key) else { continue };
-        for line in list_lines(key.path(), archive.read(key)?.reader(0..u64::MAX, None))? {
+        for line in list_lines(agent, key.path(), archive.read(key)?.reader(0..u64::MAX, None))? {
             let session = SessionKey::new(agent, line.session_id);
             let Some(SessionLosses { losses, .. }) = sessions.get(&session) else { continue };
             let is_emptied = rule.whole_sessions.contains_key(&session.to_string());

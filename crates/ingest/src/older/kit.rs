@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use recall_agents::AgentFolders;
 use recall_config::{DocsSource, Locations, dates};
 use recall_model::{Agent, Note};
 use recall_store::{Result, library::Fact};

@@ -1,6 +1,7 @@
 //! Makes turns of the flat lists of messages that claude-vault and the recall skill keep.
 
-use recall_model::{Agent, Millis, Segment, SegmentKind, TurnId, notice};
+use recall_agents::describe_calls;
+use recall_model::{Action, Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{index::Source, library::PromptRow};
 
 /// How text starts that a client wrote in the person's name.
@@ -94,9 +95,14 @@ fn response(text: &str, tasks: &mut Vec<String>) -> Vec<Segment> {
     for line in text.split_inclusive('\n') {
         match (line.strip_prefix("[tool_use: ").and_then(|call| call.split_once("] ")), segments.last_mut()) {
             (Some((name, input)), _) => {
-                let task = recall_agents::Json::parse(input.trim()).and_then(|input| input.get("prompt").string());
-                tasks.extend(task.filter(|_| recall_agents::is_subagent_tool(name)).map(|task| task.trim().to_owned()));
-                segments.push(Segment::new(SegmentKind::ToolUse, name, input.trim()));
+                let mut call = [Segment::new(SegmentKind::ToolUse, name, input.trim())];
+                describe_calls(Agent::Claude, &mut call);
+                if let Action::Subagent { task } = &call[0].call.action
+                    && !task.is_empty()
+                {
+                    tasks.push(task.trim().to_owned());
+                }
+                segments.extend(call);
             }
             (None, Some(prose)) if prose.kind == SegmentKind::Text => prose.body.push_str(line),
             (None, _) => segments.push(Segment::new(SegmentKind::Text, "", line)),

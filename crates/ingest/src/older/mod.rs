@@ -1,6 +1,7 @@
 //! Takes over from the tools that Recall replaces. Their files are only read, and taking them twice
 //! adds nothing.
 
+mod hooks;
 mod kit;
 mod messages;
 mod original;
@@ -21,6 +22,7 @@ use serde::Serialize;
 
 use crate::{Sieve, SourceFile, Sweep, sieve::starts_with};
 
+pub use hooks::{OLD_HOOKS, OldHook, Successor};
 pub use vault::is_vault;
 
 const DONE: &str = "migrated";

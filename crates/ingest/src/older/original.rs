@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use recall_agents::{Json, is_notification};
+use recall_agents::{AgentFolders, Json, is_notification};
 use recall_config::{Locations, dates};
 use recall_model::{Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{

@@ -207,7 +207,7 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
     anchors
 }
 
-/// Codex rewinds by starting a file that continues from the middle of the last one.
+/// An agent may rewind by starting a file that continues from the middle of the last one.
 fn undoes(file: &TranscriptState, turn: &TurnState) -> bool {
     file.first_at > turn.prompt.at && file.undoes_from.zip(turn.ordinal).is_some_and(|(from, ordinal)| ordinal >= from)
 }
@@ -239,8 +239,8 @@ fn attach_subagents(session: &SessionState, out: &mut Settlement) {
 /// The title that the agent or the person gave, and whether it was the person.
 fn given_title(session: &SessionState) -> (Option<&str>, bool) {
     if let Some(listed) = &session.listed_title {
-        // Codex's list does not say who named a session.
-        return (Some(listed), session.key.agent != recall_model::Agent::Codex);
+        let lists = recall_agents::of(session.key.agent).lists();
+        return (Some(listed), lists.is_some_and(|lists| lists.lists_chosen_titles()));
     }
     let titled = session.transcripts.iter().filter(|file| file.subagent_id.is_none() && file.title.is_some());
     titled

@@ -6,18 +6,16 @@ use std::{
 };
 
 use memchr::memmem;
-use recall_agents::{PAYLOADS, STRUCTURE, blank, records_on};
+use recall_agents::{RecordShape, blank, records_on};
 use recall_secrets::{Masker, Shape, keep_shape};
 
 use super::{Bytes, plan::Plan};
-
-const RECORD: Shape = Shape { structure: STRUCTURE, payloads: PAYLOADS };
-const FOLDER_FIELD: &[u8] = b"\"cwd\":";
 
 /// Blanks and masks a file of JSON records.
 pub struct Blanking {
     input: BufReader<Bytes>,
     plan: Plan,
+    shape: &'static RecordShape,
     masker: Masker,
     /// Set for a source, whose agent may be halfway through a line: how much of it is archived already.
     archived: Option<u64>,
@@ -32,12 +30,23 @@ impl Blanking {
     pub fn new(
         input: Bytes,
         plan: Plan,
+        shape: &'static RecordShape,
         masker: Masker,
         archived: Option<u64>,
         is_excluded: Box<dyn Fn(&str) -> bool>,
     ) -> Self {
         let line = io::Cursor::default();
-        Self { input: BufReader::new(input), plan, masker, archived, is_excluded, line, offset: 0, has_ended: false }
+        Self {
+            input: BufReader::new(input),
+            plan,
+            shape,
+            masker,
+            archived,
+            is_excluded,
+            line,
+            offset: 0,
+            has_ended: false,
+        }
     }
 
     fn next_line(&mut self) -> io::Result<Vec<u8>> {
@@ -73,8 +82,9 @@ impl Blanking {
         }
         let original = line.to_vec();
         if self.masker.mask(line) {
+            let shape = Shape { structure: self.shape.structure, payloads: self.shape.payloads };
             for record in records_on(&original) {
-                keep_shape(&original[record.clone()], &mut line[record], RECORD);
+                keep_shape(&original[record.clone()], &mut line[record], shape);
             }
         }
     }
@@ -85,7 +95,7 @@ impl Blanking {
             self.blank_torn(line, done..record.start);
             done = record.end;
             if let Some(depth) = self.plan.blanked.get(&(start + record.start as u64)) {
-                blank(&mut line[record], *depth);
+                blank(&mut line[record], *depth, self.shape);
             }
         }
         self.blank_torn(line, done..line.len());
@@ -98,9 +108,9 @@ impl Blanking {
     }
 
     fn names_excluded_folder(&self, bytes: &[u8]) -> bool {
-        memmem::find_iter(bytes, FOLDER_FIELD).any(|at| {
-            let mut values =
-                serde_json::Deserializer::from_slice(&bytes[at + FOLDER_FIELD.len()..]).into_iter::<String>();
+        let field = format!("\"{}\":", self.shape.folder);
+        memmem::find_iter(bytes, &field).any(|at| {
+            let mut values = serde_json::Deserializer::from_slice(&bytes[at + field.len()..]).into_iter::<String>();
             values.next().is_some_and(|folder| folder.is_ok_and(|folder| (self.is_excluded)(&folder)))
         })
     }

@@ -35,7 +35,7 @@ pub struct List<'a> {
 impl List<'_> {
     /// `source` is the list's place among its agent's files, and what the archive has of it.
     pub fn plan(&self, sieve: &Sieve, source: Option<(Relatives<'_>, Vec<u8>)>) -> io::Result<Plan> {
-        let lines = list_lines(self.path, self.bytes)?;
+        let lines = list_lines(self.agent, self.path, self.bytes)?;
         let forgotten = self.forgotten_prompts(sieve)?;
         // A torn line could be from any session.
         let mut plan = Plan { blanks_torn: true, ..Plan::default() };
@@ -83,8 +83,11 @@ impl List<'_> {
         relatives: &Relatives<'_>,
         archived: &[u8],
     ) -> io::Result<()> {
-        let archived: HashMap<u64, bool> =
-            list_lines(self.path, archived)?.iter().map(|line| (line.bytes.start, is_blanked(&line.text))).collect();
+        let archived: HashMap<u64, bool> = list_lines(self.agent, self.path, archived)?
+            .iter()
+            .map(|line| (line.bytes.start, is_blanked(&line.text)))
+            .collect();
+        let names_folders = recall_agents::of(self.agent).lists().is_some_and(|lists| lists.names_folders());
         let mut sessions: HashMap<&str, Option<Losses>> = HashMap::new();
         for line in lines {
             let was_blanked = archived.get(&line.bytes.start).copied();
@@ -98,7 +101,7 @@ impl List<'_> {
                 (Finding::Kept, _) => false,
                 (Finding::Barred, _) => true,
                 (_, Some(was_blanked)) => was_blanked,
-                (Finding::NoTranscript, None) if !line.folder.is_empty() || self.agent != Agent::Codex => false,
+                (Finding::NoTranscript, None) if names_folders => false,
                 (_, None) if is_young => {
                     plan.stop_at(line.bytes.start);
                     plan.is_waiting = true;

@@ -17,7 +17,7 @@ use std::{
 use blanking::{Blanking, Spaces};
 use lists::List;
 use plan::Plan;
-use recall_agents::{Role, Survey, role, survey};
+use recall_agents::{RecordShape, Role, Survey, role, survey};
 use recall_archive::{Archive, FileKey, Rule};
 use recall_config::{Locations, private::if_present};
 use recall_model::{Agent, Millis};
@@ -166,7 +166,8 @@ impl Sieve {
         }
         let exclusions = Arc::clone(&self.exclusions);
         let is_excluded = Box::new(move |folder: &str| exclusions.hold(folder));
-        Ok(Some(Box::new(Blanking::new(open()?, plan, self.masker.clone(), archived, is_excluded))))
+        let shape = key.agent().map_or(&RecordShape::COMMON, |agent| recall_agents::of(agent).shape());
+        Ok(Some(Box::new(Blanking::new(open()?, plan, shape, self.masker.clone(), archived, is_excluded))))
     }
 
     fn plan(&self, key: &FileKey, source: Option<&SourceFile>, open: Opener<'_>) -> io::Result<Plan> {

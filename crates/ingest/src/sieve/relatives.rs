@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use recall_agents::{Head, Paste, Purpose, Role, Survey, format, parse_history, role, survey};
+use recall_agents::{Files, Head, Paste, Purpose, Role, Survey, parse_history, role, survey};
 use recall_archive::portable_path;
 use recall_config::dates;
 use recall_model::{Agent, HOUR, Millis, text::file_name};
@@ -67,11 +67,11 @@ impl<'a> Relatives<'a> {
 
     pub fn admission(&self) -> Admission {
         let path = self.file.key.path();
-        let owner = format(self.agent).owner(path);
+        let owner = self.files().owner(path);
         match (self.role, owner) {
             (Role::Transcript, _) => self.transcript(&self.file.path),
             (Role::Side | Role::Titles, Some(session)) => self.side_file(session),
-            (Role::Side, None) if path.starts_with("paste-cache/") => self.paste(),
+            (Role::Side, None) if let Some(list) = self.files().list_naming(path) => self.paste(list),
             _ => Admission::Admitted,
         }
     }
@@ -97,19 +97,23 @@ impl<'a> Relatives<'a> {
         }
     }
 
+    fn files(&self) -> &'static dyn Files {
+        recall_agents::of(self.agent).files()
+    }
+
     fn began_excluded(&self, head: &Head) -> bool {
-        match self.file.key.path().split('/').collect::<Vec<_>>()[..] {
-            _ if !head.cwd.is_empty() => self.sieve.exclusions.hold(&head.cwd),
-            // The name of Claude Code's folder is ambiguous, so it is only the last resort.
-            ["projects", name, ..] => self.sieve.exclusions.hold_dashed(name),
-            _ => false,
+        if !head.cwd.is_empty() {
+            return self.sieve.exclusions.hold(&head.cwd);
         }
+        // A name with dashes is ambiguous, so it is only the last resort.
+        let dashed_project = self.files().dashed_project(self.file.key.path());
+        dashed_project.is_some_and(|name| self.sieve.exclusions.hold_dashed(name))
     }
 
     fn side_file(&self, session: &str) -> Admission {
         let path = self.file.key.path();
-        if let Some(subagent) = file_name(path).strip_suffix(".meta.json") {
-            let transcript = self.file.path.with_file_name(format!("{subagent}.jsonl"));
+        if let Some(name) = self.files().subagents_transcript(file_name(path)) {
+            let transcript = self.file.path.with_file_name(name);
             if transcript.exists() {
                 return self.transcript(&transcript);
             }
@@ -124,7 +128,7 @@ impl<'a> Relatives<'a> {
             return Admission::Admitted;
         }
         let has_losses = self.add_subagents_names(session, &mut losses);
-        let names = crate::sources::side_names(path);
+        let names = self.files().side_names(path);
         if names.iter().any(|name| losses.barred_names.contains(*name)) {
             Admission::Barred
         } else if names.iter().any(|name| losses.kept_names.contains(*name)) {
@@ -137,8 +141,9 @@ impl<'a> Relatives<'a> {
     /// Returns whether the session or any of its subagents lost anything.
     fn add_subagents_names(&self, session: &str, losses: &mut Losses) -> bool {
         let mut has_losses = losses.first_at().is_some();
+        let Some(subagents) = self.files().subagents_folder() else { return has_losses };
         let folder = self.file.path.ancestors().find(|folder| folder.ends_with(session)).unwrap_or(&self.file.path);
-        for path in transcripts_under(&folder.join("subagents")) {
+        for path in transcripts_under(&folder.join(subagents)) {
             let own = self.losses(&path, 0);
             let is_barred = self.transcript(&path) == Admission::Barred;
             has_losses |= is_barred || own.first_at().is_some();
@@ -165,10 +170,10 @@ impl<'a> Relatives<'a> {
     }
 
     /// A paste is kept once a kept line names it.
-    fn paste(&self) -> Admission {
-        let path = self.root().join("history.jsonl");
+    fn paste(&self, list: &str) -> Admission {
+        let path = self.root().join(list);
         let read = || -> io::Result<BTreeSet<String>> {
-            let key = self.file.key.sibling("history.jsonl").ok_or(io::ErrorKind::NotFound)?;
+            let key = self.file.key.sibling(list).ok_or(io::ErrorKind::NotFound)?;
             let history = SourceFile::new(key, path.clone(), &path.metadata()?);
             let lines = parse_history(self.agent, BufReader::new(self.sieve.open(&history)?))?.lines;
             let pastes = lines.into_iter().flat_map(|line| line.pastes);
@@ -271,7 +276,7 @@ impl<'a> Relatives<'a> {
 
     fn list_transcripts(&self, root: &Path) -> HashMap<String, Vec<PathBuf>> {
         let entries: Vec<PathBuf> =
-            format(self.agent).entries().iter().map(|entry| root.join(entry)).filter(|path| path.is_dir()).collect();
+            self.files().entries().iter().map(|entry| root.join(entry)).filter(|path| path.is_dir()).collect();
         let is_bare_folder = entries.is_empty();
         let beside = recall_config::private::list(root).into_iter().flatten().filter(|_| is_bare_folder);
         let mut transcripts: HashMap<String, Vec<PathBuf>> = HashMap::new();

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
-use recall_agents::{Depth, Entry, Purpose, Survey, is_blanked, is_clients_subagent};
+use recall_agents::{Depth, Entry, Purpose, Survey, is_blanked};
 use recall_archive::Clock;
 use recall_model::{
     Agent, Millis, SessionKey,
@@ -181,7 +181,7 @@ impl<'a> Judgement<'a> {
 
     /// A summary may retell anything before it, in any words.
     fn add_summaries(&mut self, inherited: &Inherited) {
-        let is_all_copy = self.survey.head.subagent_id.as_deref().is_some_and(is_clients_subagent);
+        let is_all_copy = self.survey.head.is_agents_own;
         for (position, entry) in self.survey.entries.iter().enumerate() {
             let after = match &entry.purpose {
                 Purpose::Summary { after } => after.as_deref(),

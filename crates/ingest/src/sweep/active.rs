@@ -1,4 +1,4 @@
-//! The files that an agent may be writing. macOS tells of no change while the writer keeps a file open, as Codex does.
+//! The files that an agent may be writing. macOS tells of no change while the writer keeps a file open, as some do.
 
 use std::{cmp::Reverse, path::PathBuf};
 

@@ -8,9 +8,7 @@ use std::{
     time::Instant,
 };
 
-use recall_agents::{
-    HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, format, is_blanked, owner, role,
-};
+use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, is_blanked, owner, role};
 use recall_archive::{Archive, FileKey, KeepError};
 use recall_config::dates;
 use recall_model::{Account, Agent, SessionKey, text::file_name};
@@ -139,7 +137,7 @@ impl Worker {
             Some((agent, Role::Transcript)) => self.transcript(agent, job, &mut input, &mut row)?,
             Some((agent, Role::History)) => self.history(agent, job, &mut input, &mut row)?,
             Some((agent, Role::Titles)) => {
-                let titles = recall_agents::parse_titles(job.key.path(), &mut input)?;
+                let titles = recall_agents::parse_titles(agent, job.key.path(), &mut input)?;
                 row.titles =
                     titles.into_iter().map(|(session_id, title)| (SessionKey { agent, session_id }, title)).collect();
             }
@@ -237,7 +235,11 @@ impl Worker {
 
     /// Output that an agent left in a temporary file, which will not last.
     fn keep_spill(&mut self, agent: Agent, transcript: &FileKey, path: &Path) -> Result<()> {
-        let key = transcript.sibling(&format(agent).spill_path("", "", file_name(&path.to_string_lossy())));
+        let key = transcript.sibling(&recall_agents::of(agent).files().spill_path(
+            "",
+            "",
+            file_name(&path.to_string_lossy()),
+        ));
         let metadata = path.symlink_metadata().ok().filter(|file| file.is_file());
         let is_kept = |key: &FileKey, length: u64| self.archive.read(key).is_ok_and(|kept| kept.length() == length);
         if let Some((key, metadata)) = key.zip(metadata).filter(|(key, file)| !is_kept(key, file.len())) {

@@ -1,6 +1,6 @@
 //! What the index keeps of a parsed turn or transcript.
 
-use recall_agents::{Head, Parsed, input_text, is_blanked, is_clients_subagent, is_subagent_tool};
+use recall_agents::{Head, Parsed, input_text, is_blanked};
 use recall_archive::FileKey;
 use recall_model::{Agent, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
 use recall_store::index::{ResponseRow, ResponseText, TranscriptRow, TurnRow};
@@ -17,8 +17,7 @@ pub struct Origin<'a> {
 pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
     let &Origin { agent, file, generation, head } = origin;
     let session = SessionKey { agent, session_id: head.session_id.clone() };
-    let calls: Vec<_> =
-        turn.segments.iter().filter(|call| call.kind == SegmentKind::ToolUse && is_subagent_tool(&call.name)).collect();
+    let calls: Vec<_> = turn.segments.iter().filter(|segment| segment.call.starts_subagent()).collect();
     let mut row = TurnRow::new(Default::default(), session, file.machine().to_owned());
     row.subagents = (!calls.is_empty()).then(|| calls.iter().filter_map(|call| call.subagent.clone()).collect());
     (row.claim, row.tokens, row.changed_files) = (claim(file, head, &turn), tokens(&turn), changed_files(&turn));
@@ -35,11 +34,12 @@ pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec
 
 pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) -> TranscriptRow {
     let ResponseText { prose, tools, .. } = response_text(&rest.segments);
+    let is_subagent_with_task = head.subagent_id.is_some() && was_given_a_task(&head, &rest);
     TranscriptRow {
         work: work(&rest),
         responses: ResponseRow::all(head.subagent_id.as_ref().unwrap_or(&head.session_id), rest.usage.clone()),
         session: SessionKey { agent, session_id: head.session_id },
-        words: head.subagent_id.as_ref().filter(|id| was_given_a_task(id, &rest)).map(|_| prose + &tools),
+        words: is_subagent_with_task.then(|| prose + &tools),
         subagent_id: head.subagent_id,
         cwd: head.cwd,
         first_at: head.first_at.unwrap_or(0),
@@ -56,8 +56,8 @@ pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) 
 }
 
 /// As opposed to one that the client ran for its own ends.
-fn was_given_a_task(subagent_id: &str, work: &Turn) -> bool {
-    !is_clients_subagent(subagent_id)
+fn was_given_a_task(head: &Head, work: &Turn) -> bool {
+    !head.is_agents_own
         && work.segments.first().is_some_and(|first| first.kind == SegmentKind::Notice || work.segments.len() > 1)
 }
 

@@ -79,7 +79,7 @@ impl Place {
         if Path::new(top).join(".git").exists() {
             return project_of(top.as_ref(), &self.home).is_some_and(|project| self.is_clone(project));
         }
-        if let Some((main, name)) = top.split_once("/.claude/worktrees/") {
+        if let Some((main, name)) = recall_agents::split_worktree(top) {
             return self.is_clone(main) && !name.contains('/');
         }
         // A worktree that is gone is known by the session that worked in it.
@@ -89,7 +89,7 @@ impl Place {
     }
 }
 
-/// pi and Codex may give a path from the turn's folder.
+/// An agent may give a path from the turn's folder.
 pub fn full_path(edited: &str, turn: &TurnSummary) -> String {
     let is_full = edited.starts_with(['/', '\\']) || edited.get(1..2) == Some(":");
     let full = if is_full { edited.to_owned() } else { format!("{}/{edited}", turn.cwd) };

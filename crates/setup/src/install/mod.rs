@@ -7,6 +7,7 @@ mod record;
 mod retire;
 pub mod shell;
 mod tools;
+mod wired_agent;
 mod wiring;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use binaries::{Binaries, MAIN, SWEEP};
 use json_file::JsonFile;
+use recall_agents::{AgentFolders, Retention};
 use recall_config::{Config, HOME_FLAG, Locations, Platform, private};
 use recall_history::roots::roots;
 use recall_model::Agent;
@@ -28,7 +30,6 @@ use crate::{
 
 pub use record::Installed;
 
-const RETENTION_KEY: &str = "cleanupPeriodDays";
 pub const RETENTION_DAYS: u64 = 90;
 
 pub struct Installer<'a> {
@@ -45,6 +46,13 @@ pub struct Services {
     pub serve: bool,
 }
 
+/// An agent's settings file that lets it delete transcripts early.
+pub struct ShortRetention {
+    pub agent: Agent,
+    pub settings: PathBuf,
+    pub retention: Retention,
+}
+
 impl Installer<'_> {
     /// Returns what the person must still do.
     pub async fn install(&self, services: Services) -> Result<Vec<String>> {
@@ -55,14 +63,14 @@ impl Installer<'_> {
             (self.report)(&format!(
                 "Left alone: {} is outside this home, and may be another's. To take it over, install with {} set to {}.",
                 wiring.file().display(),
-                Locations::variable_of(wiring.agent),
+                recall_agents::of(*wiring.agent).home().variable,
                 wiring.folder.display()
             ));
         }
         if wirings.is_empty() {
             let places: Vec<_> =
                 Agent::ALL.iter().map(|agent| self.locations.active_folder(*agent).display().to_string()).collect();
-            let hint = "Start Claude Code, Codex or pi once, then run `recall install` again.";
+            let hint = format!("Start {} once, then run `recall install` again.", Agent::choices(Agent::title, "or"));
             return Err(Error::refused(format!("no agent was found in {}", places.join(", ")), hint).into());
         }
         // Every file is read and understood before any is changed.
@@ -86,7 +94,7 @@ impl Installer<'_> {
             if self.step(edit.is_some(), &what, || edit.map_or(Ok(()), |edit| edit.apply(folder)))? {
                 to_do.push(format!("Restart any open {} session.", wiring.agent.title()));
             }
-            to_do.extend(wiring.awaits());
+            to_do.extend(wiring.awaits(self.locations));
             to_do.extend(wiring.has_other_skill().then(|| {
                 format!(
                     "Another skill is at {}. Move it away and install again to get Recall's.",
@@ -114,7 +122,7 @@ impl Installer<'_> {
             return Err(refusal(problem));
         }
         self.prove(&installed, true)?;
-        Ok(installed.to_do())
+        Ok(installed.to_do(self.locations))
     }
 
     pub fn uninstall(&self) -> Result<()> {
@@ -158,25 +166,24 @@ impl Installer<'_> {
         Ok(())
     }
 
-    /// Claude Code's settings files that let it delete transcripts sooner than [`RETENTION_DAYS`].
-    pub fn short_retentions(&self) -> Result<Vec<PathBuf>> {
-        let wirings = self
-            .wirings(&Installed::find(self.locations).unwrap_or_default())?
-            .into_iter()
-            .filter(|wiring| wiring.agent == Agent::Claude);
-        let is_short = |path: &PathBuf| {
-            JsonFile::read(path).is_ok_and(|file| {
-                file.object
-                    .get(RETENTION_KEY)
-                    .is_none_or(|days| days.as_u64().is_some_and(|days| days < RETENTION_DAYS))
-            })
-        };
-        Ok(wirings.map(|wiring| wiring.file()).filter(is_short).collect())
+    /// The agents that delete their transcripts sooner than [`RETENTION_DAYS`].
+    pub fn short_retentions(&self) -> Result<Vec<ShortRetention>> {
+        let installed = Installed::find(self.locations).unwrap_or_default();
+        let mut short = Vec::new();
+        for wiring in self.wirings(&installed)? {
+            let Some(retention) = wiring.agent.wiring.retention() else { continue };
+            let Ok(file) = JsonFile::read(&wiring.file()) else { continue };
+            let days = file.object.get(retention.key).map_or(Some(retention.usual_days), |days| days.as_u64());
+            if days.is_some_and(|days| days < RETENTION_DAYS) {
+                short.push(ShortRetention { agent: *wiring.agent, settings: wiring.file(), retention });
+            }
+        }
+        Ok(short)
     }
 
-    pub fn raise_retention(&self, settings: &Path) -> Result<()> {
-        let mut file = JsonFile::read(settings)?;
-        file.object.insert(RETENTION_KEY.to_owned(), RETENTION_DAYS.into());
+    pub fn raise_retention(&self, short: &ShortRetention) -> Result<()> {
+        let mut file = JsonFile::read(&short.settings)?;
+        file.object.insert(short.retention.key.to_owned(), RETENTION_DAYS.into());
         file.into_edit()?.map_or(Ok(()), |edit| edit.apply(&self.locations.data))
     }
 
@@ -197,7 +204,7 @@ impl Installer<'_> {
 
     fn known_wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
         let roots = roots(self.locations, &Config::load(self.locations)?).into_iter().filter(|root| !root.is_flat);
-        let new = roots.map(|root| Wiring { agent: root.agent, folder: root.path, created_file: false });
+        let new = roots.filter_map(|root| Wiring::new(root.agent, root.path));
         let mut wirings = before.wirings.clone();
         wirings.extend(new.filter(|new| !before.wirings.iter().any(|known| known.file() == new.file())));
         wirings.retain(|wiring| wiring.folder.is_dir());
@@ -208,7 +215,7 @@ impl Installer<'_> {
     fn is_another_homes(&self, wiring: &Wiring, before: &Installed) -> bool {
         let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let file = dunce::canonicalize(wiring.file()).unwrap_or_else(|_| real(&wiring.folder));
-        let is_named_by_variable = self.locations.moved_agents.get(&wiring.agent) == Some(&wiring.folder);
+        let is_named_by_variable = self.locations.moved_folder(*wiring.agent).as_ref() == Some(&wiring.folder);
         if is_named_by_variable || file.starts_with(real(&self.locations.home)) {
             return false;
         }

@@ -1,6 +1,7 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::Result;
+use recall_agents::AgentFolders;
 use recall_config::Locations;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +50,7 @@ impl Installed {
 
     fn home_of_usual_folders(&self, locations: &Locations) -> Option<PathBuf> {
         self.wirings.iter().find_map(|wiring| {
-            let usual = locations.usual_folder(wiring.agent);
+            let usual = locations.usual_folder(*wiring.agent);
             let name = usual.strip_prefix(&locations.home).ok().filter(|name| wiring.folder.ends_with(name))?;
             Some(wiring.folder.ancestors().nth(name.components().count())?.to_owned())
         })
@@ -60,8 +61,8 @@ impl Installed {
     }
 
     /// What only the person can do.
-    pub fn to_do(&self) -> Vec<String> {
-        self.wirings.iter().filter_map(Wiring::awaits).collect()
+    pub fn to_do(&self, locations: &Locations) -> Vec<String> {
+        self.wirings.iter().filter_map(|wiring| wiring.awaits(locations)).collect()
     }
 
     /// Those that show in small files.

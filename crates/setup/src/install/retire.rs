@@ -2,25 +2,12 @@
 
 use anyhow::Result;
 use recall_config::{Config, dates, private};
+use recall_ingest::older::{OLD_HOOKS, OldHook, Successor};
 use recall_model::Agent;
 use serde_json::Value;
 
 use super::{Installed, Installer, json_file::JsonFile, wiring::remove_hooks};
 
-/// The part of Recall that does an old hook's work.
-enum Successor {
-    Capture,
-    Memory,
-    SecondBrain,
-}
-
-/// What each one's command holds, its name, and what replaces it.
-const OLD_HOOKS: [(&str, &str, Successor); 4] = [
-    ("hooks/log_prompt.py", "the original Recall's hook", Successor::Capture),
-    ("claude-vault import", "claude-vault's hooks", Successor::Capture),
-    ("claude-recall-hook.py", "agent-memory-kit's hook", Successor::Memory),
-    ("/claude-code-hooks/session-", "Second Brain's hooks", Successor::SecondBrain),
-];
 const OLD_SERVICE: &str = "Library/LaunchAgents/com.recall.archive.plist";
 
 impl Installer<'_> {
@@ -38,8 +25,8 @@ impl Installer<'_> {
             recall_ingest::older::note_places(self.locations)?;
         }
         for wiring in self.wirings(&Installed::find(self.locations).unwrap_or_default())? {
-            for (sign, name, _) in
-                OLD_HOOKS.iter().filter(|(.., successor)| wiring.agent != Agent::Pi && is_running(successor))
+            for OldHook { sign, name, .. } in
+                OLD_HOOKS.iter().filter(|hook| !wiring.is_extension() && is_running(&hook.successor))
             {
                 let mut file = JsonFile::read(&wiring.file())?;
                 remove_hooks(&mut file, &|hook: &Value| {
@@ -57,7 +44,7 @@ impl Installer<'_> {
                 let aside = data.join("backups").join("settings").join(format!(
                     "{}-{}-recall-skill",
                     dates::now(),
-                    wiring.agent
+                    *wiring.agent
                 ));
                 self.step(should_retire, &format!("move the old recall skill to {}", aside.display()), || {
                     private::create_folder(&aside.with_file_name(""))?;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use recall_agents::{AgentFolders, McpFile};
 use recall_config::{HOME_FLAG, Locations, private};
 use recall_model::Agent;
 use serde_json::{Value, json};
@@ -21,7 +22,7 @@ const SIGNATURE: &str = "<!-- Written by `recall install`. Changes here are over
 
 impl Wiring {
     pub fn skill_file(&self) -> PathBuf {
-        self.folder.join("skills").join(NAME).join("SKILL.md")
+        self.agent.wiring.skill(&self.folder, NAME).path
     }
 
     /// Whether something else is using the skill's name.
@@ -48,20 +49,9 @@ impl Wiring {
         let command = is_wanted.then(|| super::command(locations, MAIN, &["mcp"])).transpose()?;
         let command = command.as_ref().and_then(|command| command.split_first());
         let home = &locations.home;
-        match self.agent {
-            Agent::Claude => {
-                let is_usual = self.folder == locations.usual_folder(Agent::Claude)
-                    && locations.moved_agents.get(&Agent::Claude) != Some(&self.folder);
-                let path = if is_usual { home } else { &self.folder }.join(".claude.json");
-                let blank = json!({ "type": "stdio", "command": "", "args": [], "env": {} });
-                JsonServers { path, blank, home, home_sign: "${HOME}" }.set(command)
-            }
-            Agent::Codex => in_toml(self.folder.join("config.toml"), command),
-            Agent::Pi => {
-                // Otherwise the model could reach the tools only from a script.
-                let blank = json!({ "command": "", "args": [], "exposure": "direct" });
-                JsonServers { path: self.folder.join("mcp.json"), blank, home, home_sign: "~" }.set(command)
-            }
+        match self.agent.wiring.mcp_file(&self.folder, locations) {
+            McpFile::Json { path, blank, home_sign } => JsonServers { path, blank, home, home_sign }.set(command),
+            McpFile::Toml { path } => in_toml(path, command),
         }
     }
 }

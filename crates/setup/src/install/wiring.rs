@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
+use recall_agents::{HookFile, HookPosition};
 use recall_config::{Folder, HOME_FLAG, Locations, private};
 use recall_model::Agent;
 use serde::{Deserialize, Serialize};
@@ -15,20 +16,20 @@ use super::{
     binaries::HOOK,
     json_file::{Edit, JsonFile, not_understood},
     proof, shell,
+    wired_agent::WiredAgent,
 };
 use crate::problem::Problem;
 
-/// Each with its timeout in seconds. Codex forgets that it trusts an entry if it changes or
-/// moves, so these stay as they are, and are added after everyone else's.
+/// Each with its timeout in seconds. An agent may forget that it trusts an entry if it changes or moves, so these
+/// stay as they are, and are added after everyone else's.
 const EVENTS: [(&str, u32); 4] =
     [("UserPromptSubmit", 10), ("SessionStart", 35), ("PreCompact", 60), ("SessionEnd", 30)];
 
-const EXTENSION: &str = include_str!("../../../agents/src/pi/recall.ts");
 const EXTENSION_COMMAND: &str = "const COMMAND: string[] = ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wiring {
-    pub agent: Agent,
+    pub agent: WiredAgent,
     pub folder: PathBuf,
     /// There was no such file before Recall, so an empty one need not be left behind.
     pub created_file: bool,
@@ -52,34 +53,45 @@ impl Registered {
 }
 
 impl Wiring {
+    /// For an agent that Recall can be wired into.
+    pub fn new(agent: Agent, folder: PathBuf) -> Option<Self> {
+        Some(Self { agent: WiredAgent::try_from(agent).ok()?, folder, created_file: false })
+    }
+
+    pub fn hook_file(&self) -> HookFile {
+        self.agent.wiring.hook_file(&self.folder)
+    }
+
     pub fn file(&self) -> PathBuf {
-        match self.agent {
-            Agent::Claude => self.folder.join("settings.json"),
-            Agent::Codex => self.folder.join("hooks.json"),
-            Agent::Pi => self.folder.join("extensions").join("recall.ts"),
-        }
+        self.hook_file().into_path()
     }
 
     /// `None` if it is already connected.
     pub fn connect(&self, locations: &Locations) -> Result<Option<Edit>> {
         let command = super::command(locations, HOOK, &["--agent", self.agent.key()])?;
-        if self.agent == Agent::Pi {
-            let (path, old) = (self.file(), private::if_present(fs_err::read(self.file()))?);
-            if old.as_deref().is_some_and(|old| !is_our_extension(old)) {
-                return Err(not_understood(&path, "it is not Recall's extension, so move it away").into());
-            }
-            let new = Some(EXTENSION.replacen("= [];", &format!("= {};", json!(command)), 1).into_bytes());
-            return Ok((new != old).then_some(Edit { path, old, new }));
+        match self.hook_file() {
+            HookFile::Extension { path, source } => write_extension(path, source, &command),
+            HookFile::Json { max_seconds_at_end, .. } => self.add_hooks(&command, max_seconds_at_end, locations),
         }
+    }
+
+    fn add_hooks(
+        &self,
+        command: &[String],
+        max_seconds_at_end: Option<u32>,
+        locations: &Locations,
+    ) -> Result<Option<Edit>> {
         let mut file = JsonFile::read(&self.file())?;
-        let line = shell::line(&command, locations.platform);
+        let line = shell::line(command, locations.platform);
         let is_as_good =
-            |hook: &Value| shell::stands_for(hook["command"].as_str().unwrap_or_default(), &command, &locations.home);
+            |hook: &Value| shell::stands_for(hook["command"].as_str().unwrap_or_default(), command, &locations.home);
         let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
         let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
         for (event, timeout) in EVENTS {
-            // Codex allows no more at a session's end.
-            let timeout = if (self.agent, event) == (Agent::Codex, "SessionEnd") { 3 } else { timeout };
+            let timeout = match max_seconds_at_end {
+                Some(most) if event == "SessionEnd" => most,
+                _ => timeout,
+            };
             let groups = events.entry(event).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(event))?;
             match groups.iter_mut().filter_map(hooks_in).flatten().find(|hook| is_ours(hook)) {
                 Some(ours) if is_as_good(ours) => {}
@@ -92,7 +104,7 @@ impl Wiring {
 
     /// `None` if nothing of Recall's is there.
     pub fn disconnect(&self) -> Result<Option<Edit>> {
-        if self.agent == Agent::Pi {
+        if self.is_extension() {
             let ours = private::if_present(fs_err::read(self.file()))?.filter(|old| is_our_extension(old));
             return Ok(ours.map(|old| Edit { path: self.file(), old: Some(old), new: None }));
         }
@@ -102,9 +114,13 @@ impl Wiring {
         Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
     }
 
+    pub fn is_extension(&self) -> bool {
+        matches!(self.hook_file(), HookFile::Extension { .. })
+    }
+
     /// Each different command of Recall's that the agent will run.
     fn registered(&self) -> Vec<Registered> {
-        if self.agent == Agent::Pi {
+        if self.is_extension() {
             let extension = fs_err::read_to_string(self.file()).unwrap_or_default();
             let list = extension.lines().find_map(|line| line.strip_prefix(EXTENSION_COMMAND)?.strip_suffix(';'));
             return Vec::from_iter(list.and_then(|list| serde_json::from_str(list).ok()).map(Registered::Words));
@@ -131,7 +147,7 @@ impl Wiring {
 
     pub fn problem(&self, locations: &Locations) -> Option<Problem> {
         let are_hooks_off =
-            || JsonFile::read(&self.file()).is_ok_and(|file| file.object.get("disableAllHooks") == Some(&json!(true)));
+            || JsonFile::read(&self.file()).is_ok_and(|file| self.agent.wiring.has_hooks_off(&file.object));
         let code = match self.agent {
             // The agent itself has been removed.
             _ if !self.folder.is_dir() => return None,
@@ -141,7 +157,7 @@ impl Wiring {
                 };
                 if self.registered().iter().any(names_another) { "hook_moved" } else { "hook_missing" }
             }
-            Agent::Claude if are_hooks_off() => "hooks_disabled",
+            _ if are_hooks_off() => "hooks_disabled",
             _ => return None,
         };
         Some(Problem::new(
@@ -151,28 +167,18 @@ impl Wiring {
     }
 
     /// What the person must do before the agent will run the hook.
-    pub fn awaits(&self) -> Option<String> {
-        let is_trusted = || {
-            let mut file = JsonFile::read(&self.file()).ok()?;
-            let groups = file.object.get_mut("hooks")?.get_mut(EVENTS[0].0)?.as_array_mut()?;
-            let (group, hook) = groups
-                .iter_mut()
-                .enumerate()
-                .find_map(|(group, hooks)| Some((group, hooks_in(hooks)?.iter().position(is_ours)?)))?;
-            let config: toml::Table = fs_err::read_to_string(self.folder.join("config.toml")).ok()?.parse().ok()?;
-            let place = format!("hooks.json:user_prompt_submit:{group}:{hook}");
-            config
-                .get("hooks")?
-                .get("state")?
-                .as_table()?
-                .iter()
-                .find(|(key, _)| key.ends_with(&place))?
-                .1
-                .get("trusted_hash")
-                .map(drop)
-        };
-        (self.agent == Agent::Codex && is_trusted().is_none())
-            .then(|| "Start Codex and trust Recall's hooks when it asks, or in /hooks. Until then it skips them without a word.".to_owned())
+    pub fn awaits(&self, locations: &Locations) -> Option<String> {
+        let step = self.agent.wiring.awaits(&self.folder, self.position_of_prompt_hook(), locations)?;
+        Some(step.to_owned())
+    }
+
+    fn position_of_prompt_hook(&self) -> Option<HookPosition> {
+        let mut file = JsonFile::read(&self.file()).ok()?;
+        let groups = file.object.get_mut("hooks")?.get_mut("UserPromptSubmit")?.as_array_mut()?;
+        groups.iter_mut().enumerate().find_map(|(group, hooks)| {
+            let hook = hooks_in(hooks)?.iter().position(is_ours)?;
+            Some(HookPosition { group, hook })
+        })
     }
 }
 
@@ -206,4 +212,14 @@ fn is_ours(hook: &Value) -> bool {
 
 fn is_our_extension(content: &[u8]) -> bool {
     content.starts_with(b"// Written by `recall install`")
+}
+
+fn write_extension(path: PathBuf, source: &str, command: &[String]) -> Result<Option<Edit>> {
+    let old = private::if_present(fs_err::read(&path))?;
+    if old.as_deref().is_some_and(|old| !is_our_extension(old)) {
+        return Err(not_understood(&path, "it is not Recall's extension, so move it away").into());
+    }
+    let filled_in = source.replacen("= [];", &format!("= {};", json!(command)), 1);
+    let new = Some(filled_in.into_bytes());
+    Ok((new != old).then_some(Edit { path, old, new }))
 }

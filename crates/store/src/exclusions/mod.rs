@@ -12,6 +12,7 @@ use std::{
 };
 
 use pattern::Pattern;
+use recall_agents::{Worktrees, worktrees_under};
 use recall_config::{Config, Folder, Locations, private};
 use recall_model::text::file_name;
 
@@ -131,7 +132,7 @@ impl Exclusions {
         verdict
     }
 
-    /// `name` is what Claude Code calls a folder, which is all that an empty transcript or claude-vault tells of one.
+    /// `name` is a folder's path with dashes, which is all that an empty transcript or an older tool may tell of one.
     pub fn hold_dashed(&self, name: &str) -> bool {
         self.patterns.iter().any(|pattern| pattern.covers_dashed(name))
     }
@@ -159,16 +160,15 @@ impl Exclusions {
         self.patterns.iter().any(|pattern| pattern.covers(folder))
     }
 
-    /// Worktrees are kept as `…/worktrees/NAME/…`, and by Codex as `.codex/worktrees/ID/NAME`, where NAME is the
-    /// repository's. Claude Code keeps them inside their repository, under any name.
+    /// Most tools keep worktrees as `…/worktrees/NAME/…`, where NAME is the repository's. Agents have their own ways.
     fn name_a_worktree_in(&self, path: &str) -> bool {
         let folder = Folder::named(path);
         let Some((owner, inside)) = folder.spellings()[0].split_once("/worktrees/") else { return false };
         let names = || self.remembered.keys().map(|entry| Folder::named(file_name(entry)));
-        let position = match file_name(owner) {
-            ".claude" => return false,
-            ".codex" => 1,
-            _ => 0,
+        let position = match worktrees_under(file_name(owner)) {
+            Some(Worktrees::InRepository { .. }) => return false,
+            Some(Worktrees::ById { .. }) => 1,
+            None => 0,
         };
         inside.split('/').nth(position).is_some_and(|part| names().any(|name| name.is(&Folder::named(part))))
     }

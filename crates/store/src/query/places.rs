@@ -37,7 +37,7 @@ impl KnownProject {
         names.into_iter().chain(self.alias.clone()).collect()
     }
 
-    /// claude-vault's scripts name a project as Claude Code names its folder, with dashes.
+    /// Scripts for older tools name a project by its path with dashes.
     fn mentions(&self, part: &str) -> bool {
         let texts = [&self.own_path, &self.path].into_iter().chain(&self.alias);
         texts.map(|text| folded(text)).any(|text| text.contains(&folded(part)))

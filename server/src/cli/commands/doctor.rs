@@ -47,7 +47,7 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     }
     let mut to_do = installed.map_or_else(
         || vec!["Run `recall install` to capture prompts while Recall is closed.".to_owned()],
-        |installed| installed.to_do(),
+        |installed| installed.to_do(&context.locations),
     );
     if let Some(history) = &history {
         // Every byte has just been read, which outranks what a sweep once found.

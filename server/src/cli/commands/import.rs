@@ -25,7 +25,7 @@ pub struct Import {
 
 #[derive(Args)]
 pub struct ImportFile {
-    /// A .jsonl or .jsonl.zst file that Claude Code, Codex or pi wrote
+    #[arg(help = format!("A .jsonl or .jsonl.zst file that {} wrote", Agent::choices(Agent::title, "or")))]
     path: PathBuf,
     /// One more name by which `--project` finds its session
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]

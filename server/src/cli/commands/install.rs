@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use recall_agents::Retention;
 use recall_config::Config;
 use recall_ingest::{Sweep, older};
 use recall_memory::second_brain::{self, SecondBrain};
@@ -148,11 +149,20 @@ impl Install {
 
     fn offer_retention(&self, installer: &Installer<'_>) -> Result<Vec<String>> {
         let mut to_do = Vec::new();
-        for settings in installer.short_retentions()? {
-            match self.confirm(&format!("Claude Code deletes its transcripts after 30 days. Recall can restore them, but shall it also keep them {RETENTION_DAYS} days?"))? {
-                Some(true) => installer.raise_retention(&settings)?,
+        for short in installer.short_retentions()? {
+            let agent = short.agent.title();
+            let Retention { key, usual_days } = short.retention;
+            let question = format!(
+                "{agent} deletes its transcripts after {usual_days} days. Recall can restore them, but shall it also \
+                 keep them {RETENTION_DAYS} days?"
+            );
+            match self.confirm(&question)? {
+                Some(true) => installer.raise_retention(&short)?,
                 Some(false) => {}
-                None => to_do.push(format!("To have Claude Code itself keep sessions longer, set \"cleanupPeriodDays\": {RETENTION_DAYS} in {}.", settings.display())),
+                None => to_do.push(format!(
+                    "To have {agent} itself keep sessions longer, set \"{key}\": {RETENTION_DAYS} in {}.",
+                    short.settings.display()
+                )),
             }
         }
         Ok(to_do)

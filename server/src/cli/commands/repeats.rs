@@ -26,8 +26,7 @@ pub struct Reuse {
     id: String,
     /// What to call it, as in fix-tests
     name: String,
-    /// claude, codex or pi [default: the turn's own]
-    #[arg(long)]
+    #[arg(long, help = format!("{} [default: the turn's own]", Agent::choices(Agent::key, "or")))]
     agent: Option<Agent>,
     /// As a skill, in place of a slash command
     #[arg(long)]

@@ -1,0 +1,40 @@
+//! Claude Code's own tools.
+
+use recall_model::{Action, FileEdit, ToolCall};
+
+use crate::{Json, builder::content_text, tools::Input};
+
+pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
+    match name {
+        "Bash" | "PowerShell" => input.shell(),
+        "Read" => input.read("file_path"),
+        "Write" => input.doing(Action::Write),
+        "Edit" | "MultiEdit" | "NotebookEdit" => input.doing(Action::Edit),
+        "Agent" | "Task" => input.subagent(&["prompt"]),
+        "Skill" => input.doing(Action::Skill),
+        _ => input.other(),
+    }
+}
+
+pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
+    match name {
+        "Write" => input.written_file(),
+        "Edit" | "MultiEdit" | "NotebookEdit" => input.replacements(),
+        _ => Vec::new(),
+    }
+}
+
+/// From a result that is an error. It has none if the command was refused or interrupted.
+pub fn status_of_failure(content: Json<'_>) -> Option<i64> {
+    let output = content_text(content);
+    output.lines().next()?.strip_prefix("Exit code ")?.trim().parse().ok()
+}
+
+/// From the details of any other result.
+pub fn status_of_success(details: Json<'_>) -> Option<i64> {
+    let details = details.object();
+    // Claude Code lets some statuses pass, such as that of a `grep` which found nothing, and does not record them.
+    let is_untold = details.get("returnCodeInterpretation").is_present();
+    let is_running = details.get("backgroundTaskId").is_present();
+    if is_untold || is_running || details.get("interrupted").is_true() { None } else { Some(0) }
+}

@@ -1,0 +1,127 @@
+//! Turns a transcript into turns.
+//!
+//! Parsing streams, and never fails on content: it returns what it read and an account of every record. When a change
+//! makes the same bytes give other turns, raise the index's version.
+
+use std::io::{self, BufRead};
+
+use recall_model::{Account, Agent, Millis, Turn, TurnId};
+
+use crate::{
+    Object, Purpose, Record,
+    builder::{Builder, Mode},
+    records,
+};
+
+/// What a transcript says about itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Head {
+    /// For a subagent's transcript, the session or subagent that started it.
+    pub session_id: String,
+    /// Set if this is a subagent's transcript.
+    pub subagent_id: Option<String>,
+    /// The agent started this subagent for its own ends, and gave it a copy of the conversation.
+    pub is_agents_own: bool,
+    pub cwd: String,
+    pub first_at: Option<Millis>,
+    pub last_at: Millis,
+    pub title: Option<String>,
+    /// A person chose the title.
+    pub title_is_custom: bool,
+    pub forked_from: Option<String>,
+    /// It opens with a summary, which is then of some other session.
+    pub is_continuation: bool,
+    /// Turns of this session's earlier transcripts are undone from this ordinal on.
+    pub undoes_from: Option<i64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub head: Head,
+    /// What was handed to no sink: a subagent's work, or the span that was asked for.
+    pub rest: Turn,
+    pub rewound: Vec<TurnId>,
+    /// Files outside the agent's folder that results spilled into.
+    pub outside_files: Vec<String>,
+    pub account: Account,
+}
+
+/// Hands each turn to `sink` as it ends, without the bodies that are never indexed: results,
+/// thinking and images. The only errors are `input`'s own.
+pub fn parse(agent: Agent, path: &str, input: impl BufRead, sink: &mut dyn FnMut(&Head, Turn)) -> io::Result<Parsed> {
+    run(agent, path, input, Mode::Outline(sink), &mut |_, _, _| {})
+}
+
+/// Like [`parse`], and shows `watch` each record before the turn that holds it goes to `sink`.
+pub fn parse_watching(
+    agent: Agent,
+    path: &str,
+    input: impl BufRead,
+    watch: &mut dyn FnMut(&Head, &Record<'_>),
+    sink: &mut dyn FnMut(&Head, Turn),
+) -> io::Result<Parsed> {
+    run(agent, path, input, Mode::Outline(sink), &mut |record, _, builder| watch(&builder.head, record))
+}
+
+/// Reads the bytes of one turn's span, or of a whole subagent's transcript, with every body.
+pub fn read_span(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Parsed> {
+    run(agent, path, input, Mode::Whole, &mut |_, _, _| {})
+}
+
+pub trait RecordReader {
+    fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict;
+
+    /// Asked after the record was read.
+    fn purpose(&self, record: &Object<'_>) -> Purpose;
+}
+
+pub enum Verdict {
+    Used,
+    Ignored,
+    Unknown(String),
+}
+
+type Watcher<'a> = &'a mut dyn FnMut(&Record<'_>, &dyn RecordReader, &Builder<'_>);
+
+pub(crate) fn run(
+    agent: Agent,
+    path: &str,
+    input: impl BufRead,
+    mode: Mode<'_>,
+    watch: Watcher<'_>,
+) -> io::Result<Parsed> {
+    let mut builder = Builder::new(agent, mode);
+    let mut reader = crate::of(agent).reader(path, &mut builder.head);
+    let (losses, length) = records::each(input, &mut |record| {
+        builder.begin_record(record.fields, record.offset);
+        let verdict = reader.read(record.fields, &mut builder);
+        builder.end_record(verdict);
+        watch(record, reader.as_ref(), &builder);
+    })?;
+    let mut parsed = builder.finish(length);
+    parsed.account += &losses;
+    Ok(parsed)
+}
+
+/// The file's name up to `.jsonl`.
+pub(crate) fn stem(path: &str) -> &str {
+    recall_model::text::file_name(path).trim_end_matches(".jsonl")
+}
+
+/// The trimmed text of the first `<tag>` element.
+pub(crate) fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    Some(rest.split_once(&format!("</{tag}>")).map_or(rest, |(inside, _)| inside).trim())
+}
+
+/// Which agent wrote a transcript that starts with these bytes.
+pub fn sniff(start: &[u8]) -> Option<Agent> {
+    let mut author = None;
+    let mut look = |record: &Record<'_>| {
+        if author.is_none() {
+            author = Agent::ALL.into_iter().find(|agent| crate::of(*agent).wrote(record.fields));
+        }
+    };
+    records::each(start, &mut look).ok()?;
+    author
+}

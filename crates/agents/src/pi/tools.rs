@@ -1,0 +1,29 @@
+//! pi's own tools. Their names are taken with a capital too.
+
+use recall_model::{Action, FileEdit, ToolCall};
+
+use crate::{Json, builder::content_text, tools::Input};
+
+pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
+    match name {
+        "bash" | "Bash" | "powershell" => input.shell(),
+        "read" | "Read" => input.read("path"),
+        "write" | "Write" => input.doing(Action::Write),
+        "edit" | "Edit" => input.doing(Action::Edit),
+        _ => input.other(),
+    }
+}
+
+pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
+    match name {
+        "write" | "Write" => input.written_file(),
+        "edit" | "Edit" => input.replacements(),
+        _ => Vec::new(),
+    }
+}
+
+/// From a result that is an error. It has none if the command timed out or was stopped.
+pub fn status_of_failure(content: Json<'_>) -> Option<i64> {
+    let output = content_text(content);
+    output.trim_end().lines().last()?.strip_prefix("Command exited with code ")?.parse().ok()
+}

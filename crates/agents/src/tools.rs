@@ -1,0 +1,288 @@
+//! Makes typed calls of tools' input. Each agent says which of its tools is which, and what they share is here.
+
+use recall_model::{Action, Agent, Change, FileEdit, Segment, SegmentKind, Task, TaskState, ToolCall, text::head};
+
+use crate::{Json, Object};
+
+/// Values nested deeper than this in a tool's input are shown, but not indexed.
+const MAX_DEPTH: usize = 16;
+/// More than any label shows, even after a long folder is cut from its start.
+const MAX_SUBJECT_CHARS: usize = 4000;
+const COMMAND_FIELDS: &[&str] = &["command", "cmd"];
+const CHECKLIST_FIELDS: &[&str] = &["todos", "plan"];
+/// The fields that say most about a call, best first.
+const TELLING_FIELDS: &[&str] = &[
+    "command",
+    "cmd",
+    "pattern",
+    "query",
+    "url",
+    "file_path",
+    "path",
+    "notebook_path",
+    "description",
+    "skill",
+    "task_name",
+    "plan",
+];
+/// The commands by which an agent asks Recall.
+const ASKING_COMMANDS: [&str; 6] = ["search ", "show ", "blame ", "context ", "docs search ", "docs show "];
+
+/// What a tool was given: JSON, or free text for tools that take a script or a patch.
+pub struct Input<'a> {
+    pub text: &'a str,
+    /// `None` for free text.
+    pub json: Option<Json<'a>>,
+    pub fields: Object<'a>,
+}
+
+/// A call as a segment.
+pub fn call(agent: Agent, name: &str, call_id: &str, input: &str) -> Segment {
+    let parsed = Input::new(input);
+    Segment {
+        call_id: call_id.to_owned(),
+        call: describe(agent, name, &parsed),
+        edits: crate::of(agent).edits(name, &parsed),
+        ..Segment::new(SegmentKind::ToolUse, name, input)
+    }
+}
+
+/// Says anew what each call is, from its input as that stands now. For after a redaction or an edit.
+pub fn describe_calls(agent: Agent, segments: &mut [Segment]) {
+    for segment in segments {
+        if segment.kind == SegmentKind::ToolUse {
+            let exit_status = segment.call.exit_status();
+            segment.call = describe(agent, &segment.name, &Input::new(&segment.body));
+            segment.call.set_exit_status(exit_status);
+        }
+        describe_calls(agent, &mut segment.segments);
+    }
+}
+
+fn describe(agent: Agent, name: &str, input: &Input<'_>) -> ToolCall {
+    ToolCall { asks_recall: asks_recall(name, input.text), ..crate::of(agent).tool_call(name, input) }
+}
+
+/// The values in a tool's input, one to a line, without JSON's escapes. A key stays only where
+/// redaction needs it to know a secret.
+pub fn input_text(input: &str) -> String {
+    let Some(json) = Json::parse(input) else { return input.to_owned() };
+    let mut text = String::new();
+    collect(json, MAX_DEPTH, &mut text);
+    text
+}
+
+fn collect(value: Json<'_>, depth: usize, text: &mut String) {
+    if value.is_text() {
+        text.push_str(&value.text());
+        text.push('\n');
+    } else if depth > 0 {
+        for (key, field) in value.object().entries() {
+            if field.is_text() && recall_secrets::names_a_secret(key) {
+                text.extend([key, ": \"", &field.text(), "\"\n"]);
+            } else {
+                collect(field, depth - 1, text);
+            }
+        }
+        value.array().into_iter().for_each(|item| collect(item, depth - 1, text));
+    }
+}
+
+impl<'a> Input<'a> {
+    fn new(text: &'a str) -> Self {
+        let json = Json::parse(text);
+        Self { text, json, fields: json.unwrap_or_default().object() }
+    }
+
+    /// A call whose input is shown whole.
+    pub fn doing(&self, action: Action) -> ToolCall {
+        self.using(&[], action)
+    }
+
+    pub fn shell(&self) -> ToolCall {
+        match self.command() {
+            Some(command) => self.using(COMMAND_FIELDS, Action::Shell { command, exit_status: None }),
+            None => self.other(),
+        }
+    }
+
+    pub fn read(&self, path_field: &str) -> ToolCall {
+        self.doing(Action::Read { path: self.fields.get(path_field).text().into_owned() })
+    }
+
+    /// The task is in the one field that `task_field` names.
+    pub fn subagent(&self, task_field: &'static [&'static str; 1]) -> ToolCall {
+        self.using(task_field, Action::Subagent { task: first_of(&self.fields, task_field) })
+    }
+
+    /// For any other tool. People add their own, so only the names of its fields can tell how to show it.
+    pub fn other(&self) -> ToolCall {
+        if let Some(tasks) = self.checklist() {
+            let subject = progress(&tasks);
+            return ToolCall {
+                subject,
+                used_fields: CHECKLIST_FIELDS,
+                action: Action::Checklist(tasks),
+                asks_recall: false,
+            };
+        }
+        if let Some(text) = self.command() {
+            return self.using(COMMAND_FIELDS, Action::CommandLine { text });
+        }
+        for prose_field in [&["plan"], &["prompt"]] {
+            let prose = self.fields.get(prose_field[0]);
+            if prose.is_text() {
+                return self.using(prose_field, Action::Prose { text: prose.text().into_owned() });
+            }
+        }
+        self.doing(Action::Other)
+    }
+
+    /// The whole of one file, for a tool that takes `content`.
+    pub fn written_file(&self) -> Vec<FileEdit> {
+        self.in_named_file(vec![Change::Write { content: first_of(&self.fields, &["content"]) }])
+    }
+
+    /// The replacements in one file: a list of them under `edits`, or else the input itself.
+    pub fn replacements(&self) -> Vec<FileEdit> {
+        let listed = self.fields.get("edits").objects();
+        if listed.is_empty() {
+            self.in_named_file(vec![replacement(&self.fields)])
+        } else {
+            self.in_named_file(listed.iter().map(replacement).collect())
+        }
+    }
+
+    fn in_named_file(&self, changes: Vec<Change>) -> Vec<FileEdit> {
+        let path = first_of(&self.fields, &["file_path", "path", "notebook_path"]);
+        if path.is_empty() {
+            return Vec::new();
+        }
+        changes.into_iter().map(|change| FileEdit { path: path.clone(), change }).collect()
+    }
+
+    fn using(&self, used_fields: &'static [&'static str], action: Action) -> ToolCall {
+        let subject = match &action {
+            Action::Shell { command: text, .. } | Action::CommandLine { text } => cut(text),
+            _ => self.subject(),
+        };
+        ToolCall { action, subject, used_fields, asks_recall: false }
+    }
+
+    fn subject(&self) -> String {
+        let Some(json) = self.json else { return cut(self.text) };
+        let telling = TELLING_FIELDS.iter().map(|field| self.fields.get(field)).find(|value| value.is_text());
+        let value = telling.or_else(|| first_text(json, MAX_DEPTH));
+        cut(&value.unwrap_or_default().text())
+    }
+
+    /// It is a line, or a list of words.
+    fn command(&self) -> Option<String> {
+        let field = COMMAND_FIELDS.iter().find(|field| self.fields.has(field))?;
+        let value = self.fields.get(field);
+        if value.is_text() {
+            return Some(value.text().into_owned());
+        }
+        if !value.is_array() {
+            return None;
+        }
+        let words: Vec<_> = value.array().into_iter().filter(|word| word.is_text()).map(Json::text).collect();
+        match &words[..] {
+            [_shell, flag, script] if flag == "-c" || flag == "-lc" => Some(script.to_string()),
+            _ => Some(words.join(" ")),
+        }
+    }
+
+    /// A to-do list, or a plan in steps.
+    fn checklist(&self) -> Option<Vec<Task>> {
+        let list = CHECKLIST_FIELDS.iter().map(|field| self.fields.get(field)).find(|value| value.is_array())?;
+        Some(list.objects().iter().map(task).collect())
+    }
+}
+
+fn cut(subject: &str) -> String {
+    head(subject, MAX_SUBJECT_CHARS).to_owned()
+}
+
+fn first_of(object: &Object<'_>, keys: &[&str]) -> String {
+    keys.iter().find_map(|key| object.get(key).string()).unwrap_or_default()
+}
+
+fn first_text(value: Json<'_>, depth: usize) -> Option<Json<'_>> {
+    if value.is_text() {
+        return Some(value);
+    }
+    let depth = depth.checked_sub(1)?;
+    let object = value.object();
+    let mut inside = object.entries().map(|(_, field)| field).chain(value.array());
+    inside.find_map(|inner| first_text(inner, depth))
+}
+
+fn replacement(pair: &Object<'_>) -> Change {
+    Change::Replace {
+        old: first_of(pair, &["old_string", "oldText"]),
+        new: first_of(pair, &["new_string", "newText", "new_source"]),
+    }
+}
+
+fn task(item: &Object<'_>) -> Task {
+    let state = match item.get("status").text().as_ref() {
+        "completed" => TaskState::Done,
+        "in_progress" => TaskState::Doing,
+        _ => TaskState::Waiting,
+    };
+    Task { text: first_of(item, &["content", "step"]), state }
+}
+
+/// Such as `1/3 Write the test`.
+fn progress(tasks: &[Task]) -> String {
+    let done = tasks.iter().filter(|task| task.state == TaskState::Done).count();
+    let current = tasks.iter().find(|task| task.state == TaskState::Doing);
+    format!("{done}/{} {}", tasks.len(), current.map_or("", |task| &task.text))
+}
+
+/// Through MCP, from a script, or on a command line.
+fn asks_recall(tool: &str, input: &str) -> bool {
+    tool.starts_with("mcp__recall") || input.contains("tools.mcp__recall") || runs_recall(input)
+}
+
+fn runs_recall(input: &str) -> bool {
+    const PROGRAM: &str = "recall ";
+    input.match_indices(PROGRAM).any(|(at, _)| {
+        let starts_command = input[..at].trim_end().ends_with(['"', '/', ';', '&']);
+        let arguments = &input[at + PROGRAM.len()..];
+        starts_command && ASKING_COMMANDS.iter().any(|command| arguments.starts_with(command))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_is_what_says_most_about_a_call() {
+        for (input, expected) in [
+            (r#"{"description": "Test", "command": "cargo test"}"#, "cargo test"),
+            (r#"{"command": ["bash", "-lc", "ls"]}"#, "ls"),
+            (r#"{"file_path": "/shop/src/a.rs", "limit": 9}"#, "/shop/src/a.rs"),
+            (
+                r#"{"todos": [{"content": "a", "status": "completed"}, {"content": "b", "status": "in_progress"}]}"#,
+                "1/2 b",
+            ),
+            (r#"{"questions": [{"question": "Which?"}]}"#, "Which?"),
+            ("not json", "not json"),
+        ] {
+            assert_eq!(call(Agent::default(), "Tool", "", input).call.subject, expected);
+        }
+    }
+
+    #[test]
+    fn a_call_follows_its_redacted_input_and_keeps_its_exit_status() {
+        let mut segments = [call(Agent::Claude, "Bash", "", r#"{"command": "login hunter2"}"#)];
+        segments[0].call.set_exit_status(Some(3));
+        segments[0].body = r#"{"command": "login ***"}"#.to_owned();
+        describe_calls(Agent::Claude, &mut segments);
+        assert_eq!(segments[0].call.action, Action::Shell { command: "login ***".to_owned(), exit_status: Some(3) });
+        assert_eq!(segments[0].call.subject, "login ***");
+    }
+}

@@ -1,0 +1,28 @@
+//! Where agents make git worktrees. They remove them again, but the place still tells whose they were.
+
+use recall_model::Agent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Worktrees {
+    /// At `REPOSITORY/FOLDER/worktrees/ANY-NAME`.
+    InRepository { folder: &'static str },
+    /// At `FOLDER/worktrees/ID/NAME`, where the name is the repository's.
+    ById { folder: &'static str },
+}
+
+/// How the worktrees in `FOLDER/worktrees` are laid out, if a folder of that name is an agent's.
+pub fn worktrees_under(name: &str) -> Option<Worktrees> {
+    all().find(|(Worktrees::InRepository { folder } | Worktrees::ById { folder })| *folder == name)
+}
+
+/// For a path in a worktree that an agent made inside a repository: that repository, and the rest from the worktree's name on.
+pub fn split_worktree(path: &str) -> Option<(&str, &str)> {
+    all().find_map(|worktrees| match worktrees {
+        Worktrees::InRepository { folder } => path.split_once(&format!("/{folder}/worktrees/")),
+        Worktrees::ById { .. } => None,
+    })
+}
+
+fn all() -> impl Iterator<Item = Worktrees> {
+    Agent::ALL.into_iter().filter_map(|agent| crate::of(agent).worktrees())
+}
