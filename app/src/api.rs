@@ -51,7 +51,7 @@ pub async fn text_page(
 
 #[server(name = SourceCall, prefix = "/app", endpoint = "source", input = Json)]
 pub async fn text_source(turn: String, path: String) -> Result<Answer<Source>, ServerFnError> {
-    Ok(Request::answer(async |request| request.backend.source(&turn, &path).await).await)
+    Ok(Request::answer(async |request| request.source(&turn, &path).await).await)
 }
 
 #[server(name = StatusCall, prefix = "/app", endpoint = "status", input = Json)]
@@ -72,7 +72,7 @@ pub async fn empty_turns() -> Result<Answer<Vec<Row>>, ServerFnError> {
 /// Returns the turns that were deleted, if any.
 #[server(name = ChangeCall, prefix = "/app", endpoint = "change", input = Json)]
 pub async fn apply(change: Change) -> Result<Answer<Vec<String>>, ServerFnError> {
-    Ok(Request::answer(async |request| request.backend.apply(change).await).await)
+    Ok(Request::answer(async |request| request.apply(&change).await).await)
 }
 
 #[server(name = UsageCall, prefix = "/app", endpoint = "usage", input = Json)]

@@ -1,9 +1,6 @@
 //! What an agent's hook payload means.
 
-use std::{
-    io::{BufRead, BufReader, Read},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use recall_agents::{Hooks, Json, Object, is_notification};
 use recall_config::Locations;

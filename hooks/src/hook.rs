@@ -10,16 +10,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use recall_archive::Archive;
 use recall_config::{Config, HOME_FLAG, Locations, Platform, dates, private};
 use recall_history::roots::roots;
 use recall_ingest::{Sieve, SourceFile, archive_files, note_project};
 use recall_memory::second_brain::{self, Failure};
-use recall_model::{Agent, text::printable};
+use recall_model::text::printable;
 use recall_setup::{
     PROBE_ANSWER,
-    health::{self, Problem},
+    health::{self, Code, Problem},
 };
 use recall_store::{
     Verdict,
@@ -60,6 +60,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 
 fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let locations = Locations::from_environment(argument(arguments, HOME_FLAG).map(PathBuf::from))?;
+    recall_config::log::start(&locations.data, "recall");
     let mut bytes = Vec::new();
     io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
     handle(locations, &bytes, arguments)
@@ -233,7 +234,7 @@ fn fail(failure: &Failure) -> Result<ExitCode> {
 }
 
 fn cannot_save(error: &io::Error) -> Problem {
-    Problem::new("cannot_save", [("cause", error.to_string())])
+    Problem::new(Code::CannotSave, [("cause", error.to_string())])
 }
 
 /// Fails only if the prompt could not even be spooled. The process ends `patience` after that.
@@ -246,22 +247,24 @@ fn capture(locations: &Locations, prompt: &Caught, cwd: Option<&str>, patience: 
     });
     let _ = health::note_activity(&locations.data);
     // Whatever stops this, the prompt waits in the spool, and a backlog there is reported.
-    let _ = insert(locations, &spool, cwd);
+    if let Err(error) = insert(locations, &spool, cwd) {
+        tracing::warn!("a prompt waits in the spool: {error:#}");
+    }
     Ok(())
 }
 
-/// Also notes which project `cwd` belongs to.
-fn insert(locations: &Locations, spool: &Spool, cwd: Option<&str>) -> Result<()> {
+/// Also notes which project `cwd` belongs to. Returns false if there is no library yet.
+fn insert(locations: &Locations, spool: &Spool, cwd: Option<&str>) -> Result<bool> {
     spool.settle(None)?;
     let mut waiting = spool.waiting()?;
     let latest = waiting.split_off(waiting.len().saturating_sub(TAKEN_AT_ONCE));
     crate::runtime()?.block_on(async {
-        let library = Library::open_if_ready(&locations.data).await?.context("there is no library yet")?;
+        let Some(library) = Library::open_if_ready(&locations.data).await? else { return Ok(false) };
         library.take(&latest).await?;
         if let Some(cwd) = cwd {
             note_project(&library, locations, cwd).await?;
         }
-        Ok(())
+        Ok(true)
     })
 }
 
@@ -270,7 +273,7 @@ fn probe(locations: &Locations) -> Result<ExitCode> {
     let trial = locations.data.join("spool").join("probe");
     private::write(&trial, b"")?;
     private::remove(&trial)?;
-    insert(locations, &Spool::new(&locations.data), None)?;
+    ensure!(insert(locations, &Spool::new(&locations.data), None)?, "there is no library yet");
     writeln!(io::stdout(), "{PROBE_ANSWER}")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,4 +1,4 @@
-//! The hook's part in memory. It comes after capture, and gives up in silence.
+//! The hook's part in memory. It comes after capture. What goes wrong is logged, and the agent is told nothing.
 
 use std::{
     io::BufReader,
@@ -7,16 +7,20 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use recall_archive::Rule;
 use recall_config::{Config, Locations, dates, own_secrets};
+use recall_history::Redacted;
 use recall_ingest::{Sieve, SourceFile, Sweep};
 use recall_memory::{
-    Ending, EndingScope, Injection, Scope, project_at,
+    Ending, EndingScope, Injection, Scope,
+    audit::LOGGED_CHARS,
+    project_at,
     second_brain::{EndedSession, Failure, SecondBrain},
 };
-use recall_model::{DAY, text::one_line};
+use recall_model::{DAY, Millis, text::one_line};
 use recall_store::{
-    Redacted, Store,
-    library::{Digest, Recall, RecallKind},
+    Reader, Store,
+    library::{Digest, Library, Recall, RecallKind},
     spool::Caught,
 };
 
@@ -37,6 +41,20 @@ pub enum Moment {
     Prompt,
     Start,
     End,
+}
+
+enum Wanted {
+    /// For this prompt.
+    Leads(String),
+    Brief {
+        is_compaction: bool,
+    },
+}
+
+#[derive(Default)]
+struct Found {
+    project: String,
+    injection: Injection,
 }
 
 impl Memory {
@@ -63,11 +81,10 @@ impl Memory {
     }
 
     pub fn for_prompt(&self, prompt: &Caught) -> Option<String> {
-        let asked = prompt.text.clone();
-        let (project, leads) = self.in_time(async move |scope, _| recall_memory::leads(scope, &asked).await)?;
+        let found = or_logged("no leads were looked for", self.in_time(Wanted::Leads(prompt.text.clone())))?;
         // The log must not keep a prompt that may have been meant to leave no record.
         let logged_text = if prompt.awaits.is_some() { "" } else { &prompt.text };
-        self.logged(RecallKind::Prompt, logged_text, project, leads)
+        or_logged("the leads were held back", self.logged(RecallKind::Prompt, logged_text, found))
     }
 
     /// `source` is why the session is starting. Second Brain's failure leaves the local brief standing.
@@ -76,42 +93,41 @@ impl Memory {
             return (None, None);
         }
         let is_compaction = source == "compact";
-        if let Some(earlier) = is_compaction.then(|| self.earlier_brief()).flatten() {
+        if is_compaction && let Some(earlier) = or_logged("the earlier brief could not be read", self.earlier_brief()) {
             return (Some(earlier), None);
         }
-        let found = self.in_time(async move |scope, memory| {
-            // The last session may have ended without a word, and the hourly sweep not yet have seen it.
-            let sweep = Sweep { deadline: Some(Instant::now() + memory.deadline() / 3), ..Sweep::default() };
-            let _ = sweep.run_if_idle(scope.store, &memory.config).await;
-            if is_compaction {
-                scope.start_afresh();
-            }
-            recall_memory::brief(scope).await
-        });
-        let (project, mut brief) = found.unwrap_or_default();
-        let room = MAX_INJECTED_BYTES.saturating_sub(brief.text.len() + 1);
-        let remote = SecondBrain::find(&self.locations, &self.config.memory)
-            .zip(crate::runtime().ok())
-            .map(|(brain, runtime)| runtime.block_on(brain.recall(&self.session.cwd, room)));
-        let (notes, failure) =
-            remote.map_or_else(Default::default, |remote| (remote.clone().unwrap_or_default(), remote.err()));
-        brief.text = format!("{}\n{notes}", brief.text).trim().to_owned();
-        (self.logged(RecallKind::Start, "", project, brief), failure)
+        let mut found =
+            or_logged("no brief was made", self.in_time(Wanted::Brief { is_compaction })).unwrap_or_default();
+        let room = MAX_INJECTED_BYTES.saturating_sub(found.injection.text.len() + 1);
+        let (notes, failure) = match self.second_brains_notes(room) {
+            Ok(notes) => (notes, None),
+            Err(failure) => (String::new(), Some(failure)),
+        };
+        found.injection.text = format!("{}\n{notes}", found.injection.text).trim().to_owned();
+        (or_logged("the brief was held back", self.logged(RecallKind::Start, "", found)), failure)
+    }
+
+    fn second_brains_notes(&self, room: usize) -> Result<String, Failure> {
+        let Some(brain) = SecondBrain::find(&self.locations, &self.config.memory) else { return Ok(String::new()) };
+        let runtime = crate::runtime().map_err(|error| error.to_string())?;
+        runtime.block_on(brain.recall(&self.session.cwd, room))
     }
 
     /// Keeps the digest, and indexes the transcript, so that the next session can be told of this one.
     pub fn keep_ending(&self, sieve: &Sieve, files: Vec<SourceFile>) -> Result<()> {
         let ending = self.ending(sieve, &files)?;
         crate::runtime()?.block_on(async {
-            let store = self.store().await?;
+            let store = self.store().await?.context("nothing has been imported yet")?;
             if let Some(ending) = ending {
-                let project = project_at(&store, &self.session.cwd).await?;
+                let project = project_at(store.reader(), &self.session.cwd).await?;
                 store
                     .library
                     .keep_digest(&Digest { session: self.session.key(), project, at: ending.at, text: ending.digest() })
                     .await?;
             }
-            Sweep { only: Some(files), ..Sweep::default() }.run_if_idle(&store, &self.config).await?;
+            Sweep { only: Some(files), is_for_reading: true, ..Sweep::default() }
+                .run_if_idle(&store, &self.config)
+                .await?;
             Ok(())
         })
     }
@@ -135,8 +151,8 @@ impl Memory {
         let name = file.path.to_string_lossy();
         let withdrawn = crate::runtime()?.block_on(async {
             // Nothing can have been deleted before the first import.
-            let Ok(store) = self.store().await else { return Ok(Vec::new()) };
-            store.withdrawn_turns(&self.session.key()).await
+            let Some(reader) = Reader::open(&self.locations).await? else { return Ok(Vec::new()) };
+            reader.withdrawn_turns(&self.session.key()).await
         })?;
         Ok(Ending::read(
             file.key.agent().unwrap_or(self.session.agent),
@@ -146,64 +162,108 @@ impl Memory {
         )?)
     }
 
-    async fn store(&self) -> Result<Redacted> {
-        let store = Store::open_if_ready(self.locations.clone()).await?.filter(|store| store.index.exists());
-        Ok(store.context("nothing has been imported yet")?.redacted())
+    /// `None` until something has been imported.
+    async fn store(&self) -> Result<Option<Store>> {
+        let store = Store::open_if_ready(self.locations.clone()).await?;
+        Ok(store.filter(|store| store.index.exists()))
     }
 
-    /// Work that is late is left behind on its thread, and ends with the process. Returns the project too.
-    fn in_time(
-        &self,
-        work: impl AsyncFnOnce(&mut Scope<'_>, &Self) -> recall_store::Result<Injection> + Send + 'static,
-    ) -> Option<(String, Injection)> {
-        let ((sender, answer), memory) = (mpsc::channel(), self.clone());
+    /// Work that is late is left behind on its thread, and ends with the process.
+    fn in_time(&self, wanted: Wanted) -> Result<Option<Found>> {
+        let (sender, answer) = mpsc::channel();
+        let memory = self.clone();
         std::thread::spawn(move || {
-            crate::runtime()?.block_on(async {
-                let store = memory.store().await?;
-                let session = memory.session.key();
-                let mut scope = Scope::new(&store, &memory.config.memory, Some(&session), &memory.session.cwd).await?;
-                let _ = sender.send((scope.project.clone(), work(&mut scope, &memory).await?));
-                anyhow::Ok(())
-            })
+            let found = block_on(memory.find(wanted));
+            // Nobody is listening once the deadline has passed.
+            let _ = sender.send(found);
         });
-        answer.recv_timeout(self.deadline()).ok()
+        answer.recv_timeout(self.deadline()).context("`memory.deadline_ms` has passed")?
+    }
+
+    /// `None` until something has been imported.
+    async fn find(&self, wanted: Wanted) -> Result<Option<Found>> {
+        if matches!(wanted, Wanted::Brief { .. })
+            && let Err(error) = self.catch_up().await
+        {
+            tracing::warn!("a brief may lack the last session: {error:#}");
+        }
+        let Some(reader) = Reader::open(&self.locations).await? else { return Ok(None) };
+        let history = Redacted::of(&reader)?;
+        let session = self.session.key();
+        let mut scope = Scope::new(&history, &self.config.memory, Some(&session), &self.session.cwd).await?;
+        let injection = match wanted {
+            Wanted::Leads(prompt) => recall_memory::leads(&scope, &prompt).await?,
+            Wanted::Brief { is_compaction } => {
+                if is_compaction {
+                    scope.start_afresh();
+                }
+                recall_memory::brief(&scope).await?
+            }
+        };
+        Ok(Some(Found { project: scope.project, injection }))
+    }
+
+    /// The last session may have ended without a word, and the hourly sweep not yet have seen it.
+    async fn catch_up(&self) -> Result<()> {
+        let Some(store) = self.store().await? else { return Ok(()) };
+        let deadline = Instant::now() + self.deadline() / 3;
+        let sweep = Sweep { is_for_reading: true, deadline: Some(deadline), ..Sweep::default() };
+        sweep.run_if_idle(&store, &self.config).await?;
+        Ok(())
     }
 
     /// What this session was told as it began, unless some of that may have been taken back since.
-    fn earlier_brief(&self) -> Option<String> {
-        crate::runtime().ok()?.block_on(async {
-            let store = self.store().await.ok()?;
-            let log = store.library.recalls(Some(&self.session.key()), dates::now() - DAY).await.ok()?;
-            let brief = log.into_iter().find(|recall| recall.kind == RecallKind::Start && !recall.text.is_empty())?;
-            let settings_saved = self.locations.data.config().metadata().and_then(|file| file.modified()).ok();
-            let told_at = std::time::UNIX_EPOCH + Duration::from_millis(u64::try_from(brief.at).ok()?);
-            let still_holds = settings_saved.is_none_or(|saved| saved < told_at)
-                && brief.project == project_at(&store, &self.session.cwd).await.ok()?
-                && !store.library.has_withdrawn_since(brief.at).await.ok()?;
-            still_holds.then_some(brief.text)
+    fn earlier_brief(&self) -> Result<Option<String>> {
+        block_on(async {
+            let Some(reader) = Reader::open(&self.locations).await? else { return Ok(None) };
+            let log = reader.library.recalls(Some(&self.session.key()), dates::now() - DAY).await?;
+            let is_brief = |recall: &Recall| recall.kind == RecallKind::Start && !recall.text.is_empty();
+            let Some(brief) = log.into_iter().find(is_brief) else { return Ok(None) };
+            let still_holds = !self.were_settings_saved_since(brief.at)
+                && !Rule::is_unfinished(reader.folder())
+                && brief.project == project_at(&reader, &self.session.cwd).await?
+                && !reader.library.has_withdrawn_since(brief.at).await?;
+            Ok(still_holds.then_some(brief.text))
         })
     }
 
-    /// What cannot be accounted for is not injected.
-    fn logged(
-        &self,
-        kind: RecallKind,
-        asked: &str,
-        project: String,
-        Injection { text, sources, .. }: Injection,
-    ) -> Option<String> {
-        let text = Some(text).filter(|text| !text.is_empty())?;
-        let asked = one_line(&own_secrets::redactor(&self.locations).redact(asked), recall_memory::audit::LOGGED_CHARS);
-        let (caller, session_id) = (self.session.agent.key().to_owned(), self.session.id.clone());
-        let recall = Recall { at: dates::now(), kind, caller, session_id, project, asked, text, sources };
-        crate::runtime().ok()?.block_on(async {
-            recall_store::library::Library::open_if_ready(&self.locations.data)
-                .await
-                .ok()??
-                .log_recall(&recall)
-                .await
-                .ok()
-        })?;
-        Some(recall.text)
+    fn were_settings_saved_since(&self, at: Millis) -> bool {
+        let then = std::time::UNIX_EPOCH + Duration::from_millis(u64::try_from(at).unwrap_or(0));
+        let saved = self.locations.data.config().metadata().and_then(|file| file.modified());
+        saved.is_ok_and(|saved| saved >= then)
     }
+
+    /// Returns the text to inject, if there is any. What cannot be accounted for is not injected.
+    fn logged(&self, kind: RecallKind, asked: &str, found: Found) -> Result<Option<String>> {
+        if found.injection.text.is_empty() {
+            return Ok(None);
+        }
+        let recall = Recall {
+            at: dates::now(),
+            kind,
+            caller: self.session.agent.key().to_owned(),
+            session_id: self.session.id.clone(),
+            project: found.project,
+            asked: one_line(&own_secrets::redactor(&self.locations).redact(asked), LOGGED_CHARS),
+            text: found.injection.text,
+            sources: found.injection.sources,
+        };
+        block_on(async {
+            let library = Library::open_if_ready(&self.locations.data).await?.context("there is no library yet")?;
+            Ok(library.log_recall(&recall).await?)
+        })?;
+        Ok(Some(recall.text))
+    }
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    crate::runtime()?.block_on(work)
+}
+
+/// `loss` says what the person goes without.
+fn or_logged<T>(loss: &str, outcome: Result<Option<T>>) -> Option<T> {
+    outcome.unwrap_or_else(|error| {
+        tracing::warn!("{loss}: {error:#}");
+        None
+    })
 }

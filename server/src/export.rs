@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use recall_config::dates::{self, rfc3339};
-use recall_history::{Content, Contents};
+use recall_history::{Content, Contents, History};
 use recall_model::{SegmentKind, TurnId, TurnSummary};
 use recall_render::export::{ExportedTurn, Exporter, Layout, SessionHeading};
-use recall_store::{Error, History, Result};
+use recall_store::{Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -121,7 +121,7 @@ pub async fn write(
     Ok(standing.damaged)
 }
 
-/// `messages` is claude-vault's shape, and `turns` has everything.
+/// `messages` is the shape that older tools' scripts read, and `turns` has everything.
 async fn as_json(store: &History, session: &[TurnSummary], standing: &mut Standing<'_>) -> Result<Value> {
     let (mut messages, mut turns) = (Vec::new(), Vec::new());
     for turn in session {

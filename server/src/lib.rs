@@ -1,8 +1,8 @@
-//! Recall's command line, web server and MCP server. All are thin doors onto the store.
+//! Recall's command line, web server and MCP server. Each reads its arguments, calls the service, and prints.
 
 pub mod cli;
 mod export;
-mod history;
+
 mod json;
 mod mcp;
 pub mod sweeper;

@@ -1,49 +1,40 @@
 use recall_model::{SegmentKind, TurnId};
-use recall_store::{
-    Error, Page, Resolved, Result,
-    library::{Fact, Occasion},
-};
+use recall_service::SweepDepth;
+use recall_store::{Error, Result, library::Fact};
 
-use super::{Backend, Wanted, layout::PROMPT};
+use super::{Request, layout::PROMPT};
 use crate::data::Change;
 
-impl Backend {
+impl Request {
     /// Returns the turns that were deleted.
-    pub(crate) async fn apply(&self, change: Change) -> Result<Vec<String>> {
-        let store = &self.store.verbatim();
-        let id = async |turn: &str| store.resolve_turn(turn).await.map(|turn| turn.id);
+    pub async fn apply(&self, change: &Change) -> Result<Vec<String>> {
+        let curator = self.store().curator();
         let mut doomed = Vec::new();
         match change {
-            Change::Bookmark { turn, is_on } => store.bookmark(&id(&turn).await?, is_on).await?,
-            Change::Tag { turn, name, is_on } => store.tag(&id(&turn).await?, &[name], is_on).await?,
-            Change::RenameTag { old, new } => store.rename_tag(&old, new.as_deref()).await?,
-            Change::Note { turn, text } => store.note(&id(&turn).await?, &text).await?,
+            Change::Bookmark { turn, is_on } => drop(curator.bookmark(turn, *is_on).await?),
+            Change::Tag { turn, name, is_on } => drop(curator.tag(turn, std::slice::from_ref(name), *is_on).await?),
+            Change::RenameTag { old, new } => curator.rename_tag(old, new.as_deref()).await?,
+            Change::Note { turn, text } => curator.note(turn, text).await?,
             Change::Edit { turn, path, text } => {
-                store.edit(&id(&turn).await?, &self.edit_key(&turn, &path).await?, text.as_deref()).await?
+                curator.edit(turn, &self.edit_key(turn, path).await?, text.as_deref()).await?
             }
-            Change::Delete { id } => match store.resolve(&id).await? {
-                Resolved::Turn(id) => doomed.push(id),
-                Resolved::Session(id) => {
-                    doomed.extend(store.session_turns(&id, Page::ALL).await?.into_iter().map(|turn| turn.id))
-                }
-            },
+            Change::Delete { id } => doomed.extend(curator.deletable(id).await?.into_iter().map(|turn| turn.id)),
             Change::Undelete { turns } => {
-                store.undelete(&turns.into_iter().map(TurnId::stored).collect::<Vec<_>>()).await?
+                curator.undelete(&turns.iter().map(TurnId::stored).collect::<Vec<_>>()).await?
             }
             Change::CleanUp { turns } => {
-                let still_empty = recall_history::empty_turns(store).await?.into_iter().map(|turn| turn.id);
+                let still_empty = recall_history::empty_turns(self.store()).await?.into_iter().map(|turn| turn.id);
                 doomed.extend(still_empty.filter(|id| turns.contains(&id.to_string())));
             }
-            Change::Alias { project, name } => store.alias(&project, &name).await?,
-            Change::Merge { project, into: Some(into) } => store.merge_project(&project, &into).await?,
-            Change::Merge { project, into: None } => store.unmerge_project(&project).await?,
-            Change::Mute { source, is_on } => _ = store.mute(&source, is_on).await?,
-            Change::Sweep { rebuild } => self.want(if rebuild { Wanted::Rebuild } else { Wanted::Everything }),
+            Change::Alias { project, name } => curator.alias(project, name).await?,
+            Change::Merge { project, into } => curator.merge(project, into.as_deref()).await?,
+            Change::Mute { source, is_on } => drop(curator.mute(source, *is_on).await?),
+            Change::Sweep { rebuild } => {
+                self.backend.want(if *rebuild { SweepDepth::Rebuild } else { SweepDepth::Everything })
+            }
         }
-        if !doomed.is_empty() {
-            store.delete(&doomed, &store.library.snapshot(Occasion::BeforeChange).await?).await?;
-        }
-        self.want(Wanted::Changes);
+        curator.delete(&doomed).await?;
+        self.backend.want(SweepDepth::Changes);
         Ok(doomed.iter().map(TurnId::to_string).collect())
     }
 
@@ -51,7 +42,7 @@ impl Backend {
         if path == PROMPT {
             return Ok(Fact::PROMPT.to_owned());
         }
-        match self.segment(turn, path).await? {
+        match super::reading::segment(self.store(), turn, path).await? {
             segment if segment.kind == SegmentKind::Text && !path.contains('.') => Ok(segment.key),
             _ => Err(Error::refused("that segment cannot be edited", "Edit the prompt, or a passage of the response.")),
         }

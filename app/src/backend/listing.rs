@@ -1,11 +1,11 @@
 use std::collections::HashSet;
 
-use recall_config::dates;
 use recall_history::{Highlighter, Results, Search};
 use recall_model::{
     Agent, Excerpt, Filter, Hit, Match, Part, SessionSummary, TurnSummary,
     text::{has_substance, one_line, printable},
 };
+use recall_service::{FilterRequest, SearchRequest, Visit};
 use recall_store::{Error, Page, Result, search::Order};
 
 use super::{Request, time};
@@ -25,19 +25,15 @@ const GROUPED_HITS: usize = 500;
 impl Sought {
     pub(super) fn search(&self, filter: Filter) -> Search {
         let (regex, output) = (self.mode == "regex", self.mode == "output");
-        Search { text: self.q.clone(), filter, regex, output, is_typing: true, ..Search::default() }
+        SearchRequest { regex, output, is_typing: true, ..SearchRequest::default() }.search(&self.q, filter)
     }
 }
 
-impl super::Backend {
-    /// Every turn of the list that a page's query string describes.
-    pub async fn listed_turns(&self, store: &recall_store::History, query: &str) -> Result<Vec<TurnSummary>> {
-        let list = crate::route::Route::parse("/", query).list;
-        Sought { q: list.q.clone(), mode: list.mode.clone() }
-            .search(Filter { never_guesses: true, ..filter(&list)? })
-            .every_turn(store, &self.config)
-            .await
-    }
+/// Every turn of the list that a page's query string describes.
+pub async fn listed_turns(visit: &Visit, query: &str) -> Result<Vec<TurnSummary>> {
+    let list = crate::route::Route::parse("/", query).list;
+    let filter = Filter { never_guesses: true, ..filter(&list)? };
+    Sought { q: list.q, mode: list.mode }.search(filter).every_turn(visit, visit.config()).await
 }
 
 impl Request {
@@ -60,7 +56,7 @@ impl Request {
         let order = if query.sort == "newest" { Order::Newest } else { Order::Best };
         let search = Search { order, ..Sought { q: query.q.clone(), mode: query.mode.clone() }.search(filter) };
         let asked = if by_session { Page::new(0, GROUPED_HITS) } else { page };
-        let mut results = search.run(store, &self.backend.config, asked).await?;
+        let mut results = store.search(&search, asked).await?;
         let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
         if by_session {
             let (mut seen, hits) = (HashSet::new(), std::mem::take(&mut results.hits));
@@ -160,15 +156,16 @@ fn facts(project: &str, agent: Agent) -> String {
 pub(super) fn filter(query: &ListQuery) -> Result<Filter> {
     let set = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
     let refuse = |problem: String| Error::refused(problem, "Correct the filter.");
-    Ok(Filter {
+    FilterRequest {
         exact_project: set(&query.project).map(|path| if path == "-" { String::new() } else { path }),
         agent: set(&query.agent).map(|agent| agent.parse()).transpose().map_err(refuse)?,
-        since: set(&query.since).map(|date| dates::since(&date)).transpose().map_err(refuse)?,
-        before: set(&query.until).map(|date| dates::until(&date)).transpose().map_err(refuse)?,
+        since: set(&query.since),
+        until: set(&query.until),
         machine: set(&query.machine),
-        tags: set(&query.tag).into_iter().collect(),
+        tag: set(&query.tag),
         bookmarked: query.view == "bookmarks",
         deleted: query.view == "trash",
-        ..Filter::default()
-    })
+        ..FilterRequest::default()
+    }
+    .filter()
 }

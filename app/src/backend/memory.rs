@@ -41,7 +41,7 @@ impl Request {
                 ..DocsView::default()
             });
         }
-        recall_ingest::documents::refresh(store, &self.current_config()?).await?;
+        store.service().refresh_documents().await?;
         let (found, matched) =
             store.search_documents(&viewing.words, &DocumentFilter::default(), Page::new(0, ROWS)).await?;
         let row = |document: Document| {

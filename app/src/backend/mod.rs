@@ -1,4 +1,4 @@
-//! The server's side of the app: it asks the store, and shapes the answers for the page.
+//! The server's side of the app: it asks the service, and shapes the answers for the page.
 
 mod changes;
 mod files;
@@ -14,9 +14,9 @@ mod usage;
 use std::sync::Arc;
 
 use leptos::prelude::{expect_context, use_context};
-use recall_config::Config;
 use recall_ingest::Progress;
-use recall_store::{Error, Result, Store, Verbatim};
+use recall_service::{ReadRequest, Service, SweepDepth, Visit};
+use recall_store::{Error, Result};
 use tokio::sync::{mpsc, watch};
 
 use crate::{
@@ -24,13 +24,14 @@ use crate::{
     data::{Answer, Failure},
 };
 
+pub use listing::listed_turns;
+
 pub struct Backend {
-    pub store: Store,
-    pub config: Config,
+    pub service: Service,
     pub is_demo: bool,
     /// Every open page hears when this changes.
     pub activity: watch::Sender<Activity>,
-    pub sweeps: mpsc::UnboundedSender<Wanted>,
+    pub sweeps: mpsc::UnboundedSender<SweepDepth>,
 }
 
 /// What the server's sweeps have found.
@@ -42,53 +43,52 @@ pub struct Activity {
     pub problems: Vec<recall_setup::health::Problem>,
 }
 
-/// A reason to sweep, least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wanted {
-    Changes,
-    Everything,
-    Rebuild,
-}
-
 pub(crate) struct Request {
     pub backend: Arc<Backend>,
-    /// The reader is the person's own, so it shows everything as it was written.
-    history: Verbatim,
+    visit: Visit,
     language: Language,
 }
 
 impl Request {
-    pub async fn answer<T>(work: impl AsyncFnOnce(&Self) -> Result<T>) -> Answer<T> {
+    pub async fn answer<T, Work>(work: impl Fn(Self) -> Work) -> Answer<T>
+    where
+        Work: Future<Output = Result<T>>,
+    {
         let backend: Arc<Backend> = expect_context();
-        let request = Self { history: backend.store.verbatim(), backend, language: use_context().unwrap_or_default() };
-        work(&request).await.map_err(|error| request.failure(&error))
+        let language: Language = use_context().unwrap_or_default();
+        let in_request = |visit: Visit| work(Self { backend: Arc::clone(&backend), visit, language });
+        backend.read(in_request).await.map_err(|error| failure(&error, language))
     }
 
-    fn store(&self) -> &Verbatim {
-        &self.history
-    }
-
-    fn failure(&self, error: &Error) -> Failure {
-        if error.is_corruption() {
-            self.backend.want(Wanted::Rebuild);
-        }
-        let known =
-            |key: &str| Failure { message: self.language.t(key), hint: self.language.t(&format!("{key}_hint")) };
-        match error {
-            Error::NotFound(_) => known("failure.not_found"),
-            Error::Ambiguous { .. } => known("failure.ambiguous"),
-            _ if error.is_corruption() => known("failure.damaged_index"),
-            _ => Failure {
-                message: self.language.with("failure.other", &[("cause", &error.to_string())]),
-                hint: error.hint().map_or_else(|| self.language.t("failure.other_hint"), str::to_owned),
-            },
-        }
+    pub fn store(&self) -> &Visit {
+        &self.visit
     }
 }
 
 impl Backend {
-    pub fn want(&self, sweep: Wanted) {
+    /// The reader is the person's own, so it shows everything as it was written.
+    async fn read<T, Work>(&self, work: impl Fn(Visit) -> Work) -> Result<T>
+    where
+        Work: Future<Output = Result<T>>,
+    {
+        self.service.read(&ReadRequest::from_browser(true), work).await
+    }
+
+    pub fn want(&self, sweep: SweepDepth) {
         // The sweeper stops only when the server does.
         let _ = self.sweeps.send(sweep);
+    }
+}
+
+fn failure(error: &Error, language: Language) -> Failure {
+    let known = |key: &str| Failure { message: language.t(key), hint: language.t(&format!("{key}_hint")) };
+    match error {
+        Error::NotFound(_) => known("failure.not_found"),
+        Error::Ambiguous { .. } => known("failure.ambiguous"),
+        _ if error.is_corruption() => known("failure.damaged_index"),
+        _ => Failure {
+            message: language.with("failure.other", &[("cause", &error.to_string())]),
+            hint: error.hint().map_or_else(|| language.t("failure.other_hint"), str::to_owned),
+        },
     }
 }

@@ -8,6 +8,7 @@ use recall_model::{
     Filter, Match, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
     text::{one_line, printable, relative_to},
 };
+use recall_service::Visit;
 use recall_store::{Error, Page, Resolved, Result};
 
 use super::{
@@ -115,7 +116,7 @@ impl Request {
             return Ok(HashSet::new());
         }
         let search = sought.search(Filter::of_session(session));
-        let hits = search.run(self.store(), &self.backend.config, Page::new(0, OUTLINE_ITEMS)).await?.hits;
+        let hits = self.store().search(&search, Page::new(0, OUTLINE_ITEMS)).await?.hits;
         Ok(hits.into_iter().filter(|hit| hit.matched == Match::All).map(|hit| hit.turn.id).collect())
     }
 
@@ -158,6 +159,10 @@ impl Request {
             outvoted_edits: self.store().outvoted_edits(&turn.id).await?,
             target,
         })
+    }
+
+    pub async fn source(&self, turn: &str, path: &str) -> Result<Source> {
+        source(self.store(), turn, path).await
     }
 
     pub async fn step_body(&self, turn: &str, path: &str, sought: &Sought) -> Result<StepBody> {
@@ -205,34 +210,37 @@ impl Request {
 }
 
 impl Backend {
-    /// The text at `path` as it was written, or as it was edited.
-    pub(crate) async fn source(&self, turn: &str, path: &str) -> Result<Source> {
-        let history = self.store.verbatim();
-        let turn = history.resolve_turn(turn).await?;
-        let Content { prompt, segments, .. } = content(&history, &turn.id).await?;
-        Ok(match path {
-            PROMPT if turn.edited => Source { text: turn.prompt, original: Some(prompt) },
-            PROMPT => Source { text: prompt, original: None },
-            RESPONSE => {
-                let prose: Vec<_> = segments
-                    .iter()
-                    .filter(|segment| segment.kind == SegmentKind::Text)
-                    .map(|segment| segment.body.trim())
-                    .collect();
-                Source { text: prose.join("\n\n"), original: None }
-            }
-            _ => found(&segments, path).map(|segment| Source { text: segment.body, original: segment.original })?,
-        })
-    }
-
     pub async fn segment(&self, turn: &str, path: &str) -> Result<Segment> {
-        let history = self.store.verbatim();
-        found(&content(&history, &history.resolve_turn(turn).await?.id).await?.segments, path)
+        self.read(async |visit| segment(&visit, turn, path).await).await
     }
 
     pub async fn plain_text(&self, turn: &str, path: &str) -> Result<String> {
-        Ok(self.source(turn, path).await?.text)
+        Ok(self.read(async |visit| source(&visit, turn, path).await).await?.text)
     }
+}
+
+/// The text at `path` as it was written, or as it was edited.
+async fn source(history: &Visit, turn: &str, path: &str) -> Result<Source> {
+    let turn = history.resolve_turn(turn).await?;
+    let Content { prompt, segments, .. } = content(history, &turn.id).await?;
+    Ok(match path {
+        PROMPT if turn.edited => Source { text: turn.prompt, original: Some(prompt) },
+        PROMPT => Source { text: prompt, original: None },
+        RESPONSE => {
+            let prose: Vec<_> = segments
+                .iter()
+                .filter(|segment| segment.kind == SegmentKind::Text)
+                .map(|segment| segment.body.trim())
+                .collect();
+            Source { text: prose.join("\n\n"), original: None }
+        }
+        _ => found(&segments, path).map(|segment| Source { text: segment.body, original: segment.original })?,
+    })
+}
+
+pub(super) async fn segment(history: &Visit, turn: &str, path: &str) -> Result<Segment> {
+    let turn = history.resolve_turn(turn).await?;
+    found(&content(history, &turn.id).await?.segments, path)
 }
 
 fn found(segments: &[Segment], path: &str) -> Result<Segment> {

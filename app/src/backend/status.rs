@@ -88,7 +88,7 @@ impl Request {
     }
 
     fn sources(&self) -> Vec<SourceFolder> {
-        let roots = roots(&self.store().locations, &self.backend.config).into_iter();
+        let roots = roots(&self.store().locations, self.store().config()).into_iter();
         roots
             .map(|root| SourceFolder {
                 agent: root.agent.title().to_owned(),

@@ -40,7 +40,7 @@ pub use records::{MAX_LINE_BYTES, Record, records_on};
 pub use resume::{Destination, Resume};
 pub use shape::RecordShape;
 pub use surroundings::Surroundings;
-pub use survey::{Entry, Purpose, Survey, SurveyedTurn, survey};
+pub use survey::{Entry, Onlooker, Purpose, Survey, SurveyedTurn, survey, survey_with};
 pub use tools::{describe_calls, input_text};
 pub use wiring::{HookFile, HookPosition, McpFile, Retention, SavedPrompt, Wiring};
 pub use worktrees::{Worktrees, split_worktree, worktrees_under};

@@ -2,6 +2,7 @@
 //! with all that repeats it.
 
 use std::{
+    cell::RefCell,
     io::{self, BufRead},
     ops::Range,
     sync::Arc,
@@ -10,7 +11,7 @@ use std::{
 use memchr::memmem;
 use recall_model::{Agent, Millis, Prompt, Segment, SegmentKind, Turn, text::head};
 
-use crate::{Head, RecordShape, builder::Mode, parse::run};
+use crate::{Head, Parsed, Record, RecordShape, builder::Mode, parse::run};
 
 /// A report names its work at the start.
 const REPORT_CHARS: usize = 400;
@@ -68,14 +69,41 @@ pub struct Survey {
     pub length: u64,
 }
 
+/// Sees all that [`crate::parse_watching`] would show, so that a transcript need not be parsed again after its survey.
+pub trait Onlooker {
+    fn record(&mut self, _head: &Head, _record: &Record<'_>) {}
+
+    fn turn(&mut self, _head: &Head, _turn: Turn) {}
+}
+
+struct Nobody;
+
+impl Onlooker for Nobody {}
+
 pub fn survey(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Survey> {
+    let (survey, _) = survey_with(agent, path, input, &mut Nobody)?;
+    Ok(survey)
+}
+
+pub fn survey_with(
+    agent: Agent,
+    path: &str,
+    input: impl BufRead,
+    onlooker: &mut dyn Onlooker,
+) -> io::Result<(Survey, Parsed)> {
+    // The parser calls back for records and for turns, though never for both at once.
+    let onlooker = RefCell::new(onlooker);
     let description = crate::of(agent);
     let mut turns = Vec::new();
-    let mut sink = |_: &Head, turn: Turn| turns.push(surveyed(turn));
+    let mut sink = |head: &Head, turn: Turn| {
+        turns.push(surveyed(&turn));
+        onlooker.borrow_mut().turn(head, turn);
+    };
     let mut entries: Vec<Entry> = Vec::new();
     let mut folder: Arc<str> = Arc::from("");
     let mut prompts = 0;
     let parsed = run(agent, path, input, Mode::Outline(&mut sink), &mut |record, reader, builder| {
+        onlooker.borrow_mut().record(&builder.head, record);
         if *folder != builder.cwd {
             folder = Arc::from(builder.cwd.as_str());
         }
@@ -93,16 +121,17 @@ pub fn survey(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Surve
             spills: description.files().spills_in(record.source),
         });
     })?;
-    Ok(Survey { head: parsed.head, entries, turns, length: parsed.rest.span.end })
+    let survey = Survey { head: parsed.head.clone(), entries, turns, length: parsed.rest.span.end };
+    Ok((survey, parsed))
 }
 
-fn surveyed(turn: Turn) -> SurveyedTurn {
+fn surveyed(turn: &Turn) -> SurveyedTurn {
     let calls = || Segment::walk(&turn.segments).filter(|segment| segment.kind == SegmentKind::ToolUse);
     let ids = calls().flat_map(|call| call.subagent.iter().chain([&call.call_id]));
     SurveyedTurn {
         work_ids: ids.filter(|id| !id.is_empty()).cloned().collect(),
         starts_subagents: calls().any(|segment| segment.call.starts_subagent()),
-        prompt: turn.prompt,
+        prompt: turn.prompt.clone(),
     }
 }
 

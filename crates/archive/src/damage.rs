@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, io, path::PathBuf, sync::PoisonError};
 
 use recall_config::{DataFolder, private};
 
-use crate::{Archive, FileKey};
+use crate::{Archive, ArchiveReader, FileKey};
 
 /// A list of keys. Its time says when the archive was last looked through.
 pub fn damage_record(folder: &DataFolder) -> PathBuf {
@@ -17,12 +17,14 @@ pub fn recorded_damage(folder: &DataFolder) -> Vec<String> {
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
-impl Archive {
+impl ArchiveReader {
     /// Remembers in memory alone, since a reader writes nothing.
     pub fn met_damage(&self, key: &FileKey) {
         self.damage_met.lock().unwrap_or_else(PoisonError::into_inner).insert(key.clone());
     }
+}
 
+impl Archive {
     /// Adds to the record what readers have met since the last call.
     pub fn record_damage_met(&self) -> io::Result<()> {
         let met: BTreeSet<FileKey> =

@@ -13,6 +13,7 @@ mod writer;
 use std::{
     collections::BTreeSet,
     io,
+    ops::Deref,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
@@ -32,8 +33,13 @@ pub const IMPORTED: &str = "imported";
 const AHEAD: &str = "archive-ahead";
 const UNFINISHED: &str = "sweep-unfinished";
 
+/// An archive that can be added to.
 #[derive(Clone)]
-pub struct Archive {
+pub struct Archive(ArchiveReader);
+
+/// An archive that can only be read.
+#[derive(Clone)]
+pub struct ArchiveReader {
     folder: DataFolder,
     machine: String,
     /// The ids that this data folder had on other hosts.
@@ -46,9 +52,13 @@ pub struct Archive {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileKey(String);
 
-impl Archive {
+impl ArchiveReader {
+    /// Creates nothing.
     pub fn open(folder: &DataFolder) -> io::Result<Self> {
-        let machine = folder.machine()?;
+        Self::of_machine(folder, folder.last_machine().unwrap_or_default())
+    }
+
+    fn of_machine(folder: &DataFolder, machine: String) -> io::Result<Self> {
         Ok(Self {
             folder: folder.clone(),
             machine,
@@ -57,14 +67,9 @@ impl Archive {
         })
     }
 
-    /// The archive in a backup, to read from. Nothing is written there.
-    pub fn in_backup(folder: &DataFolder) -> Self {
-        Self {
-            folder: folder.clone(),
-            machine: String::new(),
-            earlier_machines: Vec::new(),
-            damage_met: Arc::default(),
-        }
+    /// Keeps writers from a file. `None` where nobody has written, as in a backup.
+    fn lock_to_read(&self, key: &FileKey) -> Option<Lock> {
+        self.folder.lock_if_present(&key.lock_name())
     }
 
     pub fn machine(&self) -> &str {
@@ -86,11 +91,6 @@ impl Archive {
         let folders = private::list(&self.folder.join("archive"))?;
         let names = folders.iter().filter_map(|folder| folder.file_name()?.to_str());
         Ok(names.filter(|name| *name != "rules").map(str::to_owned).collect())
-    }
-
-    /// Makes durable what has been kept or appended. Call it before anything else mentions those bytes.
-    pub fn flush(&self) -> io::Result<()> {
-        durable::flush_folder(self.folder.path())
     }
 
     /// The key for one of this machine's files.
@@ -121,15 +121,29 @@ impl Archive {
         }
         Ok(files)
     }
+}
 
-    /// `None` in a backup or a read-only folder, where nobody writes.
-    fn lock_to_read(&self, key: &FileKey) -> Option<Lock> {
-        (!self.machine.is_empty()).then(|| self.lock(key).ok())?
+impl Deref for Archive {
+    type Target = ArchiveReader;
+
+    fn deref(&self) -> &ArchiveReader {
+        &self.0
+    }
+}
+
+impl Archive {
+    /// Gives the data folder a machine's id, if it has none for this host.
+    pub fn open(folder: &DataFolder) -> io::Result<Self> {
+        Ok(Self(ArchiveReader::of_machine(folder, folder.machine()?)?))
     }
 
-    /// The file itself can be renamed, so its lock is one of a fixed set beside it.
     fn lock(&self, key: &FileKey) -> io::Result<Lock> {
-        self.folder.lock(&format!("archive-{}", blake3::hash(key.0.as_bytes()).as_bytes()[0] % 64))
+        self.folder.lock(&key.lock_name())
+    }
+
+    /// Makes durable what has been kept or appended. Call it before anything else mentions those bytes.
+    pub fn flush(&self) -> io::Result<()> {
+        durable::flush_folder(self.folder.path())
     }
 
     /// Notes that the archive may hold what the index has not seen.
@@ -166,6 +180,12 @@ impl FileKey {
         };
         (key.split('/').count() >= 3 && key.split('/').all(is_plain) && !key.starts_with("rules/"))
             .then(|| Self(key.to_owned()))
+    }
+
+    /// The file itself can be renamed, so its lock is one of a fixed set beside it.
+    fn lock_name(&self) -> String {
+        const LOCKS: u8 = 64;
+        format!("archive-{}", blake3::hash(self.0.as_bytes()).as_bytes()[0] % LOCKS)
     }
 
     fn on_machine(&self, machine: &str) -> Self {

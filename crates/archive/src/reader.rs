@@ -8,9 +8,10 @@ use fs_err::File;
 use recall_config::private::if_present;
 
 use super::{
-    Archive, FileKey,
+    FileKey,
     member::{self, Member},
 };
+use crate::ArchiveReader;
 
 pub struct ArchivedFile {
     pub(super) file: File,
@@ -25,7 +26,7 @@ pub(super) struct Damage {
     pub offset: u64,
 }
 
-impl Archive {
+impl ArchiveReader {
     pub fn read(&self, key: &FileKey) -> io::Result<ArchivedFile> {
         ArchivedFile::new(File::open(self.path(key))?)
     }

@@ -8,6 +8,33 @@ use std::{
 use recall_config::{durable, private};
 
 use super::{Archive, ArchivedFile, FileKey, member};
+use crate::ArchiveReader;
+
+impl ArchiveReader {
+    /// 0 if there is no such file.
+    pub fn length(&self, key: &FileKey) -> io::Result<u64> {
+        Ok(private::if_present(self.read(key))?.map_or(0, |archived| archived.length()))
+    }
+
+    /// The number that the current file will have when it becomes an earlier generation.
+    pub fn current_generation(&self, key: &FileKey) -> u32 {
+        (1..).find(|generation| !self.path(&key.at_generation(*generation)).exists()).unwrap_or(1)
+    }
+
+    pub fn generation_key(&self, key: &FileKey, generation: u32) -> FileKey {
+        if generation < self.current_generation(key) { key.at_generation(generation) } else { key.clone() }
+    }
+
+    /// Copies a file while nothing is being added to it.
+    pub fn copy_to(&self, key: &FileKey, to: &std::path::Path) -> io::Result<()> {
+        let _no_writer = self.lock_to_read(key);
+        self.copy_unlocked(key, to)
+    }
+
+    fn copy_unlocked(&self, key: &FileKey, to: &std::path::Path) -> io::Result<()> {
+        private::write_with(to, |draft| io::copy(&mut std::fs::File::open(self.path(key))?, draft).map(drop))
+    }
+}
 
 impl Archive {
     /// Replaces a file's content all at once. `content` is called with the file locked, and `None` leaves it alone.
@@ -51,16 +78,6 @@ impl Archive {
         if end == 0 { durable::hand_over_folder(private::parent(&path)) } else { Ok(()) }
     }
 
-    /// 0 if there is no such file.
-    pub fn length(&self, key: &FileKey) -> io::Result<u64> {
-        Ok(private::if_present(self.read(key))?.map_or(0, |archived| archived.length()))
-    }
-
-    /// The number that the current file will have when it becomes an earlier generation.
-    pub fn current_generation(&self, key: &FileKey) -> u32 {
-        (1..).find(|generation| !self.path(&key.at_generation(*generation)).exists()).unwrap_or(1)
-    }
-
     /// Where a generation of `key` is now. If it is a new one, those before it are retired.
     pub fn place_generation(&self, key: &FileKey, generation: u32) -> io::Result<FileKey> {
         let _only_writer = self.lock(key)?;
@@ -71,10 +88,6 @@ impl Archive {
             self.retire(key)?;
         }
         Ok(self.generation_key(key, generation))
-    }
-
-    pub fn generation_key(&self, key: &FileKey, generation: u32) -> FileKey {
-        if generation < self.current_generation(key) { key.at_generation(generation) } else { key.clone() }
     }
 
     pub fn read_generation(&self, key: &FileKey, generation: u32) -> io::Result<ArchivedFile> {
@@ -89,16 +102,6 @@ impl Archive {
     /// A file with no name, on the archive's own disk.
     pub fn scratch_file(&self) -> io::Result<std::fs::File> {
         tempfile::tempfile_in(self.folder.path())
-    }
-
-    /// Copies a file while nothing is being added to it.
-    pub fn copy_to(&self, key: &FileKey, to: &std::path::Path) -> io::Result<()> {
-        let _no_writer = self.lock_to_read(key);
-        self.copy_unlocked(key, to)
-    }
-
-    fn copy_unlocked(&self, key: &FileKey, to: &std::path::Path) -> io::Result<()> {
-        private::write_with(to, |draft| io::copy(&mut std::fs::File::open(self.path(key))?, draft).map(drop))
     }
 }
 

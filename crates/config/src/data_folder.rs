@@ -48,6 +48,13 @@ impl DataFolder {
         Ok(Lock { _file: file })
     }
 
+    /// For a reader, which creates nothing. `None` if no one has ever taken this lock, or it cannot be had.
+    pub fn lock_if_present(&self, name: &str) -> Option<Lock> {
+        let file = std::fs::File::open(self.join("locks").join(name)).ok()?;
+        file.lock_shared().ok()?;
+        Some(Lock { _file: file })
+    }
+
     /// Any number can hold this at once, and `try_lock` then fails.
     pub fn share_lock(&self, name: &str) -> io::Result<Lock> {
         let file = self.lock_file(name)?;

@@ -6,6 +6,7 @@ pub mod durable;
 mod error;
 mod folder;
 mod locations;
+pub mod log;
 mod machine;
 pub mod own_secrets;
 mod platform;

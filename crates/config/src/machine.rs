@@ -20,6 +20,11 @@ impl DataFolder {
         self.machine_on(&blake3::hash(host.as_bytes()).to_hex()[..16])
     }
 
+    /// The id that was last in use, without making one.
+    pub fn last_machine(&self) -> Option<String> {
+        self.recorded_machine().map(|(id, _)| id)
+    }
+
     /// The ids that this folder had on other hosts, the latest first.
     pub fn earlier_machines(&self) -> io::Result<Vec<String>> {
         let bytes = private::if_present(fs_err::read(self.join(EARLIER)))?.unwrap_or_default();

@@ -7,11 +7,13 @@ use std::{
 
 use rayon::prelude::*;
 use recall_agents::{Json, MAX_LINE_BYTES, owner, records_on};
-use recall_archive::{Archive, FileKey};
+use recall_archive::{ArchiveReader, FileKey};
 use recall_model::{Filter, TurnId, text::head};
 use recall_secrets::{find, names_a_secret};
-use recall_store::{Result, TurnSource, Verbatim, library::Position};
+use recall_store::{Reader, Result, TurnSource, library::Position};
 use tokio::task::spawn_blocking;
+
+use crate::Verbatim;
 
 #[derive(Clone, Debug)]
 pub struct Credential {
@@ -38,8 +40,8 @@ impl Credential {
 type Finding = (&'static str, String);
 
 /// Most recently seen first. A filter narrows it to the turns that pass, deleted or not, and their sessions' side files.
-pub async fn credentials(history: &Verbatim, filter: &Filter) -> Result<Vec<Credential>> {
-    let history = history.with_excluded();
+pub async fn credentials(reader: &Reader, filter: &Filter) -> Result<Vec<Credential>> {
+    let history = Verbatim::with_excluded(reader);
     let mut turns = history.sources(&Filter { deleted: false, ..filter.clone() }).await?;
     turns.extend(history.sources(&Filter { deleted: true, ..filter.clone() }).await?);
     let is_unfiltered = *filter == Filter::default();
@@ -104,7 +106,7 @@ impl Places {
 }
 
 /// Each with the offset of its line.
-fn in_file(archive: &Archive, key: &FileKey) -> io::Result<Vec<(u64, Finding)>> {
+fn in_file(archive: &ArchiveReader, key: &FileKey) -> io::Result<Vec<(u64, Finding)>> {
     let mut input = archive.read(key)?.reader(0..u64::MAX, None);
     let holds_records = key.path().ends_with(".jsonl");
     let mut found = Vec::new();

@@ -1,8 +1,8 @@
 use recall_config::dates;
 use recall_model::{HOUR, TurnSummary};
-use recall_store::{History, Result};
+use recall_store::Result;
 
-use crate::content;
+use crate::{History, content};
 
 /// Turns that are safe to offer for deletion. Each is offered only on evidence: its transcript is
 /// in the archive and reads cleanly, and holds nothing after the prompt. In any doubt it stays.

@@ -2,14 +2,20 @@
 
 mod credentials;
 mod empty_turns;
+mod handles;
+mod open_turn;
 mod pattern;
 mod read;
 pub mod roots;
 mod scan;
 mod search;
+mod verify;
 
 pub use credentials::{Credential, credentials};
 pub use empty_turns::empty_turns;
+pub use handles::{History, Redacted, Verbatim};
+pub use open_turn::OpenTurn;
 pub use pattern::Highlighter;
 pub use read::{Content, Contents, content};
 pub use search::{Results, Search};
+pub use verify::{Verification, verify};

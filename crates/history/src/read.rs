@@ -7,11 +7,13 @@ use std::{
 };
 
 use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, input_text, read_span};
-use recall_archive::{Archive, FileKey, Reader};
+use recall_archive::{ArchiveReader, FileKey, Reader};
 use recall_config::private::if_present;
 use recall_model::{Action, Change, Segment, SegmentKind, TurnId, notice};
-use recall_store::{History, Result, TurnSource, Veil, index::RESCUED, library::Fact};
+use recall_store::{Result, TurnSource, Veil, index::RESCUED, library::Fact};
 use tokio::task::spawn_blocking;
+
+use crate::History;
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
 const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";
@@ -123,8 +125,6 @@ impl<'a> Contents<'a> {
 async fn complete(history: &History, source: &TurnSource, mut content: Content) -> Result<Content> {
     if let Some(file) = source.file.as_ref().filter(|_| content.is_damaged) {
         history.archive.met_damage(file);
-        // The turn is shown even where nothing can be written.
-        let _ = history.archive.record_damage_met();
     }
     if content.prompt.is_empty() || content.is_damaged {
         content.prompt.clone_from(&source.prompt);
@@ -138,9 +138,9 @@ async fn complete(history: &History, source: &TurnSource, mut content: Content) 
     let mut content = content.edited(source);
     if source.veil.is_redacting() {
         content.drop_withdrawn();
-        source.veil.apply(&mut content.prompt);
-        redact(&mut content.segments, &source.veil);
     }
+    source.veil.apply(&mut content.prompt);
+    redact(&mut content.segments, &source.veil);
     // What a call is must be told from its input as that is shown, since a secret may be known only by its key there.
     describe_calls(source.session.agent, &mut content.segments);
     Ok(content)
@@ -153,13 +153,17 @@ fn redact(segments: &mut [Segment], redactor: &Veil) {
             Change::Replace { old, new } => vec![old, new],
             Change::Delete => Vec::new(),
         });
-        changed.chain([&mut segment.body]).for_each(|text| redactor.apply(text));
+        changed.chain([&mut segment.body]).chain(&mut segment.original).for_each(|text| redactor.apply(text));
         redact(&mut segment.segments, redactor);
     }
 }
 
 /// `open` is a reader that is already on the turn's file.
-pub(crate) fn from_archive(archive: &Archive, source: &TurnSource, open: Option<&mut Reader>) -> io::Result<Content> {
+pub(crate) fn from_archive(
+    archive: &ArchiveReader,
+    source: &TurnSource,
+    open: Option<&mut Reader>,
+) -> io::Result<Content> {
     let Some(file) = &source.file else {
         return Ok(Content { prompt: source.prompt.clone(), ..Content::default() });
     };
@@ -195,7 +199,7 @@ fn damage_notice() -> Segment {
     Segment::new(SegmentKind::Notice, notice::ERROR, DAMAGE_NOTICE)
 }
 
-fn parse(archive: &Archive, source: &TurnSource, file: &FileKey, reader: &mut Reader) -> io::Result<Content> {
+fn parse(archive: &ArchiveReader, source: &TurnSource, file: &FileKey, reader: &mut Reader) -> io::Result<Content> {
     let lost_before = reader.lost_bytes();
     let Parsed { rest: mut turn, account, .. } = read_span(source.session.agent, file.path(), &mut *reader)?;
     for segment in &mut turn.segments {

@@ -7,14 +7,15 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{Archive, FileKey, Reader};
+use recall_archive::{ArchiveReader, FileKey, Reader};
 use recall_config::{Config, private::if_present};
 use recall_model::{Excerpt, Filter, Hit, Match, Part};
-use recall_store::{History, Result, TurnSource};
+use recall_store::{Result, TurnSource};
 use tokio::task::spawn_blocking;
 
-use crate::pattern::{MAX_CLUE_BYTES, Pattern};
 use crate::{
+    History,
+    pattern::{MAX_CLUE_BYTES, Pattern},
     read::from_archive,
     roots::{Root, roots},
 };
@@ -52,7 +53,7 @@ pub async fn scan(
 }
 
 struct Scan {
-    archive: Archive,
+    archive: ArchiveReader,
     roots: Vec<Root>,
     /// Newest first.
     turns: Vec<TurnSource>,

@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use recall_config::Config;
 use recall_model::{Filter, Hit, Match, Part};
 use recall_store::{
-    History, Page, Result,
+    Page, Result,
     search::{Found, Order, Query, excerpt},
 };
 
 use crate::{
+    History,
     pattern::{Highlighter, Pattern},
     scan,
 };
@@ -54,13 +55,13 @@ impl Search {
             return unranked(store, &query.filter, page).await;
         }
         if !self.output && query.part != Some(Part::Output) && query.has_words() {
-            let Found { hits, total, has_more } = store.search(&query, self.order, page).await?;
+            let Found { hits, total, has_more } = store.search_index(&query, self.order, page).await?;
             return Ok(Results { hits, total, has_more, scanned: false });
         }
         // A scan compares letters, so the index adds the turns that hold other endings or an edit.
         let mut hits = Vec::new();
         if query.part != Some(Part::Output) {
-            hits = store.search(&query, Order::Newest, Page::new(0, page.end().saturating_add(1))).await?.hits;
+            hits = store.search_index(&query, Order::Newest, Page::new(0, page.end().saturating_add(1))).await?.hits;
             hits.retain(|hit| hit.matched == Match::All && query.needs_all());
         }
         let indexed: HashSet<_> = hits.iter().map(|hit| hit.turn.id.clone()).collect();

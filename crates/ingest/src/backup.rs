@@ -2,7 +2,7 @@
 
 use std::{io, path::Path};
 
-use recall_archive::{Archive, FileKey, Rule};
+use recall_archive::{ArchiveReader, FileKey, Rule};
 use recall_config::{Config, DataFolder, Locations, MACHINE_FILES, private};
 use recall_history::roots;
 use recall_store::{
@@ -60,7 +60,7 @@ pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
     for name in Rule::names(own)? {
         Rule::read(own, &name)?.save_without_shortcuts(&target)?;
     }
-    let (there, mut copied, mut files) = (Archive::in_backup(&target), Copied::default(), store.archive.files()?);
+    let (there, mut copied, mut files) = (ArchiveReader::open(&target)?, Copied::default(), store.archive.files()?);
     // An earlier generation must be there before the file that it was is replaced.
     files.sort_by(|a, b| b.cmp(a));
     for (key, size) in files {
@@ -107,16 +107,16 @@ async fn holds_more(store: &Store, backup: &DataFolder, sieve: &Sieve) -> Result
     Ok(store.library.count_missing(&rows).await? > 0)
 }
 
-fn is_sound(archive: &Archive, key: &FileKey) -> bool {
+fn is_sound(archive: &ArchiveReader, key: &FileKey) -> bool {
     archive.verify(key).is_ok_and(|(_, damage)| damage.is_none())
 }
 
-fn sifted(archive: &Archive, key: &FileKey, sieve: &Sieve) -> io::Result<Bytes> {
+fn sifted(archive: &ArchiveReader, key: &FileKey, sieve: &Sieve) -> io::Result<Bytes> {
     sieve.sifted(key, &|| Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None))))
 }
 
 /// Whether some generation of `key` starts with all that `open` gives.
-fn holds(archive: &Archive, key: &FileKey, open: impl Fn() -> io::Result<Bytes>) -> bool {
+fn holds(archive: &ArchiveReader, key: &FileKey, open: impl Fn() -> io::Result<Bytes>) -> bool {
     let starts = |held: FileKey| starts_with(&mut archive.read(&held)?.reader(0..u64::MAX, None), &mut open()?);
     (1..=archive.current_generation(key))
         .rev()
@@ -152,7 +152,7 @@ pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
         Rule::read(&source, &name)?.save(own)?;
     }
     let sieve = Sieve::of(Rule::load(own)?);
-    let there = Archive::in_backup(&source);
+    let there = ArchiveReader::open(&source)?;
     store.archive.mark_ahead_of_index()?;
     for (key, size) in there.files()? {
         copied.files += 1;

@@ -10,12 +10,12 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{Archive, FileKey, Rule, damage_record, recorded_damage};
+use recall_archive::{ArchiveReader, FileKey, Rule, damage_record, recorded_damage};
 use recall_config::{Config, private};
 use recall_history::roots::roots;
 use recall_model::TurnId;
 use recall_store::{
-    Result, Store,
+    Reader, Result, Store,
     library::{Kind, Rows},
 };
 use tokio::task::spawn_blocking;
@@ -43,7 +43,7 @@ pub struct DamagedFile {
 }
 
 /// Changes nothing.
-pub async fn find(store: &Store, scope: Scope) -> Result<Vec<DamagedFile>> {
+pub async fn find(store: &Reader, scope: Scope) -> Result<Vec<DamagedFile>> {
     let indexed: HashMap<FileKey, u64> = store.index.known_files().await?.into_iter().collect();
     let looked_at = damage_record(store.folder())
         .metadata()
@@ -71,7 +71,7 @@ pub async fn find(store: &Store, scope: Scope) -> Result<Vec<DamagedFile>> {
 }
 
 fn check(
-    archive: &Archive,
+    archive: &ArchiveReader,
     key: &FileKey,
     indexed_length: u64,
     indexed: &HashMap<FileKey, u64>,
@@ -106,7 +106,7 @@ pub(crate) fn mark_sound(store: &Store) -> io::Result<()> {
 
 /// The caller holds the sweep's lock.
 pub(crate) async fn safeguard(store: &Store, config: &Config, scope: Scope) -> Result<Report> {
-    let mut damaged = find(store, scope).await?;
+    let mut damaged = find(store.reader(), scope).await?;
     let mut report = Report::default();
     // A source that is read through a rule which the archive has yet to follow would not match it.
     if !damaged.is_empty() && !Rule::is_unfinished(store.folder()) {

@@ -13,7 +13,6 @@ mod settle;
 mod sieve;
 mod sources;
 mod sweep;
-mod verify;
 
 pub use outgoing::Outgoing;
 pub use restore::{Profile, Restoration};
@@ -22,4 +21,3 @@ pub use settle::projects::note_project;
 pub use sieve::{Admission, Sieve, starts_with};
 pub use sources::SourceFile;
 pub use sweep::{ActiveFiles, Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
-pub use verify::{Verification, verify};

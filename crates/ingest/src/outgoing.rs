@@ -4,7 +4,8 @@
 use std::{collections::HashSet, io};
 
 use recall_agents::owner;
-use recall_archive::{Archive, FileKey, Rule};
+use recall_archive::{ArchiveReader, FileKey, Rule};
+use recall_history::Verbatim;
 use recall_store::{Result, Store, library::Rows};
 
 use crate::{
@@ -29,7 +30,7 @@ impl Outgoing {
         }
         // The index tells what belongs to a project, so it must know all that is archived.
         crate::Sweep::default().run(store, &recall_config::Config::load_leniently(&store.locations)).await?;
-        let history = store.verbatim().with_excluded();
+        let history = Verbatim::with_excluded(store.reader());
         let doomed = Doomed::excluded(&history, &exclusions).await?;
         if doomed.is_empty() {
             return Ok(Self { exclusions, ..Self::default() });
@@ -37,7 +38,7 @@ impl Outgoing {
         let rule: Rule = rule_for(&history, &doomed).await?;
         let mut withheld = HashSet::new();
         for session in &doomed.sessions {
-            withheld.extend(store.session_files(session).await?.into_iter().map(|file| file.file));
+            withheld.extend(history.session_files(session).await?.into_iter().map(|file| file.file));
         }
         for (key, _) in store.archive.files()? {
             if rule.covers_file(key.path()) || owner(&key).is_some_and(|session| doomed.sessions.contains(&session)) {
@@ -58,7 +59,7 @@ impl Outgoing {
     }
 
     /// A file's bytes as they may leave.
-    pub fn open(&self, archive: &Archive, key: &FileKey) -> io::Result<Bytes> {
+    pub fn open(&self, archive: &ArchiveReader, key: &FileKey) -> io::Result<Bytes> {
         self.sieve.sifted(key, &|| Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None))))
     }
 

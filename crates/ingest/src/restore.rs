@@ -7,12 +7,15 @@ use std::{
     time::SystemTime,
 };
 
-use recall_agents::{AgentFolders, Destination, Resume, claude_folder};
+use recall_agents::{AgentFolders, Destination, Resume};
 use recall_archive::FileKey;
 use recall_config::{Config, Locations, durable, private};
-use recall_history::roots::{Root, roots};
-use recall_model::{Agent, Filter, Millis, SessionKey, text::file_name};
-use recall_store::{Error, Page, Result, SessionFile, Store, Verbatim};
+use recall_history::{
+    Verbatim,
+    roots::{Root, roots},
+};
+use recall_model::{Agent, Filter, Millis, SessionKey};
+use recall_store::{Error, Page, Reader, Result, SessionFile, Store};
 
 use crate::{Outgoing, Sieve, SourceFile, sieve::starts_with};
 
@@ -172,7 +175,7 @@ fn presence(store: &Store, sieve: &Sieve, path: &Path, key: &FileKey) -> Result<
 
 /// The agent's folder that a session goes back to: the one that it came from.
 fn profile_folder(
-    store: &Store,
+    store: &Reader,
     resume: &dyn Resume,
     agent: Agent,
     main: &FileKey,
@@ -240,7 +243,7 @@ async fn folder(
 
 /// `files`, and those of the session's ancestors if the agent needs them.
 async fn related(
-    store: &Store,
+    store: &Reader,
     resume: &dyn Resume,
     agent: Agent,
     session_id: &str,
@@ -264,7 +267,7 @@ async fn related(
 }
 
 /// From every machine that the session was on. Those beside `main` come last, and so outrank the others.
-fn side_files(store: &Store, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
+fn side_files(store: &Reader, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
     let mut keys: Vec<FileKey> = store.archive.files()?.into_iter().map(|(key, _)| key).collect();
     keys.retain(|key| recall_agents::owner(key).as_ref() == Some(session));
     // An earlier generation of a side file ends in a number.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use recall_agents::{role, sniff};
-use recall_archive::{Archive, FileKey, IMPORTED, portable_path};
+use recall_archive::{ArchiveReader, FileKey, IMPORTED, portable_path};
 use recall_config::private::is_litter;
 use recall_history::roots::{Root, short_hash};
 use recall_model::Agent;
@@ -38,7 +38,7 @@ impl SourceFile {
     }
 
     /// Every file under `roots` that belongs in the archive.
-    pub fn discover(roots: &[Root], archive: &Archive, problems: &mut Vec<Problem>) -> Vec<Self> {
+    pub fn discover(roots: &[Root], archive: &ArchiveReader, problems: &mut Vec<Problem>) -> Vec<Self> {
         let mut files = Vec::new();
         for root in roots {
             let entries = if root.is_flat { &[""] } else { recall_agents::of(root.agent).files().entries() };
@@ -50,7 +50,7 @@ impl SourceFile {
     }
 
     /// One transcript and its side files. If it lies under no root, it is kept as an imported file.
-    pub fn transcript(path: &Path, roots: &[Root], archive: &Archive) -> Result<Vec<Self>> {
+    pub fn transcript(path: &Path, roots: &[Root], archive: &ArchiveReader) -> Result<Vec<Self>> {
         let real = fs_err::canonicalize(path)?;
         if !real.is_file() {
             let hint = "Name one transcript, or add the folder to `sources` in config.toml.";
@@ -90,7 +90,7 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     })
 }
 
-fn walk(root: &Root, start: &Path, archive: &Archive, files: &mut Vec<SourceFile>, problems: &mut Vec<Problem>) {
+fn walk(root: &Root, start: &Path, archive: &ArchiveReader, files: &mut Vec<SourceFile>, problems: &mut Vec<Problem>) {
     let entries = walkdir::WalkDir::new(start).follow_links(true).into_iter();
     for entry in entries.filter_entry(|entry| !is_litter(entry.file_name())) {
         let found = entry.and_then(|entry| {
@@ -118,7 +118,7 @@ fn walk(root: &Root, start: &Path, archive: &Archive, files: &mut Vec<SourceFile
     }
 }
 
-fn imported(path: &Path, archive: &Archive) -> Result<Vec<SourceFile>> {
+fn imported(path: &Path, archive: &ArchiveReader) -> Result<Vec<SourceFile>> {
     const SNIFFED_BYTES: u64 = 16 << 20;
     let mut start = Vec::new();
     open(path)?.take(SNIFFED_BYTES).read_to_end(&mut start)?;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use recall_history::History;
 use recall_model::{Filter, Millis, Outcome, TurnId, text::has_substance};
-use recall_store::{History, Result, Typed, search::Tokenizer};
+use recall_store::{Result, Typed, search::Tokenizer};
 use serde::Serialize;
 
 const LATEST_TURNS: usize = 20_000;

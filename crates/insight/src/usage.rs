@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use recall_config::dates;
+use recall_history::History;
 use recall_model::{Filter, MINUTE, Millis, Tokens, text::file_name};
-use recall_store::{History, Result};
+use recall_store::Result;
 use serde::Serialize;
 
 pub use crate::prices::Prices;

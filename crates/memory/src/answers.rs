@@ -1,13 +1,9 @@
 //! Compact answers for an agent that asks. Each stays within a budget, and carries ids to read further.
 
-use recall_config::{Config, dates};
-use recall_history::{Search, content};
-use recall_model::{Filter, Match, Part, Segment, SegmentKind, SessionKey, TurnSummary, text::one_line};
-use recall_store::{
-    Error, Page, Redacted, Resolved, Result,
-    library::{Recall, RecallKind},
-    search::DocumentFilter,
-};
+use recall_config::Config;
+use recall_history::{OpenTurn, Redacted, Search};
+use recall_model::{Filter, Match, Part, Segment, SegmentKind, SessionKey, TurnId, TurnSummary, text::one_line};
+use recall_store::{Error, Page, Resolved, Result, search::DocumentFilter};
 
 use crate::frame::{Frame, day, ending};
 
@@ -19,36 +15,22 @@ const WIDER: &str = "If the user wants those, pass `project`: a name, or \"all\"
 const DOCUMENTS: usize = 3;
 const STEP_CHARS: usize = 300;
 
-/// Someone who asks on purpose. What they ask is logged apart from what is injected.
+pub struct Answer {
+    pub text: String,
+    /// The ids of the turns, sessions and documents that it quotes, for the audit log.
+    pub sources: Vec<String>,
+}
+
+/// An agent that asks on purpose.
 pub struct Asker {
     pub store: Redacted,
-    pub name: String,
+
     /// The project that it works in, and is answered from unless it names another.
     pub project: Option<String>,
 }
 
 impl Asker {
-    /// An answer is worth more than its entry in the log, so a failure is passed over.
-    pub async fn log(&self, kind: RecallKind, asked: &str, sources: Vec<String>) {
-        if self.project.as_ref().is_some_and(|project| self.store.exclusions().hold(project)) {
-            return;
-        }
-        let Ok(rule) = recall_archive::Rule::load(self.store.folder()) else { return };
-        let mut asked = self.store.shown(asked.to_owned());
-        rule.masker().mask_text(&mut asked);
-        let recall = Recall {
-            at: dates::now(),
-            kind,
-            caller: self.name.clone(),
-            asked: one_line(&asked, 300),
-            sources,
-            project: self.project.clone().unwrap_or_default(),
-            ..Recall::default()
-        };
-        let _ = self.store.library.log_recall(&recall).await;
-    }
-
-    pub async fn search(&self, config: &Config, search: &Search, page: Page) -> Result<String> {
+    pub async fn search(&self, config: &Config, search: &Search, page: Page) -> Result<Answer> {
         let search = &Search { own_project: self.project.clone(), ..search.clone() };
         let (results, mut frame, mut sources) = (search.run(&self.store, config, page).await?, frame(), Vec::new());
         let (documents, matched) = match page.offset == 0 && !search.text.trim().is_empty() {
@@ -92,17 +74,18 @@ impl Asker {
             }
             false => "\n`read` takes any id above.".to_owned(),
         };
-        self.log(RecallKind::Search, &search.text, sources).await;
+
         let elsewhere = search.elsewhere(&self.store, config).await?.map(|line| format!("\n{line} {WIDER}"));
-        Ok(frame.finish() + &after + &elsewhere.unwrap_or_default())
+        Ok(Answer { text: frame.finish() + &after + &elsewhere.unwrap_or_default(), sources })
     }
 
     /// A turn, a session or a document. `page` counts from 1.
-    pub async fn read(&self, id: &str, page: usize, in_full: bool) -> Result<String> {
+    pub async fn read(&self, id: &str, page: usize, in_full: bool) -> Result<Answer> {
         let (source, text) = match self.store.document(id).await {
             Ok(document) => (document.id, document.text),
+            Err(error) if error.is_corruption() => return Err(error),
             Err(_) => match self.resolve(id).await? {
-                Resolved::Turn(id) => (id.to_string(), self.turn_text(&self.store.turn(&id).await?, in_full).await?),
+                Resolved::Turn(id) => (id.to_string(), self.turn_text(&id, in_full).await?),
                 Resolved::Session(session) => (session.session_id.clone(), self.session_text(&session).await?),
             },
         };
@@ -113,8 +96,11 @@ impl Asker {
         };
         let mut frame = frame();
         frame.add(&text[start..end]);
-        self.log(RecallKind::Read, id, vec![source]).await;
-        Ok(frame.finish() + &if pages > 1 { format!("\nPage {} of {pages}.", page.max(1)) } else { String::new() })
+        let mut text = frame.finish();
+        if pages > 1 {
+            text += &format!("\nPage {} of {pages}.", page.max(1));
+        }
+        Ok(Answer { text, sources: vec![source] })
     }
 
     /// Outside its project an agent needs a whole id, since trying short ones would leaf through everything.
@@ -163,21 +149,15 @@ impl Asker {
         Ok(text)
     }
 
-    async fn turn_text(&self, turn: &TurnSummary, in_full: bool) -> Result<String> {
-        if turn.deleted {
-            return Err(Error::refused(
-                "that turn was deleted",
-                "The person can bring it back with `recall undelete`.",
-            ));
-        }
-        let content = content(&self.store, &turn.id).await?;
+    async fn turn_text(&self, id: &TurnId, in_full: bool) -> Result<String> {
+        let OpenTurn { summary: turn, content, .. } = self.store.open_turn(id).await?;
         let mut text = format!(
             "Turn {} of session {} ({}, {}{})\nPrompt: ",
             turn.id,
             turn.session_handle,
             day(turn.at),
             turn.project,
-            standing(turn)
+            standing(&turn)
         );
         text.extend([&content.prompt, "\n"]);
         text.extend(turn.note.iter().map(|note| format!("Note: {note}\n")));

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use recall_history::History;
 use recall_model::{DAY, Filter, HOUR, Millis, SessionKey, TurnId, TurnSummary, text::one_line};
 use recall_store::{
-    History, Page, Resolved, Result,
+    Page, Resolved, Result,
     library::{Kind, Recall, RecallKind},
 };
 use serde::Serialize;

@@ -1,6 +1,6 @@
 //! What Recall hands to an agent, asked or unasked, and the account of it. No model is called.
 //!
-//! Whatever gives text takes a [`recall_store::Redacted`], so none can forget to hide a secret.
+//! Whatever gives text takes a [`recall_history::Redacted`], so none can forget to hide a secret.
 
 pub mod answers;
 pub mod audit;
@@ -8,14 +8,14 @@ mod brief;
 mod digest;
 mod frame;
 mod leads;
-mod notes;
+
 mod scope;
 pub mod second_brain;
 
 pub use brief::brief;
 pub use digest::{Ending, EndingScope};
 pub use leads::leads;
-pub use notes::{note_project, remember};
+
 use recall_model::TurnSummary;
 
 pub use scope::{Scope, own_project, project_at};

@@ -3,8 +3,9 @@
 use std::{collections::HashSet, path::Path};
 
 use recall_config::{Folder, MemorySettings};
+use recall_history::Redacted;
 use recall_model::{Document, SessionKey, TurnSummary};
-use recall_store::{Redacted, Result, Store, library::Kind, repository::project_of};
+use recall_store::{Reader, Result, library::Kind, repository::project_of};
 
 pub struct Scope<'a> {
     pub store: &'a Redacted,
@@ -20,13 +21,13 @@ pub struct Scope<'a> {
 }
 
 /// The project that a session started in `cwd` belongs to.
-pub async fn project_at(store: &Store, cwd: &str) -> Result<String> {
+pub async fn project_at(store: &Reader, cwd: &str) -> Result<String> {
     let repository = project_of(cwd.as_ref(), &store.locations.home);
     store.project_at(&repository.map_or_else(|| cwd.to_owned(), |path| path.to_string_lossy().into_owned())).await
 }
 
 /// The same, but `None` in the home folder or at the root.
-pub async fn own_project(store: &Store, cwd: &Path) -> Result<Option<String>> {
+pub async fn own_project(store: &Reader, cwd: &Path) -> Result<Option<String>> {
     let cwd = cwd.to_string_lossy();
     if is_outside_project(&cwd, &store.locations.home) { Ok(None) } else { project_at(store, &cwd).await.map(Some) }
 }

@@ -1,5 +1,27 @@
-//! The one door.
+//! The one door. The command line, HTTP, MCP and the app all come through here, so they cannot disagree about a filter,
+//! a deleted turn or a damaged index.
+//!
+//! To read, ask the [`Service`] for a [`Visit`]. Where there is nothing to decide, that hands out the history itself.
 
+mod audit_log;
+mod checkup;
+mod curation;
+mod filter;
 mod findings;
+mod forget;
+mod healing;
+mod listener;
+mod notes;
+mod service;
+mod sweeps;
+mod visit;
 
-pub use findings::record_sweep;
+pub use checkup::{Checkup, Inventory, checkup};
+pub use curation::Curator;
+pub use filter::{FilterRequest, Role, SearchRequest};
+pub use forget::{ForgetPlan, ForgetRequest, Forgotten, Subject};
+pub use listener::{Listener, Notice};
+pub use notes::{NoteRequest, SavedNote};
+pub use service::{BadSettings, Service};
+pub use sweeps::SweepDepth;
+pub use visit::{Caller, Freshness, Listed, ReadRequest, Visit};

@@ -11,25 +11,54 @@ const _: [&str; 2] = [include_str!("../locales/en.toml"), include_str!("../local
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
-    /// Names its message and its fix in the locale files.
-    pub code: String,
+    pub code: Code,
     values: BTreeMap<String, String>,
 }
 
+/// In snake case, each names its message and its fix in the locale files, and is the `code` of `doctor --json`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Code {
+    CannotSave,
+    DiskLow,
+    SpoolBacklog,
+    SpoolUnreadable,
+    SweeperStopped,
+    SweeperFailing,
+    StaleCopy,
+    IndexStale,
+    HookMissing,
+    HookMoved,
+    HookFailing,
+    ServiceMoved,
+    OtherCopy,
+    HooksDisabled,
+    PromptsUnjoined,
+    UnknownLines,
+    UnreadableFiles,
+    ArchiveDamaged,
+    BadConfig,
+    LibraryNewer,
+    LibraryDamaged,
+    StoreFailing,
+    SyncFailing,
+}
+
 impl Problem {
-    pub fn new<const N: usize>(code: &str, values: [(&str, String); N]) -> Self {
+    pub fn new<const N: usize>(code: Code, values: [(&str, String); N]) -> Self {
         let values =
             values.into_iter().map(|(name, value)| (name.to_owned(), printable(&one_line(&value, 300)).into_owned()));
-        Self { code: code.to_owned(), values: values.collect() }
+        Self { code, values: values.collect() }
     }
 
     /// For a store that could not be opened or swept.
     pub fn of_error(error: &Error) -> Self {
         let code = match error {
-            Error::NewerLibrary { .. } => "library_newer",
-            Error::DamagedLibrary { .. } => "library_damaged",
-            Error::Config(recall_config::Error::Settings { .. }) => "bad_config",
-            _ => "store_failing",
+            Error::NewerLibrary { .. } => Code::LibraryNewer,
+            Error::DamagedLibrary { .. } => Code::LibraryDamaged,
+            Error::Config(recall_config::Error::Settings { .. }) => Code::BadConfig,
+            _ => Code::StoreFailing,
         };
         Self::new(code, [("cause", error.to_string())])
     }
@@ -46,5 +75,22 @@ impl Problem {
         let key = format!("{}.{part}", self.code);
         let text = rust_i18n::t!(&key, locale = language).into_owned();
         self.values.iter().fold(text, |text, (name, value)| text.replace(&format!("%{{{name}}}"), value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+
+    use super::*;
+
+    #[test]
+    fn every_code_has_a_message_and_a_fix_in_each_language() {
+        for code in Code::VARIANTS {
+            let problem = Problem::new(*code, []);
+            let texts = [problem.message("en"), problem.message("ko"), problem.fix("en"), problem.fix("ko")];
+            assert!(texts.iter().all(|text| !text.contains(&format!("{code}."))), "{texts:?}");
+            assert_ne!(texts[0], texts[1]);
+        }
     }
 }

@@ -28,6 +28,10 @@ pub enum Error {
     NewerLibrary { path: PathBuf, found: i64, known: i64 },
     #[error("{path} is damaged: {cause}")]
     DamagedLibrary { path: PathBuf, cause: String },
+    #[error("the index is damaged: {0}")]
+    DamagedIndex(String),
+    #[error("there is no index")]
+    NoIndex,
     #[error("no turn or session has the id {0:?}")]
     NotFound(String),
     #[error("{id:?} matches more than one:\n  {}", candidates.join("\n  "))]
@@ -58,8 +62,10 @@ impl Error {
         }
     }
 
+    /// Whether a database is damaged or gone. Unless that is the library, a new index mends it.
     pub fn is_corruption(&self) -> bool {
-        matches!(self.sqlite_code(), Some(SQLITE_CORRUPT | SQLITE_NOTADB))
+        matches!(self, Self::DamagedIndex(_) | Self::NoIndex)
+            || matches!(self.sqlite_code(), Some(SQLITE_CORRUPT | SQLITE_NOTADB))
     }
 
     pub(crate) fn is_interrupt(&self) -> bool {

@@ -1,33 +1,37 @@
-//! Everything that Recall keeps, and the only SQL.
+//! Recall's two databases, and the only SQL on them.
 //!
-//! - The [`archive`] holds the agents' files byte for byte.
 //! - The [`library`] holds what a person did. It is small and precious.
-//! - The [`index`] is derived from those two, and can be deleted at any time.
+//! - The [`index`] is derived from that and the archive, and can be deleted at any time.
 //! - The [`spool`] holds prompts on their way from the hook to the library.
 //!
-//! Text is read through a [`Redacted`] handle or a [`Verbatim`] one.
+//! A [`Store`] writes, and a [`Reader`] only reads. Text comes only through a [`View`].
 
+mod curate;
 mod error;
 mod exclusions;
-mod history;
+
 pub mod index;
 pub mod library;
 pub mod older;
 mod query;
+mod reader;
 pub mod repository;
 pub mod search;
 pub mod spool;
 mod sql;
+mod view;
 
+pub use curate::{MAX_TEXT_BYTES, tag_names};
 pub use error::{Error, Result};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
-pub use history::{History, Redacted, Veil, Verbatim};
 pub use query::{
-    Billing, ChosenPlaces, Hidden, MAX_TEXT_BYTES, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile,
-    Spent, Stats, TurnSource, Typed, UsageRows, tag_names,
+    Billing, ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,
+    TurnSource, Typed, UsageRows,
 };
+pub use reader::Reader;
+pub use view::{Veil, View};
 
-use recall_archive::Archive;
+use recall_archive::{Archive, ArchiveReader};
 use recall_config::{DataFolder, Locations};
 
 use crate::{index::Index, library::Library};
@@ -39,6 +43,7 @@ pub struct Store {
     pub archive: Archive,
     pub library: Library,
     pub index: Index,
+    reader: Reader,
 }
 
 impl Store {
@@ -46,19 +51,29 @@ impl Store {
     pub async fn open(locations: Locations) -> Result<Self> {
         let archive = Archive::open(&locations.data)?;
         let library = Library::open(&locations.data, archive.machine()).await?;
-        let index = Index::new(&locations.data);
-        Ok(Self { locations, archive, library, index })
+        Ok(Self::new(locations, archive, library))
     }
 
     /// For the hook, which creates nothing, migrates nothing and barely waits.
     pub async fn open_if_ready(locations: Locations) -> Result<Option<Self>> {
         let Some(library) = Library::open_if_ready(&locations.data).await? else { return Ok(None) };
-        let (archive, index) = (Archive::open(&locations.data)?, Index::new(&locations.data));
-        Ok(Some(Self { locations, archive, library, index }))
+        let archive = Archive::open(&locations.data)?;
+        Ok(Some(Self::new(locations, archive, library)))
+    }
+
+    fn new(locations: Locations, archive: Archive, library: Library) -> Self {
+        let reader = Reader::new(&locations, ArchiveReader::clone(&archive), sql::Access::Read);
+        Self { index: Index::new(&locations.data), locations, archive, library, reader }
+    }
+
+    /// The same folder, through connections of its own that cannot write.
+    pub fn reader(&self) -> &Reader {
+        &self.reader
     }
 
     /// Returns once neither database is open, so that their files can be replaced.
     pub async fn close(self) {
+        self.reader.close().await;
         self.index.close().await;
         self.library.close().await;
     }

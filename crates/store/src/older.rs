@@ -35,7 +35,8 @@ impl OlderDatabase {
     pub async fn open(path: &Path) -> Result<Self> {
         // With no log beside it the file is whole, and even a reader would otherwise leave one behind.
         let has_log = sql::with_side_files(path)[1].exists();
-        Ok(Self(SqliteConnection::connect_with(&sql::options(path).read_only(true).immutable(!has_log)).await?))
+        let options = sql::options_for(path, sql::Access::Read).immutable(!has_log);
+        Ok(Self(SqliteConnection::connect_with(&options).await?))
     }
 
     pub async fn has(&mut self, table: &str, column: &str) -> Result<bool> {

@@ -3,6 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use recall_config::{Platform, private};
+use recall_model::{Segment, SegmentKind, notice};
 use serde::Serialize;
 use sqlx::{
     Connection, QueryBuilder, SqlSafeStr, Sqlite, SqliteConnection,
@@ -11,31 +12,51 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqlitePoolOptions},
 };
 
-use crate::Result;
+use crate::{Error, Result};
 
 pub type Sql = QueryBuilder<Sqlite>;
 
 /// Transactions are short, so only a stuck process makes anyone wait this long.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// What a connection may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Write,
+    /// SQLite still makes its two side files, by which readers and writers keep out of each other's way.
+    Read,
+    /// Makes not even those. So it is right only while nobody writes, which the caller must check afterwards.
+    Inspect,
+}
+
 pub fn options(path: &Path) -> SqliteConnectOptions {
-    let options = SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).row_buffer_size(512);
-    let options = if is_frozen(path) { options.read_only(true).immutable(true) } else { options };
+    options_for(path, Access::Write)
+}
+
+pub fn options_for(path: &Path, access: Access) -> SqliteConnectOptions {
+    let is_immutable = is_immutable(path, access);
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(BUSY_TIMEOUT)
+        .row_buffer_size(512)
+        .read_only(is_immutable || access != Access::Write)
+        .immutable(is_immutable);
     // There, a plain fsync stops at the drive's cache.
     if Platform::HERE == Platform::MacOs { options.pragma("fullfsync", "ON") } else { options }
 }
 
-/// In a folder where SQLite cannot make its side files, as inside an agent's sandbox, it opens a database only on the
-/// promise that nothing changes it. It removes the shared memory, and then the log, only once the log is merged. So a
-/// database that lacks either one is whole.
-fn is_frozen(database: &Path) -> bool {
+/// Whether to promise SQLite that nothing changes the database, so that it needs no side files. That is the only way to
+/// open one where they cannot be made, as inside an agent's sandbox.
+fn is_immutable(database: &Path, access: Access) -> bool {
+    // SQLite removes the shared memory, and then the log, only once the log is merged.
+    let is_whole = database.exists() && !with_side_files(database).iter().all(|file| file.exists());
+    is_whole && (access == Access::Inspect || refuses_new_files(private::parent(database)))
+}
+
+fn refuses_new_files(folder: &Path) -> bool {
     use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-    let is_refused = || {
-        let trial = tempfile::tempfile_in(private::parent(database));
-        trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
-    };
-    let has_side_files = with_side_files(database).iter().all(|file| file.exists());
-    database.exists() && !has_side_files && is_refused()
+    let trial = tempfile::tempfile_in(folder);
+    trial.is_err_and(|error| matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem))
 }
 
 pub fn pool() -> SqlitePoolOptions {
@@ -75,6 +96,7 @@ pub async fn insert<T>(
 }
 
 /// A value for `json_each`, which passes a list of any length as one parameter.
+/// Should one ever fail to serialise, SQLite refuses the empty text.
 pub fn json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
@@ -84,10 +106,22 @@ pub fn push_among<'a>(sql: &'a mut Sql, values: &impl Serialize) -> &'a mut Sql 
     sql.push(" IN (SELECT value FROM json_each(").push_bind(json(values)).push("))")
 }
 
-pub fn from_json<T: serde::de::DeserializeOwned + Default>(text: &str) -> T {
-    serde_json::from_str(text).unwrap_or_default()
+/// For JSON from the index. If it is not sound, the index is built again.
+pub fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    // The error itself could quote the text.
+    serde_json::from_str(text)
+        .map_err(|error| Error::DamagedIndex(format!("a value is not sound at byte {}", error.column())))
 }
 
+/// A response that the library keeps. Nothing can make it again, so damage costs only that response, and is shown.
+pub fn kept_segments(text: &str) -> Vec<Segment> {
+    serde_json::from_str(text).unwrap_or_else(|_| {
+        tracing::warn!("a response in the library is damaged");
+        vec![Segment::new(SegmentKind::Notice, notice::ERROR, "This response is damaged in the library.")]
+    })
+}
+
+/// For JSON from the library.
 pub fn parse<T: serde::de::DeserializeOwned>(text: &str) -> std::io::Result<T> {
     Ok(serde_json::from_str(text)?)
 }
@@ -111,8 +145,8 @@ pub fn agent(row: &sqlx::sqlite::SqliteRow) -> Result<recall_model::Agent> {
         .map_err(|cause: String| sqlx::Error::Decode(cause.into()))?)
 }
 
-pub fn read_only_uri(database: &Path) -> String {
-    let promise = if is_frozen(database) { "&immutable=1" } else { "" };
+pub fn read_only_uri(database: &Path, access: Access) -> String {
+    let promise = if is_immutable(database, access) { "&immutable=1" } else { "" };
     format!("{}?mode=ro{promise}", file_uri(&database.to_string_lossy(), Platform::HERE))
 }
 

@@ -1,32 +1,45 @@
 //! What every command starts from.
 
-use std::{cell::OnceCell, path::PathBuf};
+use std::{cell::OnceCell, path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use recall_agents::running_agent;
-use recall_config::{Config, Locations, private};
+use recall_config::{Config, Locations};
 use recall_history::roots::roots;
-use recall_ingest::{Report, Sweep, older};
-use recall_memory::answers::Asker;
-use recall_store::{Error, History, Store};
+use recall_ingest::older;
+use recall_service::{BadSettings, Caller, Freshness, ReadRequest, Service, SweepDepth, Visit};
 
-use super::{Globals, catch_up::catch_up, ui};
+use super::{Globals, listener::Terminal, ui};
 
 pub struct Context {
     pub locations: Locations,
     pub json: bool,
-    pub raw: bool,
+    raw: bool,
     no_sweep: bool,
-    /// What `--db` named, which may be claude-vault's database.
-    vault: Option<PathBuf>,
+    /// What `--db` named, which may be an older tool's database.
+    older_database: Option<PathBuf>,
+    service: OnceCell<Service>,
     config: OnceCell<Config>,
+}
+
+enum Purpose {
+    Any,
+    Keeping,
 }
 
 impl Context {
     pub(super) fn new(Globals { json, no_sweep, raw, recall_home, db }: Globals) -> Result<Self> {
         let locations =
             Locations::from_environment(recall_home.or(db.as_ref().map(|file| file.with_added_extension("d"))))?;
-        Ok(Self { locations, json, raw, no_sweep, vault: db, config: OnceCell::new() })
+        Ok(Self {
+            locations,
+            json,
+            raw,
+            no_sweep,
+            older_database: db,
+            service: OnceCell::new(),
+            config: OnceCell::new(),
+        })
     }
 
     pub fn config(&self) -> Result<&Config> {
@@ -62,116 +75,65 @@ impl Context {
         }
     }
 
-    pub async fn store(&self) -> Result<Store> {
-        self.introduce();
-        let store = Store::open(self.locations.clone()).await?;
-        self.take_in_vault(&store).await?;
-        Ok(store)
+    pub async fn service(&self) -> Result<&Service> {
+        self.open(Purpose::Any).await
     }
 
-    /// The history after a short sweep. Agents run these commands too, so it is redacted unless `--raw` is given.
-    pub async fn current_history(&self) -> Result<History> {
-        let store = self.store().await?;
-        if self.sweeps(&store) {
-            catch_up(&store, self.config()?).await;
+    /// For `import`, which archives even if a database cannot be opened.
+    pub async fn keeping_service(&self) -> Result<&Service> {
+        self.open(Purpose::Keeping).await
+    }
+
+    /// After a whole sweep, for a change that must miss nothing.
+    pub async fn swept_service(&self) -> Result<&Service> {
+        let service = self.service().await?;
+        if !self.no_sweep || !service.store().index.exists() {
+            service.sweep(SweepDepth::Changes).await?;
         }
-        Ok(self.history(&store))
+        Ok(service)
     }
 
-    /// The store after a whole sweep, for what must miss nothing.
-    pub async fn complete_store(&self) -> Result<Store> {
-        let store = self.store().await?;
-        self.sweep(&store).await?;
-        Ok(store)
+    /// Agents run these commands too, so the history is redacted unless `--raw` is given.
+    pub async fn visit(&self, freshness: Freshness) -> Result<Visit> {
+        let request = self.request(freshness)?;
+        Ok(self.service().await?.visit(&request).await?)
     }
 
-    /// For a total or an export, which is whole or fails.
-    pub async fn whole_history(&self) -> Result<History> {
-        let store = self.store().await?;
-        let unread = self.sweep(&store).await?.problems.iter().filter(|problem| problem.unread).count();
-        if unread > 0 {
-            let problem =
-                format!("the answer would not be whole, since {} could not be read", ui::count(unread, "file"));
-            return Err(Error::refused(
-                problem,
-                "Make them readable, or add --no-sweep to answer from what is already kept.",
-            )
-            .into());
-        }
-        if store.index.count_rescued().await? > 0 || !recall_archive::recorded_damage(store.folder()).is_empty() {
-            ui::note(
-                "Warning: part of the archive was lost to damage, and is not in this answer. `recall recover --from FOLDER` takes it from a backup.",
-            );
-        }
-        Ok(self.history(&store))
-    }
-
-    /// Just after an upgrade there is no index to answer from.
-    fn sweeps(&self, store: &Store) -> bool {
-        !self.no_sweep || store.index.has_predecessor()
-    }
-
-    async fn sweep(&self, store: &Store) -> Result<Report> {
-        if !self.sweeps(store) {
-            return Ok(Report::default());
-        }
-        let report = super::progress::sweep(Sweep::default(), store, self.config()?).await?;
-        report.problems.iter().for_each(ui::problem);
-        Ok(report)
-    }
-
-    pub fn history(&self, store: &Store) -> History {
-        crate::history::chosen(store, self.raw)
-    }
-
-    /// The agent that is running this command, if one is.
-    pub async fn agent(&self, store: &Store) -> Result<Option<Asker>> {
-        let Some(agent) = running_agent(&self.locations) else {
-            return Ok(None);
-        };
-        let project = recall_memory::own_project(store, &std::env::current_dir()?).await?;
-        Ok(Some(Asker { store: store.redacted(), name: agent.to_string(), project }))
-    }
-
-    /// The project that an agent which runs this command is answered from.
-    pub async fn agents_project(&self, store: &Store) -> Result<Option<String>> {
-        Ok(self.agent(store).await?.and_then(|agent| agent.project))
-    }
-
-    /// Imports the database that `--db` names, whenever it has changed.
-    pub async fn take_in_vault(&self, store: &Store) -> Result<()> {
-        let Some(path) = self.vault.as_ref().filter(|path| path.is_file()) else { return Ok(()) };
-        let stamp = |file: &PathBuf| file.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        let (mark, stamp) = (
-            self.locations.data.state("vault"),
-            format!("{:?}", [stamp(path), stamp(&format!("{}-wal", path.display()).into())]),
-        );
-        let unreadable = |cause: Error| {
-            Error::refused(
-                format!("{} cannot be read as claude-vault's database: {cause}", path.display()),
-                "Put back a sound copy, or move it away to go on with what was imported from it.",
-            )
-        };
-        if fs_err::read_to_string(&mark).ok().as_ref() != Some(&stamp)
-            && older::is_vault(path).await.map_err(unreadable)?
-        {
-            let found = older::Found { tool: older::Tool::ClaudeVault, path: path.clone() };
-            found.read(&self.locations).await.map_err(unreadable)?.take(store, self.config()?).await?;
-            private::write(&mark, stamp.as_bytes())?;
-        }
-        Ok(())
+    /// The same, for a change that must miss nothing.
+    pub async fn swept_visit(&self) -> Result<Visit> {
+        let request = ReadRequest { may_sweep: false, ..self.request(Freshness::Complete)? };
+        Ok(self.swept_service().await?.visit(&request).await?)
     }
 
     /// If `error` is damage to the index, builds a new one and returns true.
     pub async fn heal_damaged_index(&self, error: &anyhow::Error) -> Result<bool> {
-        if !error.downcast_ref().is_some_and(Error::is_corruption) {
-            return Ok(false);
+        let (Some(service), Some(error)) = (self.service.get(), error.downcast_ref()) else { return Ok(false) };
+        Ok(service.heal_after(error).await?)
+    }
+
+    fn request(&self, freshness: Freshness) -> Result<ReadRequest> {
+        let caller = match running_agent(&self.locations) {
+            Some(agent) => Caller::Agent { name: agent.to_string(), cwd: std::env::current_dir()? },
+            None => Caller::Terminal,
+        };
+        Ok(ReadRequest { caller, freshness, may_sweep: !self.no_sweep, is_raw: self.raw })
+    }
+
+    async fn open(&self, purpose: Purpose) -> Result<&Service> {
+        if let Some(service) = self.service.get() {
+            return Ok(service);
         }
-        let store = Store::open(self.locations.clone()).await?;
-        store.library.verify().await?;
-        ui::note("The index was damaged. Building it again from the archive.");
-        store.index.discard()?;
-        Sweep::default().run(&store, self.config()?).await?;
-        Ok(true)
+        self.introduce();
+        recall_config::log::start(&self.locations.data, "recall");
+        let listener = Arc::new(Terminal::default());
+        let service = match purpose {
+            Purpose::Any => Service::open(&self.locations, BadSettings::Refuse, listener).await?,
+            Purpose::Keeping => Service::open_to_keep(&self.locations, BadSettings::Refuse, listener).await?,
+        };
+        let service = self.service.get_or_init(|| service);
+        if let Some(database) = &self.older_database {
+            older::follow_vault(database, service.store()).await?;
+        }
+        Ok(service)
     }
 }

@@ -1,50 +1,48 @@
-//! The options that lists and searches share: flags on the command line, parameters over HTTP.
+//! The options that lists and searches share.
 
 use clap::{Args, ValueEnum};
 use recall_config::dates;
-use recall_history::Search;
-use recall_model::{Agent, DAY, Filter, Part};
-use recall_store::{Error, search::Order};
-use serde::Deserialize;
+use recall_model::{Agent, Filter};
+use recall_service::{FilterRequest, SearchRequest};
+use recall_store::Error;
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Filters")]
-#[serde(default)]
 pub struct FilterArgs {
     /// A folder (. is this one's project), or a project's name. Part of a name will do, except to export or erase
     #[arg(short, long, allow_hyphen_values = true)]
-    pub project: Option<String>,
+    project: Option<String>,
 
     #[arg(long, visible_alias = "source", help = Agent::choices(Agent::key, "or"))]
-    pub agent: Option<Agent>,
+    agent: Option<Agent>,
 
     /// From this day on: 2026-03-01, 2026/3/1, yesterday, 3d, 12h
     #[arg(long, value_name = "DATE", value_parser = date)]
-    pub since: Option<String>,
+    since: Option<String>,
 
     /// Up to and including this day
     #[arg(long, value_name = "DATE", value_parser = date)]
-    pub until: Option<String>,
+    until: Option<String>,
 
     /// In the last N days
     #[arg(long, value_name = "N")]
-    pub days: Option<u32>,
+    days: Option<u32>,
 
     /// With this tag
     #[arg(long)]
-    pub tag: Option<String>,
+    tag: Option<String>,
 
     /// Only bookmarked turns
     #[arg(long)]
-    pub bookmarked: bool,
+    bookmarked: bool,
 
     /// From this machine: its name, or the start of its id
     #[arg(long, value_name = "NAME")]
-    pub machine: Option<String>,
+    machine: Option<String>,
 
     /// Deleted turns, in place of all others
     #[arg(long)]
-    pub deleted: bool,
+    deleted: bool,
 }
 
 fn date(text: &str) -> Result<String, String> {
@@ -52,25 +50,17 @@ fn date(text: &str) -> Result<String, String> {
 }
 
 impl FilterArgs {
+    pub fn request(&self) -> FilterRequest {
+        let Self { project, agent, since, until, days, tag, bookmarked, machine, deleted } = self.clone();
+        FilterRequest { project, exact_project: None, agent, since, until, days, tag, bookmarked, machine, deleted }
+    }
+
     pub fn filter(&self) -> Result<Filter, Error> {
-        let refuse = |problem| Error::refused(problem, "Correct the date.");
-        let since = self.since.as_deref().map(dates::since).transpose().map_err(refuse)?;
-        Ok(Filter {
-            project: self.project.clone(),
-            agent: self.agent,
-            since: since.max(self.days.map(|days| dates::now() - i64::from(days) * DAY)),
-            before: self.until.as_deref().map(dates::until).transpose().map_err(refuse)?,
-            tags: self.tag.iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect(),
-            bookmarked: self.bookmarked,
-            machine: self.machine.clone(),
-            deleted: self.deleted,
-            ..Filter::default()
-        })
+        self.request().filter()
     }
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
-#[serde(default)]
+#[derive(Args, Clone, Default)]
 pub struct SearchOptions {
     /// Look in tool output too, by scanning the archive
     #[arg(long)]
@@ -93,25 +83,19 @@ pub struct SearchOptions {
     newest: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, ValueEnum)]
 enum Role {
     User,
     Assistant,
 }
 
 impl SearchOptions {
-    pub fn search(&self, text: String, filter: Filter) -> Search {
-        Search {
-            text,
-            filter,
-            part: self.role.map(|role| if matches!(role, Role::User) { Part::Prompt } else { Part::Response }),
-            boolean: self.boolean,
-            regex: self.regex,
-            output: self.output,
-            is_typing: false,
-            own_project: None,
-            order: if self.newest { Order::Newest } else { Order::Best },
-        }
+    pub fn request(&self) -> SearchRequest {
+        let Self { output, regex, boolean, role, newest } = *self;
+        let role = role.map(|role| match role {
+            Role::User => recall_service::Role::User,
+            Role::Assistant => recall_service::Role::Assistant,
+        });
+        SearchRequest { output, regex, boolean, role, newest, is_typing: false }
     }
 }

@@ -1,11 +1,10 @@
 //! The `recall` command. Data goes to stdout, and everything else to stderr.
 
-pub(crate) mod catch_up;
 mod commands;
 mod context;
-pub(crate) mod filter;
-mod progress;
-pub(crate) mod ui;
+mod filter;
+mod listener;
+mod ui;
 
 use std::{path::PathBuf, process::ExitCode};
 

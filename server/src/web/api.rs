@@ -10,15 +10,12 @@ use axum::{
     routing::get,
 };
 use recall_app::backend::Backend;
-use recall_history::content;
-use recall_store::{Error, History, Page};
+use recall_service::{FilterRequest, ReadRequest, SearchRequest, Visit};
+use recall_store::{Error, Page};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{
-    cli::filter::{FilterArgs, SearchOptions},
-    json,
-};
+use crate::json;
 
 type Answer = Result<Json<Value>, Failure>;
 
@@ -44,8 +41,8 @@ pub struct Shown {
 }
 
 impl Shown {
-    pub fn store(&self, backend: &Backend) -> History {
-        crate::history::chosen(&backend.store, self.raw)
+    pub fn request(&self) -> ReadRequest {
+        ReadRequest::from_browser(self.raw)
     }
 }
 
@@ -80,41 +77,43 @@ async fn search(
     State(backend): State<Arc<Backend>>,
     Query(shown): Query<Shown>,
     Query(words): Query<Words>,
-    Query(options): Query<SearchOptions>,
-    Query(filter): Query<FilterArgs>,
+    Query(options): Query<SearchRequest>,
+    Query(filter): Query<FilterRequest>,
     Query(paging): Query<Paging>,
 ) -> Answer {
-    let search = options.search(words.q, filter.filter()?);
-    Ok(Json(
-        search.run(&shown.store(&backend), &backend.config, paging.page()).await?.hits.iter().map(json::hit).collect(),
-    ))
+    let search = options.search(&words.q, filter.filter()?);
+    let results =
+        backend.service.read(&shown.request(), async |visit| visit.search(&search, paging.page()).await).await?;
+    Ok(Json(results.hits.iter().map(json::hit).collect()))
 }
 
 async fn turns(
     State(backend): State<Arc<Backend>>,
     Query(shown): Query<Shown>,
-    Query(filter): Query<FilterArgs>,
+    Query(filter): Query<FilterRequest>,
     Query(paging): Query<Paging>,
 ) -> Answer {
-    Ok(Json(shown.store(&backend).turns(&filter.filter()?, paging.page()).await?.iter().map(json::turn).collect()))
+    let filter = filter.filter()?;
+    let turns = backend.service.read(&shown.request(), async |visit| visit.turns(&filter, paging.page()).await).await?;
+    Ok(Json(turns.iter().map(json::turn).collect()))
 }
 
 async fn turn(State(backend): State<Arc<Backend>>, Query(shown): Query<Shown>, Path(id): Path<String>) -> Answer {
-    let store = shown.store(&backend);
-    let turn = store.resolve_turn(&id).await?;
-    let outvoted = crate::history::outvoted_edits(&store, &turn.id).await?;
-    Ok(Json(json::whole_turn(&turn, &content(&store, &turn.id).await?, &outvoted)))
+    let open = async |visit: Visit| visit.open_turn(&visit.resolve_turn(&id).await?.id).await;
+    let turn = backend.service.read(&shown.request(), open).await?;
+    Ok(Json(json::whole_turn(&turn.summary, &turn.content, &turn.outvoted_edits)))
 }
 
 async fn sessions(
     State(backend): State<Arc<Backend>>,
     Query(shown): Query<Shown>,
-    Query(filter): Query<FilterArgs>,
+    Query(filter): Query<FilterRequest>,
     Query(paging): Query<Paging>,
 ) -> Answer {
-    Ok(Json(
-        shown.store(&backend).sessions(&filter.filter()?, paging.page()).await?.iter().map(json::session).collect(),
-    ))
+    let filter = filter.filter()?;
+    let sessions =
+        backend.service.read(&shown.request(), async |visit| visit.sessions(&filter, paging.page()).await).await?;
+    Ok(Json(sessions.iter().map(json::session).collect()))
 }
 
 impl From<Error> for Failure {

@@ -1,7 +1,7 @@
 //! `/export`: a turn, a session, or the list that is on screen, as a download.
 
 use std::{
-    io::{self, BufWriter, Read, Seek},
+    io::{BufWriter, Seek},
     sync::Arc,
 };
 
@@ -11,11 +11,20 @@ use axum::{
     http::header,
     response::IntoResponse,
 };
-use recall_app::backend::Backend;
+use recall_app::backend::{Backend, listed_turns};
+use recall_service::{Freshness, ReadRequest, Visit};
 use serde::Deserialize;
+use tokio_util::io::ReaderStream;
 
 use super::api::{Failure, Shown};
 use crate::export::{self, Format};
+
+const CHUNK_BYTES: usize = 1 << 18;
+
+struct Export {
+    name: String,
+    file: std::fs::File,
+}
 
 #[derive(Deserialize)]
 pub struct Asked {
@@ -30,25 +39,31 @@ pub async fn download(
     Query(shown): Query<Shown>,
     RawQuery(list): RawQuery,
 ) -> Result<impl IntoResponse, Failure> {
-    recall_ingest::Sweep::default().run(&backend.store, &super::sweeper::current_config(&backend)).await?;
-    let store = shown.store(&backend);
+    let request = ReadRequest { freshness: Freshness::Complete, may_sweep: true, ..shown.request() };
+    let list = list.unwrap_or_default();
+    let Export { name, file } =
+        backend.service.read(&request, async |visit| write(&visit, &asked, &list).await).await?;
+    let headers = [
+        (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"recall-{name}.{}\"", asked.format.extension())),
+    ];
+    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES);
+    Ok((headers, Body::from_stream(chunks)))
+}
+
+/// On disk first, so that a failure is an error and not half a file.
+async fn write(visit: &Visit, asked: &Asked, list: &str) -> recall_store::Result<Export> {
     let turns = match &asked.id {
-        Some(id) => export::named(&store, id).await?,
-        None => backend.listed_turns(&store, &list.unwrap_or_default()).await?,
+        Some(id) => export::named(visit, id).await?,
+        None => listed_turns(visit, list).await?,
     };
-    let name = turns.last().filter(|_| asked.id.is_some()).map_or("export", |first| first.id.as_str());
-    let disposition = format!("attachment; filename=\"recall-{name}.{}\"", asked.format.extension());
-    // On disk first, so that a failure is an error and not half a file.
-    let mut file = store.archive.scratch_file().map_err(recall_store::Error::from)?;
+    let name = match turns.last() {
+        Some(first) if asked.id.is_some() => first.id.to_string(),
+        _ => "export".to_owned(),
+    };
+    let mut file = visit.service().store().archive.scratch_file()?;
     // A download has no exit status, so each damaged turn says so in the file.
-    export::write(&store, turns, asked.id.is_none(), asked.format, BufWriter::new(&file)).await?;
-    file.rewind().map_err(recall_store::Error::from)?;
-    let chunks = std::iter::from_fn(move || {
-        let mut chunk = Vec::new();
-        let read: io::Result<_> = Read::by_ref(&mut file).take(1 << 18).read_to_end(&mut chunk);
-        read.map(|length| (length > 0).then_some(chunk)).transpose()
-    });
-    let headers =
-        [(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)];
-    Ok((headers, Body::from_stream(futures::stream::iter(chunks))))
+    export::write(visit, turns, asked.id.is_none(), asked.format, BufWriter::new(&file)).await?;
+    file.rewind()?;
+    Ok(Export { name, file })
 }

@@ -22,8 +22,8 @@ use axum::{
     routing::get,
 };
 use recall_app::backend::Backend;
-use recall_config::Config;
-use recall_store::Store;
+use recall_config::Locations;
+use recall_service::{BadSettings, Service, SweepDepth};
 use tokio::{
     net::TcpListener,
     sync::{mpsc, watch},
@@ -31,30 +31,44 @@ use tokio::{
 
 pub use access::Access;
 
-/// Returns when the process is asked to stop.
-pub async fn serve(listener: TcpListener, store: Store, config: Config, access: Access, is_demo: bool) -> Result<()> {
-    any_spawner::Executor::init_tokio()?;
-    recall_app::set_base(access.base());
-    let (sweeps, wanted) = mpsc::unbounded_channel();
-    let backend = Arc::new(Backend { store, config, is_demo, activity: watch::Sender::default(), sweeps });
-    let app = Router::new()
-        .merge(pages::routes())
-        .merge(api::routes())
-        .route("/export", get(export::download))
-        .route("/events", get(events))
-        .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
-        .merge(assets::routes())
-        .layer(middleware::from_fn(guard::keep_local))
-        .with_state(Arc::clone(&backend));
-    let app = Router::new().fallback_service(app).layer(middleware::map_request(guard::strip_base));
-    // Every write is atomic or is repeated by the next sweep, so there is nothing to wind down.
-    tokio::select! {
+pub struct Server {
+    backend: Arc<Backend>,
+    wanted: mpsc::UnboundedReceiver<SweepDepth>,
+}
+
+impl Server {
+    pub async fn open(locations: &Locations, is_demo: bool) -> Result<Self> {
+        recall_config::log::start(&locations.data, "recall");
+        let activity = watch::Sender::default();
+        let listener = Arc::new(sweeper::Pages::new(activity.clone()));
+        let service = Service::open_to_keep(locations, BadSettings::UseLastGood, listener).await?;
+        let (sweeps, wanted) = mpsc::unbounded_channel();
+        Ok(Self { backend: Arc::new(Backend { service, is_demo, activity, sweeps }), wanted })
+    }
+
+    /// Returns when the process is asked to stop.
+    pub async fn serve(self, listener: TcpListener, access: Access) -> Result<()> {
+        let Self { backend, wanted } = self;
+        any_spawner::Executor::init_tokio()?;
+        recall_app::set_base(access.base());
+        let app = Router::new()
+            .merge(pages::routes())
+            .merge(api::routes())
+            .route("/export", get(export::download))
+            .route("/events", get(events))
+            .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
+            .merge(assets::routes())
+            .layer(middleware::from_fn(guard::keep_local))
+            .with_state(Arc::clone(&backend));
+        let app = Router::new().fallback_service(app).layer(middleware::map_request(guard::strip_base));
+        // Every write is atomic or is repeated by the next sweep, so there is nothing to wind down.
+        tokio::select! {
         served = axum::serve(listener, app) => served?,
         () = sweeper::sync_now_and_then(&backend) => {}
         () = sweeper::run(Arc::clone(&backend), wanted) => {}
-        stopped = stop_requested() => stopped?,
+        stopped = stop_requested() => stopped?, }
+        Ok(())
     }
-    Ok(())
 }
 
 /// One message at once, so that a page which reconnects catches up, and then one per change.

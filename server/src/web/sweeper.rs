@@ -1,17 +1,17 @@
 //! The server's sweeps: when a file changes, when asked, and every 15 seconds in case an event was lost.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
-use recall_app::backend::{Activity, Backend, Wanted};
-use recall_config::Config;
-use recall_ingest::{ActiveFiles, Progress, Report, Sweep};
+use recall_app::backend::{Activity, Backend};
+use recall_ingest::{ActiveFiles, Progress, Report};
+use recall_service::{Listener, Notice, SweepDepth};
 use recall_setup::health::{self, Problem};
 use recall_store::Result;
 use tokio::{
-    sync::mpsc::UnboundedReceiver,
+    sync::{mpsc::UnboundedReceiver, watch},
     time::{sleep, timeout},
 };
 
@@ -29,8 +29,8 @@ const WHILE_BUSY: Duration = Duration::from_millis(300);
 /// A sweep that is shorter than this shows no progress.
 const PROGRESS_EVERY: Duration = Duration::from_millis(750);
 
-pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<Wanted>) {
-    let (mut watcher, mut next, mut last_thorough) = (Watcher::new(&backend), Wanted::Everything, Instant::now());
+pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<SweepDepth>) {
+    let (mut watcher, mut next, mut last_thorough) = (Watcher::new(&backend), SweepDepth::Everything, Instant::now());
     loop {
         watcher.watch_new_folders();
         let started = Instant::now();
@@ -40,25 +40,25 @@ pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<Wanted>) {
             sleep(WHILE_BUSY).await;
             continue;
         }
-        if next == Wanted::Changes {
+        if next == SweepDepth::Changes {
             // However busy a huge transcript is, re-reading it takes a third of the time at most.
             sleep((2 * started.elapsed()).min(PERIOD)).await;
         } else {
             last_thorough = Instant::now();
         }
         let active = outcome.ok().flatten().map(|report| report.active).unwrap_or_default();
-        next = timeout(PERIOD, wait_for_a_reason(&mut wanted, &active)).await.unwrap_or(Wanted::Changes);
+        next = timeout(PERIOD, wait_for_a_reason(&mut wanted, &active)).await.unwrap_or(SweepDepth::Changes);
         sleep(SETTLING).await;
-        let overdue = (last_thorough.elapsed() > THOROUGH_PERIOD).then_some(Wanted::Everything);
-        next = std::iter::from_fn(|| wanted.try_recv().ok()).chain(overdue).fold(next, Wanted::max);
+        let overdue = (last_thorough.elapsed() > THOROUGH_PERIOD).then_some(SweepDepth::Everything);
+        next = std::iter::from_fn(|| wanted.try_recv().ok()).chain(overdue).fold(next, SweepDepth::max);
     }
 }
 
-async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<Wanted>, active: &ActiveFiles) -> Wanted {
+async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<SweepDepth>, active: &ActiveFiles) -> SweepDepth {
     loop {
         match timeout(LOOK_AT_ACTIVE_FILES, wanted.recv()).await {
-            Ok(reason) => return reason.unwrap_or(Wanted::Changes),
-            Err(_) if active.have_changed() => return Wanted::Changes,
+            Ok(reason) => return reason.unwrap_or(SweepDepth::Changes),
+            Err(_) if active.have_changed() => return SweepDepth::Changes,
             Err(_) => {}
         }
     }
@@ -67,48 +67,54 @@ async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<Wanted>, active: &Acti
 /// Apart from the sweeps, so that a slow network never holds up the page. Failures reach the health checks.
 pub async fn sync_now_and_then(backend: &Backend) {
     loop {
-        let _ = recall_sync::Exchange::default().run(&backend.store, &current_config(backend)).await;
+        backend.service.sync_in_passing().await;
         sleep(SYNC_PERIOD).await;
     }
 }
 
-/// A folder that has just been added must not wait for a restart.
-pub(super) fn current_config(backend: &Backend) -> Config {
-    Config::load(&backend.store.locations).unwrap_or_else(|_| backend.config.clone())
-}
-
 /// `None` if another process is sweeping.
-async fn sweep(backend: &Backend, wanted: Wanted) -> Result<Option<Report>> {
-    let shown = std::sync::Mutex::new(Instant::now());
-    let show = |progress: Progress| {
-        if let Some(mut shown) = shown.lock().ok().filter(|shown| shown.elapsed() > PROGRESS_EVERY) {
-            *shown = Instant::now();
-            backend.activity.send_modify(|activity| activity.progress = Some(progress));
-        }
-    };
+async fn sweep(backend: &Backend, depth: SweepDepth) -> Result<Option<Report>> {
     // Before its first turn, an empty page must not say that there is no history.
     if backend.activity.borrow().revision.is_empty() {
         backend.activity.send_modify(|activity| activity.progress = Some(Progress::default()));
     }
-    let sweep = Sweep {
-        rebuild: wanted == Wanted::Rebuild,
-        thorough: wanted > Wanted::Changes,
-        on_progress: Some(&show),
-        ..Sweep::default()
-    };
-    let Some(report) = sweep.run_if_idle(&backend.store, &current_config(backend)).await? else { return Ok(None) };
-    recall_service::record_sweep(&backend.store, &report).await?;
-    if wanted > Wanted::Changes {
-        backend.store.library.routine_snapshots().await?;
+    backend.service.sweep_if_idle(depth).await
+}
+
+/// Tells the open pages how far a long sweep has come.
+pub struct Pages {
+    activity: watch::Sender<Activity>,
+    /// When the running sweep began, or was last shown.
+    shown_at: Mutex<Option<Instant>>,
+}
+
+impl Pages {
+    pub fn new(activity: watch::Sender<Activity>) -> Self {
+        Self { activity, shown_at: Mutex::default() }
     }
-    Ok(Some(report))
+}
+
+impl Listener for Pages {
+    /// The health checks tell the pages of what lasts, and the log would get the same lines every few seconds.
+    fn hear(&self, _notice: Notice<'_>) {}
+
+    fn progress(&self, progress: Option<Progress>) {
+        let mut shown_at = self.shown_at.lock().unwrap_or_else(PoisonError::into_inner);
+        if progress.is_none() {
+            *shown_at = None;
+            self.activity.send_if_modified(|activity| activity.progress.take().is_some());
+        } else if shown_at.get_or_insert_with(Instant::now).elapsed() > PROGRESS_EVERY {
+            *shown_at = Some(Instant::now());
+            self.activity.send_modify(|activity| activity.progress = progress);
+        }
+    }
 }
 
 async fn publish(backend: &Backend, failure: Option<Problem>) {
     let latest = Activity {
-        revision: backend.store.revision().await.unwrap_or_else(|error| error.to_string()),
+        revision: backend.service.store().reader().revision().await.unwrap_or_else(|error| error.to_string()),
         progress: None,
-        problems: failure.into_iter().chain(health::problems(&backend.store.locations)).collect(),
+        problems: failure.into_iter().chain(health::problems(backend.service.locations())).collect(),
     };
     backend.activity.send_if_modified(|activity| std::mem::replace(activity, latest) != *activity);
 }

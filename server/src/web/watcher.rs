@@ -1,11 +1,12 @@
 //! Asks for a sweep when an agent, the hook or another Recall writes something. If watching fails,
 //! as it does past the system's limit, the periodic sweep still finds everything.
 
-use std::{collections::HashSet, fmt::format, path::PathBuf, sync::Arc};
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
-use recall_app::backend::{Backend, Wanted};
+use recall_app::backend::Backend;
 use recall_history::roots::roots;
+use recall_service::SweepDepth;
 
 pub struct Watcher {
     backend: Arc<Backend>,
@@ -18,7 +19,7 @@ impl Watcher {
         let notified = Arc::clone(backend);
         let events = notify::recommended_watcher(move |event: notify::Result<Event>| {
             if event.is_ok_and(|event| matters(&event)) {
-                notified.want(Wanted::Changes);
+                notified.want(SweepDepth::Changes);
             }
         });
         Self { backend: Arc::clone(backend), events: events.ok(), watched: HashSet::new() }
@@ -26,12 +27,12 @@ impl Watcher {
 
     /// An agent may have been installed, or a folder made again, since the last call.
     pub fn watch_new_folders(&mut self) {
-        let store = &self.backend.store;
+        let store = self.backend.service.store();
         let mut folders = vec![
             (store.folder().path().to_owned(), RecursiveMode::NonRecursive),
             (store.folder().join("spool"), RecursiveMode::NonRecursive),
         ];
-        for root in roots(&store.locations, &self.backend.config) {
+        for root in roots(&store.locations, &self.backend.service.last_good_config()) {
             folders.extend(
                 recall_agents::of(root.agent)
                     .files()

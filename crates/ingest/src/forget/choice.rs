@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use recall_history::Verbatim;
 use recall_model::{Filter, SessionKey, TurnSummary};
-use recall_store::{Exclusions, Page, Resolved, Result, Verbatim};
+use recall_store::{Exclusions, Page, Resolved, Result};
 
 use super::Doomed;
 

@@ -11,10 +11,11 @@ use std::io::{self, BufReader};
 
 use rayon::prelude::*;
 use recall_agents::{Role, role};
-use recall_archive::{Archive, FileKey, Reach, Rule};
+use recall_archive::{ArchiveReader, FileKey, Reach, Rule};
 use recall_config::Config;
+use recall_history::Verbatim;
 use recall_secrets::MIN_FORGOTTEN_BYTES;
-use recall_store::{Error, Result, Store, Verbatim};
+use recall_store::{Error, Reader, Result, Store};
 use tokio::task::spawn_blocking;
 
 use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, sieve::Bytes};
@@ -63,8 +64,8 @@ impl Erasure {
         })
     }
 
-    pub async fn of_turns(store: &Verbatim, doomed: &Doomed) -> Result<Self> {
-        let rule = rule_for(&store.with_excluded(), doomed).await?;
+    pub async fn of_turns(store: &Reader, doomed: &Doomed) -> Result<Self> {
+        let rule = rule_for(&Verbatim::with_excluded(store), doomed).await?;
         Ok(Self { archived_files: 0, library_rows: store.library.count_forgotten(&rule).await?, rule })
     }
 
@@ -88,12 +89,12 @@ impl Erasure {
     }
 }
 
-fn archived(archive: &Archive, key: &FileKey) -> io::Result<Bytes> {
+fn archived(archive: &ArchiveReader, key: &FileKey) -> io::Result<Bytes> {
     Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None)))
 }
 
 /// `None` if the file does not hold the text. Otherwise, whether masking it changes the file's turns.
-fn harm(archive: &Archive, sieve: &Sieve, key: &FileKey) -> io::Result<Option<bool>> {
+fn harm(archive: &ArchiveReader, sieve: &Sieve, key: &FileKey) -> io::Result<Option<bool>> {
     let Some(masked) = sieve.changed(key, &|| archived(archive, key))? else { return Ok(None) };
     let shape = |bytes: Bytes| {
         let (mut turns, input) = (Vec::new(), BufReader::new(bytes));

@@ -8,7 +8,7 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{Archive, Rule};
+use recall_archive::{ArchiveReader, Rule};
 use recall_config::{DataFolder, private};
 use recall_secrets::{ESCAPE_LEVELS, MASK, SlowPrint};
 
@@ -19,7 +19,12 @@ pub fn missing(rule: &Rule) -> Vec<SlowPrint> {
     rule.slow_prints().filter(|print| !rule.shortcuts.contains_key(&print.name())).cloned().collect()
 }
 
-pub fn make(folder: &DataFolder, archive: &Archive, prints: &[SlowPrint], sources: &[SourceFile]) -> io::Result<()> {
+pub fn make(
+    folder: &DataFolder,
+    archive: &ArchiveReader,
+    prints: &[SlowPrint],
+    sources: &[SourceFile],
+) -> io::Result<()> {
     let found: Vec<_> = sources.par_iter().map(|source| masked_words(archive, source).unwrap_or_default()).collect();
     let candidates: BTreeSet<String> = found.into_iter().flatten().flat_map(spellings).collect();
     for print in prints {
@@ -32,7 +37,7 @@ pub fn make(folder: &DataFolder, archive: &Archive, prints: &[SlowPrint], source
     Ok(())
 }
 
-fn masked_words(archive: &Archive, source: &SourceFile) -> io::Result<BTreeSet<String>> {
+fn masked_words(archive: &ArchiveReader, source: &SourceFile) -> io::Result<BTreeSet<String>> {
     let masked = archive.read(&source.key)?.reader(0..u64::MAX, None).split(b'\n');
     let mut words = BTreeSet::new();
     for (masked, whole) in masked.zip(BufReader::new(source.open_raw()?).split(b'\n')) {

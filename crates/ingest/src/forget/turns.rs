@@ -6,11 +6,11 @@ use std::{
 };
 
 use recall_agents::{Head, Paste, Purpose, Role, Survey, list_lines, owner, parse_history, role, survey};
-use recall_archive::{Archive, FileKey, PromptTime, Rule, SessionName};
+use recall_archive::{ArchiveReader, FileKey, PromptTime, Rule, SessionName};
 use recall_config::{dates, private::if_present};
-use recall_history::Contents;
+use recall_history::{Contents, Verbatim};
 use recall_model::{Filter, Millis, Segment, SessionKey, TurnId, TurnSummary, text::file_name};
-use recall_store::{Page, Result, Verbatim};
+use recall_store::{Page, Result};
 
 use crate::{Sieve, sieve::Losses};
 
@@ -185,7 +185,7 @@ async fn losses(
     Ok(all)
 }
 
-fn read_survey(archive: &Archive, key: &FileKey) -> io::Result<Option<Survey>> {
+fn read_survey(archive: &ArchiveReader, key: &FileKey) -> io::Result<Option<Survey>> {
     let Some((agent, file)) = key.agent().zip(if_present(archive.read(key))?) else { return Ok(None) };
     survey(agent, key.path(), BufReader::new(file.reader(0..u64::MAX, None))).map(Some)
 }
@@ -219,7 +219,7 @@ fn add_side_files(rule: &mut Rule, sessions: &BTreeMap<SessionKey, SessionLosses
 /// An agent may write the title of one session, and the summary that continues it, into the file of another.
 fn add_retellings(
     rule: &mut Rule,
-    archive: &Archive,
+    archive: &ArchiveReader,
     sessions: &BTreeMap<SessionKey, SessionLosses>,
     archived: &[FileKey],
 ) -> Result<()> {
@@ -243,7 +243,7 @@ fn add_retellings(
 }
 
 /// Their lines in `history.jsonl`, and the pasted texts that no other line uses.
-fn add_history(rule: &mut Rule, archive: &Archive, ids: &BTreeSet<TurnId>, archived: &[FileKey]) -> Result<()> {
+fn add_history(rule: &mut Rule, archive: &ArchiveReader, ids: &BTreeSet<TurnId>, archived: &[FileKey]) -> Result<()> {
     let mut theirs = BTreeSet::new();
     let mut others = BTreeSet::new();
     for key in archived {
@@ -268,7 +268,7 @@ fn add_history(rule: &mut Rule, archive: &Archive, ids: &BTreeSet<TurnId>, archi
 /// The titles that may speak of them, and the `!` and `/` lines that were typed during them.
 fn add_listed(
     rule: &mut Rule,
-    archive: &Archive,
+    archive: &ArchiveReader,
     sessions: &BTreeMap<SessionKey, SessionLosses>,
     until: Millis,
     archived: &[FileKey],

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use recall_archive::{IMPORTED, portable_path};
 use recall_config::{Config, DocsSource, Locations};
+use recall_history::Verbatim;
 use recall_store::{
     Result, Store,
     library::{Fact, Occasion, PromptRow, Rows},
@@ -23,7 +24,7 @@ use serde::Serialize;
 use crate::{Sieve, SourceFile, Sweep, sieve::starts_with};
 
 pub use hooks::{OLD_HOOKS, OldHook, Successor};
-pub use vault::is_vault;
+pub use vault::follow_vault;
 
 const DONE: &str = "migrated";
 
@@ -136,7 +137,8 @@ impl Haul {
         self.skipped.extend(swept.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message)));
 
         let mut rows = Rows {
-            prompts: reconcile::without_known(&store.verbatim(), std::mem::take(&mut self.prompts)).await?,
+            prompts: reconcile::without_known(&Verbatim::of(store.reader())?, std::mem::take(&mut self.prompts))
+                .await?,
             ..Rows::default()
         };
         rows.prompts.iter_mut().for_each(|row| store.archive.machine().clone_into(&mut row.machine));
@@ -153,7 +155,7 @@ impl Haul {
         settle().await?;
 
         let mut facts = std::mem::take(&mut self.facts);
-        facts.extend(reconcile::edits(&store.verbatim(), &self.reworked, sieve.masker()).await?);
+        facts.extend(reconcile::edits(&Verbatim::of(store.reader())?, &self.reworked, sieve.masker()).await?);
         facts.retain(|fact| !barred.contains(fact.subject.as_str()) && !sieve.excludes(&fact.subject));
         facts
             .iter_mut()

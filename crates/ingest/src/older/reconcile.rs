@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
-use recall_history::content;
+use recall_history::{Verbatim, content};
 use recall_model::{Filter, Segment, TurnId, text::one_line};
 use recall_secrets::Masker;
 use recall_store::{
-    Error, Page, Result, Verbatim,
+    Error, Page, Result,
     index::Source,
     library::{Fact, Kind, PromptRow},
 };

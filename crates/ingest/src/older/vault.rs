@@ -6,10 +6,10 @@ use std::{
 };
 
 use recall_agents::claude_folder;
-use recall_config::Locations;
+use recall_config::{Config, Locations, private};
 use recall_model::{Agent, Millis, TurnId};
 use recall_store::{
-    Error, Result,
+    Error, Result, Store,
     older::{OlderDatabase, OlderRow},
 };
 
@@ -28,7 +28,37 @@ pub fn places(locations: &Locations) -> Vec<PathBuf> {
     files.filter(|file| file.is_file()).collect()
 }
 
-pub async fn is_vault(path: &Path) -> Result<bool> {
+/// If `path` is a vault, imports it whenever it has changed.
+pub async fn follow_vault(path: &Path, store: &Store) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let mark = store.folder().state("vault");
+    let log = PathBuf::from(format!("{}-wal", path.display()));
+    let stamps = format!("{:?}", [stamp(path), stamp(&log)]);
+    if fs_err::read_to_string(&mark).is_ok_and(|seen| seen == stamps) {
+        return Ok(());
+    }
+    let unreadable = |cause: Error| {
+        Error::refused(
+            format!("{} cannot be read as claude-vault's database: {cause}", path.display()),
+            "Put back a sound copy, or move it away to go on with what was imported from it.",
+        )
+    };
+    if is_vault(path).await.map_err(unreadable)? {
+        let mut haul = read(path).await.map_err(unreadable)?;
+        haul.take(store, &Config::load(&store.locations)?).await?;
+        private::write(&mark, stamps.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn stamp(path: &Path) -> Option<(u64, Option<std::time::SystemTime>)> {
+    let file = path.metadata().ok()?;
+    Some((file.len(), file.modified().ok()))
+}
+
+async fn is_vault(path: &Path) -> Result<bool> {
     OlderDatabase::open(path).await?.has("sessions", "imported_at").await
 }
 

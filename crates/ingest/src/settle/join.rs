@@ -6,7 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use recall_model::{DAY, MINUTE, Millis, Prompt, TurnId, text::gist};
-use recall_store::index::{Sighting, Source};
+use recall_store::index::{MatchedBy, Sighting, Source};
 
 /// A prompt can wait in the queue for as long as a turn runs, but is never recorded long before it is seen.
 const EARLIEST: Millis = -MINUTE / 2;
@@ -22,12 +22,12 @@ const NEARBY: usize = 8;
 struct Pairing<'a> {
     sightings: &'a [&'a Prompt],
     turns: &'a [&'a Prompt],
-    partners: Vec<Option<(usize, &'static str)>>,
+    partners: Vec<Option<(usize, MatchedBy)>>,
     is_taken: Vec<bool>,
 }
 
 /// For each sighting, its turn's position in `turns` and how they were matched.
-pub fn partners(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<(usize, &'static str)>> {
+pub fn partners(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<(usize, MatchedBy)>> {
     if sightings.is_empty() {
         return Vec::new();
     }
@@ -35,7 +35,7 @@ pub fn partners(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<(usize, 
 }
 
 /// Older tools may name the very record. Their clocks are doubtful, so order decides what time cannot.
-pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<(usize, &'static str)>> {
+pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<(usize, MatchedBy)>> {
     let Some(first) = sightings.first() else { return Vec::new() };
     let prompts: Vec<_> = sightings.iter().map(|sighting| &sighting.prompt).collect();
     let mut pairing = Pairing::new(&prompts, turns);
@@ -43,7 +43,7 @@ pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<
         |sighting: usize| sightings[sighting].same_as.as_ref().map(TurnId::as_str),
         |turn: usize| Some(turns[turn].id.as_str()),
     );
-    pairing.pair("id", by_record, |_, _| true);
+    pairing.pair(MatchedBy::Id, by_record, |_, _| true);
     if first.source == Source::OlderHook {
         pairing = pairing.by_id_text_and_time();
     }
@@ -51,8 +51,9 @@ pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<
     for (turn, gist) in gists(turns).into_iter().enumerate().filter(|(turn, _)| !pairing.is_taken[*turn]) {
         free.entry(gist).or_default().push_back(turn);
     }
-    let in_order =
-        |(partner, gist): (Option<_>, String)| partner.or_else(|| Some((free.get_mut(&gist)?.pop_front()?, "text")));
+    let in_order = |(partner, gist): (Option<_>, String)| {
+        partner.or_else(|| Some((free.get_mut(&gist)?.pop_front()?, MatchedBy::Text)))
+    };
     pairing.partners.into_iter().zip(gists(&prompts)).map(in_order).collect()
 }
 
@@ -74,14 +75,14 @@ impl<'a> Pairing<'a> {
             |sighting: usize| sightings[sighting].prompt_id.as_deref(),
             |turn: usize| turns[turn].prompt_id.as_deref(),
         );
-        self.pair("id", by_id, |sighting, turn| seen[sighting] == written[turn]);
+        self.pair(MatchedBy::Id, by_id, |sighting, turn| seen[sighting] == written[turn]);
         let by_text = (|sighting: usize| Some(seen[sighting].as_str()), |turn: usize| Some(written[turn].as_str()));
-        self.pair("text", by_text, |sighting, turn| (EARLIEST..LATEST).contains(&delay(sighting, turn)));
+        self.pair(MatchedBy::Text, by_text, |sighting, turn| (EARLIEST..LATEST).contains(&delay(sighting, turn)));
         // An editor can put context around a prompt, which the transcript keeps apart.
-        self.pair("id", by_id, |sighting, turn| {
+        self.pair(MatchedBy::Id, by_id, |sighting, turn| {
             delay(sighting, turn).abs() < AT_ONCE && sightings[sighting].text.contains(&turns[turn].text)
         });
-        self.pair("text", (|_| Some(""), |_| Some("")), |sighting, turn| {
+        self.pair(MatchedBy::Text, (|_| Some(""), |_| Some("")), |sighting, turn| {
             delay(sighting, turn).abs() < AT_ONCE && may_expand_to(&seen[sighting], &written[turn])
         });
         self
@@ -90,7 +91,7 @@ impl<'a> Pairing<'a> {
     /// Pairs those that share a key and `agree`, closest in time first.
     fn pair<'k, S: Fn(usize) -> Option<&'k str> + Copy, T: Fn(usize) -> Option<&'k str> + Copy>(
         &mut self,
-        matched_by: &'static str,
+        matched_by: MatchedBy,
         keys: (S, T),
         agree: impl Fn(usize, usize) -> bool,
     ) {
@@ -101,7 +102,7 @@ impl<'a> Pairing<'a> {
     /// Returns whether it made any pair.
     fn pair_nearby<'k>(
         &mut self,
-        matched_by: &'static str,
+        matched_by: MatchedBy,
         (sighting_key, turn_key): (impl Fn(usize) -> Option<&'k str>, impl Fn(usize) -> Option<&'k str>),
         agree: impl Fn(usize, usize) -> bool,
     ) -> bool {
@@ -152,8 +153,10 @@ mod tests {
         };
         let [sightings, turns] = [sightings, turns].map(|prompts| prompts.iter().map(prompt).collect::<Vec<_>>());
         let found = partners(&sightings.iter().collect::<Vec<_>>(), &turns.iter().collect::<Vec<_>>());
-        let found: Vec<_> =
-            found.iter().map(|partner| partner.map_or("-".into(), |(turn, how)| format!("{turn}:{how}"))).collect();
+        let found: Vec<_> = found
+            .iter()
+            .map(|partner| partner.map_or("-".into(), |(turn, how)| format!("{turn}:{how:?}").to_lowercase()))
+            .collect();
         assert_eq!(found.join(" "), expected);
     }
 

@@ -15,8 +15,8 @@ use recall_model::{MINUTE, Prompt, TurnId};
 use recall_store::{
     Prompts, Result, Store,
     index::{
-        Index, ResponseText, SessionState, Settled, Settlement, Sighting, Source, TranscriptState, TurnRow, TurnState,
-        TurnUpdate,
+        Index, MatchedBy, ResponseText, SessionState, Settled, Settlement, Sighting, Source, TranscriptState, TurnRow,
+        TurnState, TurnUpdate,
     },
     search::Tokenizer,
 };
@@ -168,7 +168,7 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
             }
             Source::Rescued => {
                 let own_turn = |seen: &Sighting| turns.iter().position(|turn| turn.id == seen.prompt.id);
-                sightings.iter().map(|(seen, _)| Some((own_turn(seen)?, "id"))).collect()
+                sightings.iter().map(|(seen, _)| Some((own_turn(seen)?, MatchedBy::Id))).collect()
             }
             Source::OlderHook | Source::OlderCopy => {
                 join::older_partners(&sightings.iter().map(|(seen, _)| seen).collect::<Vec<_>>(), &turns)
@@ -186,7 +186,7 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
                 None if matches!(source, Source::History | Source::OlderCopy)
                     && covered_from.is_some_and(|from| seen.prompt.at >= from) =>
                 {
-                    (turns.iter().copied().min_by_key(|turn| turn.at.abs_diff(seen.prompt.at)), "nearest")
+                    (turns.iter().copied().min_by_key(|turn| turn.at.abs_diff(seen.prompt.at)), MatchedBy::Nearest)
                 }
                 None => {
                     anchors.push(Anchor {
@@ -195,11 +195,10 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
                         machine: &seen.machine,
                         shown_id: &seen.prompt.id,
                     });
-                    (Some(&seen.prompt), "alone")
+                    (Some(&seen.prompt), MatchedBy::Alone)
                 }
             };
-            if joined_before.as_ref().map(|(turn, how)| (turn, how.as_str())) != turn.map(|turn| (&turn.id, matched_by))
-            {
+            if joined_before.as_ref().map(|(turn, how)| (turn, *how)) != turn.map(|turn| (&turn.id, matched_by)) {
                 out.joins.push((seen.prompt.id.clone(), turn.map(|turn| turn.id.clone()), matched_by));
             }
         }

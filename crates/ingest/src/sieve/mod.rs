@@ -18,7 +18,7 @@ use blanking::{Blanking, Spaces};
 use lists::List;
 use plan::Plan;
 use recall_agents::{RecordShape, Role, Survey, role, survey};
-use recall_archive::{Archive, FileKey, Rule};
+use recall_archive::{ArchiveReader, FileKey, Rule};
 use recall_config::{Locations, private::if_present};
 use recall_model::{Agent, Millis};
 use recall_secrets::Masker;
@@ -33,6 +33,8 @@ pub(crate) use losses::Losses;
 pub type Bytes = Box<dyn Read>;
 type Opener<'a> = &'a dyn Fn() -> io::Result<Bytes>;
 
+type Surveyor<'a> = &'a dyn Fn(Agent, &FileKey, Bytes) -> io::Result<Survey>;
+
 /// Make one for each sweep: it remembers what it has read of the agents' files.
 #[derive(Default)]
 pub struct Sieve {
@@ -40,7 +42,7 @@ pub struct Sieve {
     masker: Masker,
     exclusions: Arc<Exclusions>,
     /// Set if sources are read into this archive.
-    archive: Option<Archive>,
+    archive: Option<ArchiveReader>,
     known: Known,
     /// The sources of which a part is waiting, each with the folder that could not be looked into, if that is why.
     waiting: Mutex<HashMap<FileKey, Option<String>>>,
@@ -60,7 +62,7 @@ impl Sieve {
     pub fn load(locations: &Locations) -> io::Result<Self> {
         let exclusions = Exclusions::load(locations);
         exclusions.remember(locations)?;
-        let archive = Some(Archive::in_backup(&locations.data));
+        let archive = Some(ArchiveReader::open(&locations.data)?);
         Ok(Self { exclusions: Arc::new(exclusions), archive, ..Self::of(Rule::load(&locations.data)?) })
     }
 
@@ -119,18 +121,23 @@ impl Sieve {
     }
 
     pub fn open(&self, file: &SourceFile) -> io::Result<Bytes> {
-        self.sift(&file.key, Some(file), &|| file.open_raw())?.map_or_else(|| file.open_raw(), Ok)
+        self.open_surveying(file, &survey_alone)
+    }
+
+    /// If the file is a transcript that has to be judged, `surveyor` is what parses it.
+    pub(crate) fn open_surveying(&self, file: &SourceFile, surveyor: Surveyor<'_>) -> io::Result<Bytes> {
+        self.sift(&file.key, Some(file), &|| file.open_raw(), surveyor)?.map_or_else(|| file.open_raw(), Ok)
     }
 
     /// For bytes that are complete, such as the archive's own.
     pub fn sifted(&self, key: &FileKey, open: Opener<'_>) -> io::Result<Bytes> {
-        self.sift(key, None, open)?.map_or_else(open, Ok)
+        self.sift(key, None, open, &survey_alone)?.map_or_else(open, Ok)
     }
 
     /// What `open` gives, sifted. `None` if that would change nothing.
     pub fn changed(&self, key: &FileKey, open: Opener<'_>) -> io::Result<Option<Bytes>> {
-        let Some(mut sifted) = self.sift(key, None, open)? else { return Ok(None) };
-        if starts_with(&mut open()?, &mut sifted)? { Ok(None) } else { self.sift(key, None, open) }
+        let Some(mut sifted) = self.sift(key, None, open, &survey_alone)? else { return Ok(None) };
+        if starts_with(&mut open()?, &mut sifted)? { Ok(None) } else { self.sift(key, None, open, &survey_alone) }
     }
 
     /// What a transcript would lose.
@@ -139,7 +146,13 @@ impl Sieve {
     }
 
     /// `None` if no rule could apply.
-    fn sift(&self, key: &FileKey, source: Option<&SourceFile>, open: Opener<'_>) -> io::Result<Option<Bytes>> {
+    fn sift(
+        &self,
+        key: &FileKey,
+        source: Option<&SourceFile>,
+        open: Opener<'_>,
+        surveyor: Surveyor<'_>,
+    ) -> io::Result<Option<Bytes>> {
         if self.is_empty() {
             return Ok(None);
         }
@@ -150,7 +163,7 @@ impl Sieve {
         if !holds_records {
             return Ok(Some(Box::new(self.masker.reader(open()?))));
         }
-        let plan = self.plan(key, source, open)?;
+        let plan = self.plan(key, source, open, surveyor)?;
         let mut archived = None;
         if let Some((archive, source)) = self.archive.as_ref().zip(source) {
             let length = archive.length(key)?;
@@ -170,13 +183,19 @@ impl Sieve {
         Ok(Some(Box::new(Blanking::new(open()?, plan, shape, self.masker.clone(), archived, is_excluded))))
     }
 
-    fn plan(&self, key: &FileKey, source: Option<&SourceFile>, open: Opener<'_>) -> io::Result<Plan> {
+    fn plan(
+        &self,
+        key: &FileKey,
+        source: Option<&SourceFile>,
+        open: Opener<'_>,
+        surveyor: Surveyor<'_>,
+    ) -> io::Result<Plan> {
         let takes_records = self.rule.takes_records() || !self.exclusions.is_empty();
         let Some((agent, role)) = role(key).filter(|_| takes_records) else { return Ok(Plan::default()) };
         let relatives = source.filter(|_| !self.exclusions.is_empty()).and_then(|file| Relatives::of(self, file));
         match role {
             Role::Transcript => {
-                let survey = survey(agent, key.path(), BufReader::new(open()?))?;
+                let survey = surveyor(agent, key, open()?)?;
                 let inherited = relatives.as_ref().map(|relatives| relatives.inherited(&survey)).unwrap_or_default();
                 let judgement = Judgement::new(self, agent, &survey, &inherited);
                 if let Some(relatives) = relatives {
@@ -212,4 +231,8 @@ pub fn starts_with(whole: &mut impl Read, start: &mut impl Read) -> io::Result<b
         expected.clear();
         found.clear();
     }
+}
+
+pub(crate) fn survey_alone(agent: Agent, key: &FileKey, bytes: Bytes) -> io::Result<Survey> {
+    survey(agent, key.path(), BufReader::new(bytes))
 }

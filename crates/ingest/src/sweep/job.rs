@@ -1,6 +1,8 @@
 //! One file's way through a sweep, on a thread of its own.
 
 use std::{
+    cell::RefCell,
+    collections::HashMap,
     io::{self, BufRead, Read},
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
@@ -8,10 +10,10 @@ use std::{
     time::Instant,
 };
 
-use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Paste, Record, Role, is_blanked, owner, role};
+use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Paste, Role, is_blanked, owner, role};
 use recall_archive::{Archive, FileKey, KeepError};
 use recall_config::dates;
-use recall_model::{Account, Agent, SessionKey, text::file_name};
+use recall_model::{Account, Agent, SessionKey, TurnId, text::file_name};
 use recall_store::{
     Error, Result,
     index::{FileRow, FileState, Index, Sighting, Source, TurnRow},
@@ -19,8 +21,15 @@ use recall_store::{
 };
 use tokio::{runtime::Handle, sync::mpsc};
 
-use super::{Problem, Report, outline, timed::Timed};
-use crate::{Admission, Sieve, SourceFile};
+use super::{
+    Problem, Report, outline,
+    reading::{EarlyReading, Finding, Reading, secrets_in},
+    timed::Timed,
+};
+use crate::{
+    Admission, Sieve, SourceFile,
+    sieve::{Bytes, survey_alone},
+};
 
 pub struct Job {
     pub key: FileKey,
@@ -113,9 +122,11 @@ impl Worker {
     }
 
     fn archive_and_index(&mut self, job: &Job) -> Result<()> {
+        let sieve = Arc::clone(&self.sieve);
+        let early = RefCell::new(None);
         let mut state = FileState::default();
         if let Some(source) = &job.source
-            && self.take(source, job.known)?
+            && self.take(job, source, &sieve, &early)?
         {
             (state.source_size, state.source_modified) = (source.size, source.modified);
         }
@@ -134,7 +145,7 @@ impl Worker {
             self.deadline,
         );
         match role(&job.key) {
-            Some((agent, Role::Transcript)) => self.transcript(agent, job, &mut input, &mut row)?,
+            Some((agent, Role::Transcript)) => self.transcript(agent, job, early.into_inner(), &mut input, &mut row)?,
             Some((agent, Role::History)) => self.history(agent, job, &mut input, &mut row)?,
             Some((agent, Role::Titles)) => {
                 let titles = recall_agents::parse_titles(agent, job.key.path(), &mut input)?;
@@ -154,13 +165,19 @@ impl Worker {
     }
 
     /// Returns whether the source needs no other look until it changes.
-    fn take(&mut self, source: &SourceFile, known: Option<FileState>) -> Result<bool> {
+    fn take<'a>(
+        &mut self,
+        job: &'a Job,
+        source: &SourceFile,
+        sieve: &'a Sieve,
+        early: &RefCell<Option<EarlyReading<'a>>>,
+    ) -> Result<bool> {
         match self.sieve.admission(source) {
             Admission::Barred => return Ok(true),
             Admission::Waiting => return Ok(false),
             Admission::Admitted => {}
         }
-        let was_read = self.keep(source, known)?;
+        let was_read = self.keep(job, source, sieve, early)?;
         if let Some(folder) = self.sieve.denied_folder(&source.key) {
             let message =
                 format!("waits until {folder} can be read, since that may be a worktree of an excluded project");
@@ -174,14 +191,27 @@ impl Worker {
         let Some(session) = owner(&job.key) else { return Ok(()) };
         let mut bytes = Vec::new();
         input.take(MAX_LINE_BYTES).read_to_end(&mut bytes)?;
-        send_secrets(&self.sender, &session, &bytes);
+        self.pass_on(secrets_in(&session, &bytes));
         Ok(())
     }
 
     /// Returns whether the source could be read.
-    fn keep(&mut self, source: &SourceFile, known: Option<FileState>) -> Result<bool> {
-        let open = || Ok(Timed::new(self.sieve.open(source)?, self.deadline));
-        let kept = match self.archive.keep(&source.key, open, Some(known.map_or(0, |state| state.length as u64))) {
+    fn keep<'a>(
+        &mut self,
+        job: &'a Job,
+        source: &SourceFile,
+        sieve: &'a Sieve,
+        early: &RefCell<Option<EarlyReading<'a>>>,
+    ) -> Result<bool> {
+        let surveyor = |agent: Agent, key: &FileKey, bytes: Bytes| {
+            // If the index cannot say what it has, the archiving goes on, and the parse that follows meets the error.
+            let Ok(reading) = self.start_reading(agent, job, sieve) else { return survey_alone(agent, key, bytes) };
+            let (survey, found) = reading.survey(Timed::new(bytes, self.deadline))?;
+            early.replace(found);
+            Ok(survey)
+        };
+        let open = || Ok(Timed::new(sieve.open_surveying(source, &surveyor)?, self.deadline));
+        let kept = match self.archive.keep(&source.key, open, Some(job.known.map_or(0, |state| state.length as u64))) {
             Ok(kept) => kept,
             Err(KeepError::Source(cause)) if cause.kind() != io::ErrorKind::TimedOut || self.deadline.is_none() => {
                 self.report.problems.extend(Problem::unreadable(&source.path, &cause));
@@ -200,37 +230,84 @@ impl Worker {
         Ok(true)
     }
 
-    fn transcript(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
-        let mut digests = self.runtime.block_on(self.index.digests(job.key.id()))?;
-        let mut position = 0;
+    fn start_reading<'a>(&self, agent: Agent, job: &'a Job, sieve: &'a Sieve) -> Result<Reading<'a>> {
         let generation = self.archive.current_generation(&job.key);
         // A file that has been replaced may hold new bytes anywhere.
-        let searched_to = job.known.filter(|_| generation == 1).map_or(0, |known| known.length as u64);
-        let mut watch = |head: &recall_agents::Head, record: &Record<'_>| {
-            if record.offset + record.source.len() as u64 > searched_to {
-                send_secrets(&self.sender, &SessionKey::new(agent, &head.session_id), record.source.as_bytes());
+        let searched_to = match job.known {
+            Some(known) if generation == 1 => known.length as u64,
+            _ => 0,
+        };
+        let digests = self.runtime.block_on(self.index.digests(job.key.id()))?;
+        Ok(Reading { agent, file: &job.key, sieve, generation, searched_to, digests, position: 0 })
+    }
+
+    fn transcript(
+        &mut self,
+        agent: Agent,
+        job: &Job,
+        early: Option<EarlyReading<'_>>,
+        input: impl BufRead,
+        row: &mut FileRow,
+    ) -> Result<()> {
+        let (parsed, vanished) = match early {
+            Some(early) if self.is_archived_as_read(job, &early)? => {
+                for finding in early.findings {
+                    self.pass_on(Some(finding));
+                }
+                (early.parsed, early.reading.digests)
+            }
+            unusable => {
+                self.report.files_parsed_twice += usize::from(unusable.is_some());
+                drop(unusable);
+                self.parse(agent, job, input)?
             }
         };
-        let parsed = recall_agents::parse_watching(agent, job.key.path(), input, &mut watch, &mut |head, turn| {
-            if is_blanked(&turn.prompt.text) || self.sieve.has_forgotten(&turn.prompt.id) {
-                return;
+        if job.source.as_ref().is_some_and(|source| !parsed.outside_files.is_empty() && self.sieve.admits(source)) {
+            for path in &parsed.outside_files {
+                self.keep_spill(agent, &job.key, Path::new(path))?;
             }
-            let (turn, segments) =
-                outline::turn_row(&outline::Origin { agent, file: &job.key, generation, head }, turn, position);
-            position += 1;
-            if digests.remove(&turn.prompt.id) != Some(turn.digest) {
-                let _ = self.sender.blocking_send(Message::Turn(Box::new(
-                    turn.with_text(&outline::response_text(&segments), &mut self.tokenizer),
-                )));
-            }
-        })?;
-        if job.source.as_ref().is_some_and(|source| self.sieve.admits(source)) {
-            parsed.outside_files.iter().try_for_each(|path| self.keep_spill(agent, &job.key, Path::new(path)))?;
         }
-        row.vanished = digests.into_keys().collect();
+        row.vanished = vanished.into_keys().collect();
         row.account = Some(parsed.account.clone());
         row.transcript = Some(outline::transcript_row(agent, parsed));
         Ok(())
+    }
+
+    fn is_archived_as_read(&self, job: &Job, early: &EarlyReading<'_>) -> Result<bool> {
+        let archived = self.archive.read(&job.key)?;
+        let is_same_generation = early.reading.generation == self.archive.current_generation(&job.key);
+        if !is_same_generation || archived.length() != early.parsed.rest.span.end {
+            return Ok(false);
+        }
+        let source = job.source.as_ref().map(|source| source.path.as_path());
+        let hash = blake3::Hasher::new().update_reader(archived.reader(0..u64::MAX, source))?.finalize();
+        Ok(hash == early.hash)
+    }
+
+    /// Also returns the indexed turns that it did not meet.
+    fn parse(&mut self, agent: Agent, job: &Job, input: impl BufRead) -> Result<(Parsed, HashMap<TurnId, i64>)> {
+        let sieve = Arc::clone(&self.sieve);
+        let reading = RefCell::new(self.start_reading(agent, job, &sieve)?);
+        // The parser calls back for records and for turns, though never for both at once.
+        let worker = RefCell::new(self);
+        let parsed = recall_agents::parse_watching(
+            agent,
+            job.key.path(),
+            input,
+            &mut |head, record| worker.borrow_mut().pass_on(reading.borrow().record(head, record)),
+            &mut |head, turn| worker.borrow_mut().pass_on(reading.borrow_mut().turn(head, turn)),
+        )?;
+        Ok((parsed, reading.into_inner().digests))
+    }
+
+    fn pass_on(&mut self, finding: Option<Finding>) {
+        let message = match finding {
+            Some(Finding::Secrets(secrets)) => Message::Secrets(secrets),
+            Some(Finding::Turn(row, text)) => Message::Turn(Box::new(row.with_text(&text, &mut self.tokenizer))),
+            None => return,
+        };
+        // If the sweep has ended, the next message that matters finds that out.
+        self.send(message);
     }
 
     /// Output that an agent left in a temporary file, which will not last.
@@ -314,14 +391,5 @@ impl Worker {
         ];
         let warnings = warnings.into_iter().filter(|(count, _)| *count > 0);
         self.report.problems.extend(warnings.map(|(count, what)| Problem::new(path, format!("{what}: {count}"))));
-    }
-}
-
-fn send_secrets(sender: &mpsc::Sender<Message>, session: &SessionKey, text: &[u8]) {
-    let values = recall_secrets::telling_values(text);
-    if !values.is_empty() {
-        // If the sweep has ended, the next message that matters finds that out.
-        let _ =
-            sender.blocking_send(Message::Secrets(values.into_iter().map(|value| (session.clone(), value)).collect()));
     }
 }

@@ -7,10 +7,12 @@ mod active;
 mod job;
 mod outline;
 mod plan;
+mod reading;
 mod report;
 mod timed;
 
 use std::{
+    path::Path,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -50,6 +52,8 @@ pub struct Sweep<'a> {
     pub rebuild: bool,
     /// Also compare the archive's own files with the index.
     pub thorough: bool,
+    /// Someone is waiting to read, so an unfinished `forget`, with its erasing and its rebuild, is left for another.
+    pub is_for_reading: bool,
     /// Leave what is not done by then for a later sweep.
     pub deadline: Option<Instant>,
     /// These files, in place of all that the roots hold.
@@ -62,6 +66,16 @@ impl Sweep<'_> {
     pub async fn run(self, store: &Store, config: &Config) -> Result<Report> {
         let _only_sweep = store.folder().wait_for_lock(SWEEP_LOCK).await?;
         self.healing(store, config).await
+    }
+
+    /// Builds a new index in place of the one at `damaged`, unless someone else has done so by now.
+    pub async fn replace_index(self, store: &Store, config: &Config, damaged: Option<&Path>) -> Result<()> {
+        let _only_sweep = store.folder().wait_for_lock(SWEEP_LOCK).await?;
+        let current = store.index.current_path();
+        if current.is_some() && current.as_deref() != damaged {
+            return Ok(());
+        }
+        Self { rebuild: true, ..self }.healing(store, config).await.map(drop)
     }
 
     /// `None` if another sweep is running.
@@ -96,6 +110,10 @@ impl Sweep<'_> {
         }
         if !Rule::is_unfinished(store.folder()) {
             return self.sweep(store, config).await;
+        }
+        // Just after an upgrade there is no index to answer from, and the first must not hold what was forgotten.
+        if self.is_for_reading && store.index.exists() {
+            return Ok(Report { awaits_forget: true, ..Report::default() });
         }
         store.library.drain_spool().await?;
         let left = crate::forget::erase(store).await?;

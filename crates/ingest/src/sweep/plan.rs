@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_agents::{Role, role};
-use recall_archive::{Archive, FileKey};
+use recall_archive::{ArchiveReader, FileKey};
 use recall_store::index::FileState;
 
 use super::job::Job;
@@ -15,7 +15,7 @@ use crate::SourceFile;
 /// Jobs for current files, newest first, and for earlier generations. With `archived`, the
 /// archive's files and their sizes, it also finds those that the index does not reflect.
 pub fn jobs(
-    archive: &Archive,
+    archive: &ArchiveReader,
     sources: Vec<SourceFile>,
     known: &HashMap<i64, FileState>,
     archived: Option<Vec<(FileKey, u64)>>,

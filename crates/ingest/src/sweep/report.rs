@@ -17,6 +17,12 @@ pub struct Report {
     pub problems: Vec<Problem>,
     /// Turns whose archived bytes are lost. Their prompts, prose and tool input are kept.
     pub rescued: Vec<TurnId>,
+    /// Nothing was swept, since a `forget` is unfinished and this sweep was not to finish it.
+    #[serde(skip)]
+    pub awaits_forget: bool,
+    /// Transcripts that were parsed to be judged, and again because something had to be taken out of them.
+    #[serde(skip)]
+    pub files_parsed_twice: usize,
     /// The deadline came first.
     #[serde(skip)]
     pub is_behind: bool,
@@ -45,6 +51,7 @@ impl Report {
     pub(super) fn add(&mut self, file: Self) {
         self.files_changed += file.files_changed;
         self.files_parsed += file.files_parsed;
+        self.files_parsed_twice += file.files_parsed_twice;
         self.bytes_archived += file.bytes_archived;
         self.lines += &file.lines;
         self.problems.extend(file.problems);

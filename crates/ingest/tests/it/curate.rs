@@ -9,7 +9,7 @@ async fn edits_and_notes_are_found_and_outlast_sweeps_and_rebuilds() {
     let mut session = home.session("s", 1);
     session.turn("typo", "wrong");
     let id = home.turns().await[0].id.clone();
-    let key = content(&home.store, &id).await.unwrap().segments[0].key.clone();
+    let key = content(&home.history(), &id).await.unwrap().segments[0].key.clone();
     home.store.edit(&id, Fact::PROMPT, Some("walrus")).await.unwrap();
     home.store.edit(&id, &key, Some("narwhal")).await.unwrap();
     home.store.note(&id, "dugong").await.unwrap();
@@ -18,7 +18,7 @@ async fn edits_and_notes_are_found_and_outlast_sweeps_and_rebuilds() {
     assert_eq!(home.find("walrus narwhal dugong").await, ["walrus"]);
     home.rebuild().await;
     assert_eq!(home.find("walrus narwhal dugong").await, ["walrus"]);
-    assert_eq!(content(&home.store, &id).await.unwrap().segments[0].original.as_deref(), Some("wrong"));
+    assert_eq!(content(&home.history(), &id).await.unwrap().segments[0].original.as_deref(), Some("wrong"));
     home.store.edit(&id, Fact::PROMPT, None).await.unwrap();
     assert_eq!((home.find("walrus").await.len(), home.prompts().await), (0, vec!["typo".to_owned()]));
 }
@@ -33,7 +33,7 @@ async fn a_deleted_turn_stays_deleted_through_the_join_and_a_rebuild() {
     session.turn("secret plan", "ok").turn("later", "ok");
     home.rebuild().await;
     assert_eq!((home.prompts().await, home.find("secret").await.len()), (vec!["later".to_owned()], 0));
-    assert_eq!(home.store.projects().await.unwrap()[0].turns, 1);
+    assert_eq!(home.history().projects().await.unwrap()[0].turns, 1);
     home.store.undelete(&ids).await.unwrap();
     assert_eq!(home.prompts().await, ["secret plan", "later"]);
 }
@@ -65,7 +65,7 @@ async fn cleanup_offers_only_what_is_provably_empty() {
     std::fs::remove_file(home.store.archive.path(&home.store.archive.key("claude", "projects/shop/lost.jsonl")))
         .unwrap();
     assert_eq!(
-        empty_turns(&home.store).await.unwrap().iter().map(|turn| turn.prompt.as_str()).collect::<Vec<_>>(),
+        empty_turns(&home.history()).await.unwrap().iter().map(|turn| turn.prompt.as_str()).collect::<Vec<_>>(),
         ["empty"]
     );
 }
@@ -81,13 +81,13 @@ async fn a_project_outlives_its_folder_and_can_be_merged() {
     home.sweep().await;
     std::fs::remove_dir_all(home.path().join("shop")).unwrap();
     home.rebuild().await;
-    let projects = home.store.projects().await.unwrap();
+    let projects = home.history().projects().await.unwrap();
     assert_eq!([&projects[0].name, &projects[1].name], ["store", "shop"]);
     home.store.merge_project(&projects[1].path, &projects[0].path).await.unwrap();
     assert!(home.store.merge_project(&projects[0].path, &projects[1].path).await.is_err());
     home.store.alias(&projects[0].path, "Outlet").await.unwrap();
     assert_eq!(
-        home.store
+        home.history()
             .projects()
             .await
             .unwrap()

@@ -3,6 +3,7 @@
 use std::fs;
 
 use recall_config::{Config, Locations, Platform};
+use recall_history::Verbatim;
 use recall_ingest::{Sweep, note_project};
 use recall_store::Store;
 
@@ -13,7 +14,7 @@ async fn sweep_under_launchd(home: &Home) -> String {
     let locations = Locations { platform: Platform::MacOs, is_unattended: true, ..Locations::under(home.path()) };
     let store = Store::open(locations).await.unwrap();
     Sweep::default().run(&store, &Config::default()).await.unwrap();
-    store.verbatim().projects().await.unwrap().remove(0).name
+    Verbatim::of(store.reader()).unwrap().projects().await.unwrap().remove(0).name
 }
 
 /// Returns the folder of a session that is in a subfolder of a repository under Documents.

@@ -11,24 +11,28 @@ mod sweep;
 use std::path::Path;
 
 use recall_config::{Config, Locations};
-use recall_history::{Search, content};
+use recall_history::{Search, Verbatim, content};
 use recall_ingest::{Report, Sweep};
 use recall_model::{Agent, Filter, Match, Segment, TurnSummary};
 use recall_store::{
-    Page, Store, Verbatim,
+    Page, Store,
     spool::{Caught, Spool},
 };
 use session::Session;
 
 struct Home {
-    store: Verbatim,
+    store: Store,
     folder: tempfile::TempDir,
 }
 
 impl Home {
     async fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { store: Store::open(Locations::under(folder.path())).await.unwrap().verbatim(), folder }
+        Self { store: Store::open(Locations::under(folder.path())).await.unwrap(), folder }
+    }
+
+    fn history(&self) -> Verbatim {
+        Verbatim::of(self.store.reader()).unwrap()
     }
 
     fn path(&self) -> &Path {
@@ -64,7 +68,7 @@ impl Home {
     /// After a sweep, oldest first.
     async fn turns(&self) -> Vec<TurnSummary> {
         self.sweep().await;
-        self.store.turns(&Filter::default(), Page::ALL).await.unwrap().into_iter().rev().collect()
+        self.history().turns(&Filter::default(), Page::ALL).await.unwrap().into_iter().rev().collect()
     }
 
     async fn prompts(&self) -> Vec<String> {
@@ -72,14 +76,14 @@ impl Home {
     }
 
     async fn text(&self, turn: &TurnSummary) -> String {
-        let content = content(&self.store, &turn.id).await.unwrap();
+        let content = content(&self.history(), &turn.id).await.unwrap();
         Segment::walk(&content.segments).map(|segment| segment.body.as_str()).collect::<Vec<_>>().join("|")
     }
 
     /// The prompts of the hits, best first. A partial match starts with `~`.
     async fn search(&self, search: Search) -> Vec<String> {
         self.sweep().await;
-        let hits = search.run(&self.store, &Config::default(), Page::ALL).await.unwrap().hits;
+        let hits = search.run(&self.history(), &Config::default(), Page::ALL).await.unwrap().hits;
         hits.into_iter()
             .map(|hit| format!("{}{}", if hit.matched == Match::Some { "~" } else { "" }, hit.turn.prompt))
             .collect()

@@ -47,7 +47,7 @@ async fn answers(home: &Home) -> Answers {
     }
     let mut hits = home.find("test").await;
     hits.sort();
-    (turns, home.store.sessions(&Filter::default(), Page::ALL).await.unwrap(), hits)
+    (turns, home.history().sessions(&Filter::default(), Page::ALL).await.unwrap(), hits)
 }
 
 #[tokio::test]

@@ -99,7 +99,8 @@ async fn past_its_limits_a_query_is_refused() {
     for (text, regex) in
         [("x".repeat(2001), false), ("x".repeat(2001), true), ("(".into(), true), (r"(\w{100}){100}".into(), true)]
     {
-        let refused = Search { text, regex, ..Search::default() }.run(&home.store, &Config::default(), Page::ALL).await;
+        let refused =
+            Search { text, regex, ..Search::default() }.run(&home.history(), &Config::default(), Page::ALL).await;
         assert!(refused.unwrap_err().hint().is_some());
     }
 }
@@ -120,7 +121,7 @@ fn no_query_is_an_error() {
             let (pieces, [boolean, output, is_typing]) =
                 proptest::strategy::ValueTree::current(&queries.new_tree(&mut runner).unwrap());
             let search = Search { text: pieces.concat(), boolean, output, is_typing, ..Search::default() };
-            let outcome = search.run(&home.store, &Config::default(), Page::ALL).await;
+            let outcome = search.run(&home.history(), &Config::default(), Page::ALL).await;
             assert!(outcome.is_ok(), "{search:?}: {outcome:?}");
         }
     });

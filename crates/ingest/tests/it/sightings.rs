@@ -24,7 +24,7 @@ async fn a_prompt_from_history_alone_is_a_turn_and_keeps_its_id_when_the_transcr
     history(&home, &session, Some("s"), "typed, then cancelled");
     let turns = home.turns().await;
     assert!(turns.len() == 1 && turns[0].bookmarked && turns[0].id != early.id);
-    assert_eq!(home.store.resolve_turn(&early.id.as_str()[..8]).await.unwrap(), turns[0]);
+    assert_eq!(home.history().resolve_turn(&early.id.as_str()[..8]).await.unwrap(), turns[0]);
     home.store.bookmark(&turns[0].id, false).await.unwrap();
     assert!(!home.turns().await[0].bookmarked);
 }

@@ -1,7 +1,8 @@
 use std::{fs, time::Instant};
 
 use recall_config::Config;
-use recall_ingest::{Sweep, verify};
+use recall_history::verify;
+use recall_ingest::Sweep;
 use serde_json::json;
 
 use crate::{Home, session::append};

@@ -8,9 +8,9 @@ use std::{cmp::Reverse, collections::HashSet, path::Path, process::Command};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use recall_config::Config;
-use recall_history::{Search, content};
+use recall_history::{History, Search, content};
 use recall_model::{FileEdit, Filter, Match, Part, Segment, TurnSummary};
-use recall_store::{Error, History, Page, Result};
+use recall_store::{Error, Page, Result};
 
 pub use line::Confidence;
 pub use place::{Place, full_path};

@@ -6,9 +6,10 @@ use std::{
 };
 
 use recall_config::Folder;
+use recall_history::History;
 use recall_model::{TurnSummary, text::file_name};
 use recall_store::{
-    History, Result,
+    Result,
     repository::{checkout_of, project_of},
 };
 

@@ -17,7 +17,7 @@ use crate::{
 
 pub use activity::note_activity;
 
-pub use crate::problem::Problem;
+pub use crate::problem::{Code, Problem};
 
 const LOW_DISK_BYTES: u64 = 200_000_000;
 /// In a row. A laptop is often offline for one or two.
@@ -44,36 +44,37 @@ pub fn problems(locations: &Locations) -> Vec<Problem> {
     problems.extend(installed.iter().flat_map(|installed| installed.problems(locations)));
     let last_run = LastRun::load(folder).unwrap_or_default();
     if let Some(cause) = last_run.error {
-        problems.push(Problem::new("sweeper_failing", [("cause", cause)]));
+        problems.push(Problem::new(Code::SweeperFailing, [("cause", cause)]));
     } else if installed.is_some_and(|installed| installed.has_sweeper())
         && activity.hours_since(last_run.started_at) >= HOURS_WITHOUT_SWEEPER
     {
-        problems.push(Problem::new("sweeper_stopped", []));
+        problems.push(Problem::new(Code::SweeperStopped, []));
     } else if activity.hours_since(findings.swept_at) >= HOURS_WITHOUT_SWEEP {
-        problems.push(Problem::new("index_stale", []));
+        problems.push(Problem::new(Code::IndexStale, []));
     }
     let sync = recall_sync::Status::load(folder);
     problems.extend(
         sync.cause
             .filter(|_| sync.failures >= FAILED_SYNCS)
-            .map(|cause| Problem::new("sync_failing", [("cause", cause)])),
+            .map(|cause| Problem::new(Code::SyncFailing, [("cause", cause)])),
     );
     problems.extend(findings.problems);
     problems.extend(damaged_archive(folder, &recall_archive::recorded_damage(folder)));
     problems
 }
 
-pub const ARCHIVE_DAMAGED: &str = "archive_damaged";
-
 /// `files` are the keys of archived files that are damaged or missing.
 pub fn damaged_archive(folder: &DataFolder, files: &[String]) -> Option<Problem> {
     let first = folder.join("archive").join(format!("{}.gz", files.first()?));
-    Some(Problem::new(ARCHIVE_DAMAGED, [("count", files.len().to_string()), ("path", first.display().to_string())]))
+    Some(Problem::new(
+        Code::ArchiveDamaged,
+        [("count", files.len().to_string()), ("path", first.display().to_string())],
+    ))
 }
 
 fn low_disk(folder: &DataFolder) -> Option<Problem> {
     let free = fs4::available_space(folder.path()).ok().filter(|free| *free < LOW_DISK_BYTES)?;
-    Some(Problem::new("disk_low", [("free", size(free))]))
+    Some(Problem::new(Code::DiskLow, [("free", size(free))]))
 }
 
 /// One prompt left waiting is normal. Prompts that keep arriving and never leave are not.
@@ -84,10 +85,10 @@ fn spool_problems(folder: &DataFolder) -> Vec<Problem> {
     let has_lasted =
         waiting.len() >= 3 && times().max().zip(times().min()).is_some_and(|(last, first)| last - first > 10 * MINUTE);
     let found = [
-        ("spool_backlog", waiting.len(), has_lasted || waiting.len() >= BACKLOG_PROMPTS),
-        ("spool_unreadable", unreadable.len(), !unreadable.is_empty()),
+        (Code::SpoolBacklog, waiting.len(), has_lasted || waiting.len() >= BACKLOG_PROMPTS),
+        (Code::SpoolUnreadable, unreadable.len(), !unreadable.is_empty()),
     ];
-    let problem = |(code, count, _): (&str, usize, bool)| {
+    let problem = |(code, count, _): (Code, usize, bool)| {
         Problem::new(code, [("count", count.to_string()), ("path", folder.join("spool").display().to_string())])
     };
     found.into_iter().filter(|(.., is_found)| *is_found).map(problem).collect()

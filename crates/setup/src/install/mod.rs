@@ -84,7 +84,7 @@ impl Installer<'_> {
         )?;
         if !self.is_dry_run {
             // The hook creates no database, so both are made here.
-            Store::open(self.locations.clone()).await?.revision().await?;
+            Store::open(self.locations.clone()).await?.index.start().await?;
             recall_ingest::remember_roots(self.locations, &before.earlier_homes)?;
         }
         let mut to_do = Vec::new();

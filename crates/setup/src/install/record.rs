@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{binaries::Binaries, wiring::Wiring};
 use crate::{
+    health::Code,
     jobs::{Job, Manager},
     problem::Problem,
     state::StateFile,
@@ -69,10 +70,10 @@ impl Installed {
     pub(crate) fn problems(&self, locations: &Locations) -> Vec<Problem> {
         let mut problems: Vec<_> = self.wirings.iter().filter_map(|wiring| wiring.problem(locations)).collect();
         if let Some(old) = self.jobs_data.as_ref().filter(|old| *old != locations.data.path()) {
-            problems.push(Problem::new("service_moved", [("path", old.display().to_string())]));
+            problems.push(Problem::new(Code::ServiceMoved, [("path", old.display().to_string())]));
         }
         if self.binaries.are_ahead_of_copies(&locations.data) {
-            problems.push(Problem::new("stale_copy", []));
+            problems.push(Problem::new(Code::StaleCopy, []));
         }
         problems
     }
@@ -82,7 +83,7 @@ impl Installed {
         self.wirings.iter().find_map(|wiring| wiring.failure(locations)).or_else(|| {
             let running = Binaries::beside_this_program().ok()?;
             let is_another = running.folder != self.binaries.folder && running.differ_from_copies(&locations.data);
-            is_another.then(|| Problem::new("other_copy", [("path", self.binaries.folder.display().to_string())]))
+            is_another.then(|| Problem::new(Code::OtherCopy, [("path", self.binaries.folder.display().to_string())]))
         })
     }
 

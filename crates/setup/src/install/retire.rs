@@ -3,7 +3,6 @@
 use anyhow::Result;
 use recall_config::{Config, dates, private};
 use recall_ingest::older::{OLD_HOOKS, OldHook, Successor};
-use recall_model::Agent;
 use serde_json::Value;
 
 use super::{Installed, Installer, json_file::JsonFile, wiring::remove_hooks};

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use recall_agents::{AgentFolders, McpFile};
+use recall_agents::McpFile;
 use recall_config::{HOME_FLAG, Locations, private};
-use recall_model::Agent;
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 

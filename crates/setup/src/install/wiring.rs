@@ -18,7 +18,7 @@ use super::{
     proof, shell,
     wired_agent::WiredAgent,
 };
-use crate::problem::Problem;
+use crate::{health::Code, problem::Problem};
 
 /// Each with its timeout in seconds. An agent may forget that it trusts an entry if it changes or moves, so these
 /// stay as they are, and are added after everyone else's.
@@ -142,7 +142,7 @@ impl Wiring {
     /// Runs the very commands that are registered.
     pub fn failure(&self, locations: &Locations) -> Option<Problem> {
         let cause = self.registered().iter().find_map(|hook| proof::hook_works(hook, locations.platform).err())?;
-        Some(Problem::new("hook_failing", [("agent", self.agent.title().to_owned()), ("cause", cause)]))
+        Some(Problem::new(Code::HookFailing, [("agent", self.agent.title().to_owned()), ("cause", cause)]))
     }
 
     pub fn problem(&self, locations: &Locations) -> Option<Problem> {
@@ -155,9 +155,9 @@ impl Wiring {
                 let names_another = |hook: &Registered| {
                     hook.data_folder().is_some_and(|folder| folder.is_absolute() && folder != locations.data.path())
                 };
-                if self.registered().iter().any(names_another) { "hook_moved" } else { "hook_missing" }
+                if self.registered().iter().any(names_another) { Code::HookMoved } else { Code::HookMissing }
             }
-            _ if are_hooks_off() => "hooks_disabled",
+            _ if are_hooks_off() => Code::HooksDisabled,
             _ => return None,
         };
         Some(Problem::new(

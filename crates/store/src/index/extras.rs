@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use recall_model::{Segment, SegmentKind, stable_number};
+use recall_model::{SegmentKind, stable_number};
 use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
@@ -67,7 +67,7 @@ fn extras(row: &SqliteRow) -> Result<Extras> {
         slot: row.try_get("slot")?,
         key: row.try_get("key")?,
         digest: if is_plain { 0 } else { digest },
-        edits: sql::from_json(edits),
+        edits: sql::from_json(edits)?,
         note: note.to_owned(),
         kept_response,
     })
@@ -84,7 +84,7 @@ async fn reindex(db: &mut SqliteConnection, turns: &[Extras], tokenizer: &mut To
 
     let mut texts = Vec::new();
     for (turn, (prompt, packed)) in turns.iter().zip(stored) {
-        let mut response = ResponseText::unpack(&packed);
+        let mut response = ResponseText::unpack(&packed)?;
         if let Some(row) = turn.kept_response {
             let kept = kept_response(db, turn.slot, row).await?;
             if kept.prose.len() + kept.tools.len() > response.prose.len() + response.tools.len() {
@@ -93,7 +93,7 @@ async fn reindex(db: &mut SqliteConnection, turns: &[Extras], tokenizer: &mut To
         }
         response.subagent_files.clear();
         for (_, words) in words.iter().filter(|(key, _)| *key == turn.key) {
-            response.subagent_files.extend([&String::from_utf8_lossy(&decompress(words)), "\n"]);
+            response.subagent_files.extend([&String::from_utf8_lossy(&decompress(words)?), "\n"]);
         }
         let text = searchable(turn, &prompt, response, tokenizer);
         texts.push((turn.slot, prompt, text));
@@ -118,7 +118,8 @@ fn searchable(turn: &Extras, prompt: &str, response: ResponseText, tokenizer: &m
 
 async fn kept_response(db: &mut SqliteConnection, slot: i64, library_row: i64) -> Result<ResponseText> {
     let kept = sqlx::query_scalar("SELECT response FROM library.prompts WHERE seq = ?").bind(library_row);
-    let segments: Vec<Segment> = sql::from_json(&kept.fetch_optional(&mut *db).await?.unwrap_or(String::new()));
+    let kept: Option<String> = kept.fetch_optional(&mut *db).await?;
+    let segments = kept.as_deref().map(sql::kept_segments).unwrap_or_default();
     let counted = sqlx::query("UPDATE turns SET segment_count = max(segment_count, ?) WHERE slot = ?");
     counted.bind(segments.len() as i64).bind(slot).execute(db).await?;
     let mut text = ResponseText::default();

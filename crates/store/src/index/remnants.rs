@@ -6,7 +6,7 @@ use recall_archive::FileKey;
 use recall_model::{Segment, SegmentKind, TurnId, notice};
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{Index, ResponseText, Source};
+use super::{IndexReader, ResponseText, Source};
 use crate::{
     Result,
     library::{Fact, PromptRow},
@@ -22,7 +22,7 @@ pub struct Remnant {
     pub row: PromptRow,
 }
 
-impl Index {
+impl IndexReader {
     /// Each archived file that the index knows, with the length that it had.
     pub async fn known_files(&self) -> Result<Vec<(FileKey, u64)>> {
         let files = self.ask_any_version("SELECT key, length FROM files WHERE stored_size > ?", 0).await?;
@@ -64,12 +64,13 @@ impl Index {
     async fn ask_any_version(&self, statement: &'static str, value: i64) -> Result<Vec<SqliteRow>> {
         let mut rows = Vec::new();
         if let Some(path) = self.predecessor()
-            && let Ok(mut db) = SqliteConnection::connect_with(&sql::options(&path)).await
+            && let Ok(mut db) = SqliteConnection::connect_with(&sql::options_for(&path, self.access)).await
         {
             rows = sqlx::query(statement).bind(value).fetch_all(&mut db).await.unwrap_or_default();
             db.close().await?;
         }
-        if self.exists() {
+        // An index cannot be asked without its library.
+        if self.exists() && self.folder.library().exists() {
             let own = async {
                 Ok::<_, crate::Error>(sqlx::query(statement).bind(value).fetch_all(&mut *self.connect().await?).await?)
             };
@@ -90,7 +91,11 @@ fn remnant(row: &SqliteRow, edits: &[Fact], secrets: &[String]) -> Result<Remnan
         .filter(|edit| ids.contains(&edit.subject.as_str()) && edit.name != Fact::PROMPT)
         .filter_map(|edit| Some((edit.name.clone(), edit.value.clone()?)))
         .collect();
-    let ResponseText { prose, tools, .. } = ResponseText::unpack(row.try_get("response")?).edited(&own_edits);
+    let response = ResponseText::unpack(row.try_get("response")?).unwrap_or_else(|error| {
+        tracing::warn!("only the prompt of {id} can be rescued: {error}");
+        ResponseText::default()
+    });
+    let ResponseText { prose, tools, .. } = response.edited(&own_edits);
 
     // What showed a value to be a secret may be among the lost bytes.
     let texts = [row.try_get("prompt")?, prose.as_str(), tools.as_str()];

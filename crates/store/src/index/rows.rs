@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use recall_archive::FileKey;
 use recall_model::{Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId, Usage, Work, stable_number};
+use serde::Serialize;
 
 use super::text::{ResponseText, Searchable};
 use crate::search::Tokenizer;
@@ -71,7 +72,8 @@ pub struct TranscriptRow {
 }
 
 /// Where a prompt was seen, other than in a transcript. A turn prefers the ids of earlier kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Source {
     /// What the index knew of a turn when its transcript was found damaged.
     Rescued,
@@ -86,15 +88,23 @@ pub enum Source {
 impl Source {
     pub const ALL: [Self; 5] = [Self::Rescued, Self::Hook, Self::History, Self::OlderHook, Self::OlderCopy];
 
+    /// The name that is stored.
     pub fn key(self) -> &'static str {
-        match self {
-            Self::Rescued => "rescued",
-            Self::Hook => crate::library::HOOK,
-            Self::History => "history",
-            Self::OlderHook => "older-hook",
-            Self::OlderCopy => "older-copy",
-        }
+        self.into()
     }
+}
+
+/// How a sighting was joined to its turn. The names, in lower case, are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum MatchedBy {
+    Id,
+    Text,
+    /// It matched none, and its id leads to the turn that is nearest in time.
+    Nearest,
+    /// It matched none, and is a turn of its own.
+    Alone,
 }
 
 #[derive(Clone, Debug)]

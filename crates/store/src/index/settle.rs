@@ -8,7 +8,7 @@ use recall_model::{MINUTE, Millis, Prompt, SessionKey, TurnId};
 use serde::Serialize;
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{Index, Sighting, Source, TurnRow, extras, session_number, write};
+use super::{Index, MatchedBy, Sighting, Source, TurnRow, extras, session_number, write};
 use crate::{
     Result,
     library::{HOOK, Mark, PROMPTS, Position, Rows},
@@ -30,7 +30,7 @@ pub struct SessionState {
     pub transcripts: Vec<TranscriptState>,
     pub turns: Vec<TurnState>,
     /// Each with the turn that it is joined to, and how.
-    pub sightings: Vec<(Sighting, Option<(TurnId, String)>)>,
+    pub sightings: Vec<(Sighting, Option<(TurnId, MatchedBy)>)>,
 }
 
 pub struct TranscriptState {
@@ -88,7 +88,7 @@ pub struct Settlement {
     pub removed_turns: Vec<TurnId>,
     pub turns: Vec<TurnUpdate>,
     /// A sighting, its turn, and how they were matched.
-    pub joins: Vec<(TurnId, Option<TurnId>, &'static str)>,
+    pub joins: Vec<(TurnId, Option<TurnId>, MatchedBy)>,
     /// A subagent's file, and its turn.
     pub subagents: Vec<(i64, Option<TurnId>)>,
 }
@@ -98,7 +98,7 @@ impl Index {
     pub async fn follow_library(&self) -> Result<()> {
         let mut db = self.connect().await?;
         let followed: String = sqlx::query_scalar("SELECT library FROM progress").fetch_one(&mut *db).await?;
-        let followed: Mark = sql::from_json(&followed);
+        let followed: Mark = sql::from_json(&followed)?;
         let mark = Mark::of(&mut db).await?;
         if mark == followed {
             return Ok(());
@@ -161,7 +161,7 @@ impl Index {
             let state = SessionState {
                 key: session_key(&row)?,
                 listed_title: row.try_get("title")?,
-                secrets: sql::from_json(row.try_get("secrets")?),
+                secrets: sql::from_json(row.try_get("secrets")?)?,
                 transcripts: Vec::new(),
                 turns: Vec::new(),
                 sightings: Vec::new(),
@@ -187,7 +187,7 @@ impl Index {
             let join = row
                 .try_get::<Option<String>, _>("turn_key")?
                 .map(TurnId::stored)
-                .zip(row.try_get::<Option<String>, _>("matched_by")?);
+                .zip(row.try_get::<Option<&str>, _>("matched_by")?.and_then(|name| name.parse().ok()));
             owner(&mut states, &row)?.sightings.push((sighting(&row)?, join));
         }
         Ok(states.into_values().collect())
@@ -293,7 +293,7 @@ fn transcript(row: &SqliteRow) -> Result<TranscriptState> {
         title_is_custom: row.try_get("title_is_custom")?,
         forked_from: row.try_get("forked_from")?,
         undoes_from: row.try_get("undoes_from")?,
-        rewound: sql::from_json(row.try_get("rewound")?),
+        rewound: sql::from_json(row.try_get("rewound")?)?,
         has_words: row.try_get("has_words")?,
         turn: row.try_get::<Option<String>, _>("turn_key")?.map(TurnId::stored),
     })
@@ -313,6 +313,6 @@ fn turn(row: &SqliteRow) -> Result<TurnState> {
         ended_at: row.try_get("ended_at")?,
         has_transcript: row.try_get::<Option<i64>, _>("file")?.is_some(),
         ordinal: row.try_get("ordinal")?,
-        subagents: row.try_get::<Option<&str>, _>("subagents")?.map(sql::from_json),
+        subagents: row.try_get::<Option<&str>, _>("subagents")?.map(sql::from_json).transpose()?,
     })
 }

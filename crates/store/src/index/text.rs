@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use recall_model::stable_number;
 use serde::{Deserialize, Serialize};
 
-use crate::{search::Tokenizer, sql};
+use crate::{Error, Result, search::Tokenizer, sql};
 
 /// UTF-8 never holds this byte.
 const SEPARATOR: u8 = 0xff;
@@ -73,23 +73,29 @@ impl ResponseText {
         compress(&parts.map(String::as_bytes).join(&SEPARATOR))
     }
 
-    pub(crate) fn unpack(packed: &[u8]) -> Self {
-        let bytes = decompress(packed);
+    pub(crate) fn unpack(packed: &[u8]) -> Result<Self> {
+        let bytes = decompress(packed)?;
         let mut ends = memchr::memchr_iter(SEPARATOR, &bytes);
         let mut start = 0;
-        let mut next = || {
+        let mut next_part = || {
             let end = ends.next().unwrap_or(bytes.len());
             let part = bytes.get(start..end).unwrap_or_default();
             start = end + 1;
-            str::from_utf8(part).unwrap_or_default().to_owned()
+            String::from_utf8(part.to_vec()).map_err(|_| Error::DamagedIndex("a text is not UTF-8".to_owned()))
         };
-        Self {
-            prose: next(),
-            tools: next(),
-            subagents: next(),
-            subagent_files: next(),
-            passages: sql::from_json(&next()),
+        let mut text = Self {
+            prose: next_part()?,
+            tools: next_part()?,
+            subagents: next_part()?,
+            subagent_files: next_part()?,
+            passages: Vec::new(),
+        };
+        // The first release's index has none, and turns are still rescued from it.
+        let passages = next_part()?;
+        if !passages.is_empty() {
+            text.passages = sql::from_json(&passages)?;
         }
+        Ok(text)
     }
 }
 
@@ -99,16 +105,18 @@ fn take<'a>(text: &mut &'a str, length: usize) -> &'a str {
     taken
 }
 
+/// It fails only for want of memory. What it then gives is refused as damage when it is read.
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
     // Most texts are short, and making a compressor takes longer than using it.
     thread_local!(static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> = zstd::bulk::Compressor::new(1).unwrap_or_default().into());
     COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).unwrap_or_default()
 }
 
-pub(crate) fn decompress(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
     const MAX_BYTES: u64 = 1 << 30;
-    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
-    zstd::bulk::decompress(bytes, length.min(MAX_BYTES) as usize).unwrap_or_default()
+    let damaged = || Error::DamagedIndex("a text cannot be unpacked".to_owned());
+    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().ok_or_else(damaged)?;
+    zstd::bulk::decompress(bytes, length.min(MAX_BYTES) as usize).map_err(|_| damaged())
 }
 
 /// A turn's text, ready to insert.
@@ -140,7 +148,7 @@ mod tests {
         text.push("c", "Done.\n", "");
         let edits = [("a", "The deal."), ("b", "cat deal"), ("thinking", "Hm.")];
         let edits = edits.map(|(key, text)| (key.to_owned(), text.to_owned())).into();
-        let edited = ResponseText::unpack(&text.pack()).edited(&edits);
+        let edited = ResponseText::unpack(&text.pack()).unwrap().edited(&edits);
         assert_eq!([edited.prose, edited.tools], ["The deal.\nDone.\nHm.\n", "cat deal\n"]);
     }
 }

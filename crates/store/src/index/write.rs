@@ -38,7 +38,7 @@ impl Index {
         let state = |[id, source_size, source_modified, length, stored_size]: [i64; 5]| {
             (id, FileState { source_size, source_modified, length, stored_size })
         };
-        Ok(sql::from_json::<Vec<_>>(&states).into_iter().map(state).collect())
+        Ok(sql::from_json::<Vec<_>>(&states)?.into_iter().map(state).collect())
     }
 
     pub async fn digests(&self, file: i64) -> Result<HashMap<TurnId, i64>> {
@@ -50,7 +50,7 @@ impl Index {
     pub async fn history_ids(&self) -> Result<HashSet<TurnId>> {
         let ids = sqlx::query_scalar("SELECT json_group_array(id) FROM sightings WHERE source = 'history'");
         let ids: String = ids.fetch_one(&mut *self.connect().await?).await?;
-        Ok(sql::from_json(&ids))
+        sql::from_json(&ids)
     }
 
     /// Notes what is excluded now. If anything no longer is, every source is read again by this sweep.

@@ -9,7 +9,7 @@ use recall_secrets::Masker;
 use sqlx::{Connection, SqliteConnection};
 
 use super::{
-    Library, MIGRATIONS, SnapshotFile,
+    Library, LibraryReader, MIGRATIONS, SnapshotFile,
     exchange::{self, Position, Rows},
     mark::renew_identity,
 };
@@ -17,6 +17,14 @@ use crate::{Error, Result, sql};
 
 /// Holds the identity that the library was given when it was last erased.
 const ERASED: &str = "library-erased";
+
+impl LibraryReader {
+    /// How many prompts and changes hold something that `rule` forgets.
+    pub async fn count_forgotten(&self, rule: &Rule) -> Result<usize> {
+        let (old, _) = affected(&mut *self.connection().await?, rule, &rule.masker()).await?;
+        Ok(old.changes.len() + old.prompts.len())
+    }
+}
 
 impl Library {
     /// Returns the snapshots that could not be opened, and so may still hold it.
@@ -51,12 +59,6 @@ impl Library {
 
     async fn note_erased(&self) -> Result<()> {
         Ok(private::write(&self.folder.state(ERASED), self.identity().await?.as_bytes())?)
-    }
-
-    /// How many prompts and changes hold something that `rule` forgets.
-    pub async fn count_forgotten(&self, rule: &Rule) -> Result<usize> {
-        let (old, _) = affected(&mut *self.connection().await?, rule, &rule.masker()).await?;
-        Ok(old.changes.len() + old.prompts.len())
     }
 }
 

@@ -8,7 +8,7 @@ use recall_secrets::{Masker, Shape};
 use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
-use super::{Kind, Library};
+use super::{Kind, Library, LibraryReader};
 use crate::{Result, sql};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -142,7 +142,7 @@ impl PromptRow {
     }
 }
 
-impl Library {
+impl LibraryReader {
     /// Those of the rows with these [`Rows::ids`] that are here.
     pub async fn rows_with(&self, ids: &HashSet<String>) -> Result<Rows> {
         let parts: Vec<(&str, i64)> = ids.iter().filter_map(|id| parts_of(id)).collect();
@@ -177,7 +177,9 @@ impl Library {
             .fetch_one(&mut *self.connection().await?)
             .await?)
     }
+}
 
+impl Library {
     /// Adds the rows that are new, in any order and any number of times. Returns how many they were.
     pub async fn add_rows(&self, rows: &Rows) -> Result<u64> {
         let mut db = self.connection().await?;

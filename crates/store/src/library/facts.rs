@@ -6,10 +6,12 @@ use std::collections::HashMap;
 use recall_config::dates;
 use recall_model::{Document, Millis, Note};
 
-use super::Library;
+use super::{Library, LibraryReader};
 use crate::{Result, sql};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Their names, in lower case, are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     /// Of a turn's id.
     Bookmark,
@@ -43,22 +45,7 @@ pub enum Kind {
 
 impl Kind {
     pub(crate) fn key(self) -> &'static str {
-        match self {
-            Self::Bookmark => "bookmark",
-            Self::Tag => "tag",
-            Self::Note => "note",
-            Self::Edit => "edit",
-            Self::Deleted => "deleted",
-            Self::Alias => "alias",
-            Self::Merge => "merge",
-            Self::Folder => "folder",
-            Self::Remote => "remote",
-            Self::Repository => "repository",
-            Self::Machine => "machine",
-            Self::Remembered => "remembered",
-            Self::Muted => "muted",
-            Self::Label => "label",
-        }
+        self.into()
     }
 }
 
@@ -83,6 +70,40 @@ impl Fact {
     pub fn of_note(note: &Note) -> Self {
         let hash = blake3::hash(format!("{}\n{}", note.project, note.text).as_bytes()).to_hex();
         Self::new(Kind::Remembered, &format!("{}{}", Document::NOTE, &hash[..12]), "", Some(&sql::json(note)))
+    }
+}
+
+impl LibraryReader {
+    pub async fn facts(&self, kind: Kind) -> Result<Vec<Fact>> {
+        let facts = sqlx::query_as("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
+        let rows = facts.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
+        Ok(rows.into_iter().map(|(subject, name, value)| Fact { kind, subject, name, value }).collect())
+    }
+
+    pub async fn has_fact(&self, kind: Kind, subject: &str, name: &str) -> Result<bool> {
+        let fact = sqlx::query("SELECT 1 FROM facts WHERE (kind, subject, name) = (?, ?, ?)");
+        Ok(fact
+            .bind(kind.key())
+            .bind(subject)
+            .bind(name)
+            .fetch_optional(&mut *self.connection().await?)
+            .await?
+            .is_some())
+    }
+
+    /// Whether anything was deleted, edited, muted or removed since `at`, on any machine.
+    pub async fn has_withdrawn_since(&self, at: Millis) -> Result<bool> {
+        let withdrawn = sqlx::query(
+            "SELECT 1 FROM changes WHERE clock >= ?
+             AND (kind IN ('deleted', 'edit', 'muted', 'note') OR (kind = 'remembered' AND value IS NULL))",
+        );
+        Ok(withdrawn.bind(at << 16).fetch_optional(&mut *self.connection().await?).await?.is_some())
+    }
+
+    /// The project of each machine's folders, as found when the folder was first seen.
+    pub async fn folder_projects(&self) -> Result<HashMap<(String, String), String>> {
+        let facts = self.facts(Kind::Folder).await?;
+        Ok(facts.into_iter().filter_map(|fact| Some(((fact.name, fact.subject), fact.value?))).collect())
     }
 }
 
@@ -120,37 +141,5 @@ impl Library {
             sql::shrink_log(&mut db, &self.path).await.map(|()| written)
         };
         recorded.await.map_err(|error| self.own_error(error))
-    }
-
-    pub async fn facts(&self, kind: Kind) -> Result<Vec<Fact>> {
-        let facts = sqlx::query_as("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
-        let rows = facts.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
-        Ok(rows.into_iter().map(|(subject, name, value)| Fact { kind, subject, name, value }).collect())
-    }
-
-    pub async fn has_fact(&self, kind: Kind, subject: &str, name: &str) -> Result<bool> {
-        let fact = sqlx::query("SELECT 1 FROM facts WHERE (kind, subject, name) = (?, ?, ?)");
-        Ok(fact
-            .bind(kind.key())
-            .bind(subject)
-            .bind(name)
-            .fetch_optional(&mut *self.connection().await?)
-            .await?
-            .is_some())
-    }
-
-    /// Whether anything was deleted, edited, muted or removed since `at`, on any machine.
-    pub async fn has_withdrawn_since(&self, at: Millis) -> Result<bool> {
-        let withdrawn = sqlx::query(
-            "SELECT 1 FROM changes WHERE clock >= ?
-             AND (kind IN ('deleted', 'edit', 'muted', 'note') OR (kind = 'remembered' AND value IS NULL))",
-        );
-        Ok(withdrawn.bind(at << 16).fetch_optional(&mut *self.connection().await?).await?.is_some())
-    }
-
-    /// The project of each machine's folders, as found when the folder was first seen.
-    pub async fn folder_projects(&self) -> Result<HashMap<(String, String), String>> {
-        let facts = self.facts(Kind::Folder).await?;
-        Ok(facts.into_iter().filter_map(|fact| Some(((fact.name, fact.subject), fact.value?))).collect())
     }
 }

@@ -10,6 +10,7 @@ mod recovery;
 mod snapshot;
 
 use std::{
+    ops::Deref,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -20,7 +21,10 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteSynchronous},
 };
 
-use crate::{Error, Result, sql};
+use crate::{
+    Error, Result,
+    sql::{self, Access},
+};
 
 pub(crate) use exchange::PROMPTS;
 pub use exchange::{ChangeRow, Position, PromptRow, Rows};
@@ -39,57 +43,46 @@ const MIGRATIONS: &[(&str, &str)] = &[
 pub(crate) const HOOK: &str = "hook";
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
+/// A library that can be changed.
 #[derive(Clone)]
 pub struct Library {
-    pool: SqlitePool,
-    path: PathBuf,
-    folder: DataFolder,
+    reader: LibraryReader,
     machine: String,
 }
 
-impl Library {
-    /// A library that has gone missing comes back from its newest snapshot.
-    pub(crate) async fn open(folder: &DataFolder, machine: &str) -> Result<Self> {
-        let path = folder.library();
-        let library = Self::connect(folder, machine, options(&path));
-        if library.version().await? < VERSION {
-            let _only_migrator = folder.wait_for_lock("library").await?;
-            match library.version().await? {
-                0 if !SnapshotFile::list(folder)?.is_empty() => {
-                    library.pool.close().await;
-                    recovery::restore(folder).await?;
-                    return Ok(Self::connect(folder, machine, options(&path)));
-                }
-                0 | VERSION => {}
-                _ => _ = library.snapshot(Occasion::BeforeChange).await?,
-            }
-            sql::migrate(&path, MIGRATIONS).await?;
-        } else if !sql::with_side_files(&path)[1].exists() {
-            // A backup that was put back has no write-ahead log, so its readers would hold up the hook. If it cannot
-            // be changed now, it still works.
-            let _ = sqlx::query("PRAGMA journal_mode = WAL").execute(&library.pool).await;
-        }
-        Ok(library)
+/// A library that can only be read.
+#[derive(Clone)]
+pub struct LibraryReader {
+    pool: SqlitePool,
+    path: PathBuf,
+    folder: DataFolder,
+}
+
+impl Deref for Library {
+    type Target = LibraryReader;
+
+    fn deref(&self) -> &LibraryReader {
+        &self.reader
+    }
+}
+
+impl LibraryReader {
+    pub(crate) fn new(folder: &DataFolder, access: Access) -> Self {
+        Self::connect(folder, sql::options_for(&folder.library(), access))
     }
 
-    /// For the hook, which creates nothing, migrates nothing and barely waits.
-    pub async fn open_if_ready(folder: &DataFolder) -> Result<Option<Self>> {
-        let impatient = options(&folder.library()).busy_timeout(Duration::from_millis(250));
-        let library = Self::connect(folder, &folder.machine()?, impatient);
-        Ok((library.version().await? == VERSION).then_some(library))
-    }
-
-    fn connect(folder: &DataFolder, machine: &str, options: SqliteConnectOptions) -> Self {
+    fn connect(folder: &DataFolder, options: SqliteConnectOptions) -> Self {
         let path = options.get_filename().to_owned();
-        Self { pool: sql::pool().connect_lazy_with(options), path, folder: folder.clone(), machine: machine.to_owned() }
+        Self { pool: sql::pool().connect_lazy_with(options), path, folder: folder.clone() }
+    }
+
+    /// False if it has yet to be made or migrated. One from a newer Recall is an error.
+    pub async fn is_ready(&self) -> Result<bool> {
+        Ok(self.version().await? == VERSION)
     }
 
     pub(crate) async fn close(&self) {
         self.pool.close().await;
-    }
-
-    pub fn machine(&self) -> &str {
-        &self.machine
     }
 
     async fn connection(&self) -> Result<sqlx::pool::PoolConnection<sqlx::Sqlite>> {
@@ -125,6 +118,47 @@ impl Library {
             cause if cause.is_empty() => Ok(()),
             cause => Err(Error::DamagedLibrary { path: self.path.clone(), cause }),
         }
+    }
+}
+
+impl Library {
+    /// A library that has gone missing comes back from its newest snapshot.
+    pub(crate) async fn open(folder: &DataFolder, machine: &str) -> Result<Self> {
+        let path = folder.library();
+        let library = Self::connect(folder, machine, options(&path));
+        if library.version().await? < VERSION {
+            let _only_migrator = folder.wait_for_lock("library").await?;
+            match library.version().await? {
+                0 if !SnapshotFile::list(folder)?.is_empty() => {
+                    library.pool.close().await;
+                    recovery::restore(folder).await?;
+                    return Ok(Self::connect(folder, machine, options(&path)));
+                }
+                0 | VERSION => {}
+                _ => _ = library.snapshot(Occasion::BeforeChange).await?,
+            }
+            sql::migrate(&path, MIGRATIONS).await?;
+        } else if !sql::with_side_files(&path)[1].exists() {
+            // A backup that was put back has no write-ahead log, so its readers would hold up the hook. If it cannot
+            // be changed now, it still works.
+            let _ = sqlx::query("PRAGMA journal_mode = WAL").execute(&library.pool).await;
+        }
+        Ok(library)
+    }
+
+    /// For the hook, which creates nothing, migrates nothing and barely waits.
+    pub async fn open_if_ready(folder: &DataFolder) -> Result<Option<Self>> {
+        let impatient = options(&folder.library()).busy_timeout(Duration::from_millis(250));
+        let library = Self::connect(folder, &folder.machine()?, impatient);
+        Ok(library.is_ready().await?.then_some(library))
+    }
+
+    fn connect(folder: &DataFolder, machine: &str, options: SqliteConnectOptions) -> Self {
+        Self { reader: LibraryReader::connect(folder, options), machine: machine.to_owned() }
+    }
+
+    pub fn machine(&self) -> &str {
+        &self.machine
     }
 }
 

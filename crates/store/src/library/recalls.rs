@@ -3,7 +3,7 @@
 use recall_model::{Millis, SessionKey};
 use serde::{Deserialize, Serialize};
 
-use super::Library;
+use super::{Library, LibraryReader};
 use crate::{Result, sql};
 
 /// Older entries are dropped, so that the library stays small.
@@ -52,6 +52,33 @@ pub struct Digest {
     pub text: String,
 }
 
+impl LibraryReader {
+    /// Newest first.
+    pub async fn recalls(&self, session: Option<&SessionKey>, since: Millis) -> Result<Vec<Recall>> {
+        let mut sql = sql::Sql::new(
+            "SELECT json_group_array(json_object('at', at, 'kind', kind, 'caller', caller, 'session_id', session_id,
+                'project', project, 'asked', asked, 'text', text, 'sources', json(sources)) ORDER BY seq DESC) FROM recalls WHERE at >= ",
+        );
+        sql.push_bind(since);
+        if let Some(session) = session {
+            sql.push(" AND session_id = ").push_bind(&session.session_id);
+            sql.push(" AND caller = ").push_bind(session.agent.key());
+        }
+        Ok(sql::parse(&sql.build_query_scalar::<String>().fetch_one(&mut *self.connection().await?).await?)?)
+    }
+
+    /// Newest first.
+    pub async fn digests(&self, project: Option<&str>, limit: usize) -> Result<Vec<Digest>> {
+        let digests = "SELECT session_id, project, at, text FROM digests WHERE project = coalesce(?, project) ORDER BY at DESC LIMIT ?";
+        let rows: Vec<(String, _, _, _)> =
+            sqlx::query_as(digests).bind(project).bind(limit as i64).fetch_all(&mut *self.connection().await?).await?;
+        let digest = |(session, project, at, text): (String, _, _, _)| {
+            Some(Digest { session: SessionKey::parse(&session)?, project, at, text })
+        };
+        Ok(rows.into_iter().filter_map(digest).collect())
+    }
+}
+
 impl Library {
     pub async fn log_recall(&self, recall: &Recall) -> Result<()> {
         let logged = sqlx::query(
@@ -64,20 +91,6 @@ impl Library {
         sql::shrink_log(&mut db, &self.path).await
     }
 
-    /// Newest first.
-    pub async fn recalls(&self, session: Option<&SessionKey>, since: Millis) -> Result<Vec<Recall>> {
-        let mut sql = sql::Sql::new(
-            "SELECT json_group_array(json_object('at', at, 'kind', kind, 'caller', caller, 'session_id', session_id,
-                'project', project, 'asked', asked, 'text', text, 'sources', json(sources)) ORDER BY seq DESC) FROM recalls WHERE at >= ",
-        );
-        sql.push_bind(since);
-        if let Some(session) = session {
-            sql.push(" AND session_id = ").push_bind(&session.session_id);
-            sql.push(" AND caller = ").push_bind(session.agent.key());
-        }
-        Ok(sql::from_json(&sql.build_query_scalar::<String>().fetch_one(&mut *self.connection().await?).await?))
-    }
-
     pub async fn keep_digest(&self, digest: &Digest) -> Result<()> {
         let kept = sqlx::query(
             "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?);
@@ -86,16 +99,5 @@ impl Library {
         let kept = kept.bind(digest.session.to_string()).bind(&digest.project).bind(digest.at).bind(&digest.text);
         kept.bind(KEPT_DIGESTS).execute(&mut *self.connection().await?).await?;
         Ok(())
-    }
-
-    /// Newest first.
-    pub async fn digests(&self, project: Option<&str>, limit: usize) -> Result<Vec<Digest>> {
-        let digests = "SELECT session_id, project, at, text FROM digests WHERE project = coalesce(?, project) ORDER BY at DESC LIMIT ?";
-        let rows: Vec<(String, _, _, _)> =
-            sqlx::query_as(digests).bind(project).bind(limit as i64).fetch_all(&mut *self.connection().await?).await?;
-        let digest = |(session, project, at, text): (String, _, _, _)| {
-            Some(Digest { session: SessionKey::parse(&session)?, project, at, text })
-        };
-        Ok(rows.into_iter().filter_map(digest).collect())
     }
 }

@@ -12,7 +12,7 @@ use super::{Fact, Kind, Library, MIGRATIONS, Position, Rows, SnapshotFile, VERSI
 use crate::{Error, Result, index::Index, sql};
 
 /// Each copies a run of rows from a table of the database attached as `rest`, if the snapshot lacks them.
-const SALVAGE: [(&str, &str); 4] = [
+const SALVAGE: [(&str, &str); 3] = [
     (
         "SELECT max(seq) FROM rest.sqlite_sequence",
         "INSERT INTO changes (machine, clock, kind, subject, name, value, replaces)
@@ -24,12 +24,7 @@ const SALVAGE: [(&str, &str); 4] = [
         "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text, response, same_as)
          SELECT id, source, machine, agent, session_id, cwd, prompt_id, at, text, response, same_as FROM rest.prompts WHERE seq BETWEEN ? AND ?",
     ),
-    // For a library that was damaged before it gained those two columns.
-    (
-        "SELECT max(seq) FROM rest.sqlite_sequence",
-        "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text)
-         SELECT id, source, machine, agent, session_id, cwd, prompt_id, at, text FROM rest.prompts WHERE seq BETWEEN ? AND ?",
-    ),
+
     (
         "SELECT max(rowid) FROM rest.sightings",
         "INSERT OR IGNORE INTO prompts (id, source, machine, agent, session_id, cwd, prompt_id, at, text)
@@ -142,7 +137,12 @@ pub(super) async fn restore(folder: &DataFolder) -> Result<Recovery> {
 }
 
 async fn salvage(db: &mut SqliteConnection, rest: &Path) -> Result<()> {
-    if sqlx::query("ATTACH ? AS rest").bind(sql::read_only_uri(rest)).execute(&mut *db).await.is_err() {
+    if sqlx::query("ATTACH ? AS rest")
+        .bind(sql::read_only_uri(rest, sql::Access::Read))
+        .execute(&mut *db)
+        .await
+        .is_err()
+    {
         return Ok(());
     }
     for (last_row, copy) in SALVAGE {

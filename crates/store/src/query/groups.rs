@@ -11,13 +11,13 @@ use super::{
     withdrawn,
 };
 use crate::{
-    Error, History, Result, Store,
+    Error, Reader, Result, View,
     index::session_number,
     library::Kind,
     sql::{self, Sql},
 };
 
-impl History {
+impl View {
     /// Sessions that have a turn which passes `filter`, most recently active first.
     pub async fn sessions(&self, filter: &Filter, page: Page) -> Result<Vec<SessionSummary>> {
         let selection = self.select(filter).await?;
@@ -44,17 +44,18 @@ impl History {
     }
 
     fn session_from(&self, row: &SqliteRow, safe_title: Option<String>) -> Result<SessionSummary> {
-        let (turns, answered): (i64, i64) = sql::from_json(row.try_get("counts")?);
+        let (turns, answered): (i64, i64) = sql::from_json(row.try_get("counts")?)?;
         let first_turn: Option<&str> = row.try_get("first_turn")?;
-        let (first_prompt, own_project): (String, Option<String>) = sql::from_json(first_turn.unwrap_or_default());
+        let (first_prompt, own_project): (String, Option<String>) =
+            first_turn.map(sql::from_json).transpose()?.unwrap_or_default();
         let secrets: &str = row.try_get("secrets")?;
         let (project, alias, title) = match own_project {
-            Some(project) => (project, None, withdrawn::title_from(&first_prompt, sql::from_json(secrets))),
+            Some(project) => (project, None, withdrawn::title_from(&first_prompt, sql::from_json(secrets)?)),
             None => {
                 (row.try_get("project")?, row.try_get("alias")?, safe_title.map_or_else(|| row.try_get("title"), Ok)?)
             }
         };
-        let veil = self.veil(secrets);
+        let veil = self.veil(secrets)?;
         Ok(SessionSummary {
             session_id: row.try_get("session_id")?,
             handle: row.try_get("handle")?,
@@ -116,7 +117,7 @@ impl History {
     }
 }
 
-impl Store {
+impl Reader {
     /// The project that the repository or folder at `path` counts as.
     pub async fn project_at(&self, path: &str) -> Result<String> {
         let mut db = self.index.connect().await?;
@@ -127,6 +128,17 @@ impl Store {
         let spelling = as_written.or_else(|| known.iter().find(|known| folder.is(&Folder::named(known))));
         let project = sqlx::query_scalar(AssertSqlSafe(format!("SELECT {}", merged("?1"))));
         Ok(project.bind(spelling.cloned().unwrap_or_else(|| folder.shown())).fetch_one(&mut *db).await?)
+    }
+
+    /// Each merged project, and the one that it is part of.
+    pub async fn merges(&self) -> Result<Vec<(String, String)>> {
+        Ok(self
+            .library
+            .facts(Kind::Merge)
+            .await?
+            .into_iter()
+            .filter_map(|fact| Some((fact.subject, fact.value?)))
+            .collect())
     }
 
     /// Every path, on any machine, that counts as `project`.

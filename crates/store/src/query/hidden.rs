@@ -6,7 +6,7 @@ use recall_model::TurnId;
 
 use super::places::{known_folders, known_projects};
 use crate::{
-    Exclusions, History, Result, Store,
+    Exclusions, Reader, Result, View,
     sql::{self, Sql},
 };
 
@@ -14,11 +14,13 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct Hidden {
     pub folders: BTreeSet<String>,
+    /// The turns that a `forget` has yet to erase.
+    pub(crate) forgotten: BTreeSet<TurnId>,
 }
 
 impl Hidden {
     pub fn is_empty(&self) -> bool {
-        self.folders.is_empty()
+        self.folders.is_empty() && self.forgotten.is_empty()
     }
 
     /// Appends a condition that holds for a hidden `turns t`.
@@ -27,6 +29,7 @@ impl Hidden {
             return sql.push("0");
         }
         self.push_typed_there(sql.push("("));
+        sql::push_among(sql.push(" OR t.key"), &self.forgotten);
         sql.push(" OR EXISTS (SELECT 1 FROM json_each(t.visited) visit WHERE visit.value");
         sql::push_among(sql, &self.folders);
         sql.push(") OR t.key IN (SELECT turn_key FROM transcripts WHERE turn_key IS NOT NULL AND cwd");
@@ -50,13 +53,13 @@ impl Hidden {
     }
 }
 
-impl History {
+impl View {
     pub(crate) async fn hidden(&self) -> Result<Hidden> {
-        self.hidden_by(&self.exclusions).await
+        Ok(Hidden { forgotten: self.forgetting.turns.clone(), ..self.hidden_by(&self.exclusions).await? })
     }
 }
 
-impl Store {
+impl Reader {
     pub async fn hidden_by(&self, exclusions: &Exclusions) -> Result<Hidden> {
         if exclusions.is_empty() {
             return Ok(Hidden::default());
@@ -64,7 +67,10 @@ impl Store {
         let mut db = self.index.connect().await?;
         let mut folders = known_folders(&mut db).await?;
         folders.extend(known_projects(&mut db).await?.into_iter().map(|project| project.own_path));
-        Ok(Hidden { folders: folders.into_iter().filter(|folder| exclusions.hold(folder)).collect() })
+        Ok(Hidden {
+            folders: folders.into_iter().filter(|folder| exclusions.hold(folder)).collect(),
+            ..Hidden::default()
+        })
     }
 
     /// Those that only visited an excluded project count too.

@@ -1,6 +1,5 @@
-//! Questions about the history, and the changes that a person can make to it.
+//! Questions about the history.
 
-mod curate;
 pub(crate) mod fragments;
 mod groups;
 mod hidden;
@@ -13,7 +12,6 @@ mod turns;
 mod usage;
 mod withdrawn;
 
-pub use curate::{MAX_TEXT_BYTES, tag_names};
 pub(crate) use groups::project_turns;
 pub use hidden::Hidden;
 pub use places::ChosenPlaces;

@@ -9,7 +9,7 @@ use sqlx::SqliteConnection;
 use unicode_normalization::UnicodeNormalization;
 
 use super::fragments::{alias_of, merged};
-use crate::{Error, History, Result, repository::project_of, sql};
+use crate::{Error, Result, View, repository::project_of, sql};
 
 /// Where the turns are that `-p` chose.
 #[derive(Clone, Debug, Default)]
@@ -58,16 +58,16 @@ pub(super) async fn known_projects(db: &mut SqliteConnection) -> Result<Vec<Know
         merged("own_path"),
     );
     let projects: String = sqlx::query_scalar(sqlx::AssertSqlSafe(projects)).fetch_one(db).await?;
-    Ok(sql::parse(&projects)?)
+    sql::from_json(&projects)
 }
 
 pub(super) async fn known_folders(db: &mut SqliteConnection) -> Result<Vec<String>> {
     let folders = sqlx::query_scalar("SELECT json_group_array(path) FROM (SELECT DISTINCT path FROM folders)");
     let folders: String = folders.fetch_one(db).await?;
-    Ok(sql::parse(&folders)?)
+    sql::from_json(&folders)
 }
 
-impl History {
+impl View {
     /// With `never_guesses`, a name must be that of exactly one project.
     pub async fn places(&self, asked: &str, never_guesses: bool) -> Result<ChosenPlaces> {
         let mut db = self.index.connect().await?;

@@ -2,7 +2,10 @@
 
 use recall_model::{Agent, Filter, SessionKey, TurnId, TurnSummary, text::one_line};
 
-use crate::{Error, History, Page, Result, sql::Sql};
+use crate::{
+    Error, Page, Reader, Result, View,
+    sql::{self, Sql},
+};
 
 const LISTED_CANDIDATES: usize = 10;
 
@@ -21,7 +24,7 @@ impl Resolved {
     }
 }
 
-impl History {
+impl View {
     /// The turn or session whose id is `start`, or is the only one to start with it. `AGENT:ID` names a session too.
     pub async fn resolve(&self, start: &str) -> Result<Resolved> {
         let mut found = self.candidates(start).await?;
@@ -124,5 +127,21 @@ impl History {
                 "`recall show` with that id lists its turns.",
             )),
         }
+    }
+}
+
+impl Reader {
+    /// Every id that these turns answer to.
+    pub async fn all_ids(&self, turns: &[TurnId]) -> Result<Vec<String>> {
+        self.ids_of(turns, true).await
+    }
+
+    /// `with_nearest` adds the ids that only lead to a turn, for want of one of their own.
+    pub async fn ids_of(&self, turns: &[TurnId], with_nearest: bool) -> Result<Vec<String>> {
+        let ids = sqlx::query_scalar(
+            "WITH given AS (SELECT coalesce(turn_key, value) AS key FROM json_each(?) LEFT JOIN sightings g ON g.id = value)
+             SELECT key FROM given UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
+        );
+        Ok(ids.bind(sql::json(turns)).bind(with_nearest).fetch_all(&mut *self.index.connect().await?).await?)
     }
 }

@@ -9,7 +9,7 @@ use super::{
     places::{ChosenPlaces, known_projects},
 };
 use crate::{
-    History, Result,
+    Result, View,
     index::session_number,
     library::Kind,
     sql::{Sql, push_among},
@@ -23,7 +23,7 @@ pub(crate) struct Selection {
     pub places: Vec<ChosenPlaces>,
 }
 
-impl History {
+impl View {
     pub(crate) async fn select(&self, filter: &Filter) -> Result<Selection> {
         let mut places = Vec::new();
         if let Some(asked) = &filter.project {

@@ -16,14 +16,14 @@ use super::{
     withdrawn,
 };
 use crate::{
-    History, Result, Store, Veil, Verbatim,
+    Reader, Result, Veil, View,
     index::{ResponseText, session_number},
     library::Fact,
     sql::{self, Sql},
 };
 
 /// All that it takes to read a turn from the archive, and to show it as its handle would.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct TurnSource {
     pub id: TurnId,
     pub session: SessionKey,
@@ -73,18 +73,18 @@ impl Response {
 }
 
 /// In the order of `slots`.
-pub(crate) async fn responses(history: &History, db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Response>> {
+pub(crate) async fn responses(view: &View, db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Response>> {
     let responses = format!(
         "SELECT response, {EDITS}, {SECRETS} FROM json_each(?) wanted
         CROSS JOIN turns t ON t.slot = wanted.value JOIN texts x ON x.slot = t.slot ORDER BY wanted.key"
     );
     let rows = sqlx::query_as(sqlx::AssertSqlSafe(responses)).bind(sql::json(slots)).fetch_all(db).await?;
     let response = |(packed, edits, secrets): (Vec<u8>, String, String)| {
-        let mut edits: BTreeMap<String, String> = sql::from_json(&edits);
+        let mut edits: BTreeMap<String, String> = sql::from_json(&edits)?;
         edits.remove(Fact::PROMPT);
-        Response { text: ResponseText::unpack(&packed).edited(&edits), veil: history.veil(&secrets) }
+        Ok(Response { text: ResponseText::unpack(&packed)?.edited(&edits), veil: view.veil(&secrets)? })
     };
-    Ok(rows.into_iter().map(response).collect())
+    rows.into_iter().map(response).collect()
 }
 
 fn select_sources(has_prompt: &str) -> Sql {
@@ -97,7 +97,7 @@ fn select_sources(has_prompt: &str) -> Sql {
     ))
 }
 
-impl History {
+impl View {
     pub async fn source(&self, id: &TurnId) -> Result<TurnSource> {
         let hidden = self.hidden().await?;
         let slot = slot_of(&mut *self.index.connect().await?, &hidden, id).await?;
@@ -145,7 +145,7 @@ impl History {
     }
 
     fn source_from(&self, row: &SqliteRow) -> Result<TurnSource> {
-        let subagents: Vec<(String, String)> = sql::from_json(row.try_get("subagents")?);
+        let subagents: Vec<(String, String)> = sql::from_json(row.try_get("subagents")?)?;
         Ok(TurnSource {
             id: TurnId::stored(row.try_get::<String, _>("id")?),
             session: SessionKey::new(sql::agent(row)?, row.try_get::<String, _>("session_id")?),
@@ -153,9 +153,9 @@ impl History {
             prompt: row.try_get("prompt")?,
             span: row.try_get("span_start")?..row.try_get("span_end")?,
             subagents: subagents.into_iter().map(|(id, key)| (id, FileKey::stored(key))).collect(),
-            edits: sql::from_json(row.try_get("edits")?),
+            edits: sql::from_json(row.try_get("edits")?)?,
             follows_withdrawn: false,
-            veil: self.veil(row.try_get("secrets")?),
+            veil: self.veil(row.try_get("secrets")?)?,
         })
     }
 
@@ -173,11 +173,12 @@ impl History {
             ORDER BY length(response) DESC, id",
         );
         let response = response.bind(sql::json(&self.all_ids(std::slice::from_ref(&source.id)).await?));
-        Ok(sql::from_json(&response.fetch_optional(&mut *self.index.connect().await?).await?.unwrap_or_default()))
+        let response = response.fetch_optional(&mut *self.index.connect().await?).await?;
+        Ok(response.as_deref().map(sql::kept_segments).unwrap_or_default())
     }
 }
 
-impl Verbatim {
+impl View {
     /// Edits and notes that lost to another, made on a machine that had not seen them. One is
     /// shown until its own machine changes that text again.
     pub async fn outvoted_edits(&self, id: &TurnId) -> Result<Vec<String>> {
@@ -189,11 +190,16 @@ impl Verbatim {
                     AND later.machine = c.machine AND later.clock > c.clock)",
         );
         let lost = lost.bind(sql::json(&self.all_ids(std::slice::from_ref(id)).await?));
-        Ok(lost.fetch_all(&mut *self.index.connect().await?).await?)
+        let lost: Vec<String> = lost.fetch_all(&mut *self.index.connect().await?).await?;
+        if lost.is_empty() {
+            return Ok(lost);
+        }
+        let veil = self.source(id).await?.veil;
+        Ok(lost.into_iter().map(|text| veil.shown(text)).collect())
     }
 }
 
-impl Store {
+impl Reader {
     /// For each of `ids` that leads to a turn, the id under which that turn is shown.
     pub async fn shown_ids(&self, ids: &[&TurnId]) -> Result<HashMap<TurnId, TurnId>> {
         let mut sql = Sql::new("SELECT json_group_object(value, t.id) FROM json_each(");
@@ -246,7 +252,7 @@ impl Store {
     /// The sessions that began in one of `places`, which are folders or projects, whether or not they hold a prompt.
     pub async fn sessions_begun_in(&self, places: &std::collections::BTreeSet<String>) -> Result<Vec<SessionKey>> {
         let mut sql = Sql::new("SELECT json_group_array(json_array(agent, session_id)) FROM sessions WHERE id IN (");
-        Hidden { folders: places.clone() }.push_sessions(&mut sql).push(")");
+        Hidden { folders: places.clone(), ..Hidden::default() }.push_sessions(&mut sql).push(")");
         self.json_value(sql).await
     }
 }

@@ -4,7 +4,7 @@ use recall_archive::FileKey;
 use recall_model::{Account, Agent, Filter, Millis};
 use serde::Serialize;
 
-use crate::{History, Result, Store, sql};
+use crate::{Reader, Result, View, sql};
 
 /// An account of the whole history.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -32,7 +32,7 @@ pub struct Stats {
     pub lines: Account,
 }
 
-impl History {
+impl View {
     pub async fn stats(&self) -> Result<Stats> {
         let all = Filter::default();
         let mut stats = Stats {
@@ -71,7 +71,7 @@ impl History {
     }
 }
 
-impl Store {
+impl Reader {
     /// Differs whenever any answer might, whichever process made the change.
     pub async fn revision(&self) -> Result<String> {
         let revision = sqlx::query_scalar(
@@ -85,7 +85,7 @@ impl Store {
     pub async fn accounts(&self) -> Result<Vec<(FileKey, Account)>> {
         let accounts = sqlx::query_as("SELECT key, account FROM accounts JOIN files ON id = file ORDER BY key");
         let accounts: Vec<(String, String)> = accounts.fetch_all(&mut *self.index.connect().await?).await?;
-        Ok(accounts.into_iter().map(|(key, account)| (FileKey::stored(key), sql::from_json(&account))).collect())
+        accounts.into_iter().map(|(key, account)| Ok((FileKey::stored(key), sql::from_json(&account)?))).collect()
     }
 
     /// The lines of an agent's most recent transcripts.
@@ -96,7 +96,9 @@ impl Store {
         let accounts: Vec<String> =
             accounts.bind(agent.key()).bind(transcripts).fetch_all(&mut *self.index.connect().await?).await?;
         let mut lines = Account::default();
-        accounts.iter().for_each(|account| lines += &sql::from_json(account));
+        for account in &accounts {
+            lines += &sql::from_json(account)?;
+        }
         Ok(lines)
     }
 

@@ -10,7 +10,7 @@ use super::{
     withdrawn,
 };
 use crate::{
-    Error, History, Result,
+    Error, Result, View,
     library::{Fact, Kind},
     sql::{self, Sql},
 };
@@ -27,7 +27,7 @@ pub struct Place {
     pub next: Option<TurnId>,
 }
 
-impl History {
+impl View {
     /// Newest first.
     pub async fn turns(&self, filter: &Filter, page: Page) -> Result<Vec<TurnSummary>> {
         self.ordered_turns(filter, "DESC", page).await
@@ -49,7 +49,7 @@ impl History {
     }
 
     pub async fn count_turns(&self, filter: &Filter) -> Result<usize> {
-        if *filter == Filter::default() && self.exclusions.is_empty() {
+        if *filter == Filter::default() && self.hides_nothing() {
             // SQLite counts a whole table without looking at its rows.
             let all: i64 =
                 sqlx::query_scalar("SELECT count(*) FROM turns").fetch_one(&mut *self.index.connect().await?).await?;
@@ -106,11 +106,11 @@ impl History {
             let secrets: &str = row.try_get("secrets")?;
             if row.try_get("has_own_project")? {
                 // The session's title speaks of another project.
-                turn.session_title = withdrawn::title_from(&turn.prompt, sql::from_json(secrets));
+                turn.session_title = withdrawn::title_from(&turn.prompt, sql::from_json(secrets)?);
             } else if let Some(title) = titles.get(&session) {
                 turn.session_title.clone_from(title);
             }
-            let veil = self.veil(secrets);
+            let veil = self.veil(secrets)?;
             let subjects = turn.commits.iter_mut().map(|commit| &mut commit.subject);
             for text in [&mut turn.prompt, &mut turn.session_title].into_iter().chain(&mut turn.note).chain(subjects) {
                 veil.apply(text);
@@ -169,17 +169,18 @@ async fn summary_rows(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Sq
 }
 
 fn summary(row: &SqliteRow) -> Result<TurnSummary> {
-    let facts: Vec<(String, String, String)> = sql::from_json(row.try_get("facts")?);
+    let facts: Vec<(String, String, String)> = sql::from_json(row.try_get("facts")?)?;
     let of_kind = |kind: Kind| -> HashMap<&String, &String> {
         facts.iter().filter(|fact| fact.0 == kind.key()).map(|(_, name, value)| (name, value)).collect()
     };
     let value = |kind: Kind| of_kind(kind).into_values().next().cloned();
     let mut tags: Vec<String> = of_kind(Kind::Tag).into_keys().cloned().collect();
     tags.sort();
-    let mut tokens: Tokens = sql::from_json(row.try_get("tokens")?);
-    let mut files: Vec<String> = sql::from_json(row.try_get("changed_files")?);
-    let Work { outcome, mut commits, .. } = sql::from_json(row.try_get("work")?);
-    for (more_tokens, more_files, work) in sql::from_json::<Vec<(Tokens, Vec<String>, Work)>>(row.try_get("subagents")?)
+    let mut tokens: Tokens = sql::from_json(row.try_get("tokens")?)?;
+    let mut files: Vec<String> = sql::from_json(row.try_get("changed_files")?)?;
+    let Work { outcome, mut commits, .. } = sql::from_json(row.try_get("work")?)?;
+    for (more_tokens, more_files, work) in
+        sql::from_json::<Vec<(Tokens, Vec<String>, Work)>>(row.try_get("subagents")?)?
     {
         commits.extend(work.commits);
         tokens += more_tokens;

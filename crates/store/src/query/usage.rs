@@ -10,7 +10,7 @@ use super::{
     fragments::{EDITED_PROMPT, PROJECT, SECRETS, TURNS_PROJECT, alias_of, turns_with},
 };
 use crate::{
-    History, Result, Store,
+    Reader, Result, View,
     library::Kind,
     sql::{self, Sql},
 };
@@ -75,7 +75,7 @@ pub struct Typed {
     pub bookmarked: u8,
 }
 
-impl History {
+impl View {
     /// Responses on either side of one of `context_steps` are summed apart, since they may cost differently.
     pub async fn usage_rows(&self, filter: &Filter, context_steps: &BTreeSet<i64>) -> Result<UsageRows> {
         let selection = self.select(filter).await?;
@@ -151,10 +151,9 @@ impl History {
         ));
         self.select(filter).await?.push_to(&mut sql);
         let typed: Vec<(Typed, String)> = self.json_value(sql).await?;
-        Ok(typed
-            .into_iter()
-            .map(|(typed, secrets)| Typed { text: self.veil(&secrets).shown(typed.text), ..typed })
-            .collect())
+        let shown =
+            |(typed, secrets): (Typed, String)| Ok(Typed { text: self.veil(&secrets)?.shown(typed.text), ..typed });
+        typed.into_iter().map(shown).collect()
     }
 
     /// Turns that made a commit whose id starts with `id`, or is the start of it. Newest first.
@@ -172,10 +171,10 @@ impl History {
     }
 }
 
-impl Store {
+impl Reader {
     /// One value comes back, since each row would be a trip from another thread.
     pub(super) async fn json_value<T: serde::de::DeserializeOwned>(&self, mut sql: Sql) -> Result<T> {
         let text: String = sql.build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
-        Ok(sql::parse(&text)?)
+        sql::from_json(&text)
     }
 }

@@ -13,7 +13,7 @@ use super::{
     hidden::Hidden,
 };
 use crate::{
-    Result, Store, Veil,
+    Reader, Result, Veil,
     index::session_number,
     library::Kind,
     sql::{self, Sql},
@@ -41,7 +41,7 @@ impl Prompts {
     }
 }
 
-impl Store {
+impl Reader {
     /// The turns of a session that were deleted or edited, by the ids that their transcripts give them.
     pub async fn withdrawn_turns(&self, session: &SessionKey) -> Result<Vec<TurnId>> {
         let mut sql = Sql::new(format!(
@@ -74,6 +74,7 @@ pub(super) async fn since(db: &mut SqliteConnection, hidden: &Hidden) -> Result<
             " UNION SELECT session, sort_at FROM turns t WHERE t.session IN (SELECT session FROM folders WHERE path",
         );
         sql::push_among(&mut sql, &hidden.folders).push(" UNION ");
+        sql::push_among(sql.push("SELECT session FROM turns WHERE key"), &hidden.forgotten).push(" UNION ");
         hidden.push_sessions(&mut sql).push(") AND ");
         hidden.push_condition(&mut sql);
     }
@@ -89,7 +90,7 @@ pub(super) async fn since(db: &mut SqliteConnection, hidden: &Hidden) -> Result<
             SELECT session, at FROM withdrawn UNION ALL SELECT session, sort_at FROM turns WHERE own_project IS NOT NULL)
             GROUP BY session)",
     );
-    let found: Vec<(i64, Millis)> = sql::parse(&sql.build_query_scalar::<String>().fetch_one(db).await?)?;
+    let found: Vec<(i64, Millis)> = sql::from_json(&sql.build_query_scalar::<String>().fetch_one(db).await?)?;
     Ok(found.into_iter().collect())
 }
 
@@ -133,6 +134,6 @@ async fn title(db: &mut SqliteConnection, hidden: &Hidden, session: i64) -> Resu
             prompts.kept.push(turn.try_get("shown")?);
         }
     }
-    let secrets = sql::from_json(first.try_get("secrets")?);
+    let secrets = sql::from_json(first.try_get("secrets")?)?;
     Ok(prompts.title(first.try_get("title")?, first.try_get("has_chosen_title")?, secrets))
 }

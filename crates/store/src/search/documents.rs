@@ -1,11 +1,11 @@
 //! Searching and reading Markdown files and notes.
 
-use recall_model::{Document, Match};
+use recall_model::{Document, Match, Millis};
 use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{Matcher, Query, excerpt, expression};
 use crate::{
-    Error, History, Page, Result,
+    Error, Page, Result, View,
     query::fragments::merged,
     sql::{self, Sql},
 };
@@ -27,7 +27,7 @@ impl DocumentFilter {
     }
 }
 
-impl History {
+impl View {
     /// Documents with every word, or if there are none, the best with some. With no words, the newest.
     pub async fn search_documents(
         &self,
@@ -104,12 +104,13 @@ impl History {
 
     /// The files in an excluded project, and the notes that were saved in one.
     async fn excluded_documents(&self) -> Result<Vec<String>> {
-        if self.exclusions.is_empty() {
+        if self.hides_nothing() {
             return Ok(Vec::new());
         }
-        let places = sqlx::query_as("SELECT id, iif(stamp = '', project, id) FROM documents");
-        let places: Vec<(String, String)> = places.fetch_all(&mut *self.index.connect().await?).await?;
-        Ok(places.into_iter().filter(|(_, place)| self.exclusions.hold(place)).map(|(id, _)| id).collect())
+        let places = sqlx::query_as("SELECT id, iif(stamp = '', project, id), at FROM documents");
+        let places: Vec<(String, String, Millis)> = places.fetch_all(&mut *self.index.connect().await?).await?;
+        let is_hidden = |place: &str, at| self.exclusions.hold(place) || self.forgetting.covers_folder(place, at);
+        Ok(places.into_iter().filter(|(_, place, at)| is_hidden(place, *at)).map(|(id, ..)| id).collect())
     }
 
     /// Files, and notes.
@@ -124,7 +125,7 @@ impl History {
         Ok(Document {
             id: row.try_get("id")?,
             title: self.shown(row.try_get("title")?),
-            tags: sql::from_json(row.try_get("tags")?),
+            tags: sql::from_json(row.try_get("tags")?)?,
             project: row.try_get("project")?,
             at: row.try_get("at")?,
             text: self.shown(row.try_get("text")?),

@@ -6,7 +6,7 @@ use sqlx::Connection;
 
 use super::{DocumentFilter, Matcher, Query, WINDOW, expression, partial, rank};
 use crate::{
-    Page, Redacted, Response, Result,
+    Page, Response, Result, View,
     query::{Selection, responses},
     sql::{Sql, push_among},
 };
@@ -43,7 +43,7 @@ impl Leads {
     }
 }
 
-impl Redacted {
+impl View {
     pub async fn leads(&self, asked: &LeadQuery<'_>) -> Result<Leads> {
         let mut query = Query::of_prose(asked.prompt);
         let filter = Filter {

@@ -20,7 +20,7 @@ use sqlx::SqliteConnection;
 use time_limit::TimeLimit;
 
 use crate::{
-    Error, History, Page, Response, Result,
+    Error, Page, Response, Result, View,
     query::responses,
     sql::{self, Sql},
 };
@@ -52,9 +52,9 @@ pub enum Order {
     Newest,
 }
 
-impl History {
+impl View {
     /// Turns with every word, or if there are none, the best turns with some.
-    pub async fn search(&self, query: &Query, order: Order, page: Page) -> Result<Found> {
+    pub async fn search_index(&self, query: &Query, order: Order, page: Page) -> Result<Found> {
         let query = Query { selection: self.select(&query.filter).await?, ..query.clone() };
         let mut limited = TimeLimit::start(self.index.connect().await?).await?;
         // One transaction, so that a sweep cannot move a turn between ranking and reading it.
@@ -71,13 +71,7 @@ impl History {
     }
 }
 
-async fn search(
-    history: &History,
-    db: &mut SqliteConnection,
-    mut query: Query,
-    order: Order,
-    page: Page,
-) -> Result<Found> {
+async fn search(view: &View, db: &mut SqliteConnection, mut query: Query, order: Order, page: Page) -> Result<Found> {
     complete_prefixes(db, &mut query).await?;
     let wanted = page.end().div_ceil(WINDOW).saturating_mul(WINDOW);
     let mut candidates = full_matches(db, &query, order, wanted).await?;
@@ -101,8 +95,8 @@ async fn search(
     let slots: Vec<i64> = candidates.iter().skip(page.offset).take(page.limit).map(|turn| turn.slot).collect();
     let (matcher, mut hits) = (Matcher::new(&query), Vec::new());
     for slots in slots.chunks(200) {
-        let turns = history.summaries(db, &query.selection.hidden, slots).await?;
-        for (turn, response) in turns.into_iter().zip(responses(history, db, slots).await?) {
+        let turns = view.summaries(db, &query.selection.hidden, slots).await?;
+        for (turn, response) in turns.into_iter().zip(responses(view, db, slots).await?) {
             let matched = if page.offset + hits.len() < full.len() { Match::All } else { Match::Some };
             hits.push(hit(turn, &response, matched, query.part, &matcher));
         }
@@ -157,7 +151,7 @@ async fn candidates(
     query.selection.push_to(sql.push_bind(expression));
     sql.push(if order == Order::Newest { " ORDER BY words.rowid DESC" } else { " ORDER BY score DESC, t.slot DESC" });
     sql.push(" LIMIT ").push_bind(i64::try_from(limit).unwrap_or(i64::MAX)).push(")");
-    let rows: Vec<[i64; 5]> = sql::from_json(&sql.build_query_scalar::<String>().fetch_one(db).await?);
+    let rows: Vec<[i64; 5]> = sql::from_json(&sql.build_query_scalar::<String>().fetch_one(db).await?)?;
     let candidate =
         |[slot, session, position, at, score]: [i64; 5]| Candidate { slot, session, position, at, score: score as f64 };
     Ok(rows.into_iter().map(candidate).collect())

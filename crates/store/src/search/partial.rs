@@ -64,7 +64,7 @@ pub async fn matches(
     for word in used.iter_mut() {
         let slots = sqlx::query_scalar::<_, String>("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?")
             .bind(&word.single.expression);
-        word.slots = sql::from_json(&slots.fetch_one(&mut *db).await?);
+        word.slots = sql::from_json(&slots.fetch_one(&mut *db).await?)?;
     }
     let any = expression::any_of(used.iter().map(|word| &word.single)).unwrap_or_default();
     let (mut found, all) = (candidates(db, query, &any, Order::Best, limit).await?, count_turns(db).await?);

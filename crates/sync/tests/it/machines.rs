@@ -2,6 +2,7 @@ use std::fs;
 
 use proptest::prelude::*;
 use recall_config::Config;
+use recall_history::Verbatim;
 use recall_model::Filter;
 use recall_store::{
     Page,
@@ -94,13 +95,15 @@ async fn the_loser_of_two_edits_is_kept_until_its_author_edits_again() {
         machine.sync().await;
     }
     for machine in [&laptop, &desktop] {
-        let mut both = [machine.prompts().await, machine.store.verbatim().outvoted_edits(&id).await.unwrap()].concat();
+        let mut both =
+            [machine.prompts().await, Verbatim::of(machine.store.reader()).unwrap().outvoted_edits(&id).await.unwrap()]
+                .concat();
         both.sort();
         assert_eq!(both, ["from the desktop", "from the laptop"]);
     }
     let loser = if laptop.prompts().await == ["from the laptop"] { &desktop } else { &laptop };
     loser.store.edit(&id, "prompt", Some("merged")).await.unwrap();
-    assert!(loser.store.verbatim().outvoted_edits(&id).await.unwrap().is_empty());
+    assert!(Verbatim::of(loser.store.reader()).unwrap().outvoted_edits(&id).await.unwrap().is_empty());
 }
 
 #[tokio::test]
@@ -190,17 +193,21 @@ async fn clones_of_one_repository_are_one_project_and_turns_know_their_machine()
     for machine in machines.iter().chain(&machines) {
         machine.sync().await;
     }
-    let projects = machines[0].store.verbatim().projects().await.unwrap();
+    let projects = Verbatim::of(machines[0].store.reader()).unwrap().projects().await.unwrap();
     assert!(
-        projects == machines[1].store.verbatim().projects().await.unwrap()
+        projects == Verbatim::of(machines[1].store.reader()).unwrap().projects().await.unwrap()
             && (projects[0].name.as_str(), projects[0].turns) == ("Store", 2)
     );
     let elsewhere = Filter { machine: Some(machines[1].store.archive.machine().to_owned()), ..Filter::default() };
-    let turns = machines[0].store.verbatim().turns(&elsewhere, Page::ALL).await.unwrap();
-    let restoration =
-        recall_ingest::Restoration::plan(&machines[0].store.verbatim(), &Config::default(), &turns[0].session(), None)
-            .await
-            .unwrap();
+    let turns = Verbatim::of(machines[0].store.reader()).unwrap().turns(&elsewhere, Page::ALL).await.unwrap();
+    let restoration = recall_ingest::Restoration::plan(
+        &Verbatim::of(machines[0].store.reader()).unwrap(),
+        &Config::default(),
+        &turns[0].session(),
+        None,
+    )
+    .await
+    .unwrap();
     restoration.carry_out(&machines[0].store).await.unwrap();
     assert!(turns.len() == 1 && turns[0].machine_name.is_some() && machines[0].turns().await.len() == 2);
 }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use recall_config::{Config, Locations};
+use recall_history::Verbatim;
 use recall_ingest::{
     Sweep,
     forget::{Doomed, Erasure},
@@ -139,7 +140,7 @@ impl Machine {
 
     pub async fn forget_turn(&self, turn: &TurnSummary) {
         let doomed = Doomed { turns: vec![turn.clone()], ..Doomed::default() };
-        let erasure = Erasure::of_turns(&self.store.verbatim(), &doomed).await.unwrap();
+        let erasure = Erasure::of_turns(self.store.reader(), &doomed).await.unwrap();
         erasure.carry_out(&self.store, &Config::default()).await.unwrap();
     }
 
@@ -162,9 +163,13 @@ impl Machine {
     /// Deleted ones too.
     pub async fn turns(&self) -> Vec<TurnSummary> {
         Sweep::default().run(&self.store, &Config::default()).await.unwrap();
-        let mut turns = self.store.verbatim().turns(&Filter::default(), Page::ALL).await.unwrap();
+        let mut turns = Verbatim::of(self.store.reader()).unwrap().turns(&Filter::default(), Page::ALL).await.unwrap();
         turns.extend(
-            self.store.verbatim().turns(&Filter { deleted: true, ..Filter::default() }, Page::ALL).await.unwrap(),
+            Verbatim::of(self.store.reader())
+                .unwrap()
+                .turns(&Filter { deleted: true, ..Filter::default() }, Page::ALL)
+                .await
+                .unwrap(),
         );
         turns
     }

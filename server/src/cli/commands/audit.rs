@@ -5,6 +5,7 @@ use clap::Args;
 use recall_config::dates;
 use recall_memory::audit::{Audit, Injected, audit};
 use recall_model::{DAY, text::grouped};
+use recall_service::Freshness;
 use recall_store::library::Recall;
 use serde_json::{Value, json};
 
@@ -31,10 +32,10 @@ pub struct AuditArgs {
 
 impl AuditArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
+        let store = context.visit(Freshness::Recent).await?;
         if let Some(named) = self.mute.as_ref().or(self.unmute.as_ref()) {
             let is_muted = self.mute.is_some();
-            let id = store.mute(named, is_muted).await?;
+            let id = store.curator().mute(named, is_muted).await?;
             let message = format!("{id} {} be injected.", if is_muted { "will not" } else { "may" });
             return if context.json { ui::json(&json!({ "id": id, "muted": is_muted })) } else { ui::say(&message) };
         }

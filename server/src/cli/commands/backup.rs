@@ -31,7 +31,7 @@ pub struct Recover {
 
 impl Backup {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let copied = backup::backup(&context.complete_store().await?, &self.folder).await?;
+        let copied = backup::backup(context.swept_service().await?.store(), &self.folder).await?;
         copied.problems.iter().for_each(ui::problem);
         let (files, folder) = (count(copied.files, "archived file"), self.folder.display());
         if context.json {
@@ -72,7 +72,7 @@ async fn mend_library(context: &Context) -> Result<Option<String>> {
     let no_mcp = folder.try_lock(crate::mcp::LOCK)?;
     if folder.running_server()?.is_some() || no_mcp.is_none() {
         let is_sound = folder.library().exists()
-            && async { anyhow::Ok(context.store().await?.library.verify().await?) }.await.is_ok();
+            && async { anyhow::Ok(context.service().await?.store().library.verify().await?) }.await.is_ok();
         return if is_sound {
             Ok(None)
         } else {
@@ -96,9 +96,9 @@ async fn mend_library(context: &Context) -> Result<Option<String>> {
 }
 
 async fn restore(context: &Context, from: &Path) -> Result<String> {
-    let store = context.store().await?;
+    let store = context.service().await?.store();
     if from.is_dir() {
-        let copied = backup::restore_backup(&store, from).await?;
+        let copied = backup::restore_backup(store, from).await?;
         copied.problems.iter().for_each(ui::problem);
         for entry in &copied.exclusions_added {
             ui::note(&format!("The backup excludes {entry}, so that is now excluded here too."));
@@ -109,6 +109,6 @@ async fn restore(context: &Context, from: &Path) -> Result<String> {
             copied.files - copied.files_copied
         ));
     }
-    backup::restore_snapshot(&store, from).await?;
+    backup::restore_snapshot(store, from).await?;
     Ok("Bookmarks, tags, notes, edits, names and the trash are as they were then. A new snapshot holds how they were just now.".to_owned())
 }

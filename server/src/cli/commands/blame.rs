@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_insight::blame::Target;
+use recall_service::Freshness;
 
 use crate::{
     cli::{
@@ -23,7 +24,7 @@ pub struct Blame {
 
 impl Blame {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let (store, cwd) = (context.current_history().await?, std::env::current_dir()?);
+        let (store, cwd) = (context.visit(Freshness::Recent).await?, std::env::current_dir()?);
         let target = Target::parse(&store, &cwd, &self.target).await?;
         let mut blamed = target.blame(&store, &cwd).await?;
         let total = blamed.len();

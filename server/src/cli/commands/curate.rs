@@ -3,8 +3,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_config::Folder;
+use recall_history::History;
 use recall_model::{ProjectCount, TurnId};
-use recall_store::{Error, History, repository::project_of};
+use recall_service::Freshness;
+use recall_store::{Error, repository::project_of};
 
 use crate::{
     cli::{
@@ -48,27 +50,25 @@ pub struct Alias {
 
 impl Bookmark {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
-        let turn = store.resolve_turn(&self.id).await?;
-        store.bookmark(&turn.id, !self.remove).await?;
-        show(context, &store, &turn.id).await
+        let store = context.visit(Freshness::Recent).await?;
+        let id = store.curator().bookmark(&self.id, !self.remove).await?;
+        show(context, &store, &id).await
     }
 }
 
 impl Tag {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
-        let turn = store.resolve_turn(&self.id).await?;
-        store.tag(&turn.id, &self.names, !self.remove).await?;
-        show(context, &store, &turn.id).await
+        let store = context.visit(Freshness::Recent).await?;
+        let id = store.curator().tag(&self.id, &self.names, !self.remove).await?;
+        show(context, &store, &id).await
     }
 }
 
 impl Alias {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
+        let store = context.visit(Freshness::Recent).await?;
         let project = self.project(context, store.projects().await?)?;
-        store.alias(&project, &self.name).await?;
+        store.curator().alias(&project, &self.name).await?;
         match self.name.trim() {
             name if context.json => ui::json(
                 &serde_json::json!({ "project": project, "alias": Some(name).filter(|name| !name.is_empty()) }),

@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_history::empty_turns;
-use recall_model::{Filter, TurnId, TurnSummary, text::one_line};
-use recall_store::{History, Page, Resolved, library::Occasion};
+use recall_model::{TurnId, TurnSummary, text::one_line};
+use recall_service::Visit;
 use serde_json::json;
 
 use crate::cli::{
@@ -37,8 +37,8 @@ pub struct Cleanup {
 
 impl Delete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.history(&context.complete_store().await?);
-        let turns = named(&store, &self.id, false).await?;
+        let store = context.swept_visit().await?;
+        let turns = store.curator().deletable(&self.id).await?;
         let about = turns.last().map(|first| format!(", from “{}”", one_line(&first.prompt, 50))).unwrap_or_default();
         let question = format!("Delete {}{about}?", count(turns.len(), "turn"));
         match ui::is_agreed(self.yes || turns.is_empty(), &question, "deleted")? {
@@ -50,9 +50,9 @@ impl Delete {
 
 impl Undelete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.history(&context.complete_store().await?);
-        let turns = ids(&named(&store, &self.id, true).await?);
-        store.undelete(&turns).await?;
+        let store = context.swept_visit().await?;
+        let turns = ids(&store.curator().deleted(&self.id).await?);
+        store.curator().undelete(&turns).await?;
         if context.json {
             ui::json(&json!({ "undeleted": turns }))
         } else {
@@ -63,7 +63,7 @@ impl Undelete {
 
 impl Cleanup {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.history(&context.complete_store().await?);
+        let store = context.swept_visit().await?;
         let turns = empty_turns(&store).await?;
         if self.yes {
             return delete(context, &store, &turns).await;
@@ -86,22 +86,12 @@ impl Cleanup {
     }
 }
 
-/// The turns that `id` names, among those that are or are not deleted.
-async fn named(store: &History, id: &str, deleted: bool) -> Result<Vec<TurnSummary>> {
-    Ok(match store.resolve(id).await? {
-        Resolved::Turn(id) => Some(store.turn(&id).await?).into_iter().filter(|turn| turn.deleted == deleted).collect(),
-        Resolved::Session(id) => store.turns(&Filter { deleted, ..Filter::of_session(&id) }, Page::ALL).await?,
-    })
-}
-
 fn ids(turns: &[TurnSummary]) -> Vec<TurnId> {
     turns.iter().map(|turn| turn.id.clone()).collect()
 }
 
-async fn delete(context: &Context, store: &History, turns: &[TurnSummary]) -> Result<ExitCode> {
-    if !turns.is_empty() {
-        store.delete(&ids(turns), &store.library.snapshot(Occasion::BeforeChange).await?).await?;
-    }
+async fn delete(context: &Context, store: &Visit, turns: &[TurnSummary]) -> Result<ExitCode> {
+    store.curator().delete(&ids(turns)).await?;
     if context.json {
         return ui::json(&json!({ "deleted": ids(turns) }));
     }

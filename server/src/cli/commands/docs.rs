@@ -3,13 +3,11 @@ use std::{path::Path, process::ExitCode};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use recall_config::{Config, DocsSource, dates};
+use recall_history::History;
 use recall_ingest::documents::{self, Refreshed};
 use recall_model::{Document, Match};
-use recall_store::{
-    Error, History,
-    library::{Fact, Kind, RecallKind},
-    search::DocumentFilter,
-};
+use recall_service::{Freshness, Visit};
+use recall_store::{Error, search::DocumentFilter};
 use serde_json::json;
 
 use super::list::Limit;
@@ -72,13 +70,13 @@ struct Choice {
 
 impl Docs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
+        let store = context.visit(Freshness::Recent).await?;
         let config = match &self.action {
             Some(Action::Add { glob, tag, exclude }) => add(context, glob, tag, exclude)?,
             Some(Action::Remove { name }) => remove(context, &store, name).await?,
             _ => context.config()?.clone(),
         };
-        let refreshed = documents::refresh(&store, &config).await?;
+        let refreshed = store.service().refresh_documents().await?;
         refreshed.problems.iter().for_each(ui::problem);
         match &self.action {
             Some(Action::Search { query, choice }) => list(context, &store, &query.join(" "), choice).await,
@@ -86,7 +84,7 @@ impl Docs {
             Some(Action::Show { id }) => {
                 let document =
                     store.document(&if id.starts_with(Document::NOTE) { id.clone() } else { full(id)? }).await?;
-                super::show::log_reading(context, &store, &document.id).await;
+                store.log_reading(&document.id, &document.id).await;
                 if context.json {
                     ui::json(&json!({ "id": document.id, "title": document.title, "text": document.text }))
                 } else {
@@ -122,10 +120,9 @@ fn add(context: &Context, glob: &str, tag: &str, exclude: &[String]) -> Result<C
     Ok(Config::set_docs_sources(&context.locations, &docs.sources)?)
 }
 
-async fn remove(context: &Context, store: &History, name: &str) -> Result<Config> {
+async fn remove(context: &Context, store: &Visit, name: &str) -> Result<Config> {
     let (config, glob) = (context.config()?, full(name)?);
-    if store.library.facts(Kind::Remembered).await?.iter().any(|note| note.subject == name) {
-        store.library.record(&[Fact::new(Kind::Remembered, name, "", None)]).await?;
+    if store.service().remove_note(name).await? {
         ui::note(&format!("Removed {name}."));
         return Ok(config.clone());
     }
@@ -158,8 +155,8 @@ async fn summarise(context: &Context, store: &History, config: &Config, refreshe
     out.finish()
 }
 
-async fn list(context: &Context, store: &History, query: &str, choice: &Choice) -> Result<ExitCode> {
-    let project = context.agents_project(store).await?;
+async fn list(context: &Context, store: &Visit, query: &str, choice: &Choice) -> Result<ExitCode> {
+    let project = store.own_project().map(str::to_owned);
     let filter = DocumentFilter { tag: choice.tag.clone(), project, ..DocumentFilter::default() };
     let page = choice.limit.page();
     let one_more = recall_store::Page { limit: page.limit.saturating_add(1), ..page };
@@ -168,8 +165,8 @@ async fn list(context: &Context, store: &History, query: &str, choice: &Choice) 
         found.pop();
         ui::note("There are more. `--limit 0` shows all.");
     }
-    if let Some(agent) = context.agent(store).await?.filter(|_| !query.is_empty()) {
-        agent.log(RecallKind::Search, query, found.iter().map(|document| document.id.clone()).collect()).await;
+    if !query.is_empty() {
+        store.log_search(query, found.iter().map(|document| document.id.clone()).collect()).await;
     }
     if context.json {
         return ui::json_list(&found, |document| {

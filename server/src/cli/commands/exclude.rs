@@ -2,10 +2,9 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use recall_archive::Reach;
 use recall_config::Config;
-use recall_ingest::forget::{Doomed, Erasure};
-use recall_store::{Error, Exclusions, Store};
+use recall_service::{ForgetRequest, Service, Subject};
+use recall_store::{Error, Exclusions};
 use serde_json::json;
 
 use crate::cli::{
@@ -47,16 +46,10 @@ impl Exclude {
             false => ui::say(&format!("Nothing of {name} is kept from now on.")),
         };
         if locations.data.library().exists() {
-            offer_to_erase(context, &context.complete_store().await?).await?;
+            offer_to_erase(context, context.swept_service().await?).await?;
         }
         code
     }
-}
-
-/// How many turns were kept of projects before they were excluded.
-pub async fn count_kept(store: &Store) -> recall_store::Result<usize> {
-    let hidden = store.hidden_by(&Exclusions::load(&store.locations)).await?;
-    store.count_hidden(&hidden).await
 }
 
 pub fn reminder(kept: usize) -> Option<String> {
@@ -68,8 +61,8 @@ pub fn reminder(kept: usize) -> Option<String> {
     })
 }
 
-pub async fn offer_to_erase(context: &Context, store: &Store) -> Result<()> {
-    let kept = count_kept(store).await?;
+pub async fn offer_to_erase(context: &Context, service: &Service) -> Result<()> {
+    let kept = service.count_excluded().await?;
     let Some(reminder) = reminder(kept) else { return Ok(()) };
     let question = format!(
         "Recall already holds {} of excluded projects. Erase them from this machine for good?",
@@ -79,10 +72,8 @@ pub async fn offer_to_erase(context: &Context, store: &Store) -> Result<()> {
         ui::note(&reminder);
         return Ok(());
     }
-    let history = store.verbatim().with_excluded();
-    let doomed = Doomed::excluded(&history, &Exclusions::load(&store.locations)).await?;
-    let erasure = Erasure::of_turns(&history, &doomed).await?.reaching(Reach::Here);
-    erasure.carry_out(store, context.config()?).await?.iter().for_each(ui::problem);
+    let request = ForgetRequest { subject: Some(Subject::Excluded), ..ForgetRequest::default() };
+    service.erase(&service.plan_forget(request).await?).await?;
     ui::note("Erased.");
     Ok(())
 }

@@ -5,6 +5,7 @@ use clap::Args;
 use recall_config::private;
 use recall_history::Search;
 use recall_model::Filter;
+use recall_service::Freshness;
 use recall_store::{Error, Page};
 
 use crate::{
@@ -58,8 +59,8 @@ impl Export {
             .into());
         }
         let store = match self.id {
-            Some(_) => context.history(&context.complete_store().await?),
-            None => context.whole_history().await?,
+            Some(_) => context.visit(Freshness::Complete).await?,
+            None => context.visit(Freshness::Whole).await?,
         };
         let turns = match (&self.id, self.last) {
             (Some(id), _) => export::named(&store, id).await?,
@@ -74,7 +75,7 @@ impl Export {
             }
             _ => {
                 Search { text: self.query.clone().unwrap_or_default(), filter, ..Search::default() }
-                    .every_turn(&store, context.config()?)
+                    .every_turn(&store, store.config())
                     .await?
             }
         };

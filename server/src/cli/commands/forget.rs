@@ -1,13 +1,16 @@
-use std::{collections::BTreeSet, path::Path, process::ExitCode};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
-use recall_archive::{Reach, Rule};
+use recall_archive::Reach;
 use recall_config::own_secrets;
-use recall_history::credentials;
-use recall_ingest::forget::{Doomed, Erasure, foreign_databases, originals};
-use recall_model::{Filter, text::one_line};
-use recall_store::{Error, Exclusions, Store};
+use recall_ingest::forget::{Doomed, Erasure};
+use recall_model::text::one_line;
+use recall_service::{ForgetPlan, ForgetRequest, Forgotten, Subject};
 use serde_json::json;
 
 use crate::cli::{
@@ -53,42 +56,72 @@ pub struct Forget {
 
 impl Forget {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let (filter, is_text) = (self.filter.filter()?, self.text.is_some() || self.stdin || self.secret.is_some());
-        let is_filtered = filter != Filter::default();
-        if is_filtered && (is_text || self.id.is_some() || self.excluded) {
-            return Err(Error::refused(
-                "filters choose turns, and cannot narrow a text or an id",
-                "Leave out one or the other. Nothing was erased.",
-            )
-            .into());
+        let request = self.request()?;
+        request.check()?;
+        let service = context.swept_service().await?;
+        let plan = service.plan_forget(request).await?;
+        self.announce(context, &plan);
+        if plan.erasure.is_some() || self.sources {
+            let also = if self.sources { ", from the agents' own files too" } else { "" };
+            let question = format!("Erase it for good{also}? No snapshot will hold it.");
+            if !ui::is_agreed(self.yes, &question, "erased")? {
+                return ui::say("Nothing was erased.");
+            }
+        } else if !context.json {
+            return ui::say("No turn matches, so nothing was erased.");
         }
-        if !(is_filtered || is_text || self.id.is_some() || self.excluded || self.sources) {
-            return Err(Error::refused(
-                "nothing was named to forget",
-                "Give an id, --text, --stdin, --secret, --excluded or a filter.",
-            )
-            .into());
-        }
-        // A script's unset variable must not choose everything.
-        let is_blank =
-            |value: &String| value.trim_matches(|c: char| c.is_whitespace() || "/\\#".contains(c)).is_empty();
-        if [&self.id, &self.filter.project, &self.filter.machine, &self.filter.tag].into_iter().flatten().any(is_blank)
-        {
-            return Err(Error::refused(
-                "an empty value would match every turn",
-                "Give it a value. Nothing was erased.",
-            )
-            .into());
-        }
-        let (store, config) = (context.complete_store().await?, context.config()?);
-        let reach = self.reach(&filter);
-        let (erasure, turns) = match is_text {
-            true => (Some(self.of_text(&store).await?), 0),
-            false => self.of_turns(&store, is_filtered.then_some(filter)).await?,
+        let forgotten = service.forget(&plan).await?;
+        if context.json { self.print_json(&plan, &forgotten) } else { self.print(&plan, &forgotten) }
+    }
+
+    fn request(&self) -> Result<ForgetRequest> {
+        let reach = if self.here {
+            Some(Reach::Here)
+        } else if self.everywhere {
+            Some(Reach::Everywhere)
+        } else {
+            None
         };
-        let erasure = erasure.map(|erasure| erasure.reaching(reach));
-        if erasure.is_some() && recall_sync::Membership::load(store.folder())?.is_some() {
-            ui::note(match reach {
+        Ok(ForgetRequest {
+            subject: self.subject()?,
+            filter: self.filter.request(),
+            reach,
+            cleans_sources: self.sources,
+        })
+    }
+
+    /// clap allows only one of these at a time.
+    fn subject(&self) -> Result<Option<Subject>> {
+        let subject = if self.stdin || self.text.as_deref() == Some("-") {
+            Subject::Text(ask_for_text()?)
+        } else if let Some(text) = &self.text {
+            Subject::Text(text.clone())
+        } else if let Some(id) = &self.secret {
+            Subject::Secret(id.clone())
+        } else if let Some(id) = &self.id {
+            Subject::Id(id.clone())
+        } else if self.excluded {
+            Subject::Excluded
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(subject))
+    }
+
+    fn is_text(&self) -> bool {
+        self.text.is_some() || self.stdin || self.secret.is_some()
+    }
+
+    /// Says what would go, and from where.
+    fn announce(&self, context: &Context, plan: &ForgetPlan) {
+        let Some(erasure) = &plan.erasure else { return };
+        if self.is_text() {
+            preview_text(erasure);
+        } else {
+            preview(context, &plan.doomed);
+        }
+        if plan.is_synced {
+            ui::note(match plan.reach {
                 Reach::Everywhere => "It also goes from the shared store and your other machines. --here spares them.",
                 Reach::Here => {
                     "The shared store and your other machines keep theirs. To erase it there too, give --everywhere \
@@ -96,123 +129,78 @@ impl Forget {
                 }
             });
         }
-        if erasure.is_none() && !self.sources && !context.json {
-            return ui::say("No turn matches, so nothing was erased.");
-        }
-        if erasure.is_some() || self.sources {
-            let question = format!(
-                "Erase it for good{}? No snapshot will hold it.",
-                if self.sources { ", from the agents' own files too" } else { "" }
-            );
-            if !ui::is_agreed(self.yes, &question, "erased")? {
-                return ui::say("Nothing was erased.");
-            }
-        }
-        let mut problems =
-            if let Some(erasure) = &erasure { erasure.carry_out(&store, config).await? } else { Vec::new() };
-        let rule = match &erasure {
-            Some(erasure) => erasure.rule().clone(),
-            // Choosing nothing this time is no reason to clean up after earlier times.
-            None if is_filtered || self.excluded => Rule::default(),
-            None if self.here => Rule::load(store.folder())?,
-            // What was erased to free space may have its last copy there.
-            None => Rule::load_shared(store.folder())?,
-        };
-        let (holding, more) = originals(&store, config, rule, self.sources)?;
-        problems.extend(more);
-        problems.iter().for_each(ui::problem);
-        super::sync::in_passing(&store, config).await;
+    }
 
-        let databases: Vec<_> =
-            foreign_databases(&store, config)?.iter().map(|path| path.display().to_string()).collect();
-        let paths: Vec<_> = holding.iter().map(|path| path.to_string_lossy()).collect();
-        if context.json {
-            let (cleaned, holding) = if self.sources { (paths, Vec::new()) } else { (Vec::new(), paths) };
-            return ui::json(
-                &json!({ "turns": turns, "sources_cleaned": cleaned, "sources_holding": holding, "databases_holding": databases, "problems": problems }),
-            );
-        }
+    fn print_json(&self, plan: &ForgetPlan, forgotten: &Forgotten) -> Result<ExitCode> {
+        let sources = shown_paths(&forgotten.sources);
+        let (cleaned, holding) = if self.sources { (sources, Vec::new()) } else { (Vec::new(), sources) };
+        ui::json(&json!({
+            "turns": plan.doomed.turns.len(),
+            "sources_cleaned": cleaned,
+            "sources_holding": holding,
+            "databases_holding": shown_paths(&forgotten.databases),
+            "problems": forgotten.problems,
+        }))
+    }
+
+    fn print(&self, plan: &ForgetPlan, forgotten: &Forgotten) -> Result<ExitCode> {
         let mut out = Out::new();
-        if erasure.is_some() {
+        if plan.erasure.is_some() {
             out.text("Erased. No sweep will bring it back; backups made before now still hold it.")?;
-        } else if paths.is_empty() {
+        } else if forgotten.sources.is_empty() {
             out.text("The agents' own files hold nothing that was forgotten.")?;
         }
-        if !paths.is_empty() {
-            let here = if reach == Reach::Here && !is_text { " --here" } else { "" };
-            let advice = format!("The agents' own files still hold it. `recall forget --sources{here}` cleans them:");
-            out.text(if self.sources { "These files of the agents' were cleaned:" } else { &advice })?;
-            paths.iter().try_for_each(|path| out.text(&format!("  {path}")))?;
-        }
-        if !databases.is_empty() {
-            out.text("Other programs' databases may hold it too. Recall does not edit them:")?;
-            databases.iter().try_for_each(|path| out.text(&format!("  {path}")))?;
-        }
+        let sources_heading = if self.sources {
+            "These files of the agents' were cleaned:".to_owned()
+        } else {
+            let here = if plan.reach == Reach::Here && !self.is_text() { " --here" } else { "" };
+            format!("The agents' own files still hold it. `recall forget --sources{here}` cleans them:")
+        };
+        list_paths(&mut out, &sources_heading, &forgotten.sources)?;
+        list_paths(
+            &mut out,
+            "Other programs' databases may hold it too. Recall does not edit them:",
+            &forgotten.databases,
+        )?;
         out.finish()
-    }
-
-    /// Choosing turns by their age or their kind is a way to free space, and other machines may have room.
-    fn reach(&self, filter: &Filter) -> Reach {
-        let frees_space = self.excluded || *filter != Filter { project: filter.project.clone(), ..Filter::default() };
-        if self.here || (frees_space && !self.everywhere) { Reach::Here } else { Reach::Everywhere }
-    }
-
-    async fn of_text(&self, store: &Store) -> Result<Erasure> {
-        let text = match (self.text.as_deref(), &self.secret) {
-            (_, Some(id)) => {
-                let mut found = credentials(&store.verbatim(), &Filter::default()).await?;
-                found.retain(|credential| credential.id() == *id);
-                let [only] = &found[..] else {
-                    return Err(Error::refused(
-                        format!("no one credential has the id {id:?}"),
-                        "`recall secrets` lists them.",
-                    )
-                    .into());
-                };
-                only.value.clone()
-            }
-            (Some("-") | None, _) => {
-                let text = ui::ask_hidden("The text to forget: ")?.map_or_else(ui::piped_text, Ok)?;
-                // Pasting and editors add spaces, and with them it would match nothing.
-                text.trim().to_owned()
-            }
-            (Some(text), _) => text.to_owned(),
-        };
-        let erasure = Erasure::of_text(store, &text).await?;
-        let [files, rows] =
-            [count(erasure.archived_files, "archived file"), count(erasure.library_rows, "library row")];
-        ui::note(&match erasure.archived_files == 0 && erasure.library_rows == 0 {
-            true => "That text was found nowhere, so check its spelling. It will be masked in all that comes later."
-                .to_owned(),
-            false => {
-                format!("That text is in {files} and {rows}. It will be masked there, and in all that comes later.")
-            }
-        });
-        Ok(erasure)
-    }
-
-    async fn of_turns(&self, store: &Store, filter: Option<Filter>) -> Result<(Option<Erasure>, usize)> {
-        let history = store.verbatim().with_excluded();
-        let doomed = match (&self.id, filter) {
-            // The candidates of an ambiguous id are printed, so a redacted handle has the first look.
-            (Some(id), _) if let Err(error @ Error::Ambiguous { .. }) = store.redacted().resolve(id).await => {
-                return Err(error.into());
-            }
-            (Some(id), _) => Doomed::named(&history, id).await?,
-            (_, Some(filter)) => Doomed::passing(&history, &filter).await?,
-            _ if self.excluded => Doomed::excluded(&history, &Exclusions::load(&store.locations)).await?,
-            _ => Doomed::default(),
-        };
-        if doomed.is_empty() {
-            return Ok((None, 0));
-        }
-        preview(store, &doomed);
-        Ok((Some(Erasure::of_turns(&history, &doomed).await?), doomed.turns.len()))
     }
 }
 
-fn preview(store: &Store, Doomed { turns, folders, .. }: &Doomed) {
-    let redactor = own_secrets::redactor(&store.locations);
+fn ask_for_text() -> Result<String> {
+    let text = match ui::ask_hidden("The text to forget: ")? {
+        Some(typed) => typed,
+        None => ui::piped_text()?,
+    };
+    // Pasting and editors add spaces, and with them it would match nothing.
+    Ok(text.trim().to_owned())
+}
+
+fn shown_paths(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}
+
+fn list_paths(out: &mut Out, heading: &str, paths: &[PathBuf]) -> Result<()> {
+    if !paths.is_empty() {
+        out.text(heading)?;
+    }
+    for path in paths {
+        out.text(&format!("  {}", path.display()))?;
+    }
+    Ok(())
+}
+
+fn preview_text(erasure: &Erasure) {
+    if erasure.archived_files == 0 && erasure.library_rows == 0 {
+        ui::note("That text was found nowhere, so check its spelling. It will be masked in all that comes later.");
+        return;
+    }
+    let files = count(erasure.archived_files, "archived file");
+    let rows = count(erasure.library_rows, "library row");
+    ui::note(&format!("That text is in {files} and {rows}. It will be masked there, and in all that comes later."));
+}
+
+fn preview(context: &Context, Doomed { turns, folders, .. }: &Doomed) {
+    let redactor = own_secrets::redactor(&context.locations);
     for turn in turns.iter().take(PREVIEWED_TURNS) {
         ui::note(&format!("{}  {}  {}", turn.id, ui::time(turn.at), one_line(&redactor.redact(&turn.prompt), 70)));
     }

@@ -2,10 +2,14 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use recall_config::{Config, Source};
-use recall_history::roots::{Root, roots};
-use recall_ingest::{Report, SourceFile, Sweep, open_or_archive};
+use recall_config::Source;
+use recall_history::{
+    Redacted,
+    roots::{Root, roots},
+};
+use recall_ingest::{Report, SourceFile};
 use recall_model::{Agent, Filter, text::size};
+use recall_service::{Service, SweepDepth};
 use recall_store::{Error, Store};
 
 use crate::cli::{
@@ -39,17 +43,15 @@ impl Import {
             ui::note(&format!("Warning: config.toml names {}, which is not a folder.", source.path.display()));
         }
         context.refresh_installed_copies();
-        context.introduce();
-        let store = open_or_archive(&context.locations, config).await?;
-        context.take_in_vault(&store).await?;
-        let only = self.claude_dir.as_ref().map(|folder| claude_files(&store, folder)).transpose()?;
-        import(
-            context,
-            &store,
-            config,
-            Sweep { rebuild: self.rebuild, thorough: only.is_none(), only, ..Sweep::default() },
-        )
-        .await
+        let service = context.keeping_service().await?;
+        if let Some(folder) = &self.claude_dir {
+            let report = service.sweep_files(claude_files(service.store(), folder)?).await?;
+            return tell(context, service, &report).await;
+        }
+        let report =
+            service.sweep_and_sync(if self.rebuild { SweepDepth::Rebuild } else { SweepDepth::Everything }).await?;
+        super::exclude::offer_to_erase(context, service).await?;
+        tell(context, service, &report).await
     }
 }
 
@@ -70,14 +72,16 @@ fn claude_files(store: &Store, folder: &std::path::Path) -> Result<Vec<SourceFil
 
 impl ImportFile {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let (config, store) = (context.config()?, context.store().await?);
+        let config = context.config()?;
+        let service = context.service().await?;
+        let store = service.store();
         let files = SourceFile::transcript(
             &std::path::absolute(&self.path)?,
             &roots(&context.locations, config),
             &store.archive,
         )?;
         let transcript = files.first().map(|file| file.key.clone());
-        let code = import(context, &store, config, Sweep { only: Some(files), ..Sweep::default() }).await?;
+        let code = tell(context, service, &service.sweep_files(files).await?).await?;
         if let Some((transcript, name)) = transcript.zip(self.project.as_ref()) {
             store.label(&transcript, name).await?;
         }
@@ -85,29 +89,20 @@ impl ImportFile {
     }
 }
 
-async fn import(context: &Context, store: &Store, config: &Config, sweep: Sweep<'_>) -> Result<ExitCode> {
-    let is_whole = sweep.only.is_none();
-    let report = crate::cli::progress::sweep(sweep, store, config).await?;
-    report.problems.iter().for_each(ui::problem);
-    let history = store.redacted();
-    name_rescued(&history, &report).await;
-    if is_whole {
-        super::exclude::offer_to_erase(context, store).await?;
-        recall_service::record_sweep(store, &report).await?;
-        store.library.routine_snapshots().await?;
-        super::sync::in_passing(store, config).await;
-    }
+async fn tell(context: &Context, service: &Service, report: &Report) -> Result<ExitCode> {
+    let history = Redacted::of(service.store().reader())?;
+    name_rescued(&history, report).await;
     let all = Filter::default();
     let (turns, sessions) = (history.count_turns(&all).await?, history.count_sessions(&all).await?);
     if context.json {
-        let mut counts = serde_json::to_value(&report)?;
+        let mut counts = serde_json::to_value(report)?;
         (counts["turns"], counts["sessions"]) = (turns.into(), sessions.into());
         return ui::json(&counts);
     }
-    warn_of_lines(&report);
+    warn_of_lines(report);
     if report.files_found == 0 && turns == 0 {
         let places: Vec<_> =
-            roots(&context.locations, config).iter().map(|root| root.path.display().to_string()).collect();
+            roots(&context.locations, context.config()?).iter().map(|root| root.path.display().to_string()).collect();
         ui::note(&format!(
             "No history was found in {}. `recall config --help` says how to add a folder.",
             places.join(", ")
@@ -120,7 +115,7 @@ async fn import(context: &Context, store: &Store, config: &Config, sweep: Sweep<
     ui::say(&format!("{new}. Recall holds {} in {}.", count(turns, "turn"), count(sessions, "session")))
 }
 
-async fn name_rescued(history: &recall_store::Redacted, report: &Report) {
+async fn name_rescued(history: &recall_history::Redacted, report: &Report) {
     if report.rescued.is_empty() {
         return;
     }

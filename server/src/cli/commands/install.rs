@@ -4,8 +4,9 @@ use anyhow::Result;
 use clap::Args;
 use recall_agents::Retention;
 use recall_config::Config;
-use recall_ingest::{Sweep, older};
+use recall_ingest::older;
 use recall_memory::second_brain::{self, SecondBrain};
+use recall_service::SweepDepth;
 use recall_setup::install::{Installer, RETENTION_DAYS, Services};
 use recall_store::Error;
 
@@ -84,9 +85,7 @@ impl Install {
             ui::note("Would: archive the history that is already here");
             return Ok(());
         }
-        let store = context.store().await?;
-        let report = crate::cli::progress::sweep(Sweep::default(), &store, context.config()?).await?;
-        report.problems.iter().for_each(ui::problem);
+        let report = context.service().await?.sweep(SweepDepth::Changes).await?;
         if report.files_changed > 0 {
             ui::note(&format!("Done: archive {} that the agents already had", ui::count(report.files_changed, "file")));
         }

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_model::text::one_line;
+use recall_service::{Freshness, Listed};
 use recall_store::Page;
 
 use crate::{
@@ -48,13 +49,10 @@ pub struct Sessions {
 
 impl Prompts {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let history = context.current_history().await?;
-        let filter = self.filter.filter()?.scoped(context.agents_project(&history).await?.as_deref());
-        let turns = history.turns(&filter, self.limit.page()).await?;
-        let total = if turns.len() == self.limit.limit { history.count_turns(&filter).await? } else { turns.len() };
-        if let Some(elsewhere) = filter.elsewhere() {
-            note_elsewhere(history.count_turns(&elsewhere).await?, "turn");
-        }
+        let history = context.visit(Freshness::Recent).await?;
+        let Listed { items: turns, total, elsewhere } =
+            history.list_turns(self.filter.filter()?, self.limit.page()).await?;
+        note_elsewhere(elsewhere, "turn");
         if context.json {
             ui::note_cut(turns.len(), total);
             return ui::json_list(&turns, json::turn);
@@ -74,14 +72,10 @@ impl Prompts {
 
 impl Sessions {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let history = context.current_history().await?;
-        let filter = self.filter.filter()?.scoped(context.agents_project(&history).await?.as_deref());
-        let sessions = history.sessions(&filter, self.limit.page()).await?;
-        let total =
-            if sessions.len() == self.limit.limit { history.count_sessions(&filter).await? } else { sessions.len() };
-        if let Some(elsewhere) = filter.elsewhere() {
-            note_elsewhere(history.count_sessions(&elsewhere).await?, "session");
-        }
+        let history = context.visit(Freshness::Recent).await?;
+        let Listed { items: sessions, total, elsewhere } =
+            history.list_sessions(self.filter.filter()?, self.limit.page()).await?;
+        note_elsewhere(elsewhere, "session");
         if context.json {
             ui::note_cut(sessions.len(), total);
             return ui::json_list(&sessions, json::session);

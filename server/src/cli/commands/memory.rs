@@ -2,9 +2,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use recall_config::dates;
 use recall_memory::Scope;
-use recall_model::Note;
+use recall_service::{Freshness, NoteRequest, SavedNote};
 use serde_json::json;
 
 use crate::{
@@ -41,7 +40,7 @@ pub struct Remember {
 
 impl Preview {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?.redacted();
+        let store = context.visit(Freshness::Recent).await?.redacted()?;
         let cwd: PathBuf = std::path::absolute(self.cwd.as_deref().unwrap_or(".".as_ref()))?.components().collect();
         let scope = Scope::new(&store, &context.config()?.memory, None, &cwd.to_string_lossy()).await?;
         let injection = match self.prompt.is_empty() {
@@ -73,17 +72,16 @@ impl Preview {
 
 impl Remember {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.store().await?;
-        let note = Note {
+        let service = context.service().await?;
+        let request = NoteRequest {
             text: if self.text.is_empty() { ui::piped_text()? } else { self.text.join(" ") },
             source: self.source.clone(),
             evidence: self.evidence.clone(),
-            tags: self.tags.iter().map(|tag| tag.trim().to_owned()).filter(|tag| !tag.is_empty()).collect(),
-            project: recall_memory::note_project(&store, &std::env::current_dir()?, self.everywhere).await?,
-            at: dates::now(),
+            tags: self.tags.clone(),
+            folder: if self.everywhere { None } else { Some(std::env::current_dir()?) },
         };
-        let place = if note.project.is_empty() { "every project".to_owned() } else { note.project.clone() };
-        let id = recall_memory::remember(&store, note).await?;
+        let SavedNote { id, project } = service.remember(&request).await?;
+        let place = project.as_deref().unwrap_or("every project");
         if context.json { ui::json(&json!({ "id": id })) } else { ui::say(&format!("Saved as {id}, for {place}.")) }
     }
 }

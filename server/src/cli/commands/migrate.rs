@@ -10,6 +10,7 @@ use crate::cli::{
     ui::{self, BAD, Out, QUIET, STRONG, count},
 };
 
+/// Take over from the original Recall, claude-vault, the recall skill and agent-memory-kit
 #[derive(Args)]
 pub struct Migrate {
     /// Say what is there, and change nothing
@@ -45,7 +46,7 @@ impl Migrate {
                     .collect::<Result<Vec<_>>>()?,
             );
         }
-        let store = if self.dry_run { None } else { Some(context.complete_store().await?) };
+        let store = if self.dry_run { None } else { Some(context.swept_service().await?.store()) };
         let mut outcomes = Vec::new();
         for source in sources {
             outcomes.push(match source.read(&context.locations).await {
@@ -59,7 +60,7 @@ impl Migrate {
                 Ok(mut haul) => {
                     let found = haul.counts();
                     let new =
-                        if let Some(store) = &store { Some(haul.take(store, context.config()?).await?) } else { None };
+                        if let Some(store) = store { Some(haul.take(store, context.config()?).await?) } else { None };
                     Outcome { source, found, new, skipped: haul.skipped, error: None }
                 }
             });

@@ -96,7 +96,7 @@ pub enum Command {
     Audit(audit::AuditArgs),
     /// Exchange history with your other machines
     Sync(sync::SyncArgs),
-    /// Take over from the original Recall, claude-vault, the recall skill and agent-memory-kit
+
     Migrate(migrate::Migrate),
     /// Capture every prompt from now on, and sweep every hour
     Install(install::Install),
@@ -178,7 +178,7 @@ impl Command {
             Self::Migrate(command) => command.run(context).await,
             Self::Restore(command) => command.run(context, false).await,
             Self::Resume(command) => command.run(context, true).await,
-            Self::Mcp => crate::mcp::serve(context.store().await?).await.map(|()| ExitCode::SUCCESS),
+            Self::Mcp => crate::mcp::serve(context.service().await?.clone()).await.map(|()| ExitCode::SUCCESS),
             Self::Man { folder } => {
                 fs_err::create_dir_all(folder)?;
                 Ok(clap_mangen::generate_to(Cli::command(), folder).map(|()| ExitCode::SUCCESS)?)

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_insight::{repeats::repeats, reuse};
 use recall_model::{Agent, text::one_line};
+use recall_service::Freshness;
 
 use super::list::Limit;
 use crate::cli::{
@@ -35,7 +36,8 @@ pub struct Reuse {
 
 impl Repeats {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let mut repeats = repeats(&context.whole_history().await?, &self.filter.filter()?).await?;
+        let visit = context.visit(Freshness::Whole).await?;
+        let mut repeats = repeats(&visit, &self.filter.filter()?).await?;
         let total = repeats.len();
         repeats.truncate(self.limit.page().limit);
         ui::note_cut(repeats.len(), total);
@@ -64,7 +66,7 @@ impl Repeats {
 
 impl Reuse {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let turn = context.current_history().await?.resolve_turn(&self.id).await?;
+        let turn = context.visit(Freshness::Recent).await?.resolve_turn(&self.id).await?;
         let saved =
             reuse::save(&context.locations, self.agent.unwrap_or(turn.agent), self.skill, &self.name, &turn.prompt)?;
         match context.json {

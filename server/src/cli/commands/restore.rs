@@ -6,6 +6,7 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 use recall_config::Platform;
+use recall_history::{Redacted, Verbatim};
 use recall_ingest::{Profile, Restoration};
 use recall_setup::install::shell;
 use recall_store::Error;
@@ -25,10 +26,11 @@ pub struct Restore {
 impl Restore {
     /// With `--json` the caller wants the command, so nothing is started.
     pub async fn run(&self, context: &Context, should_start: bool) -> Result<ExitCode> {
-        let (store, config) = (context.complete_store().await?, context.config()?);
-        let session = store.redacted().resolve_session(&self.id).await?;
-        let restoration = Restoration::plan(&store.verbatim(), config, &session, self.cwd.as_deref()).await?;
-        let written = restoration.carry_out(&store).await?;
+        let (store, config) = (context.swept_service().await?.store(), context.config()?);
+        let session = Redacted::of(store.reader())?.resolve_session(&self.id).await?;
+        let restoration =
+            Restoration::plan(&Verbatim::of(store.reader())?, config, &session, self.cwd.as_deref()).await?;
+        let written = restoration.carry_out(store).await?;
         let Restoration { agent_command, profile, cwd, missing_folder, .. } = &restoration;
         let command = &restoration.command();
         if let Some(folder) = missing_folder {

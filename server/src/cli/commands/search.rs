@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_history::Results;
 use recall_model::{Filter, Match, Part, text::one_line};
-use recall_store::library::RecallKind;
+use recall_service::Freshness;
 
 use super::list::Limit;
 use crate::{
@@ -25,7 +25,7 @@ pub struct SearchArgs {
 
     #[command(flatten)]
     options: SearchOptions,
-    /// Accepted for claude-vault's scripts; tool input is always searched
+    /// Accepted for older tools' scripts; tool input is always searched
     #[arg(long, hide = true)]
     include_tools: bool,
     #[command(flatten)]
@@ -36,21 +36,11 @@ pub struct SearchArgs {
 
 impl SearchArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
-        let mut search = self.options.search(self.query.join(" "), self.filter.filter()?);
-        search.own_project = context.agents_project(&store).await?;
-        let results = search.run(&store, context.config()?, self.limit.page()).await?;
-        if let Some(line) = search.elsewhere(&store, context.config()?).await? {
+        let store = context.visit(Freshness::Recent).await?;
+        let search = store.scoped(self.options.request().search(&self.query.join(" "), self.filter.filter()?));
+        let results = store.search(&search, self.limit.page()).await?;
+        if let Some(line) = search.elsewhere(&store, store.config()).await? {
             ui::note(&format!("{line} {}", super::list::WIDER));
-        }
-        if let Some(agent) = context.agent(&store).await? {
-            agent
-                .log(
-                    RecallKind::Search,
-                    &search.text,
-                    results.hits.iter().take(25).map(|hit| hit.turn.id.to_string()).collect(),
-                )
-                .await;
         }
         if context.json {
             note_more(&results);

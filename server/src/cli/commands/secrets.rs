@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_history::credentials;
+use recall_service::Freshness;
 use serde_json::json;
 
 use crate::cli::{
@@ -19,7 +20,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let found = credentials(&context.complete_store().await?.verbatim(), &self.filter.filter()?).await?;
+        let found = credentials(&*context.visit(Freshness::Complete).await?, &self.filter.filter()?).await?;
         if context.json {
             return ui::json_list(
                 &found,

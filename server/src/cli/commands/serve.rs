@@ -3,7 +3,6 @@ use std::{io::ErrorKind, net::Ipv4Addr, process::ExitCode};
 use anyhow::Result;
 use clap::Args;
 use recall_config::{Config, DataFolder, Locations};
-use recall_ingest::open_or_archive;
 use recall_store::Error;
 use tokio::net::TcpListener;
 
@@ -42,7 +41,8 @@ impl Serve {
             return self.show(port, &access, folder);
         }
         let listener = listen(self.port.unwrap_or(if self.demo { 0 } else { config.port })).await?;
-        let (store, port) = (open_or_archive(&locations, &config).await?, listener.local_addr()?.port());
+        let port = listener.local_addr()?.port();
+        let server = web::Server::open(&locations, self.demo).await?;
         let _running = folder.announce_server(port)?;
         drop(starting);
         self.show(port, &access, folder)?;
@@ -50,7 +50,7 @@ impl Serve {
             context.refresh_installed_copies();
         }
         ui::note("Recall is running. Press Ctrl+C to stop it.");
-        web::serve(listener, store, config, access, self.demo).await?;
+        server.serve(listener, access).await?;
         Ok(ExitCode::SUCCESS)
     }
 

@@ -2,13 +2,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_history::content;
+use recall_history::OpenTurn;
 use recall_model::{
     Segment, SegmentKind, SessionKey, TurnId,
     text::{one_line, size},
 };
 use recall_render::{label, without_escapes};
-use recall_store::{Error, History, Page, Resolved};
+use recall_service::{Freshness, Visit};
+use recall_store::{Page, Resolved};
 
 use crate::{
     cli::{
@@ -30,10 +31,10 @@ pub struct Show {
 
 impl Show {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.current_history().await?;
+        let store = context.visit(Freshness::Recent).await?;
         if self.id.starts_with(recall_model::Document::NOTE) {
             let note = store.document(&self.id).await?;
-            log_reading(context, &store, &note.id).await;
+            store.log_reading(&note.id, &note.id).await;
             return if context.json {
                 ui::json(&serde_json::json!({ "id": note.id, "text": note.text }))
             } else {
@@ -46,17 +47,8 @@ impl Show {
         }
     }
 
-    async fn turn(&self, context: &Context, store: &History, id: &TurnId) -> Result<ExitCode> {
-        let (turn, content) = (store.turn(id).await?, content(store, id).await?);
-        if turn.deleted && context.agent(store).await?.is_some() {
-            return Err(Error::refused(
-                "that turn was deleted",
-                "The person can bring it back with `recall undelete`.",
-            )
-            .into());
-        }
-        let outvoted_edits = crate::history::outvoted_edits(store, id).await?;
-        log_reading(context, store, id.as_str()).await;
+    async fn turn(&self, context: &Context, store: &Visit, id: &TurnId) -> Result<ExitCode> {
+        let OpenTurn { summary: turn, content, outvoted_edits } = store.open_turn(id).await?;
         if context.json {
             return ui::json(&json::whole_turn(&turn, &content, &outvoted_edits));
         }
@@ -118,9 +110,9 @@ impl Show {
     }
 }
 
-async fn session(context: &Context, store: &History, id: &SessionKey) -> Result<ExitCode> {
+async fn session(context: &Context, store: &Visit, id: &SessionKey) -> Result<ExitCode> {
     let (session, turns) = (store.session(id).await?, store.session_turns(id, Page::ALL).await?);
-    log_reading(context, store, &session.handle).await;
+    store.log_reading(&session.handle, &session.handle).await;
     if context.json {
         let mut whole = json::session(&session);
         whole["turns"] = turns.iter().map(json::turn).collect();
@@ -139,13 +131,4 @@ async fn session(context: &Context, store: &History, id: &SessionKey) -> Result<
         ])?;
     }
     out.finish()
-}
-
-/// The audit counts an injected source as opened once it has been read.
-pub async fn log_reading(context: &Context, store: &History, id: &str) {
-    let person = || recall_memory::answers::Asker { store: store.redacted(), name: "cli".to_owned(), project: None };
-    let reader = context.agent(store).await.ok().flatten().unwrap_or_else(person);
-    if context.config().is_ok_and(|config| config.memory.enabled) {
-        reader.log(recall_store::library::RecallKind::Read, id, vec![id.to_owned()]).await;
-    }
 }

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use recall_config::dates::rfc3339;
 use recall_model::text::{grouped, size};
+use recall_service::Freshness;
 use recall_store::Stats;
 
 use crate::cli::{
@@ -11,7 +12,7 @@ use crate::cli::{
 };
 
 pub async fn run(context: &Context) -> Result<ExitCode> {
-    let stats = context.whole_history().await?.stats().await?;
+    let stats = context.visit(Freshness::Whole).await?.stats().await?;
     if context.json {
         let mut all = serde_json::to_value(&stats)?;
         (all["first_at"], all["last_at"]) = (stats.first_at.map(rfc3339).into(), stats.last_at.map(rfc3339).into());

@@ -3,10 +3,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use recall_config::{Config, dates};
+use recall_config::dates;
 use recall_model::text::size;
 use recall_store::{
-    Error, Store,
+    Error,
     library::{Fact, Kind},
 };
 use recall_sync::{Exchange, Joining, Membership, Progress, Status};
@@ -66,14 +66,14 @@ impl SyncArgs {
             }
             None => {}
         }
-        let store = context.complete_store().await?;
+        let store = context.swept_service().await?.store();
         let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{msg} {wide_bar} {pos} of {len}")?);
         let show = |Progress { is_sending, done, total }| {
             bar.set_message(if is_sending { "Sending" } else { "Receiving" });
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         };
-        let report = Exchange { repair: self.repair, on_progress: Some(&show) }.run(&store, context.config()?).await;
+        let report = Exchange { repair: self.repair, on_progress: Some(&show) }.run(store, context.config()?).await;
         bar.finish_and_clear();
         let report = report?.ok_or_else(not_joined)?;
         report.problems.iter().for_each(|problem| ui::note(&format!("Warning: skipped: {problem}")));
@@ -107,17 +107,6 @@ impl SyncArgs {
     }
 }
 
-/// For commands that sync on their way, and whose own work stands if that fails.
-pub async fn in_passing(store: &Store, config: &Config) {
-    match Exchange::default().run(store, config).await {
-        Ok(report) => report
-            .iter()
-            .flat_map(|report| &report.problems)
-            .for_each(|problem| ui::note(&format!("Warning: sync skipped: {problem}"))),
-        Err(error) => ui::note(&format!("Warning: this is not synced yet: {error}")),
-    }
-}
-
 async fn join(context: &Context, url: &str, is_push_only: bool, name: Option<&str>) -> Result<()> {
     let (joining, folder) = (Joining::look(&context.locations, url).await?, &context.locations.data);
     if joining.has_temporary_credentials() {
@@ -145,7 +134,7 @@ async fn join(context: &Context, url: &str, is_push_only: bool, name: Option<&st
     let is_first = joining.is_first();
     joining.with_passphrase(folder, &secret).await?;
     if let Some(name) = name {
-        let store = context.store().await?;
+        let store = context.service().await?.store();
         store
             .library
             .record(&[Fact::new(
@@ -165,7 +154,7 @@ async fn join(context: &Context, url: &str, is_push_only: bool, name: Option<&st
 }
 
 async fn status(context: &Context) -> Result<ExitCode> {
-    let (store, folder) = (context.store().await?, &context.locations.data);
+    let (store, folder) = (context.service().await?.store(), &context.locations.data);
     let (membership, status, machines) =
         (Membership::load(folder)?, Status::load(folder), store.library.facts(Kind::Machine).await?);
     let is_push_only = membership.as_ref().is_some_and(Membership::is_push_only);

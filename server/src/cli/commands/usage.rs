@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use recall_insight::usage::{Figures, Group, Usage, usage};
 use recall_model::text::{grouped, one_line, printable};
+use recall_service::Freshness;
 
 use crate::cli::{
     Context,
@@ -37,7 +38,8 @@ enum By {
 
 impl UsageArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let usage = usage(&context.whole_history().await?, &self.filter.filter()?).await?;
+        let visit = context.visit(Freshness::Whole).await?;
+        let usage = usage(&visit, &self.filter.filter()?).await?;
         if context.json {
             return ui::json(&usage);
         }

@@ -9,7 +9,7 @@ use crate::cli::{
 };
 
 pub async fn run(context: &Context) -> Result<ExitCode> {
-    let found = recall_ingest::verify(&context.locations).await?;
+    let found = recall_history::verify(&context.locations).await?;
     if context.json {
         ui::json(&found)?;
     } else {

@@ -3,9 +3,8 @@
 use recall_model::TurnId;
 
 use crate::{
-    Error, History, Resolved, Result, Store,
+    Error, Result, Store,
     library::{Fact, Kind, Occasion, Snapshot},
-    sql,
 };
 
 const MAX_NAME_CHARS: usize = 80;
@@ -57,7 +56,7 @@ impl Store {
     /// Hides turns. Their bytes stay in the archive.
     pub async fn delete(&self, turns: &[TurnId], _taken_first: &Snapshot) -> Result<()> {
         // Under every id, since the one that is shown may be unknown to an index on another machine.
-        let ids = self.ids_of(turns, false).await?;
+        let ids = self.reader().ids_of(turns, false).await?;
         self.library.record(&ids.iter().map(|id| Fact::new(Kind::Deleted, id, "", Some(""))).collect::<Vec<_>>()).await
     }
 
@@ -84,8 +83,8 @@ impl Store {
     pub async fn alias(&self, project: &str, alias: &str) -> Result<()> {
         let alias =
             Some(alias.trim()).filter(|alias| !alias.is_empty()).map(|alias| checked("an alias", alias)).transpose()?;
-        let others = self.paths_of(project).await?;
-        let merged: Vec<_> = self.merges().await?.into_iter().map(|(part, _)| part).collect();
+        let others = self.reader().paths_of(project).await?;
+        let merged: Vec<_> = self.reader().merges().await?.into_iter().map(|(part, _)| part).collect();
         // Another machine may have named its own clone.
         let clones = others.iter().filter(|path| *path != project && !merged.contains(path));
         let facts = clones.map(|path| Fact::new(Kind::Alias, path, "", None)).chain([Fact::new(
@@ -115,57 +114,11 @@ impl Store {
         self.library.record(&[Fact::new(Kind::Merge, project, "", None)]).await
     }
 
-    /// Each merged project, and the one that it is part of.
-    pub async fn merges(&self) -> Result<Vec<(String, String)>> {
-        Ok(self
-            .library
-            .facts(Kind::Merge)
-            .await?
-            .into_iter()
-            .filter_map(|fact| Some((fact.subject, fact.value?)))
-            .collect())
-    }
-
     /// Sets the fact under the given ids, and clears it under every other id that those turns have.
     async fn set(&self, turns: &[TurnId], kind: Kind, name: &str, value: Option<&str>) -> Result<()> {
         let given: std::collections::HashSet<&str> = turns.iter().map(TurnId::as_str).collect();
         let fact = |id: &String| Fact::new(kind, id, name, value.filter(|_| given.contains(id.as_str())));
-        self.library.record(&self.all_ids(turns).await?.iter().map(fact).collect::<Vec<_>>()).await
-    }
-
-    /// Every id that these turns answer to.
-    pub async fn all_ids(&self, turns: &[TurnId]) -> Result<Vec<String>> {
-        self.ids_of(turns, true).await
-    }
-
-    /// `with_nearest` adds the ids that only lead to a turn, for want of one of their own.
-    pub async fn ids_of(&self, turns: &[TurnId], with_nearest: bool) -> Result<Vec<String>> {
-        let ids = sqlx::query_scalar(
-            "WITH given AS (SELECT coalesce(turn_key, value) AS key FROM json_each(?) LEFT JOIN sightings g ON g.id = value)
-             SELECT key FROM given UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
-        );
-        Ok(ids.bind(sql::json(turns)).bind(with_nearest).fetch_all(&mut *self.index.connect().await?).await?)
-    }
-}
-
-impl History {
-    /// Keeps a turn, a session or a document from being injected, or lets it be again. Returns its whole id.
-    pub async fn mute(&self, named: &str, is_on: bool) -> Result<String> {
-        let is_muted = self.library.facts(Kind::Muted).await?.iter().any(|fact| fact.subject == named);
-        let (id, subjects) = match self.resolve(named).await {
-            Ok(Resolved::Turn(id)) => (id.to_string(), self.ids_of(&[id], false).await?),
-            Ok(Resolved::Session(session)) if is_on => (session.session_id.clone(), vec![session.to_string()]),
-            // The first release muted a session by its id alone.
-            Ok(Resolved::Session(session)) => {
-                (session.session_id.clone(), vec![session.to_string(), session.session_id])
-            }
-            Err(_) if is_muted || self.document(named).await.is_ok() => (named.to_owned(), vec![named.to_owned()]),
-            Err(error) => return Err(error),
-        };
-        let facts: Vec<_> =
-            subjects.iter().map(|subject| Fact::new(Kind::Muted, subject, "", is_on.then_some(""))).collect();
-        self.library.record(&facts).await?;
-        Ok(id)
+        self.library.record(&self.reader().all_ids(turns).await?.iter().map(fact).collect::<Vec<_>>()).await
     }
 }
 

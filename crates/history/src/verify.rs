@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use recall_archive::{Archive, FileKey, Rule};
+use recall_archive::{ArchiveReader, FileKey, Rule};
 use recall_config::Locations;
-use recall_store::{Error, Result, Store};
+use recall_store::{Error, Reader, Result, library::SnapshotFile};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
 
@@ -28,15 +28,19 @@ const MEND: &str =
     "If the agent still has the file, `recall import --rebuild` mends it. The undamaged parts stay readable.";
 
 pub async fn verify(locations: &Locations) -> Result<Verification> {
-    let (archive, mut damage) = (Archive::open(&locations.data)?, Vec::new());
+    let (archive, mut damage) = (ArchiveReader::open(&locations.data)?, Vec::new());
     let mut files: HashMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
-    match check_databases(locations, &mut damage).await {
+    match Reader::inspect(locations, check_databases).await {
         Err(error @ Error::DamagedLibrary { .. }) => {
             let (path, fix) =
                 (locations.data.library().display().to_string(), error.hint().unwrap_or_default().to_owned());
             damage.push(Damage { path, message: error.to_string(), fix });
         }
-        indexed => files.extend(indexed?),
+        outcome => {
+            let checked = outcome?;
+            files.extend(checked.indexed_files);
+            damage.extend(checked.damage);
+        }
     }
     if let Err(error) = Rule::load(&locations.data) {
         let (path, fix) = (locations.data.join("archive/rules").display().to_string(), NO_SWEEP.to_owned());
@@ -53,20 +57,41 @@ pub async fn verify(locations: &Locations) -> Result<Verification> {
     Ok(Verification { files, bytes, damage })
 }
 
-/// Returns the files that a sound index knows, with their lengths.
-async fn check_databases(locations: &Locations, damage: &mut Vec<Damage>) -> Result<Vec<(FileKey, u64)>> {
-    let store = Store::open(locations.clone()).await?;
-    store.library.verify().await?;
-    let findings = store.index.verify().await?;
-    if findings.is_empty() {
-        return store.index.known_files().await;
-    }
-    let path = locations.data.join("index").display().to_string();
-    damage.push(Damage { path, message: findings.join("; "), fix: "Run `recall import --rebuild`.".to_owned() });
-    Ok(Vec::new())
+#[derive(Default)]
+struct CheckedDatabases {
+    /// The files that a sound index knows, with their lengths.
+    indexed_files: Vec<(FileKey, u64)>,
+    damage: Option<Damage>,
 }
 
-fn check(archive: &Archive, key: &FileKey, indexed: u64) -> (u64, Option<Damage>) {
+async fn check_databases(reader: &Reader) -> Result<CheckedDatabases> {
+    if !reader.library.is_ready().await? {
+        return Ok(CheckedDatabases { damage: lost_library(reader)?, ..CheckedDatabases::default() });
+    }
+    reader.library.verify().await?;
+    let findings = if reader.index.exists() { reader.index.verify().await? } else { Vec::new() };
+    if findings.is_empty() {
+        return Ok(CheckedDatabases { indexed_files: reader.index.known_files().await?, damage: None });
+    }
+    let damage = Damage {
+        path: reader.folder().join("index").display().to_string(),
+        message: findings.join("; "),
+        fix: "Run `recall import --rebuild`.".to_owned(),
+    };
+    Ok(CheckedDatabases { damage: Some(damage), ..CheckedDatabases::default() })
+}
+
+/// A library that is missing is no damage where there has never been one.
+fn lost_library(reader: &Reader) -> Result<Option<Damage>> {
+    let has_snapshots = !SnapshotFile::list(reader.folder())?.is_empty();
+    Ok(has_snapshots.then(|| Damage {
+        path: reader.folder().library().display().to_string(),
+        message: "is missing".to_owned(),
+        fix: "Run `recall import`. It puts the newest snapshot in its place.".to_owned(),
+    }))
+}
+
+fn check(archive: &ArchiveReader, key: &FileKey, indexed: u64) -> (u64, Option<Damage>) {
     let (length, message) = match archive.verify(key) {
         Err(error) => (0, Some(error.to_string())),
         Ok((length, Some(offset))) => (length, Some(format!("damaged from byte {offset} of its source"))),

@@ -1,0 +1,146 @@
+//! Finds what has changed in one transcript.
+//!
+//! Under an exclusion or a rule, the sieve has to parse a transcript before it is archived. The sweep looks on, and if
+//! the archive then holds the very same bytes, it does not parse them again.
+
+use std::{
+    collections::HashMap,
+    io::{self, BufReader, Read},
+};
+
+use recall_agents::{Head, Onlooker, Parsed, Record, Survey, is_blanked, survey_with};
+use recall_archive::FileKey;
+use recall_model::{Agent, SessionKey, Turn, TurnId};
+use recall_store::index::{ResponseText, TurnRow};
+
+use super::outline;
+use crate::Sieve;
+
+/// Holding more than this would cost more than a second parse does.
+const MAX_HELD_BYTES: usize = 16 << 20;
+
+/// Something that the index does not have yet.
+pub enum Finding {
+    Secrets(Vec<(SessionKey, String)>),
+    Turn(Box<TurnRow>, ResponseText),
+}
+
+/// One pass over a transcript, beside what the index knows of it.
+#[derive(Clone)]
+pub struct Reading<'a> {
+    pub agent: Agent,
+    pub file: &'a FileKey,
+    pub sieve: &'a Sieve,
+    pub generation: u32,
+    /// How much has been searched for secrets before.
+    pub searched_to: u64,
+    /// By indexed turn. Each is taken out as it is met, so those that are left have vanished.
+    pub digests: HashMap<TurnId, i64>,
+    /// Of the next turn.
+    pub position: i64,
+}
+
+/// A reading that was made during the sieve's survey. Its findings wait until the bytes are known to be archived.
+pub struct EarlyReading<'a> {
+    pub reading: Reading<'a>,
+    pub findings: Vec<Finding>,
+    pub parsed: Parsed,
+    /// Of all the bytes that were read.
+    pub hash: blake3::Hash,
+}
+
+impl<'a> Reading<'a> {
+    pub fn record(&self, head: &Head, record: &Record<'_>) -> Option<Finding> {
+        if record.offset + record.source.len() as u64 <= self.searched_to {
+            return None;
+        }
+        secrets_in(&SessionKey::new(self.agent, &head.session_id), record.source.as_bytes())
+    }
+
+    pub fn turn(&mut self, head: &Head, turn: Turn) -> Option<Finding> {
+        if is_blanked(&turn.prompt.text) || self.sieve.has_forgotten(&turn.prompt.id) {
+            return None;
+        }
+        let origin = outline::Origin { agent: self.agent, file: self.file, generation: self.generation, head };
+        let (row, segments) = outline::turn_row(&origin, turn, self.position);
+        self.position += 1;
+        if self.digests.remove(&row.prompt.id) == Some(row.digest) {
+            return None;
+        }
+        Some(Finding::Turn(Box::new(row), outline::response_text(&segments)))
+    }
+
+    /// Surveys the source for the sieve. There is no early reading if its findings were too many to hold.
+    pub fn survey(self, source: impl Read) -> io::Result<(Survey, Option<EarlyReading<'a>>)> {
+        let (agent, path) = (self.agent, self.file.path());
+        let mut source = Hashing { inner: source, hasher: blake3::Hasher::new() };
+        let mut holder = Holder { reading: self, findings: Vec::new(), held_bytes: 0 };
+        let (survey, parsed) = survey_with(agent, path, BufReader::with_capacity(1 << 16, &mut source), &mut holder)?;
+        if holder.is_full() {
+            return Ok((survey, None));
+        }
+        let early =
+            EarlyReading { reading: holder.reading, findings: holder.findings, parsed, hash: source.hasher.finalize() };
+        Ok((survey, Some(early)))
+    }
+}
+
+pub fn secrets_in(session: &SessionKey, text: &[u8]) -> Option<Finding> {
+    let values = recall_secrets::telling_values(text);
+    if values.is_empty() {
+        return None;
+    }
+    Some(Finding::Secrets(values.into_iter().map(|value| (session.clone(), value)).collect()))
+}
+
+struct Holder<'a> {
+    reading: Reading<'a>,
+    findings: Vec<Finding>,
+    held_bytes: usize,
+}
+
+impl Holder<'_> {
+    fn is_full(&self) -> bool {
+        self.held_bytes > MAX_HELD_BYTES
+    }
+
+    fn hold(&mut self, finding: Option<Finding>) {
+        let Some(finding) = finding else { return };
+        self.held_bytes += match &finding {
+            Finding::Secrets(secrets) => secrets.iter().map(|(_, value)| value.len()).sum(),
+            Finding::Turn(row, text) => row.weight() + text.prose.len() + text.tools.len() + text.subagents.len(),
+        };
+        self.findings.push(finding);
+        if self.is_full() {
+            self.findings = Vec::new();
+        }
+    }
+}
+
+impl Onlooker for Holder<'_> {
+    fn record(&mut self, head: &Head, record: &Record<'_>) {
+        if !self.is_full() {
+            self.hold(self.reading.record(head, record));
+        }
+    }
+
+    fn turn(&mut self, head: &Head, turn: Turn) {
+        if !self.is_full() {
+            let finding = self.reading.turn(head, turn);
+            self.hold(finding);
+        }
+    }
+}
+
+struct Hashing<R> {
+    inner: R,
+    hasher: blake3::Hasher,
+}
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.inner.read(into)?;
+        self.hasher.update(&into[..length]);
+        Ok(length)
+    }
+}

@@ -1,0 +1,109 @@
+//! What `recall doctor` finds. It needs no open service, and changes no database.
+
+use std::collections::HashSet;
+
+use recall_agents::is_transcript;
+use recall_archive::FileKey;
+use recall_config::{Config, Locations};
+use recall_history::{Redacted, roots::roots};
+use recall_ingest::{SourceFile, damage};
+use recall_model::Agent;
+use recall_setup::{
+    health::{self, Code, Problem},
+    install::Installed,
+};
+use recall_store::{Reader, Result, Stats};
+use serde::Serialize;
+
+use crate::forget::count_excluded;
+
+pub struct Checkup {
+    pub problems: Vec<Problem>,
+    /// What only the person can do.
+    pub to_do: Vec<String>,
+    /// `None` if the history cannot be read, which is then the first of the problems.
+    pub inventory: Option<Inventory>,
+}
+
+/// An account of the whole history.
+#[derive(Default, Serialize)]
+pub struct Inventory {
+    pub transcripts_found: usize,
+    /// Of those found.
+    pub transcripts_archived: usize,
+    /// Including those that the agents have deleted.
+    pub transcripts_kept: usize,
+    /// Kept from before their project was excluded.
+    pub excluded_turns: usize,
+    #[serde(skip)]
+    damaged_files: Vec<String>,
+    #[serde(skip)]
+    has_old_index: bool,
+    #[serde(flatten)]
+    pub stats: Stats,
+}
+
+pub async fn checkup(locations: &Locations) -> Checkup {
+    let mut problems = health::problems(locations);
+    let inventory = match Reader::inspect(locations, take_inventory).await {
+        Ok(inventory) => Some(inventory),
+        Err(error) => {
+            problems.insert(0, Problem::of_error(&error));
+            None
+        }
+    };
+    let installed = Installed::find(locations);
+    // With another problem, the hook may be another folder's, or fail for a cause that is already named.
+    if let Some(installed) = &installed
+        && problems.is_empty()
+    {
+        problems.extend(installed.failure(locations));
+    }
+    let mut to_do = match installed {
+        Some(installed) => installed.to_do(locations),
+        None => vec!["Run `recall install` to capture prompts while Recall is closed.".to_owned()],
+    };
+    if let Some(inventory) = &inventory {
+        // Every byte has just been read, which outranks what a sweep once found.
+        problems.retain(|problem| problem.code != Code::ArchiveDamaged);
+        problems.extend(health::damaged_archive(&locations.data, &inventory.damaged_files));
+        if inventory.has_old_index {
+            to_do.push(
+                "Run `recall import` to finish the upgrade. Until then, the counts below are too low.".to_owned(),
+            );
+        }
+    }
+    Checkup { problems, to_do, inventory }
+}
+
+async fn take_inventory(reader: &Reader) -> Result<Inventory> {
+    let mut inventory = count_transcripts(reader)?;
+    inventory.has_old_index = reader.index.has_predecessor();
+    let has_library = reader.library.is_ready().await?;
+    if has_library {
+        reader.library.verify().await?;
+    }
+    if has_library && reader.index.exists() {
+        inventory.excluded_turns = count_excluded(reader).await?;
+        inventory.stats = Redacted::of(reader)?.stats().await?;
+    }
+    let damaged = damage::find(reader, damage::Scope::All).await?;
+    inventory.damaged_files = damaged.iter().map(|file| file.key.as_str().to_owned()).collect();
+    Ok(inventory)
+}
+
+fn count_transcripts(reader: &Reader) -> Result<Inventory> {
+    let roots = roots(&reader.locations, &Config::load_leniently(&reader.locations));
+    let sources = SourceFile::discover(&roots, &reader.archive, &mut Vec::new());
+    let found: HashSet<FileKey> = sources.into_iter().map(|file| file.key).filter(is_transcript).collect();
+    let kept: HashSet<FileKey> =
+        reader.archive.files()?.into_iter().map(|(key, _)| key).filter(is_transcript).collect();
+    let is_kept = |key: &FileKey| kept.contains(key) || reader.archive.earlier_keys(key).any(|key| kept.contains(&key));
+    Ok(Inventory {
+        transcripts_found: found.len(),
+        transcripts_archived: found.iter().filter(|key| is_kept(key)).count(),
+        transcripts_kept: kept.len(),
+        stats: Stats { turns_by_agent: Agent::ALL.map(|agent| (agent, 0)).into(), ..Stats::default() },
+        ..Inventory::default()
+    })
+}

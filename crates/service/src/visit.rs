@@ -1,0 +1,179 @@
+//! One caller's look at the history: how current it is, what it hides, and which project it is held to.
+
+use std::{ops::Deref, path::PathBuf};
+
+use recall_config::Config;
+use recall_history::{History, OpenTurn, Redacted, Results, Search, Verbatim};
+use recall_memory::answers::Asker;
+use recall_model::{Filter, SessionSummary, TurnId, TurnSummary};
+use recall_store::{Page, Result};
+
+use crate::Service;
+
+#[derive(Clone, Debug)]
+pub struct ReadRequest {
+    pub caller: Caller,
+    pub freshness: Freshness,
+    /// Unless this is set, the answer is from the index as it is.
+    pub may_sweep: bool,
+    /// Secrets are shown, and not redacted.
+    pub is_raw: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Caller {
+    /// The command line, with no sign of an agent.
+    Terminal,
+    /// The app, or a script over HTTP.
+    Browser,
+    /// It is answered from the project that it works in, unless it names another.
+    Agent { name: String, cwd: PathBuf },
+}
+
+/// How much sweeping an answer is worth. None of these finishes a `forget`, which erases and rebuilds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// A second or so, for a search or a list. Past that it says that it is behind.
+    Recent,
+    /// A whole sweep.
+    Complete,
+    /// A whole sweep that could read every file, for a total or an export.
+    Whole,
+}
+
+/// Whatever it has no method for is asked of the history itself.
+pub struct Visit {
+    pub(crate) service: Service,
+    pub(crate) caller: Caller,
+    history: History,
+    config: Config,
+    own_project: Option<String>,
+}
+
+/// A page of a list.
+pub struct Listed<T> {
+    pub items: Vec<T>,
+    /// On all pages.
+    pub total: usize,
+    /// How many more there are in other projects, for a caller that is held to its own.
+    pub elsewhere: usize,
+}
+
+impl ReadRequest {
+    /// The server sweeps on its own, so its requests need not.
+    pub fn from_browser(is_raw: bool) -> Self {
+        Self { caller: Caller::Browser, freshness: Freshness::Recent, may_sweep: false, is_raw }
+    }
+}
+
+impl Service {
+    /// [`Self::read`] does this, and also heals a damaged index.
+    pub async fn visit(&self, request: &ReadRequest) -> Result<Visit> {
+        self.freshen(request.freshness, request.may_sweep).await?;
+        let reader = self.store.reader();
+        let history = if request.is_raw { Verbatim::of(reader)?.into() } else { Redacted::of(reader)?.into() };
+        let own_project = match &request.caller {
+            Caller::Agent { cwd, .. } => recall_memory::own_project(reader, cwd).await?,
+            Caller::Terminal | Caller::Browser => None,
+        };
+        Ok(Visit {
+            service: self.clone(),
+            caller: request.caller.clone(),
+            history,
+            config: self.last_good_config(),
+            own_project,
+        })
+    }
+}
+
+impl Visit {
+    pub fn service(&self) -> &Service {
+        &self.service
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The project that the caller is held to.
+    pub fn own_project(&self) -> Option<&str> {
+        self.own_project.as_deref()
+    }
+
+    /// For text that is to go to an agent, whoever asked and however.
+    pub fn redacted(&self) -> Result<Redacted> {
+        Redacted::of(&self.history)
+    }
+
+    /// Gives short answers for a model's context.
+    pub fn asker(&self) -> Result<Asker> {
+        Ok(Asker { store: self.redacted()?, project: self.own_project.clone() })
+    }
+
+    pub async fn list_turns(&self, filter: Filter, page: Page) -> Result<Listed<TurnSummary>> {
+        let filter = filter.scoped(self.own_project());
+        let items = self.turns(&filter, page).await?;
+        let total = if is_all(&items, page) { items.len() } else { self.count_turns(&filter).await? };
+        let elsewhere = match filter.elsewhere() {
+            Some(other_projects) => self.count_turns(&other_projects).await?,
+            None => 0,
+        };
+        Ok(Listed { items, total, elsewhere })
+    }
+
+    pub async fn list_sessions(&self, filter: Filter, page: Page) -> Result<Listed<SessionSummary>> {
+        let filter = filter.scoped(self.own_project());
+        let items = self.sessions(&filter, page).await?;
+        let total = if is_all(&items, page) { items.len() } else { self.count_sessions(&filter).await? };
+        let elsewhere = match filter.elsewhere() {
+            Some(other_projects) => self.count_sessions(&other_projects).await?,
+            None => 0,
+        };
+        Ok(Listed { items, total, elsewhere })
+    }
+
+    /// `search`, held to the caller's project.
+    pub fn scoped(&self, search: Search) -> Search {
+        Search { own_project: self.own_project.clone(), ..search }
+    }
+
+    pub async fn search(&self, search: &Search, page: Page) -> Result<Results> {
+        let results = self.scoped(search.clone()).run(self, &self.config, page).await?;
+        self.log_search(&search.text, results.hits.iter().map(|hit| hit.turn.id.to_string()).collect()).await;
+        Ok(results)
+    }
+
+    /// A turn in the trash is shown only to a person who asked for the text as it is.
+    pub async fn open_turn(&self, id: &TurnId) -> Result<OpenTurn> {
+        let is_agent = matches!(self.caller, Caller::Agent { .. });
+        let opened = if is_agent && self.turn(id).await?.deleted {
+            self.redacted()?.open_turn(id).await?
+        } else {
+            self.history.open_turn(id).await?
+        };
+        self.log_reading(id.as_str(), id.as_str()).await;
+        Ok(opened)
+    }
+}
+
+impl Deref for Visit {
+    type Target = History;
+
+    fn deref(&self) -> &History {
+        &self.history
+    }
+}
+
+/// A reader cannot write down the damage that it met in the archive, so that is done here.
+impl Drop for Visit {
+    fn drop(&mut self) {
+        if let Err(error) = self.service.store.archive.record_damage_met() {
+            tracing::warn!("damage in the archive could not be recorded: {error}");
+        }
+    }
+}
+
+/// Whether a page is the whole list, which then need not be counted.
+fn is_all<T>(items: &[T], page: Page) -> bool {
+    page.offset == 0 && items.len() < page.limit
+}
