@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use crate::find::{find, starts_word};
+use crate::find::{ends_word, find, starts_word};
 
 pub const REDACTED: &str = "[redacted]";
 /// A shorter value would turn up in ordinary text.
@@ -40,6 +40,7 @@ impl Redactor {
         let mut redacted = String::new();
         let mut done = 0;
         for place in places {
+            // Places that overlap share one replacement.
             if place.start >= done {
                 redacted.push_str(&text[done..place.start]);
                 redacted.push_str(REDACTED);
@@ -50,23 +51,34 @@ impl Redactor {
         Cow::Owned(redacted)
     }
 
+    /// Redacts `text` in place.
     pub fn apply(&self, text: &mut String) {
         if let Cow::Owned(redacted) = self.redact(text) {
             *text = redacted;
         }
     }
 
+    /// What is to be hidden, in no order. The places may overlap.
     fn places(&self, text: &str) -> Vec<Range<usize>> {
         let secrets = find(text.as_bytes());
+        let mut places: Vec<_> = secrets.iter().map(|secret| secret.place.clone()).collect();
+
         // A text can repeat its own secret, without the name that gave it away.
         let own_values = secrets.iter().flat_map(|secret| secret.telling_values(text.as_bytes()));
-        let mut places: Vec<_> = secrets.iter().map(|secret| secret.place.clone()).collect();
-        for value in &self.knowing(own_values).known {
-            let repeats = text.match_indices(value.as_str()).map(|(at, _)| at..at + value.len());
-            places.extend(repeats.filter(|place| place.len() >= UNMISTAKABLE_BYTES || is_word(text, place)));
+        let informed = self.knowing(own_values);
+        for value in &informed.known {
+            for (start, _) in text.match_indices(value.as_str()) {
+                let place = start..start + value.len();
+                if value.len() >= UNMISTAKABLE_BYTES || is_word(text, &place) {
+                    places.push(place);
+                }
+            }
         }
+
+        // Secrets are found in bytes, so one may start or end inside a character.
         for place in &mut places {
-            *place = text.floor_char_boundary(place.start)..text.ceil_char_boundary(place.end);
+            place.start = text.floor_char_boundary(place.start);
+            place.end = text.ceil_char_boundary(place.end);
         }
         places
     }
@@ -74,6 +86,5 @@ impl Redactor {
 
 fn is_word(text: &str, place: &Range<usize>) -> bool {
     let bytes = text.as_bytes();
-    let goes_on = bytes.get(place.end).is_some_and(u8::is_ascii_alphanumeric);
-    starts_word(bytes, place.start) && !goes_on
+    starts_word(bytes, place.start) && ends_word(bytes, place.end)
 }

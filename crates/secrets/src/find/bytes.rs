@@ -1,28 +1,48 @@
-//! Small steps over bytes that every shape needs.
+//! Small steps over bytes that the rules share.
 
 use std::ops::Range;
 
 pub const MAX_NAME_BYTES: usize = 80;
 const MAX_VALUE_BYTES: usize = 4096;
+/// How a terminal's colour code opens, as it is and in JSON.
+const COLOUR_OPENINGS: [&[u8]; 2] = [b"\x1b[", b"\\u001b["];
+const ESCAPED_TAB: &[u8] = b"\\t";
 
+/// Whether a word can start at `at`. An escape or a code may end in a letter, yet a word starts after it.
 pub fn starts_word(bytes: &[u8], at: usize) -> bool {
     match bytes[..at] {
-        // An escape, a colour code or a URL's `%3D` ends in a letter, yet a word starts after it.
-        [] | [.., b'\\', b'n' | b'r' | b't'] | [.., b'0'..=b'9', b'm'] | [.., b'[', b'm' | b'K'] | [.., b'%', _, _] => {
-            true
-        }
+        [] => true,
+        // An escaped line break or tab.
+        [.., b'\\', b'n' | b'r' | b't'] => true,
+        // A terminal's code.
+        [.., b'0'..=b'9', b'm'] | [.., b'[', b'm' | b'K'] => true,
+        // A URL's `%3D`.
+        [.., b'%', _, _] => true,
         [.., before] => !before.is_ascii_alphanumeric(),
     }
 }
 
-/// Where the bytes from `start` stop passing `holds`.
+/// Whether a word can end just before `at`.
+pub fn ends_word(bytes: &[u8], at: usize) -> bool {
+    !bytes.get(at).is_some_and(u8::is_ascii_alphanumeric)
+}
+
+/// The bytes from `start` on that pass `holds`.
 pub fn run(bytes: &[u8], start: usize, holds: impl Fn(u8) -> bool) -> Range<usize> {
-    start..start + bytes.iter().skip(start).take(MAX_VALUE_BYTES).take_while(|byte| holds(**byte)).count()
+    let candidates = bytes.iter().skip(start).take(MAX_VALUE_BYTES);
+    let length = candidates.take_while(|byte| holds(**byte)).count();
+    start..start + length
 }
 
 /// A run that is no longer than a name.
 pub fn short_run(bytes: &[u8], start: usize, holds: impl Fn(u8) -> bool) -> Range<usize> {
-    run(&bytes[..bytes.len().min(start + MAX_NAME_BYTES)], start, holds)
+    let limit = bytes.len().min(start + MAX_NAME_BYTES);
+    run(&bytes[..limit], start, holds)
+}
+
+/// How many bytes at the end of `bytes` pass `holds`.
+pub fn count_trailing(bytes: &[u8], holds: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().rev().take_while(|byte| holds(**byte)).count()
 }
 
 pub fn is_name_byte(byte: u8) -> bool {
@@ -40,36 +60,39 @@ pub fn line_break(bytes: &[u8], at: usize) -> Option<usize> {
 
 /// Whether only indentation or a list's dash comes before `at` on its line.
 pub fn starts_line(bytes: &[u8], at: usize) -> bool {
-    let before = before_padding(&bytes[at.saturating_sub(MAX_NAME_BYTES)..at], b" \t-");
+    let near = &bytes[at.saturating_sub(MAX_NAME_BYTES)..at];
+    let before = before_padding(near, b" \t-");
     matches!(before, [] | [.., b'\n'] | [.., b'\\', b'n'])
 }
 
+/// `place` without the `marks` at its end.
 pub fn without_trailing(bytes: &[u8], place: Range<usize>, marks: &[u8]) -> Range<usize> {
-    place.start..place.end - bytes[place.clone()].iter().rev().take_while(|byte| marks.contains(byte)).count()
+    let trailing = count_trailing(&bytes[place.clone()], |byte| marks.contains(&byte));
+    place.start..place.end - trailing
 }
 
-const ESCAPES: [&[u8]; 2] = [b"\x1b[", b"\\u001b["];
-
-fn is_colour_byte(byte: u8) -> bool {
-    byte.is_ascii_digit() || byte == b';'
-}
-
-/// The first place from `at` on that is not one of `marks`, a tab or a terminal's colour code.
+/// The first place from `at` on that is not one of `marks`, an escaped tab or a terminal's colour code.
 pub fn after_padding(bytes: &[u8], mut at: usize, marks: &[u8]) -> usize {
     let limit = bytes.len().min(at + MAX_NAME_BYTES);
     while at < limit {
-        at = match ESCAPES.iter().find(|escape| bytes[at..].starts_with(escape)) {
-            Some(escape) => short_run(bytes, at + escape.len(), is_colour_byte).end + 1,
-            None if bytes[at..].starts_with(b"\\t") => at + 2,
-            None if marks.contains(&bytes[at]) => at + 1,
-            None => break,
-        };
+        let rest = &bytes[at..];
+        if let Some(opening) = COLOUR_OPENINGS.iter().find(|opening| rest.starts_with(opening)) {
+            let numbers = short_run(bytes, at + opening.len(), is_colour_byte);
+            // One letter closes the code.
+            at = numbers.end + 1;
+        } else if rest.starts_with(ESCAPED_TAB) {
+            at += ESCAPED_TAB.len();
+        } else if marks.contains(&bytes[at]) {
+            at += 1;
+        } else {
+            break;
+        }
     }
     at.min(bytes.len())
 }
 
-/// `text` without the `marks` and tabs at its end.
-pub fn before_padding<'a>(mut text: &'a [u8], marks: &[u8]) -> &'a [u8] {
+/// `text` without the `marks` and escaped tabs at its end.
+fn before_padding<'a>(mut text: &'a [u8], marks: &[u8]) -> &'a [u8] {
     loop {
         text = match text {
             [rest @ .., b'\\', b't'] => rest,
@@ -77,4 +100,8 @@ pub fn before_padding<'a>(mut text: &'a [u8], marks: &[u8]) -> &'a [u8] {
             _ => return text,
         };
     }
+}
+
+fn is_colour_byte(byte: u8) -> bool {
+    byte.is_ascii_digit() || byte == b';'
 }

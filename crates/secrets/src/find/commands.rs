@@ -6,72 +6,107 @@ use memchr::memmem;
 
 use super::{
     Kind, Secret,
-    bytes::{line_break, run, short_run, starts_word},
+    bytes::{line_break, short_run, starts_word},
     looks::is_placeholder,
-    named::quoted,
+    quotes::{quoted, unquoted},
 };
 
 const MAX_COMMAND_BYTES: usize = 400;
+/// A line break that is escaped more than once does not end a command.
+const MAX_LINE_BREAK_BYTES: usize = 2;
 
-/// Each program, and what comes just before its password. A flag that ends in `:` takes `name:password`.
-const PROGRAMS: &[(&str, &[&str])] = &[
-    ("curl ", &[" -u :", " --user :"]),
-    ("sshpass ", &[" -p ", " -p"]),
-    ("mysql", &[" -p"]),
-    ("mariadb", &[" -p"]),
-    ("docker login ", &[" -p "]),
-    ("podman login ", &[" -p "]),
-    ("az login ", &[" -p "]),
-    ("mongosh ", &[" -p "]),
-    ("mongodump ", &[" -p "]),
-    ("redis-cli ", &[" -a "]),
-    ("valkey-cli ", &[" -a "]),
-    ("sqlcmd ", &[" -P "]),
-    ("ldapsearch ", &[" -w "]),
-    ("gh secret set ", &[" --body ", " -b "]),
+const PROGRAMS: &[Program] = &[
+    Program {
+        name: "curl ",
+        leads: &[Lead::User { flag: " -u ", separator: ":" }, Lead::User { flag: " --user ", separator: ":" }],
+    },
+    Program { name: "sshpass ", leads: &[Lead::Flag(" -p "), Lead::Flag(" -p")] },
+    Program { name: "mysql", leads: &[Lead::Flag(" -p")] },
+    Program { name: "mariadb", leads: &[Lead::Flag(" -p")] },
+    Program { name: "docker login ", leads: &[Lead::Flag(" -p ")] },
+    Program { name: "podman login ", leads: &[Lead::Flag(" -p ")] },
+    Program { name: "az login ", leads: &[Lead::Flag(" -p ")] },
+    Program { name: "mongosh ", leads: &[Lead::Flag(" -p ")] },
+    Program { name: "mongodump ", leads: &[Lead::Flag(" -p ")] },
+    Program { name: "redis-cli ", leads: &[Lead::Flag(" -a ")] },
+    Program { name: "valkey-cli ", leads: &[Lead::Flag(" -a ")] },
+    Program { name: "sqlcmd ", leads: &[Lead::Flag(" -P ")] },
+    Program { name: "ldapsearch ", leads: &[Lead::Flag(" -w ")] },
+    Program { name: "gh secret set ", leads: &[Lead::Flag(" --body "), Lead::Flag(" -b ")] },
     // A line of `.netrc`.
-    ("machine ", &[" login * password "]),
+    Program { name: "machine ", leads: &[Lead::User { flag: " login ", separator: " password " }] },
 ];
 
 pub fn programs() -> Vec<&'static str> {
-    PROGRAMS.iter().map(|(program, _)| *program).collect()
+    PROGRAMS.iter().map(|program| program.name).collect()
 }
 
+/// `word` is the program's name.
 pub fn password(text: &[u8], word: Range<usize>) -> Option<Secret> {
-    let (_, flags) = PROGRAMS.iter().find(|(program, _)| program.as_bytes() == &text[word.clone()])?;
+    let written = &text[word.clone()];
+    let program = PROGRAMS.iter().find(|program| program.name.as_bytes() == written)?;
     if !starts_word(text, word.start) {
         return None;
     }
     let command = &text[word.start..command_end(text, word.start)];
-    let start = flags.iter().find_map(|flag| after_flag(command, flag))?;
-    let place = value_at(text, word.start + start);
-    (!is_placeholder(&text[place.clone()])).then_some(Secret { kind: Kind::InCommand, place })
+    let offset = program.leads.iter().find_map(|lead| lead.end_in(command))?;
+    let start = word.start + offset;
+    let place = quoted(text, start).unwrap_or_else(|| unquoted(text, start));
+    if is_placeholder(&text[place.clone()]) {
+        return None;
+    }
+    Some(Secret { kind: Kind::InCommand, place })
+}
+
+struct Program {
+    name: &'static str,
+    /// In the order in which they are tried.
+    leads: &'static [Lead],
+}
+
+/// What comes just before a password.
+#[derive(Clone, Copy)]
+enum Lead {
+    Flag(&'static str),
+    /// A flag, a user's name and a separator, as in `-u name:password`.
+    User {
+        flag: &'static str,
+        separator: &'static str,
+    },
+}
+
+impl Lead {
+    /// Where the password starts.
+    fn end_in(self, command: &[u8]) -> Option<usize> {
+        match self {
+            Self::Flag(flag) => after_flag(command, flag),
+            Self::User { flag, separator } => {
+                let name_start = after_flag(command, flag)?;
+                let name = short_run(command, name_start, |byte| byte.is_ascii_graphic() && byte != b':');
+                let has_separator = command[name.end..].starts_with(separator.as_bytes());
+                has_separator.then_some(name.end + separator.len())
+            }
+        }
+    }
+}
+
+fn after_flag(command: &[u8], flag: &str) -> Option<usize> {
+    let start = memmem::find(command, flag.as_bytes())?;
+    Some(start + flag.len())
 }
 
 fn command_end(text: &[u8], start: usize) -> usize {
     let limit = text.len().min(start + MAX_COMMAND_BYTES);
-    let ends_command = |at: &usize| {
-        let rest = &text[*at..];
-        let is_continued = text[..*at].ends_with(b"\\");
-        let starts_next = [b" | ", b" &&", b" ; "].iter().any(|sign| rest.starts_with(*sign));
-        starts_next || (line_break(text, *at).is_some_and(|length| length <= 2) && !is_continued)
-    };
-    (start..limit).find(ends_command).unwrap_or(limit)
+    (start..limit).find(|at| ends_command(text, *at)).unwrap_or(limit)
 }
 
-/// Where the password starts. A `*` in `flag` stands for one word.
-fn after_flag(command: &[u8], flag: &str) -> Option<usize> {
-    let (opening, rest) = flag.split_once(['*', ':']).unwrap_or((flag, ""));
-    let at = memmem::find(command, opening.as_bytes())? + opening.len();
-    if opening == flag {
-        return Some(at);
+fn ends_command(text: &[u8], at: usize) -> bool {
+    let rest = &text[at..];
+    let starts_next = [b" | ", b" &&", b" ; "].iter().any(|sign| rest.starts_with(*sign));
+    if starts_next {
+        return true;
     }
-    let between = if flag.ends_with(':') { ":" } else { rest };
-    let name = short_run(command, at, |byte| byte.is_ascii_graphic() && byte != b':');
-    command[name.end..].starts_with(between.as_bytes()).then_some(name.end + between.len())
-}
-
-fn value_at(text: &[u8], start: usize) -> Range<usize> {
-    quoted(text, start)
-        .unwrap_or_else(|| run(text, start, |byte| byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)))
+    let ends_line = line_break(text, at).is_some_and(|length| length <= MAX_LINE_BREAK_BYTES);
+    let is_continued = text[..at].ends_with(b"\\");
+    ends_line && !is_continued
 }

@@ -10,23 +10,25 @@ mod named;
 mod names;
 mod private_key;
 mod providers;
+mod quotes;
 mod sentence;
+mod setting;
 mod triggers;
 mod web;
 
 use std::{ops::Range, sync::LazyLock};
 
-pub(crate) use bytes::starts_word;
+pub(crate) use bytes::{ends_word, starts_word};
 pub(crate) use looks::is_random;
 pub use names::names_a_secret;
-use triggers::{Rule, Triggers};
+use triggers::{Group, Triggers};
 
 /// More than any key has, and a bound on the work for a text that is all secrets.
 const MAX_TELLING_VALUES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Known by how it starts. It holds the name of such keys.
+    /// A key that is known by how it starts, with the title of such keys.
     Provider(&'static str),
     PrivateKey,
     Assigned,
@@ -75,6 +77,7 @@ impl Secret {
         parts
     }
 
+    /// Takes in a secret that starts inside this one.
     fn absorb(&mut self, later: Self) {
         if later.place.len() > self.place.len() {
             self.kind = later.kind;
@@ -82,6 +85,7 @@ impl Secret {
         self.place.end = self.place.end.max(later.place.end);
     }
 
+    /// The lines of a private key, or the whole of any other secret.
     fn parts(&self, text: &[u8]) -> Vec<String> {
         let places = match self.kind {
             Kind::PrivateKey => private_key::lines(text, self.place.start),
@@ -90,20 +94,6 @@ impl Secret {
         places.into_iter().map(|place| String::from_utf8_lossy(&text[place]).into_owned()).collect()
     }
 }
-
-static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
-    let groups: [(Vec<&str>, Rule); 8] = [
-        (names::TRIGGERS.to_vec(), named::after_name),
-        (sentence::OTHER_LANGUAGES.to_vec(), sentence::after_other_language),
-        (providers::prefixes(), providers::key),
-        (commands::programs(), commands::password),
-        (vec!["-----BEGIN "], private_key::block),
-        (vec!["://"], web::in_url),
-        (vec!["bearer ", "authorization"], web::authorization),
-        (vec!["cookie"], web::cookies),
-    ];
-    Triggers::new(groups)
-});
 
 /// What gives away the secrets of `text` wherever else they stand.
 pub fn telling_values(text: &[u8]) -> Vec<String> {
@@ -117,11 +107,28 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
         // Looking again inside a long secret would take time that grows with its square.
         let is_inside_last =
             found.last().is_some_and(|last| last.place.start < word.start && word.end < last.place.end);
-        if !is_inside_last {
-            found.extend(rule(text, word));
+        if !is_inside_last && let Some(secret) = rule(text, word) {
+            found.push(secret);
         }
     });
-    // A provider's key is named for its provider, even where it is also assigned.
+    merge_overlapping(found)
+}
+
+static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
+    Triggers::new([
+        Group { words: names::TRIGGERS.to_vec(), rule: named::after_name },
+        Group { words: sentence::OTHER_LANGUAGES.to_vec(), rule: sentence::after_other_language },
+        Group { words: providers::prefixes(), rule: providers::key },
+        Group { words: commands::programs(), rule: commands::password },
+        Group { words: vec!["-----BEGIN "], rule: private_key::block },
+        Group { words: vec!["://"], rule: web::in_url },
+        Group { words: vec!["bearer ", "authorization"], rule: web::authorization },
+        Group { words: vec!["cookie"], rule: web::cookies },
+    ])
+});
+
+fn merge_overlapping(mut found: Vec<Secret>) -> Vec<Secret> {
+    // A provider's key comes first, so that it is named for its provider even where it is also assigned.
     found.sort_by_key(|secret| (secret.place.start, !matches!(secret.kind, Kind::Provider(_))));
     let mut merged: Vec<Secret> = Vec::new();
     for secret in found {

@@ -4,19 +4,38 @@ use std::ops::Range;
 
 use super::{
     Kind, Secret,
-    bytes::{MAX_NAME_BYTES, after_padding, is_name_byte, line_break, run, short_run, starts_line, without_trailing},
-    looks::{is_dummy, is_id, is_made_up, is_placeholder, is_random, speaks_of_secret},
+    bytes::{
+        MAX_NAME_BYTES, after_padding, count_trailing, is_name_byte, line_break, run, short_run, starts_line,
+        without_trailing,
+    },
+    looks::{is_id, is_random},
     names::{Promise, promise},
+    quotes::quoted,
     sentence,
+    setting::{MIN_DOUBTFUL_BYTES, Setting, is_secret},
 };
 
-const MIN_VALUE_BYTES: usize = 4;
-const MIN_DOUBTFUL_BYTES: usize = 16;
 /// What can stand between a name and its sign, as in `**"token"]`.
 const AFTER_NAME: &[u8] = b" \t\"'`*\\]";
-
 /// What can stand between a name and a value that has no sign before it.
 const BETWEEN: &[u8] = b" \t\"'`*,|:";
+/// What ends the value in `NAME=value`.
+const VARIABLE_STOPS: &[u8] = b"\"'\\`";
+/// What ends any other value that has no quotes.
+const CODE_STOPS: &[u8] = b"\"'\\`,;&()<>[]{}|";
+
+/// `word` is one of the triggers, and may be part of a longer name.
+pub fn after_name(text: &[u8], word: Range<usize>) -> Option<Secret> {
+    let name = Name::around(text, word)?;
+    if let Some(place) = name.given_value() {
+        return Some(Secret { kind: Kind::Assigned, place });
+    }
+    if name.is_flag() {
+        let place = name.flag_value()?;
+        return Some(Secret { kind: Kind::InCommand, place });
+    }
+    sentence::after_english(text, name.place.end, name.promise)
+}
 
 /// A name of a secret in a text.
 struct Name<'a> {
@@ -25,31 +44,8 @@ struct Name<'a> {
     promise: Promise,
 }
 
-/// How a value is set off from what is around it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Setting {
-    /// In quotes, or between tags.
-    Enclosed,
-    /// As in `NAME=value`, where even a plain word is a value.
-    Variable,
-    /// All that follows `name:` on a line of its own.
-    WholeLine,
-    Bare,
-}
-
-/// `word` is one of the triggers, and may be part of a longer name.
-pub fn after_name(text: &[u8], word: Range<usize>) -> Option<Secret> {
-    let name = Name::around(text, word)?;
-    let assigned = name.between_tags().or_else(|| name.in_pair()).or_else(|| name.assigned());
-    let assigned = assigned.or_else(|| name.beside());
-    match assigned {
-        Some(place) => Some(Secret { kind: Kind::Assigned, place }),
-        None if name.is_flag() => name.flag_value().map(|place| Secret { kind: Kind::InCommand, place }),
-        None => sentence::after_english(text, name.place.end, name.promise),
-    }
-}
-
 impl<'a> Name<'a> {
+    /// The whole name that `word` is part of, if it is a secret's.
     fn around(text: &'a [u8], word: Range<usize>) -> Option<Self> {
         let end = short_run(text, word.end, is_name_byte).end;
         // Most hits are in words such as `input_tokens`, and this is the cheapest way to see it.
@@ -57,11 +53,14 @@ impl<'a> Name<'a> {
             return None;
         }
         let before = &text[word.start.saturating_sub(MAX_NAME_BYTES)..word.start];
-        let mut start = word.start - before.iter().rev().take_while(|byte| is_name_byte(**byte)).count();
-        let starts_with_escape = start > 0 && start < word.start && text[start - 1] == b'\\';
-        start += usize::from(starts_with_escape);
-        let label = before.iter().rev().take_while(|byte| is_name_byte(**byte) || **byte == b' ').count();
-        let promise = promise(&text[word.start - label..end], &text[start..end])?;
+        let mut start = word.start - count_trailing(before, is_name_byte);
+        // The `n` of a `\n` is no part of the name.
+        let starts_with_escape = start < word.start && text[..start].ends_with(b"\\");
+        if starts_with_escape {
+            start += 1;
+        }
+        let label_start = word.start - count_trailing(before, |byte| is_name_byte(byte) || byte == b' ');
+        let promise = promise(&text[label_start..end], &text[start..end])?;
         Some(Self { text, place: start..end, promise })
     }
 
@@ -70,136 +69,168 @@ impl<'a> Name<'a> {
     }
 
     fn is_upper_case(&self) -> bool {
+        const MIN_BYTES: usize = 3;
         let name = &self.text[self.place.clone()];
-        // A colour code before it ends in a small letter.
-        let own = name.rsplit(|byte| *byte == b'm').next().unwrap_or(name);
-        own.len() >= 3 && !own.iter().any(u8::is_ascii_lowercase)
+        // A colour code before the name ends in a small `m`.
+        let after_colour = name.rsplit(|byte| *byte == b'm').next().unwrap_or(name);
+        after_colour.len() >= MIN_BYTES && !after_colour.iter().any(u8::is_ascii_lowercase)
+    }
+
+    /// The secret that the name is given, in the first of these ways that shows one.
+    fn given_value(&self) -> Option<Range<usize>> {
+        self.between_tags().or_else(|| self.in_pair()).or_else(|| self.assigned()).or_else(|| self.beside())
     }
 
     /// As in `<password>…</password>`.
     fn between_tags(&self) -> Option<Range<usize>> {
         let is_tag = self.text[..self.place.start].ends_with(b"<") && self.text.get(self.place.end) == Some(&b'>');
-        let place = is_tag.then(|| run(self.text, self.place.end + 1, |byte| !b"<\"\\\n".contains(&byte)))?;
+        if !is_tag {
+            return None;
+        }
+        let place = run(self.text, self.place.end + 1, |byte| !b"<\"\\\n".contains(&byte));
         let is_closed = self.text[place.end..].starts_with(b"</");
-        self.proved(place, Setting::Enclosed).filter(|_| is_closed)
+        if !is_closed {
+            return None;
+        }
+        self.proved(place, Setting::Enclosed)
     }
 
     /// As in Kubernetes, `name: DB_PASSWORD` and then `value: …`, or .NET's `key="Password" value="…"`.
     fn in_pair(&self) -> Option<Range<usize>> {
-        let mut at = after_padding(self.text, self.place.end, b" \"',\\");
-        if self.text[..at].ends_with(b"\\") || line_break(self.text, at).is_some() {
-            at = after_padding(self.text, at + 1, b" \n\t\"'\\");
+        const LABEL: &[u8] = b"value";
+        let mut label_start = after_padding(self.text, self.place.end, b" \"',\\");
+        // The padding takes in the backslash of an escaped line break.
+        let ends_line = self.text[..label_start].ends_with(b"\\") || line_break(self.text, label_start).is_some();
+        if ends_line {
+            label_start = after_padding(self.text, label_start + 1, b" \n\t\"'\\");
         }
-        let label = self.text.get(at..at + "value".len())?;
-        let sign = after_padding(self.text, at + label.len(), b"\"'\\");
-        let is_pair = label.eq_ignore_ascii_case(b"value") && matches!(self.text.get(sign), Some(b':' | b'='));
-        is_pair.then(|| self.value_at(after_padding(self.text, sign + 1, b" "), Setting::WholeLine))?
-    }
-
-    fn assigned(&self) -> Option<Range<usize>> {
-        let sign =
-            short_run(self.text, after_padding(self.text, self.place.end, AFTER_NAME), |byte| b"=:>".contains(&byte));
-        if !matches!(&self.text[sign.clone()], b"=" | b":" | b":=" | b"=>") {
+        let label_end = label_start + LABEL.len();
+        let label = self.text.get(label_start..label_end)?;
+        let sign = after_padding(self.text, label_end, b"\"'\\");
+        let is_pair = label.eq_ignore_ascii_case(LABEL) && matches!(self.text.get(sign), Some(b':' | b'='));
+        if !is_pair {
             return None;
         }
-        let bold = if self.text[sign.end..].starts_with(b"** ") { 2 } else { 0 };
-        let start = after_padding(self.text, sign.end + bold, b" \t");
-        let is_colon = &self.text[sign.clone()] == b":";
-        let is_tight = sign.start == after_padding(self.text, self.place.end, b"")
-            && start == after_padding(self.text, sign.end, b"");
+        let start = after_padding(self.text, sign + 1, b" ");
+        self.value_at(start, Setting::WholeLine)
+    }
+
+    /// After a sign such as `=` or `:`.
+    fn assigned(&self) -> Option<Range<usize>> {
+        let sign_start = after_padding(self.text, self.place.end, AFTER_NAME);
+        let sign_end = short_run(self.text, sign_start, |byte| b"=:>".contains(&byte)).end;
+        let sign = &self.text[sign_start..sign_end];
+        if !matches!(sign, b"=" | b":" | b":=" | b"=>") {
+            return None;
+        }
+        // As in Markdown's `**Token:** …`.
+        let closes_bold = self.text[sign_end..].starts_with(b"** ");
+        let after_bold = if closes_bold { sign_end + "**".len() } else { sign_end };
+        let start = after_padding(self.text, after_bold, b" \t");
+
+        let is_colon = sign == b":";
+        let is_tight = self.touches(self.place.end, sign_start) && self.touches(sign_end, start);
         if is_tight && !is_colon && (self.is_upper_case() || self.is_flag()) {
             return self.value_at(start, Setting::Variable);
         }
-        // As in `token: &str = "…"`.
-        let type_name = short_run(self.text, start, |byte| byte.is_ascii_alphabetic() || b"&' ".contains(&byte));
-        if is_colon && self.text[type_name.clone()].ends_with(b" ") && self.text[type_name.end..].starts_with(b"= ") {
-            return self.value_at(type_name.end + 2, Setting::Bare);
+        if is_colon && let Some(value_start) = self.after_type(start) {
+            return self.value_at(value_start, Setting::Bare);
         }
         let is_own_line = (is_colon || is_tight) && starts_line(self.text, self.place.start);
-        self.value_at(start, if is_own_line { Setting::WholeLine } else { Setting::Bare })
+        let setting = if is_own_line { Setting::WholeLine } else { Setting::Bare };
+        self.value_at(start, setting)
+    }
+
+    /// Whether nothing but colour codes and escaped tabs lies between the `end` of one thing and the `next`.
+    fn touches(&self, end: usize, next: usize) -> bool {
+        after_padding(self.text, end, b"") == next
+    }
+
+    /// Where the value starts if a type stands at `start`, as in `token: &str = "…"`.
+    fn after_type(&self, start: usize) -> Option<usize> {
+        const SIGN: &[u8] = b"= ";
+        let end = short_run(self.text, start, |byte| byte.is_ascii_alphabetic() || b"&' ".contains(&byte)).end;
+        let is_type = self.text[start..end].ends_with(b" ") && self.text[end..].starts_with(SIGN);
+        is_type.then_some(end + SIGN.len())
     }
 
     /// With only signs between them: the next argument of a call, the next cell of a table, or the next line.
     fn beside(&self) -> Option<Range<usize>> {
-        let mut start = after_padding(self.text, self.place.end, BETWEEN);
-        loop {
-            let escaped_quote = usize::from(self.text[start..].starts_with(b"\\\""));
-            let gap = line_break(self.text, start).unwrap_or(escaped_quote);
-            if gap == 0 || start > self.place.end + MAX_NAME_BYTES {
-                break;
-            }
-            start = after_padding(self.text, start + gap, BETWEEN);
-        }
-        let is_led_up_to = self.text[self.place.end..start].iter().any(|byte| b",|:".contains(byte));
+        let start = self.after_signs();
+        let has_separator = self.text[self.place.end..start].iter().any(|byte| b",|:".contains(byte));
         let place = run(self.text, start, |byte| byte.is_ascii_alphanumeric() || b"-_+=".contains(&byte));
-        let ends = matches!(self.text.get(place.end), None | Some(b'"' | b'\'' | b'`' | b'\\' | b' ' | b'\r' | b'\n'));
+        let next = self.text.get(place.end);
+        let is_whole = matches!(next, None | Some(b'"' | b'\'' | b'`' | b'\\' | b' ' | b'\r' | b'\n'));
+        if !has_separator || !is_whole || self.promise == Promise::Doubtful {
+            return None;
+        }
         let value = &self.text[place.clone()];
-        let is_sure = self.promise != Promise::Doubtful && value.len() >= MIN_DOUBTFUL_BYTES && !is_id(value);
-        self.proved(place, Setting::Bare).filter(|_| is_led_up_to && ends && is_sure && is_random(value))
+        let is_sure = value.len() >= MIN_DOUBTFUL_BYTES && !is_id(value) && is_random(value);
+        if !is_sure {
+            return None;
+        }
+        self.proved(place, Setting::Bare)
     }
 
+    /// The first place after the name that is not a sign, a quote or a line break.
+    fn after_signs(&self) -> usize {
+        let limit = self.place.end + MAX_NAME_BYTES;
+        let mut at = after_padding(self.text, self.place.end, BETWEEN);
+        while at <= limit {
+            if let Some(length) = line_break(self.text, at) {
+                at += length;
+            } else if self.text[at..].starts_with(b"\\\"") {
+                // The quote after this backslash is padding.
+                at += 1;
+            } else {
+                break;
+            }
+            at = after_padding(self.text, at, BETWEEN);
+        }
+        at
+    }
+
+    /// As in `--password …`.
     fn flag_value(&self) -> Option<Range<usize>> {
-        self.text.get(self.place.end).filter(|byte| **byte == b' ')?;
+        if self.text.get(self.place.end) != Some(&b' ') {
+            return None;
+        }
         self.value_at(self.place.end + 1, Setting::Bare)
     }
 
     /// `setting` is what holds if the value has no quotes.
     fn value_at(&self, start: usize, setting: Setting) -> Option<Range<usize>> {
-        if let Some(place) = quoted(self.text, start) {
-            let is_code = self.text[place.start - 1] == b'`';
-            return self.proved(place, if is_code { Setting::Bare } else { Setting::Enclosed });
-        }
-        let stops: &[u8] = if setting == Setting::Variable { b"\"'\\`" } else { b"\"'\\`,;&()<>[]{}|" };
-        let place = run(self.text, start, |byte| byte.is_ascii_graphic() && !stops.contains(&byte));
-        let is_call = matches!(self.text.get(place.end), Some(b'(' | b'[' | b'<'))
-            || matches!(self.text[place.clone()], [.., b'(' | b'['] | [.., b'(', b')']);
-        let ends_line = place.end == self.text.len() || line_break(self.text, place.end).is_some();
-        let setting = if setting == Setting::WholeLine && !ends_line { Setting::Bare } else { setting };
-        self.proved(without_trailing(self.text, place, b".,;&|)"), setting).filter(|_| !is_call)
+        let Some(place) = quoted(self.text, start) else {
+            return self.unquoted_value_at(start, setting);
+        };
+        let is_code = self.text[place.start - 1] == b'`';
+        let quoted_setting = if is_code { Setting::Bare } else { Setting::Enclosed };
+        self.proved(place, quoted_setting)
     }
 
+    fn unquoted_value_at(&self, start: usize, setting: Setting) -> Option<Range<usize>> {
+        let stops = if setting == Setting::Variable { VARIABLE_STOPS } else { CODE_STOPS };
+        let word = run(self.text, start, |byte| byte.is_ascii_graphic() && !stops.contains(&byte));
+        let is_before_bracket = matches!(self.text.get(word.end), Some(b'(' | b'[' | b'<'));
+        let is_call = is_before_bracket || matches!(self.text[word.clone()], [.., b'(' | b'['] | [.., b'(', b')']);
+        if is_call {
+            return None;
+        }
+        let ends_line = word.end == self.text.len() || line_break(self.text, word.end).is_some();
+        let place = without_trailing(self.text, word, b".,;&|)");
+        if setting == Setting::WholeLine && !ends_line {
+            return self.proved(place, Setting::Bare);
+        }
+        self.proved(place, setting)
+    }
+
+    /// `place`, if what stands there is a secret.
     fn proved(&self, place: Range<usize>, setting: Setting) -> Option<Range<usize>> {
         let value = &self.text[place.clone()];
         // `cache_key` is often a hash, and `MAILGUN_KEY` is not.
-        let is_ruled_out = self.promise == Promise::Doubtful && is_id(value) && !self.is_upper_case();
-        (is_secret(value, self.promise, setting) && !is_ruled_out).then_some(place)
+        if self.promise == Promise::Doubtful && is_id(value) && !self.is_upper_case() {
+            return None;
+        }
+        is_secret(value, self.promise, setting).then_some(place)
     }
-}
-
-/// What is between the quotes that open at `start`, which may be escaped or follow a letter, as in `b"…"`.
-pub fn quoted(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let prefix = usize::from(matches!(text.get(start..start + 2), Some([b'b' | b'r', b'"' | b'\'' | b'\\'])));
-    let opening = short_run(text, start + prefix, |byte| byte == b'\\').end;
-    let quote = *text.get(opening).filter(|byte| b"\"'`".contains(byte))?;
-    let place = run(text, opening + 1, |byte| byte != quote && !b"\"\\\n".contains(&byte));
-    // The quote may be the one that closes a JSON string, or Markdown's code.
-    let is_closing =
-        matches!(text[place.clone()], [b',' | b'}' | b' ' | b')' | b']' | b':' | b';', ..] | [b'.', b' ', ..]);
-    let is_closed = text.get(short_run(text, place.end, |byte| byte == b'\\').end) == Some(&quote);
-    let is_value = !is_closing && (is_closed || !text[place.clone()].contains(&b' '));
-    Some(if is_value { place } else { place.start..place.start })
-}
-
-pub fn is_secret(value: &[u8], promise: Promise, setting: Setting) -> bool {
-    if value.len() < MIN_VALUE_BYTES || is_placeholder(value) || is_dummy(value) {
-        return false;
-    }
-    let is_one_word = !value.contains(&b' ');
-    let is_plain_word = value.iter().all(u8::is_ascii_alphanumeric) && value.len() >= 6;
-    match (promise, setting) {
-        (Promise::Doubtful, _) => value.len() >= MIN_DOUBTFUL_BYTES && is_one_word && is_random(value),
-        _ if is_one_word && is_random(value) => true,
-        (_, Setting::Variable) => value.len() >= 6 || promise == Promise::Password,
-        (Promise::Password, Setting::Enclosed) => is_made_up(value) || !speaks_of_secret(value),
-        (Promise::Password, Setting::WholeLine) => is_made_up(value) || (is_plain_word && !is_name(value)),
-        (Promise::Password, Setting::Bare) => is_made_up(value) && !speaks_of_secret(value),
-        (Promise::Key, Setting::Enclosed) => is_one_word && is_made_up(value),
-        (Promise::Key, Setting::WholeLine) => is_one_word && is_made_up(value) && !is_name(value),
-        (Promise::Key, Setting::Bare) => false,
-    }
-}
-
-/// As a type or a variable is named.
-fn is_name(value: &[u8]) -> bool {
-    value.iter().any(u8::is_ascii_uppercase) || speaks_of_secret(value)
 }

@@ -9,28 +9,51 @@ use super::{
 };
 
 const JWT: &str = "JWT";
+/// Dots set apart its header, its claims and its signature.
+const MIN_JWT_DOTS: usize = 2;
 /// Encoded data this long holds every prefix by chance.
 const DATA_BYTES: usize = 60;
+/// A run of letters and digits this long is not a word.
+const OPAQUE_RUN_BYTES: usize = 16;
 
-/// Each kind of key, how it starts, and the least that follows.
-const PROVIDERS: &[(&str, &[&str], usize)] = &[
-    ("API key", &["sk-", "gsk_", "xai-", "hf_", "r8_", "pplx-", "nvapi-", "tvly-", "PMAK-"], 16),
-    ("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 16),
-    ("GitLab token", &["glpat-", "glrt-", "gldt-"], 16),
-    ("Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"], 10),
-    ("AWS key", &["AKIA", "ASIA"], 16),
-    ("Google key", &["AIza", "ya29.", "GOCSPX-"], 20),
-    ("Stripe key", &["sk_live_", "sk_test_", "rk_live_", "whsec_"], 16),
-    ("package token", &["npm_", "pypi-", "dckr_pat_", "rubygems_"], 24),
-    ("cloud token", &["dop_v1_", "shpat_", "SG.", "hvs.", "lin_api_", "sbp_", "glsa_", "tskey-", "dp.st."], 24),
-    ("service token", &["ntn_", "figd_", "sntrys_", "ATATT3", "ops_eyJ"], 24),
-    ("age identity", &["AGE-SECRET-KEY-"], 20),
-    ("Recall's own token", &["recall-push-"], 24),
-    (JWT, &["eyJ"], 30),
+const PROVIDERS: &[Provider] = &[
+    Provider {
+        title: "API key",
+        prefixes: &["sk-", "gsk_", "xai-", "hf_", "r8_", "pplx-", "nvapi-", "tvly-", "PMAK-"],
+        min_body_bytes: 16,
+    },
+    Provider {
+        title: "GitHub token",
+        prefixes: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        min_body_bytes: 16,
+    },
+    Provider { title: "GitLab token", prefixes: &["glpat-", "glrt-", "gldt-"], min_body_bytes: 16 },
+    Provider {
+        title: "Slack token",
+        prefixes: &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"],
+        min_body_bytes: 10,
+    },
+    Provider { title: "AWS key", prefixes: &["AKIA", "ASIA"], min_body_bytes: 16 },
+    Provider { title: "Google key", prefixes: &["AIza", "ya29.", "GOCSPX-"], min_body_bytes: 20 },
+    Provider { title: "Stripe key", prefixes: &["sk_live_", "sk_test_", "rk_live_", "whsec_"], min_body_bytes: 16 },
+    Provider { title: "package token", prefixes: &["npm_", "pypi-", "dckr_pat_", "rubygems_"], min_body_bytes: 24 },
+    Provider {
+        title: "cloud token",
+        prefixes: &["dop_v1_", "shpat_", "SG.", "hvs.", "lin_api_", "sbp_", "glsa_", "tskey-", "dp.st."],
+        min_body_bytes: 24,
+    },
+    Provider {
+        title: "service token",
+        prefixes: &["ntn_", "figd_", "sntrys_", "ATATT3", "ops_eyJ"],
+        min_body_bytes: 24,
+    },
+    Provider { title: "age identity", prefixes: &["AGE-SECRET-KEY-"], min_body_bytes: 20 },
+    Provider { title: "Recall's own token", prefixes: &["recall-push-"], min_body_bytes: 24 },
+    Provider { title: JWT, prefixes: &["eyJ"], min_body_bytes: 30 },
 ];
 
 pub fn prefixes() -> Vec<&'static str> {
-    PROVIDERS.iter().flat_map(|(_, prefixes, _)| prefixes.iter().copied()).collect()
+    PROVIDERS.iter().flat_map(|provider| provider.prefixes).copied().collect()
 }
 
 pub fn key(text: &[u8], prefix: Range<usize>) -> Option<Secret> {
@@ -38,20 +61,46 @@ pub fn key(text: &[u8], prefix: Range<usize>) -> Option<Secret> {
         return None;
     }
     let written = &text[prefix.clone()];
-    let (title, _, least) =
-        PROVIDERS.iter().find(|(_, known, _)| known.iter().any(|known| known.as_bytes() == written))?;
-    let has_parts = *title == JWT || written.ends_with(b".");
-    let body = run(text, prefix.end, |byte| is_name_byte(byte) || (has_parts && byte == b'.'));
-    let body = without_trailing(text, body, b".");
-    let is_whole = *title != JWT || text[body.clone()].iter().filter(|byte| **byte == b'.').count() >= 2;
-    let is_key = body.len() >= *least && is_whole && is_opaque(&text[body.clone()]);
-    is_key.then_some(Secret { kind: Kind::Provider(title), place: prefix.start..body.end })
+    let provider = PROVIDERS.iter().find(|provider| provider.has_prefix(written))?;
+    let may_have_dots = provider.title == JWT || written.ends_with(b".");
+    let rest = run(text, prefix.end, |byte| is_name_byte(byte) || (may_have_dots && byte == b'.'));
+    let body = without_trailing(text, rest, b".");
+    if !provider.is_body(&text[body.clone()]) {
+        return None;
+    }
+    Some(Secret { kind: Kind::Provider(provider.title), place: prefix.start..body.end })
+}
+
+/// One kind of key.
+struct Provider {
+    title: &'static str,
+    prefixes: &'static [&'static str],
+    /// The least that follows the prefix.
+    min_body_bytes: usize,
+}
+
+impl Provider {
+    /// The case must be right too.
+    fn has_prefix(&self, written: &[u8]) -> bool {
+        self.prefixes.iter().any(|prefix| prefix.as_bytes() == written)
+    }
+
+    fn is_body(&self, body: &[u8]) -> bool {
+        if self.title == JWT {
+            let dots = body.iter().filter(|byte| **byte == b'.').count();
+            if dots < MIN_JWT_DOTS {
+                return false;
+            }
+        }
+        body.len() >= self.min_body_bytes && is_opaque(body)
+    }
 }
 
 /// The prefix says much already, so one long run will do. Words joined by dashes will not.
 fn is_opaque(body: &[u8]) -> bool {
-    let longest_run = body.split(|byte| !byte.is_ascii_alphanumeric()).map(<[u8]>::len).max().unwrap_or(0);
-    (longest_run >= 16 || is_random(body)) && !is_placeholder(body)
+    let runs = body.split(|byte| !byte.is_ascii_alphanumeric());
+    let longest_run = runs.map(<[u8]>::len).max().unwrap_or(0);
+    (longest_run >= OPAQUE_RUN_BYTES || is_random(body)) && !is_placeholder(body)
 }
 
 fn is_inside_data(text: &[u8], at: usize) -> bool {

@@ -11,32 +11,45 @@ use super::Secret;
 pub type Rule = fn(&[u8], Range<usize>) -> Option<Secret>;
 
 const TABLE_BITS: u32 = 14;
+/// How many of a word's first bytes the table knows it by.
+const START_BYTES: usize = 3;
+/// How many places of a text are tested at once.
+const BLOCK_PLACES: usize = 8;
+/// Four bytes are loaded at each place, so the last one needs three more.
+const BLOCK_BYTES: usize = BLOCK_PLACES + 3;
+
+/// Words that share a rule. Each is three bytes long or more.
+pub struct Group {
+    pub words: Vec<&'static str>,
+    pub rule: Rule,
+}
 
 pub struct Triggers {
     /// Whether any word starts with three bytes that have this hash.
     is_start: Box<[bool; 1 << TABLE_BITS]>,
+    /// Sorted by `start_hash`.
     words: Vec<Trigger>,
 }
 
 struct Trigger {
-    start: usize,
+    start_hash: usize,
     word: &'static [u8],
     rule: Rule,
 }
 
 impl Triggers {
-    /// Each word is three bytes long or more.
-    pub fn new(groups: impl IntoIterator<Item = (Vec<&'static str>, Rule)>) -> Self {
-        let mut triggers = Self { is_start: Box::new([false; 1 << TABLE_BITS]), words: Vec::new() };
-        for (words, rule) in groups {
-            for word in words.into_iter().map(str::as_bytes) {
-                let start = hash(word);
-                triggers.is_start[start] = true;
-                triggers.words.push(Trigger { start, word, rule });
+    pub fn new(groups: impl IntoIterator<Item = Group>) -> Self {
+        let mut is_start = Box::new([false; 1 << TABLE_BITS]);
+        let mut words = Vec::new();
+        for group in groups {
+            for word in group.words.into_iter().map(str::as_bytes) {
+                let start_hash = hash(word);
+                is_start[start_hash] = true;
+                words.push(Trigger { start_hash, word, rule: group.rule });
             }
         }
-        triggers.words.sort_by_key(|trigger| trigger.start);
-        triggers
+        words.sort_by_key(|trigger| trigger.start_hash);
+        Self { is_start, words }
     }
 
     /// Calls `visit` with each word's place and its rule, in order.
@@ -44,9 +57,10 @@ impl Triggers {
         let mut next = 0;
         while let Some(at) = self.next_start(text, next) {
             next = at + 1;
-            let start = hash(&text[at..]);
-            let first = self.words.partition_point(|trigger| trigger.start < start);
-            for trigger in self.words[first..].iter().take_while(|trigger| trigger.start == start) {
+            let start_hash = hash(&text[at..]);
+            let first = self.words.partition_point(|trigger| trigger.start_hash < start_hash);
+            let candidates = self.words[first..].iter().take_while(|trigger| trigger.start_hash == start_hash);
+            for trigger in candidates {
                 let place = at..at + trigger.word.len();
                 if text.get(place.clone()).is_some_and(|found| found.eq_ignore_ascii_case(trigger.word)) {
                     visit(place, trigger.rule);
@@ -55,23 +69,26 @@ impl Triggers {
         }
     }
 
-    /// Nearly all of the time goes here, so it looks at eight places for each branch.
+    /// The first place from `at` on where a word may start. Nearly all of the time goes here.
     fn next_start(&self, text: &[u8], mut at: usize) -> Option<usize> {
-        while let Some(block) = text[at..].first_chunk::<11>() {
+        while let Some(block) = text[at..].first_chunk::<BLOCK_BYTES>() {
             let is_start = |offset: usize| {
                 let four = [block[offset], block[offset + 1], block[offset + 2], block[offset + 3]];
                 self.is_start[hash_of_four(four)]
             };
-            if (0..8).fold(false, |any, offset| any | is_start(offset)) {
+            // Unlike `any`, this takes one branch for the whole block.
+            let holds_start = (0..BLOCK_PLACES).fold(false, |found, offset| found | is_start(offset));
+            if holds_start {
                 break;
             }
-            at += 8;
+            at += BLOCK_PLACES;
         }
-        let offset = text[at..].windows(3).position(|three| self.is_start[hash(three)])?;
+        let offset = text[at..].windows(START_BYTES).position(|start| self.is_start[hash(start)])?;
         Some(at + offset)
     }
 }
 
+/// Of the first three bytes, in any case.
 fn hash(bytes: &[u8]) -> usize {
     hash_of_four([bytes[0], bytes[1], bytes[2], 0])
 }
@@ -79,6 +96,10 @@ fn hash(bytes: &[u8]) -> usize {
 /// The fourth byte does not count, but four are quicker to load than three.
 fn hash_of_four(bytes: [u8; 4]) -> usize {
     const LOWER_CASE: u32 = 0x2020_2020;
-    let start = (u32::from_le_bytes(bytes) | LOWER_CASE) << 8;
-    (start.wrapping_mul(0x9e37_79b1) >> (32 - TABLE_BITS)) as usize
+    /// Mixes every bit into the highest ones.
+    const MIXER: u32 = 0x9e37_79b1;
+    let lowered = u32::from_le_bytes(bytes) | LOWER_CASE;
+    let first_three = lowered << u8::BITS;
+    let mixed = first_three.wrapping_mul(MIXER);
+    (mixed >> (u32::BITS - TABLE_BITS)) as usize
 }
