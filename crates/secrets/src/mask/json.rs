@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::MASK;
+use super::{MASK, escapes::unit_length};
 
 /// Which parts of some JSON hold it together, and which are somebody's words.
 #[derive(Clone, Copy, Default)]
@@ -15,48 +15,38 @@ pub struct Shape {
 
 /// Takes back what a mask did to the syntax and the structure of `original`, which is valid JSON.
 pub fn keep_shape(original: &[u8], masked: &mut [u8], shape: Shape) {
-    let is_among = |keys: &[&str], key: &[u8]| keys.iter().any(|known| known.as_bytes() == key);
-    let mut key: &[u8] = b"";
-    let mut depth = 0_usize;
-    // The depth at which the payload that is being read began.
-    let mut payload: Option<usize> = None;
+    let mut nesting = Nesting { shape, key: b"", depth: 0, payload_depth: None };
     let mut at = 0;
     while at < original.len() {
         let token = token_at(original, at);
-        let in_payload = payload.is_some() || is_among(shape.payloads, key);
-        match original[at] {
+        let first_byte = original[at];
+        at = token.end;
+        match first_byte {
             b'"' => {
                 let is_key = original[token.end..].trim_ascii_start().starts_with(b":");
                 let is_structure = if is_key {
-                    key = original.get(token.start + 1..token.end - 1).unwrap_or_default();
-                    payload.is_none() && is_field_name(key)
+                    nesting.key = original.get(token.start + 1..token.end - 1).unwrap_or_default();
+                    nesting.is_structural_key()
                 } else {
-                    payload.is_none() && is_among(shape.structure, key)
+                    nesting.is_structural_value()
                 };
                 if is_structure {
-                    restore(original, masked, token.clone());
+                    restore(original, masked, token);
                 } else {
-                    keep_string(original, masked, token.clone());
+                    keep_string(original, masked, token);
                 }
             }
-            b'-' | b'0'..=b'9' if in_payload => keep_value(original, masked, token.clone()),
-            byte => {
-                restore(original, masked, token.clone());
-                match byte {
-                    b'{' | b'[' => {
-                        payload = payload.or(in_payload.then_some(depth));
-                        depth += 1;
-                    }
-                    b'}' | b']' => {
-                        depth = depth.saturating_sub(1);
-                        payload = payload.filter(|began| *began < depth);
-                        key = b"";
-                    }
-                    _ => {}
-                }
+            b'-' | b'0'..=b'9' if nesting.is_payload() => keep_number(original, masked, token),
+            b'{' | b'[' => {
+                restore(original, masked, token);
+                nesting.open();
             }
+            b'}' | b']' => {
+                restore(original, masked, token);
+                nesting.close();
+            }
+            _ => restore(original, masked, token),
         }
-        at = token.end;
     }
 }
 
@@ -65,20 +55,73 @@ pub fn is_field_name(key: &[u8]) -> bool {
     key.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
+/// Where in the JSON the next token stands.
+struct Nesting<'a> {
+    shape: Shape,
+    /// The last key that was read. It is empty after a closing bracket.
+    key: &'a [u8],
+    depth: usize,
+    /// The depth at which the payload that is being read began.
+    payload_depth: Option<usize>,
+}
+
+impl Nesting<'_> {
+    /// Whether the next value is a payload, or inside one.
+    fn is_payload(&self) -> bool {
+        self.payload_depth.is_some() || self.key_is_among(self.shape.payloads)
+    }
+
+    fn is_structural_key(&self) -> bool {
+        self.payload_depth.is_none() && is_field_name(self.key)
+    }
+
+    fn is_structural_value(&self) -> bool {
+        self.payload_depth.is_none() && self.key_is_among(self.shape.structure)
+    }
+
+    fn key_is_among(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|known| known.as_bytes() == self.key)
+    }
+
+    fn open(&mut self) {
+        if self.payload_depth.is_none() && self.key_is_among(self.shape.payloads) {
+            self.payload_depth = Some(self.depth);
+        }
+        self.depth += 1;
+    }
+
+    fn close(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+        if self.payload_depth.is_some_and(|began| began >= self.depth) {
+            self.payload_depth = None;
+        }
+        self.key = b"";
+    }
+}
+
 /// A string with its quotes, a number, or one byte.
 fn token_at(json: &[u8], start: usize) -> Range<usize> {
-    let mut end = start + 1;
-    match json[start] {
-        b'"' => {
-            while end + 1 < json.len() && json[end] != b'"' {
-                end += if json[end] == b'\\' { 2 } else { 1 };
-            }
-            end += 1;
-        }
-        b'-' | b'0'..=b'9' => end += json[end..].iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count(),
-        _ => {}
-    }
+    let end = match json[start] {
+        b'"' => string_end(json, start),
+        b'-' | b'0'..=b'9' => number_end(json, start),
+        _ => start + 1,
+    };
     start..end.min(json.len())
+}
+
+/// Just after the closing quote.
+fn string_end(json: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while at + 1 < json.len() && json[at] != b'"' {
+        // The byte after a backslash closes nothing.
+        at += if json[at] == b'\\' { 2 } else { 1 };
+    }
+    at + 1
+}
+
+fn number_end(json: &[u8], start: usize) -> usize {
+    let length = json[start..].iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+    start + length
 }
 
 fn restore(original: &[u8], masked: &mut [u8], place: Range<usize>) {
@@ -92,25 +135,24 @@ fn keep_string(original: &[u8], masked: &mut [u8], string: Range<usize>) {
     masked[close] = original[close];
     let mut at = string.start + 1;
     while at < close {
-        let length = match original[at..] {
-            [b'\\', b'u', ..] => 6,
-            [b'\\', ..] => 2,
-            _ => 1,
-        };
-        let escape = at..close.min(at + length);
-        if masked[escape.clone()] != original[escape.clone()] {
-            masked[escape].fill(MASK);
+        let length = unit_length(&original[at..]);
+        let unit = at..close.min(at + length);
+        if masked[unit.clone()] != original[unit.clone()] {
+            masked[unit].fill(MASK);
         }
         at += length;
     }
 }
 
 /// A number that a mask touched becomes a string of stars.
-fn keep_value(original: &[u8], masked: &mut [u8], number: Range<usize>) {
-    if number.len() < 2 || masked[number.clone()] == original[number.clone()] {
-        return restore(original, masked, number);
+fn keep_number(original: &[u8], masked: &mut [u8], number: Range<usize>) {
+    let has_room_for_quotes = number.len() >= 2;
+    let is_touched = masked[number.clone()] != original[number.clone()];
+    if has_room_for_quotes && is_touched {
+        masked[number.clone()].fill(MASK);
+        masked[number.start] = b'"';
+        masked[number.end - 1] = b'"';
+    } else {
+        restore(original, masked, number);
     }
-    masked[number.clone()].fill(MASK);
-    masked[number.start] = b'"';
-    masked[number.end - 1] = b'"';
 }

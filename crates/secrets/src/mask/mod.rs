@@ -1,5 +1,6 @@
 //! Overwrites a forgotten text without holding it. A mask is as long as what it covers, so positions hold.
 
+mod escapes;
 mod fingerprint;
 mod json;
 mod reader;
@@ -10,23 +11,24 @@ use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashMap},
     io::Read,
+    ops::Range,
     sync::{Arc, Mutex, PoisonError},
 };
 
+use escapes::rest_of_escape;
 pub use fingerprint::Fingerprint;
-use fingerprint::{HINT_BITS, hint};
+use fingerprint::{HINT_BYTES, HINTS, hint};
 pub use json::{Shape, is_field_name, keep_shape};
 pub use reader::Masked;
 pub use slow::SlowPrint;
 pub use spellings::ESCAPE_LEVELS;
+use spellings::Spelling;
 
 use crate::find::is_random;
 
 /// Anything shorter is in too many other words.
 pub const MIN_FORGOTTEN_BYTES: usize = 6;
 pub const MASK: u8 = b'*';
-/// The longest escape is `\uXXXX`.
-const LOOK_BEHIND: usize = 5;
 /// Nobody guesses this many random characters.
 const UNGUESSABLE_BYTES: usize = 20;
 
@@ -42,52 +44,42 @@ pub struct Masker {
     reach: usize,
 }
 
-/// Whether a quick fingerprint of `text` is of no use to someone who is guessing.
-fn is_unguessable(text: &str) -> bool {
-    let is_random_word = |word: &str| word.len() >= UNGUESSABLE_BYTES && is_random(word.as_bytes());
-    text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c)).any(is_random_word)
-}
-
 impl Masker {
-    pub fn new(mut fingerprints: Vec<Fingerprint>, slow: Vec<SlowPrint>) -> Self {
-        let reaches = fingerprints.iter().map(Fingerprint::reach);
-        let reach = reaches.chain(slow.iter().map(|print| print.length().saturating_add(1))).max().unwrap_or(0);
-        fingerprints.sort_by_key(|fingerprint| Reverse(fingerprint.length()));
-        let mut table = vec![Vec::new(); if fingerprints.is_empty() { 0 } else { 1 << HINT_BITS }];
-        for fingerprint in fingerprints {
-            table[fingerprint.hint()].push(fingerprint);
-        }
+    pub fn new(fingerprints: Vec<Fingerprint>, slow: Vec<SlowPrint>) -> Self {
+        let quick_reaches = fingerprints.iter().map(Fingerprint::reach);
+        let slow_reaches = slow.iter().map(SlowPrint::reach);
+        let reach = quick_reaches.chain(slow_reaches).max().unwrap_or(0);
+        let table = table_by_hint(fingerprints);
         Self { table: Arc::new(table), slow: Arc::new(slow), tried: Arc::default(), reach }
     }
 
     /// All the fingerprints of `text`: one for each spelling, and for what this masker has left of each.
     pub fn fingerprints(&self, text: &str, salt: &str) -> Vec<Fingerprint> {
-        let mut spellings: BTreeSet<Vec<String>> = spellings::all(text).into_iter().map(|whole| vec![whole]).collect();
-        // A patch or a listing puts signs and numbers between the lines.
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-        let lines: Vec<&str> = lines.skip_while(|line| line.len() < 4).collect();
-        if lines.len() > 1 {
-            spellings.extend(spellings::escaped(&lines));
-        }
-        // One line of a key is a secret by itself.
-        for line in lines.iter().filter(|line| is_unguessable(line) && !line.contains(' ')) {
-            spellings.extend(spellings::escaped(&[line]));
-        }
+        let mut spellings = whole_and_by_line(text);
         for mut spelling in spellings.clone() {
-            spelling.iter_mut().for_each(|line| _ = self.mask_text(line));
-            if spelling.iter().any(|line| line.bytes().any(|byte| byte != MASK)) {
+            for line in &mut spelling {
+                self.mask_text(line);
+            }
+            let has_remainder = spelling.iter().any(|line| line.bytes().any(|byte| byte != MASK));
+            if has_remainder {
                 spellings.insert(spelling);
             }
         }
-        spellings.iter().filter_map(|lines| Fingerprint::new(lines, salt)).collect()
+        fingerprint_each(&spellings, salt)
     }
 
     /// Those that are safe to keep anywhere, since nothing that they recognise could be guessed.
     pub fn unguessable_fingerprints(text: &str, salt: &str) -> Vec<Fingerprint> {
-        let lines = text.lines().map(str::trim).filter(|line| !line.contains(' '));
-        let parts = lines.chain([text]).filter(|part| is_unguessable(part));
-        let spellings: BTreeSet<Vec<String>> = parts.flat_map(|part| spellings::escaped(&[part])).collect();
-        spellings.iter().filter_map(|lines| Fingerprint::new(lines, salt)).collect()
+        let mut spellings = BTreeSet::new();
+        for line in text.lines().map(str::trim) {
+            if is_line_of_key(line) {
+                spellings.extend(spellings::escaped(&[line]));
+            }
+        }
+        if is_unguessable(text) {
+            spellings.extend(spellings::escaped(&[text]));
+        }
+        fingerprint_each(&spellings, salt)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -123,47 +115,103 @@ impl Masker {
 
     /// Masks what starts at `from` or later, and before `to`.
     fn mask_between(&self, bytes: &mut [u8], from: usize, to: usize) -> bool {
+        if self.is_empty() {
+            return false;
+        }
         let mut has_masked = false;
-        for at in (from..to).take_while(|_| !self.is_empty()) {
+        for at in from..to {
             let Some(start) = bytes[at..].first_chunk() else { break };
-            let known = self.table.get(usize::from(hint(*start))).map_or(&[][..], Vec::as_slice);
-            let mut places = known.iter().find_map(|fingerprint| fingerprint.places(bytes, at)).unwrap_or_default();
+            let candidates = self.with_hint(hint(*start));
+            let matched = candidates.iter().find_map(|fingerprint| fingerprint.places(bytes, at));
+            let mut places = matched.unwrap_or_default();
             if let Some(print) = self.slow.iter().find(|print| self.is_at(print, bytes, at)) {
                 places.push(at..at + print.length());
             }
             for place in places {
-                let kept = rest_of_escape(bytes, place.start).min(place.len().saturating_sub(1));
-                bytes[place.start + kept..place.end].fill(MASK);
+                overwrite(bytes, place);
                 has_masked = true;
             }
         }
         has_masked
     }
 
+    fn with_hint(&self, hint: u16) -> &[Fingerprint] {
+        match self.table.get(usize::from(hint)) {
+            Some(fingerprints) => fingerprints,
+            None => &[],
+        }
+    }
+
+    /// The slow hash is worked out once for each candidate.
     fn is_at(&self, print: &SlowPrint, bytes: &[u8], at: usize) -> bool {
         let Some(candidate) = print.candidate(bytes, at) else { return false };
         let mut tried = self.tried.lock().unwrap_or_else(PoisonError::into_inner);
-        *tried.entry(candidate.to_vec()).or_insert_with(|| self.slow.iter().any(|print| print.is(candidate)))
+        let is_forgotten = || self.slow.iter().any(|known| known.is(candidate));
+        *tried.entry(candidate.to_vec()).or_insert_with(is_forgotten)
     }
 }
 
+fn table_by_hint(mut fingerprints: Vec<Fingerprint>) -> Vec<Vec<Fingerprint>> {
+    if fingerprints.is_empty() {
+        return Vec::new();
+    }
+    fingerprints.sort_by_key(|fingerprint| Reverse(fingerprint.length()));
+    let mut table = vec![Vec::new(); HINTS];
+    for fingerprint in fingerprints {
+        table[fingerprint.hint()].push(fingerprint);
+    }
+    table
+}
+
+/// The spellings of `text` in one piece, and with its lines apart.
+fn whole_and_by_line(text: &str) -> BTreeSet<Spelling> {
+    let mut found: BTreeSet<Spelling> = spellings::all(text).into_iter().map(|whole| vec![whole]).collect();
+
+    // A patch or a listing puts signs and numbers between the lines. The first must be long enough for a hint.
+    let filled_lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let lines: Vec<&str> = filled_lines.skip_while(|line| line.len() < HINT_BYTES).collect();
+    if lines.len() > 1 {
+        found.extend(spellings::escaped(&lines));
+    }
+    for line in lines {
+        if is_line_of_key(line) {
+            found.extend(spellings::escaped(&[line]));
+        }
+    }
+    found
+}
+
+fn fingerprint_each(spellings: &BTreeSet<Spelling>, salt: &str) -> Vec<Fingerprint> {
+    spellings.iter().filter_map(|lines| Fingerprint::new(lines, salt)).collect()
+}
+
+/// One line of a key is a secret by itself.
+fn is_line_of_key(line: &str) -> bool {
+    !line.contains(' ') && is_unguessable(line)
+}
+
+/// Whether a quick fingerprint of `text` is of no use to someone who is guessing.
+fn is_unguessable(text: &str) -> bool {
+    let mut words = text.split(|character: char| !character.is_ascii_alphanumeric() && !"+/".contains(character));
+    words.any(|word| word.len() >= UNGUESSABLE_BYTES && is_random(word.as_bytes()))
+}
+
+/// Spares the rest of an escape that began before `place`, since JSON needs it, but never the last byte.
+fn overwrite(bytes: &mut [u8], place: Range<usize>) {
+    let most_spared = place.len().saturating_sub(1);
+    let spared = rest_of_escape(bytes, place.start).min(most_spared);
+    bytes[place.start + spared..place.end].fill(MASK);
+}
+
+/// Lets `change` edit the bytes of `text`, and returns its answer. A character that it breaks is replaced.
 fn change_bytes(text: &mut String, change: impl FnOnce(&mut [u8]) -> bool) -> bool {
     let mut bytes = std::mem::take(text).into_bytes();
     let has_changed = change(&mut bytes);
-    *text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    has_changed
-}
-
-/// How many bytes from `at` on belong to an escape that began before it. JSON needs them.
-fn rest_of_escape(bytes: &[u8], at: usize) -> usize {
-    let before = &bytes[at.saturating_sub(LOOK_BEHIND)..at];
-    let Some(slash) = before.iter().rposition(|byte| *byte == b'\\') else { return 0 };
-    let length: usize = match bytes[at - before.len() + slash + 1..] {
-        [b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => 6,
-        [b'"' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-        _ => 0,
+    *text = match String::from_utf8(bytes) {
+        Ok(valid) => valid,
+        Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
     };
-    length.saturating_sub(before.len() - slash)
+    has_changed
 }
 
 #[cfg(test)]
