@@ -1,80 +1,74 @@
 //! Syntax colour, as a few classes that each theme styles.
 
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
-use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
+use recall_model::text::file_name;
+use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
 use crate::{
     Renderer,
-    html::{Layer, escape},
+    html::{Layer, escape, extend_layer},
 };
 
 /// Grammars take time that can grow faster than the text, so the rest of a long block is left plain.
 const MAX_COLOURED_BYTES: usize = 48_000;
 const MAX_LINE_BYTES: usize = 1000;
 
+/// The class of each kind of scope. The first kind that fits counts, and an empty class leaves the text plain.
+const SCOPE_CLASSES: [(&str, &str); 13] = [
+    ("comment", "c-comment"),
+    ("string", "c-string"),
+    ("constant", "c-constant"),
+    ("keyword.operator", ""),
+    ("keyword", "c-keyword"),
+    ("storage", "c-keyword"),
+    ("entity.name", "c-name"),
+    ("support.function", "c-name"),
+    ("support.type", "c-name"),
+    ("variable.function", "c-name"),
+    ("markup.heading", "c-name"),
+    ("markup.inserted", "c-string"),
+    ("markup.deleted", "t-1"),
+];
+
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
-static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
-    let classes = [
-        ("comment", "c-comment"),
-        ("string", "c-string"),
-        ("constant", "c-constant"),
-        ("keyword.operator", ""),
-        ("keyword", "c-keyword"),
-        ("storage", "c-keyword"),
-        ("entity.name", "c-name"),
-        ("support.function", "c-name"),
-        ("support.type", "c-name"),
-        ("variable.function", "c-name"),
-        ("markup.heading", "c-name"),
-        ("markup.inserted", "c-string"),
-        ("markup.deleted", "t-1"),
-    ];
-    classes.into_iter().filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class))).collect()
+static CLASSES: LazyLock<Vec<ScopeClass>> = LazyLock::new(|| {
+    let mut classes = Vec::new();
+    for (name, class) in SCOPE_CLASSES {
+        if let Ok(kind) = Scope::new(name) {
+            classes.push(ScopeClass { kind, class });
+        }
+    }
+    classes
 });
 
 /// Colours consecutive lines of one file.
 pub struct Colourist {
-    state: Option<(ParseState, ScopeStack)>,
+    /// `None` if the language is not known.
+    state: Option<State>,
+    /// How many more bytes may be coloured.
     budget: usize,
 }
 
 impl Colourist {
     /// `language` is a name, an extension or a path.
     pub fn new(language: &str) -> Self {
-        let token = recall_model::text::file_name(language).rsplit('.').next().filter(|token| !token.is_empty());
-        let syntax = token.and_then(|token| SYNTAXES.find_syntax_by_token(if token == "shell" { "sh" } else { token }));
-        Self { state: syntax.map(|syntax| (ParseState::new(syntax), ScopeStack::new())), budget: MAX_COLOURED_BYTES }
+        let state =
+            syntax_of(language).map(|syntax| State { parser: ParseState::new(syntax), scopes: ScopeStack::new() });
+        Self { state, budget: MAX_COLOURED_BYTES }
     }
 
     /// `line` has no line break.
     pub fn line(&mut self, line: &str) -> Layer {
         self.budget = self.budget.saturating_sub(line.len() + 1);
-        let mut layer = Layer::new();
-        let Some((parser, stack)) = self.state.as_mut().filter(|_| self.budget > 0 && line.len() <= MAX_LINE_BYTES)
-        else {
-            return layer;
-        };
-        let changes = parser.parse_line(&format!("{line}\n"), &SYNTAXES).unwrap_or_default();
-        let mut start = 0;
-        for (at, change) in changes.iter().map(|(at, change)| (*at, Some(change))).chain([(line.len(), None)]) {
-            let end = at.clamp(start, line.len());
-            match (class(stack).filter(|_| start < end), layer.last_mut()) {
-                (Some(class), Some((last, last_class))) if last.end == start && *last_class == class => last.end = end,
-                (Some(class), _) => layer.push((start..end, class)),
-                (None, _) => {}
-            }
-            start = end;
-            change.and_then(|change| stack.apply(change).ok());
+        if self.budget == 0 || line.len() > MAX_LINE_BYTES {
+            return Layer::new();
         }
-        layer
+        match &mut self.state {
+            Some(state) => state.colour_line(line),
+            None => Layer::new(),
+        }
     }
-}
-
-fn class(stack: &ScopeStack) -> Option<&'static str> {
-    let innermost =
-        stack.as_slice().iter().rev().find_map(|scope| CLASSES.iter().find(|(kind, _)| kind.is_prefix_of(*scope)));
-    innermost.map(|(_, class)| *class).filter(|class| !class.is_empty())
 }
 
 impl Renderer<'_> {
@@ -84,10 +78,66 @@ impl Renderer<'_> {
         html.push_str("</button><pre tabindex=\"0\"><code>");
         let mut colourist = Colourist::new(language);
         for (number, line) in code.lines().enumerate() {
-            html.push_str(if number == 0 { "" } else { "\n" });
-            self.paint(line, &[&colourist.line(line)], &mut html);
+            if number > 0 {
+                html.push('\n');
+            }
+            let colours = colourist.line(line);
+            self.paint(line, &[&colours], &mut html);
         }
-        html + "</code></pre></div>"
+        html.push_str("</code></pre></div>");
+        html
+    }
+}
+
+struct ScopeClass {
+    kind: Scope,
+    class: &'static str,
+}
+
+/// What a grammar carries over from one line to the next.
+struct State {
+    parser: ParseState,
+    scopes: ScopeStack,
+}
+
+impl State {
+    fn colour_line(&mut self, line: &str) -> Layer {
+        let changes = self.parser.parse_line(&format!("{line}\n"), &SYNTAXES).unwrap_or_default();
+        let mut layer = Layer::new();
+        let mut start = 0;
+        for (at, change) in changes {
+            let end = at.clamp(start, line.len());
+            self.colour(start..end, &mut layer);
+            start = end;
+            // A change that fails costs only colour.
+            let _ = self.scopes.apply(&change);
+        }
+        self.colour(start..line.len(), &mut layer);
+        layer
+    }
+
+    fn colour(&self, place: Range<usize>, layer: &mut Layer) {
+        if !place.is_empty()
+            && let Some(class) = self.class()
+        {
+            extend_layer(layer, place, class);
+        }
+    }
+
+    /// The innermost scope of a known kind decides.
+    fn class(&self) -> Option<&'static str> {
+        let mut outwards = self.scopes.as_slice().iter().rev();
+        let known = outwards.find_map(|scope| CLASSES.iter().find(|known| known.kind.is_prefix_of(*scope)))?;
+        if known.class.is_empty() { None } else { Some(known.class) }
+    }
+}
+
+fn syntax_of(language: &str) -> Option<&'static SyntaxReference> {
+    let extension = file_name(language).rsplit('.').next()?;
+    match extension {
+        "" => None,
+        "shell" => SYNTAXES.find_syntax_by_token("sh"),
+        _ => SYNTAXES.find_syntax_by_token(extension),
     }
 }
 

@@ -1,27 +1,35 @@
+//! Markdown as HTML that runs nothing and loads nothing.
+
 use comrak::{Arena, Node, Options, nodes::NodeValue};
 
 use crate::Renderer;
+
+/// The page has headings of its own above those of a message.
+const PAGE_HEADING_LEVELS: u8 = 2;
+const MAX_HEADING_LEVEL: u8 = 6;
 
 impl Renderer<'_> {
     /// Raw HTML is shown as text, an image becomes a link to it, and only web and mail links stay links.
     pub fn markdown(&self, text: &str) -> String {
         let mut options = Options::default();
-        let extension = &mut options.extension;
-        (extension.table, extension.strikethrough, extension.tasklist, extension.autolink) = (true, true, true, true);
-        (options.render.escape, options.render.hardbreaks) = (true, true);
+        options.extension.table = true;
+        options.extension.strikethrough = true;
+        options.extension.tasklist = true;
+        options.extension.autolink = true;
+        options.render.escape = true;
+        options.render.hardbreaks = true;
+
         let arena = Arena::new();
         let root = comrak::parse_document(&arena, text, &options);
-        for node in root.descendants().collect::<Vec<_>>() {
+        let nodes: Vec<_> = root.descendants().collect();
+        for node in nodes {
             self.make_safe(node);
         }
         let mut html = String::new();
         if comrak::format_html(root, &options, &mut html).is_err() {
             return self.text(text);
         }
-        // Text cannot hold these, as its `<` is escaped. A link must not replace the app.
-        html.replace("<a href=", "<a target=\"_blank\" rel=\"noopener noreferrer\" href=")
-            .replace("<table>", "<table tabindex=\"0\">")
-            .replace("<input type=\"checkbox\"", "<input aria-hidden=\"true\" type=\"checkbox\"")
+        with_attributes(&html)
     }
 
     fn make_safe(&self, node: Node<'_>) {
@@ -30,26 +38,35 @@ impl Renderer<'_> {
             NodeValue::Text(text) => NodeValue::Raw(self.text(&text)),
             NodeValue::HtmlInline(tag) => NodeValue::Raw(self.text(&tag)),
             NodeValue::HtmlBlock(block) => {
-                NodeValue::Raw(format!("<p class=\"plain\">{}</p>", self.text(block.literal.trim_end())))
+                let source = self.text(block.literal.trim_end());
+                NodeValue::Raw(format!("<p class=\"plain\">{source}</p>"))
             }
             NodeValue::Code(code) => NodeValue::Raw(format!("<code>{}</code>", self.text(&code.literal))),
             NodeValue::CodeBlock(block) => {
-                NodeValue::Raw(self.code(&block.literal, block.info.split([' ', ',']).next().unwrap_or_default()))
+                let language = block.info.split([' ', ',']).next().unwrap_or_default();
+                NodeValue::Raw(self.code(&block.literal, language))
             }
+            // One that has no words shows its address.
             NodeValue::Link(link) | NodeValue::Image(link) if node.first_child().is_none() => {
                 NodeValue::Raw(self.text(&link.url))
             }
             NodeValue::Link(link) | NodeValue::Image(link) if leads_out(&link.url) => NodeValue::Link(link),
-            // Its words stay.
+            // Its words stay, since they are nodes of their own.
             NodeValue::Link(_) | NodeValue::Image(_) => NodeValue::Raw(String::new()),
-            // The page has headings of its own above these.
             NodeValue::Heading(mut heading) => {
-                heading.level = (heading.level + 2).min(6);
+                heading.level = (heading.level + PAGE_HEADING_LEVELS).min(MAX_HEADING_LEVEL);
                 NodeValue::Heading(heading)
             }
             other => other,
         };
     }
+}
+
+/// Adds to the parser's tags. Text cannot hold them, as its `<` is escaped. A link must not replace the app.
+fn with_attributes(html: &str) -> String {
+    html.replace("<a href=", "<a target=\"_blank\" rel=\"noopener noreferrer\" href=")
+        .replace("<table>", "<table tabindex=\"0\">")
+        .replace("<input type=\"checkbox\"", "<input aria-hidden=\"true\" type=\"checkbox\"")
 }
 
 fn leads_out(url: &str) -> bool {

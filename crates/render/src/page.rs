@@ -1,3 +1,5 @@
+//! Cuts a long text into pages.
+
 use std::ops::Range;
 
 const MAX_BYTES: usize = 100_000;
@@ -8,16 +10,24 @@ const MAX_LINES: usize = 1500;
 pub fn page(text: &str, offset: usize) -> Range<usize> {
     let mut start = 0;
     loop {
-        let window = &text[start..text.floor_char_boundary(start + MAX_BYTES)];
-        let breaks = || window.match_indices('\n').map(|(at, _)| at + 1);
-        let is_last = start + window.len() == text.len();
-        let length =
-            breaks().nth(MAX_LINES - 1).or_else(|| breaks().next_back().filter(|_| !is_last)).unwrap_or(window.len());
-        if offset < start + length || start + length == text.len() {
-            return start..start + length;
+        let end = start + first_page_length(&text[start..]);
+        if offset < end || end == text.len() {
+            return start..end;
         }
-        start += length;
+        start = end;
     }
+}
+
+fn first_page_length(text: &str) -> usize {
+    let window = &text[..text.floor_char_boundary(MAX_BYTES)];
+    if let Some((last_break, _)) = window.match_indices('\n').nth(MAX_LINES - 1) {
+        return last_break + 1;
+    }
+    let holds_all = window.len() == text.len();
+    if !holds_all && let Some(last_break) = window.rfind('\n') {
+        return last_break + 1;
+    }
+    window.len()
 }
 
 #[cfg(test)]
@@ -27,12 +37,15 @@ mod tests {
     #[test]
     fn pages_cover_any_text_exactly_once() {
         for text in ["line\n".repeat(4000), "한".repeat(70_000), format!("a\n{}", "b".repeat(250_000))] {
-            let (mut end, mut pages) = (0, 0);
+            let mut end = 0;
+            let mut pages = 0;
             while end < text.len() {
                 let next = page(&text, end);
-                assert_eq!((next.start, &next), (end, &page(&text, next.end - 1)));
+                assert_eq!(next.start, end);
+                assert_eq!(next, page(&text, next.end - 1));
                 assert!(next.len() <= MAX_BYTES);
-                (end, pages) = (next.end, pages + 1);
+                end = next.end;
+                pages += 1;
             }
             assert!(pages >= 3);
         }
