@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Agent, Millis};
 
+/// How many hexadecimal digits of the hash an id keeps.
+const ID_DIGITS: usize = 16;
+
 /// The id of one sighting of a prompt. A turn answers to the ids of all its sightings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -15,7 +18,8 @@ pub struct TurnId(String);
 impl TurnId {
     /// `keys` are the agent's own keys for the prompt's record.
     pub fn of_transcript(agent: Agent, keys: &[&str]) -> Self {
-        Self::hash(&[&["transcript", agent.key()], keys].concat())
+        let source = ["transcript", agent.key()];
+        Self::hash(&[source.as_slice(), keys].concat())
     }
 
     /// `position` tells apart different lines with the same session and time.
@@ -29,7 +33,8 @@ impl TurnId {
 
     /// `keys` are the older tool's own keys for its row.
     pub fn of_older_tool(tool: &str, keys: &[&str]) -> Self {
-        Self::hash(&[&["older", tool], keys].concat())
+        let source = ["older", tool];
+        Self::hash(&[source.as_slice(), keys].concat())
     }
 
     /// An id that was made earlier and kept as text.
@@ -44,9 +49,13 @@ impl TurnId {
     fn hash(keys: &[&str]) -> Self {
         let mut hasher = blake3::Hasher::new();
         for key in keys {
-            hasher.update(&(key.len() as u64).to_le_bytes()).update(key.as_bytes());
+            // Its length goes first, so that keys do not run together.
+            let length = key.len() as u64;
+            hasher.update(&length.to_le_bytes());
+            hasher.update(key.as_bytes());
         }
-        Self(hasher.finalize().to_hex()[..16].to_owned())
+        let digits = hasher.finalize().to_hex();
+        Self(digits[..ID_DIGITS].to_owned())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Small things that every crate does to text.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, iter, ops::Range};
 
 /// The first `chars` characters.
 pub fn head(text: &str, chars: usize) -> &str {
@@ -9,9 +9,12 @@ pub fn head(text: &str, chars: usize) -> &str {
 
 /// `text` on one line of at most `chars` characters, with an ellipsis if it was cut.
 pub fn one_line(text: &str, chars: usize) -> String {
-    let mut spaced = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-    let mut line: String = spaced.by_ref().take(chars).collect();
-    if spaced.next().is_some() {
+    // A space goes before each word but the first. Only the start of a long text is read.
+    let spaced_words = text.split_whitespace().flat_map(|word| iter::once(' ').chain(word.chars()));
+    let mut characters = spaced_words.skip(1);
+    let mut line: String = characters.by_ref().take(chars).collect();
+    let is_cut = characters.next().is_some();
+    if is_cut {
         line.pop();
         line.truncate(line.trim_end().len());
         line.push('…');
@@ -26,81 +29,105 @@ pub fn file_name(path: &str) -> &str {
 
 /// `path` without the leading `folder`, if it is inside that folder.
 pub fn relative_to<'a>(path: &'a str, folder: &str) -> &'a str {
-    let inside = path.strip_prefix(folder).filter(|_| !folder.is_empty());
-    inside.and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(path)
+    if folder.is_empty() {
+        return path;
+    }
+    let Some(rest) = path.strip_prefix(folder) else { return path };
+    rest.strip_prefix(['/', '\\']).unwrap_or(path)
 }
 
-/// A folder's path as Claude Code and claude-vault name it, with a dash for all but letters and digits.
+/// A folder's path as one name, with a dash for each UTF-16 unit that is not an ASCII letter or digit.
 pub fn dashed(path: &str) -> String {
-    let plain = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-    path.encode_utf16().map(plain).collect()
+    let letter_or_dash = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
+    };
+    path.encode_utf16().map(letter_or_dash).collect()
 }
 
 /// Replaces the characters that could drive a terminal or reorder what it shows.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
-    Cow::Owned(text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}"))
+    let with_plain_breaks = text.replace("\r\n", "\n");
+    Cow::Owned(with_plain_breaks.replace(is_unsafe, "\u{fffd}"))
 }
 
 /// The start of a prompt, in a form that every copy of it shares.
 pub fn gist(prompt: &str, chars: usize) -> String {
-    // A mask is as long as the spelling that it covered, which differs between a hook and a transcript.
+    // A run of stars counts as one. A mask is as long as the spelling that it covered, which differs between a hook
+    // and a transcript.
     let mut characters: Vec<_> = one_line(prompt, 2 * chars).chars().collect();
-    characters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+    characters.dedup_by(|next, previous| *next == '*' && *previous == '*');
     characters.into_iter().take(chars).collect()
 }
 
 /// Whether a prompt says enough to stand for its session, unlike "go ahead".
 pub fn has_substance(prompt: &str) -> bool {
-    head(prompt, 200).split_whitespace().count() >= 4 || prompt.len() >= 24
+    const COUNTED_CHARS: usize = 200;
+    const ENOUGH_WORDS: usize = 4;
+    const ENOUGH_BYTES: usize = 24;
+    let words = head(prompt, COUNTED_CHARS).split_whitespace().count();
+    words >= ENOUGH_WORDS || prompt.len() >= ENOUGH_BYTES
 }
 
 /// Whether `title` gives away something of the prompts that are `gone`, which the `kept` ones do not say.
 pub fn retells(title: &str, gone: &[String], kept: &[String]) -> bool {
     const MIN_WORD_BYTES: usize = 3;
-    let lowered = |prompts: &[String]| prompts.join("\n").to_lowercase();
-    let (title, gone, kept) = (title.to_lowercase(), lowered(gone), lowered(kept));
-    let mut words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() >= MIN_WORD_BYTES);
-    words.any(|word| gone.contains(word) && !kept.contains(word))
+    let title_text = title.to_lowercase();
+    let gone_text = gone.join("\n").to_lowercase();
+    let kept_text = kept.join("\n").to_lowercase();
+    let mut words = title_text.split(|character: char| !character.is_alphanumeric());
+    words.any(|word| word.len() >= MIN_WORD_BYTES && gone_text.contains(word) && !kept_text.contains(word))
 }
 
 /// A size as people read it, such as `3.4 MB`.
 pub fn size(bytes: u64) -> String {
-    let (mut amount, mut unit) = (bytes as f64, "B");
+    const ROUNDS_TO_THOUSAND: f64 = 999.5;
+    const ROUNDS_TO_TEN: f64 = 9.95;
+    let mut amount = bytes as f64;
+    let mut unit = "B";
     for larger in ["KB", "MB", "GB", "TB"] {
-        if amount >= 999.5 {
-            (amount, unit) = (amount / 1000.0, larger);
+        if amount >= ROUNDS_TO_THOUSAND {
+            amount /= 1000.0;
+            unit = larger;
         }
     }
-    let decimals = usize::from(unit != "B" && amount < 9.95);
-    format!("{amount:.decimals$} {unit}")
+    let has_decimal = unit != "B" && amount < ROUNDS_TO_TEN;
+    if has_decimal { format!("{amount:.1} {unit}") } else { format!("{amount:.0} {unit}") }
 }
 
 /// A count with thousands separators.
 pub fn grouped(count: i64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    if count < 1000 {
+        return count.to_string();
     }
+    let thousands = grouped(count / 1000);
+    let rest = count % 1000;
+    format!("{thousands},{rest:03}")
 }
 
 /// `text` in order, each piece with whether it lies in one of the sorted `marks`.
 pub fn split_marked<'a>(text: &'a str, marks: &[Range<usize>]) -> Vec<(&'a str, bool)> {
-    let (mut pieces, mut done) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut done = 0;
     for mark in marks {
-        if let (Some(before), Some(marked)) = (text.get(done..mark.start), text.get(mark.clone())) {
-            pieces.extend([(before, false), (marked, true)]);
-            done = mark.end;
-        }
+        let Some(before) = text.get(done..mark.start) else { continue };
+        let Some(marked) = text.get(mark.clone()) else { continue };
+        pieces.push((before, false));
+        pieces.push((marked, true));
+        done = mark.end;
     }
     pieces.push((&text[done..], false));
     pieces.retain(|(piece, _)| !piece.is_empty());
     pieces
+}
+
+fn is_unsafe(character: char) -> bool {
+    let drives_terminal = character.is_control() && !matches!(character, '\n' | '\t');
+    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    drives_terminal || reorders_text
 }
 
 #[cfg(test)]
@@ -127,7 +154,8 @@ mod tests {
 
     #[test]
     fn a_title_retells_only_what_no_kept_prompt_says() {
-        let (gone, kept) = (["Price the walrus merger".to_owned()], ["Tidy the basket".to_owned()]);
+        let gone = ["Price the walrus merger".to_owned()];
+        let kept = ["Tidy the basket".to_owned()];
         let titles = ["Walrus pricing", "Tidy the basket", "Spring sale"];
         assert_eq!(titles.map(|title| retells(title, &gone, &kept)), [true, false, false]);
     }
