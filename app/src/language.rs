@@ -1,10 +1,12 @@
 //! The interface's words, which live in `locales/`.
 
-use leptos::prelude::use_context;
-use recall_model::text::grouped;
+use std::sync::LazyLock;
 
-// The macro that loads them does not tell Cargo to watch them.
-const _: [&str; 2] = [include_str!("../locales/en.toml"), include_str!("../locales/ko.toml")];
+use leptos::prelude::use_context;
+use recall_model::{Words, text::grouped};
+
+static ENGLISH: LazyLock<Words> = LazyLock::new(|| Words::parse(include_str!("../locales/en.toml")));
+static KOREAN: LazyLock<Words> = LazyLock::new(|| Words::parse(include_str!("../locales/ko.toml")));
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
@@ -32,11 +34,14 @@ impl Language {
     }
 
     pub fn t(self, key: &str) -> String {
-        rust_i18n::t!(key, locale = self.tag()).into_owned()
+        self.with(key, &[])
     }
 
     pub fn with(self, key: &str, values: &[(&str, &str)]) -> String {
-        values.iter().fold(self.t(key), |text, (name, value)| text.replace(&format!("%{{{name}}}"), value))
+        match self {
+            Self::English => ENGLISH.text(key, values),
+            Self::Korean => KOREAN.text(key, values),
+        }
     }
 
     /// For a key with `one` and `other` forms.

@@ -32,5 +32,3 @@ pub fn page_paths() -> impl Iterator<Item = &'static str> {
 
 #[cfg(feature = "ssr")]
 pub use shell::{Assets, document};
-
-rust_i18n::i18n!("locales", fallback = "en");

@@ -10,6 +10,7 @@ mod session;
 pub mod text;
 mod tool_call;
 mod turn;
+mod words;
 mod work;
 
 pub use agent::Agent;
@@ -21,6 +22,7 @@ pub use segment::{Change, FileEdit, Segment, SegmentKind, notice};
 pub use session::SessionKey;
 pub use tool_call::{Action, Task, TaskState, ToolCall};
 pub use turn::{Account, Prompt, Tokens, Turn, Usage};
+pub use words::Words;
 pub use work::{Commit, Outcome, Work};
 
 /// Milliseconds since the Unix epoch.

@@ -5,8 +5,7 @@ pub mod install;
 mod jobs;
 mod problem;
 pub mod state;
-
-rust_i18n::i18n!("locales", fallback = "en");
+mod words;
 
 /// The event that `install` sends to prove that the registered command works.
 pub const PROBE: &str = "RecallProbe";

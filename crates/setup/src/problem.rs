@@ -6,8 +6,7 @@ use recall_model::text::{one_line, printable};
 use recall_store::Error;
 use serde::{Deserialize, Serialize};
 
-// The macro that loads them does not tell Cargo to watch them.
-const _: [&str; 2] = [include_str!("../locales/en.toml"), include_str!("../locales/ko.toml")];
+use crate::words::words_in;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
@@ -73,8 +72,8 @@ impl Problem {
 
     fn text(&self, part: &str, language: &str) -> String {
         let key = format!("{}.{part}", self.code);
-        let text = rust_i18n::t!(&key, locale = language).into_owned();
-        self.values.iter().fold(text, |text, (name, value)| text.replace(&format!("%{{{name}}}"), value))
+        let values: Vec<_> = self.values.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        words_in(language).text(&key, &values)
     }
 }
 

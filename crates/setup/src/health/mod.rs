@@ -125,7 +125,8 @@ pub fn warning(locations: &Locations, config: &Config, failure: Option<Problem>)
         let _ = private::write(&marks[1], b"");
     }
     let more = if found.len() > 1 {
-        rust_i18n::t!("warning.more", locale = language, count = found.len() - 1)
+        let others = (found.len() - 1).to_string();
+        crate::words::words_in(language).text("warning.more", &[("count", &others)])
     } else {
         "".into()
     };
