@@ -41,6 +41,8 @@ jobs:
             ~/.cargo/registry
           key: checks-${{ env.RUSTUP_TOOLCHAIN }}-${{ hashFiles('Cargo.lock') }}
           restore-keys: checks-${{ env.RUSTUP_TOOLCHAIN }}-
+      # Some tests need a user namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   other-systems:

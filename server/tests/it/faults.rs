@@ -17,6 +17,7 @@ use serde_json::json;
 use crate::home::{Home, inside_namespace, mount, noise, prompt, text, write};
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn a_disk_fills_mid_write_and_then_has_room() {
     if !inside_namespace("-rm") {
         return;
@@ -38,6 +39,7 @@ fn a_disk_fills_mid_write_and_then_has_room() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn a_read_only_data_folder_is_named_and_loses_nothing() {
     if !inside_namespace("-rm") {
         return;
@@ -57,6 +59,7 @@ fn a_read_only_data_folder_is_named_and_loses_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn a_read_only_data_folder_answers_after_a_process_ended_while_closing_its_database() {
     if !inside_namespace("-rm") {
         return;
@@ -110,6 +113,7 @@ fn loops_fifos_and_odd_names_stop_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn an_unreadable_folder_or_file_is_named_and_the_sweep_goes_on() {
     // With no user mapped, not even root can read them.
     if !inside_namespace("-U") {
@@ -134,6 +138,7 @@ fn an_unreadable_folder_or_file_is_named_and_the_sweep_goes_on() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn documents_in_a_folder_that_cannot_be_read_stay_in_the_index() {
     if !inside_namespace("-U") {
         return;

@@ -1,12 +1,13 @@
-use std::{fs, io::Write, time::Instant};
+use std::{fs, io::Write};
 
 use serde_json::json;
 
 use crate::{
     home::{Home, event, execute, noise, prompt, text},
+    kill::{Ending, Killer},
     memory::key,
     session::append,
-    stress::{amount, kill_within},
+    stress::{MOST_EXTRA_ROUNDS, amount},
 };
 
 const SECRET: &str = "pä\"ss/zq9xk4v7w";
@@ -122,26 +123,42 @@ fn a_filtered_set_frees_its_space_and_takes_its_subagents() {
 
 #[test]
 fn killed_halfway_it_finishes_at_the_next_sweep_and_harms_nothing() {
-    let mut usual = None;
-    for round in 0..amount("RECALL_KILL_ROUNDS", 8) {
-        let home = Home::new();
-        for id in ["a", "b", "c"] {
-            home.session(id).turn(&format!("{id} zq9xk4v7w"), "walrus").tool("Bash", json!({}), &noise(60_000));
+    let rounds = amount("RECALL_KILL_ROUNDS", 8);
+    let mut killer = Killer::default();
+    let mut was_caught_halfway = false;
+    for round in 0..rounds + MOST_EXTRA_ROUNDS {
+        was_caught_halfway |= kill_a_forget(&mut killer);
+        if round >= rounds && was_caught_halfway {
+            return;
         }
-        home.ok(&["import"]);
-        fs::remove_dir_all(home.path(".claude")).unwrap();
-        let (started, mut forget) =
-            (Instant::now(), home.command("recall", &["forget", "--text", "zq9xk4v7w", "-y"]).spawn().unwrap());
-        match usual {
-            None => usual = forget.wait().ok().map(|_| started.elapsed()),
-            Some(usual) => drop(kill_within(forget, usual, round)),
-        }
-        let had_begun = home.files("archive/rules").iter().any(|file| file.extension() == Some("json".as_ref()));
-        assert_eq!(home.prompts().len(), 3);
-        assert_eq!(home.holding("zq9xk4v7w").is_empty(), had_begun, "round {round}");
-        assert_eq!(home.json(&["search", "walrus"]).as_array().unwrap().len(), 3);
-        home.ok(&["verify"]);
     }
+    panic!("no kill came between the rule and the end of the erasing");
+}
+
+/// Returns whether the kill left the rule written and the text still in the archive.
+fn kill_a_forget(killer: &mut Killer) -> bool {
+    const WORD: &str = "zq9xk4v7w";
+    let home = Home::new();
+    for id in ["a", "b", "c"] {
+        home.session(id).turn(&format!("{id} {WORD}"), "walrus").tool("Bash", json!({}), &noise(60_000));
+    }
+    home.ok(&["import"]);
+    fs::remove_dir_all(home.path(".claude")).unwrap();
+
+    let ending = killer.run(&home, || home.command("recall", &["forget", "--text", WORD, "-y"]).spawn().unwrap());
+    let has_rule = home.files("archive/rules").iter().any(|file| file.extension() == Some("json".as_ref()));
+    let is_in_archive = || home.holding(WORD).iter().any(|file| file.starts_with(home.data.join("archive")));
+    let is_halfway = ending == Ending::KilledMidway && has_rule && is_in_archive();
+    if is_halfway {
+        assert!(!home.ok(&["search", "walrus", "--raw", "--json"]).contains(WORD));
+        assert!(is_in_archive(), "a search erased something");
+    }
+
+    assert_eq!(home.prompts().len(), 3);
+    assert_eq!(home.holding(WORD).is_empty(), has_rule);
+    assert_eq!(home.json(&["search", "walrus"]).as_array().unwrap().len(), 3);
+    home.ok(&["verify"]);
+    is_halfway
 }
 
 #[test]

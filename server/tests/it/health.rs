@@ -175,6 +175,7 @@ fn copies_that_an_upgrade_left_behind() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn a_disk_that_is_nearly_full() {
     if inside_namespace("-rm") {
         let home = Home::new();

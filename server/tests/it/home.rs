@@ -162,6 +162,12 @@ impl Home {
         entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
     }
 
+    /// The database of the index.
+    pub fn index(&self) -> PathBuf {
+        let mut files = self.files("index").into_iter();
+        files.find(|file| file.extension() == Some("db".as_ref())).unwrap()
+    }
+
     /// Each session's file is in the archive byte for byte, and `verify` agrees.
     #[track_caller]
     pub fn assert_archived(&self, sessions: &[&Session]) {
@@ -267,19 +273,18 @@ pub fn noise(bytes: usize) -> String {
     (0..bytes / 64).map(|block| blake3::hash(&block.to_le_bytes()).to_hex().to_string()).collect()
 }
 
-/// Runs the calling test again inside new namespaces, and returns whether this is that run. Where
-/// namespaces are not to be had, it says so and the test ends.
+/// Runs the calling test again inside new namespaces, and returns whether this is that run.
 pub fn inside_namespace(flags: &str) -> bool {
     const MARK: &str = "RECALL_TEST_NAMESPACE";
     if std::env::var_os(MARK).is_some() {
         return true;
     }
     let name = std::thread::current().name().unwrap().to_owned();
-    if !Command::new("unshare").args([flags, "true"]).output().is_ok_and(|tried| tried.status.success()) {
-        // Straight to stderr, since the harness hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "SKIPPED {name}: `unshare {flags}` does not work here");
-        return false;
-    }
+    let trial = Command::new("unshare").args([flags, "true"]).output();
+    assert!(
+        trial.is_ok_and(|trial| trial.status.success()),
+        "`unshare {flags}` does not work here. On Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+    );
     let ran = Command::new("unshare")
         .arg(flags)
         .arg(std::env::current_exe().unwrap())

@@ -14,6 +14,7 @@ mod home;
 mod hook;
 mod insight;
 mod install;
+mod kill;
 mod limits;
 mod mcp;
 mod memory;

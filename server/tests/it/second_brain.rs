@@ -43,9 +43,7 @@ impl Service {
                 _ if headers["authorization"] != format!("Bearer {TOKEN}") => {
                     (401, json!({ "ok": false, "error": "Unauthorized" }))
                 }
-                "/health" if version == "slow" => {
-                    (tokio::time::sleep(Duration::from_secs(600)).await, (200, json!({}))).1
-                }
+                "/health" if version == "slow" => std::future::pending().await,
                 "/health" => (200, json!({ "ok": true, "version": version })),
                 "/recall" if query.contains_key("tag") => (200, json!({ "ok": true, "results": [] })),
                 "/recall" => (

@@ -3,76 +3,94 @@
 use std::{
     collections::HashSet,
     fs,
-    process::Child,
     sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
 use serde_json::json;
 
-use crate::home::{Home, noise, prompt, text};
+use crate::{
+    home::{Home, eventually, noise, prompt, text, write},
+    kill::{Ending, Glance, Killer},
+};
 
 /// CI runs a little of each. `docs/reliability.md` has the long runs.
 pub fn amount(variable: &str, usual: u64) -> u64 {
     std::env::var(variable).map_or(usual, |amount| amount.parse().unwrap())
 }
 
-/// Kills at a seeded moment within `usual`. Returns whether the process had already succeeded.
-pub fn kill_within(mut child: Child, usual: Duration, seed: u64) -> bool {
-    std::thread::sleep(usual * u32::from(blake3::hash(&seed.to_le_bytes()).as_bytes()[0]) / 255);
-    child.kill().unwrap();
-    child.wait().unwrap().success()
+/// A kill can come too late, so rounds go on until each kind of process has been caught midway.
+pub const MOST_EXTRA_ROUNDS: u64 = 100;
+
+#[derive(Default)]
+struct Killers {
+    /// It creates and migrates the databases.
+    first_start: Killer,
+    sweep: Killer,
+    hook: Killer,
+    /// It takes a snapshot first.
+    delete: Killer,
 }
 
-fn timed(work: impl FnOnce()) -> Duration {
-    let started = Instant::now();
-    work();
-    started.elapsed()
+impl Killers {
+    fn kills_midway(&self) -> [u64; 4] {
+        [&self.first_start, &self.sweep, &self.hook, &self.delete].map(|killer| killer.kills_midway)
+    }
 }
 
-/// A round kills each of these once: a first start, which migrates; a sweep; a hook; a snapshot.
 #[test]
 fn kill_at_any_moment_loses_nothing() {
-    let output = noise(1_200_000);
-    let mut usual = [Duration::ZERO; 4];
-    let mut killed = 0;
-    for round in 0..=amount("RECALL_KILL_ROUNDS", 12) {
-        let home = Home::new();
-        let [mut large, mut small] = ["large", "small"].map(|id| home.session(id));
-        let mut finished = [false; 4];
-        // The first round only learns how long each takes here.
-        let mut run = |kind: usize, mut child: Child| match round {
-            0 => usual[kind] = timed(|| finished[kind] = child.wait().unwrap().success()),
-            _ => finished[kind] = kill_within(child, usual[kind], 4 * round + kind as u64),
-        };
-        run(0, home.command("recall", &["stats"]).spawn().unwrap());
-        large.prompt("large").tool("Bash", json!({}), &output);
-        small.turn("small", "ok");
-        home.ok(&["import-file", small.file.to_str().unwrap()]);
-        fs::write(&small.file, "").unwrap();
-        small.turn("rewritten", "ok");
-        run(1, home.command("recall-sweep", &[]).spawn().unwrap());
-        run(2, home.start_hook(prompt(&home.session("hooked"), "hooked").to_string().as_bytes()));
-        run(3, home.command("recall", &["delete", "small", "-y", "--no-sweep"]).spawn().unwrap());
-
-        home.ok(&["undelete", "small"]);
-        let mut prompts = home.prompts();
-        prompts.sort();
-        // A hook that was killed before it saved has promised nothing.
-        if !finished[2] && prompts.len() == 3 {
-            prompts.insert(0, "hooked".to_owned());
+    let rounds = amount("RECALL_KILL_ROUNDS", 12);
+    let mut killers = Killers::default();
+    for round in 0..rounds + MOST_EXTRA_ROUNDS {
+        kill_each_kind_once(&mut killers);
+        if round >= rounds && !killers.kills_midway().contains(&0) {
+            println!("killed midway: {:?}", killers.kills_midway());
+            return;
         }
-        assert_eq!(prompts, ["hooked", "large", "rewritten", "small"], "round {round}");
-        home.assert_archived(&[&large, &small]);
-        for snapshot in home.files("backups").iter().filter(|file| file.extension() == Some("db".as_ref())) {
+    }
+    panic!("one kind was never killed midway: {:?}", killers.kills_midway());
+}
+
+fn kill_each_kind_once(killers: &mut Killers) {
+    let home = Home::new();
+    let mut large = home.session("large");
+    let mut small = home.session("small");
+    let start = |program, arguments: &[&str]| home.command(program, arguments).spawn().unwrap();
+
+    killers.first_start.run(&home, || start("recall", &["stats"]));
+
+    large.prompt("large").tool("Bash", json!({}), &noise(1_200_000));
+    small.turn("small", "ok");
+    home.ok(&["import-file", small.file.to_str().unwrap()]);
+    fs::write(&small.file, "").unwrap();
+    small.turn("rewritten", "ok");
+    killers.sweep.run(&home, || start("recall-sweep", &[]));
+
+    let event = prompt(&home.session("hooked"), "hooked").to_string();
+    let hook = killers.hook.run(&home, || home.start_hook(event.as_bytes()));
+    killers.delete.run(&home, || start("recall", &["delete", "small", "-y", "--no-sweep"]));
+
+    home.ok(&["undelete", "small"]);
+    let mut prompts = home.prompts();
+    prompts.sort();
+    // A hook that was killed before it saved has promised nothing.
+    if hook == Ending::KilledMidway && prompts.len() == 3 {
+        prompts.insert(0, "hooked".to_owned());
+    }
+    assert_eq!(prompts, ["hooked", "large", "rewritten", "small"]);
+    home.assert_archived(&[&large, &small]);
+    assert_snapshots_are_sound(&home);
+}
+
+fn assert_snapshots_are_sound(home: &Home) {
+    for file in home.files("backups") {
+        if file.extension() == Some("db".as_ref()) {
             let restored = Home::new();
-            crate::home::write(&restored.data.join("library.db"), fs::read(snapshot).unwrap());
+            write(&restored.data.join("library.db"), fs::read(file).unwrap());
             restored.ok(&["verify"]);
         }
-        killed += finished.iter().filter(|finished| !**finished).count();
     }
-    println!("{killed} processes were killed before they finished");
-    assert!(killed > 0);
 }
 
 #[test]
@@ -98,7 +116,9 @@ fn transcripts_that_change_during_sweeps_end_up_whole() {
                 _ => fs::rename(&fickle.file, &elsewhere).and_then(|()| fs::remove_file(&elsewhere)).unwrap(),
             }
             grown += 1;
-            std::thread::sleep(Duration::from_millis(15));
+            // The next change comes once a sweep has moved on.
+            let before = Glance::at(&home);
+            eventually(|| is_done.load(Ordering::Relaxed) || Glance::at(&home) != before);
         }
     });
     fs::write(&fickle.file, whole).unwrap();
