@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod damage;
+mod exit_status;
 mod history;
 mod pi;
 

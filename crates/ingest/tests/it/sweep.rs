@@ -24,6 +24,24 @@ async fn a_sweep_does_only_the_work_that_changed() {
 }
 
 #[tokio::test]
+async fn an_exclusion_costs_no_second_parse_of_a_transcript_that_it_spares() {
+    let home = Home::new().await;
+    let settings = format!("exclude = [{:?}]", home.path().join("hush"));
+    fs::write(home.store.folder().join("config.toml"), settings).unwrap();
+    let mut hushed = home.session("hushed", 1);
+    hushed.cwd = home.path().join("hush");
+    hushed.turn("a secret plan", "ok");
+    let mut open = home.session("open", 1);
+    open.turn("first", "ok");
+    assert_eq!(home.prompts().await, ["first"]);
+
+    open.turn("second", "ok");
+    let report = home.sweep().await;
+    assert_eq!(report.files_parsed, 1);
+    assert_eq!(report.files_parsed_twice, 0);
+}
+
+#[tokio::test]
 async fn a_copied_turn_belongs_where_it_was_typed_whichever_file_comes_first() {
     let home = Home::new().await;
     let (mut original, mut fork) = (home.session("b-original", 3), home.session("a-fork", 1));
