@@ -1,0 +1,134 @@
+//! Adds segments to the current turn: prose, notices, images, calls and their results.
+
+use recall_model::{Action, Segment, SegmentKind, notice};
+
+use super::{Builder, MAX_INDEXED_BYTES, clipped};
+use crate::{commits, is_blanked, json::Json, tools};
+
+/// What a segment counts for besides its body, since even an empty one takes memory.
+const SEGMENT_OVERHEAD_BYTES: usize = 32;
+
+impl Builder<'_> {
+    pub fn text(&mut self, kind: SegmentKind, name: &str, body: &str) {
+        if !body.trim().is_empty() {
+            self.push(Segment::new(kind, name, body));
+        }
+    }
+
+    pub fn notice(&mut self, name: &str, body: &str) {
+        let opens_session = !self.has_prompt() && self.head.subagent_id.is_none();
+        if name == notice::COMPACTION && opens_session {
+            self.head.is_continuation = true;
+        }
+        self.text(SegmentKind::Notice, name, body.trim());
+    }
+
+    pub fn interrupt(&mut self) {
+        self.push(Segment::new(SegmentKind::Interrupt, "", ""));
+    }
+
+    pub fn image(&mut self, media_type: &str, base64: Json<'_>) {
+        let body = if self.keeps_bodies() { base64.text() } else { "".into() };
+        self.push(Segment::new(SegmentKind::Image, media_type, body));
+    }
+
+    /// A call as a segment, which has yet to be pushed.
+    pub fn new_call(&self, name: &str, call_id: &str, input: &str) -> Segment {
+        tools::call(self.agent, name, call_id, input)
+    }
+
+    pub fn push_call(&mut self, name: &str, call_id: &str, input: &str) {
+        self.push(self.new_call(name, call_id, input));
+    }
+
+    /// Notes how a call ended, if it was a shell command. Only then is `status` asked.
+    pub fn exit_status(&mut self, call_id: &str, status: impl FnOnce() -> Option<i64>) {
+        if let Some(segment) = self.call(call_id)
+            && let Action::Shell { exit_status, .. } = &mut segment.call.action
+        {
+            *exit_status = status().or(*exit_status);
+        }
+    }
+
+    /// Whether a call's result is worth decoding.
+    pub fn needs_result(&mut self, call_id: &str) -> bool {
+        self.keeps_bodies() || self.may_commit(call_id)
+    }
+
+    fn may_commit(&mut self, call_id: &str) -> bool {
+        self.call(call_id).is_some_and(|call| commits::may_commit(call))
+    }
+
+    /// Adds a result, and marks its call if it failed.
+    pub fn result(&mut self, call_id: &str, body: String, is_error: bool, spill: Option<String>) {
+        if self.may_commit(call_id) {
+            self.note_commits(&body);
+        }
+
+        let mut name = String::new();
+        if let Some(call) = self.call(call_id) {
+            call.is_error |= is_error;
+            name.clone_from(&call.name);
+        }
+        let result = Segment::new(SegmentKind::ToolResult, name, body);
+        self.push(Segment { call_id: call_id.to_owned(), is_error, spill, ..result });
+    }
+
+    fn note_commits(&mut self, output: &str) {
+        let new: Vec<_> = commits::announced(output).filter(|commit| !self.turn.commits.contains(commit)).collect();
+        self.turn.commits.extend(new);
+    }
+
+    pub fn push(&mut self, mut segment: Segment) {
+        // A blanked segment is counted too, so that those after it keep their keys.
+        segment.key = match &self.record_id {
+            Some(id) => format!("{id}:{}", self.blocks_in_record),
+            None => format!("{}:{}", self.records_in_turn, self.blocks_in_record),
+        };
+        self.blocks_in_record += 1;
+        if is_blanked(&segment.body) || is_blanked(&segment.name) {
+            return;
+        }
+
+        if segment.kind != SegmentKind::Notice {
+            self.turn.ended_at = self.turn.ended_at.max(self.at);
+        }
+        if self.keeps_bodies() {
+            self.segments().push(segment);
+        } else {
+            self.push_to_outline(segment);
+        }
+    }
+
+    /// Keeps only a body that is indexed. The segment that fills the outline is clipped, and later ones are dropped.
+    fn push_to_outline(&mut self, mut segment: Segment) {
+        let Some(room) = MAX_INDEXED_BYTES.checked_sub(self.kept_bytes) else { return };
+        if !matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse) {
+            segment.body = String::new();
+        }
+
+        self.kept_bytes += segment.body.len() + SEGMENT_OVERHEAD_BYTES;
+        if self.kept_bytes > MAX_INDEXED_BYTES {
+            segment.body = clipped(&segment.body, room);
+            self.account.clipped_turns += 1;
+        }
+        self.segments().push(segment);
+    }
+
+    /// The segments that the current record adds to.
+    pub fn segments(&mut self) -> &mut Vec<Segment> {
+        match self.inside_call {
+            Some(call) if call < self.turn.segments.len() => &mut self.turn.segments[call].segments,
+            _ => &mut self.turn.segments,
+        }
+    }
+
+    pub fn call_position(&mut self, call_id: &str) -> Option<usize> {
+        self.segments().iter().rposition(|segment| segment.kind == SegmentKind::ToolUse && segment.call_id == call_id)
+    }
+
+    pub fn call(&mut self, call_id: &str) -> Option<&mut Segment> {
+        let position = self.call_position(call_id)?;
+        self.segments().get_mut(position)
+    }
+}
