@@ -7,6 +7,7 @@ use crate::{RecordShape, json::Json};
 
 /// Stands for a text that was taken out. JSON allows it unescaped, and nobody types it.
 const BLANK: u8 = 0x7f;
+
 /// How much of a record goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
@@ -20,9 +21,12 @@ pub enum Depth {
 /// `line` is one record. Anything else becomes spaces.
 pub fn blank(line: &mut [u8], depth: Depth, shape: &RecordShape) {
     if Json::parse(&String::from_utf8_lossy(line)).is_none() {
-        return line.fill(b' ');
+        line.fill(b' ');
+        return;
     }
-    let (mut at, mut key) = (0, Key::Other);
+
+    let mut at = 0;
+    let mut key = Key::Other;
     while at < line.len() {
         match line[at] {
             b'"' => {
@@ -32,11 +36,10 @@ pub fn blank(line: &mut [u8], depth: Depth, shape: &RecordShape) {
                 if is_key {
                     key = Key::of(text, depth, shape);
                 }
-                if !text.is_empty() && if is_key { !is_field_name(text) } else { key != Key::Structure } {
-                    // JSON allows spaces after a string, so what is left reads as one character.
-                    let end = at + 1 + opening_tag(text, shape);
-                    line[end..=close].fill(b' ');
-                    line[end..end + 2].copy_from_slice(&[BLANK, b'"']);
+                let stays = if is_key { is_field_name(text) } else { key == Key::Structure };
+                if !stays && !text.is_empty() {
+                    let tag_end = at + 1 + opening_tag(text, shape);
+                    blank_string_end(&mut line[tag_end..=close]);
                 }
                 at = close;
             }
@@ -51,10 +54,22 @@ pub fn blank(line: &mut [u8], depth: Depth, shape: &RecordShape) {
     }
 }
 
+/// `end` is at least one byte of a string, and its closing quote. JSON allows spaces after a string, so what is left
+/// reads as one character.
+fn blank_string_end(end: &mut [u8]) {
+    end.fill(b' ');
+    end[0] = BLANK;
+    end[1] = b'"';
+}
+
+/// What the latest key says of the values that follow it.
 #[derive(Clone, Copy, PartialEq)]
 enum Key {
+    /// Its strings stay.
     Structure,
+    /// Its strings go, and an object is emptied.
     Payload,
+    /// Its strings go.
     Other,
 }
 
@@ -90,8 +105,10 @@ fn string_end(json: &[u8], open: usize) -> usize {
     at
 }
 
+/// The position of the brace that closes the one at `open`, in valid JSON.
 fn object_end(json: &[u8], open: usize) -> usize {
-    let (mut at, mut depth) = (open, 1);
+    let mut at = open;
+    let mut depth = 1;
     while depth > 0 {
         at += 1;
         match json[at] {
@@ -104,14 +121,19 @@ fn object_end(json: &[u8], open: usize) -> usize {
     at
 }
 
-/// The length of a leading `<tag>` or other mark, by which a client marks its own text.
+/// The length of a leading `<tag>` or other mark, by which a client marks its own text. Zero if there is none, or if
+/// nothing follows it. `text` must not be empty.
 fn opening_tag(text: &[u8], shape: &RecordShape) -> usize {
-    if let Some(mark) = shape.own_marks.iter().find(|mark| text.len() > mark.len() && text.starts_with(mark.as_bytes()))
-    {
-        return mark.len();
+    for mark in shape.own_marks {
+        if text.len() > mark.len() && text.starts_with(mark.as_bytes()) {
+            return mark.len();
+        }
     }
-    let name = text.iter().skip(1).take_while(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_')).count();
-    if text[0] == b'<' && text.get(name + 1) == Some(&b'>') && text.len() > name + 2 { name + 2 } else { 0 }
+
+    let name_length = text.iter().skip(1).take_while(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_')).count();
+    let is_tag = text[0] == b'<' && text.get(name_length + 1) == Some(&b'>');
+    let tag_length = name_length + "<>".len();
+    if is_tag && text.len() > tag_length { tag_length } else { 0 }
 }
 
 /// Whether this is all that [`blank`] left of a prompt.
@@ -120,7 +142,10 @@ pub fn is_blanked(text: &str) -> bool {
 }
 
 fn is_blanked_line(line: &str) -> bool {
-    let is_mark_and_blank = |agent: Agent| line.len() == opening_tag(line.as_bytes(), crate::of(agent).shape()) + 1;
+    let is_mark_and_blank = |agent: Agent| {
+        let mark_length = opening_tag(line.as_bytes(), crate::of(agent).shape());
+        line.len() == mark_length + 1
+    };
     line.is_empty() || Agent::ALL.into_iter().any(is_mark_and_blank)
 }
 

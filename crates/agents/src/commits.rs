@@ -1,22 +1,36 @@
 //! The commits that a shell call made, from what git printed.
 
+use std::ops::RangeInclusive;
+
 use recall_model::{Commit, Segment, text::one_line};
+
+/// The last is for a command that is given as a list of words.
+const COMMITTING_VERBS: [&str; 4] = [" commit", " cherry-pick", " revert", "\"commit\""];
+/// From an abbreviated id to a whole SHA-256.
+const ID_DIGITS: RangeInclusive<usize> = 7..=64;
+const MAX_SUBJECT_CHARS: usize = 1000;
 
 /// Only such a call's output is worth reading during a sweep.
 pub fn may_commit(call: &Segment) -> bool {
-    call.edits.is_empty()
-        && call.body.contains("git")
-        && [" commit", " cherry-pick", " revert", "\"commit\""].iter().any(|verb| call.body.contains(verb))
+    call.edits.is_empty() && call.body.contains("git") && COMMITTING_VERBS.iter().any(|verb| call.body.contains(verb))
+}
+
+pub fn announced(output: &str) -> impl Iterator<Item = Commit> {
+    output.lines().filter_map(announced_on)
 }
 
 /// Git announces a commit as `[main 1a2b3c4] Subject`, or `[main (root-commit) 1a2b3c4] Subject`.
-pub fn announced(output: &str) -> impl Iterator<Item = Commit> {
-    output.lines().filter_map(|line| {
-        let (place, subject) = line.strip_prefix('[')?.split_once("] ")?;
-        let (_, id) = place.rsplit_once(' ')?;
-        ((7..=64).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')))
-            .then(|| Commit { id: id.to_owned(), subject: one_line(subject, 1000) })
-    })
+fn announced_on(line: &str) -> Option<Commit> {
+    let (place, subject) = line.strip_prefix('[')?.split_once("] ")?;
+    let (_, id) = place.rsplit_once(' ')?;
+    if !is_commit_id(id) {
+        return None;
+    }
+    Some(Commit { id: id.to_owned(), subject: one_line(subject, MAX_SUBJECT_CHARS) })
+}
+
+fn is_commit_id(id: &str) -> bool {
+    ID_DIGITS.contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 #[cfg(test)]

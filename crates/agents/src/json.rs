@@ -7,12 +7,28 @@ use recall_model::Millis;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+/// A smaller number is a time in seconds. As milliseconds it would be before March 1973.
+const FIRST_MILLIS: i64 = 100_000_000_000;
+const YEAR_9000: Millis = 221_845_392_000_000;
+/// What may stand between the parts of an array or an object.
+const SEPARATORS: &[u8] = b",: \t\r\n";
+/// What may follow a number, `true`, `false` or `null`.
+const AFTER_LITERAL: &[u8] = b",]} \t\r\n";
+/// Room for the fields of most records.
+const USUAL_FIELDS: usize = 16;
+
 /// The source of one valid JSON value, or nothing.
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a>(&'a str);
 
+/// An object's fields, in the order of its source.
 #[derive(Default)]
-pub struct Object<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
+pub struct Object<'a>(Vec<Field<'a>>);
+
+struct Field<'a> {
+    name: Cow<'a, str>,
+    value: Json<'a>,
+}
 
 impl<'a> Json<'a> {
     pub fn parse(source: &'a str) -> Option<Self> {
@@ -40,35 +56,39 @@ impl<'a> Json<'a> {
     }
 
     pub fn text(self) -> Cow<'a, str> {
-        match self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
-            Some(text) if !text.contains('\\') => Cow::Borrowed(text),
-            Some(_) => serde_json::from_str::<Text<'a>>(self.0).unwrap_or_default().0,
-            None => Cow::Borrowed(""),
+        let inside_quotes = self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+        let Some(text) = inside_quotes else { return Cow::Borrowed("") };
+        if !text.contains('\\') {
+            return Cow::Borrowed(text);
         }
+        // The source is valid JSON, so its escapes can be read.
+        let Text(unescaped) = serde_json::from_str::<Text<'a>>(self.0).unwrap_or_default();
+        unescaped
     }
 
     /// The text, unless it is empty.
     pub fn string(self) -> Option<String> {
-        Some(self.text().into_owned()).filter(|text| !text.is_empty())
+        let text = self.text();
+        if text.is_empty() { None } else { Some(text.into_owned()) }
     }
 
-    /// A number, even if it was written as a string.
+    /// A number, even if it was written as a string. A fraction is dropped.
     pub fn int(self) -> Option<i64> {
         let digits = self.0.trim_matches('"');
-        digits
-            .parse()
-            .ok()
-            .or_else(|| digits.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number as i64))
+        if let Ok(whole) = digits.parse::<i64>() {
+            return Some(whole);
+        }
+        let number: f64 = digits.parse().ok()?;
+        number.is_finite().then_some(number as i64)
     }
 
+    /// Zero for anything but a positive number.
     pub fn count(self) -> i64 {
         self.int().unwrap_or(0).max(0)
     }
 
     /// An RFC 3339 time, or a number of seconds or milliseconds, between 1970 and 9000.
     pub fn time(self) -> Option<Millis> {
-        const FIRST_MILLIS: i64 = 100_000_000_000;
-        const YEAR_9000: i64 = 221_845_392_000_000;
         let millis = match self.int() {
             Some(seconds) if seconds < FIRST_MILLIS => seconds.checked_mul(1000)?,
             Some(millis) => millis,
@@ -79,7 +99,13 @@ impl<'a> Json<'a> {
 
     pub fn object(self) -> Object<'a> {
         let mut parts = self.parts('{');
-        Object(std::iter::from_fn(|| Some((parts.next()?.text(), parts.next()?))).collect())
+        let mut fields = Vec::new();
+        while let Some(name) = parts.next()
+            && let Some(value) = parts.next()
+        {
+            fields.push(Field { name: name.text(), value });
+        }
+        Object(fields)
     }
 
     pub fn array(self) -> Vec<Json<'a>> {
@@ -94,34 +120,41 @@ impl<'a> Json<'a> {
         self.object().get(key)
     }
 
-    /// The items of an array, or the names and values of an object in turn. `serde_json` has
-    /// checked the source once, and checking it again at each level was a tenth of an import.
-    fn parts(self, opener: char) -> impl Iterator<Item = Self> {
-        let mut rest = self.0.strip_prefix(opener).unwrap_or_default();
-        std::iter::from_fn(move || {
-            rest = &rest[rest.bytes().position(|byte| !b",: \t\r\n".contains(&byte))?..];
-            let part;
-            (part, rest) = rest.split_at(value_length(rest.as_bytes())?);
-            Some(Self(part))
-        })
+    /// Empty unless the value starts with `opener`.
+    fn parts(self, opener: char) -> Parts<'a> {
+        Parts { rest: self.0.strip_prefix(opener).unwrap_or_default() }
+    }
+}
+
+/// The items of an array, or the names and values of an object in turn. `serde_json` has
+/// checked the source once, and checking it again at each level was a tenth of an import.
+struct Parts<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Iterator for Parts<'a> {
+    type Item = Json<'a>;
+
+    fn next(&mut self) -> Option<Json<'a>> {
+        let start = self.rest.bytes().position(|byte| !SEPARATORS.contains(&byte))?;
+        let from_start: &'a str = &self.rest[start..];
+        let length = value_length(from_start.as_bytes())?;
+        let (part, rest) = from_start.split_at(length);
+        self.rest = rest;
+        Some(Json(part))
     }
 }
 
 /// The length of the valid value at the start of `json`. `None` at a closing bracket.
 fn value_length(json: &[u8]) -> Option<usize> {
-    let (mut depth, mut at) = (0_usize, 0);
+    let mut depth: usize = 0;
+    let mut at = 0;
     loop {
         match *json.get(at)? {
-            b'"' => {
-                let is_escaped =
-                    |quote: &usize| json[..*quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
-                at = memchr::memchr_iter(b'"', &json[at + 1..])
-                    .map(|quote| at + 1 + quote)
-                    .find(|quote| !is_escaped(quote))?;
-            }
+            b'"' => at = closing_quote(json, at)?,
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth = depth.checked_sub(1)?,
-            _ if depth == 0 => return json.iter().position(|byte| b",]} \t\r\n".contains(byte)),
+            _ if depth == 0 => return json.iter().position(|byte| AFTER_LITERAL.contains(byte)),
             _ => {}
         }
         at += 1;
@@ -131,13 +164,27 @@ fn value_length(json: &[u8]) -> Option<usize> {
     }
 }
 
+/// The position of the quote that closes the one at `open`.
+fn closing_quote(json: &[u8], open: usize) -> Option<usize> {
+    let start = open + 1;
+    let mut quotes = memchr::memchr_iter(b'"', &json[start..]).map(|found| start + found);
+    quotes.find(|quote| !is_escaped(json, *quote))
+}
+
+fn is_escaped(json: &[u8], at: usize) -> bool {
+    let backslashes_before = json[..at].iter().rev().take_while(|byte| **byte == b'\\').count();
+    backslashes_before % 2 == 1
+}
+
 impl<'a> Object<'a> {
+    /// Of two fields with the same name, the last counts.
     pub fn get(&self, key: &str) -> Json<'a> {
-        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| *value).unwrap_or_default()
+        let field = self.0.iter().rfind(|field| field.name == key);
+        field.map(|field| field.value).unwrap_or_default()
     }
 
     pub fn has(&self, key: &str) -> bool {
-        self.0.iter().any(|(name, _)| name == key)
+        self.0.iter().any(|field| field.name == key)
     }
 
     /// Its `type` field.
@@ -146,7 +193,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
-        self.0.iter().map(|(name, value)| (name.as_ref(), *value))
+        self.0.iter().map(|field| (field.name.as_ref(), field.value))
     }
 }
 
@@ -167,9 +214,9 @@ impl<'de> Deserialize<'de> for Object<'de> {
             }
 
             fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-                let mut fields = Vec::with_capacity(16);
+                let mut fields = Vec::with_capacity(USUAL_FIELDS);
                 while let Some((Text(name), value)) = map.next_entry()? {
-                    fields.push((name, value));
+                    fields.push(Field { name, value });
                 }
                 Ok(Object(fields))
             }

@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     io::{self, BufRead},
+    ops::Range,
 };
 
 use recall_model::{Account, Agent, Millis, Prompt, TurnId};
@@ -77,8 +78,8 @@ pub struct Listed {
 pub fn parse_history(agent: Agent, input: impl BufRead) -> io::Result<History> {
     let Some(lists) = crate::of(agent).lists() else { return Ok(History::default()) };
     let mut reader = HistoryReader { agent, lists, history: History::default(), typed_at: HashMap::new() };
-    let (losses, _) = records::each(input, &mut |record| reader.read(record))?;
-    reader.history.account += &losses;
+    let scan = records::each(input, &mut |record| reader.read(record))?;
+    reader.history.account += &scan.losses;
     Ok(reader.history)
 }
 
@@ -86,24 +87,35 @@ struct HistoryReader {
     agent: Agent,
     lists: &'static dyn Lists,
     history: History,
-    /// By session and time, the positions of the lines that were typed then.
-    typed_at: HashMap<(String, Millis), Vec<usize>>,
+    /// The positions in `history` of the lines that were typed at each moment.
+    typed_at: HashMap<Moment, Vec<usize>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Moment {
+    session_id: String,
+    at: Millis,
 }
 
 impl HistoryReader {
     fn read(&mut self, record: &Record<'_>) {
         let History { lines, account } = &mut self.history;
         let Listed { session_id, folder, at, text } = self.lists.typed(record.fields);
-        let (Some(at), false) = (at, text.is_empty()) else {
-            account.note_unknown("history/(no text or time)", 1);
-            return;
+        let at = match at {
+            Some(at) if !text.is_empty() => at,
+            _ => {
+                account.note_unknown("history/(no text or time)", 1);
+                return;
+            }
         };
         let text = text.trim();
         if !is_prompt(text) {
             account.ignored += 1;
             return;
         }
-        let same_moment = self.typed_at.entry((session_id.clone(), at)).or_default();
+
+        let moment = Moment { session_id: session_id.clone(), at };
+        let same_moment = self.typed_at.entry(moment).or_default();
         let same_text = same_moment.iter().find(|line| lines[**line].prompt.text == text);
         // Blanked lines all look alike, and each must still keep its own id.
         if let Some(earlier) = same_text
@@ -113,6 +125,7 @@ impl HistoryReader {
             account.ignored += 1;
             return;
         }
+
         let id = TurnId::of_history(self.agent, &session_id, at, same_moment.len() as u32);
         same_moment.push(lines.len());
         lines.push(HistoryLine {
@@ -127,11 +140,11 @@ impl HistoryReader {
 
 /// Any line of a `history.jsonl` or of a list of titles, prompt or not.
 pub struct ListLine {
-    pub bytes: std::ops::Range<u64>,
+    pub bytes: Range<u64>,
     pub session_id: String,
     /// Empty if the agent names none.
     pub folder: String,
-    pub at: Option<i64>,
+    pub at: Option<Millis>,
     pub text: String,
     /// The client handles it, and it holds nobody's words.
     pub is_bare_command: bool,
@@ -146,7 +159,7 @@ pub fn list_lines(agent: Agent, path: &str, input: impl BufRead) -> io::Result<V
         let listed = if holds_titles { lists.titled(path, record.fields) } else { lists.typed(record.fields) };
         let text = listed.text.trim();
         lines.push(ListLine {
-            bytes: record.offset..record.offset + record.source.len() as u64,
+            bytes: record.bytes(),
             session_id: listed.session_id,
             folder: listed.folder,
             at: listed.at,
@@ -158,9 +171,14 @@ pub fn list_lines(agent: Agent, path: &str, input: impl BufRead) -> io::Result<V
 }
 
 fn is_prompt(text: &str) -> bool {
-    let command = text.strip_prefix('/').and_then(|line| line.split_whitespace().next());
-    let is_built_in = command.is_some_and(|name| BUILT_IN.split_whitespace().any(|built_in| built_in == name));
-    !(text.is_empty() || text.starts_with('!') || is_built_in)
+    let is_shell_line = text.starts_with('!');
+    !text.is_empty() && !is_shell_line && !is_built_in_command(text)
+}
+
+fn is_built_in_command(text: &str) -> bool {
+    let Some(line) = text.strip_prefix('/') else { return false };
+    let Some(name) = line.split_whitespace().next() else { return false };
+    BUILT_IN.split_whitespace().any(|built_in| built_in == name)
 }
 
 /// By session, the last title that a list gives it.

@@ -68,6 +68,7 @@ pub fn read_span(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Pa
     run(agent, path, input, Mode::Whole, &mut |_, _, _| {})
 }
 
+/// Reads one agent's records, in the order of their transcript.
 pub trait RecordReader {
     fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict;
 
@@ -75,12 +76,15 @@ pub trait RecordReader {
     fn purpose(&self, record: &Object<'_>) -> Purpose;
 }
 
+/// What became of a record.
 pub enum Verdict {
     Used,
     Ignored,
+    /// Names the kind of record, or the part of it, that was not understood.
     Unknown(String),
 }
 
+/// Is shown each record just after it was read.
 type Watcher<'a> = &'a mut dyn FnMut(&Record<'_>, &dyn RecordReader, &Builder<'_>);
 
 pub(crate) fn run(
@@ -92,14 +96,15 @@ pub(crate) fn run(
 ) -> io::Result<Parsed> {
     let mut builder = Builder::new(agent, mode);
     let mut reader = crate::of(agent).reader(path, &mut builder.head);
-    let (losses, length) = records::each(input, &mut |record| {
+    let scan = records::each(input, &mut |record| {
         builder.begin_record(record.fields, record.offset);
         let verdict = reader.read(record.fields, &mut builder);
         builder.end_record(verdict);
         watch(record, reader.as_ref(), &builder);
     })?;
-    let mut parsed = builder.finish(length);
-    parsed.account += &losses;
+
+    let mut parsed = builder.finish(scan.length);
+    parsed.account += &scan.losses;
     Ok(parsed)
 }
 
@@ -108,10 +113,14 @@ pub(crate) fn stem(path: &str) -> &str {
     recall_model::text::file_name(path).trim_end_matches(".jsonl")
 }
 
-/// The trimmed text of the first `<tag>` element.
+/// The trimmed text of the first `<tag>` element. One that is never closed runs to the end.
 pub(crate) fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-    Some(rest.split_once(&format!("</{tag}>")).map_or(rest, |(inside, _)| inside).trim())
+    let inside = match rest.split_once(&format!("</{tag}>")) {
+        Some((inside, _)) => inside,
+        None => rest,
+    };
+    Some(inside.trim())
 }
 
 /// Which agent wrote a transcript that starts with these bytes.

@@ -15,6 +15,8 @@ pub const MAX_LINE_BYTES: u64 = 128 << 20;
 /// Each failed try can scan to the end of the line, so their number is bounded.
 const MAX_RETRIES: usize = 32;
 
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// One JSON object in a file.
 pub struct Record<'a> {
     pub fields: &'a Object<'a>,
@@ -22,20 +24,41 @@ pub struct Record<'a> {
     pub offset: u64,
 }
 
-/// Calls `visit` with each record. Returns what was lost, and the stream's length.
-pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Record<'_>)) -> io::Result<(Account, u64)> {
-    let (mut losses, mut offset, mut line) = (Account::default(), 0, Vec::new());
+impl Record<'_> {
+    /// Where it is in the file.
+    pub(crate) fn bytes(&self) -> Range<u64> {
+        self.offset..self.offset + self.source.len() as u64
+    }
+}
+
+/// What is known of a stream once it has been read to its end.
+pub struct Scan {
+    /// The lines that were damaged or too long.
+    pub losses: Account,
+    pub length: u64,
+}
+
+/// Calls `visit` with each record.
+pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Record<'_>)) -> io::Result<Scan> {
+    let mut losses = Account::default();
+    let mut offset = 0;
+    let mut line = Vec::new();
     loop {
         line.clear();
         let length = input.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line)? as u64;
         if length == 0 {
-            return Ok((losses, offset));
+            return Ok(Scan { losses, length: offset });
         }
-        if length > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+
+        let is_oversized = length > MAX_LINE_BYTES && !line.ends_with(b"\n");
+        if is_oversized {
             losses.oversized += 1;
             offset += input.skip_until(b'\n')? as u64;
-        } else if !each_on_line(repaired(&mut line), offset, visit) {
-            losses.damaged += 1;
+        } else {
+            let is_intact = each_on_line(repaired(&mut line), offset, visit);
+            if !is_intact {
+                losses.damaged += 1;
+            }
         }
         offset += length;
     }
@@ -43,32 +66,39 @@ pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Record<'_>)) -> io::
 
 /// Where the whole records are on one line. Whatever lies between them is torn.
 pub fn records_on(line: &[u8]) -> Vec<Range<usize>> {
+    let mut copy = line.to_vec();
     let mut places = Vec::new();
-    each_on_line(repaired(&mut line.to_vec()), 0, &mut |record| {
-        places.push(record.offset as usize..record.offset as usize + record.source.len());
+    each_on_line(repaired(&mut copy), 0, &mut |record| {
+        let start = record.offset as usize;
+        places.push(start..start + record.source.len());
     });
     places
 }
 
 /// Blanks a BOM, NULs and invalid UTF-8 in place, so that offsets hold.
 fn repaired(line: &mut [u8]) -> &str {
-    if line.starts_with(b"\xef\xbb\xbf") {
-        line[..3].fill(b' ');
+    if line.starts_with(BYTE_ORDER_MARK) {
+        line[..BYTE_ORDER_MARK.len()].fill(b' ');
     }
     if memchr::memchr(0, line).is_some() {
-        line.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b' ');
+        for nul in line.iter_mut().filter(|byte| **byte == 0) {
+            *nul = b' ';
+        }
     }
+
     let mut checked = 0;
     while let Err(error) = simdutf8::compat::from_utf8(&line[checked..]) {
         checked += error.valid_up_to();
         line[checked] = b'?';
     }
+    // Every invalid byte is gone by now.
     simdutf8::basic::from_utf8(line).unwrap_or_default()
 }
 
 /// Returns whether the whole line was records.
 fn each_on_line(line: &str, offset: u64, visit: &mut dyn FnMut(&Record<'_>)) -> bool {
-    let (mut start, mut failures) = (0, 0);
+    let mut start = 0;
+    let mut failures = 0;
     while failures <= MAX_RETRIES {
         let mut stream = serde_json::Deserializer::from_str(&line[start..]).into_iter::<Object<'_>>();
         match stream.next() {
@@ -77,7 +107,8 @@ fn each_on_line(line: &str, offset: u64, visit: &mut dyn FnMut(&Record<'_>)) -> 
                 let end = start + stream.byte_offset();
                 if failures == 0 || is_whole_record(&record, &line[end..]) {
                     let source = line[start..end].trim_start();
-                    visit(&Record { fields: &record, source, offset: offset + (end - source.len()) as u64 });
+                    let source_start = end - source.len();
+                    visit(&Record { fields: &record, source, offset: offset + source_start as u64 });
                 }
                 start = end;
             }
@@ -87,13 +118,22 @@ fn each_on_line(line: &str, offset: u64, visit: &mut dyn FnMut(&Record<'_>)) -> 
             }
         }
         if failures > 0 {
-            start = line[start..].find("{\"").map_or(line.len(), |next| start + next);
+            start = next_object(line, start);
         }
     }
     failures == 0
 }
 
+/// The first place at or after `from` where an object may start, or else the end of the line.
+fn next_object(line: &str, from: usize) -> usize {
+    match line[from..].find("{\"") {
+        Some(distance) => from + distance,
+        None => line.len(),
+    }
+}
+
 /// Tells a record that follows a torn one from an object nested inside the torn one.
 fn is_whole_record(record: &Object<'_>, after: &str) -> bool {
-    record.has("timestamp") && after.trim_start().chars().next().is_none_or(|next| next == '{')
+    let after = after.trim_start();
+    record.has("timestamp") && (after.is_empty() || after.starts_with('{'))
 }

@@ -11,10 +11,16 @@ use std::{
 use memchr::memmem;
 use recall_model::{Agent, Millis, Prompt, Segment, SegmentKind, Turn, text::head};
 
-use crate::{Head, Parsed, Record, RecordShape, builder::Mode, parse::run};
+use crate::{
+    Description, Head, Parsed, Record, RecordShape,
+    builder::{Builder, Mode},
+    parse::{RecordReader, run},
+};
 
 /// A report names its work at the start.
 const REPORT_CHARS: usize = 400;
+
+/// What a record is for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
     /// What the session says of itself.
@@ -35,6 +41,7 @@ pub enum Purpose {
     Title { text: String, is_chosen: bool, of: Option<String> },
 }
 
+/// What a survey says of one record.
 #[derive(Debug)]
 pub struct Entry {
     pub bytes: Range<u64>,
@@ -93,46 +100,69 @@ pub fn survey_with(
 ) -> io::Result<(Survey, Parsed)> {
     // The parser calls back for records and for turns, though never for both at once.
     let onlooker = RefCell::new(onlooker);
-    let description = crate::of(agent);
+
     let mut turns = Vec::new();
     let mut sink = |head: &Head, turn: Turn| {
         turns.push(surveyed(&turn));
         onlooker.borrow_mut().turn(head, turn);
     };
-    let mut entries: Vec<Entry> = Vec::new();
-    let mut folder: Arc<str> = Arc::from("");
-    let mut prompts = 0;
+    let mut surveyor = Surveyor::new(agent);
     let parsed = run(agent, path, input, Mode::Outline(&mut sink), &mut |record, reader, builder| {
         onlooker.borrow_mut().record(&builder.head, record);
-        if *folder != builder.cwd {
-            folder = Arc::from(builder.cwd.as_str());
-        }
-        let is_prompt = builder.prompt_count() > prompts;
-        prompts = builder.prompt_count();
-        entries.push(Entry {
-            bytes: record.offset..record.offset + record.source.len() as u64,
-            at: builder.time(),
-            folder: Arc::clone(&folder),
-            purpose: if is_prompt { Purpose::Conversation } else { reader.purpose(record.fields) },
-            id: builder.record_id.clone(),
-            turn: prompts.saturating_sub(1),
-            is_prompt,
-            report: report(record.source, description.shape()).filter(|_| !is_prompt),
-            spills: description.files().spills_in(record.source),
-        });
+        surveyor.add(record, reader, builder);
     })?;
-    let survey = Survey { head: parsed.head.clone(), entries, turns, length: parsed.rest.span.end };
+
+    let survey = Survey { head: parsed.head.clone(), entries: surveyor.entries, turns, length: parsed.rest.span.end };
     Ok((survey, parsed))
 }
 
-fn surveyed(turn: &Turn) -> SurveyedTurn {
-    let calls = || Segment::walk(&turn.segments).filter(|segment| segment.kind == SegmentKind::ToolUse);
-    let ids = calls().flat_map(|call| call.subagent.iter().chain([&call.call_id]));
-    SurveyedTurn {
-        work_ids: ids.filter(|id| !id.is_empty()).cloned().collect(),
-        starts_subagents: calls().any(|segment| segment.call.starts_subagent()),
-        prompt: turn.prompt.clone(),
+/// Makes an entry of each record, just after it was read.
+struct Surveyor {
+    description: &'static dyn Description,
+    entries: Vec<Entry>,
+    /// The latest entry's folder, which the next one shares if it can.
+    folder: Arc<str>,
+    prompt_count: usize,
+}
+
+impl Surveyor {
+    fn new(agent: Agent) -> Self {
+        Self { description: crate::of(agent), entries: Vec::new(), folder: Arc::from(""), prompt_count: 0 }
     }
+
+    fn add(&mut self, record: &Record<'_>, reader: &dyn RecordReader, builder: &Builder<'_>) {
+        if *self.folder != builder.cwd {
+            self.folder = Arc::from(builder.cwd.as_str());
+        }
+        let is_prompt = builder.prompt_count() > self.prompt_count;
+        self.prompt_count = builder.prompt_count();
+
+        self.entries.push(Entry {
+            bytes: record.bytes(),
+            at: builder.time(),
+            folder: Arc::clone(&self.folder),
+            purpose: if is_prompt { Purpose::Conversation } else { reader.purpose(record.fields) },
+            id: builder.record_id.clone(),
+            turn: self.prompt_count.saturating_sub(1),
+            is_prompt,
+            report: if is_prompt { None } else { report(record.source, self.description.shape()) },
+            spills: self.description.files().spills_in(record.source),
+        });
+    }
+}
+
+fn surveyed(turn: &Turn) -> SurveyedTurn {
+    let mut work_ids: Vec<String> = Vec::new();
+    let mut starts_subagents = false;
+    for segment in Segment::walk(&turn.segments) {
+        if segment.kind == SegmentKind::ToolUse {
+            work_ids.extend(segment.subagent.clone());
+            work_ids.push(segment.call_id.clone());
+            starts_subagents |= segment.call.starts_subagent();
+        }
+    }
+    work_ids.retain(|id| !id.is_empty());
+    SurveyedTurn { prompt: turn.prompt.clone(), work_ids, starts_subagents }
 }
 
 fn report(source: &str, shape: &RecordShape) -> Option<String> {

@@ -10,6 +10,8 @@ const MAX_DEPTH: usize = 16;
 const MAX_SUBJECT_CHARS: usize = 4000;
 const COMMAND_FIELDS: &[&str] = &["command", "cmd"];
 const CHECKLIST_FIELDS: &[&str] = &["todos", "plan"];
+/// The fields that may hold a passage. Each is in a list of its own, as a call's `used_fields` needs it.
+const PROSE_FIELDS: [&[&str; 1]; 2] = [&["plan"], &["prompt"]];
 /// The fields that say most about a call, best first.
 const TELLING_FIELDS: &[&str] = &[
     "command",
@@ -68,23 +70,29 @@ fn describe(agent: Agent, name: &str, input: &Input<'_>) -> ToolCall {
 pub fn input_text(input: &str) -> String {
     let Some(json) = Json::parse(input) else { return input.to_owned() };
     let mut text = String::new();
-    collect(json, MAX_DEPTH, &mut text);
+    collect_texts(json, MAX_DEPTH, &mut text);
     text
 }
 
-fn collect(value: Json<'_>, depth: usize, text: &mut String) {
+fn collect_texts(value: Json<'_>, depth: usize, text: &mut String) {
     if value.is_text() {
         text.push_str(&value.text());
         text.push('\n');
-    } else if depth > 0 {
-        for (key, field) in value.object().entries() {
-            if field.is_text() && recall_secrets::names_a_secret(key) {
-                text.extend([key, ": \"", &field.text(), "\"\n"]);
-            } else {
-                collect(field, depth - 1, text);
-            }
+        return;
+    }
+    if depth == 0 {
+        return;
+    }
+
+    for (key, field) in value.object().entries() {
+        if field.is_text() && recall_secrets::names_a_secret(key) {
+            text.extend([key, ": \"", &field.text(), "\"\n"]);
+        } else {
+            collect_texts(field, depth - 1, text);
         }
-        value.array().into_iter().for_each(|item| collect(item, depth - 1, text));
+    }
+    for item in value.array() {
+        collect_texts(item, depth - 1, text);
     }
 }
 
@@ -129,7 +137,7 @@ impl<'a> Input<'a> {
         if let Some(text) = self.command() {
             return self.using(COMMAND_FIELDS, Action::CommandLine { text });
         }
-        for prose_field in [&["plan"], &["prompt"]] {
+        for prose_field in PROSE_FIELDS {
             let prose = self.fields.get(prose_field[0]);
             if prose.is_text() {
                 return self.using(prose_field, Action::Prose { text: prose.text().into_owned() });
@@ -140,7 +148,8 @@ impl<'a> Input<'a> {
 
     /// The whole of one file, for a tool that takes `content`.
     pub fn written_file(&self) -> Vec<FileEdit> {
-        self.in_named_file(vec![Change::Write { content: first_of(&self.fields, &["content"]) }])
+        let content = self.fields.get("content").text().into_owned();
+        self.in_named_file(vec![Change::Write { content }])
     }
 
     /// The replacements in one file: a list of them under `edits`, or else the input itself.
@@ -161,6 +170,7 @@ impl<'a> Input<'a> {
         changes.into_iter().map(|change| FileEdit { path: path.clone(), change }).collect()
     }
 
+    /// A call whose `action` holds what `used_fields` say.
     fn using(&self, used_fields: &'static [&'static str], action: Action) -> ToolCall {
         let subject = match &action {
             Action::Shell { command: text, .. } | Action::CommandLine { text } => cut(text),
@@ -176,7 +186,7 @@ impl<'a> Input<'a> {
         cut(&value.unwrap_or_default().text())
     }
 
-    /// It is a line, or a list of words.
+    /// It is a line, or a list of words. Of a shell that is given a script, only the script counts.
     fn command(&self) -> Option<String> {
         let field = COMMAND_FIELDS.iter().find(|field| self.fields.has(field))?;
         let value = self.fields.get(field);
@@ -186,6 +196,7 @@ impl<'a> Input<'a> {
         if !value.is_array() {
             return None;
         }
+
         let words: Vec<_> = value.array().into_iter().filter(|word| word.is_text()).map(Json::text).collect();
         match &words[..] {
             [_shell, flag, script] if flag == "-c" || flag == "-lc" => Some(script.to_string()),
@@ -204,10 +215,12 @@ fn cut(subject: &str) -> String {
     head(subject, MAX_SUBJECT_CHARS).to_owned()
 }
 
+/// The text of the first of `keys` that has any.
 fn first_of(object: &Object<'_>, keys: &[&str]) -> String {
     keys.iter().find_map(|key| object.get(key).string()).unwrap_or_default()
 }
 
+/// The first string in `value`, at most `depth` levels down.
 fn first_text(value: Json<'_>, depth: usize) -> Option<Json<'_>> {
     if value.is_text() {
         return Some(value);
@@ -238,7 +251,8 @@ fn task(item: &Object<'_>) -> Task {
 fn progress(tasks: &[Task]) -> String {
     let done = tasks.iter().filter(|task| task.state == TaskState::Done).count();
     let current = tasks.iter().find(|task| task.state == TaskState::Doing);
-    format!("{done}/{} {}", tasks.len(), current.map_or("", |task| &task.text))
+    let current_text = current.map_or("", |task| &task.text);
+    format!("{done}/{} {current_text}", tasks.len())
 }
 
 /// Through MCP, from a script, or on a command line.

@@ -10,12 +10,21 @@ pub enum Worktrees {
     ById { folder: &'static str },
 }
 
-/// How the worktrees in `FOLDER/worktrees` are laid out, if a folder of that name is an agent's.
-pub fn worktrees_under(name: &str) -> Option<Worktrees> {
-    all().find(|(Worktrees::InRepository { folder } | Worktrees::ById { folder })| *folder == name)
+impl Worktrees {
+    fn folder(self) -> &'static str {
+        match self {
+            Self::InRepository { folder } | Self::ById { folder } => folder,
+        }
+    }
 }
 
-/// For a path in a worktree that an agent made inside a repository: that repository, and the rest from the worktree's name on.
+/// How the worktrees in `FOLDER/worktrees` are laid out, if a folder of that name is an agent's.
+pub fn worktrees_under(name: &str) -> Option<Worktrees> {
+    all().find(|worktrees| worktrees.folder() == name)
+}
+
+/// For a path in a worktree that an agent made inside a repository: that repository, and the rest from the
+/// worktree's name on.
 pub fn split_worktree(path: &str) -> Option<(&str, &str)> {
     all().find_map(|worktrees| match worktrees {
         Worktrees::InRepository { folder } => path.split_once(&format!("/{folder}/worktrees/")),
