@@ -21,13 +21,16 @@ impl Files for Claude {
     }
 
     fn role(&self, path: &str) -> Option<Role> {
-        match path.split('/').collect::<Vec<_>>()[..] {
+        let parts: Vec<&str> = path.split('/').collect();
+        match parts[..] {
             ["history.jsonl"] => Some(Role::History),
-            ["paste-cache", _] | ["projects", _, _, "tool-results", _, ..] => Some(Role::Side),
-            ["projects", _, _, "custom-title.json"] => Some(Role::Titles),
+            ["paste-cache", _] => Some(Role::Side),
+            ["projects", _project, _session, "tool-results", _, ..] => Some(Role::Side),
+            ["projects", _project, _session, "custom-title.json"] => Some(Role::Titles),
             ["projects", .., "model-calls", _] => None,
             ["projects", .., name] if name.ends_with(".meta.json") => Some(Role::Side),
-            ["projects", _, _, _, .., name] if !name.starts_with("agent-") => {
+            // In the folders under a session's own, only a subagent's file is a transcript.
+            ["projects", _project, _session, _, .., name] if !name.starts_with("agent-") => {
                 name.ends_with(".jsonl").then_some(Role::Side)
             }
             ["projects", .., name] if name.ends_with(".jsonl") => Some(Role::Transcript),
@@ -41,8 +44,9 @@ impl Files for Claude {
     }
 
     fn owner<'a>(&self, path: &'a str) -> Option<&'a str> {
-        match path.split('/').collect::<Vec<_>>()[..] {
-            ["projects", _, session, _, ..] => Some(session),
+        let parts: Vec<&str> = path.split('/').collect();
+        match parts[..] {
+            ["projects", _project, session, _, ..] => Some(session),
             _ => None,
         }
     }

@@ -46,7 +46,8 @@ impl Lists for Claude {
 
 /// Such as `[Pasted text #1 +39 lines]`.
 fn placeholder<'a>(text: &'a str, number: &str) -> Option<&'a str> {
-    let start = [" ", "]"].iter().find_map(|after| text.find(&format!("[Pasted text #{number}{after}")))?;
+    let opening = format!("[Pasted text #{number}");
+    let start = text.find(&format!("{opening} ")).or_else(|| text.find(&format!("{opening}]")))?;
     let end = start + text[start..].find(']')?;
     Some(&text[start..=end])
 }

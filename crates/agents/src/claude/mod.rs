@@ -5,6 +5,7 @@ mod files;
 mod hooks;
 mod lists;
 mod reader;
+mod result;
 mod resume;
 mod tools;
 mod user;

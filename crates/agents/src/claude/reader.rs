@@ -17,6 +17,7 @@ use crate::{
 /// How the ids of the subagents start that Claude Code runs for its own ends.
 const OWN_SUBAGENTS: [&str; 2] = ["acompact-", "aprompt_suggestion-"];
 
+/// The kinds of record that are known, and add nothing to a turn.
 const BOOKKEEPING: &[&str] = &[
     "agent-color",
     "agent-name",
@@ -45,14 +46,16 @@ const BOOKKEEPING: &[&str] = &[
 
 pub(super) fn new(path: &str, head: &mut Head) -> Box<dyn RecordReader> {
     // Copies can keep their first session's id, so the file's name is what counts.
-    match stem(path).strip_prefix("agent-") {
-        Some(subagent) => {
-            head.subagent_id = Some(subagent.to_owned());
-            head.is_agents_own = OWN_SUBAGENTS.iter().any(|kind| subagent.starts_with(kind));
-            let parent = path.split_once("/subagents/").map(|(session, _)| stem(session));
-            parent.unwrap_or_default().clone_into(&mut head.session_id);
-        }
-        None => stem(path).clone_into(&mut head.session_id),
+    let name = stem(path);
+    if let Some(subagent) = name.strip_prefix("agent-") {
+        head.subagent_id = Some(subagent.to_owned());
+        head.is_agents_own = OWN_SUBAGENTS.iter().any(|kind| subagent.starts_with(kind));
+        head.session_id = match path.split_once("/subagents/") {
+            Some((session_folder, _)) => stem(session_folder).to_owned(),
+            None => String::new(),
+        };
+    } else {
+        head.session_id = name.to_owned();
     }
     Box::<Reader>::default()
 }
@@ -72,16 +75,25 @@ struct Reader {
 impl RecordReader for Reader {
     fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
         self.note_context(record, out);
-        if out.record_id.as_ref().is_some_and(|id| !self.in_turn.insert(id.clone())) {
-            return Verdict::Ignored;
+        if let Some(id) = &out.record_id {
+            let is_new = self.in_turn.insert(id.clone());
+            if !is_new {
+                return Verdict::Ignored;
+            }
         }
+
         let is_inline_subagent = record.get("isSidechain").is_true() && out.head.subagent_id.is_none();
-        if is_inline_subagent && !self.enter_call(record, out) {
-            return Verdict::Ignored;
+        if is_inline_subagent {
+            self.enter_call(record, out);
+            if out.inside_call.is_none() {
+                return Verdict::Ignored;
+            }
         }
+
         let prompts_before = out.prompt_count();
         let verdict = self.read_kind(record, out);
-        if out.prompt_count() > prompts_before {
+        let started_turn = out.prompt_count() > prompts_before;
+        if started_turn {
             self.in_turn = out.record_id.iter().cloned().collect();
             self.call_by_record.clear();
         }
@@ -89,11 +101,6 @@ impl RecordReader for Reader {
     }
 
     fn purpose(&self, record: &Object<'_>) -> Purpose {
-        let title = |key, is_chosen| Purpose::Title {
-            text: record.get(key).text().into_owned(),
-            is_chosen,
-            of: record.get("leafUuid").string(),
-        };
         match record.kind().as_ref() {
             "queue-operation" if record.get("operation").text() == "enqueue" => {
                 Purpose::Queued(content_text(record.get("content")))
@@ -101,10 +108,10 @@ impl RecordReader for Reader {
             "queue-operation" => Purpose::Echo(content_text(record.get("content"))),
             "last-prompt" => Purpose::Echo(record.get("lastPrompt").text().into_owned()),
             "file-history-snapshot" | "file-history-delta" => Purpose::FileList,
-            "custom-title" => title("customTitle", true),
-            "agent-name" => title("agentName", true),
-            "ai-title" => title("aiTitle", false),
-            "summary" => title("summary", false),
+            "custom-title" => title_purpose(record, "customTitle", Titler::Person),
+            "agent-name" => title_purpose(record, "agentName", Titler::Person),
+            "ai-title" => title_purpose(record, "aiTitle", Titler::Model),
+            "summary" => title_purpose(record, "summary", Titler::Model),
             "api-request-blob" => Purpose::Summary { after: None },
             "system" if record.get("subtype").text() == "away_summary" => Purpose::Summary { after: None },
             "system" if record.has("logicalParentUuid") => {
@@ -128,14 +135,17 @@ impl Reader {
         if record.has("version") {
             self.prompts_in_queue = record.get("version").text().starts_with("2.0.");
         }
+
         if out.head.session_id.is_empty() {
             out.head.session_id = record.get("sessionId").text().into_owned();
         }
         if let Some(parent) = record.get("forkedFrom").get("sessionId").string() {
             out.head.forked_from = Some(parent);
         }
-        if let Some(summary) = out.record_id.as_ref().and_then(|id| self.summaries.remove(id)) {
-            set_title(&mut out.head, Some(summary), false);
+        if let Some(id) = &out.record_id
+            && let Some(summary) = self.summaries.remove(id)
+        {
+            set_title(&mut out.head, Some(summary), Titler::Model);
         }
     }
 
@@ -148,16 +158,9 @@ impl Reader {
             "system" if record.get("subtype").text() == "local_command" => {
                 user::fold_in(&record.get("content").text(), notice::OUTPUT, out);
             }
-            "custom-title" => set_title(&mut out.head, record.get("customTitle").string(), true),
-            "ai-title" => set_title(&mut out.head, record.get("aiTitle").string(), false),
-            "summary" => {
-                let (leaf, summary) = (record.get("leafUuid").text().into_owned(), record.get("summary").string());
-                if self.in_turn.contains(&leaf) {
-                    set_title(&mut out.head, summary, false);
-                } else {
-                    self.summaries.extend(summary.map(|summary| (leaf, summary)));
-                }
-            }
+            "custom-title" => set_title(&mut out.head, record.get("customTitle").string(), Titler::Person),
+            "ai-title" => set_title(&mut out.head, record.get("aiTitle").string(), Titler::Model),
+            "summary" => self.read_summary(record, out),
             "system" | "queue-operation" => return Verdict::Ignored,
             kind if BOOKKEEPING.contains(&kind) => return Verdict::Ignored,
             kind => return Verdict::Unknown(kind.to_owned()),
@@ -165,27 +168,68 @@ impl Reader {
         Verdict::Used
     }
 
+    /// A summary is this session's title only if the record that it describes is here, and that may come later.
+    fn read_summary(&mut self, record: &Object<'_>, out: &mut Builder<'_>) {
+        let Some(summary) = record.get("summary").string() else { return };
+        let described = record.get("leafUuid").text().into_owned();
+        if self.in_turn.contains(&described) {
+            set_title(&mut out.head, Some(summary), Titler::Model);
+        } else {
+            self.summaries.insert(described, summary);
+        }
+    }
+
     /// Directs an inline subagent's record into the call that started it, if that is known.
-    fn enter_call(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> bool {
-        let inherited = self.call_by_record.get(record.get("parentUuid").text().as_ref()).cloned();
-        let Some(call_id) = inherited.or_else(|| claim_call(record, out)) else { return false };
+    fn enter_call(&mut self, record: &Object<'_>, out: &mut Builder<'_>) {
+        let parent = record.get("parentUuid").text();
+        let call_id = match self.call_by_record.get(parent.as_ref()) {
+            Some(call_id) => Some(call_id.clone()),
+            None => claim_call(record, out),
+        };
+        let Some(call_id) = call_id else { return };
+
         out.inside_call = out.call_position(&call_id);
-        self.call_by_record.extend(out.record_id.clone().map(|id| (id, call_id)));
-        out.inside_call.is_some()
+        if let Some(id) = &out.record_id {
+            self.call_by_record.insert(id.clone(), call_id);
+        }
     }
 }
 
-/// The call whose task an inline subagent's first record repeats, else the latest one.
+/// Gives a call to the inline subagent whose first record this is, and returns the call's id. It prefers a call that
+/// has no subagent yet, then one whose task the record repeats, then the latest.
 fn claim_call(record: &Object<'_>, out: &mut Builder<'_>) -> Option<String> {
     let task = content_text(record.get("message").get("content"));
     let calls = out.segments().iter_mut().filter(|segment| segment.call.starts_subagent());
-    let call = calls.max_by_key(|call| (call.subagent.is_none(), crate::input_text(&call.body).contains(&task)))?;
+    let call = calls.max_by_key(|call| {
+        let is_unclaimed = call.subagent.is_none();
+        let has_task = crate::input_text(&call.body).contains(&task);
+        (is_unclaimed, has_task)
+    })?;
     call.subagent = Some(call.call_id.clone());
-    call.subagent.clone()
+    Some(call.call_id.clone())
 }
 
-fn set_title(head: &mut Head, title: Option<String>, is_custom: bool) {
+/// Who gave a session a title.
+#[derive(Clone, Copy, PartialEq)]
+enum Titler {
+    Person,
+    Model,
+}
+
+/// A model's title never replaces a person's.
+fn set_title(head: &mut Head, title: Option<String>, titler: Titler) {
+    let is_custom = titler == Titler::Person;
     if title.is_some() && (is_custom || !head.title_is_custom) {
-        (head.title, head.title_is_custom) = (title, is_custom);
+        head.title = title;
+        head.title_is_custom = is_custom;
+    }
+}
+
+/// For a record that has a title under `key`.
+fn title_purpose(record: &Object<'_>, key: &str, titler: Titler) -> Purpose {
+    Purpose::Title {
+        text: record.get(key).text().into_owned(),
+        is_chosen: titler == Titler::Person,
+        of: record.get("leafUuid").string(),
     }
 }

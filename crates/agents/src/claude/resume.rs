@@ -16,6 +16,7 @@ impl Resume for Claude {
             Some(folder) if to.keeps_place(file) && !has_copy_here => folder.to_owned(),
             _ => project_folder(to.cwd),
         };
+        // What follows `projects/<folder>/`.
         let inside = file.path().splitn(3, '/').nth(2).unwrap_or(file_name(file.path()));
         to.home.join(format!("projects/{folder}/{inside}"))
     }

@@ -27,7 +27,9 @@ pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
 /// From a result that is an error. It has none if the command was refused or interrupted.
 pub fn status_of_failure(content: Json<'_>) -> Option<i64> {
     let output = content_text(content);
-    output.lines().next()?.strip_prefix("Exit code ")?.trim().parse().ok()
+    let first_line = output.lines().next()?;
+    let status = first_line.strip_prefix("Exit code ")?;
+    status.trim().parse().ok()
 }
 
 /// From the details of any other result.
@@ -36,5 +38,6 @@ pub fn status_of_success(details: Json<'_>) -> Option<i64> {
     // Claude Code lets some statuses pass, such as that of a `grep` which found nothing, and does not record them.
     let is_untold = details.get("returnCodeInterpretation").is_present();
     let is_running = details.get("backgroundTaskId").is_present();
-    if is_untold || is_running || details.get("interrupted").is_true() { None } else { Some(0) }
+    let is_interrupted = details.get("interrupted").is_true();
+    if is_untold || is_running || is_interrupted { None } else { Some(0) }
 }

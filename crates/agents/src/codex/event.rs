@@ -43,19 +43,8 @@ impl Reader {
         let failed = matches!(item.get("status").text().as_ref(), "failed" | "declined");
         match item.kind().as_ref() {
             "FileChange" => self.file_change(&id, item, failed, out),
-            "CommandExecution" => {
-                let command = item.get("command").array().last().map(|last| last.text().into_owned());
-                let call = out.new_call("exec_command", &id, &json!({ "cmd": command }).to_string());
-                let exit_status = item.get("exit_code").int();
-                let failed = failed || exit_status.is_some_and(|status| status != 0);
-                self.scripted(call, item.get("aggregated_output").text().into_owned(), failed, out);
-                out.exit_status(&id, || exit_status);
-            }
-            "McpToolCall" => {
-                let name = format!("mcp__{}__{}", item.get("server").text(), item.get("tool").text());
-                let call = out.new_call(&name, &id, item.get("arguments").source());
-                self.scripted(call, content_text(item.get("result").get("content")), failed, out);
-            }
+            "CommandExecution" => self.command_execution(&id, item, failed, out),
+            "McpToolCall" => self.mcp_call(&id, item, failed, out),
             "SubAgentActivity" => match out.call(&id) {
                 Some(call) => call.subagent = item.get("agent_thread_id").string(),
                 None => return Verdict::Ignored,
@@ -65,27 +54,51 @@ impl Reader {
         Verdict::Used
     }
 
+    fn command_execution(&self, id: &str, item: &Object<'_>, failed: bool, out: &mut Builder<'_>) {
+        // The words before the last only start a shell.
+        let command = item.get("command").array().last().map(|last| last.text().into_owned());
+        let input = json!({ "cmd": command }).to_string();
+        let call = out.new_call("exec_command", id, &input);
+
+        let output = item.get("aggregated_output").text().into_owned();
+        let exit_status = item.get("exit_code").int();
+        let failed = failed || exit_status.is_some_and(|status| status != 0);
+        self.nest_in_script(call, output, failed, out);
+        out.exit_status(id, || exit_status);
+    }
+
+    fn mcp_call(&self, id: &str, item: &Object<'_>, failed: bool, out: &mut Builder<'_>) {
+        let name = format!("mcp__{}__{}", item.get("server").text(), item.get("tool").text());
+        let call = out.new_call(&name, id, item.get("arguments").source());
+        let output = content_text(item.get("result").get("content"));
+        self.nest_in_script(call, output, failed, out);
+    }
+
     /// The event has absolute paths and line numbers, so it replaces what the call's text gave.
     fn file_change(&self, id: &str, report: &Object<'_>, failed: bool, out: &mut Builder<'_>) {
         let changes = report.get("changes").object();
         let edits: Vec<FileEdit> = changes.entries().map(|(path, change)| edit(path, &change.object())).collect();
         match out.call(id) {
             Some(call) if edits.is_empty() => call.is_error |= failed,
-            Some(call) => (call.edits, call.is_error) = (edits, failed),
+            Some(call) => {
+                call.edits = edits;
+                call.is_error = failed;
+            }
             None => {
                 let call = Segment { edits, ..out.new_call("apply_patch", id, report.get("changes").source()) };
                 let output = [report.get("stdout").text(), report.get("stderr").text()].concat();
-                self.scripted(call, output, failed, out);
+                self.nest_in_script(call, output, failed, out);
             }
         }
     }
 
     /// Nests a call in the running script. With no script running, the event repeats a plain call.
-    fn scripted(&self, call: Segment, output: String, failed: bool, out: &mut Builder<'_>) {
+    fn nest_in_script(&self, call: Segment, output: String, failed: bool, out: &mut Builder<'_>) {
         if let Some(known) = out.call(&call.call_id) {
             known.is_error |= failed;
             return;
         }
+
         out.inside_call = self.open_script.as_ref().and_then(|script| out.call_position(script));
         if out.inside_call.is_some() {
             let call_id = call.call_id.clone();
@@ -108,9 +121,12 @@ fn edit(path: &str, change: &Object<'_>) -> FileEdit {
 /// Codex counts cached tokens inside `input_tokens`.
 pub(super) fn tokens(usage: Json<'_>) -> Tokens {
     let usage = usage.object();
-    let (read, written) = (usage.get("cached_input_tokens").count(), usage.get("cache_write_input_tokens").count());
+    let input = usage.get("input_tokens").count();
+    let read = usage.get("cached_input_tokens").count();
+    let written = usage.get("cache_write_input_tokens").count();
+    let uncached = (input - read).saturating_sub(written);
     Tokens {
-        input_tokens: (usage.get("input_tokens").count() - read).saturating_sub(written).max(0),
+        input_tokens: uncached.max(0),
         output_tokens: usage.get("output_tokens").count(),
         cache_read_tokens: read,
         cache_write_tokens: written,

@@ -28,8 +28,7 @@ impl Description for Codex {
     fn wrote(&self, record: &Object<'_>) -> bool {
         match record.kind().as_ref() {
             "session_meta" | "response_item" | "event_msg" => true,
-            // The first generation's header.
-            "" => record.has("id") && record.has("timestamp"),
+            "" => reader::is_bare_header(record),
             _ => false,
         }
     }

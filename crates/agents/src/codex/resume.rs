@@ -31,8 +31,8 @@ impl Resume for Codex {
     }
 }
 
-/// It becomes part of a path, so it must not be able to climb.
+/// It becomes part of a path, so it must not hold a `..` that leads out of the folder.
 fn date_in(name: &str) -> Option<&str> {
     let date = name.strip_prefix("rollout-")?.get(..ANY_DATE.len())?;
-    (!date.contains('.')).then_some(date)
+    if date.contains('.') { None } else { Some(date) }
 }

@@ -24,7 +24,10 @@ pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
 /// A patch may also be applied from a shell.
 pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
     let may_patch = name == "apply_patch" || SHELLS.contains(&name);
-    if may_patch && input.text.contains(patch::BEGIN) { patch::edits(&input_text(input.text)) } else { Vec::new() }
+    if !may_patch || !input.text.contains(patch::BEGIN) {
+        return Vec::new();
+    }
+    patch::edits(&input_text(input.text))
 }
 
 pub fn exit_status(output: &str) -> Option<i64> {

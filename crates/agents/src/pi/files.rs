@@ -9,10 +9,10 @@ impl Files for Pi {
     }
 
     fn role(&self, path: &str) -> Option<Role> {
-        match path.starts_with("spilled/") {
-            true => Some(Role::Side),
-            false => path.ends_with(".jsonl").then_some(Role::Transcript),
+        if path.starts_with("spilled/") {
+            return Some(Role::Side);
         }
+        path.ends_with(".jsonl").then_some(Role::Transcript)
     }
 
     fn spill_mark(&self) -> Option<&'static str> {

@@ -33,7 +33,8 @@ impl Description for Pi {
     fn folder_in_settings(&self, home: &Path, around: &dyn Surroundings) -> Option<PathBuf> {
         let bytes = around.read(&home.join("settings.json"), u64::MAX)?;
         let settings: serde_json::Value = serde_json::from_slice(&bytes).ok()?;
-        let folder = around.expand(Path::new(settings.get("sessionDir")?.as_str()?));
+        let setting = settings.get("sessionDir")?.as_str()?;
+        let folder = around.expand(Path::new(setting));
         folder.is_absolute().then_some(folder)
     }
 

@@ -10,6 +10,24 @@ use crate::{
     parse::{RecordReader, Verdict, stem},
 };
 
+/// The kinds of entry that add nothing to a turn. An edit of the context changes what the model is told later, and not
+/// what happened.
+const BOOKKEEPING: &[&str] =
+    &["session", "context_edit", "model_change", "thinking_level_change", "custom_message", "custom", "label"];
+
+/// How the name of one of pi's temporary files starts and ends. Hexadecimal digits stand between.
+struct SpillName {
+    start: &'static str,
+    end: &'static str,
+}
+
+const SPILL_NAMES: [SpillName; 4] = [
+    SpillName { start: "pi-bash-", end: ".log" },
+    SpillName { start: "pi-powershell-", end: ".log" },
+    SpillName { start: "pi-mcp-", end: ".txt" },
+    SpillName { start: "pi-codemode-", end: ".txt" },
+];
+
 pub(super) fn new(path: &str, head: &mut Head) -> Box<dyn RecordReader> {
     head.session_id = session_in_name(path);
     Box::new(Reader)
@@ -25,29 +43,18 @@ impl RecordReader for Reader {
     fn read(&mut self, entry: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
         out.record_id = entry.get("id").string();
         match entry.kind().as_ref() {
-            "session" if out.prompt_count() == 0 => {
-                out.head.session_id = out.record_id.clone().unwrap_or_else(|| out.head.session_id.clone());
-                out.set_cwd(entry.get("cwd").string());
-                let parent = entry.get("parentSession").string().or_else(|| entry.get("branchedFrom").string());
-                out.head.forked_from = parent.as_deref().map(session_in_name);
-            }
+            "session" if out.prompt_count() == 0 => read_header(entry, out),
             "message" => return read_message(entry, out),
             "compaction" | "branch_summary" => {
                 out.notice(notice::COMPACTION, &entry.get("summary").text());
                 note_usage(entry, out.model.clone(), out);
             }
             "usage" => note_usage(entry, entry.get("model").string(), out),
-            "session_info" => (out.head.title, out.head.title_is_custom) = (entry.get("name").string(), true),
-            // An edit of the context changes what the model is told later, and not what happened.
-            "session"
-            | "context_edit"
-            | "model_change"
-            | "thinking_level_change"
-            | "custom_message"
-            | "custom"
-            | "label" => {
-                return Verdict::Ignored;
+            "session_info" => {
+                out.head.title = entry.get("name").string();
+                out.head.title_is_custom = true;
             }
+            kind if BOOKKEEPING.contains(&kind) => return Verdict::Ignored,
             kind => return Verdict::Unknown(kind.to_owned()),
         }
         Verdict::Used
@@ -64,35 +71,56 @@ impl RecordReader for Reader {
     }
 }
 
+fn read_header(header: &Object<'_>, out: &mut Builder<'_>) {
+    if let Some(id) = header.get("id").string() {
+        out.head.session_id = id;
+    }
+    out.set_cwd(header.get("cwd").string());
+    let parent_path = header.get("parentSession").string().or_else(|| header.get("branchedFrom").string());
+    out.head.forked_from = parent_path.as_deref().map(session_in_name);
+}
+
 fn read_message(entry: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     let message = entry.get("message").object();
-    let content = message.get("content");
     match message.get("role").text().as_ref() {
-        "user"
-            if !content_text(content).is_empty() || content.objects().iter().any(|block| block.kind() == "image") =>
-        {
-            // Entry ids are short, and the first format has none.
-            let id = out.record_id.clone().unwrap_or_else(|| message.get("timestamp").count().to_string());
-            out.prompt(&[&id, &out.time_key()], as_typed(content_text(content).trim()), None);
-            if let Some(parent) = entry.get("parentId").string() {
-                out.prompt_follows(parent);
-            }
-            push_images(content, out);
-        }
+        "user" if has_text_or_image(message.get("content")) => read_prompt(entry, &message, out),
         "assistant" => read_assistant(&message, out),
         "toolResult" => read_result(&message, out),
-        "bashExecution" => {
-            out.notice(notice::SHELL, &message.get("command").text());
-            let output = message.get("output").text();
-            if !output.trim().is_empty() {
-                let spill = note_spill(message.get("fullOutputPath"), out);
-                out.push(Segment { spill, ..Segment::new(SegmentKind::Notice, notice::OUTPUT, output.trim()) });
-            }
-        }
+        "bashExecution" => read_shell_line(&message, out),
         "system" | "custom" | "hookMessage" => return Verdict::Ignored,
         role => return Verdict::Unknown(format!("message/{role}")),
     }
     Verdict::Used
+}
+
+fn has_text_or_image(content: Json<'_>) -> bool {
+    !content_text(content).is_empty() || content.objects().iter().any(|block| block.kind() == "image")
+}
+
+fn read_prompt(entry: &Object<'_>, message: &Object<'_>, out: &mut Builder<'_>) {
+    let content = message.get("content");
+    let text = as_typed(content_text(content).trim());
+    // Entry ids are short, and the first format has none, so the time is a key too.
+    let id = match &out.record_id {
+        Some(id) => id.clone(),
+        None => message.get("timestamp").count().to_string(),
+    };
+    out.prompt(&[&id, &out.time_key()], text, None);
+
+    if let Some(parent) = entry.get("parentId").string() {
+        out.prompt_follows(parent);
+    }
+    push_images(content, out);
+}
+
+/// A command that the person ran, and its output.
+fn read_shell_line(message: &Object<'_>, out: &mut Builder<'_>) {
+    out.notice(notice::SHELL, &message.get("command").text());
+    let output = message.get("output").text();
+    if !output.trim().is_empty() {
+        let spill = note_spill(message.get("fullOutputPath"), out);
+        out.push(Segment { spill, ..Segment::new(SegmentKind::Notice, notice::OUTPUT, output.trim()) });
+    }
 }
 
 fn read_result(message: &Object<'_>, out: &mut Builder<'_>) {
@@ -101,6 +129,7 @@ fn read_result(message: &Object<'_>, out: &mut Builder<'_>) {
     let body = if out.needs_result(&call_id) { content_text(content) } else { String::new() };
     let spill = note_spill(message.get("details").get("fullOutputPath"), out);
     let is_error = message.get("isError").is_true();
+
     out.exit_status(&call_id, || if is_error { status_of_failure(content) } else { Some(0) });
     out.result(&call_id, body, is_error, spill);
     push_images(content, out);
@@ -109,13 +138,20 @@ fn read_result(message: &Object<'_>, out: &mut Builder<'_>) {
 
     out.inside_call = out.call_position(&call_id);
     for call in message.get("nestedCalls").get("calls").objects() {
-        let id = call.get("id").text();
-        let input = if call.has("arguments") { call.get("arguments").source() } else { "{}" };
-        let is_error = call.get("status").text() != "ok";
-        out.push(Segment { is_error, ..out.new_call(&call.get("name").text(), &id, input) });
-        if let Some(error) = call.get("error").string() {
-            out.result(&id, error, true, None);
-        }
+        read_nested_call(&call, out);
+    }
+}
+
+/// A call that a tool made. Of its result, only an error is recorded.
+fn read_nested_call(call: &Object<'_>, out: &mut Builder<'_>) {
+    let call_id = call.get("id").text();
+    let input = if call.has("arguments") { call.get("arguments").source() } else { "{}" };
+    let mut segment = out.new_call(&call.get("name").text(), &call_id, input);
+    segment.is_error = call.get("status").text() != "ok";
+    out.push(segment);
+
+    if let Some(error) = call.get("error").string() {
+        out.result(&call_id, error, true, None);
     }
 }
 
@@ -129,19 +165,23 @@ fn note_spill(path: Json<'_>, out: &mut Builder<'_>) -> Option<String> {
 
 /// A transcript could name any file, so only pi's own kind of name is believed.
 fn is_spill(path: &str) -> bool {
-    const NAMES: [(&str, &str); 4] =
-        [("pi-bash-", ".log"), ("pi-powershell-", ".log"), ("pi-mcp-", ".txt"), ("pi-codemode-", ".txt")];
-    let id = NAMES.iter().find_map(|(start, end)| file_name(path).strip_prefix(start)?.strip_suffix(end));
+    let name = file_name(path);
+    let id = SPILL_NAMES.iter().find_map(|form| name.strip_prefix(form.start)?.strip_suffix(form.end));
     id.is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// pi stores a skill expanded. People typed `/skill:name arguments`.
 fn as_typed(text: &str) -> String {
-    let skill = || {
-        let (name, rest) = text.strip_prefix("<skill name=\"")?.split_once('"')?;
-        Some(format!("/skill:{name} {}", rest.split_once("</skill>")?.1.trim()).trim_end().to_owned())
-    };
-    skill().unwrap_or_else(|| text.to_owned())
+    skill_command(text).unwrap_or_else(|| text.to_owned())
+}
+
+/// From `<skill name="NAME" …>…</skill> ARGUMENTS`.
+fn skill_command(text: &str) -> Option<String> {
+    let from_name = text.strip_prefix("<skill name=\"")?;
+    let (name, rest) = from_name.split_once('"')?;
+    let (_, arguments) = rest.split_once("</skill>")?;
+    let command = format!("/skill:{name} {}", arguments.trim());
+    Some(command.trim_end().to_owned())
 }
 
 fn push_images(content: Json<'_>, out: &mut Builder<'_>) {
@@ -157,20 +197,25 @@ fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
             "text" => out.text(SegmentKind::Text, "", &block.get("text").text()),
             "thinking" => out.text(SegmentKind::Thinking, "", &block.get("thinking").text()),
             "toolCall" => {
-                let (name, id) = (block.get("name").text(), block.get("id").text());
-                out.push_call(&name, &id, block.get("arguments").source());
+                let name = block.get("name").text();
+                let call_id = block.get("id").text();
+                out.push_call(&name, &call_id, block.get("arguments").source());
             }
             kind => out.unknown_block(kind),
         }
     }
+
     match message.get("stopReason").text().as_ref() {
         "aborted" => out.interrupt(),
         "error" => out.notice(notice::ERROR, &message.get("errorMessage").text()),
         _ => {}
     }
+
     let model = message.get("model").string();
     note_usage(message, model.clone(), out);
-    out.model = model.clone().or(out.model.take());
+    if model.is_some() {
+        out.model.clone_from(&model);
+    }
     out.set_model(model);
 }
 
@@ -187,15 +232,16 @@ fn note_usage(holder: &Object<'_>, model: Option<String>, out: &mut Builder<'_>)
         cache_write_tokens: usage.get("cacheWrite").count(),
         cache_write_1h_tokens: usage.get("cacheWrite1h").count(),
     };
+
     // Entry ids are too short to be unique alone.
     let id = out.record_id.as_ref().map(|id| format!("{id}:{}", out.time_key()));
     // pi writes 0 for a model whose price it does not know.
-    let recorded_cost = usage.get("cost").get("total").source().parse().ok();
+    let recorded_cost: Option<f64> = usage.get("cost").get("total").source().parse().ok();
     out.usage(Usage {
         response_id: id.unwrap_or_default(),
         model: model.unwrap_or_default(),
         tokens,
         is_fast: false,
-        recorded_cost: recorded_cost.filter(|cost: &f64| cost.is_finite() && *cost > 0.0),
+        recorded_cost: recorded_cost.filter(|cost| cost.is_finite() && *cost > 0.0),
     });
 }

@@ -25,5 +25,7 @@ pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
 /// From a result that is an error. It has none if the command timed out or was stopped.
 pub fn status_of_failure(content: Json<'_>) -> Option<i64> {
     let output = content_text(content);
-    output.trim_end().lines().last()?.strip_prefix("Command exited with code ")?.parse().ok()
+    let last_line = output.trim_end().lines().last()?;
+    let status = last_line.strip_prefix("Command exited with code ")?;
+    status.parse().ok()
 }
