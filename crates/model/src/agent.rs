@@ -1,3 +1,5 @@
+//! The agents whose transcripts Recall reads, and their names.
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};

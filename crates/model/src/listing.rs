@@ -54,7 +54,8 @@ impl Filter {
 
     /// The same, in every project but the one that it is held to. `None` if it is held to none.
     pub fn elsewhere(&self) -> Option<Self> {
-        Some(Self { except_project: Some(self.exact_project.clone()?), exact_project: None, ..self.clone() })
+        let project = self.exact_project.clone()?;
+        Some(Self { except_project: Some(project), exact_project: None, ..self.clone() })
     }
 
     pub fn of_session(session: &SessionKey) -> Self {

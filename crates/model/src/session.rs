@@ -1,3 +1,5 @@
+//! The key that tells one session from every other.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

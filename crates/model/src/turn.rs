@@ -1,3 +1,5 @@
+//! A turn as one transcript tells it, what it cost, and the account of a file's records.
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::{AddAssign, Range},
@@ -65,9 +67,10 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn total(self) -> i64 {
-        [self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
-            .into_iter()
-            .fold(self.input_tokens, i64::saturating_add)
+        self.input_tokens
+            .saturating_add(self.output_tokens)
+            .saturating_add(self.cache_read_tokens)
+            .saturating_add(self.cache_write_tokens)
     }
 }
 
@@ -99,6 +102,7 @@ pub struct Account {
 impl Account {
     /// Enough to diagnose a format change, however many types a file invents.
     const MAX_UNKNOWN_TYPES: usize = 32;
+    const MAX_TYPE_CHARS: usize = 80;
 
     pub fn note_unknown(&mut self, kind: &str, count: u64) {
         self.unknown += count;
@@ -106,7 +110,7 @@ impl Account {
     }
 
     fn name_unknown(&mut self, kind: &str, count: u64) {
-        let kind = crate::text::head(kind, 80);
+        let kind = crate::text::head(kind, Self::MAX_TYPE_CHARS);
         if self.unknown_types.len() < Self::MAX_UNKNOWN_TYPES || self.unknown_types.contains_key(kind) {
             *self.unknown_types.entry(kind.to_owned()).or_default() += count;
         }

@@ -20,15 +20,19 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// The last segment that tells of an outcome decides.
     pub fn of(segments: &[Segment]) -> Self {
-        let verdict = |segment: &Segment| match segment.kind {
+        segments.iter().rev().find_map(Self::told_by).unwrap_or_default()
+    }
+
+    fn told_by(segment: &Segment) -> Option<Self> {
+        match segment.kind {
             SegmentKind::Interrupt => Some(Self::Interrupted),
-            SegmentKind::Notice => (segment.name == notice::ERROR).then_some(Self::Failed),
+            SegmentKind::Notice if segment.name == notice::ERROR => Some(Self::Failed),
             SegmentKind::ToolResult if segment.is_error => Some(Self::Failed),
             SegmentKind::Text | SegmentKind::ToolResult => Some(Self::Finished),
             _ => None,
-        };
-        segments.iter().rev().find_map(verdict).unwrap_or_default()
+        }
     }
 }
 
