@@ -1,12 +1,14 @@
 //! Finds a query's words in text, and cuts the piece that shows them best.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
-use recall_model::Excerpt;
+use recall_model::{Excerpt, text::split_marked};
 
 use super::{Query, expression::Single, tokens};
 
+/// The length of an excerpt, in bytes.
 const WIDTH: usize = 220;
+/// How much of that comes before its first match.
 const LEAD: usize = 40;
 
 /// More than a reader would step through.
@@ -17,30 +19,59 @@ pub type Mark = (Range<usize>, usize);
 
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
-    /// Each with whether it is a prefix, as opposed to a stem, and the number of its term.
-    words: Vec<(String, bool, usize)>,
+    words: Vec<Word>,
     /// For counting words, where each pair of an unspaced script is one.
     keeps_overlaps: bool,
 }
 
+/// One form of a query's term.
+#[derive(Clone, Debug)]
+struct Word {
+    text: String,
+    /// Otherwise it is a stem.
+    is_prefix: bool,
+    /// The number of its term.
+    term: usize,
+}
+
+impl Word {
+    fn matches(&self, token: &str) -> bool {
+        if self.is_prefix {
+            return token.starts_with(&self.text);
+        }
+        // Stemming is slow, and changes no more than a stem's last two letters.
+        let unchanged_length = self.text.len().saturating_sub(2).max(1);
+        let unchanged = &self.text.as_bytes()[..unchanged_length];
+        token.as_bytes().starts_with(unchanged) && tokens::stem(token) == self.text
+    }
+}
+
 impl Matcher {
+    /// Common words are marked only if the query has no others.
     pub fn new(query: &Query) -> Self {
-        let wanted = || query.terms.iter().filter(|term| !term.is_excluded);
-        let marks_common_words = wanted().all(|term| term.is_common());
+        let mut terms: Vec<_> = query.terms.iter().filter(|term| !term.is_excluded).collect();
+        if terms.iter().any(|term| !term.is_common()) {
+            terms.retain(|term| !term.is_common());
+        }
+
         let mut words = Vec::new();
-        for (number, term) in wanted().filter(|term| marks_common_words || !term.is_common()).enumerate() {
-            let stems = term.stems.iter().chain(&term.parts).chain(&term.completions);
-            words.extend(stems.map(|stem| (stem.clone(), false, number)));
-            words.extend(term.is_prefix.then(|| (term.last_word.clone(), true, number)));
+        for (number, term) in terms.into_iter().enumerate() {
+            for stem in term.stems.iter().chain(&term.parts).chain(&term.completions) {
+                words.push(Word { text: stem.clone(), is_prefix: false, term: number });
+            }
+            if term.is_prefix {
+                words.push(Word { text: term.last_word.clone(), is_prefix: true, term: number });
+            }
         }
         Self { words, keeps_overlaps: false }
     }
 
     pub(super) fn of_singles(singles: &[Single]) -> Self {
-        Self {
-            words: singles.iter().enumerate().map(|(number, single)| (single.stem.clone(), false, number)).collect(),
-            keeps_overlaps: true,
+        let mut words = Vec::new();
+        for (number, single) in singles.iter().enumerate() {
+            words.push(Word { text: single.stem.clone(), is_prefix: false, term: number });
         }
+        Self { words, keeps_overlaps: true }
     }
 
     pub fn find(&self, text: &str) -> Vec<Mark> {
@@ -50,75 +81,113 @@ impl Matcher {
         }
         tokens::each(text, |token, _, place| {
             if marks.len() < MAX_MARKS
-                && let Some(word) = self.word_for(token)
+                && let Some(word) = self.words.iter().find(|word| word.matches(token))
             {
-                match marks.last_mut() {
-                    Some((last, _)) if place.start <= last.end && !self.keeps_overlaps => {
-                        last.end = last.end.max(place.end)
-                    }
-                    _ => marks.push((place, word)),
-                }
+                self.add_mark(&mut marks, place, word.term);
             }
         });
         marks
     }
 
-    pub(super) fn term_count(&self) -> usize {
-        self.words.last().map_or(0, |(.., term)| term + 1)
+    fn add_mark(&self, marks: &mut Vec<Mark>, place: Range<usize>, term: usize) {
+        if !self.keeps_overlaps
+            && let Some((last, _)) = marks.last_mut()
+            && place.start <= last.end
+        {
+            last.end = last.end.max(place.end);
+            return;
+        }
+        marks.push((place, term));
     }
 
-    /// From the start of `text` if every term shows there, else from anywhere in it.
+    pub(super) fn term_count(&self) -> usize {
+        self.words.last().map_or(0, |word| word.term + 1)
+    }
+
+    /// As [`excerpt`]: from the start of `text` if every term shows there, else from anywhere in it.
     pub(super) fn best_excerpt(&self, text: &str) -> (Excerpt, usize) {
         const START: usize = 2000;
         let start = &text[..text.floor_char_boundary(START)];
         let marks = self.find(start);
-        let is_clear_of_the_cut = marks.last().is_some_and(|(last, _)| last.end + WIDTH < START);
-        match excerpt(start, &marks) {
-            early if start.len() == text.len() || (is_clear_of_the_cut && early.1 == self.term_count()) => early,
-            _ => excerpt(text, &self.find(text)),
-        }
-    }
+        let (early, terms) = excerpt(start, &marks);
 
-    fn word_for(&self, token: &str) -> Option<usize> {
-        let found = self.words.iter().find(|(word, is_prefix, _)| {
-            if *is_prefix {
-                return token.starts_with(word);
-            }
-            // Stemming is slow, and changes no more than a stem's last two letters.
-            let unchanged = &word.as_bytes()[..word.len().saturating_sub(2).max(1)];
-            token.as_bytes().starts_with(unchanged) && tokens::stem(token) == *word
-        });
-        found.map(|(.., term)| *term)
+        let is_whole_text = start.len() == text.len();
+        let is_clear_of_the_cut = marks.last().is_some_and(|(last, _)| last.end + WIDTH < START);
+        if is_whole_text || (is_clear_of_the_cut && terms == self.term_count()) {
+            return (early, terms);
+        }
+        excerpt(text, &self.find(text))
     }
 }
 
 /// The stretch of `text` with the most different words, on one line, and how many those are.
 pub fn excerpt(text: &str, marks: &[Mark]) -> (Excerpt, usize) {
-    let visible = |first: usize| {
-        marks[first..].iter().take_while(move |(mark, _)| mark.start < marks[first].0.start + WIDTH - LEAD)
-    };
-    let variety = |first: usize| visible(first).map(|(_, word)| word).collect::<std::collections::HashSet<_>>().len();
-    let best = (0..marks.len()).rev().max_by_key(|first| variety(*first));
-    let anchor = best.map_or(0, |first| marks[first].0.start);
-    let lead = text.floor_char_boundary(anchor.saturating_sub(LEAD));
-    let word_start = text[lead..anchor].find([' ', '\n']).filter(|_| lead > 0).map_or(lead, |space| lead + space + 1);
-    let window = word_start..text.ceil_char_boundary(word_start + WIDTH);
-    let inside = marks.iter().map(|(mark, _)| mark).filter(|mark| window.contains(&mark.start));
-    let inside: Vec<_> =
-        inside.map(|mark| mark.start - window.start..mark.end.min(window.end) - window.start).collect();
-
-    let mut excerpt = Excerpt { text: String::from(if window.start > 0 { "…" } else { "" }), marks: Vec::new() };
-    for (piece, is_marked) in recall_model::text::split_marked(text[window.clone()].trim_end(), &inside) {
-        let start = excerpt.text.len();
-        for c in piece.chars().map(|c| if c.is_whitespace() || c == '\0' { ' ' } else { c }) {
-            if c != ' ' || !(excerpt.text.is_empty() || excerpt.text.ends_with(' ')) {
-                excerpt.text.push(c);
-            }
+    let mut anchor = 0;
+    let mut most_words = 0;
+    for (first, (place, _)) in marks.iter().enumerate() {
+        let words = different_words(&marks[first..], place.start + WIDTH - LEAD);
+        if words > most_words {
+            most_words = words;
+            anchor = place.start;
         }
-        excerpt.marks.extend(is_marked.then_some(start..excerpt.text.len()));
     }
-    excerpt.text.push_str(if text[window.end..].trim_start().is_empty() { "" } else { "…" });
-    (excerpt, best.map_or(0, variety))
+    (cut(text, window_around(text, anchor), marks), most_words)
+}
+
+/// Among the marks that start before `end`.
+fn different_words(marks: &[Mark], end: usize) -> usize {
+    let visible = marks.iter().take_while(|(place, _)| place.start < end);
+    let words: HashSet<usize> = visible.map(|(_, word)| *word).collect();
+    words.len()
+}
+
+/// It starts a little before `anchor`, with a whole word if it can.
+fn window_around(text: &str, anchor: usize) -> Range<usize> {
+    let mut start = text.floor_char_boundary(anchor.saturating_sub(LEAD));
+    if start > 0
+        && let Some(space) = text[start..anchor].find([' ', '\n'])
+    {
+        start += space + 1;
+    }
+    start..text.ceil_char_boundary(start + WIDTH)
+}
+
+fn cut(text: &str, window: Range<usize>, marks: &[Mark]) -> Excerpt {
+    let mut inside = Vec::new();
+    for (place, _) in marks {
+        if window.contains(&place.start) {
+            let end = place.end.min(window.end);
+            inside.push(place.start - window.start..end - window.start);
+        }
+    }
+
+    let mut excerpt = Excerpt::default();
+    if window.start > 0 {
+        excerpt.text.push('…');
+    }
+    for (piece, is_marked) in split_marked(text[window.clone()].trim_end(), &inside) {
+        let start = excerpt.text.len();
+        push_on_one_line(&mut excerpt.text, piece);
+        if is_marked {
+            excerpt.marks.push(start..excerpt.text.len());
+        }
+    }
+    if !text[window.end..].trim_start().is_empty() {
+        excerpt.text.push('…');
+    }
+    excerpt
+}
+
+/// Each run of blanks becomes one space, and none at the start of the line.
+fn push_on_one_line(line: &mut String, piece: &str) {
+    for c in piece.chars() {
+        let is_blank = c.is_whitespace() || c == '\0';
+        if !is_blank {
+            line.push(c);
+        } else if !line.is_empty() && !line.ends_with(' ') {
+            line.push(' ');
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! A query in FTS5's language. Tokens hold only letters and digits, so none can break out of its quotes.
 
+use std::collections::HashSet;
+
 use recall_model::Part;
 
 use super::query::{Node, Query, Term};
@@ -10,6 +12,7 @@ const COMMON_WORDS: &str = "a about after again all also am an and any are as at
     not of on or our out please s she should so some t than that the their them then there these they this those to \
     up us was we were what when where which while who whom why will with would you your";
 
+/// One word of a query, which a partial match may hold without the others.
 #[derive(Clone, Debug)]
 pub struct Single {
     pub expression: String,
@@ -19,27 +22,28 @@ pub struct Single {
 impl Query {
     /// Matches the turns that satisfy the whole query. `None` if it has no letter or digit.
     pub(super) fn full_expression(&self) -> Option<String> {
-        Some(self.within_part(&self.expression(self.root.as_ref()?)?))
+        let expression = self.expression(self.root.as_ref()?)?;
+        Some(self.within_part(&expression))
     }
 
     /// The words that a partial match could be made of.
     pub(super) fn singles(&self) -> Vec<Single> {
-        let (mut singles, date) = (Vec::new(), self.month().map(|month| month.terms).unwrap_or_default());
-        for (_, term) in self.terms.iter().enumerate().filter(|(at, term)| !term.is_common() && !date.contains(at)) {
-            // An unspaced sentence is many words, a Korean word carries its particle, and a path has parts.
-            if !term.is_quoted && term.stems.len() > 1 {
-                let stems = term.stems.iter().filter(|stem| !is_common(stem));
-                singles.extend(stems.map(|stem| (quoted(&[stem]), stem.clone())));
-            } else {
-                singles.extend(term.expression().zip(term.stems.last().cloned()));
+        let month_terms = self.month().map(|month| month.terms).unwrap_or_default();
+        let mut singles = Vec::new();
+        for (at, term) in self.terms.iter().enumerate() {
+            if !term.is_common() && !month_terms.contains(&at) {
+                singles.extend(term.singles());
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        singles.retain(|(expression, _)| seen.insert(expression.clone()));
-        singles
-            .into_iter()
-            .map(|(expression, stem)| Single { expression: self.within_part(&expression), stem })
-            .collect()
+
+        let mut seen = HashSet::new();
+        let mut distinct = Vec::new();
+        for single in singles {
+            if seen.insert(single.expression.clone()) {
+                distinct.push(Single { expression: self.within_part(&single.expression), stem: single.stem });
+            }
+        }
+        distinct
     }
 
     fn within_part(&self, expression: &str) -> String {
@@ -53,15 +57,22 @@ impl Query {
     }
 
     fn expression(&self, node: &Node) -> Option<String> {
-        let each = |nodes: &[Node]| nodes.iter().filter_map(|node| self.expression(node)).collect();
         match node {
             Node::Term(term) => self.terms[*term].expression(),
-            Node::Any(choices) => joined(each(choices), " OR "),
+            Node::Any(choices) => self.joined_nodes(choices, " OR "),
             Node::All { wanted, unwanted } => {
-                let wanted = joined(each(wanted), " AND ")?;
-                joined([wanted].into_iter().chain(joined(each(unwanted), " OR ")).collect(), " NOT ")
+                let wanted = self.joined_nodes(wanted, " AND ")?;
+                match self.joined_nodes(unwanted, " OR ") {
+                    Some(unwanted) => Some(format!("({wanted} NOT {unwanted})")),
+                    None => Some(wanted),
+                }
             }
         }
+    }
+
+    fn joined_nodes(&self, nodes: &[Node], operator: &str) -> Option<String> {
+        let expressions = nodes.iter().filter_map(|node| self.expression(node)).collect();
+        joined(expressions, operator)
     }
 }
 
@@ -71,20 +82,33 @@ impl Term {
     }
 
     pub(super) fn expression(&self) -> Option<String> {
-        let (last, before) = self.stems.split_last()?;
-        let ending_in = |word: &String| quoted(&before.iter().chain([word]).collect::<Vec<_>>());
+        let (last_stem, before) = self.stems.split_last()?;
+        let ending_in = |word: &String| quoted(before.iter().chain([word]));
+
         let mut forms = Vec::new();
         if self.is_prefix {
             forms.push(ending_in(&self.last_word) + "*");
-            forms.extend(self.completions.iter().filter(|stem| *stem != last).map(ending_in));
+            forms.extend(self.completions.iter().filter(|stem| *stem != last_stem).map(ending_in));
         }
-        if !self.is_prefix || !last.starts_with(&self.last_word) {
-            forms.push(ending_in(last));
+        let prefix_covers_stem = self.is_prefix && last_stem.starts_with(&self.last_word);
+        if !prefix_covers_stem {
+            forms.push(ending_in(last_stem));
         }
         if !self.parts.is_empty() {
-            forms.push(quoted(&self.parts.iter().collect::<Vec<_>>()));
+            forms.push(quoted(&self.parts));
         }
         joined(forms, " OR ")
+    }
+
+    fn singles(&self) -> Vec<Single> {
+        // An unspaced sentence is many words, a Korean word carries its particle, and a path has parts.
+        if !self.is_quoted && self.stems.len() > 1 {
+            let telling = self.stems.iter().filter(|stem| !is_common(stem));
+            return telling.map(|stem| Single { expression: quoted([stem]), stem: stem.clone() }).collect();
+        }
+        let Some(expression) = self.expression() else { return Vec::new() };
+        let stem = self.stems.last().cloned().unwrap_or_default();
+        vec![Single { expression, stem }]
     }
 }
 
@@ -96,8 +120,9 @@ pub(super) fn any_of<'a>(singles: impl IntoIterator<Item = &'a Single>) -> Optio
     joined(singles.into_iter().map(|single| single.expression.clone()).collect(), " OR ")
 }
 
-fn quoted(tokens: &[&String]) -> String {
-    format!("\"{}\"", tokens.iter().map(|token| token.as_str()).collect::<Vec<_>>().join(" "))
+fn quoted<'a>(tokens: impl IntoIterator<Item = &'a String>) -> String {
+    let tokens: Vec<&str> = tokens.into_iter().map(String::as_str).collect();
+    format!("\"{}\"", tokens.join(" "))
 }
 
 fn joined(mut expressions: Vec<String>, operator: &str) -> Option<String> {
@@ -150,11 +175,12 @@ mod tests {
 
     #[test]
     fn filters_leave_the_text() {
-        let query = parse("project:\"web shop\" agent:pi tag:#a is:bookmarked in:prompt cart");
+        let agent = Agent::ALL[0];
+        let query = parse(&format!("project:\"web shop\" agent:{agent} tag:#a is:bookmarked in:prompt cart"));
         assert_eq!(query.full_expression().unwrap(), "prompt: (\"cart\")");
         let project = Some("web shop".to_owned());
         let filter =
-            Filter { project, agent: Some(Agent::Pi), tags: vec!["a".into()], bookmarked: true, ..Filter::default() };
+            Filter { project, agent: Some(agent), tags: vec!["a".into()], bookmarked: true, ..Filter::default() };
         assert_eq!(query.filter, filter);
     }
 }

@@ -21,6 +21,7 @@ const NAMES: [&str; 12] = [
 ];
 /// What happened in a month is often talked about just after it.
 const AFTERMATH: Millis = 7 * DAY;
+const LAST_DAY: i16 = 31;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Month {
@@ -37,36 +38,51 @@ impl Query {
 }
 
 impl Month {
-    /// "May" and "march" are also plain words, so a name needs a number beside it, or a preposition.
     pub fn named_in(terms: &[Term]) -> Option<Self> {
-        let word = |at: usize| terms.get(at).filter(|term| !term.is_quoted).map_or("", |term| &term.last_word);
-        let numeral = |at: usize| {
-            word(at)
-                .trim_end_matches(['s', 't', 'n', 'd', 'r', 'h'])
-                .parse::<i16>()
-                .ok()
-                .filter(|number| matches!(number, 1..=31 | 1970..=2200))
-        };
-        (0..terms.len()).find_map(|at| {
-            let number = NAMES.iter().position(|name| *name == word(at))? as i8 + 1;
-            let before = at.wrapping_sub(1);
-            let span =
-                at - usize::from(numeral(before).is_some())..at + 1 + (at + 1..at + 3).map_while(numeral).count();
-            let year = span.clone().filter_map(numeral).find(|number| *number > 31);
-            (span.len() > 1 || matches!(word(before), "in" | "of" | "during")).then_some(Self {
-                number,
-                year,
-                terms: span,
-            })
-        })
+        (0..terms.len()).find_map(|at| Self::named_at(terms, at))
+    }
+
+    /// "May" and "march" are also plain words, so a name needs a number beside it, or a preposition.
+    fn named_at(terms: &[Term], at: usize) -> Option<Self> {
+        let name = word_at(terms, at);
+        let number = NAMES.iter().position(|known| *known == name)? as i8 + 1;
+
+        // There may be one number before the name, and two after it.
+        let before = if at > 0 { word_at(terms, at - 1) } else { "" };
+        let start = if day_or_year(before).is_some() { at - 1 } else { at };
+        let numbers_after = (at + 1..at + 3).map_while(|next| day_or_year(word_at(terms, next))).count();
+        let span = start..at + 1 + numbers_after;
+        if span.len() == 1 && !matches!(before, "in" | "of" | "during") {
+            return None;
+        }
+
+        let year = span.clone().filter_map(|at| day_or_year(word_at(terms, at))).find(|number| *number > LAST_DAY);
+        Some(Self { number, year, terms: span })
     }
 
     pub fn holds(&self, at: Millis) -> bool {
-        [at, at - AFTERMATH]
-            .map(dates::local)
-            .iter()
-            .any(|time| time.month() == self.number && self.year.is_none_or(|year| year == time.year()))
+        self.contains(at) || self.contains(at - AFTERMATH)
     }
+
+    fn contains(&self, at: Millis) -> bool {
+        let time = dates::local(at);
+        time.month() == self.number && self.year.is_none_or(|year| year == time.year())
+    }
+}
+
+/// Empty for a quoted term, and past the end.
+fn word_at(terms: &[Term], at: usize) -> &str {
+    match terms.get(at) {
+        Some(term) if !term.is_quoted => &term.last_word,
+        _ => "",
+    }
+}
+
+/// It may end as "1st", "2nd", "3rd" and "4th" do.
+fn day_or_year(word: &str) -> Option<i16> {
+    let digits = word.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']);
+    let number: i16 = digits.parse().ok()?;
+    matches!(number, 1..=LAST_DAY | 1970..=2200).then_some(number)
 }
 
 #[cfg(test)]

@@ -38,12 +38,14 @@ pub async fn count_turns(db: &mut SqliteConnection) -> Result<i64> {
 pub async fn words(db: &mut SqliteConnection, query: &Query) -> Result<Vec<Word>> {
     let mut words = Vec::new();
     for single in query.singles().into_iter().take(MAX_WORDS) {
-        words.push(Word { turns: count(db, &single.expression, BUDGET + 1).await?, single, slots: HashSet::new() });
+        let turns = count(db, &single.expression, BUDGET + 1).await?;
+        words.push(Word { single, turns, slots: HashSet::new() });
     }
     words.sort_by_key(|word| (word.turns == 0, word.turns));
     Ok(words)
 }
 
+/// `words` are in the order that [`words`] gives. Those that are used get their `slots`.
 pub async fn matches(
     db: &mut SqliteConnection,
     query: &Query,
@@ -54,25 +56,43 @@ pub async fn matches(
     if rarest.turns > BUDGET {
         return candidates(db, query, &rarest.single.expression, Order::Newest, limit).await;
     }
-    let mut spent = 0;
-    let affordable = words.iter().take_while(|word| {
-        spent += word.turns;
-        word.turns > 0 && spent <= BUDGET
-    });
-    let affordable = affordable.count();
+
+    let affordable = count_within_budget(words);
     let used = &mut words[..affordable];
     for word in used.iter_mut() {
-        let slots = sqlx::query_scalar::<_, String>("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?")
-            .bind(&word.single.expression);
-        word.slots = sql::from_json(&slots.fetch_one(&mut *db).await?)?;
+        word.slots = slots_matching(db, &word.single.expression).await?;
     }
+
     let any = expression::any_of(used.iter().map(|word| &word.single)).unwrap_or_default();
-    let (mut found, all) = (candidates(db, query, &any, Order::Best, limit).await?, count_turns(db).await?);
-    let total: f64 = used.iter().map(|word| weight(word.turns, all)).sum();
-    for turn in &mut found {
-        let covered: f64 =
-            used.iter().filter(|word| word.slots.contains(&turn.slot)).map(|word| weight(word.turns, all)).sum();
+    let mut found = candidates(db, query, &any, Order::Best, limit).await?;
+    let all_turns = count_turns(db).await?;
+    reward_coverage(&mut found, used, all_turns);
+    Ok(found)
+}
+
+fn count_within_budget(words: &[Word]) -> usize {
+    let mut spent = 0;
+    for (count, word) in words.iter().enumerate() {
+        spent += word.turns;
+        if word.turns == 0 || spent > BUDGET {
+            return count;
+        }
+    }
+    words.len()
+}
+
+async fn slots_matching(db: &mut SqliteConnection, expression: &str) -> Result<HashSet<i64>> {
+    let query = sqlx::query_scalar("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?");
+    let slots: String = query.bind(expression).fetch_one(db).await?;
+    sql::from_json(&slots)
+}
+
+/// Raises each turn's score by the share of the words' weight that it holds.
+fn reward_coverage(found: &mut [Candidate], words: &[Word], all_turns: i64) {
+    let total: f64 = words.iter().map(|word| weight(word.turns, all_turns)).sum();
+    for turn in found {
+        let held = words.iter().filter(|word| word.slots.contains(&turn.slot));
+        let covered: f64 = held.map(|word| weight(word.turns, all_turns)).sum();
         turn.score *= 1.0 + COVERAGE * covered / total;
     }
-    Ok(found)
 }

@@ -14,6 +14,10 @@ const MAX_NESTING: usize = 12;
 /// Shorter prefixes match so much that expanding them takes seconds.
 const MIN_PREFIX_CHARS: usize = 3;
 
+/// A sentence has at least this many terms, and this many common words among them.
+const SENTENCE_TERMS: usize = 6;
+const SENTENCE_COMMON_WORDS: usize = 2;
+
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     pub filter: Filter,
@@ -49,7 +53,7 @@ pub(crate) enum Node {
     All { wanted: Vec<Node>, unwanted: Vec<Node> },
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Piece {
     Text { text: String, is_quoted: bool },
     And,
@@ -59,21 +63,29 @@ enum Piece {
     Close,
 }
 
+type Pieces = Peekable<IntoIter<Piece>>;
+
 impl Query {
-    /// Filters in `text` are added to `filter`. With `boolean`, `AND`, `OR` and `NOT` are operators.
+    /// Filters in `text` are added to `filter`. With `boolean`, or beside a quoted phrase, `AND`, `OR` and `NOT` are
+    /// operators.
     pub fn parse(text: &str, filter: Filter, boolean: bool) -> Result<Self> {
         if text.chars().nth(MAX_QUERY_CHARS).is_some() {
             let problem = format!("the query is longer than {MAX_QUERY_CHARS} characters");
             return Err(Error::refused(problem, "Search for its most unusual words."));
         }
+
         let mut query = Self { filter, ..Self::default() };
-        let mut words = split(text);
-        words.retain(|word| !query.take_filter(word));
-        let boolean = boolean || words.iter().any(|word| phrase(word).is_some());
-        let is_operator = |word: &&str| matches!(*word, "AND" | "OR" | "NOT");
-        query.has_operators = boolean && words.iter().any(is_operator);
+        let mut words = Vec::new();
+        for word in split(text) {
+            if !query.take_filter(word) {
+                words.push(word);
+            }
+        }
+
+        let allows_operators = boolean || words.iter().any(|word| phrase(word).is_some());
+        query.has_operators = allows_operators && words.iter().any(|word| matches!(*word, "AND" | "OR" | "NOT"));
         let pieces: Vec<Piece> = words.iter().flat_map(|word| pieces(word, query.has_operators)).collect();
-        query.root = query.any(&mut pieces.into_iter().peekable(), 0, false);
+        query.root = query.parse_any(&mut pieces.into_iter().peekable(), 0, false);
         Ok(query)
     }
 
@@ -86,14 +98,17 @@ impl Query {
     /// A question, as opposed to keywords. A turn that happens to hold all of it is not the only answer.
     pub(super) fn is_sentence(&self) -> bool {
         self.needs_all()
-            && self.terms.len() >= 6
-            && self.terms.iter().filter(|term| term.is_common()).count() >= 2
+            && self.terms.len() >= SENTENCE_TERMS
+            && self.terms.iter().filter(|term| term.is_common()).count() >= SENTENCE_COMMON_WORDS
             && !self.terms.iter().any(|term| term.is_quoted)
     }
 
     /// Lets the last word stand for any that starts with it, for a query that is still being typed.
     pub fn complete_last_word(&mut self) {
-        if let Some(last) = self.terms.last_mut().filter(|last| !last.is_quoted && !last.is_excluded) {
+        if let Some(last) = self.terms.last_mut()
+            && !last.is_quoted
+            && !last.is_excluded
+        {
             last.is_prefix |= last.last_word.chars().count() >= MIN_PREFIX_CHARS;
         }
     }
@@ -123,9 +138,11 @@ impl Query {
         self.root.as_ref().is_some_and(|root| root.holds(found))
     }
 
+    /// Applies `word` if it is a filter such as `tag:x`, and returns whether it was.
     fn take_filter(&mut self, word: &str) -> bool {
         let Some((name, value)) = word.split_once(':') else { return false };
-        let (value, filter) = (phrase(value).unwrap_or(value), &mut self.filter);
+        let value = phrase(value).unwrap_or(value);
+        let filter = &mut self.filter;
         match (name, value) {
             (_, "") => return false,
             ("project", _) => filter.project = Some(value.to_owned()),
@@ -135,9 +152,18 @@ impl Query {
             ("tool", _) => filter.tool = Some(value.to_owned()),
             ("failed", _) => filter.failed_tool = Some(value.to_owned()),
             ("tag", _) => filter.tags.push(value.trim_start_matches('#').to_owned()),
-            ("agent", _) => return value.parse().map(|agent| filter.agent = Some(agent)).is_ok(),
-            ("since", _) => return dates::since(value).map(|at| filter.since = Some(at)).is_ok(),
-            ("until", _) => return dates::until(value).map(|at| filter.before = Some(at)).is_ok(),
+            ("agent", _) => {
+                let Ok(agent) = value.parse() else { return false };
+                filter.agent = Some(agent);
+            }
+            ("since", _) => {
+                let Ok(at) = dates::since(value) else { return false };
+                filter.since = Some(at);
+            }
+            ("until", _) => {
+                let Ok(at) = dates::until(value) else { return false };
+                filter.before = Some(at);
+            }
             ("is", "bookmarked") => filter.bookmarked = true,
             ("in", "prompt") => self.part = Some(Part::Prompt),
             ("in", "response") => self.part = Some(Part::Response),
@@ -148,36 +174,48 @@ impl Query {
         true
     }
 
-    fn any(&mut self, pieces: &mut Peekable<IntoIter<Piece>>, depth: usize, is_excluded: bool) -> Option<Node> {
-        let mut choices = Vec::from_iter(self.all(pieces, depth, is_excluded));
+    /// Choices with `OR` between them. `is_excluded` says that they stand under a `NOT`.
+    fn parse_any(&mut self, pieces: &mut Pieces, depth: usize, is_excluded: bool) -> Option<Node> {
+        let mut choices = Vec::from_iter(self.parse_all(pieces, depth, is_excluded));
         while pieces.next_if_eq(&Piece::Or).is_some() {
-            choices.extend(self.all(pieces, depth, is_excluded));
+            choices.extend(self.parse_all(pieces, depth, is_excluded));
         }
         if choices.len() > 1 { Some(Node::Any(choices)) } else { choices.pop() }
     }
 
-    fn all(&mut self, pieces: &mut Peekable<IntoIter<Piece>>, depth: usize, is_excluded: bool) -> Option<Node> {
-        let (mut wanted, mut unwanted, mut negated) = (Vec::new(), Vec::new(), false);
-        while let Some(piece) = pieces.next_if(|piece| *piece != Piece::Or && (*piece != Piece::Close || depth == 0)) {
+    /// Terms and bracketed groups, up to the next `OR` or the end of this group.
+    fn parse_all(&mut self, pieces: &mut Pieces, depth: usize, is_excluded: bool) -> Option<Node> {
+        let is_end = |piece: &Piece| *piece == Piece::Or || (*piece == Piece::Close && depth > 0);
+        let mut wanted = Vec::new();
+        let mut unwanted = Vec::new();
+        let mut negated = false;
+        while let Some(piece) = pieces.next_if(|piece| !is_end(piece)) {
+            // One `NOT` undoes another.
+            let excludes_piece = is_excluded != negated;
             let node = match piece {
                 Piece::Not => {
                     negated = true;
                     continue;
                 }
                 Piece::Open if depth < MAX_NESTING => {
-                    let inner = self.any(pieces, depth + 1, is_excluded != negated);
+                    let inner = self.parse_any(pieces, depth + 1, excludes_piece);
                     pieces.next_if_eq(&Piece::Close);
                     inner
                 }
                 Piece::Text { text, is_quoted } => {
-                    self.terms.push(Term { is_excluded: is_excluded != negated, ..Term::new(&text, is_quoted) });
+                    self.terms.push(Term { is_excluded: excludes_piece, ..Term::new(&text, is_quoted) });
                     Some(Node::Term(self.terms.len() - 1))
                 }
-                _ => continue,
+                Piece::And | Piece::Or | Piece::Open | Piece::Close => continue,
             };
-            if std::mem::take(&mut negated) { &mut unwanted } else { &mut wanted }.extend(node);
+            if negated {
+                unwanted.extend(node);
+            } else {
+                wanted.extend(node);
+            }
+            negated = false;
         }
-        (!wanted.is_empty()).then_some(Node::All { wanted, unwanted })
+        if wanted.is_empty() { None } else { Some(Node::All { wanted, unwanted }) }
     }
 }
 
@@ -197,61 +235,109 @@ impl Term {
     fn new(text: &str, is_quoted: bool) -> Self {
         let starless = if is_quoted { None } else { text.strip_suffix('*').filter(|word| !word.is_empty()) };
         let mut term = Self { text: starless.unwrap_or(text).to_owned(), is_quoted, ..Self::default() };
-        let mut last_grams = 0;
-        tokens::each(text, |token, shape, _| match shape {
-            _ if token.is_empty() => {}
-            Shape::Part => term.parts.push(tokens::stem(token)),
-            _ => {
-                let continues_run = shape == Shape::Gram && term.last_word.chars().count() == 2;
-                last_grams = if continues_run { last_grams + 1 } else { usize::from(shape == Shape::Gram) };
-                term.stems.push(tokens::stem(token));
-                token.clone_into(&mut term.last_word);
-            }
-        });
+        let last_grams = term.add_tokens(text);
+
         // In the text the run may go on, so its closing single character is no token there.
         match last_grams {
             0 => term.is_prefix = starless.is_some() && term.last_word.chars().count() >= MIN_PREFIX_CHARS,
             1 => term.is_prefix = true,
-            _ => drop(term.stems.pop()),
+            _ => {
+                term.stems.pop();
+            }
         }
         if term.stems.len() > 1 || is_quoted {
             term.parts.clear();
         }
         term
     }
+
+    /// Returns the length, in tokens, of the run of an unspaced script in which `text` ends.
+    fn add_tokens(&mut self, text: &str) -> usize {
+        let mut last_grams = 0;
+        tokens::each(text, |token, shape, _| {
+            if token.is_empty() {
+                return;
+            }
+            match shape {
+                Shape::Part => {
+                    self.parts.push(tokens::stem(token));
+                    return;
+                }
+                Shape::Word => last_grams = 0,
+                // Only the last token of a run is a single character.
+                Shape::Gram if self.last_word.chars().count() == 2 => last_grams += 1,
+                Shape::Gram => last_grams = 1,
+            }
+            self.stems.push(tokens::stem(token));
+            token.clone_into(&mut self.last_word);
+        });
+        last_grams
+    }
 }
 
 /// Splits at spaces outside complete pairs of quotes.
 fn split(text: &str) -> Vec<&str> {
-    let (mut words, mut rest) = (Vec::new(), text.trim_start());
+    let mut words = Vec::new();
+    let mut rest = text.trim_start();
     while !rest.is_empty() {
-        let space_after = |from: usize| rest[from..].find(char::is_whitespace).map_or(rest.len(), |at| from + at);
-        let opening = rest[..space_after(0)]
-            .find('"')
-            .filter(|at| rest[..*at].trim_matches('(').is_empty() || rest[..*at].ends_with(':'));
-        let closing = opening.and_then(|at| Some(at + 1 + rest[at + 1..].find('"')?));
-        let (word, after) = rest.split_at(space_after(closing.unwrap_or(0)));
+        let quoted_until = closing_quote(rest).unwrap_or(0);
+        let (word, after) = rest.split_at(next_space(rest, quoted_until));
         words.push(word);
         rest = after.trim_start();
     }
     words
 }
 
+/// Where the quote ends that the first word opens. It may open at the start, after brackets, or after a filter's colon.
+fn closing_quote(text: &str) -> Option<usize> {
+    let first_word = &text[..next_space(text, 0)];
+    let (before, _) = first_word.split_once('"')?;
+    if !before.trim_matches('(').is_empty() && !before.ends_with(':') {
+        return None;
+    }
+    let inside = before.len() + 1;
+    Some(inside + text[inside..].find('"')?)
+}
+
+/// The end of the text counts as one.
+fn next_space(text: &str, from: usize) -> usize {
+    text[from..].find(char::is_whitespace).map_or(text.len(), |at| from + at)
+}
+
+/// What is between the quotes, if `word` is in quotes.
 fn phrase(word: &str) -> Option<&str> {
     word.trim_start_matches('(').trim_end_matches(')').strip_prefix('"')?.strip_suffix('"')
 }
 
 fn pieces(word: &str, has_operators: bool) -> Vec<Piece> {
-    let opened = if has_operators { word.trim_start_matches('(') } else { word };
+    if !has_operators {
+        return Vec::from_iter(text_piece(word));
+    }
+
+    let opened = word.trim_start_matches('(');
+    let opening = word.len() - opened.len();
+    // The bracket that ends `f(x)` is part of the word.
     let unmatched = opened.matches(')').count().saturating_sub(opened.matches('(').count());
-    let closing = if has_operators { unmatched.min(opened.len() - opened.trim_end_matches(')').len()) } else { 0 };
-    let middle = match &opened[..opened.len() - closing] {
-        "AND" if has_operators => Piece::And,
-        "OR" if has_operators => Piece::Or,
-        "NOT" if has_operators => Piece::Not,
-        text => Piece::Text { text: phrase(text).unwrap_or(text).to_owned(), is_quoted: phrase(text).is_some() },
-    };
-    let is_blank = matches!(&middle, Piece::Text { text, .. } if text.trim().is_empty());
-    let opening = (opened.len()..word.len()).map(|_| Piece::Open);
-    opening.chain((!is_blank).then_some(middle)).chain((0..closing).map(|_| Piece::Close)).collect()
+    let trailing = opened.len() - opened.trim_end_matches(')').len();
+    let closing = unmatched.min(trailing);
+
+    let mut pieces = vec![Piece::Open; opening];
+    match &opened[..opened.len() - closing] {
+        "AND" => pieces.push(Piece::And),
+        "OR" => pieces.push(Piece::Or),
+        "NOT" => pieces.push(Piece::Not),
+        text => pieces.extend(text_piece(text)),
+    }
+    pieces.extend(vec![Piece::Close; closing]);
+    pieces
+}
+
+/// `None` if it is blank.
+fn text_piece(word: &str) -> Option<Piece> {
+    let quoted = phrase(word);
+    let text = quoted.unwrap_or(word);
+    if text.trim().is_empty() {
+        return None;
+    }
+    Some(Piece::Text { text: text.to_owned(), is_quoted: quoted.is_some() })
 }

@@ -4,16 +4,21 @@
 use std::collections::HashMap;
 
 use recall_model::{DAY, Millis};
+use serde::Deserialize;
 
 use super::month::Month;
 
-/// What a turn gains from those one and two places away.
+/// By distance within its session, the share of another turn's score that a turn gains.
 const NEIGHBOURS: [(i64, f64); 4] = [(-2, 0.15), (-1, 0.3), (1, 0.3), (2, 0.15)];
+/// The factor for a turn from the month that the query names.
 const NAMED_MONTH: f64 = 3.0;
+/// The share of its session's best score that a turn gains.
 const SESSION: f64 = 0.5;
+/// The share that a turn gains for being new. It halves with each [`HALF_LIFE`].
 const RECENCY: f64 = 0.2;
 const HALF_LIFE: f64 = 30.0 * DAY as f64;
 
+#[derive(Deserialize)]
 pub struct Candidate {
     pub slot: i64,
     pub session: i64,
@@ -23,22 +28,41 @@ pub struct Candidate {
 }
 
 pub fn sort(candidates: &mut [Candidate], now: Millis, month: Option<&Month>) {
-    let own: HashMap<_, _> = candidates.iter().map(|turn| ((turn.session, turn.position), turn.score)).collect();
-    let mut best_in_session: HashMap<i64, f64> = HashMap::new();
+    add_neighbours(candidates);
+    let best_in_session = best_by_session(candidates);
     for turn in candidates.iter_mut() {
-        let beside = |(step, share): &(i64, f64)| Some(share * own.get(&(turn.session, turn.position + step))?);
-        turn.score += NEIGHBOURS.iter().filter_map(beside).sum::<f64>();
-        let best = best_in_session.entry(turn.session).or_default();
-        *best = best.max(turn.score);
-    }
-    for turn in candidates.iter_mut() {
-        let freshness = 0.5_f64.powf((now - turn.at).max(0) as f64 / HALF_LIFE);
-        turn.score = (turn.score + SESSION * best_in_session[&turn.session]) * (1.0 + RECENCY * freshness);
+        let age = (now - turn.at).max(0) as f64;
+        let freshness = 0.5_f64.powf(age / HALF_LIFE);
+        turn.score += SESSION * best_in_session[&turn.session];
+        turn.score *= 1.0 + RECENCY * freshness;
         if month.is_some_and(|month| month.holds(turn.at)) {
             turn.score *= NAMED_MONTH;
         }
     }
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.slot.cmp(&a.slot)));
+}
+
+fn add_neighbours(candidates: &mut [Candidate]) {
+    let own_scores: HashMap<(i64, i64), f64> =
+        candidates.iter().map(|turn| ((turn.session, turn.position), turn.score)).collect();
+    for turn in candidates {
+        let mut gain = 0.0;
+        for (distance, share) in NEIGHBOURS {
+            if let Some(score) = own_scores.get(&(turn.session, turn.position + distance)) {
+                gain += share * score;
+            }
+        }
+        turn.score += gain;
+    }
+}
+
+fn best_by_session(candidates: &[Candidate]) -> HashMap<i64, f64> {
+    let mut scores: HashMap<i64, f64> = HashMap::new();
+    for turn in candidates {
+        let best = scores.entry(turn.session).or_default();
+        *best = best.max(turn.score);
+    }
+    scores
 }
 
 #[cfg(test)]

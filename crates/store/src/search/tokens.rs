@@ -4,7 +4,7 @@
 //! again in its parts. Scripts that are written without spaces give a token at every character:
 //! that character and the next.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
@@ -13,6 +13,10 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 /// Longer words are hashes and base64: their start is enough to find them by.
 const MAX_WORD_BYTES: usize = 64;
 const MAX_CACHED_STEMS: usize = 50_000;
+
+const ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
+const HANGUL_SYLLABLES: RangeInclusive<char> = '\u{ac00}'..='\u{d7ff}';
+const VARIATION_SELECTORS: RangeInclusive<char> = '\u{fe00}'..='\u{fe0f}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -25,39 +29,55 @@ pub enum Shape {
 
 /// Calls `visit` with each token, folded but not stemmed, and where it is in `text`.
 pub fn each(text: &str, mut visit: impl FnMut(&str, Shape, Range<usize>)) {
-    let (bytes, mut folded, mut start) = (text.as_bytes(), String::new(), 0);
+    let bytes = text.as_bytes();
+    let mut folded = String::new();
+    let mut start = 0;
     while start < bytes.len() {
         if bytes[start].is_ascii() && !bytes[start].is_ascii_alphanumeric() {
             start += 1;
             continue;
         }
+
         let rest = &text[start..];
-        let ascii = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(rest.len());
-        let run =
-            |from: usize, holds: fn(char) -> bool| from + rest[from..].find(|c| !holds(c)).unwrap_or(rest.len() - from);
         let first = rest.chars().next().unwrap_or_default();
-        start += if is_unspaced(first) {
-            let length = run(0, is_unspaced);
+        if is_unspaced(first) {
+            let length = run_length(rest, is_unspaced);
             grams(&rest[..length], start, &mut visit);
-            length
+            start += length;
         } else if first.is_alphanumeric() {
-            let length = run(ascii, |c| !is_unspaced(c) && (c.is_alphanumeric() || is_mark(c)));
+            let length = word_length(rest);
             word(&rest[..length], start, &mut folded, &mut visit);
-            length
+            start += length;
         } else {
-            first.len_utf8()
-        };
+            start += first.len_utf8();
+        }
     }
+}
+
+/// In bytes, of the characters at the start of `text` that belong.
+fn run_length(text: &str, belongs: impl Fn(char) -> bool) -> usize {
+    text.find(|c: char| !belongs(c)).unwrap_or(text.len())
+}
+
+fn word_length(text: &str) -> usize {
+    // Most words are ASCII, which needs no decoding.
+    let ascii = text.bytes().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(text.len());
+    ascii + run_length(&text[ascii..], |c| !is_unspaced(c) && (c.is_alphanumeric() || is_mark(c)))
 }
 
 /// In scripts that are written without spaces, two characters count as a word.
 pub fn count_words(text: &str) -> usize {
-    let is_run = |c: &char| is_unspaced(*c) && !('\u{ac00}'..='\u{d7ff}').contains(c);
-    text.split_whitespace().map(|word| word.chars().filter(is_run).count().div_ceil(2).max(1)).sum()
+    let mut words = 0;
+    for run in text.split_whitespace() {
+        // Korean has spaces between its words.
+        let unspaced = run.chars().filter(|c| is_unspaced(*c) && !HANGUL_SYLLABLES.contains(c)).count();
+        words += unspaced.div_ceil(2).max(1);
+    }
+    words
 }
 
 fn is_mark(c: char) -> bool {
-    !c.is_ascii() && is_combining_mark(c) && !('\u{fe00}'..='\u{fe0f}').contains(&c)
+    !c.is_ascii() && is_combining_mark(c) && !VARIATION_SELECTORS.contains(&c)
 }
 
 fn is_unspaced(c: char) -> bool {
@@ -86,17 +106,31 @@ fn word(word: &str, start: usize, folded: &mut String, visit: &mut impl FnMut(&s
     if bytes.len() > MAX_WORD_BYTES || !bytes[1..].iter().any(u8::is_ascii_uppercase) {
         return;
     }
-    let starts_part = |at: &usize| {
-        let ends_acronym = || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase) && bytes[at + 1..] != *b"s";
-        bytes[*at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || ends_acronym())
-    };
+
     let mut from = 0;
-    for to in (1..bytes.len()).filter(starts_part).chain([bytes.len()]) {
-        if to - from < bytes.len() {
+    for to in 1..bytes.len() {
+        if starts_part(bytes, to) {
             visit(fold(&word[from..to], folded), Shape::Part, start + from..start + to);
+            from = to;
         }
-        from = to;
     }
+    let has_parts = from > 0;
+    if has_parts {
+        visit(fold(&word[from..], folded), Shape::Part, start + from..start + word.len());
+    }
+}
+
+/// A capital starts a part after a small letter, and where an acronym ends: `parse|HTTP|Body`, but not `UR|Ls`.
+fn starts_part(word: &[u8], at: usize) -> bool {
+    if !word[at].is_ascii_uppercase() {
+        return false;
+    }
+    if !word[at - 1].is_ascii_uppercase() {
+        return true;
+    }
+    let after = &word[at + 1..];
+    let is_plural = after == b"s";
+    after.first().is_some_and(u8::is_ascii_lowercase) && !is_plural
 }
 
 fn fold<'a>(word: &str, folded: &'a mut String) -> &'a str {
@@ -106,8 +140,9 @@ fn fold<'a>(word: &str, folded: &'a mut String) -> &'a str {
         folded.make_ascii_lowercase();
         return folded;
     }
+
     let letters = word.nfkd().flat_map(char::to_lowercase).take(4 * MAX_WORD_BYTES);
-    for letter in letters.filter(|c| !('\u{300}'..='\u{36f}').contains(c) && (c.is_alphanumeric() || is_mark(*c))) {
+    for letter in letters.filter(|c| !ACCENTS.contains(c) && (c.is_alphanumeric() || is_mark(*c))) {
         match letter {
             'ß' => folded.push_str("ss"),
             'ς' => folded.push('σ'),
@@ -140,7 +175,8 @@ pub struct Tokenizer {
 impl Tokenizer {
     /// The tokens with spaces between them. Parts come last, so that phrases stay unbroken.
     pub fn tokens(&mut self, text: &str) -> String {
-        let (mut tokens, mut parts) = (String::with_capacity(text.len()), String::new());
+        let mut tokens = String::with_capacity(text.len());
+        let mut parts = String::new();
         each(text, |token, shape, _| {
             let into = if shape == Shape::Part { &mut parts } else { &mut tokens };
             self.push_stem(token, into);
@@ -151,11 +187,14 @@ impl Tokenizer {
 
     fn push_stem(&mut self, word: &str, into: &mut String) {
         if !has_stem(word) {
-            return into.push_str(word);
+            into.push_str(word);
+            return;
         }
         if let Some(stem) = self.stems.get(word) {
-            return into.push_str(stem);
+            into.push_str(stem);
+            return;
         }
+
         if self.stems.len() == MAX_CACHED_STEMS {
             self.stems.clear();
         }
