@@ -2,59 +2,69 @@
 
 use recall_config::Folder;
 use recall_model::{Filter, ProjectCount, SessionKey, SessionSummary, TagCount};
-use sqlx::{AssertSqlSafe, Row, sqlite::SqliteRow};
+use serde::Deserialize;
+use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
-    Page, Selection,
+    Clause, Hidden, Page, Selection,
     fragments::{EDITED_PROMPT, HANDLE, PROJECT, TURNS_PROJECT, alias_of, clones_of, merged, turns_with},
-    turns::project_name,
+    summary::project_name,
     withdrawn,
 };
-use crate::{
-    Error, Reader, Result, View,
-    index::session_number,
-    library::Kind,
-    sql::{self, Sql},
-};
+use crate::{Error, Reader, Result, View, index::session_number, library::Kind, sql};
+
+#[derive(Deserialize)]
+struct TurnCounts {
+    all: i64,
+    answered: i64,
+}
+
+#[derive(Default, Deserialize)]
+struct FirstTurn {
+    prompt: String,
+    /// `None` if it is the session's.
+    own_project: Option<String>,
+}
 
 impl View {
     /// Sessions that have a turn which passes `filter`, most recently active first.
     pub async fn sessions(&self, filter: &Filter, page: Page) -> Result<Vec<SessionSummary>> {
         let selection = self.select(filter).await?;
-        // A session that moved between projects is told of only by the turns of the one that was asked for.
-        let in_places = Selection { places: selection.places.clone(), ..selection.unfiltered() };
-        let mut sql = Sql::new(format!(
-            "SELECT s.id, s.agent, s.session_id, {HANDLE} AS handle, s.title, s.started_at, s.ended_at, s.forked_from,
-                {PROJECT} AS project, {} AS alias, (SELECT json_group_array(value) FROM secrets WHERE session = s.id) AS secrets,
-                (SELECT json_array(count(*), count(*) FILTER (WHERE segment_count > 0)) FROM turns t WHERE t.session = s.id",
-            alias_of(PROJECT),
-        ));
-        in_places.push_to(&mut sql).push(format_args!(
-            ") AS counts, (SELECT json_array({EDITED_PROMPT}, iif(t.own_project IS NULL, NULL, {TURNS_PROJECT}))
-                FROM turns t JOIN texts USING (slot) WHERE t.session = s.id"
-        ));
-        in_places.push_to(&mut sql).push(" ORDER BY t.sort_at, t.key LIMIT 1) AS first_turn");
-        push_sessions(&mut sql, &selection).push(" ORDER BY s.ended_at DESC, s.session_id DESC");
+        let mut sql = select_sessions(&selection, page).into_sql();
 
         let mut db = self.index.connect().await?;
-        let rows = page.push_to(&mut sql).build().fetch_all(&mut *db).await?;
+        let rows = sql.build().fetch_all(&mut *db).await?;
         let numbers: Vec<i64> = rows.iter().map(|row| row.try_get("id")).collect::<Result<_, _>>()?;
-        let mut titles = withdrawn::titles(&mut db, &selection.hidden, &numbers).await?;
-        rows.iter().zip(numbers).map(|(row, number)| self.session_from(row, titles.remove(&number))).collect()
+        let mut safe_titles = withdrawn::titles(&mut db, &selection.hidden, &numbers).await?;
+
+        let mut sessions = Vec::new();
+        for (row, number) in rows.iter().zip(numbers) {
+            sessions.push(self.session_from(row, safe_titles.remove(&number))?);
+        }
+        Ok(sessions)
     }
 
     fn session_from(&self, row: &SqliteRow, safe_title: Option<String>) -> Result<SessionSummary> {
-        let (turns, answered): (i64, i64) = sql::from_json(row.try_get("counts")?)?;
-        let first_turn: Option<&str> = row.try_get("first_turn")?;
-        let (first_prompt, own_project): (String, Option<String>) =
-            first_turn.map(sql::from_json).transpose()?.unwrap_or_default();
-        let secrets: &str = row.try_get("secrets")?;
-        let (project, alias, title) = match own_project {
-            Some(project) => (project, None, withdrawn::title_from(&first_prompt, sql::from_json(secrets)?)),
-            None => {
-                (row.try_get("project")?, row.try_get("alias")?, safe_title.map_or_else(|| row.try_get("title"), Ok)?)
-            }
+        let turns: TurnCounts = sql::from_json(row.try_get("counts")?)?;
+        let first_turn: FirstTurn = match row.try_get::<Option<&str>, _>("first_turn")? {
+            Some(json) => sql::from_json(json)?,
+            None => FirstTurn::default(),
         };
+        let secrets: &str = row.try_get("secrets")?;
+
+        let mut project: String = row.try_get("project")?;
+        let mut alias: Option<String> = row.try_get("alias")?;
+        let mut title: String = match safe_title {
+            Some(title) => title,
+            None => row.try_get("title")?,
+        };
+        if let Some(own_project) = first_turn.own_project {
+            // The session's alias and title speak of another project.
+            project = own_project;
+            alias = None;
+            title = withdrawn::title_from(&first_turn.prompt, sql::from_json(secrets)?);
+        }
+
         let veil = self.veil(secrets)?;
         Ok(SessionSummary {
             session_id: row.try_get("session_id")?,
@@ -65,18 +75,18 @@ impl View {
             title: veil.shown(title),
             started_at: row.try_get("started_at")?,
             ended_at: row.try_get("ended_at")?,
-            turn_count: turns,
-            message_count: turns + answered,
-            first_user_message: veil.shown(first_prompt),
+            turn_count: turns.all,
+            message_count: turns.all + turns.answered,
+            first_user_message: veil.shown(first_turn.prompt),
             forked_from: row.try_get("forked_from")?,
         })
     }
 
     pub async fn count_sessions(&self, filter: &Filter) -> Result<usize> {
-        let mut sql = Sql::new("SELECT count(*)");
-        push_sessions(&mut sql, &self.select(filter).await?);
-        let count: i64 = sql.build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
-        Ok(count as usize)
+        let selection = self.select(filter).await?;
+        let count =
+            Clause::new("SELECT count(*) FROM sessions s WHERE <listed>").with("<listed>", is_listed(&selection));
+        self.count_rows(count.into_sql()).await
     }
 
     pub async fn session(&self, session: &SessionKey) -> Result<SessionSummary> {
@@ -86,33 +96,27 @@ impl View {
 
     /// Most recently active first.
     pub async fn projects(&self) -> Result<Vec<ProjectCount>> {
-        // Sessions know their counts, so only the turns that differ from their session are looked at.
-        let mut sql =
-            Sql::new(format!("WITH gone AS ({} UNION SELECT key FROM turns t WHERE ", turns_with(Kind::Deleted)));
-        self.hidden().await?.push_condition(&mut sql).push(format_args!(
-            ") SELECT path, {}, sum(turns) FROM (
-                SELECT {PROJECT} AS path, sum(turn_count) AS turns, max(ended_at) AS ended_at FROM sessions s GROUP BY s.project
-                UNION ALL SELECT {PROJECT}, -1, 0 FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL
-                UNION ALL SELECT {TURNS_PROJECT}, 1, t.ended_at FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL
-                UNION ALL SELECT {TURNS_PROJECT}, -1, 0 FROM turns t JOIN sessions s ON s.id = t.session WHERE t.key IN gone)
-            GROUP BY path HAVING sum(turns) > 0 ORDER BY max(ended_at) DESC, path",
-            alias_of("path"),
-        ));
-        let rows: Vec<(String, _, _)> = sql.build_query_as().fetch_all(&mut *self.index.connect().await?).await?;
-        Ok(rows
-            .into_iter()
-            .map(|(path, alias, turns)| ProjectCount { name: project_name(alias, &path), path, turns })
-            .collect())
+        let hidden = self.hidden().await?;
+        let mut sql = select_projects(&hidden).into_sql();
+        let mut db = self.index.connect().await?;
+        let rows = sql.build().fetch_all(&mut *db).await?;
+        rows.iter().map(project_from).collect()
     }
 
     /// By name.
     pub async fn tags(&self) -> Result<Vec<TagCount>> {
-        let mut sql = Sql::new(
-            "SELECT tag.name, count(DISTINCT t.key) FROM library.facts tag LEFT JOIN sightings seen ON seen.id = tag.subject
-            JOIN turns t ON t.key = coalesce(seen.turn_key, tag.subject) WHERE tag.kind = 'tag' AND tag.value IS NOT NULL",
-        );
-        self.select(&Filter::default()).await?.push_to(&mut sql).push(" GROUP BY tag.name ORDER BY tag.name");
-        let rows = sql.build_query_as().fetch_all(&mut *self.index.connect().await?).await?;
+        let selection = self.select(&Filter::default()).await?;
+        let mut sql = Clause::new(
+            "SELECT tag.name, count(DISTINCT t.key) FROM library.facts tag
+            LEFT JOIN sightings seen ON seen.id = tag.subject
+            JOIN turns t ON t.key = coalesce(seen.turn_key, tag.subject)
+            WHERE tag.kind = 'tag' AND tag.value IS NOT NULL AND <selected>
+            GROUP BY tag.name ORDER BY tag.name",
+        )
+        .with("<selected>", selection.condition())
+        .into_sql();
+        let mut db = self.index.connect().await?;
+        let rows = sql.build_query_as().fetch_all(&mut *db).await?;
         Ok(rows.into_iter().map(|(name, turns)| TagCount { name, turns }).collect())
     }
 }
@@ -123,31 +127,30 @@ impl Reader {
         let mut db = self.index.connect().await?;
         let known: Vec<String> =
             sqlx::query_scalar("SELECT DISTINCT project FROM sessions").fetch_all(&mut *db).await?;
+
         let folder = Folder::at(path);
         let as_written = known.iter().find(|known| *known == path);
-        let spelling = as_written.or_else(|| known.iter().find(|known| folder.is(&Folder::named(known))));
-        let project = sqlx::query_scalar(AssertSqlSafe(format!("SELECT {}", merged("?1"))));
-        Ok(project.bind(spelling.cloned().unwrap_or_else(|| folder.shown())).fetch_one(&mut *db).await?)
+        let in_index = as_written.or_else(|| known.iter().find(|known| folder.is(&Folder::named(known))));
+        let spelling = in_index.cloned().unwrap_or_else(|| folder.shown());
+
+        let project = format!("SELECT {}", merged("?1"));
+        Ok(sqlx::query_scalar(AssertSqlSafe(project)).bind(spelling).fetch_one(&mut *db).await?)
     }
 
     /// Each merged project, and the one that it is part of.
     pub async fn merges(&self) -> Result<Vec<(String, String)>> {
-        Ok(self
-            .library
-            .facts(Kind::Merge)
-            .await?
-            .into_iter()
-            .filter_map(|fact| Some((fact.subject, fact.value?)))
-            .collect())
+        let facts = self.library.facts(Kind::Merge).await?;
+        Ok(facts.into_iter().filter_map(|fact| Some((fact.subject, fact.value?))).collect())
     }
 
     /// Every path, on any machine, that counts as `project`.
     pub async fn paths_of(&self, project: &str) -> Result<Vec<String>> {
+        let clones = clones_of("?1");
         let paths = format!(
-            "SELECT project FROM (SELECT DISTINCT project FROM sessions) s WHERE {PROJECT} = ?1 UNION {}",
-            clones_of("?1")
+            "SELECT project FROM (SELECT DISTINCT project FROM sessions) s WHERE {PROJECT} = ?1 UNION {clones}"
         );
-        Ok(sqlx::query_scalar(AssertSqlSafe(paths)).bind(project).fetch_all(&mut *self.index.connect().await?).await?)
+        let mut db = self.index.connect().await?;
+        Ok(sqlx::query_scalar(AssertSqlSafe(paths)).bind(project).fetch_all(&mut *db).await?)
     }
 
     /// Each machine's id, name and turns. Empty unless another machine's files are here.
@@ -155,26 +158,84 @@ impl Reader {
         if self.archive.machines()?.iter().all(|machine| self.archive.is_own(machine)) {
             return Ok(Vec::new());
         }
+        let deleted = turns_with(Kind::Deleted);
         let machines = format!(
-            "SELECT machine, coalesce((SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine), machine), count(*)
-             FROM turns t WHERE t.key NOT IN ({}) GROUP BY machine ORDER BY 2",
-            turns_with(Kind::Deleted)
+            "SELECT machine,
+                coalesce((SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine), machine),
+                count(*)
+            FROM turns t WHERE t.key NOT IN ({deleted})
+            GROUP BY machine ORDER BY 2"
         );
-        Ok(sqlx::query_as(AssertSqlSafe(machines)).fetch_all(&mut *self.index.connect().await?).await?)
+        let mut db = self.index.connect().await?;
+        Ok(sqlx::query_as(AssertSqlSafe(machines)).fetch_all(&mut *db).await?)
     }
 }
 
-pub(crate) async fn project_turns(db: &mut sqlx::SqliteConnection, project: &str) -> Result<i64> {
+pub(crate) async fn project_turns(db: &mut SqliteConnection, project: &str) -> Result<i64> {
     let turns = format!(
-        "SELECT coalesce(sum(turns), 0) FROM (SELECT project, sum(turn_count) AS turns FROM sessions GROUP BY project) s WHERE {PROJECT} = ?"
+        "SELECT coalesce(sum(turns), 0)
+        FROM (SELECT project, sum(turn_count) AS turns FROM sessions GROUP BY project) s
+        WHERE {PROJECT} = ?"
     );
     Ok(sqlx::query_scalar(AssertSqlSafe(turns)).bind(project).fetch_one(db).await?)
 }
 
-fn push_sessions<'a>(sql: &'a mut Sql, selection: &Selection) -> &'a mut Sql {
-    sql.push(" FROM sessions s WHERE s.turn_count > 0");
+fn select_sessions(selection: &Selection, page: Page) -> Clause {
+    // A session that moved between projects is described only by its turns in the project that was asked for.
+    let in_places = Selection { places: selection.places.clone(), ..selection.unfiltered() };
+    let alias = alias_of(PROJECT);
+    let text = format!(
+        "SELECT s.id, s.agent, s.session_id, s.title, s.started_at, s.ended_at, s.forked_from,
+            {HANDLE} AS handle, {PROJECT} AS project, {alias} AS alias,
+            (SELECT json_group_array(value) FROM secrets WHERE session = s.id) AS secrets,
+            (SELECT json_array(count(*), count(*) FILTER (WHERE segment_count > 0))
+                FROM turns t WHERE t.session = s.id AND <in_places>) AS counts,
+            (SELECT json_array({EDITED_PROMPT}, iif(t.own_project IS NULL, NULL, {TURNS_PROJECT}))
+                FROM turns t JOIN texts USING (slot) WHERE t.session = s.id AND <in_places>
+                ORDER BY t.sort_at, t.key LIMIT 1) AS first_turn
+        FROM sessions s WHERE <listed>
+        ORDER BY s.ended_at DESC, s.session_id DESC <page>"
+    );
+    Clause::new(text)
+        .with("<in_places>", in_places.condition())
+        .with("<listed>", is_listed(selection))
+        .with("<page>", page.clause())
+}
+
+/// Holds for a `sessions s` that has a selected turn.
+fn is_listed(selection: &Selection) -> Clause {
+    let mut conditions = vec![Clause::new("s.turn_count > 0")];
     if let Some(session) = &selection.filter.session {
-        sql.push(" AND s.id = ").push_bind(session_number(session));
+        conditions.push(Clause::new("s.id = <session>").with_number("<session>", session_number(session)));
     }
-    selection.push_to(sql.push(" AND EXISTS (SELECT 1 FROM turns t WHERE t.session = s.id")).push(")")
+    let has_turn = Clause::new("EXISTS (SELECT 1 FROM turns t WHERE t.session = s.id AND <selected>)");
+    conditions.push(has_turn.with("<selected>", selection.condition()));
+    Clause::all(conditions)
+}
+
+/// Sessions know their counts, so only the exceptions among turns are looked at: one with a project of its own moves
+/// from its session's count to that project's, and one that is deleted or hidden is taken off.
+fn select_projects(hidden: &Hidden) -> Clause {
+    let deleted = turns_with(Kind::Deleted);
+    let alias = alias_of("path");
+    let text = format!(
+        "WITH gone AS ({deleted} UNION SELECT key FROM turns t WHERE <hidden>)
+        SELECT path, {alias} AS alias, sum(turns) AS turn_total FROM (
+            SELECT {PROJECT} AS path, sum(turn_count) AS turns, max(ended_at) AS ended_at
+                FROM sessions s GROUP BY s.project
+            UNION ALL SELECT {PROJECT}, -1, 0
+                FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL
+            UNION ALL SELECT {TURNS_PROJECT}, 1, t.ended_at
+                FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL
+            UNION ALL SELECT {TURNS_PROJECT}, -1, 0
+                FROM turns t JOIN sessions s ON s.id = t.session WHERE t.key IN gone)
+        GROUP BY path HAVING sum(turns) > 0
+        ORDER BY max(ended_at) DESC, path"
+    );
+    Clause::new(text).with("<hidden>", hidden.condition())
+}
+
+fn project_from(row: &SqliteRow) -> Result<ProjectCount> {
+    let path: String = row.try_get("path")?;
+    Ok(ProjectCount { name: project_name(row.try_get("alias")?, &path), path, turns: row.try_get("turn_total")? })
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use recall_model::TurnId;
 
-use super::places::{known_folders, known_projects};
-use crate::{
-    Exclusions, Reader, Result, View,
-    sql::{self, Sql},
+use super::{
+    Clause,
+    places::{known_folders, known_projects},
 };
+use crate::{Exclusions, Reader, Result, View};
 
 /// The folders and projects in the index that are excluded now.
 #[derive(Clone, Debug, Default)]
@@ -23,39 +23,43 @@ impl Hidden {
         self.folders.is_empty() && self.forgotten.is_empty()
     }
 
-    /// Appends a condition that holds for a hidden `turns t`.
-    pub(crate) fn push_condition<'a>(&self, sql: &'a mut Sql) -> &'a mut Sql {
+    /// Holds for a `turns t` that is hidden.
+    pub(crate) fn condition(&self) -> Clause {
         if self.is_empty() {
-            return sql.push("0");
+            return Clause::new("0");
         }
-        self.push_typed_there(sql.push("("));
-        sql::push_among(sql.push(" OR t.key"), &self.forgotten);
-        sql.push(" OR EXISTS (SELECT 1 FROM json_each(t.visited) visit WHERE visit.value");
-        sql::push_among(sql, &self.folders);
-        sql.push(") OR t.key IN (SELECT turn_key FROM transcripts WHERE turn_key IS NOT NULL AND cwd");
-        sql::push_among(sql, &self.folders).push("))")
-    }
-
-    fn push_typed_there<'a>(&self, sql: &'a mut Sql) -> &'a mut Sql {
-        for column in ["t.cwd", " OR coalesce(t.own_project, '')"] {
-            sql::push_among(sql.push(column), &self.folders);
-        }
-        self.push_sessions(sql.push(" OR t.session IN (")).push(")")
-    }
-
-    /// The sessions that began in an excluded project.
-    pub(crate) fn push_sessions<'a>(&self, sql: &'a mut Sql) -> &'a mut Sql {
-        sql::push_among(sql.push("SELECT id FROM sessions WHERE project"), &self.folders);
-        sql::push_among(
-            sql.push(" UNION SELECT session FROM transcripts WHERE subagent_id IS NULL AND cwd"),
-            &self.folders,
+        Clause::new(
+            "(<belongs>
+            OR t.key IN <forgotten>
+            OR EXISTS (SELECT 1 FROM json_each(t.visited) visit WHERE visit.value IN <folders>)
+            OR t.key IN (SELECT turn_key FROM transcripts WHERE turn_key IS NOT NULL AND cwd IN <folders>))",
         )
+        .with("<belongs>", self.belongs())
+        .with_list("<forgotten>", &self.forgotten)
+        .with_list("<folders>", &self.folders)
     }
+
+    /// Holds for a `turns t` that was typed in an excluded project, or whose session began in one.
+    fn belongs(&self) -> Clause {
+        Clause::new("(t.cwd IN <folders> OR coalesce(t.own_project, '') IN <folders> OR t.session IN (<sessions>))")
+            .with_list("<folders>", &self.folders)
+            .with("<sessions>", sessions_begun_in(&self.folders))
+    }
+}
+
+/// Selects the ids of the sessions that began in one of `places`, which are folders or projects.
+pub(super) fn sessions_begun_in(places: &BTreeSet<String>) -> Clause {
+    Clause::new(
+        "SELECT id FROM sessions WHERE project IN <places>
+        UNION SELECT session FROM transcripts WHERE subagent_id IS NULL AND cwd IN <places>",
+    )
+    .with_list("<places>", places)
 }
 
 impl View {
     pub(crate) async fn hidden(&self) -> Result<Hidden> {
-        Ok(Hidden { forgotten: self.forgetting.turns.clone(), ..self.hidden_by(&self.exclusions).await? })
+        let excluded = self.hidden_by(&self.exclusions).await?;
+        Ok(Hidden { forgotten: self.forgetting.turns.clone(), ..excluded })
     }
 }
 
@@ -75,15 +79,14 @@ impl Reader {
 
     /// Those that only visited an excluded project count too.
     pub async fn count_hidden(&self, hidden: &Hidden) -> Result<usize> {
-        let mut sql = Sql::new("SELECT json_quote(count(*)) FROM turns t WHERE ");
-        hidden.push_condition(&mut sql);
-        self.json_value(sql).await
+        let count = Clause::new("SELECT count(*) FROM turns t WHERE <hidden>").with("<hidden>", hidden.condition());
+        self.count_rows(count.into_sql()).await
     }
 
     /// The turns that belong to an excluded project, deleted or not. One that only visited it does not.
     pub async fn turns_of(&self, hidden: &Hidden) -> Result<Vec<TurnId>> {
-        let mut sql = Sql::new("SELECT json_group_array(t.id ORDER BY t.slot DESC) FROM turns t WHERE ");
-        hidden.push_typed_there(&mut sql);
-        self.json_value(sql).await
+        let ids = Clause::new("SELECT json_group_array(t.id ORDER BY t.slot DESC) FROM turns t WHERE <belongs>")
+            .with("<belongs>", hidden.belongs());
+        self.json_value(ids.into_sql()).await
     }
 }

@@ -1,5 +1,6 @@
 //! Questions about the history.
 
+mod clause;
 pub(crate) mod fragments;
 mod groups;
 mod hidden;
@@ -8,10 +9,12 @@ mod resolve;
 mod selection;
 mod sources;
 mod stats;
+mod summary;
 mod turns;
 mod usage;
 mod withdrawn;
 
+pub(crate) use clause::Clause;
 pub(crate) use groups::project_turns;
 pub use hidden::Hidden;
 pub use places::ChosenPlaces;
@@ -24,7 +27,10 @@ pub use turns::Place;
 pub use usage::{Billing, SessionFacts, Spent, Typed, UsageRows};
 pub use withdrawn::Prompts;
 
-use crate::sql::Sql;
+use crate::{
+    Reader, Result,
+    sql::{self, Sql},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Page {
@@ -44,8 +50,25 @@ impl Page {
         self.offset.saturating_add(self.limit)
     }
 
-    pub(crate) fn push_to(self, sql: &mut Sql) -> &mut Sql {
-        let [limit, offset] = [self.limit, self.offset].map(|count| i64::try_from(count).unwrap_or(i64::MAX));
-        sql.push(" LIMIT ").push_bind(limit).push(" OFFSET ").push_bind(offset)
+    pub(crate) fn clause(self) -> Clause {
+        Clause::new("LIMIT <limit> OFFSET <offset>")
+            .with_count("<limit>", self.limit)
+            .with_count("<offset>", self.offset)
+    }
+}
+
+impl Reader {
+    /// Runs a query that packs its answer into one JSON value. Rows would each be a trip from another thread.
+    async fn json_value<T: serde::de::DeserializeOwned>(&self, mut sql: Sql) -> Result<T> {
+        let mut db = self.index.connect().await?;
+        let text: String = sql.build_query_scalar().fetch_one(&mut *db).await?;
+        sql::from_json(&text)
+    }
+
+    /// Runs a `SELECT count(*)`.
+    async fn count_rows(&self, mut sql: Sql) -> Result<usize> {
+        let mut db = self.index.connect().await?;
+        let count: i64 = sql.build_query_scalar().fetch_one(&mut *db).await?;
+        Ok(count as usize)
     }
 }

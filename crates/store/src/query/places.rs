@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use recall_config::Folder;
+use recall_config::{Folder, Platform};
 use recall_model::text::{dashed, file_name};
 use serde::Deserialize;
 use sqlx::SqliteConnection;
@@ -22,6 +22,12 @@ pub struct ChosenPlaces {
     pub(super) labelled: BTreeSet<i64>,
 }
 
+impl ChosenPlaces {
+    fn is_empty(&self) -> bool {
+        self.projects.is_empty() && self.folders.is_empty() && self.labelled.is_empty()
+    }
+}
+
 #[derive(Deserialize)]
 pub(super) struct KnownProject {
     /// As the index names it.
@@ -31,17 +37,28 @@ pub(super) struct KnownProject {
     alias: Option<String>,
 }
 
+/// The name that `import-file` gave a session.
+struct Label {
+    session: i64,
+    name: String,
+}
+
 impl KnownProject {
     fn names(&self) -> Vec<String> {
-        let names = [file_name(&self.path), file_name(&self.own_path), &dashed(&self.own_path)].map(str::to_owned);
-        names.into_iter().chain(self.alias.clone()).collect()
+        let mut names =
+            vec![file_name(&self.path).to_owned(), file_name(&self.own_path).to_owned(), dashed(&self.own_path)];
+        names.extend(self.alias.clone());
+        names
     }
 
-    /// Scripts for older tools name a project by its path with dashes.
     fn mentions(&self, part: &str) -> bool {
-        let texts = [&self.own_path, &self.path].into_iter().chain(&self.alias);
-        texts.map(|text| folded(text)).any(|text| text.contains(&folded(part)))
-            || folded(&dashed(&self.own_path)).contains(&folded(&part.replace('/', "-")))
+        let wanted = folded(part);
+        let holds_part = |text: &str| folded(text).contains(&wanted);
+        if holds_part(&self.own_path) || holds_part(&self.path) || self.alias.as_deref().is_some_and(holds_part) {
+            return true;
+        }
+        // Scripts for older tools name a project by its path with dashes.
+        folded(&dashed(&self.own_path)).contains(&folded(&part.replace('/', "-")))
     }
 }
 
@@ -50,15 +67,27 @@ fn folded(text: &str) -> String {
 }
 
 pub(super) async fn known_projects(db: &mut SqliteConnection) -> Result<Vec<KnownProject>> {
-    let projects = format!(
-        "SELECT json_group_array(json_array(own_path, path, {})) FROM (SELECT own_path, {} AS path FROM (
-            SELECT project AS own_path FROM sessions UNION SELECT own_project FROM turns WHERE own_project IS NOT NULL
-            UNION SELECT project FROM documents WHERE project != ''))",
-        alias_of("path"),
-        merged("own_path"),
+    let alias = alias_of("path");
+    let path = merged("own_path");
+    let query = format!(
+        "SELECT json_group_array(json_array(own_path, path, {alias})) FROM (
+            SELECT own_path, {path} AS path FROM (
+                SELECT project AS own_path FROM sessions
+                UNION SELECT own_project FROM turns WHERE own_project IS NOT NULL
+                UNION SELECT project FROM documents WHERE project != ''))"
     );
-    let projects: String = sqlx::query_scalar(sqlx::AssertSqlSafe(projects)).fetch_one(db).await?;
+    let projects: String = sqlx::query_scalar(sqlx::AssertSqlSafe(query)).fetch_one(db).await?;
     sql::from_json(&projects)
+}
+
+async fn known_labels(db: &mut SqliteConnection) -> Result<Vec<Label>> {
+    let query = sqlx::query_as(
+        "SELECT s.id, f.value FROM library.facts f
+        JOIN sessions s ON f.subject IN (s.session_id, s.agent || ':' || s.session_id)
+        WHERE f.kind = 'label' AND f.value IS NOT NULL",
+    );
+    let rows: Vec<(i64, String)> = query.fetch_all(db).await?;
+    Ok(rows.into_iter().map(|(session, name)| Label { session, name }).collect())
 }
 
 pub(super) async fn known_folders(db: &mut SqliteConnection) -> Result<Vec<String>> {
@@ -73,44 +102,41 @@ impl View {
         let mut db = self.index.connect().await?;
         let mut projects = known_projects(&mut db).await?;
         projects.retain(|project| !self.exclusions.hold(&project.own_path));
+
         let name = asked.trim_end_matches(['/', '\\']);
         if name == "." {
             let here = std::env::current_dir()?;
-            let project = project_of(&here, &self.locations.home).unwrap_or(here);
-            return Ok(whole_projects(&projects, never_guesses, |known| {
-                Folder::at(&project).is(&Folder::named(&known.own_path))
-            }));
+            let folder = Folder::at(project_of(&here, &self.locations.home).unwrap_or(here));
+            let is_here = |project: &KnownProject| folder.is(&Folder::named(&project.own_path));
+            return Ok(whole_projects(&projects, never_guesses, is_here));
         }
+
         let is_relative_folder = name.contains(['/', '\\']) && Path::new(name).is_dir();
         if Folder::is_path(asked) || is_relative_folder {
-            return Ok(inside(&self.folder_at(asked)?, &projects, known_folders(&mut db).await?, never_guesses));
+            let folder = self.folder_at(asked)?;
+            let folders = known_folders(&mut db).await?;
+            return Ok(inside(&folder, &projects, folders, never_guesses));
         }
-        let labels = sqlx::query_as(
-            "SELECT s.id, f.value FROM library.facts f JOIN sessions s ON f.subject IN (s.session_id, s.agent || ':' || s.session_id)
-            WHERE f.kind = 'label' AND f.value IS NOT NULL",
-        );
-        named(name, &projects, &labels.fetch_all(&mut *db).await?, never_guesses)
+
+        let labels = known_labels(&mut db).await?;
+        named(name, &projects, &labels, never_guesses)
     }
 
     /// Every folder that belongs to `places`: one that was named, or whose nearest project was chosen.
     pub async fn folders_in(&self, places: &ChosenPlaces) -> Result<BTreeSet<String>> {
         let mut db = self.index.connect().await?;
         let projects = known_projects(&mut db).await?;
-        let projects: Vec<_> =
-            projects.iter().map(|project| (Folder::named(&project.own_path), &project.own_path)).collect();
+        let projects: Vec<ProjectFolder> = projects.into_iter().map(ProjectFolder::of).collect();
+
         // A session that began in the home folder does not make all that is under it one project.
         let home = Folder::at(&self.locations.home);
         let mut chosen = places.projects.clone();
         chosen.retain(|project| !Folder::at(project).contains(&home));
+
         let mut folders = &chosen | &places.folders;
         for path in known_folders(&mut db).await? {
-            let folder = Folder::at(&path);
-            let repository = project_of(Path::new(&path), &self.locations.home).map(Folder::at);
-            let around = projects.iter().filter(|(project, _)| match &repository {
-                Some(repository) => project.is(repository),
-                None => project.contains(&folder),
-            });
-            if around.max_by_key(|(_, path)| path.len()).is_some_and(|(_, path)| chosen.contains(*path)) {
+            let nearest = nearest_project(&path, &projects, &self.locations.home);
+            if nearest.is_some_and(|project| chosen.contains(&project.path)) {
                 folders.insert(path);
             }
         }
@@ -120,17 +146,41 @@ impl View {
 
     /// A folder as a person typed it.
     pub fn folder_at(&self, typed: &str) -> Result<Folder> {
-        let is_foreign =
-            recall_config::Platform::HERE != recall_config::Platform::Windows && typed.as_bytes().get(1) == Some(&b':');
+        // A path with a drive letter is from a Windows machine, and cannot be looked up here.
+        let is_foreign = Platform::HERE != Platform::Windows && typed.as_bytes().get(1) == Some(&b':');
         if is_foreign {
             return Ok(Folder::named(typed));
         }
-        Ok(Folder::at(std::path::absolute(self.locations.expand(Path::new(typed)))?))
+        let expanded = self.locations.expand(Path::new(typed));
+        Ok(Folder::at(std::path::absolute(expanded)?))
     }
 }
 
-/// The projects that pass, with their clones and what was merged with them. With `never_guesses`, another folder that is
-/// still on this machine has to pass by itself.
+struct ProjectFolder {
+    /// As the index names it.
+    path: String,
+    folder: Folder,
+}
+
+impl ProjectFolder {
+    fn of(project: KnownProject) -> Self {
+        Self { folder: Folder::named(&project.own_path), path: project.own_path }
+    }
+}
+
+/// The project of the repository that `path` is in. Outside a repository, the innermost project around it.
+fn nearest_project<'a>(path: &str, projects: &'a [ProjectFolder], home: &Path) -> Option<&'a ProjectFolder> {
+    let folder = Folder::at(path);
+    let repository = project_of(Path::new(path), home).map(Folder::at);
+    let around = projects.iter().filter(|project| match &repository {
+        Some(repository) => project.folder.is(repository),
+        None => project.folder.contains(&folder),
+    });
+    around.max_by_key(|project| project.path.len())
+}
+
+/// The projects that pass, with their clones and what was merged with them. With `never_guesses`, another folder that
+/// is still on this machine has to pass by itself.
 fn whole_projects(
     projects: &[KnownProject],
     never_guesses: bool,
@@ -151,32 +201,54 @@ fn inside(folder: &Folder, projects: &[KnownProject], folders: Vec<String>, neve
     chosen
 }
 
-fn named(name: &str, projects: &[KnownProject], labels: &[(i64, String)], never_guesses: bool) -> Result<ChosenPlaces> {
-    let labelled = |passes: &dyn Fn(&str) -> bool| -> BTreeSet<i64> {
-        labels.iter().filter(|(_, label)| passes(label)).map(|(session, _)| *session).collect()
-    };
+/// Tries the name as it was typed, then in any case, and last as a part of a name.
+fn named(name: &str, projects: &[KnownProject], labels: &[Label], never_guesses: bool) -> Result<ChosenPlaces> {
     let as_typed = |known: &str| known.nfc().eq(name.nfc());
     let in_any_case = |known: &str| folded(known) == folded(name);
-    for is_name in [&as_typed as &dyn Fn(&str) -> bool, &in_any_case] {
-        let mut chosen =
-            whole_projects(projects, never_guesses, |project| project.names().iter().any(|known| is_name(known)));
-        chosen.labelled = labelled(is_name);
-        let paths = paths_of(&chosen, projects);
-        if never_guesses && paths.len() > 1 {
-            return Err(refusal(&format!("{name:?} is the name of {} projects", paths.len()), &paths));
-        }
-        if !paths.is_empty() || !chosen.labelled.is_empty() {
-            return Ok(chosen);
-        }
+
+    let mut chosen = with_whole_name(projects, labels, never_guesses, as_typed);
+    if chosen.is_empty() {
+        chosen = with_whole_name(projects, labels, never_guesses, in_any_case);
     }
-    let mut chosen = whole_projects(projects, never_guesses, |project| project.mentions(name));
-    chosen.labelled = labelled(&|label| folded(label).contains(&folded(name)));
-    if never_guesses && !(chosen.projects.is_empty() && chosen.labelled.is_empty()) {
+    if chosen.is_empty() {
+        return with_part_of_name(name, projects, labels, never_guesses);
+    }
+
+    let paths = paths_of(&chosen, projects);
+    if never_guesses && paths.len() > 1 {
+        return Err(refusal(&format!("{name:?} is the name of {} projects", paths.len()), &paths));
+    }
+    Ok(chosen)
+}
+
+fn with_whole_name(
+    projects: &[KnownProject],
+    labels: &[Label],
+    never_guesses: bool,
+    is_name: impl Fn(&str) -> bool,
+) -> ChosenPlaces {
+    let has_name = |project: &KnownProject| project.names().iter().any(|known| is_name(known));
+    let mut chosen = whole_projects(projects, never_guesses, has_name);
+    chosen.labelled = labels.iter().filter(|label| is_name(&label.name)).map(|label| label.session).collect();
+    chosen
+}
+
+/// Any match is a guess.
+fn with_part_of_name(
+    part: &str,
+    projects: &[KnownProject],
+    labels: &[Label],
+    never_guesses: bool,
+) -> Result<ChosenPlaces> {
+    let mut chosen = whole_projects(projects, never_guesses, |project| project.mentions(part));
+    let mentioning = labels.iter().filter(|label| folded(&label.name).contains(&folded(part)));
+    chosen.labelled = mentioning.map(|label| label.session).collect();
+
+    if never_guesses && !chosen.is_empty() {
         let mut candidates = paths_of(&chosen, projects);
-        candidates.extend(
-            labels.iter().filter(|(session, _)| chosen.labelled.contains(session)).map(|(_, label)| label.as_str()),
-        );
-        return Err(refusal(&format!("no project is called {name:?}"), &candidates));
+        let chosen_labels = labels.iter().filter(|label| chosen.labelled.contains(&label.session));
+        candidates.extend(chosen_labels.map(|label| label.name.as_str()));
+        return Err(refusal(&format!("no project is called {part:?}"), &candidates));
     }
     Ok(chosen)
 }

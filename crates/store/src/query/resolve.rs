@@ -1,12 +1,12 @@
 //! From an id, or the start of one, to its turn or session.
 
 use recall_model::{Agent, Filter, SessionKey, TurnId, TurnSummary, text::one_line};
+use sqlx::Row;
 
-use crate::{
-    Error, Page, Reader, Result, View,
-    sql::{self, Sql},
-};
+use super::{Clause, Hidden, hidden::sessions_begun_in};
+use crate::{Error, Page, Reader, Result, View, sql};
 
+const DESCRIPTION_CHARS: usize = 50;
 const LISTED_CANDIDATES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,7 @@ impl View {
         if found.len() < 2 {
             return found.pop().ok_or_else(|| Error::NotFound(start.to_owned()));
         }
+
         let mut candidates = Vec::new();
         for candidate in found.iter().take(LISTED_CANDIDATES) {
             candidates.push(self.describe(candidate).await?);
@@ -48,33 +49,25 @@ impl View {
             return Ok(Vec::new());
         }
         let hidden = self.hidden().await?;
-        let mut sql = Sql::new("WITH asked AS (SELECT ");
-        sql.push_bind(start).push(
-            " AS start) SELECT * FROM (SELECT NULL, t.id FROM turns t WHERE t.key IN (
-                SELECT key FROM turns, asked WHERE key >= lower(start) AND key < lower(start) || 'g'
-                UNION SELECT turn_key FROM sightings, asked WHERE id >= lower(start) AND id < lower(start) || 'g') AND NOT ",
-        );
-        hidden.push_condition(&mut sql).push(format_args!(
-            " LIMIT {LISTED_CANDIDATES} + 1) UNION ALL SELECT * FROM (SELECT agent, session_id FROM sessions s, asked
-                WHERE session_id >= start AND session_id < start || char(1114111)
-                AND (turn_count > 0 OR EXISTS (SELECT 1 FROM transcripts WHERE session = s.id AND subagent_id IS NULL)) AND s.id NOT IN ("
-        ));
-        hidden
-            .push_sessions(&mut sql)
-            .push(format_args!(") ORDER BY session_id, agent LIMIT {LISTED_CANDIDATES} + 1)"));
-        let rows: Vec<(Option<String>, String)> =
-            sql.build_query_as().fetch_all(&mut *self.index.connect().await?).await?;
+        let mut sql = select_candidates(start, &hidden).into_sql();
+        let mut db = self.index.connect().await?;
+        let rows = sql.build().fetch_all(&mut *db).await?;
 
         let mut found = Vec::new();
-        for (agent, id) in rows {
+        for row in rows {
+            let id: String = row.try_get("id")?;
+            let agent: Option<&str> = row.try_get("agent")?;
             let agent: Option<Agent> = agent.and_then(|agent| agent.parse().ok());
-            if named.as_ref().is_none_or(|named| Some(named.agent) == agent) {
-                found.push(match agent {
-                    Some(agent) => Resolved::Session(SessionKey::new(agent, id)),
-                    None => Resolved::Turn(TurnId::stored(id)),
-                });
+            if named.as_ref().is_some_and(|named| agent != Some(named.agent)) {
+                continue;
             }
+            found.push(match agent {
+                Some(agent) => Resolved::Session(SessionKey::new(agent, id)),
+                None => Resolved::Turn(TurnId::stored(id)),
+            });
         }
+
+        // A whole id is not ambiguous, even if it is the start of another.
         if found.iter().any(|candidate| candidate.id() == start) {
             found.retain(|candidate| candidate.id() == start);
         }
@@ -82,17 +75,21 @@ impl View {
     }
 
     async fn describe(&self, candidate: &Resolved) -> Result<String> {
-        Ok(match candidate {
+        match candidate {
             Resolved::Turn(id) => {
                 let turn = self.turn(id).await?;
-                format!("turn {id}  {}", if turn.deleted { "(deleted)".to_owned() } else { one_line(&turn.prompt, 50) })
+                let prompt =
+                    if turn.deleted { "(deleted)".to_owned() } else { one_line(&turn.prompt, DESCRIPTION_CHARS) };
+                Ok(format!("turn {id}  {prompt}"))
             }
             Resolved::Session(key) => match self.session(key).await {
-                Ok(session) => format!("session {}  {}", session.handle, one_line(&session.title, 50)),
-                Err(Error::NotFound(_)) => format!("session {key}"),
-                Err(error) => return Err(error),
+                Ok(session) => {
+                    Ok(format!("session {}  {}", session.handle, one_line(&session.title, DESCRIPTION_CHARS)))
+                }
+                Err(Error::NotFound(_)) => Ok(format!("session {key}")),
+                Err(error) => Err(error),
             },
-        })
+        }
     }
 
     /// The session with that id, or the session of the turn with it.
@@ -130,6 +127,34 @@ impl View {
     }
 }
 
+/// Selects the turns, and then the sessions, whose id has this start. A turn's row has no agent.
+///
+/// One more is selected than is listed, to tell whether there are more.
+fn select_candidates(start: &str, hidden: &Hidden) -> Clause {
+    // A turn's id is hexadecimal, so 'g' sorts after any rest of it. For a session's, the last code point does.
+    let text = format!(
+        "WITH asked AS (SELECT <start> AS start)
+        SELECT * FROM (
+            SELECT NULL AS agent, t.id AS id FROM turns t
+            WHERE t.key IN (
+                    SELECT key FROM turns, asked WHERE key >= lower(start) AND key < lower(start) || 'g'
+                    UNION SELECT turn_key FROM sightings, asked WHERE id >= lower(start) AND id < lower(start) || 'g')
+                AND NOT <hidden>
+            LIMIT {LISTED_CANDIDATES} + 1)
+        UNION ALL SELECT * FROM (
+            SELECT agent, session_id FROM sessions s, asked
+            WHERE session_id >= start AND session_id < start || char(1114111)
+                AND (turn_count > 0 OR EXISTS (SELECT 1 FROM transcripts WHERE session = s.id AND subagent_id IS NULL))
+                AND s.id NOT IN (<hidden_sessions>)
+            ORDER BY session_id, agent
+            LIMIT {LISTED_CANDIDATES} + 1)"
+    );
+    Clause::new(text)
+        .with_text("<start>", start)
+        .with("<hidden>", hidden.condition())
+        .with("<hidden_sessions>", sessions_begun_in(&hidden.folders))
+}
+
 impl Reader {
     /// Every id that these turns answer to.
     pub async fn all_ids(&self, turns: &[TurnId]) -> Result<Vec<String>> {
@@ -139,9 +164,12 @@ impl Reader {
     /// `with_nearest` adds the ids that only lead to a turn, for want of one of their own.
     pub async fn ids_of(&self, turns: &[TurnId], with_nearest: bool) -> Result<Vec<String>> {
         let ids = sqlx::query_scalar(
-            "WITH given AS (SELECT coalesce(turn_key, value) AS key FROM json_each(?) LEFT JOIN sightings g ON g.id = value)
-             SELECT key FROM given UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
+            "WITH given AS (
+                SELECT coalesce(turn_key, value) AS key FROM json_each(?) LEFT JOIN sightings g ON g.id = value)
+            SELECT key FROM given
+            UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
         );
-        Ok(ids.bind(sql::json(turns)).bind(with_nearest).fetch_all(&mut *self.index.connect().await?).await?)
+        let mut db = self.index.connect().await?;
+        Ok(ids.bind(sql::json(turns)).bind(with_nearest).fetch_all(&mut *db).await?)
     }
 }

@@ -1,22 +1,23 @@
 //! Where turns' bytes are in the archive, and the text that the index and the library hold of them.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     ops::Range,
 };
 
 use recall_archive::FileKey;
-use recall_model::{Filter, Segment, SessionKey, TurnId};
-use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+use recall_model::{Filter, Millis, Segment, SessionKey, TurnId};
+use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
+    Clause,
     fragments::{EDITS, SECRETS},
-    hidden::Hidden,
-    turns::{TURNS, slot_of},
+    hidden::{Hidden, sessions_begun_in},
+    turns::slot_of,
     withdrawn,
 };
 use crate::{
-    Reader, Result, Veil, View,
+    Error, Reader, Result, Veil, View,
     index::{ResponseText, session_number},
     library::Fact,
     sql::{self, Sql},
@@ -49,7 +50,7 @@ pub struct SessionFile {
     pub is_subagent: bool,
     pub cwd: String,
     pub forked_from: Option<String>,
-    pub last_at: recall_model::Millis,
+    pub last_at: Millis,
 }
 
 /// The indexed text of a response, as it was edited. Each part goes through the veil only when it is asked for.
@@ -74,70 +75,98 @@ impl Response {
 
 /// In the order of `slots`.
 pub(crate) async fn responses(view: &View, db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Response>> {
-    let responses = format!(
-        "SELECT response, {EDITS}, {SECRETS} FROM json_each(?) wanted
-        CROSS JOIN turns t ON t.slot = wanted.value JOIN texts x ON x.slot = t.slot ORDER BY wanted.key"
+    let query = format!(
+        "SELECT response, {EDITS} AS edits, {SECRETS} AS secrets
+        FROM json_each(?) wanted
+        CROSS JOIN turns t ON t.slot = wanted.value
+        JOIN texts x ON x.slot = t.slot
+        ORDER BY wanted.key"
     );
-    let rows = sqlx::query_as(sqlx::AssertSqlSafe(responses)).bind(sql::json(slots)).fetch_all(db).await?;
-    let response = |(packed, edits, secrets): (Vec<u8>, String, String)| {
-        let mut edits: BTreeMap<String, String> = sql::from_json(&edits)?;
-        edits.remove(Fact::PROMPT);
-        Ok(Response { text: ResponseText::unpack(&packed)?.edited(&edits), veil: view.veil(&secrets)? })
-    };
-    rows.into_iter().map(response).collect()
+    let rows = sqlx::query(AssertSqlSafe(query)).bind(sql::json(slots)).fetch_all(db).await?;
+    rows.iter().map(|row| response_from(view, row)).collect()
 }
 
-fn select_sources(has_prompt: &str) -> Sql {
-    Sql::new(format!(
+fn response_from(view: &View, row: &SqliteRow) -> Result<Response> {
+    let mut edits: BTreeMap<String, String> = sql::from_json(row.try_get("edits")?)?;
+    edits.remove(Fact::PROMPT);
+    let packed: &[u8] = row.try_get("response")?;
+    Ok(Response { text: ResponseText::unpack(packed)?.edited(&edits), veil: view.veil(row.try_get("secrets")?)? })
+}
+
+/// Which turns come with their prompt.
+#[derive(Clone, Copy)]
+enum WithPrompt {
+    All,
+    WithoutTranscript,
+}
+
+/// `choice` is all that follows `WHERE`.
+fn select_sources(with_prompt: WithPrompt, choice: Clause) -> Sql {
+    let has_prompt = match with_prompt {
+        WithPrompt::All => "1",
+        WithPrompt::WithoutTranscript => "t.file IS NULL",
+    };
+    let text = format!(
         "SELECT t.id, t.session, t.sort_at, s.agent, s.session_id, t.span_start, t.span_end, t.generation,
-            (SELECT key FROM files WHERE id = t.file) AS file, {EDITS} AS edits, {SECRETS} AS secrets,
+            {EDITS} AS edits, {SECRETS} AS secrets,
+            (SELECT key FROM files WHERE id = t.file) AS file,
             coalesce((SELECT prompt FROM texts WHERE slot = t.slot AND {has_prompt}), '') AS prompt,
             (SELECT json_group_array(json_array(subagent_id, f.key) ORDER BY first_at, file)
-                FROM transcripts x JOIN files f ON f.id = x.file WHERE x.turn_key = t.key) AS subagents {TURNS}"
-    ))
+                FROM transcripts x JOIN files f ON f.id = x.file WHERE x.turn_key = t.key) AS subagents
+        FROM turns t JOIN sessions s ON s.id = t.session
+        WHERE <choice>"
+    );
+    Clause::new(text).with("<choice>", choice).into_sql()
 }
 
 impl View {
     pub async fn source(&self, id: &TurnId) -> Result<TurnSource> {
         let hidden = self.hidden().await?;
         let slot = slot_of(&mut *self.index.connect().await?, &hidden, id).await?;
-        let mut sql = select_sources("1");
-        sql.push(" AND t.slot = ").push_bind(slot);
-        self.read_sources(sql, &hidden).await?.pop().ok_or_else(|| crate::Error::NotFound(id.to_string()))
+        let choice = Clause::new("t.slot = <slot>").with_number("<slot>", slot);
+        let mut found = self.read_sources(select_sources(WithPrompt::All, choice), &hidden).await?;
+        found.pop().ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
     /// Those of `ids` that are found, in any order.
     pub async fn sources_of(&self, ids: &[TurnId]) -> Result<Vec<TurnSource>> {
         let hidden = self.hidden().await?;
-        let mut sql = select_sources("1");
-        sql.push(" AND t.key IN (SELECT coalesce(turn_key, value) FROM json_each(").push_bind(sql::json(ids));
-        hidden.push_condition(sql.push(") LEFT JOIN sightings g ON g.id = value) AND NOT "));
-        self.read_sources(sql, &hidden).await
+        let choice = Clause::new(
+            "t.key IN (SELECT coalesce(turn_key, value) FROM json_each(<ids>) LEFT JOIN sightings g ON g.id = value)
+            AND NOT <hidden>",
+        )
+        .with_text("<ids>", sql::json(ids))
+        .with("<hidden>", hidden.condition());
+        self.read_sources(select_sources(WithPrompt::All, choice), &hidden).await
     }
 
     /// Newest first.
     pub async fn sources(&self, filter: &Filter) -> Result<Vec<TurnSource>> {
         let selection = self.select(filter).await?;
-        let mut sql = select_sources("t.file IS NULL");
-        selection.push_to(&mut sql).push(" ORDER BY t.sort_at DESC, t.key DESC");
-        self.read_sources(sql, &selection.hidden).await
+        let choice =
+            Clause::new("<selected> ORDER BY t.sort_at DESC, t.key DESC").with("<selected>", selection.condition());
+        self.read_sources(select_sources(WithPrompt::WithoutTranscript, choice), &selection.hidden).await
     }
 
     async fn read_sources(&self, mut sql: Sql, hidden: &Hidden) -> Result<Vec<TurnSource>> {
         let mut db = self.index.connect().await?;
         let withdrawn_since = withdrawn::since(&mut db, hidden).await?;
-        let mut places: HashMap<(FileKey, u32), FileKey> = HashMap::new();
+        let rows = sql.build().fetch_all(&mut *db).await?;
+
+        // Many turns share a generation of a file, so the archive is asked for its key only once.
+        let mut generation_keys: HashMap<(FileKey, u32), FileKey> = HashMap::new();
         let mut sources = Vec::new();
-        for row in sql.build().fetch_all(&mut *db).await? {
+        for row in rows {
             let mut source = self.source_from(&row)?;
-            let sort_at: i64 = row.try_get("sort_at")?;
-            source.follows_withdrawn =
-                withdrawn_since.get(&row.try_get("session")?).is_some_and(|since| *since <= sort_at);
+            let session: i64 = row.try_get("session")?;
+            let sort_at: Millis = row.try_get("sort_at")?;
+            source.follows_withdrawn = withdrawn_since.get(&session).is_some_and(|since| *since <= sort_at);
             if let Some(file) = source.file.take() {
-                let place = places.entry((file, row.try_get("generation")?));
-                let now_at =
-                    place.or_insert_with_key(|(file, generation)| self.archive.generation_key(file, *generation));
-                source.file = Some(now_at.clone());
+                let generation: u32 = row.try_get("generation")?;
+                let key = generation_keys
+                    .entry((file, generation))
+                    .or_insert_with_key(|(file, _)| self.archive.generation_key(file, generation));
+                source.file = Some(key.clone());
             }
             sources.push(source);
         }
@@ -163,34 +192,39 @@ impl View {
         let hidden = self.hidden().await?;
         let mut db = self.index.connect().await?;
         let slot = slot_of(&mut db, &hidden, id).await?;
-        responses(self, &mut db, &[slot]).await?.pop().ok_or_else(|| crate::Error::NotFound(id.to_string()))
+        responses(self, &mut db, &[slot]).await?.pop().ok_or_else(|| Error::NotFound(id.to_string()))
     }
 
     /// The fullest response that the library holds: an older tool's, or one that was rescued. It has yet to be veiled.
     pub async fn kept_response(&self, source: &TurnSource) -> Result<Vec<Segment>> {
-        let response = sqlx::query_scalar::<_, String>(
-            "SELECT response FROM library.prompts WHERE response IS NOT NULL AND id IN (SELECT value FROM json_each(?))
+        let ids = self.all_ids(std::slice::from_ref(&source.id)).await?;
+        let query = sqlx::query_scalar(
+            "SELECT response FROM library.prompts
+            WHERE response IS NOT NULL AND id IN (SELECT value FROM json_each(?))
             ORDER BY length(response) DESC, id",
         );
-        let response = response.bind(sql::json(&self.all_ids(std::slice::from_ref(&source.id)).await?));
-        let response = response.fetch_optional(&mut *self.index.connect().await?).await?;
+        let mut db = self.index.connect().await?;
+        let response: Option<String> = query.bind(sql::json(&ids)).fetch_optional(&mut *db).await?;
         Ok(response.as_deref().map(sql::kept_segments).unwrap_or_default())
     }
-}
 
-impl View {
     /// Edits and notes that lost to another, made on a machine that had not seen them. One is
     /// shown until its own machine changes that text again.
     pub async fn outvoted_edits(&self, id: &TurnId) -> Result<Vec<String>> {
-        let lost = sqlx::query_scalar(
-            "WITH made AS (SELECT * FROM library.changes WHERE kind IN ('edit', 'note') AND subject IN (SELECT value FROM json_each(?)))
+        let ids = self.all_ids(std::slice::from_ref(id)).await?;
+        let query = sqlx::query_scalar(
+            "WITH made AS (
+                SELECT * FROM library.changes
+                WHERE kind IN ('edit', 'note') AND subject IN (SELECT value FROM json_each(?)))
             SELECT DISTINCT c.value FROM made c JOIN library.facts f USING (kind, subject, name)
-            WHERE c.value IS NOT f.value AND c.value IS NOT NULL AND c.machine || ':' || c.clock NOT IN (SELECT coalesce(replaces, '') FROM made)
-                AND NOT EXISTS (SELECT 1 FROM made later WHERE (later.kind, later.subject, later.name) = (c.kind, c.subject, c.name)
-                    AND later.machine = c.machine AND later.clock > c.clock)",
+            WHERE c.value IS NOT f.value AND c.value IS NOT NULL
+                AND c.machine || ':' || c.clock NOT IN (SELECT coalesce(replaces, '') FROM made)
+                AND NOT EXISTS (
+                    SELECT 1 FROM made later
+                    WHERE (later.kind, later.subject, later.name) = (c.kind, c.subject, c.name)
+                        AND later.machine = c.machine AND later.clock > c.clock)",
         );
-        let lost = lost.bind(sql::json(&self.all_ids(std::slice::from_ref(id)).await?));
-        let lost: Vec<String> = lost.fetch_all(&mut *self.index.connect().await?).await?;
+        let lost: Vec<String> = query.bind(sql::json(&ids)).fetch_all(&mut *self.index.connect().await?).await?;
         if lost.is_empty() {
             return Ok(lost);
         }
@@ -202,36 +236,31 @@ impl View {
 impl Reader {
     /// For each of `ids` that leads to a turn, the id under which that turn is shown.
     pub async fn shown_ids(&self, ids: &[&TurnId]) -> Result<HashMap<TurnId, TurnId>> {
-        let mut sql = Sql::new("SELECT json_group_object(value, t.id) FROM json_each(");
-        sql.push_bind(sql::json(ids));
-        sql.push(") LEFT JOIN sightings g ON g.id = value JOIN turns t ON t.key = coalesce(g.turn_key, value)");
-        self.json_value(sql).await
+        let shown = Clause::new(
+            "SELECT json_group_object(value, t.id) FROM json_each(<ids>)
+            LEFT JOIN sightings g ON g.id = value
+            JOIN turns t ON t.key = coalesce(g.turn_key, value)",
+        )
+        .with_text("<ids>", sql::json(ids));
+        self.json_value(shown.into_sql()).await
     }
 
     /// Oldest first.
     pub async fn session_files(&self, session: &SessionKey) -> Result<Vec<SessionFile>> {
-        let files = sqlx::query_as(
-            "SELECT f.key, length, subagent_id IS NOT NULL, cwd, x.forked_from, last_at FROM transcripts x JOIN files f ON f.id = file
-            WHERE session = ? ORDER BY first_at, f.key",
+        let query = sqlx::query(
+            "SELECT f.key AS key, length, subagent_id IS NOT NULL AS is_subagent, cwd,
+                x.forked_from AS forked_from, last_at
+            FROM transcripts x JOIN files f ON f.id = file
+            WHERE session = ?
+            ORDER BY first_at, f.key",
         );
-        let file = |(key, length, is_subagent, cwd, forked_from, last_at)| SessionFile {
-            file: FileKey::stored(key),
-            length,
-            is_subagent,
-            cwd,
-            forked_from,
-            last_at,
-        };
-        let files = files.bind(session_number(session)).fetch_all(&mut *self.index.connect().await?).await?;
-        Ok(files.into_iter().map(file).collect())
+        let mut db = self.index.connect().await?;
+        let rows = query.bind(session_number(session)).fetch_all(&mut *db).await?;
+        rows.iter().map(session_file_from).collect()
     }
 
     /// Those of `folders` in which a turn was typed that is not among `turns`.
-    pub async fn folders_of_other_turns(
-        &self,
-        turns: &[TurnId],
-        folders: &std::collections::BTreeSet<String>,
-    ) -> Result<Vec<String>> {
+    pub async fn folders_of_other_turns(&self, turns: &[TurnId], folders: &BTreeSet<String>) -> Result<Vec<String>> {
         let mut sql = Sql::new("SELECT json_group_array(DISTINCT cwd) FROM turns WHERE cwd");
         sql::push_among(&mut sql, folders).push(" AND NOT id");
         sql::push_among(&mut sql, &turns);
@@ -240,19 +269,34 @@ impl Reader {
 
     /// A session, its forks, and theirs.
     pub async fn session_and_forks(&self, session: &SessionKey) -> Result<Vec<SessionKey>> {
-        let mut sql = Sql::new("WITH RECURSIVE family (agent, session_id) AS (SELECT ");
-        sql.push_bind(session.agent.key()).push(", ").push_bind(&session.session_id).push(
-            " UNION SELECT fork.agent, fork.session_id FROM family
-                JOIN sessions fork ON fork.forked_from = family.session_id AND fork.agent = family.agent)
+        let family = Clause::new(
+            "WITH RECURSIVE family (agent, session_id) AS (
+                SELECT <agent>, <session_id>
+                UNION SELECT fork.agent, fork.session_id FROM family
+                    JOIN sessions fork ON fork.forked_from = family.session_id AND fork.agent = family.agent)
             SELECT json_group_array(json_array(agent, session_id)) FROM family",
-        );
-        self.json_value(sql).await
+        )
+        .with_text("<agent>", session.agent.key())
+        .with_text("<session_id>", &session.session_id);
+        self.json_value(family.into_sql()).await
     }
 
     /// The sessions that began in one of `places`, which are folders or projects, whether or not they hold a prompt.
-    pub async fn sessions_begun_in(&self, places: &std::collections::BTreeSet<String>) -> Result<Vec<SessionKey>> {
-        let mut sql = Sql::new("SELECT json_group_array(json_array(agent, session_id)) FROM sessions WHERE id IN (");
-        Hidden { folders: places.clone(), ..Hidden::default() }.push_sessions(&mut sql).push(")");
-        self.json_value(sql).await
+    pub async fn sessions_begun_in(&self, places: &BTreeSet<String>) -> Result<Vec<SessionKey>> {
+        let sessions =
+            Clause::new("SELECT json_group_array(json_array(agent, session_id)) FROM sessions WHERE id IN (<begun>)")
+                .with("<begun>", sessions_begun_in(places));
+        self.json_value(sessions.into_sql()).await
     }
+}
+
+fn session_file_from(row: &SqliteRow) -> Result<SessionFile> {
+    Ok(SessionFile {
+        file: FileKey::stored(row.try_get::<String, _>("key")?),
+        length: row.try_get("length")?,
+        is_subagent: row.try_get("is_subagent")?,
+        cwd: row.try_get("cwd")?,
+        forked_from: row.try_get("forked_from")?,
+        last_at: row.try_get("last_at")?,
+    })
 }

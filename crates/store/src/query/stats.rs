@@ -1,8 +1,11 @@
+//! Totals over the whole history, and the figures by which its health is judged.
+
 use std::collections::BTreeMap;
 
 use recall_archive::FileKey;
 use recall_model::{Account, Agent, Filter, Millis};
 use serde::Serialize;
+use sqlx::{Row, SqliteConnection};
 
 use crate::{Reader, Result, View, sql};
 
@@ -45,30 +48,70 @@ impl View {
             ..Stats::default()
         };
         for agent in Agent::ALL {
-            stats
-                .turns_by_agent
-                .insert(agent, self.count_turns(&Filter { agent: Some(agent), ..Filter::default() }).await?);
+            let of_agent = Filter { agent: Some(agent), ..Filter::default() };
+            let turns = self.count_turns(&of_agent).await?;
+            stats.turns_by_agent.insert(agent, turns);
         }
         for (_, account) in self.accounts().await? {
             stats.lines += &account;
         }
+
         let mut db = self.index.connect().await?;
-        let turns = "SELECT min(nullif(at, 0)), max(at), count(*) FILTER (WHERE file IS NULL) FROM turns";
-        (stats.first_at, stats.last_at, stats.turns_without_transcript) =
-            sqlx::query_as(turns).fetch_one(&mut *db).await?;
-        let files = "SELECT (SELECT count(*) FROM transcripts), count(*), coalesce(sum(length), 0), coalesce(sum(stored_size), 0) FROM files WHERE stored_size > 0";
-        (stats.transcripts, stats.archived_files, stats.source_bytes, stats.archive_bytes) =
-            sqlx::query_as(files).fetch_one(&mut *db).await?;
-        let sightings = |source: &'static str| {
-            sqlx::query_as(
-                "SELECT count(*), count(*) FILTER (WHERE matched_by IN ('id', 'text')) FROM sightings WHERE source = ?",
-            )
-            .bind(source)
-        };
-        (stats.hook_prompts, stats.hook_prompts_joined) = sightings("hook").fetch_one(&mut *db).await?;
-        (stats.history_prompts, stats.history_prompts_joined) = sightings("history").fetch_one(&mut *db).await?;
+        stats.read_turn_totals(&mut db).await?;
+        stats.read_file_totals(&mut db).await?;
+
+        let from_hook = count_sightings(&mut db, "hook").await?;
+        stats.hook_prompts = from_hook.all;
+        stats.hook_prompts_joined = from_hook.joined;
+        let from_history = count_sightings(&mut db, "history").await?;
+        stats.history_prompts = from_history.all;
+        stats.history_prompts_joined = from_history.joined;
         Ok(stats)
     }
+}
+
+impl Stats {
+    async fn read_turn_totals(&mut self, db: &mut SqliteConnection) -> Result<()> {
+        let query = sqlx::query(
+            "SELECT min(nullif(at, 0)) AS first_at, max(at) AS last_at,
+                count(*) FILTER (WHERE file IS NULL) AS without_transcript
+            FROM turns",
+        );
+        let row = query.fetch_one(db).await?;
+        self.first_at = row.try_get("first_at")?;
+        self.last_at = row.try_get("last_at")?;
+        self.turns_without_transcript = row.try_get("without_transcript")?;
+        Ok(())
+    }
+
+    async fn read_file_totals(&mut self, db: &mut SqliteConnection) -> Result<()> {
+        let query = sqlx::query(
+            "SELECT (SELECT count(*) FROM transcripts) AS transcripts, count(*) AS archived_files,
+                coalesce(sum(length), 0) AS source_bytes, coalesce(sum(stored_size), 0) AS archive_bytes
+            FROM files WHERE stored_size > 0",
+        );
+        let row = query.fetch_one(db).await?;
+        self.transcripts = row.try_get("transcripts")?;
+        self.archived_files = row.try_get("archived_files")?;
+        self.source_bytes = row.try_get("source_bytes")?;
+        self.archive_bytes = row.try_get("archive_bytes")?;
+        Ok(())
+    }
+}
+
+/// The prompts that one source told of.
+struct SightingCounts {
+    all: i64,
+    /// Those that were matched to a turn by their id or their text.
+    joined: i64,
+}
+
+async fn count_sightings(db: &mut SqliteConnection, source: &str) -> Result<SightingCounts> {
+    let query = sqlx::query_as(
+        "SELECT count(*), count(*) FILTER (WHERE matched_by IN ('id', 'text')) FROM sightings WHERE source = ?",
+    );
+    let (all, joined): (i64, i64) = query.bind(source).fetch_one(db).await?;
+    Ok(SightingCounts { all, joined })
 }
 
 impl Reader {
@@ -91,7 +134,8 @@ impl Reader {
     /// The lines of an agent's most recent transcripts.
     pub async fn latest_lines(&self, agent: Agent, transcripts: i64) -> Result<Account> {
         let accounts = sqlx::query_scalar(
-            "SELECT account FROM accounts WHERE file IN (SELECT file FROM transcripts WHERE agent = ? ORDER BY last_at DESC LIMIT ?)",
+            "SELECT account FROM accounts
+            WHERE file IN (SELECT file FROM transcripts WHERE agent = ? ORDER BY last_at DESC LIMIT ?)",
         );
         let accounts: Vec<String> =
             accounts.bind(agent.key()).bind(transcripts).fetch_all(&mut *self.index.connect().await?).await?;

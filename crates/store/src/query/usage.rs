@@ -6,16 +6,12 @@ use recall_model::{Agent, Filter, Millis, Outcome, Tokens, TurnId};
 use serde::Deserialize;
 
 use super::{
-    Selection,
+    Clause, Selection,
     fragments::{EDITED_PROMPT, PROJECT, SECRETS, TURNS_PROJECT, alias_of, turns_with},
 };
-use crate::{
-    Reader, Result, View,
-    library::Kind,
-    sql::{self, Sql},
-};
+use crate::{Result, View, library::Kind, sql::Sql};
 
-/// Names a turn's [`SessionFacts`]. A turn that was typed in another repository has its own.
+/// The number of a turn's [`SessionFacts`]. A turn that was typed in another repository has its own, below zero.
 const PLACE: &str = "iif(t.own_project IS NULL, t.session, -1 - t.slot)";
 
 /// The tokens that a response's model was sent.
@@ -79,102 +75,130 @@ impl View {
     /// Responses on either side of one of `context_steps` are summed apart, since they may cost differently.
     pub async fn usage_rows(&self, filter: &Filter, context_steps: &BTreeSet<i64>) -> Result<UsageRows> {
         let selection = self.select(filter).await?;
-        let (spent, rest) = tokio::join!(self.spent(&selection, context_steps), self.turns_and_tools(&selection));
+        let spending = self.json_value::<Vec<Spent>>(select_spent(&selection, context_steps));
+        let (spent, rest) = tokio::join!(spending, self.turns_and_tools(&selection));
         Ok(UsageRows { spent: spent?, ..rest? })
     }
 
     async fn turns_and_tools(&self, selection: &Selection) -> Result<UsageRows> {
-        let sessions = Sql::new(format!(
-            "SELECT json_group_array(json_array(place, id, agent, project, {})) FROM (
-                SELECT id AS place, id, agent, {PROJECT} AS project FROM sessions s
-                UNION ALL SELECT {PLACE}, s.id, s.agent, {TURNS_PROJECT} FROM turns t JOIN sessions s ON s.id = t.session
-                    WHERE t.own_project IS NOT NULL)",
-            alias_of("project")
-        ));
-        let mut turns = Sql::new(format!("SELECT json_group_array(json_array({PLACE}, t.at)) FROM turns t WHERE 1"));
-        selection.push_to(&mut turns);
-        let mut tools = Sql::new("WITH chosen AS (SELECT t.key, t.work FROM turns t WHERE 1");
-        selection.push_to(&mut tools).push(
-            ") SELECT json_group_array(json_array(name, calls, failed)) FROM (
-                SELECT tool.key AS name, sum(tool.value ->> 0) AS calls, sum(tool.value ->> 1) AS failed
-                FROM (SELECT work FROM chosen UNION ALL SELECT x.work FROM chosen JOIN transcripts x ON x.turn_key = chosen.key),
-                    json_each(work, '$.tools') tool GROUP BY 1 ORDER BY 2 DESC, 1)",
-        );
         Ok(UsageRows {
-            sessions: self.json_value(sessions).await?,
-            turns: self.json_value(turns).await?,
-            tools: self.json_value(tools).await?,
+            sessions: self.json_value(select_session_facts()).await?,
+            turns: self.json_value(select_turn_times(selection)).await?,
+            tools: self.json_value(select_tool_calls(selection)).await?,
             spent: Vec::new(),
         })
     }
 
-    /// A subagent's responses count under the turn that started it, whichever copy of its file told of them.
-    /// Deleting a turn does not unspend its tokens.
-    async fn spent(&self, selection: &Selection, context_steps: &BTreeSet<i64>) -> Result<Vec<Spent>> {
-        let steps: String = context_steps.iter().map(|step| format!(", {CONTEXT} > {step}")).collect();
-        let deleted = turns_with(Kind::Deleted);
-        let mut sql = Sql::new(format!(
-            "WITH summed AS (
-                SELECT turn_key, file, model,
-                    json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER),
-                        CAST(total(cache_read) AS INTEGER), CAST(total(cache_write) AS INTEGER),
-                        CAST(total(cache_1h) AS INTEGER)) AS tokens_used,
-                    json_array(CAST(max({CONTEXT}) AS INTEGER), json(iif(fast, 'true', 'false')), sum(cost)) AS billing
-                FROM responses GROUP BY file, turn_key, model, fast, cost IS NULL {steps}),
-             used AS MATERIALIZED (
-                SELECT coalesce(r.turn_key, x.turn_key, (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
-                    x.session, x.first_at, r.model, tokens_used, billing
-                FROM summed r LEFT JOIN transcripts x ON x.file = r.file)
-             SELECT json_group_array(json_array(session, at, slot, spender, json(tokens_used), json(billing))) FROM (
-                SELECT {PLACE} AS session, t.at, iif(t.key IN ({deleted}), NULL, t.slot) AS slot,
-                    used.model AS spender, tokens_used, billing
-                FROM used JOIN turns t ON t.key = used.key WHERE 1"
-        ));
-        selection.push_with_trash_to(&mut sql).push(
-            " UNION ALL SELECT session, at, NULL, spender, tokens_used, billing FROM (
-                SELECT session, first_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project, NULL AS visited,
-                    '[]' AS changed_files, '{}' AS work, model AS spender, tokens_used, billing
-                FROM used WHERE key IS NULL) t WHERE 1",
-        );
-        selection.push_with_trash_to(&mut sql).push(")");
-        self.json_value(sql).await
-    }
-
     /// The latest prompts that are short enough to type again, and every bookmarked one. Newest first.
     pub async fn typed_prompts(&self, filter: &Filter, latest: usize, max_chars: usize) -> Result<Vec<Typed>> {
+        let selection = self.select(filter).await?;
         let bookmarked = turns_with(Kind::Bookmark);
-        let mut sql = Sql::new(format!(
-            "SELECT json_group_array(json_array(json_array(id, at, {EDITED_PROMPT}, work ->> 'outcome', key IN ({bookmarked})),
+        // Joining the secrets to '' keeps them a text, which `json_array` would otherwise nest as a list.
+        let text = format!(
+            "SELECT json_group_array(json_array(
+                json_array(id, at, {EDITED_PROMPT}, work ->> 'outcome', key IN ({bookmarked})),
                 '' || {SECRETS}) ORDER BY slot DESC)
-            FROM turns t JOIN texts USING (slot) WHERE (t.key IN ({bookmarked}) OR (length(prompt) <= {max_chars}
-                AND slot > coalesce((SELECT slot FROM turns ORDER BY slot DESC LIMIT 1 OFFSET {latest}), -1)))"
-        ));
-        self.select(filter).await?.push_to(&mut sql);
-        let typed: Vec<(Typed, String)> = self.json_value(sql).await?;
-        let shown =
-            |(typed, secrets): (Typed, String)| Ok(Typed { text: self.veil(&secrets)?.shown(typed.text), ..typed });
-        typed.into_iter().map(shown).collect()
+            FROM turns t JOIN texts USING (slot)
+            WHERE (t.key IN ({bookmarked})
+                    OR (length(prompt) <= {max_chars}
+                        AND slot > coalesce((SELECT slot FROM turns ORDER BY slot DESC LIMIT 1 OFFSET {latest}), -1)))
+                AND <selected>"
+        );
+        let sql = Clause::new(text).with("<selected>", selection.condition()).into_sql();
+        let rows: Vec<TypedRow> = self.json_value(sql).await?;
+
+        let mut prompts = Vec::new();
+        for TypedRow { mut typed, secrets } in rows {
+            self.veil(&secrets)?.apply(&mut typed.text);
+            prompts.push(typed);
+        }
+        Ok(prompts)
     }
 
     /// Turns that made a commit whose id starts with `id`, or is the start of it. Newest first.
     pub async fn turns_committing(&self, id: &str) -> Result<Vec<TurnId>> {
-        let mut sql = Sql::new(
-            "WITH made AS (SELECT key AS turn_key, work FROM turns UNION ALL SELECT turn_key, work FROM transcripts), asked AS (SELECT ",
-        );
-        sql.push_bind(id).push(
-            " AS id) SELECT json_group_array(t.id ORDER BY t.slot DESC) FROM turns t WHERE t.key IN (
-                SELECT turn_key FROM made, asked, json_each(work, '$.commits') WHERE instr(work, substr(asked.id, 1, 4))
-                    AND (instr(asked.id, value ->> 'id') = 1 OR instr(value ->> 'id', asked.id) = 1))",
-        );
-        self.select(&Filter::default()).await?.push_to(&mut sql);
-        self.json_value(sql).await
+        let selection = self.select(&Filter::default()).await?;
+        let ids = Clause::new(
+            "WITH made AS (SELECT key AS turn_key, work FROM turns UNION ALL SELECT turn_key, work FROM transcripts),
+                asked AS (SELECT <id> AS id)
+            SELECT json_group_array(t.id ORDER BY t.slot DESC) FROM turns t
+            WHERE t.key IN (
+                    SELECT turn_key FROM made, asked, json_each(work, '$.commits')
+                    WHERE instr(work, substr(asked.id, 1, 4))
+                        AND (instr(asked.id, value ->> 'id') = 1 OR instr(value ->> 'id', asked.id) = 1))
+                AND <selected>",
+        )
+        .with_text("<id>", id)
+        .with("<selected>", selection.condition());
+        self.json_value(ids.into_sql()).await
     }
 }
 
-impl Reader {
-    /// One value comes back, since each row would be a trip from another thread.
-    pub(super) async fn json_value<T: serde::de::DeserializeOwned>(&self, mut sql: Sql) -> Result<T> {
-        let text: String = sql.build_query_scalar().fetch_one(&mut *self.index.connect().await?).await?;
-        sql::from_json(&text)
-    }
+#[derive(Deserialize)]
+struct TypedRow {
+    typed: Typed,
+    /// Those of its session, as a JSON list.
+    secrets: String,
+}
+
+fn select_session_facts() -> Sql {
+    let alias = alias_of("project");
+    Sql::new(format!(
+        "SELECT json_group_array(json_array(place, id, agent, project, {alias})) FROM (
+            SELECT id AS place, id, agent, {PROJECT} AS project FROM sessions s
+            UNION ALL SELECT {PLACE}, s.id, s.agent, {TURNS_PROJECT}
+                FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL)"
+    ))
+}
+
+fn select_turn_times(selection: &Selection) -> Sql {
+    let text = format!("SELECT json_group_array(json_array({PLACE}, t.at)) FROM turns t WHERE <selected>");
+    Clause::new(text).with("<selected>", selection.condition()).into_sql()
+}
+
+fn select_tool_calls(selection: &Selection) -> Sql {
+    Clause::new(
+        "WITH chosen AS (SELECT t.key, t.work FROM turns t WHERE <selected>)
+        SELECT json_group_array(json_array(name, calls, failed)) FROM (
+            SELECT tool.key AS name, sum(tool.value ->> 0) AS calls, sum(tool.value ->> 1) AS failed
+            FROM (SELECT work FROM chosen
+                    UNION ALL SELECT x.work FROM chosen JOIN transcripts x ON x.turn_key = chosen.key),
+                json_each(work, '$.tools') tool
+            GROUP BY 1 ORDER BY 2 DESC, 1)",
+    )
+    .with("<selected>", selection.condition())
+    .into_sql()
+}
+
+/// A subagent's responses count under the turn that started it, whichever copy of its file told of them.
+/// The tokens of a deleted turn were spent all the same.
+fn select_spent(selection: &Selection, context_steps: &BTreeSet<i64>) -> Sql {
+    let steps: String = context_steps.iter().map(|step| format!(", {CONTEXT} > {step}")).collect();
+    let deleted = turns_with(Kind::Deleted);
+    // Work that is in no turn is given the columns of one, so that the same selection applies to it.
+    let text = format!(
+        "WITH summed AS (
+            SELECT turn_key, file, model,
+                json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER),
+                    CAST(total(cache_read) AS INTEGER), CAST(total(cache_write) AS INTEGER),
+                    CAST(total(cache_1h) AS INTEGER)) AS tokens_used,
+                json_array(CAST(max({CONTEXT}) AS INTEGER), json(iif(fast, 'true', 'false')), sum(cost)) AS billing
+            FROM responses GROUP BY file, turn_key, model, fast, cost IS NULL {steps}),
+        used AS MATERIALIZED (
+            SELECT coalesce(r.turn_key, x.turn_key,
+                    (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
+                x.session, x.first_at, r.model, tokens_used, billing
+            FROM summed r LEFT JOIN transcripts x ON x.file = r.file)
+        SELECT json_group_array(json_array(session, at, slot, spender, json(tokens_used), json(billing))) FROM (
+            SELECT {PLACE} AS session, t.at, iif(t.key IN ({deleted}), NULL, t.slot) AS slot,
+                used.model AS spender, tokens_used, billing
+            FROM used JOIN turns t ON t.key = used.key
+            WHERE <selected>
+            UNION ALL SELECT session, at, NULL, spender, tokens_used, billing FROM (
+                SELECT session, first_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project,
+                    NULL AS visited, '[]' AS changed_files, '{{}}' AS work, model AS spender, tokens_used, billing
+                FROM used WHERE key IS NULL) t
+            WHERE <selected>)"
+    );
+    Clause::new(text).with("<selected>", selection.condition_with_trash()).into_sql()
 }

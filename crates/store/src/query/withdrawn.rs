@@ -9,15 +9,11 @@ use recall_model::{
 use sqlx::{Row, SqliteConnection};
 
 use super::{
+    Clause,
     fragments::{EDITED_PROMPT, EDITS, SECRETS, turns_with},
-    hidden::Hidden,
+    hidden::{Hidden, sessions_begun_in},
 };
-use crate::{
-    Reader, Result, Veil,
-    index::session_number,
-    library::Kind,
-    sql::{self, Sql},
-};
+use crate::{Reader, Result, Veil, index::session_number, library::Kind, sql};
 
 /// Enough to hold any secret that starts within a title.
 const TITLE_SOURCE_BYTES: usize = 32 << 10;
@@ -35,23 +31,32 @@ pub struct Prompts {
 impl Prompts {
     /// `given` if it gives nothing away, or else the first prompt that says enough.
     pub fn title(&self, given: Option<&str>, is_chosen: bool, secrets: Vec<String>) -> String {
-        let is_safe = |title: &&str| (is_chosen || !self.has_lost_opening) && !retells(title, &self.gone, &self.kept);
+        let may_use_given = is_chosen || !self.has_lost_opening;
+        if let Some(given) = given
+            && may_use_given
+            && !retells(given, &self.gone, &self.kept)
+        {
+            return title_from(given, secrets);
+        }
         let telling = self.kept.iter().find(|text| has_substance(text)).or(self.kept.first());
-        title_from(given.filter(is_safe).or(telling.map(String::as_str)).unwrap_or_default(), secrets)
+        title_from(telling.map_or("", String::as_str), secrets)
     }
 }
 
 impl Reader {
     /// The turns of a session that were deleted or edited, by the ids that their transcripts give them.
     pub async fn withdrawn_turns(&self, session: &SessionKey) -> Result<Vec<TurnId>> {
-        let mut sql = Sql::new(format!(
-            "SELECT json_group_array(key) FROM turns WHERE key IN ({} UNION {}) AND session = ",
-            turns_with(Kind::Deleted),
-            turns_with(Kind::Edit),
-        ));
-        sql.push_bind(session_number(session));
-        self.json_value(sql).await
+        let keys =
+            Clause::new("SELECT json_group_array(key) FROM turns WHERE key IN (<changed>) AND session = <session>")
+                .with("<changed>", deleted_or_edited())
+                .with_number("<session>", session_number(session));
+        self.json_value(keys.into_sql()).await
     }
+}
+
+/// Selects the keys of such turns.
+fn deleted_or_edited() -> Clause {
+    Clause::new(format!("{} UNION {}", turns_with(Kind::Deleted), turns_with(Kind::Edit)))
 }
 
 /// Every title is redacted, since half of a secret could not be recognised later.
@@ -63,35 +68,52 @@ pub(super) fn title_from(text: &str, secrets: Vec<String>) -> String {
 
 /// By session, the time from which a summary in it may retell what was withdrawn, or work in another project.
 pub(super) async fn since(db: &mut SqliteConnection, hidden: &Hidden) -> Result<HashMap<i64, Millis>> {
-    let mut sql = Sql::new(format!(
-        "WITH RECURSIVE withdrawn (session, at) AS (
-            SELECT session, sort_at FROM turns WHERE key IN ({} UNION {})",
-        turns_with(Kind::Deleted),
-        turns_with(Kind::Edit),
-    ));
-    if !hidden.is_empty() {
-        sql.push(
-            " UNION SELECT session, sort_at FROM turns t WHERE t.session IN (SELECT session FROM folders WHERE path",
-        );
-        sql::push_among(&mut sql, &hidden.folders).push(" UNION ");
-        sql::push_among(sql.push("SELECT session FROM turns WHERE key"), &hidden.forgotten).push(" UNION ");
-        hidden.push_sessions(&mut sql).push(") AND ");
-        hidden.push_condition(&mut sql);
-    }
     // The index does not know which session a continuation sums up, so it may be any that had worked in its folder.
-    sql.push(
-        " UNION SELECT x.session, 0 FROM withdrawn JOIN sessions earlier ON earlier.id = withdrawn.session
-            JOIN transcripts x INDEXED BY continuations ON x.is_continuation AND x.agent = earlier.agent
-            WHERE x.session != earlier.id AND x.last_at >= earlier.started_at
-                AND EXISTS (SELECT 1 FROM folders WHERE path = x.cwd AND session = earlier.id)
-        UNION SELECT fork.id, 0 FROM withdrawn JOIN sessions parent ON parent.id = withdrawn.session
-            JOIN sessions fork ON fork.forked_from = parent.session_id AND fork.agent = parent.agent)
-        SELECT json_group_array(json_array(session, at)) FROM (SELECT session, min(at) AS at FROM (
-            SELECT session, at FROM withdrawn UNION ALL SELECT session, sort_at FROM turns WHERE own_project IS NOT NULL)
+    let mut sql = Clause::new(
+        "WITH RECURSIVE withdrawn (session, at) AS (
+            <withdrawn_turns>
+            UNION SELECT x.session, 0 FROM withdrawn
+                JOIN sessions earlier ON earlier.id = withdrawn.session
+                JOIN transcripts x INDEXED BY continuations ON x.is_continuation AND x.agent = earlier.agent
+                WHERE x.session != earlier.id AND x.last_at >= earlier.started_at
+                    AND EXISTS (SELECT 1 FROM folders WHERE path = x.cwd AND session = earlier.id)
+            UNION SELECT fork.id, 0 FROM withdrawn
+                JOIN sessions parent ON parent.id = withdrawn.session
+                JOIN sessions fork ON fork.forked_from = parent.session_id AND fork.agent = parent.agent)
+        SELECT json_group_array(json_array(session, at)) FROM (
+            SELECT session, min(at) AS at FROM (
+                SELECT session, at FROM withdrawn
+                UNION ALL SELECT session, sort_at FROM turns WHERE own_project IS NOT NULL)
             GROUP BY session)",
-    );
-    let found: Vec<(i64, Millis)> = sql::from_json(&sql.build_query_scalar::<String>().fetch_one(db).await?)?;
-    Ok(found.into_iter().collect())
+    )
+    .with("<withdrawn_turns>", select_withdrawn(hidden))
+    .into_sql();
+    let json: String = sql.build_query_scalar().fetch_one(db).await?;
+    let by_session: Vec<(i64, Millis)> = sql::from_json(&json)?;
+    Ok(by_session.into_iter().collect())
+}
+
+/// Selects the session and the time of each turn that is deleted, edited or hidden.
+fn select_withdrawn(hidden: &Hidden) -> Clause {
+    let changed =
+        Clause::new("SELECT session, sort_at FROM turns WHERE key IN (<keys>)").with("<keys>", deleted_or_edited());
+    if hidden.is_empty() {
+        return changed;
+    }
+    Clause::new(
+        "<changed>
+        UNION SELECT session, sort_at FROM turns t
+        WHERE t.session IN (
+                SELECT session FROM folders WHERE path IN <folders>
+                UNION SELECT session FROM turns WHERE key IN <forgotten>
+                UNION <hidden_sessions>)
+            AND <hidden>",
+    )
+    .with("<changed>", changed)
+    .with_list("<folders>", &hidden.folders)
+    .with_list("<forgotten>", &hidden.forgotten)
+    .with("<hidden_sessions>", sessions_begun_in(&hidden.folders))
+    .with("<hidden>", hidden.condition())
 }
 
 /// By session, a title for those of `sessions` whose stored one may be unsafe.
@@ -111,15 +133,19 @@ pub(super) async fn titles(
 }
 
 async fn title(db: &mut SqliteConnection, hidden: &Hidden, session: i64) -> Result<String> {
-    let mut sql = Sql::new(format!(
-        "SELECT s.title, s.has_chosen_title, s.forked_from IS NOT NULL AS is_fork, {SECRETS} AS secrets, {EDITS} != '{{}}' AS is_edited,
-            substr(prompt, 1, {TITLE_SOURCE_BYTES}) AS typed, substr({EDITED_PROMPT}, 1, {TITLE_SOURCE_BYTES}) AS shown,
-            t.own_project IS NOT NULL OR t.key IN ({}) OR ",
-        turns_with(Kind::Deleted),
-    ));
-    hidden.push_condition(&mut sql);
-    sql.push(" AS is_gone FROM turns t JOIN texts USING (slot) JOIN sessions s ON s.id = t.session WHERE t.session = ");
-    let turns = sql.push_bind(session).push(" ORDER BY t.sort_at, t.key").build().fetch_all(db).await?;
+    let deleted = turns_with(Kind::Deleted);
+    let text = format!(
+        "SELECT s.title, s.has_chosen_title, s.forked_from IS NOT NULL AS is_fork, {SECRETS} AS secrets,
+            substr(prompt, 1, {TITLE_SOURCE_BYTES}) AS typed,
+            substr({EDITED_PROMPT}, 1, {TITLE_SOURCE_BYTES}) AS shown,
+            {EDITS} != '{{}}' AS is_edited,
+            t.own_project IS NOT NULL OR t.key IN ({deleted}) OR <hidden> AS is_gone
+        FROM turns t JOIN texts USING (slot) JOIN sessions s ON s.id = t.session
+        WHERE t.session = <session>
+        ORDER BY t.sort_at, t.key"
+    );
+    let mut sql = Clause::new(text).with("<hidden>", hidden.condition()).with_number("<session>", session).into_sql();
+    let turns = sql.build().fetch_all(db).await?;
     let Some(first) = turns.first() else { return Ok(String::new()) };
 
     // A fork's opening is in another session.

@@ -6,8 +6,8 @@ use sqlx::{Row, sqlite::SqliteRow};
 use super::{Matcher, Query, excerpt, expression};
 use crate::{
     Error, Page, Result, View,
-    query::fragments::merged,
-    sql::{self, Sql},
+    query::{Clause, fragments::merged},
+    sql,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -36,22 +36,25 @@ impl View {
         page: Page,
     ) -> Result<(Vec<Document>, Match)> {
         let query = Query { part: None, ..Query::parse(text, Default::default(), false)? };
-        let filter =
-            DocumentFilter { tag: filter.tag.clone().or(query.filter.tags.first().cloned()), ..filter.clone() };
-        let (mut found, mut matched) =
-            (self.documents(query.full_expression().as_deref(), &filter, page).await?, Match::All);
-        if let Some(any) = expression::any_of(&query.singles()).filter(|_| found.is_empty() && query.needs_all()) {
-            (found, matched) = (self.documents(Some(&any), &filter, page).await?, Match::Some);
+        let tag = filter.tag.clone().or(query.filter.tags.first().cloned());
+        let filter = DocumentFilter { tag, ..filter.clone() };
+
+        let mut found = self.documents(query.full_expression().as_deref(), &filter, page).await?;
+        let mut matched = Match::All;
+        if found.is_empty()
+            && query.needs_all()
+            && let Some(any) = expression::any_of(&query.singles())
+        {
+            found = self.documents(Some(&any), &filter, page).await?;
+            matched = Match::Some;
         }
+
         let matcher = Matcher::new(&query);
         for document in &mut found {
-            // The heading is shown beside it.
-            let rest = document
-                .text
-                .strip_prefix("# ")
-                .and_then(|text| text.strip_prefix(&document.title)?.strip_prefix('\n'));
-            let body = rest.unwrap_or(&document.text);
-            document.excerpt = excerpt(body, &matcher.find(body)).0;
+            // The heading is shown beside the excerpt.
+            let body = after_heading(document).unwrap_or(&document.text);
+            let (shown, _) = excerpt(body, &matcher.find(body));
+            document.excerpt = shown;
         }
         Ok((found, matched))
     }
@@ -62,44 +65,55 @@ impl View {
         filter: &DocumentFilter,
         page: Page,
     ) -> Result<Vec<Document>> {
-        let mut sql = Sql::new("SELECT d.* FROM ");
-        match expression {
-            Some(expression) => sql
-                .push("document_words JOIN documents d ON number = document_words.rowid WHERE document_words MATCH ")
-                .push_bind(expression),
-            None => sql.push("documents d WHERE 1"),
+        let passes = self.document_condition(filter).await?;
+        let query = match expression {
+            Some(expression) => Clause::new(
+                "SELECT d.* FROM document_words JOIN documents d ON number = document_words.rowid
+                WHERE document_words MATCH <expression> AND <passes>
+                ORDER BY bm25(document_words, 2.0, 1.0), d.id <page>",
+            )
+            .with_text("<expression>", expression),
+            None => Clause::new("SELECT d.* FROM documents d WHERE <passes> ORDER BY d.at DESC, d.id <page>"),
         };
+        let mut sql = query.with("<passes>", passes).with("<page>", page.clause()).into_sql();
+
+        let mut db = self.index.connect().await?;
+        let rows = sql.build().fetch_all(&mut *db).await?;
+        rows.iter().map(|row| self.document_from(row)).collect()
+    }
+
+    /// Holds for a `documents d` that passes `filter` and is not excluded.
+    async fn document_condition(&self, filter: &DocumentFilter) -> Result<Clause> {
+        let mut conditions = Vec::new();
         if let Some(tag) = &filter.tag {
-            sql.push(" AND ").push_bind(tag).push(" IN (SELECT value FROM json_each(d.tags))");
+            conditions.push(Clause::new("<tag> IN (SELECT value FROM json_each(d.tags))").with_text("<tag>", tag));
         }
         if let Some(project) = &filter.project {
-            sql.push(format_args!(" AND (d.project = '' OR {} = ", merged("d.project"))).push_bind(project).push(")");
+            let text = format!("(d.project = '' OR {} = <project>)", merged("d.project"));
+            conditions.push(Clause::new(text).with_text("<project>", project));
         }
         if let Some(asked) = &filter.named_project {
-            sql::push_among(sql.push(" AND (d.project = '' OR d.project"), &self.places(asked, false).await?.projects)
-                .push(")");
+            let places = self.places(asked, false).await?;
+            let is_in_project = Clause::new("(d.project = '' OR d.project IN <projects>)");
+            conditions.push(is_in_project.with_list("<projects>", &places.projects));
         }
-        sql::push_among(sql.push(" AND NOT d.id"), &self.excluded_documents().await?);
-        sql.push(if filter.only_notes { " AND d.stamp = ''" } else { "" });
-        sql.push(if expression.is_some() {
-            " ORDER BY bm25(document_words, 2.0, 1.0), d.id"
-        } else {
-            " ORDER BY d.at DESC, d.id"
-        });
-        let rows = page.push_to(&mut sql).build().fetch_all(&mut *self.index.connect().await?).await?;
-        rows.iter().map(|row| self.document_from(row)).collect()
+        let excluded = self.excluded_documents().await?;
+        conditions.push(Clause::new("NOT d.id IN <excluded>").with_list("<excluded>", &excluded));
+        if filter.only_notes {
+            conditions.push(Clause::new("d.stamp = ''"));
+        }
+        Ok(Clause::all(conditions))
     }
 
     /// `id` is a file's whole path, or a note's id.
     pub async fn document(&self, id: &str) -> Result<Document> {
         let is_excluded = self.excluded_documents().await?.iter().any(|excluded| excluded == id);
-        let row = sqlx::query("SELECT * FROM documents WHERE id = ? AND NOT ?").bind(id).bind(is_excluded);
-        let row = row.fetch_optional(&mut *self.index.connect().await?).await?;
-        self.document_from(
-            &row.ok_or_else(|| {
-                Error::refused(format!("no document is called {id:?}"), "`recall docs list` shows them.")
-            })?,
-        )
+        let query = sqlx::query("SELECT * FROM documents WHERE id = ? AND NOT ?").bind(id).bind(is_excluded);
+        let mut db = self.index.connect().await?;
+        let Some(row) = query.fetch_optional(&mut *db).await? else {
+            return Err(Error::refused(format!("no document is called {id:?}"), "`recall docs list` shows them."));
+        };
+        self.document_from(&row)
     }
 
     /// The files in an excluded project, and the notes that were saved in one.
@@ -107,10 +121,20 @@ impl View {
         if self.hides_nothing() {
             return Ok(Vec::new());
         }
-        let places = sqlx::query_as("SELECT id, iif(stamp = '', project, id), at FROM documents");
-        let places: Vec<(String, String, Millis)> = places.fetch_all(&mut *self.index.connect().await?).await?;
-        let is_hidden = |place: &str, at| self.exclusions.hold(place) || self.forgetting.covers_folder(place, at);
-        Ok(places.into_iter().filter(|(_, place, at)| is_hidden(place, *at)).map(|(id, ..)| id).collect())
+        // A note has no stamp, and its place is its project. A file's place is its path.
+        let query = sqlx::query("SELECT id, iif(stamp = '', project, id) AS place, at FROM documents");
+        let mut db = self.index.connect().await?;
+        let rows = query.fetch_all(&mut *db).await?;
+
+        let mut excluded: Vec<String> = Vec::new();
+        for row in rows {
+            let place: &str = row.try_get("place")?;
+            let at: Millis = row.try_get("at")?;
+            if self.exclusions.hold(place) || self.forgetting.covers_folder(place, at) {
+                excluded.push(row.try_get("id")?);
+            }
+        }
+        Ok(excluded)
     }
 
     /// Files, and notes.
@@ -132,4 +156,9 @@ impl View {
             excerpt: Default::default(),
         })
     }
+}
+
+/// `None` unless the text opens with its title as a heading.
+fn after_heading(document: &Document) -> Option<&str> {
+    document.text.strip_prefix("# ")?.strip_prefix(&document.title)?.strip_prefix('\n')
 }

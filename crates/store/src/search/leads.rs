@@ -2,13 +2,17 @@
 
 use recall_config::dates;
 use recall_model::{Document, Filter, SessionKey, TurnSummary};
-use sqlx::Connection;
+use sqlx::{Connection, SqliteConnection};
 
-use super::{DocumentFilter, Matcher, Query, WINDOW, expression, partial, rank};
+use super::{
+    DocumentFilter, Matcher, Query, WINDOW,
+    expression::{self, Single},
+    partial,
+    rank::{self, Candidate},
+};
 use crate::{
     Page, Response, Result, View,
-    query::{Selection, responses},
-    sql::{Sql, push_among},
+    query::{Clause, Selection, project_turns, responses},
 };
 
 #[derive(Debug, Default)]
@@ -52,10 +56,11 @@ impl View {
             ..Filter::default()
         };
         query.selection = self.select(&filter).await?;
-        let elsewhere = match filter.elsewhere() {
+        let other_projects = match filter.elsewhere() {
             Some(filter) => Some(self.select(&filter).await?),
             None => None,
         };
+
         let mut db = self.index.connect().await?;
         let mut db = db.begin().await?;
         let mut words = partial::words(&mut db, &query).await?;
@@ -65,47 +70,59 @@ impl View {
 
         let all = partial::count_turns(&mut db).await?;
         let history = match asked.project {
-            Some(project) => crate::query::project_turns(&mut db, project).await?,
+            Some(project) => project_turns(&mut db, project).await?,
             None => all,
         };
-        // A project's own vocabulary is rare elsewhere, and says little within it.
-        let weight = |word: &partial::Word| {
-            let here = found.iter().filter(|turn| word.slots.contains(&turn.slot)).count();
-            partial::weight(word.turns, all).min(partial::weight(here as i64, history))
-        };
-        let (weights, slots) = (
-            words.iter().map(weight).collect(),
-            found.iter().take(asked.limit).map(|turn| turn.slot).collect::<Vec<_>>(),
-        );
+        let weights = weights(&words, &found, all, history);
+
+        let slots: Vec<i64> = found.iter().take(asked.limit).map(|turn| turn.slot).collect();
         let responses = responses(self, &mut db, &slots).await?;
-        let turns = self.summaries(&mut db, &query.selection.hidden, &slots).await?;
-        let turns = turns.into_iter().zip(responses.iter().map(Response::prose)).collect();
-        let elsewhere = match elsewhere {
-            Some(selection) => count_holding(&mut db, &words, &selection).await?,
+        let summaries = self.summaries(&mut db, &query.selection.hidden, &slots).await?;
+        let turns = summaries.into_iter().zip(responses.iter().map(Response::prose)).collect();
+        let elsewhere = match other_projects {
+            Some(selection) => count_holding_rarest(&mut db, &words, &selection).await?,
             None => 0,
         };
         drop(db);
 
-        let singles: Vec<_> = words.into_iter().map(|word| word.single).collect();
-        let filter = DocumentFilter { project: asked.project.map(str::to_owned), ..DocumentFilter::default() };
-        let documents = match expression::any_of(&singles) {
-            Some(any) => self.documents(Some(&any), &filter, Page::new(0, asked.limit)).await?,
-            None => Vec::new(),
-        };
+        let singles: Vec<Single> = words.into_iter().map(|word| word.single).collect();
+        let documents = self.lead_documents(&singles, asked).await?;
         Ok(Leads { matcher: Matcher::of_singles(&singles), weights, history, turns, documents, elsewhere })
+    }
+
+    async fn lead_documents(&self, singles: &[Single], asked: &LeadQuery<'_>) -> Result<Vec<Document>> {
+        let Some(any) = expression::any_of(singles) else { return Ok(Vec::new()) };
+        let filter = DocumentFilter { project: asked.project.map(str::to_owned), ..DocumentFilter::default() };
+        self.documents(Some(&any), &filter, Page::new(0, asked.limit)).await
     }
 }
 
-async fn count_holding(
-    db: &mut sqlx::SqliteConnection,
+/// A project's own vocabulary is rare elsewhere, and says little within it. So a word gets the lower of its weights
+/// among all turns and among the project's.
+fn weights(words: &[partial::Word], found: &[Candidate], all_turns: i64, turns_here: i64) -> Vec<f64> {
+    let mut weights = Vec::new();
+    for word in words {
+        let holding_here = found.iter().filter(|turn| word.slots.contains(&turn.slot)).count();
+        let overall = partial::weight(word.turns, all_turns);
+        let here = partial::weight(holding_here as i64, turns_here);
+        weights.push(overall.min(here));
+    }
+    weights
+}
+
+/// How many selected turns hold all of the three rarest words. With fewer words than that, none.
+async fn count_holding_rarest(
+    db: &mut SqliteConnection,
     words: &[partial::Word],
     selection: &Selection,
 ) -> Result<usize> {
-    const RAREST: usize = 3;
-    let Some((first, others)) = words.get(..RAREST).and_then(<[_]>::split_first) else { return Ok(0) };
-    let slots: Vec<&i64> =
-        first.slots.iter().filter(|slot| others.iter().all(|word| word.slots.contains(slot))).collect();
-    let mut sql = Sql::new("SELECT count(*) FROM turns t WHERE t.slot");
-    let count: i64 = selection.push_to(push_among(&mut sql, &slots)).build_query_scalar().fetch_one(db).await?;
+    let [first, second, third, ..] = words else { return Ok(0) };
+    let slots: Vec<i64> =
+        first.slots.intersection(&second.slots).copied().filter(|slot| third.slots.contains(slot)).collect();
+    let mut sql = Clause::new("SELECT count(*) FROM turns t WHERE t.slot IN <slots> AND <selected>")
+        .with_list("<slots>", &slots)
+        .with("<selected>", selection.condition())
+        .into_sql();
+    let count: i64 = sql.build_query_scalar().fetch_one(db).await?;
     Ok(count as usize)
 }
