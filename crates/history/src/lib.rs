@@ -9,6 +9,7 @@ mod read;
 pub mod roots;
 mod scan;
 mod search;
+mod subagents;
 mod verify;
 
 pub use credentials::{Credential, credentials};

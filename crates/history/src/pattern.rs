@@ -1,11 +1,11 @@
 //! What a scan looks for: in decoded text, and first, cheaply, in raw JSON.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use recall_agents::input_text;
 use recall_model::{Excerpt, Part, Segment, SegmentKind};
 use recall_store::{
-    Error, Result,
+    Error, Result, Veil,
     search::{MAX_QUERY_CHARS, Mark, Matcher, Query, excerpt},
 };
 use regex::{Regex, RegexBuilder, bytes};
@@ -21,12 +21,17 @@ const CLUE_CHARS: usize = 24;
 pub const MAX_CLUE_BYTES: usize = 256;
 
 pub struct Pattern {
-    /// Each with whether it is wanted.
-    expressions: Vec<(Regex, bool)>,
+    expressions: Vec<Expression>,
     query: Option<Query>,
     part: Option<Part>,
     /// Matches the raw bytes of every turn that could match.
     pub clue: Option<bytes::Regex>,
+}
+
+struct Expression {
+    regex: Regex,
+    /// Otherwise it stands under a `NOT`.
+    is_wanted: bool,
 }
 
 impl Pattern {
@@ -37,67 +42,77 @@ impl Pattern {
                 "Shorten it.",
             ));
         }
-        let expressions = vec![(compile(source, false)?, true)];
-        let edges = |kind| {
-            let literals = Extractor::new().kind(kind).extract(&regex_syntax::parse(source).ok()?);
-            clue(
-                literals
-                    .literals()?
-                    .iter()
-                    .map(|literal| String::from_utf8_lossy(literal.as_bytes()).into_owned())
-                    .collect(),
-            )
-        };
-        Ok(Self {
-            expressions,
-            query: None,
-            part,
-            clue: edges(ExtractKind::Prefix).or_else(|| edges(ExtractKind::Suffix)),
-        })
+        let expressions = vec![Expression { regex: compile(source, false)?, is_wanted: true }];
+        let clue = clue_at_edge(source, ExtractKind::Prefix).or_else(|| clue_at_edge(source, ExtractKind::Suffix));
+        Ok(Self { expressions, query: None, part, clue })
     }
 
     pub fn literals(query: &Query) -> Result<Self> {
-        let expression = |(text, is_wanted): (&str, bool)| {
-            let words: Vec<_> = text.split_whitespace().map(regex::escape).collect();
-            Ok((compile(&words.join(r"\s+"), true)?, is_wanted))
-        };
-        let mut wanted: Vec<_> =
-            query.literals().filter(|(_, is_wanted)| *is_wanted).map(|(text, _)| text.to_owned()).collect();
-        if query.needs_all() {
-            wanted = wanted.into_iter().max_by_key(|text| plain_run(text).len()).into_iter().collect();
+        let mut expressions = Vec::new();
+        let mut wanted = Vec::new();
+        for (text, is_wanted) in query.literals() {
+            let words: Vec<String> = text.split_whitespace().map(regex::escape).collect();
+            expressions.push(Expression { regex: compile(&words.join(r"\s+"), true)?, is_wanted });
+            if is_wanted {
+                wanted.push(text.to_owned());
+            }
         }
-        let expressions = query.literals().map(expression).collect::<Result<_>>()?;
-        Ok(Self { expressions, query: Some(query.clone()), part: query.part, clue: clue(wanted) })
+        if query.needs_all() {
+            // Any one of them is then a clue, and the longest rules out most.
+            let longest = wanted.into_iter().max_by_key(|text| plain_run(text).len());
+            wanted = Vec::from_iter(longest);
+        }
+        Ok(Self { expressions, query: Some(query.clone()), part: query.part, clue: clue(&wanted) })
     }
 
     /// Where a turn shows its match best, if it matches.
-    pub fn best(&self, content: &Content, veil: &recall_store::Veil) -> Option<(Part, Excerpt)> {
+    pub fn best(&self, content: &Content, veil: &Veil) -> Option<BestMatch> {
         let mut found = vec![false; self.expressions.len()];
-        let mut best: Option<(usize, Part, Excerpt)> = None;
-        for (part, text) in parts(content).filter(|(part, _)| self.part.is_none_or(|only| only == *part)) {
-            let mut wanted = 0;
-            for ((expression, is_wanted), found) in self.expressions.iter().zip(&mut found) {
-                let is_here = expression.is_match(&text);
-                *found |= is_here;
-                wanted += usize::from(is_here && *is_wanted);
+        let mut best = None;
+        let mut most_wanted = 0;
+        for (part, text) in parts(content) {
+            if self.part.is_some_and(|only| only != part) {
+                continue;
             }
-            if wanted > best.as_ref().map_or(0, |best| best.0) {
+            let wanted = self.look_in(&text, &mut found);
+            if wanted > most_wanted {
+                most_wanted = wanted;
                 let text = veil.shown(text.into_owned());
-                best = Some((wanted, part, excerpt(&text, &merged(self.marks(&text))).0));
+                let (excerpt, _) = excerpt(&text, &merged(self.marks(&text)));
+                best = Some(BestMatch { part, excerpt });
             }
         }
-        best.filter(|_| self.query.as_ref().is_none_or(|query| query.holds(&found)))
-            .map(|(_, part, excerpt)| (part, excerpt))
+        let satisfies_query = self.query.as_ref().is_none_or(|query| query.holds(&found));
+        if satisfies_query { best } else { None }
+    }
+
+    /// Notes in `found` which expressions `text` holds. Returns how many of those are wanted.
+    fn look_in(&self, text: &str, found: &mut [bool]) -> usize {
+        let mut wanted = 0;
+        for (expression, is_found) in self.expressions.iter().zip(found) {
+            if expression.regex.is_match(text) {
+                *is_found = true;
+                wanted += usize::from(expression.is_wanted);
+            }
+        }
+        wanted
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        let wanted = self.expressions.iter().enumerate().filter(|(_, (_, is_wanted))| *is_wanted);
-        wanted
-            .flat_map(|(word, (expression, _))| {
-                expression.find_iter(text).take(MAX_MARKS).map(move |found| (found.range(), word))
-            })
-            .collect()
+        let mut marks = Vec::new();
+        for (number, expression) in self.expressions.iter().enumerate() {
+            if expression.is_wanted {
+                let matches = expression.regex.find_iter(text).take(MAX_MARKS);
+                marks.extend(matches.map(|found| (found.range(), number)));
+            }
+        }
+        marks
     }
+}
+
+pub struct BestMatch {
+    pub part: Part,
+    pub excerpt: Excerpt,
 }
 
 pub struct Highlighter {
@@ -113,7 +128,9 @@ impl Highlighter {
     /// Sorted, and not overlapping.
     pub fn marks(&self, text: &str) -> Vec<Range<usize>> {
         let mut marks = self.words.find(text);
-        marks.extend(self.pattern.iter().flat_map(|pattern| pattern.marks(text)));
+        if let Some(pattern) = &self.pattern {
+            marks.extend(pattern.marks(text));
+        }
         merged(marks).into_iter().map(|(range, _)| range).collect()
     }
 }
@@ -121,35 +138,54 @@ impl Highlighter {
 fn merged(mut marks: Vec<Mark>) -> Vec<Mark> {
     marks.retain(|(range, _)| !range.is_empty());
     marks.sort_by_key(|(range, _)| range.start);
-    marks.dedup_by(|(later, _), (earlier, _)| {
-        let overlaps = later.start < earlier.end;
-        if overlaps {
-            earlier.end = earlier.end.max(later.end);
+
+    let mut merged: Vec<Mark> = Vec::with_capacity(marks.len());
+    for (range, word) in marks {
+        match merged.last_mut() {
+            Some((earlier, _)) if range.start < earlier.end => earlier.end = earlier.end.max(range.end),
+            _ => merged.push((range, word)),
         }
-        overlaps
-    });
-    marks
+    }
+    merged
 }
 
-fn parts(content: &Content) -> impl Iterator<Item = (Part, std::borrow::Cow<'_, str>)> {
-    let asked: Vec<_> =
+/// The texts of a turn, one at a time. Calls to Recall itself and their results are left out.
+fn parts(content: &Content) -> impl Iterator<Item = (Part, Cow<'_, str>)> {
+    let calls_to_recall: Vec<_> =
         Segment::walk(&content.segments).filter(|call| call.asks_recall()).map(|call| &call.call_id).collect();
-    let segments = content
-        .segments
-        .iter()
-        .flat_map(|top| Segment::walk(std::slice::from_ref(top)).map(move |segment| (top, segment)));
-    let segments = segments
-        .filter(move |(_, segment)| segment.call_id.is_empty() || !asked.contains(&&segment.call_id))
-        .filter_map(|(top, segment)| {
-            let own = |part| if top.subagent.is_some() && !std::ptr::eq(segment, top) { Part::Subagent } else { part };
-            match segment.kind {
-                SegmentKind::Text | SegmentKind::Thinking => Some((own(Part::Response), segment.body.as_str().into())),
-                SegmentKind::ToolUse => Some((own(Part::Tools), input_text(&segment.body).into())),
-                SegmentKind::ToolResult | SegmentKind::Notice => Some((Part::Output, segment.body.as_str().into())),
-                SegmentKind::Image | SegmentKind::Interrupt => None,
-            }
-        });
-    std::iter::once((Part::Prompt, content.prompt.as_str().into())).chain(segments)
+    let is_searched =
+        move |segment: &Segment| segment.call_id.is_empty() || !calls_to_recall.contains(&&segment.call_id);
+
+    let prompt = (Part::Prompt, Cow::from(content.prompt.as_str()));
+    let segments = content.segments.iter().flat_map(with_nested);
+    let texts = segments.filter(move |nested| is_searched(nested.segment)).filter_map(Nested::text);
+    std::iter::once(prompt).chain(texts)
+}
+
+/// A segment at any depth.
+struct Nested<'a> {
+    segment: &'a Segment,
+    is_in_subagent: bool,
+}
+
+fn with_nested(top: &Segment) -> impl Iterator<Item = Nested<'_>> {
+    Segment::walk(std::slice::from_ref(top)).map(move |segment| {
+        let is_top = std::ptr::eq(segment, top);
+        Nested { segment, is_in_subagent: top.subagent.is_some() && !is_top }
+    })
+}
+
+impl<'a> Nested<'a> {
+    fn text(self) -> Option<(Part, Cow<'a, str>)> {
+        let body = self.segment.body.as_str();
+        let unless_nested = |part: Part| if self.is_in_subagent { Part::Subagent } else { part };
+        match self.segment.kind {
+            SegmentKind::Text | SegmentKind::Thinking => Some((unless_nested(Part::Response), body.into())),
+            SegmentKind::ToolUse => Some((unless_nested(Part::Tools), input_text(body).into())),
+            SegmentKind::ToolResult | SegmentKind::Notice => Some((Part::Output, body.into())),
+            SegmentKind::Image | SegmentKind::Interrupt => None,
+        }
+    }
 }
 
 fn compile(source: &str, ignores_case: bool) -> Result<Regex> {
@@ -167,23 +203,39 @@ fn plain_run(text: &str) -> &str {
     recall_model::text::head(runs.max_by_key(|run| run.len()).unwrap_or_default(), CLUE_CHARS)
 }
 
+/// A clue from the texts with which every match of an expression must start, or end.
+fn clue_at_edge(source: &str, edge: ExtractKind) -> Option<bytes::Regex> {
+    let syntax = regex_syntax::parse(source).ok()?;
+    let extracted = Extractor::new().kind(edge).extract(&syntax);
+    let literals = extracted.literals()?;
+    let texts: Vec<String> =
+        literals.iter().map(|literal| String::from_utf8_lossy(literal.as_bytes()).into_owned()).collect();
+    clue(&texts)
+}
+
 /// Matches raw JSON that holds any of `texts`, or that points to a side file which might.
-fn clue(texts: Vec<String>) -> Option<bytes::Regex> {
-    let spelled = |c: char| {
-        let cases: Vec<_> = c
-            .to_lowercase()
-            .chain(c.to_uppercase())
-            .chain([c])
-            .map(|c| format!(r"|\\{{1,2}}u{:04x}", c as u32))
-            .collect();
-        if c.is_ascii() { c.to_string() } else { format!("(?u:{c}{})", cases.concat()) }
-    };
+/// `None` if one of them gives too little to go by.
+fn clue(texts: &[String]) -> Option<bytes::Regex> {
     let mut choices: Vec<String> = recall_agents::spill_marks().map(|mark| format!("(?-i:{mark})")).collect();
-    for run in texts.iter().map(|text| plain_run(text)) {
-        choices
-            .push(Some(run).filter(|run| run.len() > 1)?.chars().map(spelled).collect::<String>().to_ascii_lowercase());
+    for text in texts {
+        let run = plain_run(text);
+        if run.len() <= 1 {
+            return None;
+        }
+        let spelled: String = run.chars().map(spellings_in_json).collect();
+        choices.push(spelled.to_ascii_lowercase());
     }
     choices.sort();
     choices.dedup();
     bytes::RegexBuilder::new(&choices.join("|")).unicode(false).case_insensitive(true).build().ok()
+}
+
+/// An expression for a character as itself, or escaped in either case. JSON inside JSON doubles the backslash.
+fn spellings_in_json(c: char) -> String {
+    if c.is_ascii() {
+        return c.to_string();
+    }
+    let cases = c.to_lowercase().chain(c.to_uppercase()).chain([c]);
+    let escapes: Vec<String> = cases.map(|case| format!(r"\\{{1,2}}u{:04x}", case as u32)).collect();
+    format!("(?u:{c}|{})", escapes.join("|"))
 }

@@ -6,14 +6,17 @@ use std::{
     io::{self, Read},
 };
 
-use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, input_text, read_span};
+use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, read_span};
 use recall_archive::{ArchiveReader, FileKey, Reader};
 use recall_config::private::if_present;
-use recall_model::{Action, Change, Segment, SegmentKind, TurnId, notice};
+use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
 use recall_store::{Result, TurnSource, Veil, index::RESCUED, library::Fact};
 use tokio::task::spawn_blocking;
 
-use crate::History;
+use crate::{
+    History,
+    subagents::{Subagent, nest},
+};
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
 const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";
@@ -74,7 +77,24 @@ pub struct Contents<'a> {
     expected: std::vec::IntoIter<TurnId>,
     looked_up: HashMap<TurnId, TurnSource>,
     /// The file of the last turn that was read.
-    open: Option<(FileKey, Reader)>,
+    open: Option<OpenFile>,
+}
+
+struct OpenFile {
+    key: FileKey,
+    reader: Reader,
+}
+
+impl OpenFile {
+    /// `None` if the archive does not have it.
+    fn open(archive: &ArchiveReader, key: &FileKey) -> io::Result<Option<Self>> {
+        let archived = if_present(archive.read(key))?;
+        Ok(archived.map(|archived| Self { key: key.clone(), reader: archived.reader(0..0, None) }))
+    }
+
+    fn can_read(&self, turn: &TurnSource) -> bool {
+        turn.file.as_ref() == Some(&self.key) && self.reader.lost_bytes() == 0 && self.reader.length() >= turn.span.end
+    }
 }
 
 impl<'a> Contents<'a> {
@@ -103,16 +123,16 @@ impl<'a> Contents<'a> {
     }
 
     pub async fn read_from(&mut self, source: &TurnSource) -> Result<Content> {
-        let holds_turn = |(file, reader): &(FileKey, Reader)| {
-            source.file.as_ref() == Some(file) && reader.lost_bytes() == 0 && reader.length() >= source.span.end
-        };
-        let mut open = self.open.take().filter(holds_turn);
-        let (archive, turn) = (self.history.archive.clone(), source.clone());
+        let mut open = self.open.take().filter(|open| open.can_read(source));
+        let archive = self.history.archive.clone();
+        let turn = source.clone();
         let read = move || {
-            if let Some(file) = turn.file.as_ref().filter(|_| open.is_none()) {
-                open = if_present(archive.read(file))?.map(|archived| (file.clone(), archived.reader(0..0, None)));
+            if open.is_none()
+                && let Some(file) = &turn.file
+            {
+                open = OpenFile::open(&archive, file)?;
             }
-            let content = from_archive(&archive, &turn, open.as_mut().map(|(_, reader)| reader))?;
+            let content = from_archive(&archive, &turn, open.as_mut().map(|open| &mut open.reader))?;
             io::Result::Ok((content, open))
         };
         let (content, open) = spawn_blocking(read).await??;
@@ -123,7 +143,9 @@ impl<'a> Contents<'a> {
 
 /// Adds what the index and the library have of a turn to what the archive gave.
 async fn complete(history: &History, source: &TurnSource, mut content: Content) -> Result<Content> {
-    if let Some(file) = source.file.as_ref().filter(|_| content.is_damaged) {
+    if content.is_damaged
+        && let Some(file) = &source.file
+    {
         history.archive.met_damage(file);
     }
     if content.prompt.is_empty() || content.is_damaged {
@@ -135,6 +157,7 @@ async fn complete(history: &History, source: &TurnSource, mut content: Content) 
     if source.file.is_none() && content.segments.iter().any(|segment| segment.key.starts_with(RESCUED)) {
         content.segments.push(Segment::new(SegmentKind::Notice, notice::ERROR, RESCUE_NOTICE));
     }
+
     let mut content = content.edited(source);
     if source.veil.is_redacting() {
         content.drop_withdrawn();
@@ -146,15 +169,23 @@ async fn complete(history: &History, source: &TurnSource, mut content: Content) 
     Ok(content)
 }
 
-fn redact(segments: &mut [Segment], redactor: &Veil) {
+fn redact(segments: &mut [Segment], veil: &Veil) {
     for segment in segments.iter_mut().filter(|segment| segment.kind != SegmentKind::Image) {
-        let changed = segment.edits.iter_mut().flat_map(|edit| match &mut edit.change {
-            Change::Write { content: text } | Change::Patch { diff: text } => vec![text],
-            Change::Replace { old, new } => vec![old, new],
-            Change::Delete => Vec::new(),
-        });
-        changed.chain([&mut segment.body]).chain(&mut segment.original).for_each(|text| redactor.apply(text));
-        redact(&mut segment.segments, redactor);
+        for edit in &mut segment.edits {
+            match &mut edit.change {
+                Change::Write { content: text } | Change::Patch { diff: text } => veil.apply(text),
+                Change::Replace { old, new } => {
+                    veil.apply(old);
+                    veil.apply(new);
+                }
+                Change::Delete => {}
+            }
+        }
+        veil.apply(&mut segment.body);
+        if let Some(original) = &mut segment.original {
+            veil.apply(original);
+        }
+        redact(&mut segment.segments, veil);
     }
 }
 
@@ -175,6 +206,7 @@ pub(crate) fn from_archive(
             None => return Ok(Content { segments: vec![damage_notice()], is_damaged: true, ..Content::default() }),
         },
     };
+
     reader.move_to(source.span.clone());
     let mut content = parse(archive, source, file, reader)?;
     content.is_damaged |= reader.length() < source.span.end;
@@ -186,8 +218,9 @@ pub(crate) fn from_archive(
         };
         let work = parse(archive, source, file, &mut archived.reader(0..u64::MAX, None))?;
         content.is_damaged |= work.is_damaged;
-        subagents.push((id.clone(), work.segments));
+        subagents.push(Subagent { id: id.clone(), segments: work.segments });
     }
+
     nest(&mut content.segments, subagents);
     if content.is_damaged {
         content.segments.push(damage_notice());
@@ -203,60 +236,36 @@ fn parse(archive: &ArchiveReader, source: &TurnSource, file: &FileKey, reader: &
     let lost_before = reader.lost_bytes();
     let Parsed { rest: mut turn, account, .. } = read_span(source.session.agent, file.path(), &mut *reader)?;
     for segment in &mut turn.segments {
-        let path = segment.spill.as_ref().map(|name| {
-            recall_agents::of(source.session.agent).files().spill_path(file.path(), &source.session.session_id, name)
-        });
-        let Some(key) = path.and_then(|path| file.sibling(&path)) else { continue };
-        if let Some(spilled) = archive.read_from_any_machine(&key).ok().flatten().filter(|kept| kept.length() > 0) {
-            let mut bytes = Vec::new();
-            spilled.reader(0..MAX_LINE_BYTES, None).read_to_end(&mut bytes)?;
-            segment.body = String::from_utf8_lossy(&bytes).into_owned();
+        if let Some(name) = &segment.spill
+            && let Some(body) = spilled_body(archive, source, file, name)?
+        {
+            segment.body = body;
         }
     }
+
     let is_damaged = reader.lost_bytes() > lost_before;
     let is_fully_read = account.used > 0 && account.unknown + account.damaged + account.oversized == 0;
     Ok(Content { prompt: turn.prompt.text, segments: turn.segments, is_fully_read, is_damaged, ..Content::default() })
 }
 
-/// Puts each subagent's segments inside the call that started it.
-fn nest(segments: &mut Vec<Segment>, subagents: Vec<(String, Vec<Segment>)>) {
-    let order: Vec<String> = subagents.iter().map(|(id, _)| id.clone()).collect();
-    let mut waiting: HashMap<String, Vec<Segment>> = subagents.into_iter().collect();
-    nest_by_id(segments, &mut waiting, 0);
-    for id in order {
-        let Some(mut work) = waiting.remove(&id) else { continue };
-        nest_by_id(&mut work, &mut waiting, 1);
-        // The call learns its subagent's id only when that ends. Until then, the task tells.
-        let task = work.first().map(|first| first.body.clone()).unwrap_or_default();
-        let fit = |call: &Segment| {
-            (
-                call.call.starts_subagent(),
-                call.call.action == Action::Skill,
-                call.segments.is_empty(),
-                input_text(&call.body).contains(&task),
-            )
-        };
-        let calls = segments.iter_mut().filter(|call| call.kind == SegmentKind::ToolUse).rev();
-        match calls.max_by_key(|call| fit(call)).filter(|call| fit(call).0 || fit(call).1) {
-            Some(call) => {
-                call.subagent.get_or_insert(id);
-                call.segments.extend(work);
-            }
-            None => segments.push(Segment {
-                subagent: Some(id),
-                segments: work,
-                ..Segment::new(SegmentKind::Notice, notice::TASK, task)
-            }),
-        }
+/// A body that the agent moved out of the transcript `file`, into a side file.
+///
+/// `None` if that cannot be opened. The transcript's own shorter text is then still worth showing.
+fn spilled_body(
+    archive: &ArchiveReader,
+    source: &TurnSource,
+    file: &FileKey,
+    name: &str,
+) -> io::Result<Option<String>> {
+    let path =
+        recall_agents::of(source.session.agent).files().spill_path(file.path(), &source.session.session_id, name);
+    let Some(key) = file.sibling(&path) else { return Ok(None) };
+    let Ok(Some(spilled)) = archive.read_from_any_machine(&key) else { return Ok(None) };
+    if spilled.length() == 0 {
+        return Ok(None);
     }
-}
 
-fn nest_by_id(segments: &mut [Segment], waiting: &mut HashMap<String, Vec<Segment>>, depth: usize) {
-    const MAX_DEPTH: usize = 8;
-    for call in segments.iter_mut().filter(|_| depth < MAX_DEPTH) {
-        if let Some(work) = call.subagent.as_ref().and_then(|id| waiting.remove(id)) {
-            call.segments = work;
-            nest_by_id(&mut call.segments, waiting, depth + 1);
-        }
-    }
+    let mut bytes = Vec::new();
+    spilled.reader(0..MAX_LINE_BYTES, None).read_to_end(&mut bytes)?;
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
 }

@@ -45,8 +45,10 @@ pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
     roots
 }
 
+/// Empty if the file is missing or damaged. Each folder is then named after its path.
 pub fn remembered_names(locations: &Locations) -> BTreeMap<String, String> {
-    serde_json::from_slice(&fs_err::read(locations.data.join(NAMES)).unwrap_or_default()).unwrap_or_default()
+    let bytes = fs_err::read(locations.data.join(NAMES)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
 pub fn portable_name(agent: Agent, path: &Path, locations: &Locations) -> String {
@@ -85,6 +87,7 @@ pub fn from_variables(locations: &Locations) -> Vec<Source> {
     sources
 }
 
+/// Empty if the file is missing or damaged, so that the other folders are still swept.
 pub fn recorded(locations: &Locations) -> Vec<Source> {
     let bytes = fs_err::read(locations.data.join(RECORDED)).unwrap_or_default();
     let sources: Vec<Source> = serde_json::from_slice(&bytes).unwrap_or_default();

@@ -1,9 +1,9 @@
-//! One way to search for every door: the index first, and the archive where the index cannot tell.
+//! One way to search for every front end: the index first, and the archive where the index cannot tell.
 
 use std::collections::HashSet;
 
 use recall_config::Config;
-use recall_model::{Filter, Hit, Match, Part};
+use recall_model::{Filter, Hit, Match, Part, TurnSummary};
 use recall_store::{
     Page, Result,
     search::{Found, Order, Query, excerpt},
@@ -44,31 +44,27 @@ pub struct Results {
 }
 
 impl Search {
-    pub async fn run(&self, store: &History, config: &Config, page: Page) -> Result<Results> {
+    pub async fn run(&self, history: &History, config: &Config, page: Page) -> Result<Results> {
         if self.regex {
-            let hits =
-                scan::scan(store, config, Pattern::regex(&self.text, self.part)?, &self.chosen()?, page.end()).await?;
+            let pattern = Pattern::regex(&self.text, self.part)?;
+            let hits = scan::scan(history, config, pattern, &self.chosen()?, page.end()).await?;
             return Ok(scanned(hits, page));
         }
+
         let query = self.query()?;
         if query.is_empty() {
-            return unranked(store, &query.filter, page).await;
+            return unranked(history, &query.filter, page).await;
         }
-        if !self.output && query.part != Some(Part::Output) && query.has_words() {
-            let Found { hits, total, has_more } = store.search_index(&query, self.order, page).await?;
-            return Ok(Results { hits, total, has_more, scanned: false });
+        if self.needs_scan(&query) {
+            return scan_for_literals(history, config, &query, page).await;
         }
-        // A scan compares letters, so the index adds the turns that hold other endings or an edit.
-        let mut hits = Vec::new();
-        if query.part != Some(Part::Output) {
-            hits = store.search_index(&query, Order::Newest, Page::new(0, page.end().saturating_add(1))).await?.hits;
-            hits.retain(|hit| hit.matched == Match::All && query.needs_all());
-        }
-        let indexed: HashSet<_> = hits.iter().map(|hit| hit.turn.id.clone()).collect();
-        let found = scan::scan(store, config, Pattern::literals(&query)?, &query.filter, page.end()).await?;
-        hits.extend(found.into_iter().filter(|hit| !indexed.contains(&hit.turn.id)));
-        hits.sort_by_key(|hit| std::cmp::Reverse(hit.turn.at));
-        Ok(scanned(hits, page))
+        let Found { hits, total, has_more } = history.search_index(&query, self.order, page).await?;
+        Ok(Results { hits, total, has_more, scanned: false })
+    }
+
+    /// The index holds neither tool output nor punctuation.
+    fn needs_scan(&self, query: &Query) -> bool {
+        self.output || query.part == Some(Part::Output) || !query.has_words()
     }
 
     /// The filter, with those that the text holds.
@@ -77,11 +73,11 @@ impl Search {
     }
 
     /// A line that says how many full matches the other projects have, if any, for a search that is held to its own.
-    pub async fn elsewhere(&self, store: &History, config: &Config) -> Result<Option<String>> {
+    pub async fn elsewhere(&self, history: &History, config: &Config) -> Result<Option<String>> {
         const COUNTED: usize = 100;
         let Some(filter) = self.chosen()?.elsewhere() else { return Ok(None) };
-        let results =
-            Self { filter, own_project: None, ..self.clone() }.run(store, config, Page::new(0, COUNTED)).await?;
+        let in_other_projects = Self { filter, own_project: None, ..self.clone() };
+        let results = in_other_projects.run(history, config, Page::new(0, COUNTED)).await?;
         let count = results.hits.iter().filter(|hit| hit.matched == Match::All).count();
         Ok(match count {
             0 => None,
@@ -92,9 +88,10 @@ impl Search {
     }
 
     /// All the turns that match in full, newest first.
-    pub async fn every_turn(self, store: &History, config: &Config) -> Result<Vec<recall_model::TurnSummary>> {
-        let hits = Self { order: Order::Newest, ..self }.run(store, config, Page::ALL).await?.hits.into_iter();
-        Ok(hits.filter(|hit| hit.matched == Match::All).map(|hit| hit.turn).collect())
+    pub async fn every_turn(self, history: &History, config: &Config) -> Result<Vec<TurnSummary>> {
+        let newest_first = Self { order: Order::Newest, ..self };
+        let results = newest_first.run(history, config, Page::ALL).await?;
+        Ok(results.hits.into_iter().filter(|hit| hit.matched == Match::All).map(|hit| hit.turn).collect())
     }
 
     /// Finds this search's matches in any text.
@@ -103,8 +100,8 @@ impl Search {
             return Ok(Highlighter::new(None, Some(Pattern::regex(&self.text, None)?)));
         }
         let query = self.query()?;
-        let is_literal = self.output || query.part == Some(Part::Output) || !query.has_words();
-        Ok(Highlighter::new(Some(&query), is_literal.then(|| Pattern::literals(&query)).transpose()?))
+        let pattern = if self.needs_scan(&query) { Some(Pattern::literals(&query)?) } else { None };
+        Ok(Highlighter::new(Some(&query), pattern))
     }
 
     fn query(&self) -> Result<Query> {
@@ -118,20 +115,37 @@ impl Search {
     }
 }
 
+/// A scan compares letters, so the index adds the turns that hold other endings or an edit.
+async fn scan_for_literals(history: &History, config: &Config, query: &Query, page: Page) -> Result<Results> {
+    let mut hits = Vec::new();
+    if query.part != Some(Part::Output) {
+        let with_one_more = Page::new(0, page.end().saturating_add(1));
+        hits = history.search_index(query, Order::Newest, with_one_more).await?.hits;
+        hits.retain(|hit| hit.matched == Match::All && query.needs_all());
+    }
+
+    let indexed: HashSet<_> = hits.iter().map(|hit| hit.turn.id.clone()).collect();
+    let found = scan::scan(history, config, Pattern::literals(query)?, &query.filter, page.end()).await?;
+    hits.extend(found.into_iter().filter(|hit| !indexed.contains(&hit.turn.id)));
+    hits.sort_by_key(|hit| std::cmp::Reverse(hit.turn.at));
+    Ok(scanned(hits, page))
+}
+
 fn scanned(hits: Vec<Hit>, page: Page) -> Results {
-    let (total, has_more) = (hits.len().min(page.end()), hits.len() > page.end());
+    let total = hits.len().min(page.end());
+    let has_more = hits.len() > page.end();
     Results { hits: hits.into_iter().skip(page.offset).take(page.limit).collect(), total, has_more, scanned: true }
 }
 
 /// A query of filters alone.
-async fn unranked(store: &History, filter: &Filter, page: Page) -> Result<Results> {
-    let turns = store.turns(filter, page).await?.into_iter();
-    let hits = turns.map(|turn| Hit {
-        excerpt: excerpt(&turn.prompt, &[]).0,
-        message: turn.prompt.clone(),
-        turn,
-        matched: Match::All,
-        part: Part::Prompt,
-    });
-    Ok(Results { hits: hits.collect(), total: store.count_turns(filter).await?, ..Results::default() })
+async fn unranked(history: &History, filter: &Filter, page: Page) -> Result<Results> {
+    let turns = history.turns(filter, page).await?;
+    let total = history.count_turns(filter).await?;
+    Ok(Results { hits: turns.into_iter().map(hit_on_prompt).collect(), total, ..Results::default() })
+}
+
+fn hit_on_prompt(turn: TurnSummary) -> Hit {
+    let (excerpt, _) = excerpt(&turn.prompt, &[]);
+    let message = turn.prompt.clone();
+    Hit { turn, matched: Match::All, part: Part::Prompt, excerpt, message }
 }

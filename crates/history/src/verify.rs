@@ -1,6 +1,6 @@
 //! Checks both databases, the rules and every archived byte, and changes nothing.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, path::Path};
 
 use rayon::prelude::*;
 use recall_archive::{ArchiveReader, FileKey, Rule};
@@ -23,38 +23,51 @@ pub struct Damage {
     pub fix: String,
 }
 
+impl Damage {
+    fn new(path: impl AsRef<Path>, message: String, fix: &str) -> Self {
+        Self { path: path.as_ref().display().to_string(), message, fix: fix.to_owned() }
+    }
+}
+
 const NO_SWEEP: &str = "Until then nothing is imported, since what was forgotten could come back.";
 const MEND: &str =
     "If the agent still has the file, `recall import --rebuild` mends it. The undamaged parts stay readable.";
 
 pub async fn verify(locations: &Locations) -> Result<Verification> {
-    let (archive, mut damage) = (ArchiveReader::open(&locations.data)?, Vec::new());
-    let mut files: HashMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
+    let archive = ArchiveReader::open(&locations.data)?;
+    let mut indexed_lengths: HashMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
+    let mut verification = Verification::default();
+
+    let databases = inspect_databases(locations).await?;
+    indexed_lengths.extend(databases.indexed_files);
+    verification.damage.extend(databases.damage);
+
+    if let Err(error) = Rule::load(&locations.data) {
+        verification.damage.push(Damage::new(locations.data.join("archive/rules"), error.to_string(), NO_SWEEP));
+    }
+
+    let files = Vec::from_iter(indexed_lengths);
+    let check_all =
+        move || files.par_iter().map(|(key, indexed)| check_file(&archive, key, *indexed)).collect::<Vec<_>>();
+    let checked = spawn_blocking(check_all).await?;
+    for file in checked {
+        verification.files += 1;
+        verification.bytes += file.length;
+        verification.damage.extend(file.damage);
+    }
+    verification.damage.sort();
+    Ok(verification)
+}
+
+/// A damaged library is a finding here, and not a failure.
+async fn inspect_databases(locations: &Locations) -> Result<CheckedDatabases> {
     match Reader::inspect(locations, check_databases).await {
         Err(error @ Error::DamagedLibrary { .. }) => {
-            let (path, fix) =
-                (locations.data.library().display().to_string(), error.hint().unwrap_or_default().to_owned());
-            damage.push(Damage { path, message: error.to_string(), fix });
+            let damage = Damage::new(locations.data.library(), error.to_string(), error.hint().unwrap_or_default());
+            Ok(CheckedDatabases { damage: Some(damage), ..CheckedDatabases::default() })
         }
-        outcome => {
-            let checked = outcome?;
-            files.extend(checked.indexed_files);
-            damage.extend(checked.damage);
-        }
+        outcome => outcome,
     }
-    if let Err(error) = Rule::load(&locations.data) {
-        let (path, fix) = (locations.data.join("archive/rules").display().to_string(), NO_SWEEP.to_owned());
-        damage.push(Damage { path, message: error.to_string(), fix });
-    }
-    let files = Vec::from_iter(files);
-    let checked = spawn_blocking(move || {
-        files.par_iter().map(|(key, indexed)| check(&archive, key, *indexed)).collect::<Vec<_>>()
-    })
-    .await?;
-    let (files, bytes) = (checked.len(), checked.iter().map(|(length, _)| length).sum());
-    damage.extend(checked.into_iter().filter_map(|(_, damage)| damage));
-    damage.sort();
-    Ok(Verification { files, bytes, damage })
 }
 
 #[derive(Default)]
@@ -73,34 +86,36 @@ async fn check_databases(reader: &Reader) -> Result<CheckedDatabases> {
     if findings.is_empty() {
         return Ok(CheckedDatabases { indexed_files: reader.index.known_files().await?, damage: None });
     }
-    let damage = Damage {
-        path: reader.folder().join("index").display().to_string(),
-        message: findings.join("; "),
-        fix: "Run `recall import --rebuild`.".to_owned(),
-    };
+    let damage = Damage::new(reader.folder().join("index"), findings.join("; "), "Run `recall import --rebuild`.");
     Ok(CheckedDatabases { damage: Some(damage), ..CheckedDatabases::default() })
 }
 
 /// A library that is missing is no damage where there has never been one.
 fn lost_library(reader: &Reader) -> Result<Option<Damage>> {
-    let has_snapshots = !SnapshotFile::list(reader.folder())?.is_empty();
-    Ok(has_snapshots.then(|| Damage {
-        path: reader.folder().library().display().to_string(),
-        message: "is missing".to_owned(),
-        fix: "Run `recall import`. It puts the newest snapshot in its place.".to_owned(),
-    }))
+    if SnapshotFile::list(reader.folder())?.is_empty() {
+        return Ok(None);
+    }
+    let fix = "Run `recall import`. It puts the newest snapshot in its place.";
+    Ok(Some(Damage::new(reader.folder().library(), "is missing".to_owned(), fix)))
 }
 
-fn check(archive: &ArchiveReader, key: &FileKey, indexed: u64) -> (u64, Option<Damage>) {
-    let (length, message) = match archive.verify(key) {
-        Err(error) => (0, Some(error.to_string())),
-        Ok((length, Some(offset))) => (length, Some(format!("damaged from byte {offset} of its source"))),
-        Ok((length, None)) => {
-            (length, (length < indexed).then(|| format!("holds {length} bytes, and once held {indexed}")))
-        }
-    };
-    (
+struct CheckedFile {
+    length: u64,
+    damage: Option<Damage>,
+}
+
+/// `indexed` is the length that the index knows the file to have had.
+fn check_file(archive: &ArchiveReader, key: &FileKey, indexed: u64) -> CheckedFile {
+    let damaged = |length: u64, message: String| CheckedFile {
         length,
-        message.map(|message| Damage { path: archive.path(key).display().to_string(), message, fix: MEND.to_owned() }),
-    )
+        damage: Some(Damage::new(archive.path(key), message, MEND)),
+    };
+    match archive.verify(key) {
+        Err(error) => damaged(0, error.to_string()),
+        Ok((length, Some(offset))) => damaged(length, format!("damaged from byte {offset} of its source")),
+        Ok((length, None)) if length < indexed => {
+            damaged(length, format!("holds {length} bytes, and once held {indexed}"))
+        }
+        Ok((length, None)) => CheckedFile { length, damage: None },
+    }
 }
