@@ -52,6 +52,7 @@ pub async fn checkup(locations: &Locations) -> Checkup {
             None
         }
     };
+
     let installed = Installed::find(locations);
     // With another problem, the hook may be another folder's, or fail for a cause that is already named.
     if let Some(installed) = &installed
@@ -59,10 +60,12 @@ pub async fn checkup(locations: &Locations) -> Checkup {
     {
         problems.extend(installed.failure(locations));
     }
+
     let mut to_do = match installed {
         Some(installed) => installed.to_do(locations),
         None => vec!["Run `recall install` to capture prompts while Recall is closed.".to_owned()],
     };
+
     if let Some(inventory) = &inventory {
         // Every byte has just been read, which outranks what a sweep once found.
         problems.retain(|problem| problem.code != Code::ArchiveDamaged);
@@ -87,6 +90,7 @@ async fn take_inventory(reader: &Reader) -> Result<Inventory> {
         inventory.excluded_turns = count_excluded(reader).await?;
         inventory.stats = Redacted::of(reader)?.stats().await?;
     }
+
     let damaged = damage::find(reader, damage::Scope::All).await?;
     inventory.damaged_files = damaged.iter().map(|file| file.key.as_str().to_owned()).collect();
     Ok(inventory)

@@ -13,6 +13,12 @@ pub struct Curator<'a> {
     store: &'a Store,
 }
 
+struct MuteTarget {
+    whole_id: String,
+    /// Every id under which the library may know it.
+    subjects: Vec<String>,
+}
+
 impl Visit {
     pub fn curator(&self) -> Curator<'_> {
         Curator { visit: self, store: &self.service.store }
@@ -84,23 +90,34 @@ impl Curator<'_> {
 
     /// Keeps a turn, a session or a document from being injected, or lets it be again. Returns its whole id.
     pub async fn mute(&self, named: &str, is_on: bool) -> Result<String> {
-        let (whole_id, subjects) = match self.visit.resolve(named).await {
-            Ok(Resolved::Turn(id)) => (id.to_string(), self.visit.ids_of(&[id], false).await?),
+        let target = self.mute_target(named, is_on).await?;
+        let value = is_on.then_some("");
+        let facts: Vec<Fact> =
+            target.subjects.iter().map(|subject| Fact::new(Kind::Muted, subject, "", value)).collect();
+        self.store.library.record(&facts).await?;
+        Ok(target.whole_id)
+    }
+
+    async fn mute_target(&self, named: &str, is_on: bool) -> Result<MuteTarget> {
+        match self.visit.resolve(named).await {
+            Ok(Resolved::Turn(id)) => {
+                let whole_id = id.to_string();
+                let subjects = self.visit.ids_of(&[id], false).await?;
+                Ok(MuteTarget { whole_id, subjects })
+            }
             Ok(Resolved::Session(session)) => {
                 let mut subjects = vec![session.to_string()];
                 // The first release muted a session by its id alone.
                 if !is_on {
                     subjects.push(session.session_id.clone());
                 }
-                (session.session_id, subjects)
+                Ok(MuteTarget { whole_id: session.session_id, subjects })
             }
-            Err(_) if self.is_document_or_muted(named).await? => (named.to_owned(), vec![named.to_owned()]),
-            Err(error) => return Err(error),
-        };
-        let value = is_on.then_some("");
-        let facts: Vec<Fact> = subjects.iter().map(|subject| Fact::new(Kind::Muted, subject, "", value)).collect();
-        self.store.library.record(&facts).await?;
-        Ok(whole_id)
+            Err(_) if self.is_document_or_muted(named).await? => {
+                Ok(MuteTarget { whole_id: named.to_owned(), subjects: vec![named.to_owned()] })
+            }
+            Err(error) => Err(error),
+        }
     }
 
     async fn is_document_or_muted(&self, id: &str) -> Result<bool> {

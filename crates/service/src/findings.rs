@@ -2,7 +2,7 @@
 
 use recall_config::dates;
 use recall_ingest::Report;
-use recall_model::{Agent, MINUTE};
+use recall_model::{Account, Agent, MINUTE, Millis};
 use recall_setup::{
     health::{Code, Problem},
     state::{Findings, StateFile},
@@ -14,43 +14,58 @@ const LATEST_PROMPTS: i64 = 20;
 const LATEST_TRANSCRIPTS: i64 = 5;
 const MANY_UNKNOWN_LINES: u64 = 20;
 
+/// Findings that have not changed are written again only this often.
+const REWRITE_AFTER: Millis = 10 * MINUTE;
+
 /// For a sweep of all the roots. One that ran out of time says nothing.
-pub async fn record_sweep(store: &Reader, report: &Report) -> Result<()> {
+pub async fn record_sweep(reader: &Reader, report: &Report) -> Result<()> {
     if report.is_behind {
         return Ok(());
     }
-    let before = Findings::load(store.folder()).unwrap_or_default();
-    let mut problems = match report.sessions_changed {
-        0 => before.problems.iter().filter(|problem| problem.code != Code::UnreadableFiles).cloned().collect(),
-        _ => format_changes(store).await?,
+
+    // Without readable earlier findings, this sweep writes new ones.
+    let before = Findings::load(reader.folder()).unwrap_or_default();
+    let mut problems: Vec<Problem> = if report.sessions_changed == 0 {
+        before.problems.iter().filter(|problem| problem.code != Code::UnreadableFiles).cloned().collect()
+    } else {
+        format_changes(reader).await?
     };
-    let unread = || report.problems.iter().filter(|problem| problem.unread);
-    if let Some(first) = unread().min_by_key(|problem| &problem.path) {
-        problems.push(Problem::new(
-            Code::UnreadableFiles,
-            [("count", unread().count().to_string()), ("cause", format!("{} {}", first.path, first.message))],
-        ));
-    }
-    if problems != before.problems || (dates::now() - before.swept_at).abs() > 10 * MINUTE {
-        Findings { swept_at: dates::now(), problems }.save(store.folder())?;
+    problems.extend(unreadable_files(report));
+
+    let is_stale = (dates::now() - before.swept_at).abs() > REWRITE_AFTER;
+    if problems != before.problems || is_stale {
+        Findings { swept_at: dates::now(), problems }.save(reader.folder())?;
     }
     Ok(())
 }
 
-async fn format_changes(store: &Reader) -> Result<Vec<Problem>> {
+fn unreadable_files(report: &Report) -> Option<Problem> {
+    let unread: Vec<_> = report.problems.iter().filter(|problem| problem.unread).collect();
+    let first = unread.iter().min_by_key(|problem| &problem.path)?;
+    let cause = format!("{} {}", first.path, first.message);
+    Some(Problem::new(Code::UnreadableFiles, [("count", unread.len().to_string()), ("cause", cause)]))
+}
+
+async fn format_changes(reader: &Reader) -> Result<Vec<Problem>> {
     let mut problems = Vec::new();
     for agent in Agent::ALL {
         let name = ("agent", agent.title().to_owned());
-        let unjoined = store.unjoined_among_latest(agent, LATEST_PROMPTS).await?;
+        let unjoined = reader.unjoined_among_latest(agent, LATEST_PROMPTS).await?;
         if unjoined >= LATEST_PROMPTS / 2 {
             problems.push(Problem::new(Code::PromptsUnjoined, [name.clone(), ("count", unjoined.to_string())]));
         }
-        // Agents often add a kind of bookkeeping, which is harmless. A fifth of all lines is more than that.
-        let lines = store.latest_lines(agent, LATEST_TRANSCRIPTS).await?;
-        if lines.unknown >= MANY_UNKNOWN_LINES && 4 * lines.unknown >= lines.used + lines.ignored {
+
+        let lines = reader.latest_lines(agent, LATEST_TRANSCRIPTS).await?;
+        if has_many_unknown(&lines) {
             let commonest = lines.unknown_types.iter().max_by_key(|(_, count)| **count).map(|(kind, _)| kind.clone());
             problems.push(Problem::new(Code::UnknownLines, [name, ("kind", commonest.unwrap_or_default())]));
         }
     }
     Ok(problems)
+}
+
+/// Agents often add a kind of bookkeeping, which is harmless. A fifth of all lines is more than that.
+fn has_many_unknown(lines: &Account) -> bool {
+    let known = lines.used + lines.ignored;
+    lines.unknown >= MANY_UNKNOWN_LINES && 4 * lines.unknown >= known
 }

@@ -114,10 +114,14 @@ impl Service {
         let doomed = choose_turns(reader, &request).await?;
         let erasure = match &request.subject {
             Some(Subject::Text(text)) => Some(Erasure::of_text(&self.store, text).await?),
-            Some(Subject::Secret(id)) => Some(Erasure::of_text(&self.store, &secret_value(reader, id).await?).await?),
+            Some(Subject::Secret(id)) => {
+                let secret = secret_value(reader, id).await?;
+                Some(Erasure::of_text(&self.store, &secret).await?)
+            }
             _ if doomed.is_empty() => None,
             _ => Some(Erasure::of_turns(reader, &doomed).await?),
         };
+
         let reach = request.reach.unwrap_or_else(|| request.usual_reach());
         Ok(ForgetPlan {
             erasure: erasure.map(|erasure| erasure.reaching(reach)),
@@ -131,10 +135,12 @@ impl Service {
     pub async fn forget(&self, plan: &ForgetPlan) -> Result<Forgotten> {
         let config = self.config()?;
         let mut problems = self.erase(plan).await?;
+
         let rule = self.rule_for_sources(plan)?;
-        let (sources, with_sources) = originals(&self.store, &config, rule, plan.request.cleans_sources)?;
-        self.tell_of(&with_sources);
-        problems.extend(with_sources);
+        let (sources, problems_in_sources) = originals(&self.store, &config, rule, plan.request.cleans_sources)?;
+        self.tell_of(&problems_in_sources);
+        problems.extend(problems_in_sources);
+
         self.sync_in_passing().await;
         Ok(Forgotten { sources, databases: foreign_databases(&self.store, &config)?, problems })
     }

@@ -1,5 +1,5 @@
-//! The one door. The command line, HTTP, MCP and the app all come through here, so they cannot disagree about a filter,
-//! a deleted turn or a damaged index.
+//! What every front end calls. The command line, HTTP, MCP and the app all come through here, so they cannot disagree
+//! about a filter, a deleted turn or a damaged index.
 //!
 //! To read, ask the [`Service`] for a [`Visit`]. Where there is nothing to decide, that hands out the history itself.
 

@@ -48,6 +48,7 @@ impl Service {
             project: project.clone().unwrap_or_default(),
             at: dates::now(),
         };
+
         let sieve = Sieve::load(&self.store.locations)?;
         if sieve.excludes(&note.project) {
             return Err(Error::refused(
@@ -55,9 +56,8 @@ impl Service {
                 "Take it out of `exclude` in config.toml, or save the note for all projects.",
             ));
         }
-        for text in [&mut note.text, &mut note.source, &mut note.evidence].into_iter().chain(&mut note.tags) {
-            sieve.masker().mask_text(text);
-        }
+        mask(&mut note, &sieve);
+
         let fact = Fact::of_note(&note);
         self.store.library.record(std::slice::from_ref(&fact)).await?;
         self.store.index.follow_library().await?;
@@ -72,6 +72,16 @@ impl Service {
             self.store.library.record(&[Fact::new(Kind::Remembered, id, "", None)]).await?;
         }
         Ok(is_there)
+    }
+}
+
+fn mask(note: &mut Note, sieve: &Sieve) {
+    let masker = sieve.masker();
+    masker.mask_text(&mut note.text);
+    masker.mask_text(&mut note.source);
+    masker.mask_text(&mut note.evidence);
+    for tag in &mut note.tags {
+        masker.mask_text(tag);
     }
 }
 

@@ -43,7 +43,7 @@ impl Service {
     }
 
     async fn new(store: Store, bad_settings: BadSettings, listener: Arc<dyn Listener>) -> Result<Self> {
-        // After an upgrade the first sweep makes it, since that knows the upgrade by its absence.
+        // After an upgrade the first sweep makes the index, since a missing index is how it knows of the upgrade.
         if !store.index.has_predecessor() {
             store.index.start().await?;
         }

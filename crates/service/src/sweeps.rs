@@ -80,12 +80,14 @@ impl Service {
     /// Before a read.
     pub(crate) async fn freshen(&self, freshness: Freshness, may_sweep: bool) -> Result<()> {
         // Just after an upgrade there is no index to answer from.
-        let may_sweep = may_sweep || !self.store.index.exists();
-        match freshness {
-            Freshness::Recent if may_sweep => self.catch_up().await?,
-            Freshness::Complete if may_sweep => drop(self.complete().await?),
-            Freshness::Whole if may_sweep => refuse_if_unread(&self.complete().await?)?,
-            _ => {}
+        if may_sweep || !self.store.index.exists() {
+            match freshness {
+                Freshness::Recent => self.catch_up().await?,
+                Freshness::Complete => {
+                    self.complete().await?;
+                }
+                Freshness::Whole => refuse_if_unread(&self.complete().await?)?,
+            }
         }
         if freshness == Freshness::Whole {
             self.tell_of_losses().await?;
