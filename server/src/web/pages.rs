@@ -10,6 +10,7 @@ use axum::{
     routing::{get, post},
 };
 use base64::Engine;
+use cookie::Cookie;
 use leptos::prelude::{provide_context, use_context};
 use recall_app::{Language, backend::Backend};
 use recall_model::SegmentKind;
@@ -18,33 +19,50 @@ use recall_render::export::IMAGE_TYPES;
 use super::{
     api::Failure,
     assets,
-    headers::{COOKIE_TERMS, cookies, header_text},
+    headers::{cookies, header_text, set_cookie},
 };
 
 /// An edit is the largest thing that a page sends.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 
-const PREFERENCES: [(&str, [&str; 2]); 2] = [("theme", ["light", "dark"]), ("language", ["en", "ko"])];
+const THEME: Preference = Preference { name: "theme", values: ["light", "dark"] };
+const LANGUAGE: Preference = Preference { name: "language", values: ["en", "ko"] };
+
+/// A choice that the browser keeps in a cookie.
+struct Preference {
+    name: &'static str,
+    values: [&'static str; 2],
+}
+
+impl Preference {
+    fn cookie_name(&self) -> String {
+        format!("recall-{}", self.name)
+    }
+
+    fn chosen(&self, headers: &HeaderMap) -> Option<&'static str> {
+        let name = self.cookie_name();
+        let sent = cookies(headers);
+        self.values
+            .into_iter()
+            .find(|value| sent.iter().any(|cookie| cookie.name() == name && cookie.value() == *value))
+    }
+}
 
 pub fn routes() -> Router<Arc<Backend>> {
-    recall_app::page_paths()
-        .fold(Router::new(), |router, path| router.route(path, get(page)))
+    let mut router = Router::new();
+    for path in recall_app::page_paths() {
+        router = router.route(path, get(page));
+    }
+    router
         .route("/app/{name}", post(server_function).layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES)))
         .route("/prefer", get(prefer))
         .route("/image/{turn}/{path}", get(image))
         .route("/text/{turn}/{path}", get(text))
 }
 
-fn preference(headers: &HeaderMap, (name, values): (&str, [&'static str; 2])) -> Option<&'static str> {
-    values.into_iter().find(|value| cookies(headers).any(|cookie| cookie == format!("recall-{name}={value}")))
-}
-
 pub fn language(headers: &HeaderMap) -> Language {
-    Language::from_tags(
-        preference(headers, PREFERENCES[1])
-            .or_else(|| header_text(headers, header::ACCEPT_LANGUAGE))
-            .unwrap_or_default(),
-    )
+    let tags = LANGUAGE.chosen(headers).or_else(|| header_text(headers, header::ACCEPT_LANGUAGE));
+    Language::from_tags(tags.unwrap_or_default())
 }
 
 /// `path` if it stays on this site, else the front page.
@@ -66,27 +84,33 @@ fn context(backend: Arc<Backend>, headers: &HeaderMap) -> impl Fn() + Clone + Se
 /// The whole page at once, not streamed, so that it is complete without scripts.
 async fn page(State(backend): State<Arc<Backend>>, mut request: Request) -> Response {
     // The app's router sees the path as the browser will.
-    if let Ok(uri) = recall_app::at_base(request.uri().path_and_query().map_or("/", |path| path.as_str())).parse() {
+    let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
+    if let Ok(uri) = recall_app::at_base(path).parse() {
         *request.uri_mut() = uri;
     }
     request.extensions_mut().remove::<axum::extract::OriginalUri>();
-    let theme = preference(request.headers(), PREFERENCES[0]).unwrap_or("auto");
+
+    let theme = THEME.chosen(request.headers()).unwrap_or("auto");
     let document = move || {
         set_policy();
         recall_app::document(assets::ASSETS, theme)
     };
-    leptos_axum::render_app_async_with_context(context(backend, request.headers()), document)(request).await
+    let render = leptos_axum::render_app_async_with_context(context(backend, request.headers()), document);
+    render(request).await
 }
 
-fn set_policy() -> Option<()> {
+/// Lets the page run its own scripts. If that cannot be set, the guard's stricter policy applies.
+fn set_policy() {
+    let Some(nonce) = leptos::nonce::use_nonce() else { return };
+    let Some(response) = use_context::<leptos_axum::ResponseOptions>() else { return };
     let policy = format!(
-        "default-src 'none'; script-src 'nonce-{}' 'strict-dynamic' 'wasm-unsafe-eval'; style-src 'self'; style-src-attr 'unsafe-inline'; \
-         img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-        leptos::nonce::use_nonce()?,
+        "default-src 'none'; script-src 'nonce-{nonce}' 'strict-dynamic' 'wasm-unsafe-eval'; style-src 'self'; \
+         style-src-attr 'unsafe-inline'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; \
+         frame-ancestors 'none'"
     );
-    use_context::<leptos_axum::ResponseOptions>()?
-        .insert_header(header::CONTENT_SECURITY_POLICY, HeaderValue::try_from(policy).ok()?);
-    Some(())
+    if let Ok(policy) = HeaderValue::try_from(policy) {
+        response.insert_header(header::CONTENT_SECURITY_POLICY, policy);
+    }
 }
 
 /// The body is read here, because this is where its limit applies.
@@ -96,17 +120,23 @@ async fn server_function(
     body: axum::body::Bytes,
 ) -> Response {
     let context = context(backend, &parts.headers);
-    leptos_axum::handle_server_fns_with_context(context, Request::from_parts(parts, body.into())).await.into_response()
+    let request = Request::from_parts(parts, body.into());
+    leptos_axum::handle_server_fns_with_context(context, request).await.into_response()
 }
 
 async fn prefer(Query(asked): Query<HashMap<String, String>>) -> Response {
-    let chosen = PREFERENCES
-        .into_iter()
-        .filter_map(|(name, values)| Some((name, asked.get(name).filter(|value| values.contains(&value.as_str()))?)));
-    let cookies: Vec<_> = chosen
-        .map(|(name, value)| (header::SET_COOKIE, format!("recall-{name}={value}; Path=/; {COOKIE_TERMS}")))
-        .collect();
-    (AppendHeaders(cookies), Redirect::to(local_path(asked.get("back").map_or("/", String::as_str)))).into_response()
+    let mut headers = Vec::new();
+    for preference in [THEME, LANGUAGE] {
+        if let Some(value) = asked.get(preference.name)
+            && preference.values.contains(&value.as_str())
+        {
+            let cookie = Cookie::new(preference.cookie_name(), value.as_str());
+            headers.push((header::SET_COOKIE, set_cookie(cookie, "/")));
+        }
+    }
+
+    let back = asked.get("back").map_or("/", String::as_str);
+    (AppendHeaders(headers), Redirect::to(local_path(back))).into_response()
 }
 
 async fn image(
@@ -114,11 +144,13 @@ async fn image(
     Path((turn, path)): Path<(String, String)>,
 ) -> Result<Response, Failure> {
     let image = backend.segment(&turn, &path).await?;
-    let media_type = IMAGE_TYPES.into_iter().find(|known| image.kind == SegmentKind::Image && *known == image.name);
-    Ok(match media_type.zip(base64::engine::general_purpose::STANDARD.decode(image.body.trim()).ok()) {
-        Some((media_type, bytes)) => ([(header::CONTENT_TYPE, media_type)], bytes).into_response(),
-        None => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "This is not an image that Recall shows.\n").into_response(),
-    })
+    if image.kind == SegmentKind::Image
+        && let Some(media_type) = IMAGE_TYPES.into_iter().find(|known| *known == image.name)
+        && let Ok(bytes) = base64::engine::general_purpose::STANDARD.decode(image.body.trim())
+    {
+        return Ok(([(header::CONTENT_TYPE, media_type)], bytes).into_response());
+    }
+    Ok((StatusCode::UNSUPPORTED_MEDIA_TYPE, "This is not an image that Recall shows.\n").into_response())
 }
 
 async fn text(
