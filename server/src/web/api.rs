@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     extract::{Path, Query, State},
-    http::StatusCode,
+    http::{StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
 };
@@ -16,6 +16,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::json;
+
+const DEFAULT_LIMIT: usize = 20;
+const MAX_ERROR_BYTES: usize = 1 << 20;
 
 type Answer = Result<Json<Value>, Failure>;
 
@@ -58,18 +61,21 @@ pub fn routes() -> Router<Arc<Backend>> {
 
 /// axum refuses a bad parameter in plain text.
 async fn failing_in_json(response: Response) -> Response {
-    let (status, kind) = (response.status(), response.headers().get(axum::http::header::CONTENT_TYPE));
-    if status.is_success() || kind.is_some_and(|kind| kind == "application/json") {
+    let status = response.status();
+    let is_json = response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    if status.is_success() || is_json {
         return response;
     }
-    let cause = axum::body::to_bytes(response.into_body(), 1 << 20).await.unwrap_or_default();
+
+    // If the cause cannot be read, the status and the hint still tell the caller what is wrong.
+    let cause = axum::body::to_bytes(response.into_body(), MAX_ERROR_BYTES).await.unwrap_or_default();
     let hint = "The routes and their parameters are in docs/search.md.";
     (status, Json(json!({ "error": String::from_utf8_lossy(&cause), "hint": hint }))).into_response()
 }
 
 impl Paging {
     fn page(&self) -> Page {
-        Page::new(self.offset, self.limit.unwrap_or(20))
+        Page::new(self.offset, self.limit.unwrap_or(DEFAULT_LIMIT))
     }
 }
 

@@ -13,13 +13,23 @@ use recall_app::{Assets, backend::Backend};
 
 use super::headers::header_text;
 
+struct Asset {
+    name: &'static str,
+    media_type: &'static str,
+    gzipped: &'static [u8],
+}
+
 macro_rules! gzipped {
     ($name:literal, $media_type:literal) => {
-        ($name, $media_type, include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".gz")))
+        Asset {
+            name: $name,
+            media_type: $media_type,
+            gzipped: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".gz")),
+        }
     };
 }
 
-const FILES: [(&str, &str, &[u8]); 4] = [
+const FILES: [Asset; 4] = [
     gzipped!("recall_bg.wasm", "application/wasm"),
     gzipped!("recall.js", "text/javascript"),
     gzipped!("recall.css", "text/css"),
@@ -35,12 +45,17 @@ pub fn routes() -> Router<Arc<Backend>> {
 }
 
 async fn file(Path(name): Path<String>, request: HeaderMap) -> Result<Response, StatusCode> {
-    let (_, media_type, gzipped) = FILES.into_iter().find(|(known, ..)| *known == name).ok_or(StatusCode::NOT_FOUND)?;
-    if let Some(site) = option_env!("LEPTOS_SITE_ROOT").filter(|_| name.ends_with(".wasm") || name.ends_with(".js")) {
-        let built =
-            fs_err::read(format!("{site}/pkg/{}", name.replace("_bg", ""))).map_err(|_| StatusCode::NOT_FOUND)?;
+    let asset = FILES.into_iter().find(|asset| asset.name == name).ok_or(StatusCode::NOT_FOUND)?;
+    let Asset { media_type, gzipped, .. } = asset;
+
+    // cargo-leptos builds the browser's code itself, into its site folder.
+    let is_code = name.ends_with(".wasm") || name.ends_with(".js");
+    if is_code && let Some(site) = option_env!("LEPTOS_SITE_ROOT") {
+        let path = format!("{site}/pkg/{}", name.replace("_bg", ""));
+        let built = fs_err::read(path).map_err(|_| StatusCode::NOT_FOUND)?;
         return Ok(([(header::CONTENT_TYPE, media_type)], built).into_response());
     }
+
     let headers = [
         (header::CONTENT_TYPE, media_type),
         (header::CACHE_CONTROL, "max-age=31536000, immutable"),
@@ -49,6 +64,7 @@ async fn file(Path(name): Path<String>, request: HeaderMap) -> Result<Response, 
     if header_text(&request, header::ACCEPT_ENCODING).is_some_and(|accepted| accepted.contains("gzip")) {
         return Ok((headers, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response());
     }
+
     let mut plain = Vec::new();
     flate2::read::GzDecoder::new(gzipped).read_to_end(&mut plain).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     Ok((headers, plain).into_response())

@@ -6,22 +6,31 @@ use recall_config::{dates, private};
 use recall_model::DAY;
 use tempfile::TempDir;
 
+/// Each file's path and content.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/demo.rs"));
 
 pub fn home() -> io::Result<TempDir> {
     let home = tempfile::Builder::new().prefix("recall-demo-").tempdir()?;
     for (path, content) in FILES {
-        private::write(&home.path().join(format!(".{path}")), dated(content).as_bytes())?;
+        let file = home.path().join(format!(".{path}"));
+        private::write(&file, dated(content).as_bytes())?;
     }
     Ok(home)
 }
 
 /// Replaces each `@DAY-3@` with the date three days ago.
 fn dated(content: &str) -> String {
-    let piece =
-        |piece: &str| match piece.split_once('@').and_then(|(days, rest)| Some((days.parse::<i64>().ok()?, rest))) {
-            Some((days, rest)) => format!("{}{rest}", &dates::rfc3339(dates::now() - days * DAY)[..10]),
-            None => piece.to_owned(),
-        };
-    content.split("@DAY-").map(piece).collect()
+    let mut text = String::new();
+    for piece in content.split("@DAY-") {
+        if let Some((days, rest)) = piece.split_once('@')
+            && let Ok(days) = days.parse::<i64>()
+        {
+            let timestamp = dates::rfc3339(dates::now() - days * DAY);
+            text.push_str(&timestamp[.."YYYY-MM-DD".len()]);
+            text.push_str(rest);
+        } else {
+            text.push_str(piece);
+        }
+    }
+    text
 }

@@ -43,10 +43,10 @@ pub async fn download(
     let list = list.unwrap_or_default();
     let Export { name, file } =
         backend.service.read(&request, async |visit| write(&visit, &asked, &list).await).await?;
-    let headers = [
-        (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"recall-{name}.{}\"", asked.format.extension())),
-    ];
+
+    let disposition = format!("attachment; filename=\"recall-{name}.{}\"", asked.format.extension());
+    let headers =
+        [(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)];
     let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_BYTES);
     Ok((headers, Body::from_stream(chunks)))
 }
@@ -57,13 +57,16 @@ async fn write(visit: &Visit, asked: &Asked, list: &str) -> recall_store::Result
         Some(id) => export::named(visit, id).await?,
         None => listed_turns(visit, list).await?,
     };
+    // The turns are newest first.
     let name = match turns.last() {
         Some(first) if asked.id.is_some() => first.id.to_string(),
         _ => "export".to_owned(),
     };
+
     let mut file = visit.service().store().archive.scratch_file()?;
+    let is_set = asked.id.is_none();
     // A download has no exit status, so each damaged turn says so in the file.
-    export::write(visit, turns, asked.id.is_none(), asked.format, BufWriter::new(&file)).await?;
+    export::write(visit, turns, is_set, asked.format, BufWriter::new(&file)).await?;
     file.rewind()?;
     Ok(Export { name, file })
 }

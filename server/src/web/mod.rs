@@ -31,6 +31,9 @@ use tokio::{
 
 pub use access::Access;
 
+const RECONNECT_AFTER: Duration = Duration::from_secs(1);
+const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(30);
+
 pub struct Server {
     backend: Arc<Backend>,
     wanted: mpsc::UnboundedReceiver<SweepDepth>,
@@ -43,7 +46,8 @@ impl Server {
         let listener = Arc::new(sweeper::Pages::new(activity.clone()));
         let service = Service::open_to_keep(locations, BadSettings::UseLastGood, listener).await?;
         let (sweeps, wanted) = mpsc::unbounded_channel();
-        Ok(Self { backend: Arc::new(Backend { service, is_demo, activity, sweeps }), wanted })
+        let backend = Arc::new(Backend { service, is_demo, activity, sweeps });
+        Ok(Self { backend, wanted })
     }
 
     /// Returns when the process is asked to stop.
@@ -51,24 +55,33 @@ impl Server {
         let Self { backend, wanted } = self;
         any_spawner::Executor::init_tokio()?;
         recall_app::set_base(access.base());
-        let app = Router::new()
-            .merge(pages::routes())
-            .merge(api::routes())
-            .route("/export", get(export::download))
-            .route("/events", get(events))
-            .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
-            .merge(assets::routes())
-            .layer(middleware::from_fn(guard::keep_local))
-            .with_state(Arc::clone(&backend));
-        let app = Router::new().fallback_service(app).layer(middleware::map_request(guard::strip_base));
+        let app = router(&backend, access);
+
         // Every write is atomic or is repeated by the next sweep, so there is nothing to wind down.
         tokio::select! {
-        served = axum::serve(listener, app) => served?,
-        () = sweeper::sync_now_and_then(&backend) => {}
-        () = sweeper::run(Arc::clone(&backend), wanted) => {}
-        stopped = stop_requested() => stopped?, }
+            served = axum::serve(listener, app) => served?,
+            () = sweeper::sync_now_and_then(&backend) => {}
+            () = sweeper::run(Arc::clone(&backend), wanted) => {}
+            stopped = stop_requested() => stopped?,
+        }
         Ok(())
     }
+}
+
+/// A layer covers only the routes above it, so the assets need no token.
+fn router(backend: &Arc<Backend>, access: Access) -> Router {
+    let routes = Router::new()
+        .merge(pages::routes())
+        .merge(api::routes())
+        .route("/export", get(export::download))
+        .route("/events", get(events))
+        .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
+        .merge(assets::routes())
+        .layer(middleware::from_fn(guard::keep_local))
+        .with_state(Arc::clone(backend));
+
+    // The base must be gone before a route is chosen, which takes an outer router.
+    Router::new().fallback_service(routes).layer(middleware::map_request(guard::strip_base))
 }
 
 /// One message at once, so that a page which reconnects catches up, and then one per change.
@@ -77,9 +90,10 @@ async fn events(State(backend): State<Arc<Backend>>) -> impl IntoResponse {
     activity.mark_changed();
     let changes = futures::stream::unfold(activity, async |mut activity| {
         activity.changed().await.ok()?;
-        Some((Ok::<_, Infallible>(sse::Event::default().retry(Duration::from_secs(1)).data("changed")), activity))
+        let event = sse::Event::default().retry(RECONNECT_AFTER).data("changed");
+        Some((Ok::<_, Infallible>(event), activity))
     });
-    Sse::new(changes).keep_alive(sse::KeepAlive::new().interval(Duration::from_secs(30)))
+    Sse::new(changes).keep_alive(sse::KeepAlive::new().interval(KEEP_ALIVE_EVERY))
 }
 
 async fn stop_requested() -> std::io::Result<()> {

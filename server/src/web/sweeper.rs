@@ -20,38 +20,57 @@ use super::watcher::Watcher;
 const PERIOD: Duration = Duration::from_secs(15);
 const LOOK_AT_ACTIVE_FILES: Duration = Duration::from_secs(1);
 const THOROUGH_PERIOD: Duration = Duration::from_secs(3600);
-
 const SYNC_PERIOD: Duration = Duration::from_secs(300);
+
 /// An agent writes several lines at a time.
 const SETTLING: Duration = Duration::from_millis(25);
+/// How long to wait when another process is sweeping.
 const WHILE_BUSY: Duration = Duration::from_millis(300);
 
 /// A sweep that is shorter than this shows no progress.
 const PROGRESS_EVERY: Duration = Duration::from_millis(750);
 
 pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<SweepDepth>) {
-    let (mut watcher, mut next, mut last_thorough) = (Watcher::new(&backend), SweepDepth::Everything, Instant::now());
+    let mut watcher = Watcher::new(&backend);
+    let mut depth = SweepDepth::Everything;
+    let mut last_thorough = Instant::now();
+
     loop {
         watcher.watch_new_folders();
         let started = Instant::now();
-        let outcome = sweep(&backend, next).await;
+        let outcome = sweep(&backend, depth).await;
         publish(&backend, outcome.as_ref().err().map(Problem::of_error)).await;
         if matches!(outcome, Ok(None)) {
             sleep(WHILE_BUSY).await;
             continue;
         }
-        if next == SweepDepth::Changes {
+
+        if depth == SweepDepth::Changes {
             // However busy a huge transcript is, re-reading it takes a third of the time at most.
             sleep((2 * started.elapsed()).min(PERIOD)).await;
         } else {
             last_thorough = Instant::now();
         }
-        let active = outcome.ok().flatten().map(|report| report.active).unwrap_or_default();
-        next = timeout(PERIOD, wait_for_a_reason(&mut wanted, &active)).await.unwrap_or(SweepDepth::Changes);
-        sleep(SETTLING).await;
-        let overdue = (last_thorough.elapsed() > THOROUGH_PERIOD).then_some(SweepDepth::Everything);
-        next = std::iter::from_fn(|| wanted.try_recv().ok()).chain(overdue).fold(next, SweepDepth::max);
+
+        let active = match outcome {
+            Ok(Some(report)) => report.active,
+            _ => ActiveFiles::default(),
+        };
+        depth = wait_for_next_sweep(&mut wanted, &active).await;
+        if last_thorough.elapsed() > THOROUGH_PERIOD {
+            depth = depth.max(SweepDepth::Everything);
+        }
     }
+}
+
+/// One sweep serves all the requests that have come by then, so it is as deep as the deepest.
+async fn wait_for_next_sweep(wanted: &mut UnboundedReceiver<SweepDepth>, active: &ActiveFiles) -> SweepDepth {
+    let mut depth = timeout(PERIOD, wait_for_a_reason(wanted, active)).await.unwrap_or(SweepDepth::Changes);
+    sleep(SETTLING).await;
+    while let Ok(also_wanted) = wanted.try_recv() {
+        depth = depth.max(also_wanted);
+    }
+    depth
 }
 
 async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<SweepDepth>, active: &ActiveFiles) -> SweepDepth {
@@ -103,18 +122,27 @@ impl Listener for Pages {
         if progress.is_none() {
             *shown_at = None;
             self.activity.send_if_modified(|activity| activity.progress.take().is_some());
-        } else if shown_at.get_or_insert_with(Instant::now).elapsed() > PROGRESS_EVERY {
+            return;
+        }
+
+        let since = *shown_at.get_or_insert_with(Instant::now);
+        if since.elapsed() > PROGRESS_EVERY {
             *shown_at = Some(Instant::now());
             self.activity.send_modify(|activity| activity.progress = progress);
         }
     }
 }
 
+/// Tells the open pages how a sweep ended, if that changes anything for them.
 async fn publish(backend: &Backend, failure: Option<Problem>) {
-    let latest = Activity {
-        revision: backend.service.store().reader().revision().await.unwrap_or_else(|error| error.to_string()),
-        progress: None,
-        problems: failure.into_iter().chain(health::problems(backend.service.locations())).collect(),
-    };
-    backend.activity.send_if_modified(|activity| std::mem::replace(activity, latest) != *activity);
+    // A revision is only compared with the last one, so an error's text can serve as one.
+    let revision = backend.service.store().reader().revision().await.unwrap_or_else(|error| error.to_string());
+    let problems = failure.into_iter().chain(health::problems(backend.service.locations())).collect();
+    let latest = Activity { revision, progress: None, problems };
+
+    backend.activity.send_if_modified(|activity| {
+        let has_changed = *activity != latest;
+        *activity = latest;
+        has_changed
+    });
 }
