@@ -29,8 +29,8 @@ enum Purpose {
 
 impl Context {
     pub(super) fn new(Globals { json, no_sweep, raw, recall_home, db }: Globals) -> Result<Self> {
-        let locations =
-            Locations::from_environment(recall_home.or(db.as_ref().map(|file| file.with_added_extension("d"))))?;
+        let beside_database = db.as_ref().map(|file| file.with_added_extension("d"));
+        let locations = Locations::from_environment(recall_home.or(beside_database))?;
         Ok(Self {
             locations,
             json,
@@ -43,10 +43,11 @@ impl Context {
     }
 
     pub fn config(&self) -> Result<&Config> {
-        match self.config.get() {
-            Some(config) => Ok(config),
-            None => Ok(Config::load(&self.locations).map(|config| self.config.get_or_init(|| config))?),
+        if let Some(config) = self.config.get() {
+            return Ok(config);
         }
+        let config = Config::load(&self.locations)?;
+        Ok(self.config.get_or_init(|| config))
     }
 
     /// After an upgrade, the hook and the sweeper must not stay behind.
@@ -63,12 +64,14 @@ impl Context {
         if self.locations.data.join("archive").exists() || self.locations.data.library().exists() {
             return;
         }
+
         let roots = roots(&self.locations, &Config::load_leniently(&self.locations));
         let found: Vec<String> =
             roots.iter().filter(|root| root.path.is_dir()).map(|root| self.locations.abbreviate(&root.path)).collect();
         if !found.is_empty() {
             ui::note(&format!(
-                "Recall is about to keep a copy of every session in {}, secrets included, in {}.\nTo leave a project out, now or later: recall exclude FOLDER",
+                "Recall is about to keep a copy of every session in {}, secrets included, in {}.\n\
+                 To leave a project out, now or later: recall exclude FOLDER",
                 found.join(", "),
                 self.locations.abbreviate(self.locations.data.path()),
             ));
@@ -107,7 +110,8 @@ impl Context {
 
     /// If `error` is damage to the index, builds a new one and returns true.
     pub async fn heal_damaged_index(&self, error: &anyhow::Error) -> Result<bool> {
-        let (Some(service), Some(error)) = (self.service.get(), error.downcast_ref()) else { return Ok(false) };
+        let Some(service) = self.service.get() else { return Ok(false) };
+        let Some(error) = error.downcast_ref::<recall_store::Error>() else { return Ok(false) };
         Ok(service.heal_after(error).await?)
     }
 
@@ -123,6 +127,7 @@ impl Context {
         if let Some(service) = self.service.get() {
             return Ok(service);
         }
+
         self.introduce();
         recall_config::log::start(&self.locations.data, "recall");
         let listener = Arc::new(Terminal::default());
@@ -131,6 +136,7 @@ impl Context {
             Purpose::Keeping => Service::open_to_keep(&self.locations, BadSettings::Refuse, listener).await?,
         };
         let service = self.service.get_or_init(|| service);
+
         if let Some(database) = &self.older_database {
             older::follow_vault(database, service.store()).await?;
         }

@@ -11,6 +11,9 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::Parser;
 use commands::Command;
 use context::Context;
+use tokio::runtime::{Builder, Runtime};
+
+const THREAD_STACK_BYTES: usize = 8 << 20;
 
 /// Keeps, searches and shows everything you said to your coding agents.
 #[derive(Parser)]
@@ -36,6 +39,7 @@ struct Globals {
     /// Show secrets as they are, in place of redacting them
     #[arg(long, global = true)]
     raw: bool,
+
     /// Keep all of Recall's files in this folder, as RECALL_HOME does
     #[arg(long, global = true, value_name = "FOLDER")]
     recall_home: Option<PathBuf>,
@@ -59,19 +63,26 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let command = cli.command.unwrap_or_default();
-    let mut runtime = if command.is_server() {
-        tokio::runtime::Builder::new_multi_thread()
-    } else {
-        tokio::runtime::Builder::new_current_thread()
-    };
-    let runtime = runtime.enable_all().thread_stack_size(8 << 20).build()?;
+    let runtime = runtime_for(&command)?;
     let context = Context::new(cli.globals)?;
-    let outcome = runtime.block_on(async {
-        match command.run(&context).await {
-            Err(error) if context.heal_damaged_index(&error).await? => command.run(&context).await,
-            outcome => outcome,
-        }
-    });
+
+    let outcome = runtime.block_on(run_with_healing(&command, &context));
     runtime.shutdown_background();
+    outcome
+}
+
+fn runtime_for(command: &Command) -> std::io::Result<Runtime> {
+    let mut builder = if command.is_server() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    builder.enable_all().thread_stack_size(THREAD_STACK_BYTES).build()
+}
+
+/// A command that meets a damaged index runs once more, on a new one.
+async fn run_with_healing(command: &Command, context: &Context) -> anyhow::Result<ExitCode> {
+    let outcome = command.run(context).await;
+    if let Err(error) = &outcome
+        && context.heal_damaged_index(error).await?
+    {
+        return command.run(context).await;
+    }
     outcome
 }

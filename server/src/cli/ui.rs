@@ -1,7 +1,7 @@
 //! All that reaches the terminal passes through here, and loses its control characters on the way.
 
 use std::{
-    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    io::{self, BufWriter, IsTerminal, Read, StdoutLock, Write},
     process::ExitCode,
 };
 
@@ -23,6 +23,14 @@ pub const QUIET: Style = Style::new().dimmed();
 pub const ID: Style = AnsiColor::Cyan.on_default();
 pub const MATCH: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// How much of a project's or a machine's name is shown.
+pub const NAME_CHARS: usize = 40;
+/// How much of a prompt a list shows.
+pub const PROMPT_CHARS: usize = 200;
+/// The same, in a warning or a preview.
+pub const SHORT_PROMPT_CHARS: usize = 70;
+const COLUMN_GAP: usize = 2;
 
 /// Standard output.
 pub struct Out {
@@ -50,30 +58,47 @@ impl Out {
 
     /// Labels and their values, in two columns.
     pub fn table(&mut self, rows: &[(&str, String)]) -> Result<()> {
-        let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0) + 2;
-        rows.iter().try_for_each(|(label, value)| self.line(&[(QUIET, &format!("{label:width$}")), (PLAIN, value)]))
+        let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0) + COLUMN_GAP;
+        for (label, value) in rows {
+            self.line(&[(QUIET, &format!("{label:width$}")), (PLAIN, value)])?;
+        }
+        Ok(())
     }
 
     /// A turn's id, time, project and marks.
     pub fn heading(&mut self, turn: &TurnSummary) -> Result<()> {
-        let mut facts = vec![time(turn.at), one_line(&turn.project_name, 40), turn.agent.to_string()];
-        facts.extend(turn.machine_name.iter().map(|name| one_line(name, 40)));
-        let marks = [(turn.bookmarked, "★"), (turn.rewound, "rewound"), (turn.deleted, "deleted")];
-        facts.extend(marks.iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| (*mark).to_owned()));
+        let mut facts = vec![time(turn.at), one_line(&turn.project_name, NAME_CHARS), turn.agent.to_string()];
+        if let Some(name) = &turn.machine_name {
+            facts.push(one_line(name, NAME_CHARS));
+        }
+        if turn.bookmarked {
+            facts.push("★".to_owned());
+        }
+        if turn.rewound {
+            facts.push("rewound".to_owned());
+        }
+        if turn.deleted {
+            facts.push("deleted".to_owned());
+        }
         facts.extend(turn.tags.iter().map(|tag| format!("#{tag}")));
         facts.retain(|fact| !fact.is_empty());
+
         self.line(&[(ID, turn.id.as_str()), (QUIET, &format!("  {}", facts.join(" · ")))])
     }
 
     /// A turn's heading, and the start of its prompt.
     pub fn turn(&mut self, turn: &TurnSummary) -> Result<()> {
         self.heading(turn)?;
-        self.text(&format!("  {}", one_line(&turn.prompt, 200)))
+        self.text(&format!("  {}", one_line(&turn.prompt, PROMPT_CHARS)))
     }
 
     pub fn excerpt(&mut self, excerpt: &Excerpt, around: Style) -> Result<()> {
-        let pieces = excerpt.pieces().into_iter().map(|(text, is_match)| (if is_match { MATCH } else { around }, text));
-        self.line(&[(PLAIN, "  ")].into_iter().chain(pieces).collect::<Vec<_>>())
+        let mut pieces = vec![(PLAIN, "  ")];
+        for (text, is_match) in excerpt.pieces() {
+            let style = if is_match { MATCH } else { around };
+            pieces.push((style, text));
+        }
+        self.line(&pieces)
     }
 
     /// A row of headings, then rows that each have a name and then numbers.
@@ -81,14 +106,8 @@ impl Out {
         let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
         let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
         for (number, row) in rows.iter().enumerate() {
-            let cell = |(column, text): (usize, &String)| {
-                let gap = " ".repeat(widths[column] - text.width());
-                if column == 0 { format!("{text}{gap}") } else { format!("  {gap}{text}") }
-            };
-            self.line(&[(
-                if number == 0 { QUIET } else { PLAIN },
-                &row.iter().enumerate().map(cell).collect::<String>(),
-            )])?;
+            let style = if number == 0 { QUIET } else { PLAIN };
+            self.line(&[(style, &aligned(row, &widths))])?;
         }
         Ok(())
     }
@@ -98,6 +117,22 @@ impl Out {
         self.stream.flush()?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The name is aligned to the left, and the numbers to the right.
+fn aligned(row: &[String], widths: &[usize]) -> String {
+    let mut line = String::new();
+    for (column, text) in row.iter().enumerate() {
+        let padding = widths[column] - text.width();
+        if column == 0 {
+            line.push_str(text);
+            line.push_str(&" ".repeat(padding));
+        } else {
+            line.push_str(&" ".repeat(COLUMN_GAP + padding));
+            line.push_str(text);
+        }
+    }
+    line
 }
 
 pub fn say(text: &str) -> Result<ExitCode> {
@@ -129,17 +164,31 @@ pub fn problem(problem: &Problem) {
     note(&format!("Warning: {}: {}", problem.path, problem.message));
 }
 
+pub fn exit_code(has_succeeded: bool) -> ExitCode {
+    if has_succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
 pub fn fail(error: &anyhow::Error) -> ExitCode {
-    let cause = if let Some(Error::Io(cause)) = error.downcast_ref() { Some(cause) } else { error.downcast_ref() };
-    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+    // A reader such as `head` has all that it wanted.
+    if is_broken_pipe(error) {
         return ExitCode::SUCCESS;
     }
+
     note(&format!("Error: {error:#}"));
+    let store_hint = error.downcast_ref().and_then(Error::hint);
     let settings_hint = error.downcast_ref().and_then(recall_config::Error::hint);
-    if let Some(hint) = error.downcast_ref().and_then(Error::hint).or(settings_hint) {
+    if let Some(hint) = store_hint.or(settings_hint) {
         note(&format!("Hint: {hint}"));
     }
     ExitCode::FAILURE
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref::<Error>() {
+        Some(Error::Io(cause)) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
 pub fn has_terminal() -> bool {
@@ -158,23 +207,33 @@ pub fn ask(question: &str) -> Result<Option<String>> {
 }
 
 pub fn ask_hidden(question: &str) -> Result<Option<String>> {
-    Ok(has_terminal().then(|| rpassword::prompt_password(question)).transpose()?)
+    if !has_terminal() {
+        return Ok(None);
+    }
+    Ok(Some(rpassword::prompt_password(question)?))
 }
 
 pub fn confirm(question: &str) -> Result<Option<bool>> {
-    Ok(ask(&format!("{question} [y/N] "))?.map(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")))
+    let answer = ask(&format!("{question} [y/N] "))?;
+    Ok(answer.map(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")))
 }
 
 /// For what needs `-y` or a person's word. `done` is what would happen, as in "deleted".
 pub fn is_agreed(has_said_yes: bool, question: &str, done: &str) -> Result<bool> {
-    let refusal = || Error::refused(format!("there is no terminal to ask on, so nothing was {done}"), "Add -y.");
-    Ok(has_said_yes || confirm(question)?.ok_or_else(refusal)?)
+    if has_said_yes {
+        return Ok(true);
+    }
+    let Some(answer) = confirm(question)? else {
+        let problem = format!("there is no terminal to ask on, so nothing was {done}");
+        return Err(Error::refused(problem, "Add -y.").into());
+    };
+    Ok(answer)
 }
 
 /// All of stdin but its last line break.
 pub fn piped_text() -> Result<String> {
     let mut bytes = Vec::new();
-    io::Read::read_to_end(&mut io::Read::take(io::stdin(), MAX_TEXT_BYTES as u64 + 1), &mut bytes)?;
+    io::stdin().take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > MAX_TEXT_BYTES {
         let problem = format!("the input is over {} MiB", MAX_TEXT_BYTES >> 20);
         return Err(Error::refused(problem, "Give a shorter text. Nothing was changed.").into());
@@ -189,5 +248,6 @@ pub fn time(at: Millis) -> String {
 /// "1 turn", "2,048 turns".
 pub fn count(count: impl TryInto<i64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(i64::MAX);
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
 }

@@ -1,3 +1,5 @@
+//! `recall audit`: what memory has injected, and muting a source of it.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -36,71 +38,104 @@ impl AuditArgs {
         if let Some(named) = self.mute.as_ref().or(self.unmute.as_ref()) {
             let is_muted = self.mute.is_some();
             let id = store.curator().mute(named, is_muted).await?;
-            let message = format!("{id} {} be injected.", if is_muted { "will not" } else { "may" });
-            return if context.json { ui::json(&json!({ "id": id, "muted": is_muted })) } else { ui::say(&message) };
+            if context.json {
+                return ui::json(&json!({ "id": id, "muted": is_muted }));
+            }
+            let verb = if is_muted { "will not" } else { "may" };
+            return ui::say(&format!("{id} {verb} be injected."));
         }
-        let audit = audit(&store, dates::now() - i64::from(self.days) * DAY, self.limit.page().limit).await?;
+
+        let since = dates::now() - i64::from(self.days) * DAY;
+        let audit = audit(&store, since, self.limit.page().limit).await?;
         if context.json { ui::json(&as_json(&audit)) } else { self.print(&audit) }
     }
 
     fn print(&self, audit: &Audit) -> Result<ExitCode> {
         let mut out = Out::new();
-        let callers: Vec<_> =
-            audit.searches_by_caller.iter().map(|(caller, searches)| format!("{caller} {searches}")).collect();
-        out.table(&[
-            ("Period", format!("the last {}", count(self.days, "day"))),
-            (
-                "Injected",
-                format!(
-                    "{}, {} characters; {} followed up",
-                    count(audit.injections, "time"),
-                    grouped(audit.chars as i64),
-                    audit.opened
-                ),
-            ),
-            ("Searched", if callers.is_empty() { "never".to_owned() } else { callers.join(", ") }),
-            ("Muted", count(audit.muted.len(), "source")),
-        ])?;
+        self.print_totals(audit, &mut out)?;
         for (source, times) in audit.dominating.iter().filter(|(source, _)| !source.muted) {
             out.line(&[
                 (BAD, &format!("\n“{}” was in {times} injections.", source.title)),
                 (QUIET, &format!("\n  To mute it: recall audit --mute {}", source.id)),
             ])?;
         }
-        for Injected { recall: injection, chars, sources } in &audit.latest {
-            let facts = format!("\n{} · {} · {}", ui::time(injection.at), injection.caller, count(*chars, "character"));
-            out.line(&[
-                (QUIET, &facts),
-                (PLAIN, "\n"),
-                (PLAIN, if injection.asked.is_empty() { "(session start)" } else { &injection.asked }),
-            ])?;
-            for source in sources {
-                out.line(&[
-                    (ID, &format!("  {}  ", source.id)),
-                    (PLAIN, &source.title),
-                    (QUIET, if source.opened { "  opened" } else { "" }),
-                ])?;
-            }
+        for injected in &audit.latest {
+            print_injection(injected, &mut out)?;
         }
+
         let code = out.finish();
         ui::note_cut(audit.latest.len(), audit.injections);
         code
     }
+
+    fn print_totals(&self, audit: &Audit, out: &mut Out) -> Result<()> {
+        let times = count(audit.injections, "time");
+        let chars = grouped(audit.chars as i64);
+        let callers: Vec<_> =
+            audit.searches_by_caller.iter().map(|(caller, searches)| format!("{caller} {searches}")).collect();
+        let searched = if callers.is_empty() { "never".to_owned() } else { callers.join(", ") };
+
+        out.table(&[
+            ("Period", format!("the last {}", count(self.days, "day"))),
+            ("Injected", format!("{times}, {chars} characters; {} followed up", audit.opened)),
+            ("Searched", searched),
+            ("Muted", count(audit.muted.len(), "source")),
+        ])
+    }
+}
+
+fn print_injection(Injected { recall, chars, sources }: &Injected, out: &mut Out) -> Result<()> {
+    let facts = format!("\n{} · {} · {}", ui::time(recall.at), recall.caller, count(*chars, "character"));
+    let prompt = if recall.asked.is_empty() { "(session start)" } else { recall.asked.as_str() };
+    out.line(&[(QUIET, &facts), (PLAIN, "\n"), (PLAIN, prompt)])?;
+
+    for source in sources {
+        let opened = if source.opened { "  opened" } else { "" };
+        out.line(&[(ID, &format!("  {}  ", source.id)), (PLAIN, &source.title), (QUIET, opened)])?;
+    }
+    Ok(())
 }
 
 fn as_json(audit: &Audit) -> Value {
-    let injection = |Injected { recall, chars, sources }: &Injected| {
-        json!({
-            "timestamp": dates::rfc3339(recall.at), "kind": recall.kind, "agent": recall.caller, "session_id": recall.session_id,
-            "project": recall.project, "prompt": recall.asked, "chars": chars, "text": recall.text, "sources": sources,
-        })
-    };
-    let search = |recall: &Recall| json!({ "timestamp": dates::rfc3339(recall.at), "caller": recall.caller, "query": recall.asked, "found": recall.sources });
+    let search_count: usize = audit.searches_by_caller.values().sum();
+    let injections: Vec<_> = audit.latest.iter().map(injection_json).collect();
+    let searches: Vec<_> = audit.searches.iter().map(search_json).collect();
+    let dominating: Vec<_> =
+        audit.dominating.iter().map(|(source, times)| json!({ "source": source, "injections": times })).collect();
+
     json!({
-        "totals": { "injections": audit.injections, "opened": audit.opened, "chars": audit.chars, "searches": audit.searches_by_caller.values().sum::<usize>() },
-        "injections": audit.latest.iter().map(injection).collect::<Vec<_>>(),
-        "searches": audit.searches.iter().map(search).collect::<Vec<_>>(),
-        "dominating": audit.dominating.iter().map(|(source, count)| json!({ "source": source, "injections": count })).collect::<Vec<_>>(),
+        "totals": {
+            "injections": audit.injections,
+            "opened": audit.opened,
+            "chars": audit.chars,
+            "searches": search_count,
+        },
+        "injections": injections,
+        "searches": searches,
+        "dominating": dominating,
         "muted": audit.muted,
+    })
+}
+
+fn injection_json(Injected { recall, chars, sources }: &Injected) -> Value {
+    json!({
+        "timestamp": dates::rfc3339(recall.at),
+        "kind": recall.kind,
+        "agent": recall.caller,
+        "session_id": recall.session_id,
+        "project": recall.project,
+        "prompt": recall.asked,
+        "chars": chars,
+        "text": recall.text,
+        "sources": sources,
+    })
+}
+
+fn search_json(recall: &Recall) -> Value {
+    json!({
+        "timestamp": dates::rfc3339(recall.at),
+        "caller": recall.caller,
+        "query": recall.asked,
+        "found": recall.sources,
     })
 }

@@ -1,3 +1,5 @@
+//! `recall backup` and `recall recover`.
+
 use std::{
     path::{Path, PathBuf},
     process::ExitCode,
@@ -31,84 +33,103 @@ pub struct Recover {
 
 impl Backup {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let copied = backup::backup(context.swept_service().await?.store(), &self.folder).await?;
+        let store = context.swept_service().await?.store();
+        let copied = backup::backup(store, &self.folder).await?;
         copied.problems.iter().for_each(ui::problem);
-        let (files, folder) = (count(copied.files, "archived file"), self.folder.display());
+
         if context.json {
             ui::json(&copied)?;
         } else {
+            let folder = self.folder.display();
+            let files = count(copied.files, "archived file");
+            let new = size(copied.bytes_copied);
             ui::say(&format!(
-                "{folder} holds the library and {files}; {} was new.\nTo take it back: recall recover --from {folder}",
-                size(copied.bytes_copied)
+                "{folder} holds the library and {files}; {new} was new.\n\
+                 To take it back: recall recover --from {folder}"
             ))?;
         }
-        Ok(if copied.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(ui::exit_code(copied.problems.is_empty()))
     }
 }
 
 impl Recover {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        if let Some(from) = self.from.as_ref().filter(|from| !from.exists()) {
-            return Err(Error::refused(
-                format!("{} is not there", from.display()),
-                "Name a backup folder, or a file in backups/.",
-            )
-            .into());
+        if let Some(from) = &self.from {
+            if !from.exists() {
+                let problem = format!("{} is not there", from.display());
+                return Err(Error::refused(problem, "Name a backup folder, or a file in backups/.").into());
+            }
+            backup::adopt_identity(&context.locations.data, from)?;
         }
-        self.from.iter().try_for_each(|from| backup::adopt_identity(&context.locations.data, from))?;
-        let mended = mend_library(context).await?;
-        let restored = if let Some(from) = &self.from { Some(restore(context, from).await?) } else { None };
-        let done: Vec<_> = mended.into_iter().chain(restored).collect();
-        match done.is_empty() {
-            _ if context.json => ui::json(&json!({ "done": done })),
-            true => ui::say("The library is sound. Nothing was changed."),
-            false => ui::say(&done.join("\n")),
+
+        let mut done = Vec::new();
+        done.extend(mend_library(context).await?);
+        if let Some(from) = &self.from {
+            done.push(restore(context, from).await?);
+        }
+
+        if context.json {
+            ui::json(&json!({ "done": done }))
+        } else if done.is_empty() {
+            ui::say("The library is sound. Nothing was changed.")
+        } else {
+            ui::say(&done.join("\n"))
         }
     }
 }
 
+/// Returns what was done, or `None` if the library is sound.
 async fn mend_library(context: &Context) -> Result<Option<String>> {
     let folder = &context.locations.data;
     let no_mcp = folder.try_lock(crate::mcp::LOCK)?;
-    if folder.running_server()?.is_some() || no_mcp.is_none() {
-        let is_sound = folder.library().exists()
-            && async { anyhow::Ok(context.service().await?.store().library.verify().await?) }.await.is_ok();
-        return if is_sound {
-            Ok(None)
-        } else {
-            Err(Error::refused(
-                "the app or an agent has the library open",
-                "Stop `recall serve` and close your agents, then run this again.",
-            )
-            .into())
-        };
+    let is_in_use = folder.running_server()?.is_some() || no_mcp.is_none();
+    if is_in_use {
+        if is_library_sound(context).await {
+            return Ok(None);
+        }
+        let hint = "Stop `recall serve` and close your agents, then run this again.";
+        return Err(Error::refused("the app or an agent has the library open", hint).into());
     }
+
     let _no_sweep = folder.wait_for_lock(SWEEP_LOCK).await?;
     let Some(recovery) = Library::recover(folder).await? else { return Ok(None) };
     let source = match recovery.snapshot {
         Some(snapshot) => format!("the snapshot of {}, and what could still be read", ui::time(snapshot.at)),
         None => "what could still be read, as there is no snapshot".to_owned(),
     };
-    let old = recovery.set_aside.map_or("The library was missing.".to_owned(), |path| {
-        format!("The damaged library is now {}.", path.display())
-    });
+    let old = match recovery.set_aside {
+        Some(path) => format!("The damaged library is now {}.", path.display()),
+        None => "The library was missing.".to_owned(),
+    };
     Ok(Some(format!("{old}\nThe new one holds {source}.")))
 }
 
+/// A library that cannot be opened is not sound.
+async fn is_library_sound(context: &Context) -> bool {
+    if !context.locations.data.library().exists() {
+        return false;
+    }
+    let Ok(service) = context.service().await else { return false };
+    service.store().library.verify().await.is_ok()
+}
+
+/// Returns what was done.
 async fn restore(context: &Context, from: &Path) -> Result<String> {
     let store = context.service().await?.store();
-    if from.is_dir() {
-        let copied = backup::restore_backup(store, from).await?;
-        copied.problems.iter().for_each(ui::problem);
-        for entry in &copied.exclusions_added {
-            ui::note(&format!("The backup excludes {entry}, so that is now excluded here too."));
-        }
-        return Ok(format!(
-            "Took back the library and {}; {} more were already here.",
-            count(copied.files_copied, "archived file"),
-            copied.files - copied.files_copied
-        ));
+    if !from.is_dir() {
+        backup::restore_snapshot(store, from).await?;
+        let done = "Bookmarks, tags, notes, edits, names and the trash are as they were then. \
+                    A new snapshot holds how they were just now.";
+        return Ok(done.to_owned());
     }
-    backup::restore_snapshot(store, from).await?;
-    Ok("Bookmarks, tags, notes, edits, names and the trash are as they were then. A new snapshot holds how they were just now.".to_owned())
+
+    let copied = backup::restore_backup(store, from).await?;
+    copied.problems.iter().for_each(ui::problem);
+    for entry in &copied.exclusions_added {
+        ui::note(&format!("The backup excludes {entry}, so that is now excluded here too."));
+    }
+
+    let taken = count(copied.files_copied, "archived file");
+    let already_here = copied.files - copied.files_copied;
+    Ok(format!("Took back the library and {taken}; {already_here} more were already here."))
 }

@@ -1,3 +1,5 @@
+//! `recall blame`: the turns behind a file, a line or a commit.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -24,15 +26,18 @@ pub struct Blame {
 
 impl Blame {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let (store, cwd) = (context.visit(Freshness::Recent).await?, std::env::current_dir()?);
+        let store = context.visit(Freshness::Recent).await?;
+        let cwd = std::env::current_dir()?;
         let target = Target::parse(&store, &cwd, &self.target).await?;
         let mut blamed = target.blame(&store, &cwd).await?;
+
         let total = blamed.len();
         blamed.truncate(recall_store::Page::new(0, self.limit).limit);
         ui::note_cut(blamed.len(), total);
         if blamed.is_empty() {
             ui::note(target.absence());
         }
+
         if context.json {
             return ui::json_list(&blamed, |found| {
                 let mut turn = json::turn(&found.turn);
@@ -40,6 +45,7 @@ impl Blame {
                 turn
             });
         }
+
         let mut out = Out::new();
         for found in &blamed {
             out.turn(&found.turn)?;

@@ -1,8 +1,11 @@
-use std::process::ExitCode;
+//! `recall config`: the settings and the folders in use.
+
+use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
-use recall_history::roots::roots;
-use serde_json::json;
+use recall_config::{Config, DataFolder};
+use recall_history::roots::{Root, roots};
+use serde_json::{Value, json};
 
 use crate::cli::{
     Context,
@@ -13,35 +16,52 @@ pub const KEYS: &str =
     concat!("config.toml is in the data folder, and every key is optional:\n\n", include_str!("settings.toml"));
 
 pub fn run(context: &Context) -> Result<ExitCode> {
-    let (config, folder) = (context.config()?, &context.locations.data);
+    let config = context.config()?;
+    let folder = &context.locations.data;
     let roots = roots(&context.locations, config);
     if context.json {
-        let source = |root: &recall_history::roots::Root| json!({ "agent": root.agent, "path": root.path.to_string_lossy(), "exists": root.path.is_dir() });
-        return ui::json(&json!({
-            "data_folder": folder.path().to_string_lossy(),
-            "config_file": folder.config().to_string_lossy(),
-            "port": config.port,
-            "language": config.language,
-            "exclude": config.exclude,
-            "memory": config.memory,
-            "docs": config.docs,
-            "sources": roots.iter().map(source).collect::<Vec<_>>(),
-        }));
+        return ui::json(&as_json(config, folder, &roots));
     }
-    let with_state =
-        |path: &std::path::Path| format!("{}{}", path.display(), if path.exists() { "" } else { " (not there)" });
-    let language =
-        config.language.map_or("as the environment says".to_owned(), |language| format!("{language:?}").to_lowercase());
+
+    let language = match config.language {
+        Some(language) => format!("{language:?}").to_lowercase(),
+        None => "as the environment says".to_owned(),
+    };
+    let memory = if config.memory.enabled { "on" } else { "off" };
     let mut rows = vec![
         ("Data", with_state(folder.path())),
         ("Settings", with_state(&folder.config())),
         ("Port", config.port.to_string()),
         ("Language", language),
+        ("Memory", memory.to_owned()),
     ];
-    rows.push(("Memory", if config.memory.enabled { "on" } else { "off" }.to_owned()));
     rows.extend(config.exclude.iter().map(|folder| ("Excluded", folder.display().to_string())));
     rows.extend(roots.iter().map(|root| (root.agent.title(), with_state(&root.path))));
+
     let mut out = Out::new();
     out.table(&rows)?;
     out.finish()
+}
+
+fn with_state(path: &Path) -> String {
+    let state = if path.exists() { "" } else { " (not there)" };
+    format!("{}{state}", path.display())
+}
+
+fn as_json(config: &Config, folder: &DataFolder, roots: &[Root]) -> Value {
+    let sources: Vec<_> = roots.iter().map(source_json).collect();
+    json!({
+        "data_folder": folder.path().to_string_lossy(),
+        "config_file": folder.config().to_string_lossy(),
+        "port": config.port,
+        "language": config.language,
+        "exclude": config.exclude,
+        "memory": config.memory,
+        "docs": config.docs,
+        "sources": sources,
+    })
+}
+
+fn source_json(root: &Root) -> Value {
+    json!({ "agent": root.agent, "path": root.path.to_string_lossy(), "exists": root.path.is_dir() })
 }

@@ -1,4 +1,6 @@
-use std::process::ExitCode;
+//! `recall bookmark`, `recall tag` and `recall alias`.
+
+use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
@@ -67,43 +69,52 @@ impl Tag {
 impl Alias {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let store = context.visit(Freshness::Recent).await?;
-        let project = self.project(context, store.projects().await?)?;
+        let project = self.project(context, &store.projects().await?)?;
         store.curator().alias(&project, &self.name).await?;
-        match self.name.trim() {
-            name if context.json => ui::json(
-                &serde_json::json!({ "project": project, "alias": Some(name).filter(|name| !name.is_empty()) }),
-            ),
-            "" => ui::say(&format!("{project} has no alias now.")),
-            name => ui::say(&format!("{project} is now shown as {name}.")),
+
+        let name = self.name.trim();
+        if context.json {
+            let alias = if name.is_empty() { None } else { Some(name) };
+            ui::json(&serde_json::json!({ "project": project, "alias": alias }))
+        } else if name.is_empty() {
+            ui::say(&format!("{project} has no alias now."))
+        } else {
+            ui::say(&format!("{project} is now shown as {name}."))
         }
     }
 
-    fn project(&self, context: &Context, projects: Vec<ProjectCount>) -> Result<String> {
+    /// The path of the project that is meant: by its folder, else by a folder in it, else by its name.
+    fn project(&self, context: &Context, projects: &[ProjectCount]) -> Result<String> {
         let folder = std::path::absolute(context.locations.expand(self.path.as_ref()))?;
-        let repository = project_of(&folder, &context.locations.home).filter(|_| folder.exists());
-        let is_there =
-            |project: &&ProjectCount| project.path == self.path || Folder::at(&folder).is(&Folder::at(&project.path));
-        let by_path = projects.iter().find(is_there).or_else(|| {
-            projects
-                .iter()
-                .find(|project| repository.iter().any(|main| Folder::at(main).is(&Folder::at(&project.path))))
-        });
+        if let Some(project) = projects.iter().find(|project| project.path == self.path || is_at(project, &folder)) {
+            return Ok(project.path.clone());
+        }
+
+        if folder.exists()
+            && let Some(repository) = project_of(&folder, &context.locations.home)
+            && let Some(project) = projects.iter().find(|project| is_at(project, &repository))
+        {
+            return Ok(project.path.clone());
+        }
+
         let named: Vec<_> =
             projects.iter().filter(|project| project.name == self.path).map(|project| project.path.clone()).collect();
-        match (by_path, &named[..]) {
-            (Some(project), _) => Ok(project.path.clone()),
-            (None, [only]) => Ok(only.clone()),
-            (None, []) => Err(Error::refused(
-                format!("{} is not a project", self.path),
-                "`recall list --json` shows each session's project.",
-            )
-            .into()),
-            (None, several) => {
-                Err(Error::refused(format!("{} names {}", self.path, several.join(" and ")), "Give the whole path.")
-                    .into())
+        match named.as_slice() {
+            [only] => Ok(only.clone()),
+            [] => {
+                let problem = format!("{} is not a project", self.path);
+                Err(Error::refused(problem, "`recall list --json` shows each session's project.").into())
+            }
+            several => {
+                let problem = format!("{} names {}", self.path, several.join(" and "));
+                Err(Error::refused(problem, "Give the whole path.").into())
             }
         }
     }
+}
+
+fn is_at(project: &ProjectCount, folder: &Path) -> bool {
+    Folder::at(folder).is(&Folder::at(&project.path))
 }
 
 async fn show(context: &Context, store: &History, id: &TurnId) -> Result<ExitCode> {

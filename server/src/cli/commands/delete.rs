@@ -1,3 +1,5 @@
+//! `recall delete`, `recall undelete` and `recall cleanup`: into the trash, and out of it.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -11,6 +13,8 @@ use crate::cli::{
     Context,
     ui::{self, Out, count},
 };
+
+const QUOTED_PROMPT_CHARS: usize = 50;
 
 #[derive(Args)]
 pub struct Delete {
@@ -39,12 +43,17 @@ impl Delete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let store = context.swept_visit().await?;
         let turns = store.curator().deletable(&self.id).await?;
-        let about = turns.last().map(|first| format!(", from “{}”", one_line(&first.prompt, 50))).unwrap_or_default();
+
+        // The turns are newest first.
+        let about = match turns.last() {
+            Some(first) => format!(", from “{}”", one_line(&first.prompt, QUOTED_PROMPT_CHARS)),
+            None => String::new(),
+        };
         let question = format!("Delete {}{about}?", count(turns.len(), "turn"));
-        match ui::is_agreed(self.yes || turns.is_empty(), &question, "deleted")? {
-            true => delete(context, &store, &turns).await,
-            false => ui::say("Nothing was deleted."),
+        if !ui::is_agreed(self.yes || turns.is_empty(), &question, "deleted")? {
+            return ui::say("Nothing was deleted.");
         }
+        delete(context, &store, &turns).await
     }
 }
 
@@ -74,11 +83,13 @@ impl Cleanup {
         if turns.is_empty() {
             return ui::say("There are no empty turns to clean up.");
         }
+
         let mut out = Out::new();
         for turn in &turns {
             out.turn(turn)?;
         }
         out.finish()?;
+
         match ui::confirm(&format!("Delete {} with no response?", count(turns.len(), "turn")))? {
             Some(true) => delete(context, &store, &turns).await,
             _ => ui::say("Nothing was deleted. `recall cleanup -y` deletes these."),

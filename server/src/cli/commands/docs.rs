@@ -1,3 +1,5 @@
+//! `recall docs`: the user's Markdown files and notes.
+
 use std::{path::Path, process::ExitCode};
 
 use anyhow::Result;
@@ -7,8 +9,8 @@ use recall_history::History;
 use recall_ingest::documents::{self, Refreshed};
 use recall_model::{Document, Match};
 use recall_service::{Freshness, Visit};
-use recall_store::{Error, search::DocumentFilter};
-use serde_json::json;
+use recall_store::{Error, Page, search::DocumentFilter};
+use serde_json::{Value, json};
 
 use super::list::Limit;
 use crate::cli::{
@@ -76,63 +78,70 @@ impl Docs {
             Some(Action::Remove { name }) => remove(context, &store, name).await?,
             _ => context.config()?.clone(),
         };
+
         let refreshed = store.service().refresh_documents().await?;
         refreshed.problems.iter().for_each(ui::problem);
+
         match &self.action {
             Some(Action::Search { query, choice }) => list(context, &store, &query.join(" "), choice).await,
             Some(Action::List(choice)) => list(context, &store, "", choice).await,
-            Some(Action::Show { id }) => {
-                let document =
-                    store.document(&if id.starts_with(Document::NOTE) { id.clone() } else { full(id)? }).await?;
-                store.log_reading(&document.id, &document.id).await;
-                if context.json {
-                    ui::json(&json!({ "id": document.id, "title": document.title, "text": document.text }))
-                } else {
-                    ui::say(&document.text)
-                }
-            }
+            Some(Action::Show { id }) => show(context, &store, id).await,
             _ => summarise(context, &store, &config, &refreshed).await,
         }
     }
 }
 
-fn full(path: &str) -> Result<String> {
-    Ok(if Path::new(path).starts_with("~") {
-        path.to_owned()
-    } else {
-        std::path::absolute(path)?.display().to_string()
-    })
+async fn show(context: &Context, store: &Visit, given: &str) -> Result<ExitCode> {
+    let id = if given.starts_with(Document::NOTE) { given.to_owned() } else { full_path(given)? };
+    let document = store.document(&id).await?;
+    store.log_reading(&document.id, &document.id).await;
+
+    if context.json {
+        return ui::json(&json!({ "id": document.id, "title": document.title, "text": document.text }));
+    }
+    ui::say(&document.text)
+}
+
+/// Absolute, unless it starts at `~`.
+fn full_path(path: &str) -> Result<String> {
+    if Path::new(path).starts_with("~") {
+        return Ok(path.to_owned());
+    }
+    Ok(std::path::absolute(path)?.display().to_string())
 }
 
 fn add(context: &Context, glob: &str, tag: &str, exclude: &[String]) -> Result<Config> {
-    let (mut docs, source) = (context.config()?.docs.clone(), DocsSource { glob: full(glob)?, tag: tag.to_owned() });
+    let mut docs = context.config()?.docs.clone();
+    let source = DocsSource { glob: full_path(glob)?, tag: tag.to_owned() };
     if documents::files(&source, &context.locations, &mut |_, _| {})?.is_empty() {
         ui::note(&format!("Warning: no Markdown file matches {} yet.", source.glob));
     }
+
     match docs.sources.iter_mut().find(|known| known.glob == source.glob) {
         Some(known) => *known = source,
         None => docs.sources.push(source),
     }
     if !exclude.is_empty() {
         docs.exclude.retain(|known| !exclude.contains(known));
-        Config::set_list(&context.locations, "docs", "exclude", &[&docs.exclude, exclude].concat())?;
+        docs.exclude.extend_from_slice(exclude);
+        Config::set_list(&context.locations, "docs", "exclude", &docs.exclude)?;
     }
     Ok(Config::set_docs_sources(&context.locations, &docs.sources)?)
 }
 
 async fn remove(context: &Context, store: &Visit, name: &str) -> Result<Config> {
-    let (config, glob) = (context.config()?, full(name)?);
+    let config = context.config()?;
+    let glob = full_path(name)?;
     if store.service().remove_note(name).await? {
         ui::note(&format!("Removed {name}."));
         return Ok(config.clone());
     }
+
     let kept: Vec<_> = config.docs.sources.iter().filter(|source| source.glob != glob).cloned().collect();
     if kept.len() == config.docs.sources.len() {
-        return Err(Error::refused(
-            format!("{name} is neither a note nor an indexed glob"),
-            "`recall docs` lists the globs, and `recall docs list` the notes.",
-        )
-        .into());
+        let problem = format!("{name} is neither a note nor an indexed glob");
+        let hint = "`recall docs` lists the globs, and `recall docs list` the notes.";
+        return Err(Error::refused(problem, hint).into());
     }
     Ok(Config::set_docs_sources(&context.locations, &kept)?)
 }
@@ -140,15 +149,20 @@ async fn remove(context: &Context, store: &Visit, name: &str) -> Result<Config> 
 async fn summarise(context: &Context, store: &History, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
     let (files, notes) = store.count_documents().await?;
     if context.json {
-        return ui::json(
-            &json!({ "files": files, "notes": notes, "read": refreshed.read, "removed": refreshed.removed, "sources": config.docs.sources }),
-        );
+        return ui::json(&json!({
+            "files": files,
+            "notes": notes,
+            "read": refreshed.read,
+            "removed": refreshed.removed,
+            "sources": config.docs.sources,
+        }));
     }
+
     let mut out = Out::new();
     out.text(&format!("{} and {} are indexed.", count(files, "file"), count(notes, "note")))?;
-    config.docs.sources.iter().try_for_each(|source| {
-        out.line(&[(ID, &format!("  {}", source.glob)), (QUIET, &format!("  {}", source.tag))])
-    })?;
+    for source in &config.docs.sources {
+        out.line(&[(ID, &format!("  {}", source.glob)), (QUIET, &format!("  {}", source.tag))])?;
+    }
     if config.docs.sources.is_empty() {
         out.text("To add your Markdown files: recall docs add '~/notes/**/*.md' --tag notes")?;
     }
@@ -158,8 +172,10 @@ async fn summarise(context: &Context, store: &History, config: &Config, refreshe
 async fn list(context: &Context, store: &Visit, query: &str, choice: &Choice) -> Result<ExitCode> {
     let project = store.own_project().map(str::to_owned);
     let filter = DocumentFilter { tag: choice.tag.clone(), project, ..DocumentFilter::default() };
+
+    // Asking for one more than the page holds shows whether there are more.
     let page = choice.limit.page();
-    let one_more = recall_store::Page { limit: page.limit.saturating_add(1), ..page };
+    let one_more = Page { limit: page.limit.saturating_add(1), ..page };
     let (mut found, matched) = store.search_documents(query, &filter, one_more).await?;
     if found.len() > page.limit {
         found.pop();
@@ -168,22 +184,41 @@ async fn list(context: &Context, store: &Visit, query: &str, choice: &Choice) ->
     if !query.is_empty() {
         store.log_search(query, found.iter().map(|document| document.id.clone()).collect()).await;
     }
+
     if context.json {
-        return ui::json_list(&found, |document| {
-            let Document { id, title, tags, project, at, excerpt, .. } = document;
-            json!({ "id": id, "title": title, "tags": tags, "project": project, "timestamp": dates::rfc3339(*at), "excerpt": excerpt.text, "match": matched })
-        });
+        return ui::json_list(&found, |document| document_json(document, matched));
     }
     let mut out = Out::new();
     for document in &found {
-        let tags: String = document.tags.iter().map(|tag| format!(" · #{tag}")).collect();
-        out.line(&[(ID, &document.id), (QUIET, &format!("  {}{tags}", ui::time(document.at)))])?;
-        (!document.is_note()).then(|| out.line(&[(STRONG, &format!("  {}", document.title))])).transpose()?;
-        out.excerpt(&document.excerpt, ui::PLAIN)?;
+        print_document(document, &mut out)?;
     }
     let code = out.finish()?;
-    if found.is_empty() || matched == Match::Some {
-        ui::note(if found.is_empty() { "Nothing found." } else { "No document has every word; these have some." });
+
+    if found.is_empty() {
+        ui::note("Nothing found.");
+    } else if matched == Match::Some {
+        ui::note("No document has every word; these have some.");
     }
     Ok(code)
+}
+
+fn document_json(document: &Document, matched: Match) -> Value {
+    json!({
+        "id": document.id,
+        "title": document.title,
+        "tags": document.tags,
+        "project": document.project,
+        "timestamp": dates::rfc3339(document.at),
+        "excerpt": document.excerpt.text,
+        "match": matched,
+    })
+}
+
+fn print_document(document: &Document, out: &mut Out) -> Result<()> {
+    let tags: String = document.tags.iter().map(|tag| format!(" · #{tag}")).collect();
+    out.line(&[(ID, &document.id), (QUIET, &format!("  {}{tags}", ui::time(document.at)))])?;
+    if !document.is_note() {
+        out.line(&[(STRONG, &format!("  {}", document.title))])?;
+    }
+    out.excerpt(&document.excerpt, ui::PLAIN)
 }

@@ -1,3 +1,5 @@
+//! `recall doctor`: what is wrong, how to fix it, and an account of the history.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -5,7 +7,7 @@ use recall_config::Config;
 use recall_model::text::grouped;
 use recall_service::{Checkup, Inventory, checkup};
 use recall_setup::health::{self, Problem};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::cli::{
     Context,
@@ -13,50 +15,66 @@ use crate::cli::{
 };
 
 pub async fn run(context: &Context) -> Result<ExitCode> {
-    let Checkup { problems, mut to_do, inventory: history } = checkup(&context.locations).await;
+    let mut found = checkup(&context.locations).await;
     let language = health::language(&Config::load_leniently(&context.locations));
-    if let Some(history) = &history {
-        to_do.extend(super::exclude::reminder(history.excluded_turns));
+    if let Some(inventory) = &found.inventory {
+        found.to_do.extend(super::exclude::reminder(inventory.excluded_turns));
     }
+
     if context.json {
-        let problem = |problem: &Problem| json!({ "code": problem.code, "message": problem.message(language), "fix": problem.fix(language) });
-        ui::json(
-            &json!({ "problems": problems.iter().map(problem).collect::<Vec<_>>(), "to_do": to_do, "history": history }),
-        )?;
+        let problems: Vec<_> = found.problems.iter().map(|problem| problem_json(problem, language)).collect();
+        ui::json(&json!({ "problems": problems, "to_do": found.to_do, "history": found.inventory }))?;
     } else {
-        let mut out = Out::new();
-        for problem in &problems {
-            out.line(&[(BAD, &problem.message(language)), (PLAIN, &format!("\n  {}", problem.fix(language)))])?;
-        }
-        problems.is_empty().then(|| out.text("No problems found.")).transpose()?;
-        to_do.iter().try_for_each(|item| out.text(item))?;
-        history.iter().try_for_each(|history| account(history, &mut out))?;
-        out.finish()?;
+        print(&found, language)?;
     }
-    Ok(if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(ui::exit_code(found.problems.is_empty()))
 }
 
-fn account(history: &Inventory, out: &mut Out) -> Result<()> {
-    let stats = &history.stats;
-    let [found, archived, kept] = [history.transcripts_found, history.transcripts_archived, history.transcripts_kept]
-        .map(|count| grouped(count as i64));
-    let joined = |seen, joined| format!("{}, of which {} are in a transcript", grouped(seen), grouped(joined));
+fn problem_json(problem: &Problem, language: &str) -> Value {
+    json!({ "code": problem.code, "message": problem.message(language), "fix": problem.fix(language) })
+}
+
+fn print(Checkup { problems, to_do, inventory }: &Checkup, language: &str) -> Result<ExitCode> {
+    let mut out = Out::new();
+    for problem in problems {
+        out.line(&[(BAD, &problem.message(language)), (PLAIN, &format!("\n  {}", problem.fix(language)))])?;
+    }
+    if problems.is_empty() {
+        out.text("No problems found.")?;
+    }
+    for item in to_do {
+        out.text(item)?;
+    }
+    if let Some(inventory) = inventory {
+        print_inventory(inventory, &mut out)?;
+    }
+    out.finish()
+}
+
+fn print_inventory(inventory: &Inventory, out: &mut Out) -> Result<()> {
+    let stats = &inventory.stats;
+    let found = grouped(inventory.transcripts_found as i64);
+    let archived = grouped(inventory.transcripts_archived as i64);
+    let kept = grouped(inventory.transcripts_kept as i64);
+    let turns = grouped((stats.turns + stats.deleted_turns) as i64);
+    let prompt_only = grouped(stats.turns_without_transcript);
+
     let mut rows = vec![
         ("Transcripts", format!("{kept} archived, including {archived} of the {found} that the agents still have")),
-        (
-            "Turns",
-            format!(
-                "{}, of which {} have no transcript",
-                grouped((stats.turns + stats.deleted_turns) as i64),
-                grouped(stats.turns_without_transcript)
-            ),
-        ),
-        ("Hook prompts", joined(stats.hook_prompts, stats.hook_prompts_joined)),
-        ("History lines", joined(stats.history_prompts, stats.history_prompts_joined)),
+        ("Turns", format!("{turns}, of which {prompt_only} have no transcript")),
+        ("Hook prompts", share_joined(stats.hook_prompts, stats.hook_prompts_joined)),
+        ("History lines", share_joined(stats.history_prompts, stats.history_prompts_joined)),
         ("Lines", super::stats::lines(stats)),
     ];
     let kinds: Vec<_> = stats.lines.unknown_types.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
-    rows.extend((!kinds.is_empty()).then(|| ("Unknown kinds", kinds.join(", "))));
+    if !kinds.is_empty() {
+        rows.push(("Unknown kinds", kinds.join(", ")));
+    }
+
     out.text("")?;
     out.table(&rows)
+}
+
+fn share_joined(seen: i64, joined: i64) -> String {
+    format!("{}, of which {} are in a transcript", grouped(seen), grouped(joined))
 }

@@ -1,8 +1,10 @@
+//! `recall exclude`: never keep a project, and offer to erase what is kept of it.
+
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use recall_config::Config;
+use recall_config::{Config, Folder};
 use recall_service::{ForgetRequest, Service, Subject};
 use recall_store::{Error, Exclusions};
 use serde_json::json;
@@ -24,26 +26,29 @@ pub struct Exclude {
 impl Exclude {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let locations = &context.locations;
-        let folder = PathBuf::from(
-            recall_config::Folder::named(&std::path::absolute(locations.expand(&self.folder))?.to_string_lossy())
-                .shown(),
-        );
+        let absolute = std::path::absolute(locations.expand(&self.folder))?;
+        let folder = PathBuf::from(Folder::named(&absolute.to_string_lossy()).shown());
         let name = locations.abbreviate(&folder);
+
         let before = context.config()?.exclude.len();
         let config = Config::set_excluded(locations, &folder, !self.remove)?;
         if self.remove && config.exclude.len() == before {
             return Err(Error::refused(format!("{name} is not excluded"), "`recall config` lists what is.").into());
         }
         Exclusions::load(locations).remember(locations)?;
-        if !self.remove && !folder.exists() && !name.contains(['*', '?']) {
+
+        let is_pattern = name.contains(['*', '?']);
+        if !self.remove && !folder.exists() && !is_pattern {
             ui::note(&format!("Warning: there is no {name} now, so check its spelling."));
         }
         if context.json {
             return ui::json(&json!({ "exclude": config.exclude }));
         }
-        let code = match self.remove {
-            true => ui::say(&format!("{name} is kept again, from the next sweep on.")),
-            false => ui::say(&format!("Nothing of {name} is kept from now on.")),
+
+        let code = if self.remove {
+            ui::say(&format!("{name} is kept again, from the next sweep on."))
+        } else {
+            ui::say(&format!("Nothing of {name} is kept from now on."))
         };
         if locations.data.library().exists() {
             offer_to_erase(context, context.swept_service().await?).await?;
@@ -53,12 +58,13 @@ impl Exclude {
 }
 
 pub fn reminder(kept: usize) -> Option<String> {
+    if kept == 0 {
+        return None;
+    }
     let turns = count(kept, "turn");
-    (kept > 0).then(|| {
-        format!(
-            "Recall still holds {turns} of excluded projects, and shows none. `recall forget --excluded` erases them."
-        )
-    })
+    Some(format!(
+        "Recall still holds {turns} of excluded projects, and shows none. `recall forget --excluded` erases them."
+    ))
 }
 
 pub async fn offer_to_erase(context: &Context, service: &Service) -> Result<()> {
@@ -72,8 +78,10 @@ pub async fn offer_to_erase(context: &Context, service: &Service) -> Result<()> 
         ui::note(&reminder);
         return Ok(());
     }
+
     let request = ForgetRequest { subject: Some(Subject::Excluded), ..ForgetRequest::default() };
-    service.erase(&service.plan_forget(request).await?).await?;
+    let plan = service.plan_forget(request).await?;
+    service.erase(&plan).await?;
     ui::note("Erased.");
     Ok(())
 }

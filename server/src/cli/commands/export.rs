@@ -1,11 +1,18 @@
-use std::{io::BufWriter, num::NonZeroUsize, path::PathBuf, process::ExitCode};
+//! `recall export`: chooses the turns, and where they are written.
+
+use std::{
+    io::BufWriter,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::Args;
 use recall_config::private;
 use recall_history::Search;
-use recall_model::Filter;
-use recall_service::Freshness;
+use recall_model::{Filter, TurnId, TurnSummary};
+use recall_service::{Freshness, Visit};
 use recall_store::{Error, Page};
 
 use crate::{
@@ -37,77 +44,94 @@ pub struct Export {
 }
 
 impl Export {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let filter = self.filter.filter()?;
+        let is_set = self.id.is_none() && self.last.is_none();
+        if is_set && filter == Filter::default() && self.query.is_none() && !self.all {
+            let hint = "Give an id, --last, a filter, --query or --all.";
+            return Err(Error::refused("nothing was named to export", hint).into());
+        }
+
+        let freshness = if self.id.is_some() { Freshness::Complete } else { Freshness::Whole };
+        let store = context.visit(freshness).await?;
+        let turns = self.turns(&store, Filter { never_guesses: true, ..filter }).await?;
+        if turns.is_empty() {
+            ui::note("No turn matches, so the export is empty.");
+        }
+
+        let format = if context.json { Format::Json } else { self.format() };
+        let damaged = match &self.output {
+            Some(path) => write_file(&store, turns, is_set, format, path).await?,
+            None => export::write(&store, turns, is_set, format, BufWriter::new(std::io::stdout())).await?,
+        };
+        fail_if_damaged(&damaged)
+    }
+
+    async fn turns(&self, store: &Visit, filter: Filter) -> Result<Vec<TurnSummary>> {
+        if let Some(id) = &self.id {
+            return Ok(export::named(store, id).await?);
+        }
+        if let Some(place) = self.last {
+            return latest_session(store, filter, place).await;
+        }
+        let search = Search { text: self.query.clone().unwrap_or_default(), filter, ..Search::default() };
+        Ok(search.every_turn(store, store.config()).await?)
+    }
+
     fn format(&self) -> Format {
-        let ending = self.output.as_ref().and_then(|path| path.extension()).unwrap_or_default().to_ascii_lowercase();
-        self.format.unwrap_or(match ending.to_str() {
+        if let Some(format) = self.format {
+            return format;
+        }
+        let ending = self.output.as_ref().and_then(|path| path.extension()).unwrap_or_default();
+        match ending.to_ascii_lowercase().to_str() {
             Some("html" | "htm") => Format::Html,
             Some("json") => Format::Json,
             Some("txt") => Format::Text,
             _ => Format::Markdown,
-        })
+        }
     }
+}
 
-    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let given = self.filter.filter()?;
-        let is_unfiltered = given == Filter::default();
-        let filter = Filter { never_guesses: true, ..given };
-        if is_unfiltered && self.id.is_none() && self.last.is_none() && self.query.is_none() && !self.all {
-            return Err(Error::refused(
-                "nothing was named to export",
-                "Give an id, --last, a filter, --query or --all.",
-            )
-            .into());
-        }
-        let store = match self.id {
-            Some(_) => context.visit(Freshness::Complete).await?,
-            None => context.visit(Freshness::Whole).await?,
-        };
-        let turns = match (&self.id, self.last) {
-            (Some(id), _) => export::named(&store, id).await?,
-            (_, Some(place)) => {
-                let session = store.sessions(&filter, Page::new(place.get() - 1, 1)).await?.pop();
-                let session = session.ok_or_else(|| {
-                    Error::refused(format!("there is no session number {place}"), "`recall list` shows them.")
-                })?;
-                let in_project =
-                    Filter { project: filter.project, never_guesses: true, ..Filter::of_session(&session.key()) };
-                store.turns(&in_project, Page::ALL).await?
-            }
-            _ => {
-                Search { text: self.query.clone().unwrap_or_default(), filter, ..Search::default() }
-                    .every_turn(&store, store.config())
-                    .await?
-            }
-        };
-        let (is_set, format) =
-            (self.id.is_none() && self.last.is_none(), if context.json { Format::Json } else { self.format() });
-        if turns.is_empty() {
-            ui::note("No turn matches, so the export is empty.");
-        }
-        let summary = format!("Exported {}", ui::count(turns.len(), "turn"));
-        let damaged = match &self.output {
-            None => export::write(&store, turns, is_set, format, BufWriter::new(std::io::stdout())).await?,
-            Some(path) if path.exists() => {
-                return Err(
-                    Error::refused(format!("{} is already there", path.display()), "Choose another name.").into()
-                );
-            }
-            Some(path) => {
-                // Under another name first, so that a failure leaves no half of a file.
-                let folder = std::path::absolute(path)?.with_file_name("");
-                private::create_folder(&folder)?;
-                let draft = tempfile::NamedTempFile::new_in(folder)?;
-                let damaged = export::write(&store, turns, is_set, format, BufWriter::new(&draft)).await?;
-                draft.persist_noclobber(path)?;
-                ui::note(&format!("{summary} to {}.", path.display()));
-                damaged
-            }
-        };
-        if damaged.is_empty() {
-            return Ok(ExitCode::SUCCESS);
-        }
-        let ids: Vec<_> = damaged.iter().map(|id| id.as_str()).collect();
-        let problem = format!("the export is not whole, as these turns are damaged in the archive: {}", ids.join(", "));
-        Err(Error::refused(problem, "It holds what could be read. `recall doctor` says how to mend the rest.").into())
+/// The turns of the session at `place` in the list, counted from 1.
+async fn latest_session(store: &Visit, filter: Filter, place: NonZeroUsize) -> Result<Vec<TurnSummary>> {
+    let mut sessions = store.sessions(&filter, Page::new(place.get() - 1, 1)).await?;
+    let Some(session) = sessions.pop() else {
+        let problem = format!("there is no session number {place}");
+        return Err(Error::refused(problem, "`recall list` shows them.").into());
+    };
+    let in_project = Filter { project: filter.project, never_guesses: true, ..Filter::of_session(&session.key()) };
+    Ok(store.turns(&in_project, Page::ALL).await?)
+}
+
+/// Returns the damaged turns.
+async fn write_file(
+    store: &Visit,
+    turns: Vec<TurnSummary>,
+    is_set: bool,
+    format: Format,
+    path: &Path,
+) -> Result<Vec<TurnId>> {
+    if path.exists() {
+        return Err(Error::refused(format!("{} is already there", path.display()), "Choose another name.").into());
     }
+    let exported = ui::count(turns.len(), "turn");
+
+    // Under another name first, so that a failure leaves no half of a file.
+    let folder = std::path::absolute(path)?.with_file_name("");
+    private::create_folder(&folder)?;
+    let draft = tempfile::NamedTempFile::new_in(folder)?;
+    let damaged = export::write(store, turns, is_set, format, BufWriter::new(&draft)).await?;
+    draft.persist_noclobber(path)?;
+
+    ui::note(&format!("Exported {exported} to {}.", path.display()));
+    Ok(damaged)
+}
+
+fn fail_if_damaged(damaged: &[TurnId]) -> Result<ExitCode> {
+    if damaged.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let ids: Vec<_> = damaged.iter().map(|id| id.as_str()).collect();
+    let problem = format!("the export is not whole, as these turns are damaged in the archive: {}", ids.join(", "));
+    Err(Error::refused(problem, "It holds what could be read. `recall doctor` says how to mend the rest.").into())
 }

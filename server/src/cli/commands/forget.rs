@@ -1,3 +1,5 @@
+//! `recall forget`: says what would be erased, asks, and reports where copies remain.
+
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -61,6 +63,7 @@ impl Forget {
         let service = context.swept_service().await?;
         let plan = service.plan_forget(request).await?;
         self.announce(context, &plan);
+
         if plan.erasure.is_some() || self.sources {
             let also = if self.sources { ", from the agents' own files too" } else { "" };
             let question = format!("Erase it for good{also}? No snapshot will hold it.");
@@ -70,6 +73,7 @@ impl Forget {
         } else if !context.json {
             return ui::say("No turn matches, so nothing was erased.");
         }
+
         let forgotten = service.forget(&plan).await?;
         if context.json { self.print_json(&plan, &forgotten) } else { self.print(&plan, &forgotten) }
     }
@@ -133,7 +137,8 @@ impl Forget {
 
     fn print_json(&self, plan: &ForgetPlan, forgotten: &Forgotten) -> Result<ExitCode> {
         let sources = shown_paths(&forgotten.sources);
-        let (cleaned, holding) = if self.sources { (sources, Vec::new()) } else { (Vec::new(), sources) };
+        let cleaned: &[String] = if self.sources { &sources } else { &[] };
+        let holding: &[String] = if self.sources { &[] } else { &sources };
         ui::json(&json!({
             "turns": plan.doomed.turns.len(),
             "sources_cleaned": cleaned,
@@ -150,6 +155,7 @@ impl Forget {
         } else if forgotten.sources.is_empty() {
             out.text("The agents' own files hold nothing that was forgotten.")?;
         }
+
         let sources_heading = if self.sources {
             "These files of the agents' were cleaned:".to_owned()
         } else {
@@ -202,20 +208,29 @@ fn preview_text(erasure: &Erasure) {
 fn preview(context: &Context, Doomed { turns, folders, .. }: &Doomed) {
     let redactor = own_secrets::redactor(&context.locations);
     for turn in turns.iter().take(PREVIEWED_TURNS) {
-        ui::note(&format!("{}  {}  {}", turn.id, ui::time(turn.at), one_line(&redactor.redact(&turn.prompt), 70)));
+        let prompt = one_line(&redactor.redact(&turn.prompt), ui::SHORT_PROMPT_CHARS);
+        ui::note(&format!("{}  {}  {prompt}", turn.id, ui::time(turn.at)));
     }
+
     let marked = turns.iter().filter(|turn| turn.bookmarked || !turn.tags.is_empty() || turn.note.is_some()).count();
     ui::note(&format!("{} in all, {marked} with a bookmark, tag or note.", count(turns.len(), "turn")));
+
     let projects = BTreeSet::from_iter(turns.iter().map(|turn| turn.project.as_str()).filter(|path| !path.is_empty()));
     for project in projects {
         ui::note(&format!("  from {project}"));
     }
+
     if !folders.is_empty() {
         ui::note(&format!("With them go the notes, and all other work, in {}:", count(folders.len(), "folder")));
         for folder in folders {
-            if !Path::new(folder).ancestors().skip(1).any(|above| folders.contains(&*above.to_string_lossy())) {
+            if !is_inside_another(folder, folders) {
                 ui::note(&format!("  {folder}"));
             }
         }
     }
+}
+
+fn is_inside_another(folder: &str, folders: &BTreeSet<String>) -> bool {
+    let mut parents = Path::new(folder).ancestors().skip(1);
+    parents.any(|parent| folders.contains(&*parent.to_string_lossy()))
 }

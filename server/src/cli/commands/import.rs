@@ -1,4 +1,9 @@
-use std::{path::PathBuf, process::ExitCode};
+//! `recall import` and `recall import-file`: a sweep on request, and its report.
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::Args;
@@ -8,7 +13,10 @@ use recall_history::{
     roots::{Root, roots},
 };
 use recall_ingest::{Report, SourceFile};
-use recall_model::{Agent, Filter, text::size};
+use recall_model::{
+    Agent, Filter,
+    text::{one_line, size},
+};
 use recall_service::{Service, SweepDepth};
 use recall_store::{Error, Store};
 
@@ -16,6 +24,8 @@ use crate::cli::{
     Context,
     ui::{self, count},
 };
+
+const MAX_NAMED_KINDS: usize = 5;
 
 #[derive(Args)]
 pub struct Import {
@@ -43,29 +53,30 @@ impl Import {
             ui::note(&format!("Warning: config.toml names {}, which is not a folder.", source.path.display()));
         }
         context.refresh_installed_copies();
+
         let service = context.keeping_service().await?;
         if let Some(folder) = &self.claude_dir {
             let report = service.sweep_files(claude_files(service.store(), folder)?).await?;
             return tell(context, service, &report).await;
         }
-        let report =
-            service.sweep_and_sync(if self.rebuild { SweepDepth::Rebuild } else { SweepDepth::Everything }).await?;
+
+        let depth = if self.rebuild { SweepDepth::Rebuild } else { SweepDepth::Everything };
+        let report = service.sweep_and_sync(depth).await?;
         super::exclude::offer_to_erase(context, service).await?;
         tell(context, service, &report).await
     }
 }
 
-fn claude_files(store: &Store, folder: &std::path::Path) -> Result<Vec<SourceFile>> {
+fn claude_files(store: &Store, folder: &Path) -> Result<Vec<SourceFile>> {
     if !folder.join("projects").is_dir() {
-        return Err(Error::refused(
-            format!("{} has no projects folder", folder.display()),
-            "Name a folder like ~/.claude.",
-        )
-        .into());
+        let problem = format!("{} has no projects folder", folder.display());
+        return Err(Error::refused(problem, "Name a folder like ~/.claude.").into());
     }
-    let (source, mut problems) =
-        (Source { agent: Agent::Claude, path: std::path::absolute(folder)?.components().collect() }, Vec::new());
-    let files = SourceFile::discover(&[Root::new(source, &store.locations)], &store.archive, &mut problems);
+
+    let path = std::path::absolute(folder)?.components().collect();
+    let root = Root::new(Source { agent: Agent::Claude, path }, &store.locations);
+    let mut problems = Vec::new();
+    let files = SourceFile::discover(&[root], &store.archive, &mut problems);
     problems.iter().for_each(ui::problem);
     Ok(files)
 }
@@ -75,14 +86,16 @@ impl ImportFile {
         let config = context.config()?;
         let service = context.service().await?;
         let store = service.store();
-        let files = SourceFile::transcript(
-            &std::path::absolute(&self.path)?,
-            &roots(&context.locations, config),
-            &store.archive,
-        )?;
+
+        let path = std::path::absolute(&self.path)?;
+        let files = SourceFile::transcript(&path, &roots(&context.locations, config), &store.archive)?;
         let transcript = files.first().map(|file| file.key.clone());
-        let code = tell(context, service, &service.sweep_files(files).await?).await?;
-        if let Some((transcript, name)) = transcript.zip(self.project.as_ref()) {
+        let report = service.sweep_files(files).await?;
+        let code = tell(context, service, &report).await?;
+
+        if let Some(transcript) = transcript
+            && let Some(name) = &self.project
+        {
             store.label(&transcript, name).await?;
         }
         Ok(code)
@@ -92,13 +105,17 @@ impl ImportFile {
 async fn tell(context: &Context, service: &Service, report: &Report) -> Result<ExitCode> {
     let history = Redacted::of(service.store().reader())?;
     name_rescued(&history, report).await;
+
     let all = Filter::default();
-    let (turns, sessions) = (history.count_turns(&all).await?, history.count_sessions(&all).await?);
+    let turns = history.count_turns(&all).await?;
+    let sessions = history.count_sessions(&all).await?;
     if context.json {
         let mut counts = serde_json::to_value(report)?;
-        (counts["turns"], counts["sessions"]) = (turns.into(), sessions.into());
+        counts["turns"] = turns.into();
+        counts["sessions"] = sessions.into();
         return ui::json(&counts);
     }
+
     warn_of_lines(report);
     if report.files_found == 0 && turns == 0 {
         let places: Vec<_> =
@@ -108,6 +125,7 @@ async fn tell(context: &Context, service: &Service, report: &Report) -> Result<E
             places.join(", ")
         ));
     }
+
     let new = match report.files_changed {
         0 => "Nothing new to archive".to_owned(),
         files => format!("Archived {} from {}", size(report.bytes_archived), count(files, "file")),
@@ -115,20 +133,17 @@ async fn tell(context: &Context, service: &Service, report: &Report) -> Result<E
     ui::say(&format!("{new}. Recall holds {} in {}.", count(turns, "turn"), count(sessions, "session")))
 }
 
-async fn name_rescued(history: &recall_history::Redacted, report: &Report) {
+async fn name_rescued(history: &Redacted, report: &Report) {
     if report.rescued.is_empty() {
         return;
     }
     let turns = count(report.rescued.len(), "turn");
     ui::note(&format!("Warning: {turns} lost bytes in the archive. Their prompts, prose and tool input are kept:"));
     for id in &report.rescued {
+        // The warning has counted a turn that cannot be shown.
         if let Ok(turn) = history.turn(id).await {
-            ui::note(&format!(
-                "  {}  {}  {}",
-                turn.id,
-                ui::time(turn.at),
-                recall_model::text::one_line(&turn.prompt, 70)
-            ));
+            let prompt = one_line(&turn.prompt, ui::SHORT_PROMPT_CHARS);
+            ui::note(&format!("  {}  {}  {prompt}", turn.id, ui::time(turn.at)));
         }
     }
 }
@@ -138,7 +153,7 @@ fn warn_of_lines(Report { lines, .. }: &Report) {
         ui::note(&format!("Warning: {} archived as found, but not read.", count(lines.damaged, "damaged line")));
     }
     if lines.unknown > 0 {
-        let kinds: Vec<_> = lines.unknown_types.keys().take(5).map(String::as_str).collect();
+        let kinds: Vec<_> = lines.unknown_types.keys().take(MAX_NAMED_KINDS).map(String::as_str).collect();
         ui::note(&format!(
             "Note: {} of a kind that Recall does not know ({}) archived as found.",
             count(lines.unknown, "line"),

@@ -1,3 +1,5 @@
+//! `recall install` and `recall uninstall`, and the questions that installing asks.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -50,33 +52,47 @@ pub struct Uninstall {
 impl Install {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let installer = Installer { locations: &context.locations, is_dry_run: self.dry_run, report: &ui::note };
-        let to_do = match self.check {
-            true => installer.check()?,
-            false => {
-                context.introduce();
-                let mut to_do = installer.install(Services { sweep: !self.no_service, serve: self.serve }).await?;
-                self.set_up_memory(context)?;
-                self.keep_what_is_there(context).await?;
-                to_do.extend(self.offer_second_brain(context)?);
-                to_do.extend(self.offer_retention(&installer)?);
-                to_do.extend(self.offer_to_retire(&installer)?);
-                to_do
-            }
-        };
-        let memory = Config::load(&context.locations)?.memory;
-        if let Some(brain) = SecondBrain::find(&context.locations, &memory)
-            .filter(|_| memory.enabled && !self.dry_run && (self.check || self.second_brain))
-        {
-            ui::note(&brain.check().await.map_err(|failure| {
-                Error::refused(failure, "Run `recall install --second-brain` to set its URL and token again.")
-            })?);
-        }
+        let to_do = if self.check { installer.check()? } else { self.install(context, &installer).await? };
+        self.check_second_brain(context).await?;
         if context.json {
             return ui::json(&serde_json::json!({ "to_do": to_do }));
         }
+
         let verdict = if self.dry_run { "Nothing was changed." } else { "Recall is installed." };
-        let heading = if to_do.is_empty() { "" } else { " Left for you:" };
-        ui::say(&to_do.iter().fold(format!("{verdict}{heading}"), |text, item| format!("{text}\n- {item}")))
+        let mut text = verdict.to_owned();
+        if !to_do.is_empty() {
+            text.push_str(" Left for you:");
+        }
+        for item in &to_do {
+            text.push_str("\n- ");
+            text.push_str(item);
+        }
+        ui::say(&text)
+    }
+
+    /// Returns what is left for the user to do.
+    async fn install(&self, context: &Context, installer: &Installer<'_>) -> Result<Vec<String>> {
+        context.introduce();
+        let mut to_do = installer.install(Services { sweep: !self.no_service, serve: self.serve }).await?;
+        self.set_up_memory(context)?;
+        self.keep_what_is_there(context).await?;
+
+        to_do.extend(self.offer_second_brain(context)?);
+        to_do.extend(self.offer_retention(installer)?);
+        to_do.extend(self.offer_to_retire(installer)?);
+        Ok(to_do)
+    }
+
+    async fn check_second_brain(&self, context: &Context) -> Result<()> {
+        let memory = Config::load(&context.locations)?.memory;
+        let Some(brain) = SecondBrain::find(&context.locations, &memory) else { return Ok(()) };
+        let was_asked = self.check || self.second_brain;
+        if memory.enabled && was_asked && !self.dry_run {
+            let hint = "Run `recall install --second-brain` to set its URL and token again.";
+            let verdict = brain.check().await.map_err(|failure| Error::refused(failure, hint))?;
+            ui::note(&verdict);
+        }
+        Ok(())
     }
 
     /// An agent may delete its old transcripts before any service has run.
@@ -96,26 +112,30 @@ impl Install {
         let memory = Config::load(&context.locations)?.memory;
         let is_unused =
             memory.enabled && !memory.second_brain && !self.second_brain && second_brain::is_set_up(&context.locations);
-        Ok(is_unused.then(|| {
-            "Second Brain is set up here, and Recall does not use it. `recall install --second-brain` starts that."
-                .to_owned()
-        }))
+        let advice =
+            "Second Brain is set up here, and Recall does not use it. `recall install --second-brain` starts that.";
+        Ok(is_unused.then(|| advice.to_owned()))
     }
 
     fn set_up_memory(&self, context: &Context) -> Result<()> {
         let is_wanted = self.memory || self.second_brain;
         if (is_wanted || self.no_memory) && context.config()?.memory.enabled != is_wanted {
-            (!self.dry_run).then(|| Config::set(&context.locations, "memory", "enabled", is_wanted)).transpose()?;
-            ui::note(&format!(
-                "{}: turn memory {}",
-                if self.dry_run { "Would" } else { "Done" },
-                if is_wanted { "on" } else { "off" }
-            ));
+            let state = if is_wanted { "on" } else { "off" };
+            if self.dry_run {
+                ui::note(&format!("Would: turn memory {state}"));
+            } else {
+                Config::set(&context.locations, "memory", "enabled", is_wanted)?;
+                ui::note(&format!("Done: turn memory {state}"));
+            }
         }
-        if self.no_memory && !self.dry_run && context.config()?.memory.second_brain {
+        if self.dry_run {
+            return Ok(());
+        }
+
+        if self.no_memory && context.config()?.memory.second_brain {
             Config::set(&context.locations, "memory", "second_brain", false)?;
         }
-        if self.second_brain && !self.dry_run {
+        if self.second_brain {
             self.set_up_second_brain(context)?;
             Config::set(&context.locations, "memory", "second_brain", true)?;
         }
@@ -127,21 +147,15 @@ impl Install {
         if !has_new_settings && second_brain::is_set_up(&context.locations) {
             return Ok(());
         }
-        let missing =
-            || Error::refused("there is no terminal to ask on", "Set SECOND_BRAIN_URL and SECOND_BRAIN_TOKEN.");
-        let given = |name: &str, ask: &dyn Fn() -> Result<Option<String>>| match std::env::var(name) {
-            Ok(value) => anyhow::Ok(value),
-            Err(_) => Ok(ask()?.ok_or_else(missing)?),
-        };
-        let url = given("SECOND_BRAIN_URL", &|| ui::ask("Second Brain's URL: "))?;
-        let token = given("SECOND_BRAIN_TOKEN", &|| ui::ask_hidden("Its token: "))?;
-        ui::note(&format!(
-            "Done: write {}",
-            second_brain::save(&context.locations, url.trim(), token.trim())?.display()
-        ));
+
+        let url = second_brain_setting("SECOND_BRAIN_URL", || ui::ask("Second Brain's URL: "))?;
+        let token = second_brain_setting("SECOND_BRAIN_TOKEN", || ui::ask_hidden("Its token: "))?;
+        let file = second_brain::save(&context.locations, url.trim(), token.trim())?;
+        ui::note(&format!("Done: write {}", file.display()));
         Ok(())
     }
 
+    /// `None` if nobody was asked.
     fn confirm(&self, question: &str) -> Result<Option<bool>> {
         if self.dry_run { Ok(None) } else { ui::confirm(question) }
     }
@@ -172,34 +186,46 @@ impl Install {
             .iter()
             .map(|found| format!("{} ({})", found.tool.title(), found.path.display()))
             .collect();
-        let mut to_do = Vec::from_iter(
-            (!waiting.is_empty()).then(|| format!("Run `recall migrate` to take over from {}.", waiting.join(" and "))),
-        );
+        let mut to_do = Vec::new();
+        if !waiting.is_empty() {
+            to_do.push(format!("Run `recall migrate` to take over from {}.", waiting.join(" and ")));
+        }
+
         let old = installer.old_tools(false)?.join(", ");
         if !old.is_empty() {
-            match if self.retire_old {
-                Some(true)
-            } else {
-                self.confirm(&format!("Retire {old}, so that nothing is logged or injected twice?"))?
-            } {
-                Some(true) => drop(installer.old_tools(true)?),
+            let question = format!("Retire {old}, so that nothing is logged or injected twice?");
+            let answer = if self.retire_old { Some(true) } else { self.confirm(&question)? };
+            match answer {
+                Some(true) => {
+                    installer.old_tools(true)?;
+                }
                 Some(false) => {}
                 None => to_do.push(format!("Run `recall install --retire-old` to remove {old}.")),
             }
         }
-        Ok(to_do.into_iter().chain(installer.old_service_advice()).collect())
+
+        to_do.extend(installer.old_service_advice());
+        Ok(to_do)
     }
+}
+
+/// From the environment, else from the user.
+fn second_brain_setting(variable: &str, ask: impl FnOnce() -> Result<Option<String>>) -> Result<String> {
+    if let Ok(value) = std::env::var(variable) {
+        return Ok(value);
+    }
+    let hint = "Set SECOND_BRAIN_URL and SECOND_BRAIN_TOKEN.";
+    ask()?.ok_or_else(|| Error::refused("there is no terminal to ask on", hint).into())
 }
 
 impl Uninstall {
     pub fn run(&self, context: &Context) -> Result<ExitCode> {
-        Installer { locations: &context.locations, is_dry_run: self.dry_run, report: &ui::note }.uninstall()?;
-        match self.dry_run {
-            true => ui::say("Nothing was changed."),
-            false => ui::say(&format!(
-                "Recall is uninstalled. Your history is still in {}.",
-                context.locations.data.path().display()
-            )),
+        let installer = Installer { locations: &context.locations, is_dry_run: self.dry_run, report: &ui::note };
+        installer.uninstall()?;
+        if self.dry_run {
+            return ui::say("Nothing was changed.");
         }
+        let folder = context.locations.data.path();
+        ui::say(&format!("Recall is uninstalled. Your history is still in {}.", folder.display()))
     }
 }

@@ -1,3 +1,5 @@
+//! `recall prompts` and `recall list`, and the `--limit` that other lists share.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -14,6 +16,8 @@ use crate::{
     },
     json,
 };
+
+const HANDLE_CHARS: usize = 80;
 
 /// For an agent, which is answered from its own project.
 pub const WIDER: &str = "If the user wants those, add `-p NAME` or `-p all`.";
@@ -57,6 +61,7 @@ impl Prompts {
             ui::note_cut(turns.len(), total);
             return ui::json_list(&turns, json::turn);
         }
+
         if turns.is_empty() {
             ui::note("No turns.");
         }
@@ -80,14 +85,16 @@ impl Sessions {
             ui::note_cut(sessions.len(), total);
             return ui::json_list(&sessions, json::session);
         }
+
         if sessions.is_empty() {
             ui::note("No sessions.");
         }
         let mut out = Out::new();
         for session in &sessions {
-            let (project, turns) = (one_line(&session.project_name, 40), ui::count(session.turn_count, "turn"));
+            let project = one_line(&session.project_name, ui::NAME_CHARS);
+            let turns = ui::count(session.turn_count, "turn");
             let facts = format!("  {} · {project} · {} · {turns}", ui::time(session.ended_at), session.agent);
-            out.line(&[(ID, &one_line(&session.handle, 80)), (QUIET, &facts)])?;
+            out.line(&[(ID, &one_line(&session.handle, HANDLE_CHARS)), (QUIET, &facts)])?;
             out.text(&format!("  {}", session.title))?;
         }
         let code = out.finish();

@@ -1,4 +1,9 @@
-use std::{path::PathBuf, process::ExitCode};
+//! `recall context`, which previews what memory would inject, and `recall remember`.
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::Args;
@@ -41,12 +46,15 @@ pub struct Remember {
 impl Preview {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let store = context.visit(Freshness::Recent).await?.redacted()?;
-        let cwd: PathBuf = std::path::absolute(self.cwd.as_deref().unwrap_or(".".as_ref()))?.components().collect();
+        let given = self.cwd.as_deref().unwrap_or(Path::new("."));
+        let cwd: PathBuf = std::path::absolute(given)?.components().collect();
         let scope = Scope::new(&store, &context.config()?.memory, None, &cwd.to_string_lossy()).await?;
-        let injection = match self.prompt.is_empty() {
-            true => recall_memory::brief(&scope).await?,
-            false => recall_memory::leads(&scope, &self.prompt.join(" ")).await?,
+        let injection = if self.prompt.is_empty() {
+            recall_memory::brief(&scope).await?
+        } else {
+            recall_memory::leads(&scope, &self.prompt.join(" ")).await?
         };
+
         if context.json {
             let turns: Vec<_> = injection.turns.iter().map(json::turn).collect();
             return ui::json(&json!({ "text": injection.text, "turns": turns, "sources": injection.sources }));
@@ -54,19 +62,19 @@ impl Preview {
         if !scope.settings.enabled {
             ui::note("Memory is off, so this is only what it would say. `recall install --memory` turns it on.");
         }
-        if injection.text.is_empty() {
-            ui::note(&match self.prompt.is_empty() {
-                true => {
-                    "Nothing would be injected: this project has no notes, bookmarks or earlier sessions.".to_owned()
-                }
-                false => format!(
-                    "Nothing would be injected. A prompt needs {} words or more, and a close match in this project.",
-                    scope.settings.min_words
-                ),
-            });
-            return Ok(ExitCode::SUCCESS);
+        if !injection.text.is_empty() {
+            return ui::say(&injection.text);
         }
-        ui::say(&injection.text)
+
+        if self.prompt.is_empty() {
+            ui::note("Nothing would be injected: this project has no notes, bookmarks or earlier sessions.");
+        } else {
+            ui::note(&format!(
+                "Nothing would be injected. A prompt needs {} words or more, and a close match in this project.",
+                scope.settings.min_words
+            ));
+        }
+        Ok(ExitCode::SUCCESS)
     }
 }
 

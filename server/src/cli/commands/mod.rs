@@ -1,3 +1,5 @@
+//! The list of commands, and the way from each to its module.
+
 mod audit;
 mod backup;
 mod blame;
@@ -25,7 +27,11 @@ mod sync;
 mod usage;
 mod verify;
 
-use std::{io::Write, process::ExitCode};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::{CommandFactory, Subcommand};
@@ -96,7 +102,7 @@ pub enum Command {
     Audit(audit::AuditArgs),
     /// Exchange history with your other machines
     Sync(sync::SyncArgs),
-
+    // Its help text is on `migrate::Migrate`.
     Migrate(migrate::Migrate),
     /// Capture every prompt from now on, and sweep every hour
     Install(install::Install),
@@ -124,7 +130,7 @@ pub enum Command {
     Man {
         /// Such as ~/.local/share/man/man1
         #[arg(value_name = "DIR")]
-        folder: std::path::PathBuf,
+        folder: PathBuf,
     },
 }
 
@@ -176,20 +182,32 @@ impl Command {
             Self::Audit(command) => command.run(context).await,
             Self::Sync(command) => command.run(context).await,
             Self::Migrate(command) => command.run(context).await,
-            Self::Restore(command) => command.run(context, false).await,
-            Self::Resume(command) => command.run(context, true).await,
-            Self::Mcp => crate::mcp::serve(context.service().await?.clone()).await.map(|()| ExitCode::SUCCESS),
-            Self::Man { folder } => {
-                fs_err::create_dir_all(folder)?;
-                Ok(clap_mangen::generate_to(Cli::command(), folder).map(|()| ExitCode::SUCCESS)?)
-            }
+            Self::Restore(command) => command.run(context, restore::Then::PrintCommand).await,
+            Self::Resume(command) => command.run(context, restore::Then::StartAgent).await,
+            Self::Mcp => serve_mcp(context).await,
+            Self::Man { folder } => write_man_pages(folder),
             Self::Config => config::run(context),
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut Cli::command(), "recall", &mut script);
-                std::io::stdout().write_all(&script)?;
-                Ok(ExitCode::SUCCESS)
-            }
+            Self::Completions { shell } => print_completions(*shell),
         }
     }
+}
+
+async fn serve_mcp(context: &Context) -> Result<ExitCode> {
+    let service = context.service().await?.clone();
+    crate::mcp::serve(service).await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_man_pages(folder: &Path) -> Result<ExitCode> {
+    fs_err::create_dir_all(folder)?;
+    clap_mangen::generate_to(Cli::command(), folder)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    // Into memory first, because the generator panics if a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "recall", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

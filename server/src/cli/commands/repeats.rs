@@ -1,8 +1,13 @@
+//! `recall repeats` and `recall reuse`: prompts worth keeping, and saving one as a command or a skill.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_insight::{repeats::repeats, reuse};
+use recall_insight::{
+    repeats::{Wording, repeats},
+    reuse,
+};
 use recall_model::{Agent, text::one_line};
 use recall_service::Freshness;
 
@@ -44,36 +49,41 @@ impl Repeats {
         if context.json {
             return ui::json(&repeats);
         }
+
         if repeats.is_empty() {
             ui::note("No prompt has been bookmarked, or typed twice.");
         }
         let mut out = Out::new();
-        for (place, wording) in repeats.iter().flat_map(|repeat| repeat.wordings.iter().enumerate()) {
-            let (indent, star) = (if place == 0 { "" } else { "    " }, if wording.bookmarked { " · ★" } else { "" });
-            let record = format!(
-                "  {}: {} finished, {} interrupted, {} failed{star}",
-                count(wording.uses, "use"),
-                wording.finished,
-                wording.interrupted,
-                wording.failed
-            );
-            out.line(&[(PLAIN, indent), (ID, wording.latest_turn.as_str()), (QUIET, &record)])?;
-            out.text(&format!("{indent}  {}", one_line(&wording.text, 200)))?;
+        for repeat in &repeats {
+            for (place, wording) in repeat.wordings.iter().enumerate() {
+                let indent = if place == 0 { "" } else { "    " };
+                print_wording(wording, indent, &mut out)?;
+            }
         }
         out.finish()
     }
 }
 
+fn print_wording(wording: &Wording, indent: &str, out: &mut Out) -> Result<()> {
+    let Wording { finished, interrupted, failed, .. } = wording;
+    let uses = count(wording.uses, "use");
+    let star = if wording.bookmarked { " · ★" } else { "" };
+    let record = format!("  {uses}: {finished} finished, {interrupted} interrupted, {failed} failed{star}");
+
+    out.line(&[(PLAIN, indent), (ID, wording.latest_turn.as_str()), (QUIET, &record)])?;
+    out.text(&format!("{indent}  {}", one_line(&wording.text, ui::PROMPT_CHARS)))
+}
+
 impl Reuse {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let turn = context.visit(Freshness::Recent).await?.resolve_turn(&self.id).await?;
-        let saved =
-            reuse::save(&context.locations, self.agent.unwrap_or(turn.agent), self.skill, &self.name, &turn.prompt)?;
-        match context.json {
-            true => {
-                ui::json(&serde_json::json!({ "path": saved.path.to_string_lossy(), "invocation": saved.invocation }))
-            }
-            false => ui::say(&format!("Saved as {}. Type {} to use it.", saved.path.display(), saved.invocation)),
+        let agent = self.agent.unwrap_or(turn.agent);
+        let saved = reuse::save(&context.locations, agent, self.skill, &self.name, &turn.prompt)?;
+
+        if context.json {
+            let path = saved.path.to_string_lossy();
+            return ui::json(&serde_json::json!({ "path": path, "invocation": saved.invocation }));
         }
+        ui::say(&format!("Saved as {}. Type {} to use it.", saved.path.display(), saved.invocation))
     }
 }

@@ -1,6 +1,9 @@
+//! `recall restore` and `recall resume`: put a session's files back where its agent looks.
+
 use std::{
+    io,
     path::PathBuf,
-    process::{Command, ExitCode},
+    process::{Command, ExitCode, ExitStatus},
 };
 
 use anyhow::Result;
@@ -23,63 +26,99 @@ pub struct Restore {
     cwd: Option<PathBuf>,
 }
 
+/// What follows once the files are back.
+#[derive(Clone, Copy)]
+pub enum Then {
+    PrintCommand,
+    StartAgent,
+}
+
 impl Restore {
     /// With `--json` the caller wants the command, so nothing is started.
-    pub async fn run(&self, context: &Context, should_start: bool) -> Result<ExitCode> {
-        let (store, config) = (context.swept_service().await?.store(), context.config()?);
+    pub async fn run(&self, context: &Context, then: Then) -> Result<ExitCode> {
+        let store = context.swept_service().await?.store();
+        let config = context.config()?;
         let session = Redacted::of(store.reader())?.resolve_session(&self.id).await?;
         let restoration =
             Restoration::plan(&Verbatim::of(store.reader())?, config, &session, self.cwd.as_deref()).await?;
         let written = restoration.carry_out(store).await?;
-        let Restoration { agent_command, profile, cwd, missing_folder, .. } = &restoration;
-        let command = &restoration.command();
-        if let Some(folder) = missing_folder {
+
+        if let Some(folder) = &restoration.missing_folder {
             ui::note(&format!(
                 "The session's folder, {folder}, is not here. It will resume in {}; --cwd names another.",
-                cwd.display()
+                restoration.cwd.display()
             ));
         }
         if context.json {
-            return ui::json(
-                &json!({ "command": command, "cwd": cwd.to_string_lossy(), "restored": written.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>() }),
-            );
+            return print_json(&restoration, &written);
         }
-        ui::note(&if written.is_empty() {
-            "The agent still has this session.".to_owned()
+        if written.is_empty() {
+            ui::note("The agent still has this session.");
         } else {
-            format!("Put back {}.", ui::count(written.len(), "file"))
-        });
-        // Windows PowerShell has no `&&`.
-        let platform = context.locations.platform;
-        let steps =
-            [shell::line(&["cd".to_owned(), cwd.display().to_string()], platform), shell::line(command, platform)];
-        let line = steps.join(if platform == Platform::Windows { "\n" } else { " && " });
-        if !should_start {
-            return ui::say(&line);
+            ui::note(&format!("Put back {}.", ui::count(written.len(), "file")));
         }
-        let starting = |program: &str| {
-            let mut agent = Command::new(program);
-            agent.args(&agent_command[1..]).current_dir(cwd);
-            match profile {
-                Some(Profile { variable, folder: Some(folder) }) => _ = agent.env(variable, folder),
-                Some(Profile { variable, folder: None }) => _ = agent.env_remove(variable),
-                None => {}
-            }
-            agent
-        };
-        let mut agent = starting(&agent_command[0]);
-        #[cfg(unix)]
-        let started: std::io::Result<std::process::ExitStatus> =
-            Err(std::os::unix::process::CommandExt::exec(&mut agent));
-        // npm installs a script, which Windows finds only by its whole name.
-        #[cfg(not(unix))]
-        let started = agent.status().or_else(|_| starting(&format!("{}.cmd", agent_command[0])).status());
-        let status = started.map_err(|cause| {
-            Error::refused(
-                format!("{} could not be started: {cause}", agent_command[0]),
-                format!("Put it on your PATH, then run: {line}"),
-            )
-        })?;
-        Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+
+        let line = shell_line(&restoration, context.locations.platform);
+        match then {
+            Then::PrintCommand => ui::say(&line),
+            Then::StartAgent => resume(&restoration, &line),
+        }
     }
+}
+
+fn print_json(restoration: &Restoration, written: &[PathBuf]) -> Result<ExitCode> {
+    let restored: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
+    ui::json(&json!({
+        "command": restoration.command(),
+        "cwd": restoration.cwd.to_string_lossy(),
+        "restored": restored,
+    }))
+}
+
+/// What the user would type to resume the session.
+fn shell_line(restoration: &Restoration, platform: Platform) -> String {
+    let change_folder = shell::line(&["cd".to_owned(), restoration.cwd.display().to_string()], platform);
+    let start_agent = shell::line(&restoration.command(), platform);
+    // Windows PowerShell has no `&&`.
+    let separator = if platform == Platform::Windows { "\n" } else { " && " };
+    format!("{change_folder}{separator}{start_agent}")
+}
+
+fn resume(restoration: &Restoration, line: &str) -> Result<ExitCode> {
+    let program = &restoration.agent_command[0];
+    match start(program, restoration) {
+        Ok(status) => Ok(ui::exit_code(status.success())),
+        Err(cause) => {
+            let problem = format!("{program} could not be started: {cause}");
+            Err(Error::refused(problem, format!("Put it on your PATH, then run: {line}")).into())
+        }
+    }
+}
+
+/// The agent replaces this process, so only a failure returns.
+#[cfg(unix)]
+fn start(program: &str, restoration: &Restoration) -> io::Result<ExitStatus> {
+    use std::os::unix::process::CommandExt;
+    Err(agent_process(program, restoration).exec())
+}
+
+/// npm installs a script, which Windows finds only by its whole name.
+#[cfg(not(unix))]
+fn start(program: &str, restoration: &Restoration) -> io::Result<ExitStatus> {
+    match agent_process(program, restoration).status() {
+        Ok(status) => Ok(status),
+        Err(_) => agent_process(&format!("{program}.cmd"), restoration).status(),
+    }
+}
+
+fn agent_process(program: &str, restoration: &Restoration) -> Command {
+    let mut process = Command::new(program);
+    process.args(&restoration.agent_command[1..]).current_dir(&restoration.cwd);
+    if let Some(Profile { variable, folder }) = &restoration.profile {
+        match folder {
+            Some(folder) => process.env(variable, folder),
+            None => process.env_remove(variable),
+        };
+    }
+    process
 }

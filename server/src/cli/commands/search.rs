@@ -1,9 +1,11 @@
+//! `recall search`: prints the hits, and says why if there are few or none.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
 use recall_history::Results;
-use recall_model::{Filter, Match, Part, text::one_line};
+use recall_model::{Filter, Hit, Match, Part, text::one_line};
 use recall_service::Freshness;
 
 use super::list::Limit;
@@ -15,6 +17,9 @@ use crate::{
     },
     json,
 };
+
+/// How much of its prompt stands above a hit in a response.
+const PROMPT_CHARS: usize = 120;
 
 #[derive(Args)]
 pub struct SearchArgs {
@@ -37,28 +42,25 @@ pub struct SearchArgs {
 impl SearchArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let store = context.visit(Freshness::Recent).await?;
-        let search = store.scoped(self.options.request().search(&self.query.join(" "), self.filter.filter()?));
+        let asked = self.options.request().search(&self.query.join(" "), self.filter.filter()?);
+        let search = store.scoped(asked);
         let results = store.search(&search, self.limit.page()).await?;
         if let Some(line) = search.elsewhere(&store, store.config()).await? {
             ui::note(&format!("{line} {}", super::list::WIDER));
         }
+
         if context.json {
             note_more(&results);
             return ui::json_list(&results.hits, json::hit);
         }
         let mut out = Out::new();
         for hit in &results.hits {
-            out.heading(&hit.turn)?;
-            if hit.part != Part::Prompt {
-                out.text(&format!("  {}", one_line(&hit.turn.prompt, 120)))?;
-            }
-            out.excerpt(&hit.excerpt, if hit.part == Part::Prompt { PLAIN } else { QUIET })?;
+            print_hit(hit, &mut out)?;
         }
         let code = out.finish()?;
-        if results.hits.is_empty()
-            && search.filter != Filter::default()
-            && store.count_turns(&search.chosen()?).await? == 0
-        {
+
+        let is_filtered = search.filter != Filter::default();
+        if results.hits.is_empty() && is_filtered && store.count_turns(&search.chosen()?).await? == 0 {
             ui::note("Nothing found: no turn passes the filters.");
         } else {
             explain(&results);
@@ -68,6 +70,15 @@ impl SearchArgs {
     }
 }
 
+fn print_hit(hit: &Hit, out: &mut Out) -> Result<()> {
+    out.heading(&hit.turn)?;
+    if hit.part == Part::Prompt {
+        return out.excerpt(&hit.excerpt, PLAIN);
+    }
+    out.text(&format!("  {}", one_line(&hit.turn.prompt, PROMPT_CHARS)))?;
+    out.excerpt(&hit.excerpt, QUIET)
+}
+
 fn explain(results: &Results) {
     let hint = if results.scanned { "" } else { " Add --output to search tool output too." };
     match results.hits.first().map(|hit| hit.matched) {
@@ -75,10 +86,8 @@ fn explain(results: &Results) {
         Some(Match::Some) => ui::note(&format!("No turn has every word; these have some.{hint}")),
         Some(Match::All) if results.hits.iter().any(|hit| hit.matched == Match::Some) => {
             let full = results.hits.iter().filter(|hit| hit.matched == Match::All).count();
-            ui::note(&format!(
-                "Only the first {} every word.",
-                if full == 1 { "has".to_owned() } else { format!("{full} have") }
-            ))
+            let which = if full == 1 { "has".to_owned() } else { format!("{full} have") };
+            ui::note(&format!("Only the first {which} every word."));
         }
         Some(Match::All) => {}
     }

@@ -1,10 +1,12 @@
+//! `recall secrets`: the likely credentials in the history, masked.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_history::credentials;
+use recall_history::{Credential, credentials};
 use recall_service::Freshness;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::cli::{
     Context,
@@ -20,13 +22,12 @@ pub struct Secrets {
 
 impl Secrets {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let found = credentials(&*context.visit(Freshness::Complete).await?, &self.filter.filter()?).await?;
+        let visit = context.visit(Freshness::Complete).await?;
+        let found = credentials(&visit, &self.filter.filter()?).await?;
         if context.json {
-            return ui::json_list(
-                &found,
-                |secret| json!({ "id": secret.id(), "kind": secret.kind, "masked": secret.masked(), "turns": secret.turns }),
-            );
+            return ui::json_list(&found, as_json);
         }
+
         let mut out = Out::new();
         for secret in &found {
             let places = match secret.turns.first() {
@@ -40,11 +41,16 @@ impl Secrets {
             ])?;
         }
         let code = out.finish()?;
-        ui::note(if found.is_empty() {
-            "No likely credentials were found."
+
+        if found.is_empty() {
+            ui::note("No likely credentials were found.");
         } else {
-            "Revoke what is real. `recall forget --secret ID` then erases it."
-        });
+            ui::note("Revoke what is real. `recall forget --secret ID` then erases it.");
+        }
         Ok(code)
     }
+}
+
+fn as_json(secret: &Credential) -> Value {
+    json!({ "id": secret.id(), "kind": secret.kind, "masked": secret.masked(), "turns": secret.turns })
 }

@@ -1,3 +1,5 @@
+//! `recall serve` and `recall open`: start the app unless it is running, and show the link to it.
+
 use std::{io::ErrorKind, net::Ipv4Addr, process::ExitCode};
 
 use anyhow::Result;
@@ -10,6 +12,8 @@ use crate::{
     cli::{Context, ui},
     web::{self, Access},
 };
+
+const ANY_FREE_PORT: u16 = 0;
 
 #[derive(Args, Default)]
 pub struct Serve {
@@ -28,23 +32,32 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let demo = self.demo.then(web::demo::home).transpose()?;
-        let locations = demo.as_ref().map_or_else(|| context.locations.clone(), |home| Locations::under(home.path()));
-        let (config, folder) = (Config::load(&locations)?, &locations.data);
+        let demo_home = if self.demo { Some(web::demo::home()?) } else { None };
+        let locations = match &demo_home {
+            Some(home) => Locations::under(home.path()),
+            None => context.locations.clone(),
+        };
+        let config = Config::load(&locations)?;
+        let folder = &locations.data;
         if !self.demo {
             context.introduce();
         }
+
+        // Held until the server is announced, so that two that start at once do not both run.
         let starting = folder.lock("server-start")?;
         let access = Access::load(folder)?;
         if let Some(port) = folder.running_server()? {
             ui::note("Recall is already running.");
             return self.show(port, &access, folder);
         }
-        let listener = listen(self.port.unwrap_or(if self.demo { 0 } else { config.port })).await?;
+
+        let usual_port = if self.demo { ANY_FREE_PORT } else { config.port };
+        let listener = listen(self.port.unwrap_or(usual_port)).await?;
         let port = listener.local_addr()?.port();
         let server = web::Server::open(&locations, self.demo).await?;
         let _running = folder.announce_server(port)?;
         drop(starting);
+
         self.show(port, &access, folder)?;
         if !self.demo {
             context.refresh_installed_copies();
@@ -57,8 +70,13 @@ impl Serve {
     fn show(&self, port: u16, access: &Access, folder: &DataFolder) -> Result<ExitCode> {
         let site = format!("http://127.0.0.1:{port}/");
         let code = ui::say(&format!("{site}?token={}", access.token()))?;
+        if self.no_open {
+            return Ok(code);
+        }
+
         // Anyone on the machine can read a browser's arguments, so they hold a code that works once.
-        if !self.no_open && open::that_detached(format!("{site}?code={}", Access::new_code(folder)?)).is_err() {
+        let link = format!("{site}?code={}", Access::new_code(folder)?);
+        if open::that_detached(link).is_err() {
             ui::note("No browser could be started. Open the link above.");
         }
         Ok(code)
@@ -66,16 +84,11 @@ impl Serve {
 }
 
 async fn listen(port: u16) -> Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
-        let cause = if error.kind() == ErrorKind::AddrInUse {
-            "another program is using it".to_owned()
-        } else {
-            error.to_string()
-        };
-        Error::refused(
-            format!("cannot listen on port {port}: {cause}"),
-            "Choose another with --port, or `port` in config.toml.",
-        )
-        .into()
-    })
+    let cause = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
+        Ok(listener) => return Ok(listener),
+        Err(error) if error.kind() == ErrorKind::AddrInUse => "another program is using it".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    let problem = format!("cannot listen on port {port}: {cause}");
+    Err(Error::refused(problem, "Choose another with --port, or `port` in config.toml.").into())
 }

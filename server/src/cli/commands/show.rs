@@ -1,11 +1,13 @@
+//! `recall show`: a whole turn, a session's prompts, or a note.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
 use recall_history::OpenTurn;
 use recall_model::{
-    Segment, SegmentKind, SessionKey, TurnId,
-    text::{one_line, size},
+    Document, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
+    text::{one_line, relative_to, size},
 };
 use recall_render::{label, without_escapes};
 use recall_service::{Freshness, Visit};
@@ -18,6 +20,10 @@ use crate::{
     },
     json,
 };
+
+const FACTS_CHARS: usize = 200;
+const SEGMENT_HEADING_CHARS: usize = 240;
+const OUTLINE_PROMPT_CHARS: usize = 100;
 
 #[derive(Args)]
 pub struct Show {
@@ -32,14 +38,8 @@ pub struct Show {
 impl Show {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let store = context.visit(Freshness::Recent).await?;
-        if self.id.starts_with(recall_model::Document::NOTE) {
-            let note = store.document(&self.id).await?;
-            store.log_reading(&note.id, &note.id).await;
-            return if context.json {
-                ui::json(&serde_json::json!({ "id": note.id, "text": note.text }))
-            } else {
-                ui::say(&note.text)
-            };
+        if self.id.starts_with(Document::NOTE) {
+            return note(context, &store, &self.id).await;
         }
         match store.resolve(&self.id).await? {
             Resolved::Turn(id) => self.turn(context, &store, &id).await,
@@ -52,82 +52,142 @@ impl Show {
         if context.json {
             return ui::json(&json::whole_turn(&turn, &content, &outvoted_edits));
         }
+
         let mut out = Out::new();
-        out.heading(&turn)?;
-        let facts = [Some(format!("session {}", turn.session_handle)), turn.model.clone(), turn.branch.clone()];
-        out.line(&[(QUIET, &one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), 200))])?;
-        out.text("")?;
-        for line in if turn.edited { &turn.prompt } else { &content.prompt }.lines() {
+        print_facts(&turn, &mut out)?;
+        let prompt = if turn.edited { &turn.prompt } else { &content.prompt };
+        for line in prompt.lines() {
             out.line(&[(ID, "> "), (STRONG, line)])?;
         }
-        turn.note.iter().try_for_each(|note| out.line(&[(QUIET, "Note: "), (PLAIN, note)]))?;
+        if let Some(note) = &turn.note {
+            out.line(&[(QUIET, "Note: "), (PLAIN, note)])?;
+        }
+
         if content.segments.is_empty() {
             out.line(&[(QUIET, "\nNo response was recorded.")])?;
         }
-        self.segments(&content.segments, &turn.project, "", &mut out)?;
-        let files =
-            turn.files.iter().map(|path| ("Changed", recall_model::text::relative_to(path, &turn.project).to_owned()));
-        let commits = turn.commits.iter().map(|commit| ("Committed", format!("{} {}", commit.id, commit.subject)));
-        let work: Vec<_> =
-            files.chain(commits).chain(outvoted_edits.iter().map(|text| ("Outvoted edit", text.clone()))).collect();
-        (!work.is_empty()).then(|| out.text("")).transpose()?;
-        out.table(&work)?;
+        self.print_segments(&content.segments, &turn.project, "", &mut out)?;
+        print_work(&turn, &outvoted_edits, &mut out)?;
         out.finish()
     }
 
-    fn segments(&self, segments: &[Segment], folder: &str, indent: &str, out: &mut Out) -> Result<()> {
+    fn print_segments(&self, segments: &[Segment], folder: &str, indent: &str, out: &mut Out) -> Result<()> {
         for segment in segments {
-            let (heading, body) = match segment.kind {
-                SegmentKind::Text => (String::new(), segment.body.clone()),
-                SegmentKind::ToolUse => (
-                    format!("▸ {}  {}", segment.name, label(segment, folder)),
-                    recall_agents::input_text(&segment.body),
-                ),
-                SegmentKind::ToolResult => {
-                    (format!("◂ {}", size(segment.body.len() as u64)), without_escapes(&segment.body))
-                }
-                SegmentKind::Thinking => ("· thinking".to_owned(), segment.body.clone()),
-                SegmentKind::Notice => (format!("· {}", segment.name), without_escapes(&segment.body)),
-                SegmentKind::Image => (format!("· image, {}", segment.name), String::new()),
-                SegmentKind::Interrupt => ("· interrupted".to_owned(), String::new()),
-            };
-            if segment.kind == SegmentKind::Text {
-                out.text("")?;
-                body.lines().try_for_each(|line| out.line(&[(PLAIN, indent), (PLAIN, line)]))?;
-            } else if !self.brief || segment.kind != SegmentKind::ToolResult {
-                out.line(&[
-                    (PLAIN, indent),
-                    (QUIET, &one_line(&heading, 240)),
-                    (BAD, if segment.is_error { "  failed" } else { "" }),
-                ])?;
-                if !self.brief && !heading.ends_with(body.trim()) {
-                    body.lines().try_for_each(|line| out.line(&[(PLAIN, indent), (PLAIN, "    "), (QUIET, line)]))?;
-                }
+            match segment.kind {
+                SegmentKind::Text => print_prose(&segment.body, indent, out)?,
+                SegmentKind::ToolResult if self.brief => {}
+                _ => self.print_step(segment, folder, indent, out)?,
             }
-            self.segments(&segment.segments, folder, &format!("{indent}  │ "), out)?;
+            self.print_segments(&segment.segments, folder, &format!("{indent}  │ "), out)?;
+        }
+        Ok(())
+    }
+
+    /// Anything but prose: a heading, and below it the body unless the heading has said it all.
+    fn print_step(&self, segment: &Segment, folder: &str, indent: &str, out: &mut Out) -> Result<()> {
+        let heading = heading(segment, folder);
+        let failed = if segment.is_error { "  failed" } else { "" };
+        out.line(&[(PLAIN, indent), (QUIET, &one_line(&heading, SEGMENT_HEADING_CHARS)), (BAD, failed)])?;
+        if self.brief {
+            return Ok(());
+        }
+
+        let body = body(segment);
+        if !heading.ends_with(body.trim()) {
+            for line in body.lines() {
+                out.line(&[(PLAIN, indent), (PLAIN, "    "), (QUIET, line)])?;
+            }
         }
         Ok(())
     }
 }
 
+fn heading(segment: &Segment, folder: &str) -> String {
+    match segment.kind {
+        SegmentKind::Text => String::new(),
+        SegmentKind::ToolUse => format!("▸ {}  {}", segment.name, label(segment, folder)),
+        SegmentKind::ToolResult => format!("◂ {}", size(segment.body.len() as u64)),
+        SegmentKind::Thinking => "· thinking".to_owned(),
+        SegmentKind::Notice => format!("· {}", segment.name),
+        SegmentKind::Image => format!("· image, {}", segment.name),
+        SegmentKind::Interrupt => "· interrupted".to_owned(),
+    }
+}
+
+fn body(segment: &Segment) -> String {
+    match segment.kind {
+        SegmentKind::Text | SegmentKind::Thinking => segment.body.clone(),
+        SegmentKind::ToolUse => recall_agents::input_text(&segment.body),
+        SegmentKind::ToolResult | SegmentKind::Notice => without_escapes(&segment.body),
+        SegmentKind::Image | SegmentKind::Interrupt => String::new(),
+    }
+}
+
+fn print_facts(turn: &TurnSummary, out: &mut Out) -> Result<()> {
+    let mut facts = vec![format!("session {}", turn.session_handle)];
+    facts.extend(turn.model.clone());
+    facts.extend(turn.branch.clone());
+
+    out.heading(turn)?;
+    out.line(&[(QUIET, &one_line(&facts.join(" · "), FACTS_CHARS))])?;
+    out.text("")
+}
+
+fn print_prose(text: &str, indent: &str, out: &mut Out) -> Result<()> {
+    out.text("")?;
+    for line in text.lines() {
+        out.line(&[(PLAIN, indent), (PLAIN, line)])?;
+    }
+    Ok(())
+}
+
+fn print_work(turn: &TurnSummary, outvoted_edits: &[String], out: &mut Out) -> Result<()> {
+    let mut rows = Vec::new();
+    for path in &turn.files {
+        rows.push(("Changed", relative_to(path, &turn.project).to_owned()));
+    }
+    for commit in &turn.commits {
+        rows.push(("Committed", format!("{} {}", commit.id, commit.subject)));
+    }
+    for text in outvoted_edits {
+        rows.push(("Outvoted edit", text.clone()));
+    }
+
+    if !rows.is_empty() {
+        out.text("")?;
+    }
+    out.table(&rows)
+}
+
+async fn note(context: &Context, store: &Visit, id: &str) -> Result<ExitCode> {
+    let note = store.document(id).await?;
+    store.log_reading(&note.id, &note.id).await;
+    if context.json {
+        return ui::json(&serde_json::json!({ "id": note.id, "text": note.text }));
+    }
+    ui::say(&note.text)
+}
+
 async fn session(context: &Context, store: &Visit, id: &SessionKey) -> Result<ExitCode> {
-    let (session, turns) = (store.session(id).await?, store.session_turns(id, Page::ALL).await?);
+    let session = store.session(id).await?;
+    let turns = store.session_turns(id, Page::ALL).await?;
     store.log_reading(&session.handle, &session.handle).await;
     if context.json {
         let mut whole = json::session(&session);
         whole["turns"] = turns.iter().map(json::turn).collect();
         return ui::json(&whole);
     }
+
     let mut out = Out::new();
     out.line(&[
         (STRONG, &session.title),
-        (QUIET, &format!("  {} · {}", one_line(&session.project, 200), session.agent)),
+        (QUIET, &format!("  {} · {}", one_line(&session.project, FACTS_CHARS), session.agent)),
     ])?;
     for turn in &turns {
         out.line(&[
             (ID, turn.id.as_str()),
             (QUIET, &format!("  {}  ", ui::time(turn.at))),
-            (PLAIN, &one_line(&turn.prompt, 100)),
+            (PLAIN, &one_line(&turn.prompt, OUTLINE_PROMPT_CHARS)),
         ])?;
     }
     out.finish()

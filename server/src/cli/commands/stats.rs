@@ -1,3 +1,5 @@
+//! `recall stats`: counts of what is kept.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -15,45 +17,50 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     let stats = context.visit(Freshness::Whole).await?.stats().await?;
     if context.json {
         let mut all = serde_json::to_value(&stats)?;
-        (all["first_at"], all["last_at"]) = (stats.first_at.map(rfc3339).into(), stats.last_at.map(rfc3339).into());
+        all["first_at"] = stats.first_at.map(rfc3339).into();
+        all["last_at"] = stats.last_at.map(rfc3339).into();
         return ui::json(&all);
     }
-    let by_agent: Vec<_> = stats
-        .turns_by_agent
-        .iter()
-        .map(|(agent, turns)| format!("{} {}", agent.title(), grouped(*turns as i64)))
-        .collect();
+
     let mut rows = vec![
-        ("Turns", format!("{} ({})", grouped(stats.turns as i64), by_agent.join(", "))),
+        ("Turns", turns(&stats)),
         ("Sessions", format!("{} in {}", grouped(stats.sessions as i64), count(stats.projects, "project"))),
     ];
-    rows.extend(
-        stats
-            .first_at
-            .zip(stats.last_at)
-            .map(|(first, last)| ("Period", format!("{} to {}", ui::time(first), ui::time(last)))),
-    );
+    if let Some(first) = stats.first_at
+        && let Some(last) = stats.last_at
+    {
+        rows.push(("Period", format!("{} to {}", ui::time(first), ui::time(last))));
+    }
     rows.extend([
         ("Prompt only", count(stats.turns_without_transcript, "turn")),
         ("Trash", count(stats.deleted_turns, "turn")),
-        (
-            "Archive",
-            format!(
-                "{}, holding {} in {}",
-                size(stats.archive_bytes as u64),
-                size(stats.source_bytes as u64),
-                count(stats.archived_files, "file")
-            ),
-        ),
+        ("Archive", archive(&stats)),
         ("Index", size(stats.index_bytes)),
         ("Library", size(stats.library_bytes)),
         ("Lines", lines(&stats)),
     ]);
+
     let mut out = Out::new();
     out.table(&rows)?;
     out.finish()
 }
 
+fn turns(stats: &Stats) -> String {
+    let by_agent: Vec<_> = stats
+        .turns_by_agent
+        .iter()
+        .map(|(agent, turns)| format!("{} {}", agent.title(), grouped(*turns as i64)))
+        .collect();
+    format!("{} ({})", grouped(stats.turns as i64), by_agent.join(", "))
+}
+
+fn archive(stats: &Stats) -> String {
+    let stored = size(stats.archive_bytes as u64);
+    let original = size(stats.source_bytes as u64);
+    format!("{stored}, holding {original} in {}", count(stats.archived_files, "file"))
+}
+
+/// What became of the transcripts' lines.
 pub fn lines(Stats { lines, .. }: &Stats) -> String {
     let counts = [
         (lines.used, "used"),

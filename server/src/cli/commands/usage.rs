@@ -1,3 +1,5 @@
+//! `recall usage`: prompts, tokens, cost and tool calls, as a table or as CSV.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -13,6 +15,22 @@ use crate::cli::{
 };
 
 const NO_PRICE: &str = "no price";
+const TOOL_NAME_CHARS: usize = 100;
+
+/// The columns that follow a row's name.
+const CSV_HEADINGS: [&str; 8] = [
+    "prompts",
+    "sessions",
+    "input_tokens",
+    "output_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
+    "cost_usd",
+    "unpriced_tokens",
+];
+const TABLE_HEADINGS: [&str; 7] = ["prompts", "sessions", "input", "output", "cache read", "cache write", "cost"];
+
+type Row = Vec<String>;
 
 #[derive(Args)]
 pub struct UsageArgs {
@@ -43,96 +61,122 @@ impl UsageArgs {
         if context.json {
             return ui::json(&usage);
         }
+
         let rows = self.rows(&usage);
         if self.csv {
-            let mut csv = csv::Writer::from_writer(Vec::new());
-            rows.iter().try_for_each(|row| csv.write_record(row.iter().map(|cell| as_text(cell))))?;
-            return ui::say(String::from_utf8(csv.into_inner()?)?.trim_end());
+            return print_csv(&rows);
         }
         let mut out = Out::new();
         out.columns(&rows)?;
         if self.by != By::Tool {
-            let own = usage.prices.overrides.as_ref().map(|path| format!(", and {path}")).unwrap_or_default();
-            out.line(&[(
-                QUIET,
-                &format!("\nCosts are estimates from {} ({}){own}.", usage.prices.source, usage.prices.date),
-            )])?;
-            if !usage.unpriced_models.is_empty() {
-                out.line(&[(
-                    QUIET,
-                    &format!(
-                        "They leave out the models that have {NO_PRICE}. Add those to {}.",
-                        context.locations.data.join("prices.toml").display()
-                    ),
-                )])?;
-            }
+            print_price_sources(context, &usage, &mut out)?;
         }
         out.finish()
     }
 
-    /// Headings first. For people, numbers are grouped and a total ends it.
-    fn rows(&self, usage: &Usage) -> Vec<Vec<String>> {
-        let number = |count: i64| if self.csv { count.to_string() } else { grouped(count) };
-        let headings =
-            |names: &str| {
-                vec![
-                    names
-                        .split(' ')
-                        .map(|name| {
-                            if self.csv { name.to_owned() } else { name.trim_end_matches("_tokens").replace('_', " ") }
-                        })
-                        .collect(),
-                ]
-            };
-        let (name, groups) = match self.by {
-            By::Day => ("day", &usage.by_day),
-            By::Project => ("project", &usage.by_project),
-            By::Agent => ("agent", &usage.by_agent),
-            By::Model => ("model", &usage.by_model),
-            By::Tool => {
-                let tools = usage
-                    .tools
-                    .iter()
-                    .map(|tool| vec![one_line(&tool.name, 100), number(tool.calls), number(tool.failed)]);
-                return headings("tool calls failed").into_iter().chain(tools).collect();
-            }
-        };
-        let row = |name: String, figures: &Figures| {
-            let Figures { prompts, sessions, tokens, cost, unpriced_tokens } = *figures;
-            let counts = [
-                prompts as i64,
-                sessions as i64,
-                tokens.input_tokens,
-                tokens.output_tokens,
-                tokens.cache_read_tokens,
-                tokens.cache_write_tokens,
-            ];
-            let cost = if self.csv { cost.map(|cost| format!("{cost:.6}")) } else { figures.dollars() };
-            let cost = cost.unwrap_or_else(|| if unpriced_tokens > 0 { NO_PRICE } else { "" }.to_owned());
-            [name]
-                .into_iter()
-                .chain(counts.map(number))
-                .chain([cost])
-                .chain(self.csv.then(|| number(unpriced_tokens)))
-                .collect()
-        };
-        let group = |Group { key, name, figures }: &Group| {
-            row(if self.csv { key.clone() } else { one_line(name, 40) }, figures)
-        };
-        let cost = if self.csv { "cost_usd unpriced_tokens" } else { "cost" };
-        let headings = headings(&format!(
-            "{name} prompts sessions input_tokens output_tokens cache_read_tokens cache_write_tokens {cost}"
-        ));
-        headings
-            .into_iter()
-            .chain(groups.iter().map(group))
-            .chain((!self.csv).then(|| row("total".to_owned(), &usage.totals)))
-            .collect()
+    /// Headings first.
+    fn rows(&self, usage: &Usage) -> Vec<Row> {
+        match self.by {
+            By::Day => self.group_rows("day", &usage.by_day, &usage.totals),
+            By::Project => self.group_rows("project", &usage.by_project, &usage.totals),
+            By::Agent => self.group_rows("agent", &usage.by_agent, &usage.totals),
+            By::Model => self.group_rows("model", &usage.by_model, &usage.totals),
+            By::Tool => self.tool_rows(usage),
+        }
     }
+
+    fn group_rows(&self, kind: &str, groups: &[Group], totals: &Figures) -> Vec<Row> {
+        if self.csv { csv_rows(kind, groups) } else { table_rows(kind, groups, totals) }
+    }
+
+    fn tool_rows(&self, usage: &Usage) -> Vec<Row> {
+        let number = |count: i64| if self.csv { count.to_string() } else { grouped(count) };
+        let mut rows = vec![headings("tool", &["calls", "failed"])];
+        for tool in &usage.tools {
+            rows.push(vec![one_line(&tool.name, TOOL_NAME_CHARS), number(tool.calls), number(tool.failed)]);
+        }
+        rows
+    }
+}
+
+fn headings(first: &str, rest: &[&str]) -> Row {
+    let mut row = vec![first.to_owned()];
+    row.extend(rest.iter().map(|heading| (*heading).to_owned()));
+    row
+}
+
+/// For programs: keys in place of names, bare numbers, and no total.
+fn csv_rows(kind: &str, groups: &[Group]) -> Vec<Row> {
+    let mut rows = vec![headings(kind, &CSV_HEADINGS)];
+    for Group { key, figures, .. } in groups {
+        let mut row = vec![key.clone()];
+        row.extend(counts(figures).map(|count| count.to_string()));
+        row.push(figures.cost.map_or_else(|| missing_cost(figures), |cost| format!("{cost:.6}")));
+        row.push(figures.unpriced_tokens.to_string());
+        rows.push(row);
+    }
+    rows
+}
+
+/// For people: numbers are grouped, and a total ends it.
+fn table_rows(kind: &str, groups: &[Group], totals: &Figures) -> Vec<Row> {
+    let mut rows = vec![headings(kind, &TABLE_HEADINGS)];
+    for group in groups {
+        rows.push(table_row(one_line(&group.name, ui::NAME_CHARS), &group.figures));
+    }
+    rows.push(table_row("total".to_owned(), totals));
+    rows
+}
+
+fn table_row(name: String, figures: &Figures) -> Row {
+    let mut row = vec![name];
+    row.extend(counts(figures).map(grouped));
+    row.push(figures.dollars().unwrap_or_else(|| missing_cost(figures)));
+    row
+}
+
+/// In the order of the headings.
+fn counts(figures: &Figures) -> [i64; 6] {
+    [
+        figures.prompts as i64,
+        figures.sessions as i64,
+        figures.tokens.input_tokens,
+        figures.tokens.output_tokens,
+        figures.tokens.cache_read_tokens,
+        figures.tokens.cache_write_tokens,
+    ]
+}
+
+fn missing_cost(figures: &Figures) -> String {
+    if figures.unpriced_tokens > 0 { NO_PRICE.to_owned() } else { String::new() }
+}
+
+fn print_price_sources(context: &Context, usage: &Usage, out: &mut Out) -> Result<()> {
+    let prices = &usage.prices;
+    let own = prices.overrides.as_ref().map(|path| format!(", and {path}")).unwrap_or_default();
+    let sources = format!("\nCosts are estimates from {} ({}){own}.", prices.source, prices.date);
+    out.line(&[(QUIET, &sources)])?;
+
+    if !usage.unpriced_models.is_empty() {
+        let file = context.locations.data.join("prices.toml");
+        let advice = format!("They leave out the models that have {NO_PRICE}. Add those to {}.", file.display());
+        out.line(&[(QUIET, &advice)])?;
+    }
+    Ok(())
+}
+
+fn print_csv(rows: &[Row]) -> Result<ExitCode> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.iter().map(|cell| as_text(cell)))?;
+    }
+    let text = String::from_utf8(writer.into_inner()?)?;
+    ui::say(text.trim_end())
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
 fn as_text(cell: &str) -> String {
     let is_formula = cell.starts_with(['\t', '\r', '\n']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{}", if is_formula { "'" } else { "" }, printable(cell))
+    let quote = if is_formula { "'" } else { "" };
+    format!("{quote}{}", printable(cell))
 }
