@@ -1,11 +1,14 @@
 //! Exports, for the command line and the app.
 
-use std::io::{self, Write};
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+};
 
 use clap::ValueEnum;
 use recall_config::dates::{self, rfc3339};
 use recall_history::{Content, Contents, History};
-use recall_model::{SegmentKind, TurnId, TurnSummary};
+use recall_model::{Millis, SegmentKind, TurnId, TurnSummary};
 use recall_render::export::{ExportedTurn, Exporter, Layout, SessionHeading};
 use recall_store::{Error, Result};
 use serde::Deserialize;
@@ -33,6 +36,16 @@ impl Format {
             Self::Html => "html",
         }
     }
+
+    /// `None` for JSON, which is data and not a document.
+    fn layout(self) -> Option<Layout> {
+        match self {
+            Self::Markdown => Some(Layout::Markdown),
+            Self::Text => Some(Layout::Text),
+            Self::Html => Some(Layout::Html),
+            Self::Json => None,
+        }
+    }
 }
 
 /// One turn, or a session's, newest first.
@@ -44,18 +57,20 @@ pub async fn named(store: &History, id: &str) -> Result<Vec<TurnSummary>> {
     Ok(turns)
 }
 
-/// Reads the turns that are being exported.
-struct Standing<'a> {
+/// Reads the turns that are being exported, and remembers which of them are damaged.
+struct TurnReader<'a> {
     contents: Contents<'a>,
     damaged: Vec<TurnId>,
 }
 
-impl Standing<'_> {
+impl TurnReader<'_> {
     /// A turn as it stands now.
     async fn read(&mut self, turn: &TurnSummary) -> Result<Content> {
         let mut content = self.contents.read(&turn.id).await?;
         content.drop_withdrawn();
-        self.damaged.extend(content.is_damaged.then(|| turn.id.clone()));
+        if content.is_damaged {
+            self.damaged.push(turn.id.clone());
+        }
         Ok(content)
     }
 }
@@ -67,49 +82,58 @@ pub async fn write(
     mut turns: Vec<TurnSummary>,
     is_set: bool,
     format: Format,
-    mut out: impl Write,
+    out: impl Write,
 ) -> Result<Vec<TurnId>> {
     turns.reverse();
-    let mut order = std::collections::HashMap::new();
-    turns.iter().enumerate().for_each(|(place, turn)| _ = order.entry(turn.session()).or_insert(place));
-    turns.sort_by_cached_key(|turn| order[&turn.session()]);
-    let contents = Contents::expecting(store, turns.iter().map(|turn| turn.id.clone()).collect());
-    let mut standing = Standing { contents, damaged: Vec::new() };
+    group_by_session(&mut turns);
     let sessions: Vec<_> = turns.chunk_by(|a, b| a.session_handle == b.session_handle).collect();
-    let layout = match format {
-        Format::Markdown => Layout::Markdown,
-        Format::Text => Layout::Text,
-        Format::Html => Layout::Html,
-        Format::Json => {
-            out.write_all(if is_set { b"[" } else { b"" })?;
-            for (place, session) in sessions.iter().enumerate() {
-                let text = json::printable(&as_json(store, session, &mut standing).await?).map_err(io::Error::from)?;
-                write!(out, "{}{text}", if place == 0 { "" } else { ",\n" })?;
-            }
-            out.write_all(if is_set { b"]\n" } else { b"\n" })?;
-            out.flush()?;
-            return Ok(standing.damaged);
-        }
+
+    let contents = Contents::expecting(store, turns.iter().map(|turn| turn.id.clone()).collect());
+    let mut reader = TurnReader { contents, damaged: Vec::new() };
+    match format.layout() {
+        Some(layout) => write_document(store, &sessions, is_set, layout, &mut reader, out).await?,
+        None => write_json(store, &sessions, is_set, &mut reader, out).await?,
+    }
+    Ok(reader.damaged)
+}
+
+/// Moves each session's turns up to its first, and otherwise keeps the order.
+fn group_by_session(turns: &mut [TurnSummary]) {
+    let mut first_places = HashMap::new();
+    for (place, turn) in turns.iter().enumerate() {
+        first_places.entry(turn.session()).or_insert(place);
+    }
+    turns.sort_by_cached_key(|turn| first_places[&turn.session()]);
+}
+
+async fn write_document(
+    store: &History,
+    sessions: &[&[TurnSummary]],
+    is_set: bool,
+    layout: Layout,
+    reader: &mut TurnReader<'_>,
+    out: impl Write,
+) -> Result<()> {
+    let notice = if store.is_redacted() {
+        "Exported by Recall. Likely secrets were redacted; images were not checked."
+    } else {
+        "Exported by Recall verbatim. It may hold secrets."
     };
-    let notice = match store.is_redacted() {
-        true => "Exported by Recall. Likely secrets were redacted; images were not checked.",
-        false => "Exported by Recall verbatim. It may hold secrets.",
+    let document_title = match sessions.first() {
+        Some(session) if !is_set => session[0].session_title.as_str(),
+        _ => "Recall",
     };
-    let time = |at| match layout {
-        Layout::Html => dates::timestamp(at).strftime("%Y-%m-%d %H:%M UTC").to_string(),
-        _ => rfc3339(at),
-    };
-    let mut exporter =
-        Exporter::begin(out, layout, turns.first().filter(|_| !is_set).map_or("Recall", |turn| &turn.session_title))?;
-    for session in sessions {
+
+    let mut exporter = Exporter::begin(out, layout, document_title)?;
+    for &session in sessions {
         let TurnSummary { session_id: id, session_title: title, project, at, .. } = &session[0];
-        exporter.session(&SessionHeading { id, title, project, started: &time(*at) }, notice)?;
+        exporter.session(&SessionHeading { id, title, project, started: &shown_time(*at, layout) }, notice)?;
         for turn in session {
-            let content = standing.read(turn).await?;
+            let content = reader.read(turn).await?;
             exporter.turn(&ExportedTurn {
                 prompt: &content.prompt,
-                typed_at: &time(turn.at),
-                ended_at: &time(turn.ended_at),
+                typed_at: &shown_time(turn.at, layout),
+                ended_at: &shown_time(turn.ended_at, layout),
                 note: turn.note.as_deref(),
                 is_rewound: turn.rewound,
                 segments: &content.segments,
@@ -118,30 +142,73 @@ pub async fn write(
         }
     }
     exporter.finish()?;
-    Ok(standing.damaged)
+    Ok(())
+}
+
+fn shown_time(at: Millis, layout: Layout) -> String {
+    match layout {
+        Layout::Html => dates::timestamp(at).strftime("%Y-%m-%d %H:%M UTC").to_string(),
+        Layout::Markdown | Layout::Text => rfc3339(at),
+    }
+}
+
+/// A session at a time, so that the whole history is never in memory.
+async fn write_json(
+    store: &History,
+    sessions: &[&[TurnSummary]],
+    is_set: bool,
+    reader: &mut TurnReader<'_>,
+    mut out: impl Write,
+) -> Result<()> {
+    if is_set {
+        out.write_all(b"[")?;
+    }
+    for (place, session) in sessions.iter().enumerate() {
+        let value = session_json(store, session, reader).await?;
+        let text = json::printable(&value).map_err(io::Error::from)?;
+        let separator = if place == 0 { "" } else { ",\n" };
+        write!(out, "{separator}{text}")?;
+    }
+
+    let ending = if is_set { "]\n" } else { "\n" };
+    out.write_all(ending.as_bytes())?;
+    Ok(out.flush()?)
 }
 
 /// `messages` is the shape that older tools' scripts read, and `turns` has everything.
-async fn as_json(store: &History, session: &[TurnSummary], standing: &mut Standing<'_>) -> Result<Value> {
-    let (mut messages, mut turns) = (Vec::new(), Vec::new());
+async fn session_json(store: &History, session: &[TurnSummary], reader: &mut TurnReader<'_>) -> Result<Value> {
+    let mut messages = Vec::new();
+    let mut turns = Vec::new();
     for turn in session {
-        let content = standing.read(turn).await?;
+        let content = reader.read(turn).await?;
         let whole = json::whole_turn(turn, &content, &[]);
         messages.push(json!({ "role": "user", "content": whole["prompt"], "timestamp": rfc3339(turn.at) }));
-        let said = content.segments.iter().filter_map(|segment| match segment.kind {
-            SegmentKind::Text => Some(segment.body.clone()),
-            SegmentKind::ToolUse => Some(format!("[tool_use: {}] {}", segment.name, segment.body)),
-            _ => None,
-        });
-        let said = Some(said.collect::<Vec<_>>().join("\n")).filter(|said| !said.is_empty());
-        messages.extend(
-            said.map(|said| json!({ "role": "assistant", "content": said, "timestamp": rfc3339(turn.ended_at) })),
-        );
+
+        let response = response_text(&content);
+        if !response.is_empty() {
+            messages.push(json!({ "role": "assistant", "content": response, "timestamp": rfc3339(turn.ended_at) }));
+        }
         turns.push(whole);
     }
-    let TurnSummary { session_id, session_title, agent, project, .. } = &session[0];
+
+    let first = &session[0];
     Ok(json!({
-        "session_id": session_id, "title": session_title, "agent": agent, "project": project,
-        "redacted": store.is_redacted(), "messages": messages, "turns": turns,
+        "session_id": first.session_id,
+        "title": first.session_title,
+        "agent": first.agent,
+        "project": first.project,
+        "redacted": store.is_redacted(),
+        "messages": messages,
+        "turns": turns,
     }))
+}
+
+/// The agent's prose and tool calls, as one text.
+fn response_text(content: &Content) -> String {
+    let pieces = content.segments.iter().filter_map(|segment| match segment.kind {
+        SegmentKind::Text => Some(segment.body.clone()),
+        SegmentKind::ToolUse => Some(format!("[tool_use: {}] {}", segment.name, segment.body)),
+        _ => None,
+    });
+    pieces.collect::<Vec<_>>().join("\n")
 }

@@ -2,7 +2,7 @@
 
 use recall_config::dates::rfc3339;
 use recall_history::Content;
-use recall_model::{Hit, Part, SessionSummary, TurnSummary};
+use recall_model::{Hit, Part, SessionSummary, TurnSummary, text};
 use serde_json::{Value, json};
 
 pub fn turn(turn: &TurnSummary) -> Value {
@@ -76,12 +76,24 @@ pub fn session(session: &SessionSummary) -> Value {
 
 /// Indented, and safe to send to a terminal.
 pub fn printable(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    use recall_model::text::printable;
-    let mut text = serde_json::to_string_pretty(value)?;
-    // JSON escapes only the first 32 control characters.
-    if printable(&text) != text {
-        let is_safe = |c: char| printable(c.encode_utf8(&mut [0; 4])).starts_with(c);
-        text = text.chars().map(|c| if is_safe(c) { c.to_string() } else { format!("\\u{:04x}", c as u32) }).collect();
+    let json = serde_json::to_string_pretty(value)?;
+    if text::printable(&json) == json {
+        return Ok(json);
     }
-    Ok(text)
+
+    // JSON escapes only the first 32 control characters.
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if is_printable(character) {
+            escaped.push(character);
+        } else {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
+        }
+    }
+    Ok(escaped)
+}
+
+fn is_printable(character: char) -> bool {
+    let mut buffer = [0; 4];
+    text::printable(character.encode_utf8(&mut buffer)).starts_with(character)
 }

@@ -2,7 +2,6 @@
 
 pub mod cli;
 mod export;
-
 mod json;
 mod mcp;
 pub mod sweeper;

@@ -19,6 +19,8 @@ use recall_store::Result;
 
 const MAX_LOGGED_NOTICES: usize = 20;
 const USAGE_ERROR: u8 = 2;
+#[cfg(unix)]
+const NICENESS: i32 = 10;
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
     let data_folder = match arguments {
@@ -26,9 +28,11 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
         [flag, folder] if flag == HOME_FLAG => Some(PathBuf::from(folder)),
         [first, ..] => return explain(first),
     };
-    // The units ask for this too, but cron does not. Threads that start later inherit it.
+
+    // The service units lower the priority too, but cron does not. Threads that start later inherit it.
     #[cfg(unix)]
-    let _ = rustix::process::setpriority_process(None, 10);
+    let _ = rustix::process::setpriority_process(None, NICENESS);
+
     let Err(error) = run(data_folder) else { return ExitCode::SUCCESS };
     let message = format!("{error}\n{}", error.hint().unwrap_or_default());
     let _ = writeln!(io::stderr(), "recall-sweep: {}", printable(&message));
@@ -42,17 +46,19 @@ fn explain(first_argument: &OsString) -> ExitCode {
     if was_asked { ExitCode::SUCCESS } else { ExitCode::from(USAGE_ERROR) }
 }
 
-/// Leaves word of how it went, for the health checks.
+/// Records how it went, for the health checks.
 fn run(data_folder: Option<PathBuf>) -> Result<()> {
     let locations = Locations::from_environment(data_folder)?;
     let folder = &locations.data;
     let Some(_only_sweeper) = folder.try_lock("sweeper")? else { return Ok(()) };
     recall_config::log::start(folder, "sweep");
+
     let run = LastRun { started_at: dates::now(), is_running: true, ..LastRun::load(folder).unwrap_or_default() };
     run.save(folder)?;
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(sweep(&locations));
+
     let error = outcome.as_ref().err().map(ToString::to_string);
     if let Some(error) = &error {
         tracing::error!("failed: {error}");

@@ -1,3 +1,5 @@
+//! The program that the service manager runs every hour.
+
 // Task Scheduler would otherwise flash a console window every hour.
 #![cfg_attr(windows, windows_subsystem = "windows")]
 

@@ -1,3 +1,5 @@
+//! The `recall` command.
+
 fn main() -> std::process::ExitCode {
     recall::cli::main()
 }

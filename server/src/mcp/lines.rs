@@ -19,6 +19,7 @@ const MAX_READ_BYTES: u64 = 64 << 20;
 const MAX_ID_BYTES: usize = 256;
 /// An error often quotes what it refuses.
 const MAX_ERROR_CHARS: usize = 2000;
+const MAX_WAITING_REQUESTS: usize = 16;
 
 pub struct Lines {
     requests: mpsc::Receiver<ClientJsonRpcMessage>,
@@ -31,9 +32,21 @@ struct Envelope {
     method: Option<IgnoredAny>,
 }
 
+/// Why a line cannot be used.
+struct Refusal {
+    code: ErrorCode,
+    message: String,
+}
+
+impl Refusal {
+    fn invalid(message: impl Into<String>) -> Self {
+        Self { code: ErrorCode::INVALID_REQUEST, message: message.into() }
+    }
+}
+
 impl Lines {
     pub fn on_stdio() -> Self {
-        let (sender, requests) = mpsc::channel(16);
+        let (sender, requests) = mpsc::channel(MAX_WAITING_REQUESTS);
         std::thread::spawn(move || read_requests(io::stdin().lock(), &sender));
         Self { requests }
     }
@@ -59,12 +72,14 @@ impl Transport<RoleServer> for Lines {
 fn read_requests(mut input: impl BufRead, requests: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Result<()> {
     loop {
         let mut line = Vec::new();
-        if input.by_ref().take(MAX_READ_BYTES).read_until(b'\n', &mut line)? == 0 {
+        let bytes_read = input.by_ref().take(MAX_READ_BYTES).read_until(b'\n', &mut line)?;
+        if bytes_read == 0 {
             return Ok(());
         }
         if !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
         }
+
         match understand(&recall_config::private::decode(&line)) {
             Ok(Some(request)) => requests.blocking_send(request).map_err(io::Error::other)?,
             Ok(None) => {}
@@ -78,34 +93,50 @@ fn understand(line: &str) -> Result<Option<ClientJsonRpcMessage>, Value> {
     if line.trim().is_empty() {
         return Ok(None);
     }
+
+    // A line without a readable envelope is refused below, with a null id.
     let Envelope { id, method } = serde_json::from_str(line).unwrap_or_default();
     let is_notification = id.is_none() && method.is_some();
-    let is_usable = |id: &Value| id.is_i64() || id.as_str().is_some_and(|id| id.len() <= MAX_ID_BYTES);
-    let (code, problem) = if line.len() > MAX_REQUEST_BYTES {
-        (ErrorCode::INVALID_REQUEST, format!("a request cannot be over {} MiB", MAX_REQUEST_BYTES >> 20))
-    } else if id.as_ref().is_some_and(|id| !is_usable(id)) {
-        (ErrorCode::INVALID_REQUEST, "an id must be a whole number or a short text".to_owned())
-    } else {
-        match serde_json::from_str(line) {
-            Ok(request) => return Ok(Some(request)),
-            Err(cause) if cause.is_data() => (ErrorCode::INVALID_REQUEST, "this is not a request of MCP".to_owned()),
-            Err(cause) => (ErrorCode::PARSE_ERROR, format!("this is not valid JSON: {cause}")),
+    match parse_request(line, id.as_ref()) {
+        Ok(request) => Ok(Some(request)),
+        Err(_) if is_notification => Ok(None),
+        Err(Refusal { code, message }) => {
+            let id = id.filter(is_usable_id);
+            Err(json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }))
         }
-    };
-    if is_notification {
-        return Ok(None);
     }
-    Err(json!({ "jsonrpc": "2.0", "id": id.filter(is_usable), "error": { "code": code, "message": problem } }))
+}
+
+fn parse_request(line: &str, id: Option<&Value>) -> Result<ClientJsonRpcMessage, Refusal> {
+    if line.len() > MAX_REQUEST_BYTES {
+        return Err(Refusal::invalid(format!("a request cannot be over {} MiB", MAX_REQUEST_BYTES >> 20)));
+    }
+    if id.is_some_and(|id| !is_usable_id(id)) {
+        return Err(Refusal::invalid("an id must be a whole number or a short text"));
+    }
+
+    match serde_json::from_str(line) {
+        Ok(request) => Ok(request),
+        Err(cause) if cause.is_data() => Err(Refusal::invalid("this is not a request of MCP")),
+        Err(cause) => {
+            Err(Refusal { code: ErrorCode::PARSE_ERROR, message: format!("this is not valid JSON: {cause}") })
+        }
+    }
+}
+
+fn is_usable_id(id: &Value) -> bool {
+    id.is_i64() || id.as_str().is_some_and(|id| id.len() <= MAX_ID_BYTES)
 }
 
 fn write_answer(mut answer: Value) -> io::Result<()> {
     let is_tools_error = answer["result"]["isError"] == true;
-    let error = if is_tools_error { "/result/content/0/text" } else { "/error/message" };
-    if let Some(Value::String(text)) = answer.pointer_mut(error)
+    let error_pointer = if is_tools_error { "/result/content/0/text" } else { "/error/message" };
+    if let Some(Value::String(text)) = answer.pointer_mut(error_pointer)
         && text.chars().nth(MAX_ERROR_CHARS).is_some()
     {
         *text = format!("{}… (cut short)", head(text, MAX_ERROR_CHARS));
     }
+
     let mut out = io::stdout().lock();
     out.write_all(format!("{answer}\n").as_bytes())?;
     out.flush()

@@ -17,7 +17,10 @@ use rmcp::{
 };
 use serde::Deserialize;
 
+const DEFAULT_HITS: usize = 8;
 const MAX_HITS: usize = 25;
+const MAX_OFFSET: usize = 10_000;
+const MAX_CLIENT_NAME_CHARS: usize = 40;
 
 /// An error is the tool's answer too, so that the model can act on it.
 type Answer = Result<String, String>;
@@ -88,7 +91,8 @@ pub const LOCK: &str = "mcp";
 pub async fn serve(service: Service) -> anyhow::Result<()> {
     let _running = service.locations().data.share_lock(LOCK).ok();
     let tools = Tools { service, cwd: std::env::current_dir().unwrap_or_default() };
-    tools.serve(lines::Lines::on_stdio()).await?.waiting().await?;
+    let session = tools.serve(lines::Lines::on_stdio()).await?;
+    session.waiting().await?;
     Ok(())
 }
 
@@ -98,7 +102,8 @@ impl Narrowing {
     }
 
     fn page(&self) -> Page {
-        Page::new(self.offset.min(10_000), self.limit.unwrap_or(8).clamp(1, MAX_HITS))
+        let limit = self.limit.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
+        Page::new(self.offset.min(MAX_OFFSET), limit)
     }
 }
 
@@ -151,7 +156,9 @@ impl Tools {
         self.answer(&peer, async |visit| {
             let target = Target::parse(&visit, &self.cwd, &call.target).await?;
             let blamed = target.blame(&visit, &self.cwd).await?;
-            visit.log_search(&call.target, blamed.iter().map(|found| found.turn.id.to_string()).collect()).await;
+            let ids = blamed.iter().map(|found| found.turn.id.to_string()).collect();
+            visit.log_search(&call.target, ids).await;
+
             let lines =
                 blamed.iter().map(|found| format!("{} [{}]", turn_line(&found.turn), found.confidence.reason()));
             Ok(listing(lines, target.absence()))
@@ -173,7 +180,8 @@ impl Tools {
         };
         let without_sweep = ReadRequest { may_sweep: false, ..self.request(&peer) };
         let saved = self.service.read(&without_sweep, async |visit| visit.service().remember(&note).await).await;
-        Ok(format!("Saved as {}.", saved.map_err(explain)?.id))
+        let saved = saved.map_err(explain)?;
+        Ok(format!("Saved as {}.", saved.id))
     }
 }
 
@@ -206,7 +214,7 @@ impl ServerHandler for Tools {}
 
 fn client_name(peer: &Peer<RoleServer>) -> String {
     match peer.peer_info() {
-        Some(client) => one_line(&client.client_info.name, 40),
+        Some(client) => one_line(&client.client_info.name, MAX_CLIENT_NAME_CHARS),
         None => "mcp".to_owned(),
     }
 }
