@@ -9,8 +9,13 @@ use recall_agents::{input_text, parse, parse_history, read_span};
 use recall_archive::Archive;
 use recall_config::DataFolder;
 use recall_history::Search;
-use recall_model::Agent;
+use recall_hooks::event::{self, Event};
+use recall_model::{Agent, text::head};
 use recall_store::search::excerpt;
+
+/// A small gzip file can unpack to gigabytes.
+const MAX_UNPACKED_BYTES: u64 = 1 << 22;
+const MAX_QUERY_CHARS: usize = 200;
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -29,10 +34,15 @@ fn transcript(agent: Agent, bytes: &[u8]) -> Outcome {
     let mut spans = Vec::new();
     parse(agent, "s.jsonl", bytes, &mut |_, turn| spans.push(turn.span))?;
     assert!(spans.is_sorted_by(|a, b| a.end <= b.start));
+
     for span in spans {
-        let turn = read_span(agent, "s.jsonl", &bytes[span.start as usize..span.end as usize])?.rest;
-        turn.segments.iter().for_each(|segment| drop(input_text(&segment.body)));
+        let turn_bytes = &bytes[span.start as usize..span.end as usize];
+        let turn = read_span(agent, "s.jsonl", turn_bytes)?.rest;
+        for segment in &turn.segments {
+            drop(input_text(&segment.body));
+        }
     }
+
     parse_history(agent, bytes)?;
     Ok(())
 }
@@ -44,8 +54,10 @@ fn archive(stored: &[u8]) -> Outcome {
     let archive = Archive::open(&DataFolder::new(scratch.path()))?;
     let key = archive.key(Agent::default().key(), "s.jsonl");
     recall_config::private::write(&archive.path(&key), stored)?;
+
     archive.verify(&key)?;
-    io::copy(&mut archive.read(&key)?.reader(0..u64::MAX, None).take(1 << 22), &mut io::sink())?;
+    io::copy(&mut archive.read(&key)?.reader(0..u64::MAX, None).take(MAX_UNPACKED_BYTES), &mut io::sink())?;
+
     archive.keep(&key, || Ok(SOURCE), Some(0)).map_err(|error| format!("{error:?}"))?;
     assert_eq!(archive.read(&key)?.read_all()?, SOURCE);
     Ok(())
@@ -53,21 +65,31 @@ fn archive(stored: &[u8]) -> Outcome {
 
 /// The first line is a query, and the whole is a text to mark and cut by it.
 fn query(text: &str) -> Outcome {
-    let typed = recall_model::text::head(text.lines().next().unwrap_or_default(), 200);
-    for (boolean, output) in [(true, false), (false, true)] {
-        let search = Search { text: typed.to_owned(), boolean, output, is_typing: true, ..Search::default() };
-        let marks: Vec<_> = search.highlighter()?.marks(text).into_iter().map(|mark| (mark, 0)).collect();
-        assert!(marks.is_sorted_by(|a, b| a.0.end <= b.0.start));
-        let (shown, _) = excerpt(text, &marks);
-        assert_eq!(shown.pieces().into_iter().map(|(piece, _)| piece).collect::<String>(), shown.text);
-    }
+    let first_line = text.lines().next().unwrap_or_default();
+    let typed = Search { text: head(first_line, MAX_QUERY_CHARS).to_owned(), is_typing: true, ..Search::default() };
+    mark_and_cut(&Search { boolean: true, ..typed.clone() }, text)?;
+    mark_and_cut(&Search { output: true, ..typed }, text)
+}
+
+/// Marks do not overlap, and an excerpt's pieces add up to its text.
+fn mark_and_cut(search: &Search, text: &str) -> Outcome {
+    let ranges = search.highlighter()?.marks(text);
+    assert!(ranges.is_sorted_by(|a, b| a.end <= b.start));
+
+    let marks: Vec<_> = ranges.into_iter().map(|range| (range, 0)).collect();
+    let (shown, _) = excerpt(text, &marks);
+    let joined: String = shown.pieces().into_iter().map(|(piece, _)| piece).collect();
+    assert_eq!(joined, shown.text);
     Ok(())
 }
 
+/// A prompt that is accepted has a text and a session.
 fn hook(bytes: &[u8]) -> Outcome {
-    use recall_hooks::event::{Event, parse};
-    if let Some(Event::Prompt(prompt)) = parse(bytes, None, 0).map(|payload| payload.event) {
-        assert!(!prompt.text.is_empty() && !prompt.session_id.is_empty());
+    if let Some(payload) = event::parse(bytes, None, 0)
+        && let Event::Prompt(prompt) = payload.event
+    {
+        assert!(!prompt.text.is_empty());
+        assert!(!prompt.session_id.is_empty());
     }
     Ok(())
 }

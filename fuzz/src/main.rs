@@ -1,3 +1,5 @@
+//! libFuzzer's entry point. `RECALL_FUZZ_TARGET` names what to feed.
+
 #![no_main]
 
 use std::sync::LazyLock;
