@@ -115,7 +115,21 @@ pub fn list(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
 
 /// Text as an editor or a shell saved it: UTF-8, or what a byte order mark says.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    Decoded::from_bytes(bytes).text
+}
+
+pub(crate) struct Decoded {
+    pub text: String,
+    /// Some bytes were not text, and became U+FFFD.
+    pub has_errors: bool,
+}
+
+impl Decoded {
+    /// The one place where a byte order mark is stripped.
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
+        let (text, _encoding, has_errors) = encoding_rs::UTF_8.decode(bytes);
+        Self { text: text.into_owned(), has_errors }
+    }
 }
 
 pub fn read_text(path: &Path) -> io::Result<String> {

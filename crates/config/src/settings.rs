@@ -191,8 +191,11 @@ fn full_path(path: &Path, locations: &Locations) -> Result<PathBuf> {
 
 fn read(locations: &Locations) -> Result<String> {
     let bytes = private::if_present(fs_err::read(locations.data.config()))?.unwrap_or_default();
-    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
-    if has_errors { Err(refusal(locations, "it is not UTF-8")) } else { Ok(text.into_owned()) }
+    let decoded = private::Decoded::from_bytes(&bytes);
+    if decoded.has_errors {
+        return Err(refusal(locations, "it is not UTF-8"));
+    }
+    Ok(decoded.text)
 }
 
 fn refusal(locations: &Locations, cause: impl ToString) -> Error {

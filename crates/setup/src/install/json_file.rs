@@ -37,8 +37,9 @@ pub fn not_understood(path: &Path, cause: impl std::fmt::Display) -> Error {
 impl JsonFile {
     pub fn read(path: &Path) -> Result<Self> {
         let text = private::if_present(fs_err::read_to_string(path))?;
-        let object: Map<String, Value> = match text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').trim()
-        {
+        // `text` keeps its byte order mark, so that an edit can put it back.
+        let json = private::decode(text.as_deref().unwrap_or_default().as_bytes());
+        let object: Map<String, Value> = match json.trim() {
             "" => Map::new(),
             json => serde_json::from_str(json).map_err(|error| not_understood(path, error))?,
         };
