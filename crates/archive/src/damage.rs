@@ -13,6 +13,7 @@ pub fn damage_record(folder: &DataFolder) -> PathBuf {
 
 /// The keys of the files that were damaged when they were last read.
 pub fn recorded_damage(folder: &DataFolder) -> Vec<String> {
+    // The record only says where to look. If it is lost, reading those files finds the damage again.
     let bytes = fs_err::read(damage_record(folder)).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
@@ -32,6 +33,7 @@ impl Archive {
         if met.is_empty() {
             return Ok(());
         }
+
         let mut keys = recorded_damage(&self.folder);
         let known = keys.len();
         for key in met {

@@ -4,6 +4,7 @@
 //! `<path>.1.gz`. Nothing here needs a database.
 
 mod damage;
+mod key;
 mod member;
 mod reader;
 mod rewrite;
@@ -14,23 +15,22 @@ use std::{
     collections::BTreeSet,
     io,
     ops::Deref,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex},
 };
 
 use recall_config::{DataFolder, Lock, durable, private};
-use recall_model::Agent;
 
 pub use damage::{damage_record, recorded_damage};
+pub use key::{FileKey, IMPORTED, portable_path};
 pub use reader::{ArchivedFile, Reader};
 pub use rewrite::{pack, unpack};
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
 pub use writer::{KeepError, Kept};
 
-/// The root for files that came from outside any agent's folder: `imported/<agent>/<path>`.
-pub const IMPORTED: &str = "imported";
-
+/// A file in `state/` that says that the archive may hold what the index has not seen.
 const AHEAD: &str = "archive-ahead";
+/// The same mark, once a sweep has taken it.
 const UNFINISHED: &str = "sweep-unfinished";
 
 /// An archive that can be added to.
@@ -47,10 +47,6 @@ pub struct ArchiveReader {
     /// Shared by all clones.
     damage_met: Arc<Mutex<BTreeSet<FileKey>>>,
 }
-
-/// An archived file's name: `<machine>/<root>/<path>`, and `.<generation>` if it is an earlier one.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileKey(String);
 
 impl ArchiveReader {
     /// Creates nothing.
@@ -104,18 +100,20 @@ impl ArchiveReader {
 
     /// Every archived file, with its size on disk.
     pub fn files(&self) -> io::Result<Vec<(FileKey, u64)>> {
-        let (top, mut files) = (self.folder.join("archive"), Vec::new());
+        let top = self.folder.join("archive");
         if !top.exists() {
-            return Ok(files);
+            return Ok(Vec::new());
         }
-        for entry in walkdir::WalkDir::new(&top)
-            .min_depth(3)
-            .into_iter()
-            .filter_entry(|entry| !private::is_litter(entry.file_name()))
-        {
+
+        let mut files = Vec::new();
+        // The first two levels are machines and roots.
+        let entries = walkdir::WalkDir::new(&top).min_depth(3).into_iter();
+        for entry in entries.filter_entry(|entry| !private::is_litter(entry.file_name())) {
             let entry = entry?;
             let name = portable_path(entry.path().strip_prefix(&top).unwrap_or(entry.path()));
-            if let Some(key) = name.strip_suffix(".gz").filter(|_| entry.file_type().is_file()) {
+            if entry.file_type().is_file()
+                && let Some(key) = name.strip_suffix(".gz")
+            {
                 files.push((FileKey(key.to_owned()), entry.metadata()?.len()));
             }
         }
@@ -165,101 +163,4 @@ impl Archive {
     pub fn mark_sweep_finished(&self) -> io::Result<()> {
         private::remove(&self.folder.state(UNFINISHED))
     }
-}
-
-impl FileKey {
-    /// A key that was made earlier and kept as text.
-    pub fn stored(key: String) -> Self {
-        Self(key)
-    }
-
-    /// A key that came from elsewhere. `None` unless it names a file inside a machine's folder.
-    pub fn checked(key: &str) -> Option<Self> {
-        let is_plain = |part: &str| {
-            !matches!(part, "" | "." | "..") && !part.contains('\0') && (cfg!(unix) || !part.contains(['\\', ':']))
-        };
-        (key.split('/').count() >= 3 && key.split('/').all(is_plain) && !key.starts_with("rules/"))
-            .then(|| Self(key.to_owned()))
-    }
-
-    /// The file itself can be renamed, so its lock is one of a fixed set beside it.
-    fn lock_name(&self) -> String {
-        const LOCKS: u8 = 64;
-        format!("archive-{}", blake3::hash(self.0.as_bytes()).as_bytes()[0] % LOCKS)
-    }
-
-    fn on_machine(&self, machine: &str) -> Self {
-        Self(format!("{machine}{}", &self.0[self.machine().len()..]))
-    }
-
-    fn at_generation(&self, generation: u32) -> Self {
-        Self(format!("{}.{generation}", self.0))
-    }
-
-    /// Its row in the index.
-    pub fn id(&self) -> i64 {
-        recall_model::stable_number(&[self.0.as_bytes()])
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn machine(&self) -> &str {
-        self.parts()[0]
-    }
-
-    pub fn root(&self) -> &str {
-        self.parts()[1]
-    }
-
-    /// Roots are named `<agent>` or `<agent>-<hash>`.
-    pub fn agent(&self) -> Option<Agent> {
-        let [_, root, rest] = self.parts();
-        if root == IMPORTED { rest.split('/').next() } else { root.split('-').next() }?.parse().ok()
-    }
-
-    /// The source's path under its agent's folder.
-    pub fn path(&self) -> &str {
-        let path = self.path_with_generation();
-        self.generation().and_then(|_| path.rsplit_once('.')).map_or(path, |(path, _)| path)
-    }
-
-    /// `None` for the current one. Side files of other kinds are never read by generation.
-    pub fn generation(&self) -> Option<u32> {
-        let (name, number) = self.0.rsplit_once('.')?;
-        number.parse().ok().filter(|_| name.ends_with(".jsonl") || name.ends_with(".json"))
-    }
-
-    /// Another file under the same agent's folder. `path` may come from a transcript, so it cannot climb.
-    pub fn sibling(&self, path: &str) -> Option<Self> {
-        let folder = &self.0[..self.0.len() - self.path_with_generation().len()];
-        let stays_inside = path.split(['/', '\\']).all(|part| !matches!(part, "" | "." | "..") && !part.contains(':'));
-        stays_inside.then(|| Self(format!("{folder}{path}")))
-    }
-
-    fn path_with_generation(&self) -> &str {
-        match self.parts() {
-            [_, IMPORTED, rest] => rest.split_once('/').map_or(rest, |(_, path)| path),
-            [_, _, rest] => rest,
-        }
-    }
-
-    fn parts(&self) -> [&str; 3] {
-        let mut parts = self.0.splitn(3, '/');
-        [(); 3].map(|()| parts.next().unwrap_or_default())
-    }
-}
-
-/// A relative path with `/` between its parts, and `%XX` for each byte that is not UTF-8.
-pub fn portable_path(path: &Path) -> String {
-    let mut text = String::new();
-    for (position, part) in path.iter().enumerate() {
-        text.push_str(if position == 0 { "" } else { "/" });
-        for chunk in part.as_encoded_bytes().utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
-        }
-    }
-    text
 }

@@ -16,9 +16,15 @@ const MAX_SIZE: usize = 2 * MAX_LENGTH;
 const GZIP_START: &[u8] = b"\x1f\x8b\x08\x04";
 /// No time, no hints, an unknown platform, and the length of the extra field.
 const GZIP_REST: &[u8] = b"\0\0\0\0\0\xff\x29\0";
+/// The field's name, the length of what follows, and the first value: the format.
 const FIELD_START: &[u8] = b"Rc\x25\x00\x01";
-const FIELD_AT: usize = 12;
-const HEADER_SIZE: usize = FIELD_AT + 4 + 37;
+const FIELD_AT: usize = GZIP_START.len() + GZIP_REST.len();
+/// Within the field, after its name and its length.
+const VALUES_AT: usize = 4;
+const VALUES_SIZE: usize = 33;
+/// The hash of the values, which follows them.
+const CHECK_SIZE: usize = 4;
+const HEADER_SIZE: usize = FIELD_AT + VALUES_AT + VALUES_SIZE + CHECK_SIZE;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
@@ -32,8 +38,14 @@ pub struct Member {
 }
 
 impl Member {
+    /// Where its bytes end in the source.
     pub fn end(&self) -> u64 {
         self.offset + self.length as u64
+    }
+
+    /// Where it ends in the archived file.
+    pub fn end_position(&self) -> u64 {
+        self.position + self.size as u64
     }
 
     pub fn holds(&self, bytes: &[u8]) -> bool {
@@ -44,6 +56,8 @@ impl Member {
     pub fn inflate(&self, file: &mut (impl Read + Seek), bytes: &mut Vec<u8>) -> io::Result<bool> {
         let mut stored = Vec::new();
         read_at(file, self.position, self.size, &mut stored)?;
+
+        // One byte more shows whether it inflates to too much.
         bytes.clear();
         bytes.reserve(self.length + 1);
         let inflated = GzDecoder::new(&stored[..]).take(self.length as u64 + 1).read_to_end(bytes);
@@ -51,19 +65,29 @@ impl Member {
     }
 
     fn decode(header: &[u8], position: u64) -> Option<Self> {
-        let field = header.get(FIELD_AT..HEADER_SIZE).filter(|_| header.starts_with(GZIP_START))?;
-        let (values, check) = field[4..].split_at(33);
-        if !field.starts_with(FIELD_START) || hash(values)[..4] != *check {
+        let field = header.get(FIELD_AT..HEADER_SIZE)?;
+        if !header.starts_with(GZIP_START) || !field.starts_with(FIELD_START) {
             return None;
         }
+        let (values, check) = field[VALUES_AT..].split_at(VALUES_SIZE);
+        if hash(values)[..CHECK_SIZE] != *check {
+            return None;
+        }
+
+        let (_format, rest) = values.split_first()?;
+        let (offset, rest) = rest.split_first_chunk::<8>()?;
+        let (length, rest) = rest.split_first_chunk::<4>()?;
+        let (size, source_hash) = rest.split_first_chunk::<4>()?;
         let member = Self {
             position,
-            offset: u64::from_le_bytes(values[1..9].try_into().ok()?),
-            length: u32::from_le_bytes(values[9..13].try_into().ok()?) as usize,
-            size: u32::from_le_bytes(values[13..17].try_into().ok()?) as usize,
-            hash: values[17..].try_into().ok()?,
+            offset: u64::from_le_bytes(*offset),
+            length: u32::from_le_bytes(*length) as usize,
+            size: u32::from_le_bytes(*size) as usize,
+            hash: source_hash.try_into().ok()?,
         };
-        (member.length <= MAX_LENGTH && (HEADER_SIZE..=MAX_SIZE).contains(&member.size)).then_some(member)
+
+        let is_possible = member.length <= MAX_LENGTH && (HEADER_SIZE..=MAX_SIZE).contains(&member.size);
+        is_possible.then_some(member)
     }
 }
 
@@ -74,34 +98,47 @@ pub fn encode(bytes: &[u8], offset: u64, member: &mut Vec<u8>) -> io::Result<()>
     member.resize(HEADER_SIZE + compressor.deflate_compress_bound(bytes.len()), 0);
     let deflated = compressor.deflate_compress(bytes, &mut member[HEADER_SIZE..]).map_err(io::Error::other)?;
     member.truncate(HEADER_SIZE + deflated);
+
+    // Gzip's trailer.
     let length = (bytes.len() as u32).to_le_bytes();
-    member.extend([libdeflater::crc32(bytes).to_le_bytes(), length].as_flattened());
+    member.extend_from_slice(&libdeflater::crc32(bytes).to_le_bytes());
+    member.extend_from_slice(&length);
+
+    // The header is written last, since it holds the member's size.
     let size = (member.len() as u32).to_le_bytes();
     let field = [FIELD_START, &offset.to_le_bytes(), &length, &size, &hash(bytes)].concat();
-    member[..HEADER_SIZE].copy_from_slice(&[GZIP_START, GZIP_REST, &field, &hash(&field[4..])[..4]].concat());
+    let check = hash(&field[VALUES_AT..]);
+    let header = [GZIP_START, GZIP_REST, &field, &check[..CHECK_SIZE]].concat();
+    member[..HEADER_SIZE].copy_from_slice(&header);
     Ok(())
 }
 
 /// The members whose headers are whole, in order. Anything between or after them is damage.
 pub fn list(file: &mut (impl Read + Seek), file_size: u64) -> io::Result<Vec<Member>> {
-    let (mut members, mut position, mut buffer) = (Vec::<Member>::new(), 0, Vec::new());
+    let mut members: Vec<Member> = Vec::new();
+    let mut position = 0;
+    let mut buffer = Vec::new();
     while position < file_size {
         read_at(file, position, HEADER_SIZE, &mut buffer)?;
-        let follows = |member: &Member| member.offset >= members.last().map_or(0, Member::end);
-        match Member::decode(&buffer, position).filter(follows) {
-            Some(member) if position + member.size as u64 > file_size => break,
+        let source_end = members.last().map_or(0, Member::end);
+        match Member::decode(&buffer, position).filter(|member| member.offset >= source_end) {
+            Some(member) if member.end_position() > file_size => break,
             Some(member) => {
-                position += member.size as u64;
+                position = member.end_position();
                 members.push(member);
             }
-            None => {
-                const WINDOW: usize = 1 << 16;
-                read_at(file, position + 1, WINDOW + GZIP_START.len(), &mut buffer)?;
-                position += 1 + memchr::memmem::find(&buffer, GZIP_START).unwrap_or(WINDOW) as u64;
-            }
+            None => position = next_possible_header(file, position + 1, &mut buffer)?,
         }
     }
     Ok(members)
+}
+
+/// Where a member may start, or else the end of the stretch that was looked through.
+fn next_possible_header(file: &mut (impl Read + Seek), from: u64, buffer: &mut Vec<u8>) -> io::Result<u64> {
+    const WINDOW: usize = 1 << 16;
+    read_at(file, from, WINDOW + GZIP_START.len(), buffer)?;
+    let distance = memchr::memmem::find(buffer, GZIP_START).unwrap_or(WINDOW);
+    Ok(from + distance as u64)
 }
 
 /// Reads up to `length` bytes into `buffer`, replacing what it held.

@@ -1,3 +1,5 @@
+//! Reads an archived file back, and finds where it is damaged.
+
 use std::{
     io::{self, BufRead, Read},
     ops::Range,
@@ -22,7 +24,9 @@ pub struct ArchivedFile {
 /// Where a file stops being whole.
 #[derive(Clone, Copy)]
 pub(super) struct Damage {
+    /// In the archived file.
     pub position: u64,
+    /// In the source.
     pub offset: u64,
 }
 
@@ -49,14 +53,16 @@ impl ArchiveReader {
         // A member that is being written would look torn.
         let _no_writer = self.lock_to_read(key);
         let mut archived = self.read(key)?;
-        Ok((archived.length(), archived.first_damage(0)?.map(|damage| damage.offset)))
+        let damage = archived.first_damage(0)?;
+        Ok((archived.length(), damage.map(|damage| damage.offset)))
     }
 }
 
 impl ArchivedFile {
     pub(super) fn new(mut file: File) -> io::Result<Self> {
         let size = file.metadata()?.len();
-        Ok(Self { members: member::list(&mut file, size)?, file, size })
+        let members = member::list(&mut file, size)?;
+        Ok(Self { file, members, size })
     }
 
     /// The length of what was archived.
@@ -70,15 +76,21 @@ impl ArchivedFile {
 
     /// Members that end at or before `trusted` are judged by their headers alone.
     pub(super) fn first_damage(&mut self, trusted: u64) -> io::Result<Option<Damage>> {
-        let (mut whole, mut bytes) = (Damage { position: 0, offset: 0 }, Vec::new());
+        let mut whole_to = Damage { position: 0, offset: 0 };
+        let mut bytes = Vec::new();
         for member in &self.members {
-            let is_next = (member.position, member.offset) == (whole.position, whole.offset);
-            if !is_next || (member.end() > trusted && !member.inflate(&mut self.file, &mut bytes)?) {
-                return Ok(Some(whole));
+            let is_next = member.position == whole_to.position && member.offset == whole_to.offset;
+            if !is_next {
+                return Ok(Some(whole_to));
             }
-            whole = Damage { position: member.position + member.size as u64, offset: member.end() };
+            if member.end() > trusted && !member.inflate(&mut self.file, &mut bytes)? {
+                return Ok(Some(whole_to));
+            }
+            whole_to = Damage { position: member.end_position(), offset: member.end() };
         }
-        Ok((whole.position < self.size).then_some(whole))
+
+        let has_torn_end = whole_to.position < self.size;
+        Ok(has_torn_end.then_some(whole_to))
     }
 
     /// Where `source` still has a member's bytes, they are taken from it, which is faster than inflating.
@@ -100,7 +112,9 @@ impl ArchivedFile {
 pub struct Reader {
     archived: ArchivedFile,
     source: Option<std::fs::File>,
+    /// What is still to be read, as offsets in the source.
     rest: Range<u64>,
+    /// The source's bytes from `chunk_start` on.
     chunk: Vec<u8>,
     chunk_start: u64,
     lost_bytes: u64,
@@ -121,26 +135,38 @@ impl Reader {
         self.rest = range.start..range.end.min(self.archived.length());
     }
 
+    /// Makes `chunk` hold the next byte to be read.
     fn load(&mut self) -> io::Result<()> {
         let members = &self.archived.members;
-        let member = members[members.partition_point(|member| member.end() <= self.rest.start)];
+        let index = members.partition_point(|member| member.end() <= self.rest.start);
+        let member = members[index];
         if member.offset > self.rest.start {
             let gap = (member.offset - self.rest.start).min(member::MAX_LENGTH as u64);
             self.blank(self.rest.start, gap as usize);
             return Ok(());
         }
+
         self.chunk_start = member.offset;
-        let is_in_source = self.source.as_mut().is_some_and(|source| {
-            member::read_at(source, member.offset, member.length, &mut self.chunk).is_ok() && member.holds(&self.chunk)
-        });
-        if !is_in_source && !member.inflate(&mut self.archived.file, &mut self.chunk)? {
+        if self.load_from_source(&member) {
+            return Ok(());
+        }
+        let is_sound = member.inflate(&mut self.archived.file, &mut self.chunk)?;
+        if !is_sound {
             self.blank(member.offset, member.length);
         }
         Ok(())
     }
 
+    /// Returns whether the source still has the member's bytes. If it cannot be read, the archive has them.
+    fn load_from_source(&mut self, member: &Member) -> bool {
+        let Some(source) = &mut self.source else { return false };
+        let was_read = member::read_at(source, member.offset, member.length, &mut self.chunk).is_ok();
+        was_read && member.holds(&self.chunk)
+    }
+
     fn blank(&mut self, start: u64, length: usize) {
-        (self.chunk, self.chunk_start) = (vec![b'\n'; length], start);
+        self.chunk = vec![b'\n'; length];
+        self.chunk_start = start;
         self.lost_bytes += length as u64;
     }
 }
@@ -150,11 +176,14 @@ impl BufRead for Reader {
         if self.rest.is_empty() {
             return Ok(&[]);
         }
-        if !(self.chunk_start..self.chunk_start + self.chunk.len() as u64).contains(&self.rest.start) {
+        let loaded = self.chunk_start..self.chunk_start + self.chunk.len() as u64;
+        if !loaded.contains(&self.rest.start) {
             self.load()?;
         }
+
+        let start = self.rest.start - self.chunk_start;
         let end = (self.rest.end - self.chunk_start).min(self.chunk.len() as u64);
-        Ok(&self.chunk[(self.rest.start - self.chunk_start) as usize..end as usize])
+        Ok(&self.chunk[start as usize..end as usize])
     }
 
     fn consume(&mut self, amount: usize) {

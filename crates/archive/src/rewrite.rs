@@ -1,24 +1,30 @@
 //! What `forget`, backups and other machines need of an archived file, beyond appending and reading.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, Read, Seek, SeekFrom, Write},
     ops::Range,
+    path::Path,
 };
 
 use recall_config::{durable, private};
 
-use super::{Archive, ArchivedFile, FileKey, member};
+use super::{Archive, ArchivedFile, FileKey, member, writer::skip};
 use crate::ArchiveReader;
 
 impl ArchiveReader {
     /// 0 if there is no such file.
     pub fn length(&self, key: &FileKey) -> io::Result<u64> {
-        Ok(private::if_present(self.read(key))?.map_or(0, |archived| archived.length()))
+        let archived = private::if_present(self.read(key))?;
+        Ok(archived.map_or(0, |archived| archived.length()))
     }
 
     /// The number that the current file will have when it becomes an earlier generation.
     pub fn current_generation(&self, key: &FileKey) -> u32 {
-        (1..).find(|generation| !self.path(&key.at_generation(*generation)).exists()).unwrap_or(1)
+        let mut generation = 1;
+        while self.path(&key.at_generation(generation)).exists() {
+            generation += 1;
+        }
+        generation
     }
 
     pub fn generation_key(&self, key: &FileKey, generation: u32) -> FileKey {
@@ -26,13 +32,17 @@ impl ArchiveReader {
     }
 
     /// Copies a file while nothing is being added to it.
-    pub fn copy_to(&self, key: &FileKey, to: &std::path::Path) -> io::Result<()> {
+    pub fn copy_to(&self, key: &FileKey, to: &Path) -> io::Result<()> {
         let _no_writer = self.lock_to_read(key);
         self.copy_unlocked(key, to)
     }
 
-    fn copy_unlocked(&self, key: &FileKey, to: &std::path::Path) -> io::Result<()> {
-        private::write_with(to, |draft| io::copy(&mut std::fs::File::open(self.path(key))?, draft).map(drop))
+    fn copy_unlocked(&self, key: &FileKey, to: &Path) -> io::Result<()> {
+        private::write_with(to, |draft| {
+            let mut original = std::fs::File::open(self.path(key))?;
+            io::copy(&mut original, draft)?;
+            Ok(())
+        })
     }
 }
 
@@ -42,12 +52,17 @@ impl Archive {
     pub fn rewrite<R: Read>(&self, key: &FileKey, content: impl FnOnce() -> io::Result<Option<R>>) -> io::Result<bool> {
         let _only_writer = self.lock(key)?;
         let Some(mut content) = content()? else { return Ok(false) };
-        let gaps = private::if_present(self.read(key))?.map(ArchivedFile::gaps).transpose()?.unwrap_or_default();
+        let gaps = match private::if_present(self.read(key))? {
+            Some(archived) => archived.gaps()?,
+            None => Vec::new(),
+        };
+
         private::write_with(&self.path(key), |draft| {
             let mut offset = 0;
             for gap in gaps {
                 pack(content.by_ref().take(gap.start - offset), offset, draft)?;
-                offset = gap.start + io::copy(&mut content.by_ref().take(gap.end - gap.start), &mut io::sink())?;
+                let skipped = skip(&mut content, gap.end - gap.start)?;
+                offset = gap.start + skipped;
             }
             pack(content, offset, draft)
         })?;
@@ -57,9 +72,16 @@ impl Archive {
     /// Empties a file, and keeps what it held under a root of its own. It is named as an earlier
     /// generation, since those are indexed once the current files have given up their turns.
     pub fn move_aside(&self, key: &FileKey) -> io::Result<()> {
-        let root = format!("{}-{}", key.agent().map_or(key.root(), |agent| agent.key()), private::random_hex(4)?);
+        let agent = key.agent().map_or(key.root(), |agent| agent.key());
+        let root = format!("{agent}-{}", private::random_hex(4)?);
+        let aside = self.key(&root, key.path()).at_generation(1);
+
         let _only_writer = self.lock(key)?;
-        self.copy_unlocked(key, &self.path(&self.key(&root, key.path()).at_generation(1)))?;
+        self.copy_unlocked(key, &self.path(&aside))?;
+        self.write_empty(key)
+    }
+
+    fn write_empty(&self, key: &FileKey) -> io::Result<()> {
         private::write_with(&self.path(key), |draft| pack(io::empty(), 0, draft))
     }
 
@@ -69,13 +91,18 @@ impl Archive {
         let _only_writer = self.lock(key)?;
         let path = self.path(key);
         let mut archived = ArchivedFile::new(private::open(&path)?)?;
+
         // A pull that was killed may have left part of a member.
-        let end = archived.members.last().map_or(0, |last| last.position + last.size as u64);
+        let end = archived.members.last().map_or(0, |last| last.end_position());
         archived.file.set_len(end)?;
-        io::Seek::seek(&mut archived.file, io::SeekFrom::Start(end))?;
+        archived.file.seek(SeekFrom::Start(end))?;
         archived.file.write_all(members)?;
+
         durable::hand_over(archived.file.file())?;
-        if end == 0 { durable::hand_over_folder(private::parent(&path)) } else { Ok(()) }
+        if end == 0 {
+            durable::hand_over_folder(private::parent(&path))?;
+        }
+        Ok(())
     }
 
     /// Where a generation of `key` is now. If it is a new one, those before it are retired.
@@ -83,7 +110,7 @@ impl Archive {
         let _only_writer = self.lock(key)?;
         while self.current_generation(key) < generation {
             if !self.path(key).exists() {
-                private::write_with(&self.path(key), |draft| pack(io::empty(), 0, draft))?;
+                self.write_empty(key)?;
             }
             self.retire(key)?;
         }
@@ -108,7 +135,9 @@ impl Archive {
 impl ArchivedFile {
     /// The ranges of the source that cannot be read.
     pub fn gaps(mut self) -> io::Result<Vec<Range<u64>>> {
-        let (mut gaps, mut whole_to, mut bytes) = (Vec::new(), 0, Vec::new());
+        let mut gaps = Vec::new();
+        let mut whole_to = 0;
+        let mut bytes = Vec::new();
         for member in &self.members {
             if member.inflate(&mut self.file, &mut bytes)? {
                 gaps.push(whole_to..member.offset);
@@ -122,12 +151,15 @@ impl ArchivedFile {
 
     /// Splits what follows `from` into runs of whole members, each stored in about `size` bytes.
     pub fn runs(&self, from: u64, size: usize) -> Vec<Range<u64>> {
-        let (mut runs, mut start, mut stored) = (Vec::new(), from, 0);
+        let mut runs = Vec::new();
+        let mut start = from;
+        let mut stored = 0;
         for member in self.members.iter().filter(|member| member.end() > from) {
             stored += member.size;
             if stored >= size || member.end() == self.length() {
                 runs.push(start..member.end());
-                (start, stored) = (member.end(), 0);
+                start = member.end();
+                stored = 0;
             }
         }
         runs
@@ -135,26 +167,37 @@ impl ArchivedFile {
 
     /// A range of the source as members: those that are stored if they fit it, else new ones.
     pub fn members_for(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        let position_of = |offset: u64| self.members.partition_point(|member| member.offset < offset);
-        let inside = &self.members[position_of(range.start)..position_of(range.end.max(range.start))];
         let mut packed = Vec::new();
-        if let Some((first, last)) = inside.iter().find(|member| member.length > 0).zip(inside.last())
-            && (first.offset..last.end()) == range
-        {
-            let length = (last.position - first.position) as usize + last.size;
-            member::read_at(&mut self.file, first.position, length, &mut packed)?;
-            return unpack(&packed, range.start, &mut io::sink()).map(|_| packed);
+        if let Some(stored) = self.positions_of(&range) {
+            let size = (stored.end - stored.start) as usize;
+            member::read_at(&mut self.file, stored.start, size, &mut packed)?;
+            // Only to check that they are sound.
+            unpack(&packed, range.start, &mut io::sink())?;
+            return Ok(packed);
         }
+
         let again = Self { file: self.file.try_clone()?, members: self.members.clone(), size: self.size };
         let mut reader = again.reader(range.clone(), None);
         pack(&mut reader, range.start, &mut packed)?;
         if reader.lost_bytes() > 0 { Err(damaged()) } else { Ok(packed) }
     }
+
+    /// Where a range of the source is stored. `None` unless it starts and ends where members do.
+    fn positions_of(&self, range: &Range<u64>) -> Option<Range<u64>> {
+        let index_of = |offset: u64| self.members.partition_point(|member| member.offset < offset);
+        let inside = &self.members[index_of(range.start)..index_of(range.end.max(range.start))];
+        let first = inside.iter().find(|member| member.length > 0)?;
+        let last = inside.last()?;
+
+        let fits = first.offset == range.start && last.end() == range.end;
+        fits.then_some(first.position..last.end_position())
+    }
 }
 
 /// Writes `content` as members, the first of them at `offset` in the source.
 pub fn pack(mut content: impl Read, mut offset: u64, into: &mut impl Write) -> io::Result<()> {
-    let (mut bytes, mut member) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut member = Vec::new();
     loop {
         member::read_next(&mut content, member::MAX_LENGTH, &mut bytes)?;
         // Even nothing gets one member, so that the file is valid gzip.
@@ -169,13 +212,17 @@ pub fn pack(mut content: impl Read, mut offset: u64, into: &mut impl Write) -> i
 
 /// Inflates members that must run on from `offset` without a gap or a flaw. Returns where they end.
 pub fn unpack(members: &[u8], mut offset: u64, into: &mut impl Write) -> io::Result<u64> {
-    let (mut cursor, mut bytes, mut position) = (io::Cursor::new(members), Vec::new(), 0);
+    let mut cursor = io::Cursor::new(members);
+    let mut bytes = Vec::new();
+    let mut position = 0;
     for member in member::list(&mut cursor, members.len() as u64)? {
-        if (member.position, member.offset) != (position, offset) || !member.inflate(&mut cursor, &mut bytes)? {
+        let is_next = member.position == position && member.offset == offset;
+        if !is_next || !member.inflate(&mut cursor, &mut bytes)? {
             return Err(damaged());
         }
         into.write_all(&bytes)?;
-        (position, offset) = (position + member.size as u64, member.end());
+        position = member.end_position();
+        offset = member.end();
     }
     if position == members.len() as u64 { Ok(offset) } else { Err(damaged()) }
 }

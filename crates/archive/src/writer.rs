@@ -1,3 +1,5 @@
+//! Brings an archived file up to date with its source.
+
 use std::{
     io::{self, Read, Seek, SeekFrom, Write},
     path::Path,
@@ -48,26 +50,33 @@ impl Archive {
         if !path.exists() && self.holds_from_before_move(key, &open)? {
             return Ok(Kept::default());
         }
+
         let mut source = open().map_err(KeepError::Source)?;
         let mut archived = ArchivedFile::new(private::open(&path)?)?;
         let mut kept = Kept { length: archived.length(), ..Kept::default() };
         if !starts_with(&mut source, &archived).map_err(KeepError::Source)? {
             source = open().map_err(KeepError::Source)?;
             drop(archived);
-            (kept.earlier, kept.length) = (Some(self.retire(key)?), 0);
+            kept.earlier = Some(self.retire(key)?);
+            kept.length = 0;
             archived = ArchivedFile::new(private::open(&path)?)?;
         } else if let Some(damage) = archived.first_damage(trusted.unwrap_or(u64::MAX))? {
             source = open().map_err(KeepError::Source)?;
             skip(&mut source, damage.offset).map_err(KeepError::Source)?;
             set_aside(&mut archived, damage, &path)?;
-            (kept.mended, kept.length) = (true, damage.offset);
+            kept.mended = true;
+            kept.length = damage.offset;
         }
+
+        // What was appended before a failure is handed over too.
         let appended = append(&mut source, &mut archived, &mut kept);
         durable::hand_over(archived.file.file())?;
-        if trusted.is_none_or(|trusted| trusted == 0) || kept.earlier.is_some() {
+        let may_be_new_file = matches!(trusted, None | Some(0)) || kept.earlier.is_some();
+        if may_be_new_file {
             durable::hand_over_folder(private::parent(&path))?;
         }
-        appended.map(|()| Kept { stored_size: archived.size, ..kept })
+        appended?;
+        Ok(Kept { stored_size: archived.size, ..kept })
     }
 
     /// Whether the source is archived, whole and sound, under an id that this machine had on another host.
@@ -78,9 +87,9 @@ impl Archive {
     ) -> Result<bool, KeepError> {
         for earlier in self.earlier_keys(key) {
             let Some(mut archived) = private::if_present(self.read(&earlier))? else { continue };
-            let is_equal =
-                open().and_then(|mut source| Ok(starts_with(&mut source, &archived)? && skip(&mut source, 1)? == 0));
-            if is_equal.map_err(KeepError::Source)? && archived.first_damage(0)?.is_none() {
+            let source = open().map_err(KeepError::Source)?;
+            let is_equal = equals(source, &archived).map_err(KeepError::Source)?;
+            if is_equal && archived.first_damage(0)?.is_none() {
                 return Ok(true);
             }
         }
@@ -89,7 +98,8 @@ impl Archive {
 
     /// Whether `source` starts with what the file holds, so that keeping it would not start a new generation.
     pub fn is_start_of(&self, key: &FileKey, mut source: impl Read) -> io::Result<bool> {
-        private::if_present(self.read(key))?.map_or(Ok(true), |archived| starts_with(&mut source, &archived))
+        let Some(archived) = private::if_present(self.read(key))? else { return Ok(true) };
+        starts_with(&mut source, &archived)
     }
 
     /// Starts a new generation that holds the same bytes.
@@ -101,6 +111,7 @@ impl Archive {
         private::write_with(&self.path(&earlier), |copy| io::copy(&mut current, copy).map(drop))
     }
 
+    /// Makes the current file an earlier generation, and returns its new key.
     pub(super) fn retire(&self, key: &FileKey) -> io::Result<FileKey> {
         let earlier = key.at_generation(self.current_generation(key));
         fs_err::rename(self.path(key), self.path(&earlier))?;
@@ -108,13 +119,23 @@ impl Archive {
     }
 }
 
-fn skip(source: &mut impl Read, length: u64) -> io::Result<u64> {
+/// Returns how many bytes there were to skip.
+pub(super) fn skip(source: &mut impl Read, length: u64) -> io::Result<u64> {
     io::copy(&mut source.take(length), &mut io::sink())
+}
+
+fn equals(mut source: impl Read, archived: &ArchivedFile) -> io::Result<bool> {
+    if !starts_with(&mut source, archived)? {
+        return Ok(false);
+    }
+    let bytes_beyond = skip(&mut source, 1)?;
+    Ok(bytes_beyond == 0)
 }
 
 /// Leaves `source` just past the archived bytes.
 fn starts_with(source: &mut impl Read, archived: &ArchivedFile) -> io::Result<bool> {
-    let (mut offset, mut bytes) = (0, Vec::new());
+    let mut offset = 0;
+    let mut bytes = Vec::new();
     for member in &archived.members {
         skip(source, member.offset - offset)?;
         member::read_next(source, member.length, &mut bytes)?;
@@ -126,18 +147,22 @@ fn starts_with(source: &mut impl Read, archived: &ArchivedFile) -> io::Result<bo
     Ok(true)
 }
 
+/// Moves everything from the damage on into a file beside the archived one.
 fn set_aside(archived: &mut ArchivedFile, damage: Damage, path: &Path) -> io::Result<()> {
-    let mut aside = private::open(&path.with_extension(format!("damaged-{}", private::random_hex(4)?)))?;
+    let extension = format!("damaged-{}", private::random_hex(4)?);
+    let mut aside = private::open(&path.with_extension(extension))?;
     archived.file.seek(SeekFrom::Start(damage.position))?;
     io::copy(&mut archived.file, &mut aside)?;
     durable::flush(aside.file())?;
     durable::flush_folder(private::parent(path))?;
+
     archived.size = damage.position;
     archived.file.set_len(damage.position)
 }
 
 fn append(source: &mut impl Read, archived: &mut ArchivedFile, kept: &mut Kept) -> Result<(), KeepError> {
-    let (mut bytes, mut member) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut member = Vec::new();
     archived.file.seek(SeekFrom::Start(archived.size))?;
     loop {
         member::read_next(source, member::MAX_LENGTH, &mut bytes).map_err(KeepError::Source)?;
@@ -145,12 +170,14 @@ fn append(source: &mut impl Read, archived: &mut ArchivedFile, kept: &mut Kept) 
         if bytes.is_empty() && archived.size > 0 {
             return Ok(());
         }
+
         member::encode(&bytes, kept.length, &mut member)?;
         if let Err(error) = archived.file.write_all(&member) {
             // On a full disk, leave no torn member. If this fails too, the next sweep sets it aside.
             let _ = archived.file.set_len(archived.size);
             return Err(error.into());
         }
+
         archived.size += member.len() as u64;
         kept.length += bytes.len() as u64;
         kept.appended += bytes.len() as u64;

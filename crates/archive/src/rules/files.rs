@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, io, path::PathBuf};
 use recall_config::{DataFolder, private};
 use recall_secrets::{Fingerprint, SlowPrint};
 
-use super::Rule;
+use super::{Rule, short_hash};
 
 const UNFINISHED: &str = "unfinished";
 
@@ -22,7 +22,8 @@ impl Rule {
 
     /// Whether any rule is for this machine alone.
     pub fn has_local(folder: &DataFolder) -> io::Result<bool> {
-        Ok(Self::load_those(folder, |rule| !rule.reach.is_everywhere())? != Self::default())
+        let local = Self::load_those(folder, |rule| !rule.reach.is_everywhere())?;
+        Ok(local != Self::default())
     }
 
     fn load_those(folder: &DataFolder, is_wanted: fn(&Self) -> bool) -> io::Result<Self> {
@@ -43,18 +44,14 @@ impl Rule {
 
     pub fn read(folder: &DataFolder, name: &str) -> io::Result<Self> {
         let file = path(folder, &format!("{name}.json"));
-        let mut rule: Self = serde_json::from_slice(&fs_err::read(&file)?).map_err(|cause| {
-            io::Error::other(format!(
-                "{} is damaged ({cause}); restore it, or delete it and forget again",
-                file.display()
-            ))
+        let json = fs_err::read(&file)?;
+        let mut rule: Self = serde_json::from_slice(&json).map_err(|cause| {
+            let file = file.display();
+            io::Error::other(format!("{file} is damaged ({cause}); restore it, or delete it and forget again"))
         })?;
-        // A shortcut that is lost or damaged is only made again.
-        let shortcut = |print: &SlowPrint| {
-            let json = fs_err::read(shortcut_path(folder, print)).ok()?;
-            Some((print.name(), serde_json::from_slice(&json).ok()?))
-        };
-        rule.shortcuts = rule.slow_prints().filter_map(shortcut).collect();
+
+        let named_shortcut = |print: &SlowPrint| Some((print.name(), read_shortcut(folder, print)?));
+        rule.shortcuts = rule.slow_prints().filter_map(named_shortcut).collect();
         Ok(rule)
     }
 
@@ -71,7 +68,7 @@ impl Rule {
     /// For a backup.
     pub fn save_without_shortcuts(&self, folder: &DataFolder) -> io::Result<String> {
         let json = serde_json::to_vec(self)?;
-        let name = blake3::hash(&json).to_hex()[..16].to_owned();
+        let name = short_hash(&json);
         let file = path(folder, &format!("{name}.json"));
         if !file.exists() {
             Self::mark_unfinished(folder)?;
@@ -100,6 +97,12 @@ impl Rule {
 
 fn path(folder: &DataFolder, name: &str) -> PathBuf {
     folder.join("archive").join("rules").join(name)
+}
+
+/// A shortcut that is lost or damaged is only made again.
+fn read_shortcut(folder: &DataFolder, print: &SlowPrint) -> Option<Vec<Fingerprint>> {
+    let json = fs_err::read(shortcut_path(folder, print)).ok()?;
+    serde_json::from_slice(&json).ok()
 }
 
 fn shortcut_path(folder: &DataFolder, print: &SlowPrint) -> PathBuf {

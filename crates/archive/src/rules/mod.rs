@@ -113,12 +113,12 @@ impl Rule {
     }
 
     pub fn touches(&self, session: &SessionKey) -> bool {
-        names(&self.sessions, session)
+        is_among(&self.sessions, session)
     }
 
     /// Whether all that the session's lists held at `at` was forgotten.
     pub fn has_emptied(&self, session: &SessionKey, at: Millis) -> bool {
-        names(&self.emptied_sessions, session)
+        is_among(&self.emptied_sessions, session)
             && self.whole_sessions.get(&session.to_string()).is_none_or(|until| at <= *until)
     }
 
@@ -145,19 +145,26 @@ impl Rule {
 
     /// `path` has `/` between its parts.
     pub fn covers_file(&self, path: &str) -> bool {
+        if self.covers_an_ending_of(path) {
+            return true;
+        }
         // An earlier generation of a side file ends in its number.
-        let current = path.rsplit_once('.').filter(|(_, end)| end.parse::<u32>().is_ok()).map(|(name, _)| name);
-        [path].into_iter().chain(current).any(|path| {
-            let mut endings = path.match_indices('/').map(|(at, _)| &path[at + 1..]).chain([path]);
-            endings.any(|ending| self.files.contains(ending))
-        })
+        let Some((current, generation)) = path.rsplit_once('.') else { return false };
+        generation.parse::<u32>().is_ok() && self.covers_an_ending_of(current)
+    }
+
+    fn covers_an_ending_of(&self, path: &str) -> bool {
+        let mut endings = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+        self.files.contains(path) || endings.any(|ending| self.files.contains(ending))
     }
 }
 
-fn names(sessions: &BTreeSet<SessionName>, session: &SessionKey) -> bool {
-    !sessions.is_empty()
-        && (sessions.contains(&SessionName::Key(session.clone()))
-            || sessions.contains(&SessionName::Id(session.session_id.clone())))
+fn is_among(sessions: &BTreeSet<SessionName>, session: &SessionKey) -> bool {
+    if sessions.is_empty() {
+        return false;
+    }
+    sessions.contains(&SessionName::Key(session.clone()))
+        || sessions.contains(&SessionName::Id(session.session_id.clone()))
 }
 
 fn merge_times(all: &mut BTreeMap<String, Millis>, more: BTreeMap<String, Millis>, pick: fn(Millis, Millis) -> Millis) {
@@ -167,5 +174,10 @@ fn merge_times(all: &mut BTreeMap<String, Millis>, more: BTreeMap<String, Millis
 }
 
 fn folder_hash(path: &str) -> String {
-    blake3::hash(recall_config::Folder::named(path).shown().as_bytes()).to_hex()[..16].to_owned()
+    short_hash(recall_config::Folder::named(path).shown().as_bytes())
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    const DIGITS: usize = 16;
+    blake3::hash(bytes).to_hex()[..DIGITS].to_owned()
 }

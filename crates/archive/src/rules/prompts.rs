@@ -12,6 +12,10 @@ use super::Rule;
 /// Enough to tell the prompts of one session apart, and too few to confirm a guess at one.
 const KEY_DIGITS: usize = 3;
 const FIRST_RELEASES_DIGITS: usize = 16;
+/// How much of a prompt's gist is hashed.
+const GIST_LENGTH: usize = 200;
+/// By a trusted clock, a sighting is less than this much earlier than the prompt that it shows.
+const MAX_LEAD: Millis = MINUTE / 2;
 
 /// When a forgotten prompt was typed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,10 +37,15 @@ pub enum Clock {
 
 impl PromptTime {
     pub fn new(at: Millis, kept_repeats: &[Millis], has_transcript: bool) -> Self {
-        let halfway = |other: &Millis| at.midpoint(*other);
-        let start = kept_repeats.iter().filter(|other| **other <= at).max().map_or(0, |other| halfway(other) + 1);
-        let end = kept_repeats.iter().filter(|other| **other >= at).min().map_or(dates::now(), halfway);
+        let previous = kept_repeats.iter().copied().filter(|other| *other <= at).max();
+        let next = kept_repeats.iter().copied().filter(|other| *other >= at).min();
+        let start = previous.map_or(0, |previous| at.midpoint(previous) + 1);
+        let end = next.map_or_else(dates::now, |next| at.midpoint(next));
         Self { at, own: start..end, has_transcript }
+    }
+
+    fn covers(&self, sighted_at: Millis, clock: Clock) -> bool {
+        self.own.contains(&sighted_at) && (clock == Clock::Doubtful || sighted_at > self.at - MAX_LEAD)
     }
 }
 
@@ -69,14 +78,17 @@ impl Rule {
             let mut masked = text.to_owned();
             masker.mask_text(&mut masked);
             for text in [text, &masked] {
-                keys.extend([Self::prompt_key(session, text), hash(session, text)[..FIRST_RELEASES_DIGITS].to_owned()]);
+                keys.push(Self::prompt_key(session, text));
+                keys.push(hash(session, text)[..FIRST_RELEASES_DIGITS].to_owned());
             }
         }
+
         let times = keys.into_iter().filter_map(|key| self.prompts.get(&key)).flatten();
-        times.filter(move |time| time.own.contains(&at) && (clock == Clock::Doubtful || at > time.at - MINUTE / 2))
+        times.filter(move |time| time.covers(at, clock))
     }
 }
 
 fn hash(session: &SessionKey, prompt: &str) -> String {
-    blake3::hash(format!("{} {}", session.session_id, gist(prompt, 200)).as_bytes()).to_hex().to_string()
+    let hashed = format!("{} {}", session.session_id, gist(prompt, GIST_LENGTH));
+    blake3::hash(hashed.as_bytes()).to_hex().to_string()
 }

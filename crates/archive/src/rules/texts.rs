@@ -22,10 +22,12 @@ pub enum ForgottenText {
 impl Rule {
     /// `earlier` masks what was forgotten before, which may be part of this text.
     pub fn of_text(text: &str, earlier: &Masker) -> io::Result<Self> {
-        let slow = SlowPrint::new(text, &private::random_hex(16)?);
+        let slow = SlowPrint::new(text, &new_salt()?);
+        let shortcut = earlier.fingerprints(text, &new_salt()?);
+        let unguessable = Masker::unguessable_fingerprints(text, &new_salt()?);
+
         let mut rule = Self::default();
-        rule.shortcuts.insert(slow.name(), earlier.fingerprints(text, &private::random_hex(16)?));
-        let unguessable = Masker::unguessable_fingerprints(text, &private::random_hex(16)?);
+        rule.shortcuts.insert(slow.name(), shortcut);
         rule.texts.extend(unguessable.into_iter().map(ForgottenText::Quick));
         rule.texts.push(ForgottenText::Slow(slow));
         Ok(rule)
@@ -58,4 +60,9 @@ impl Rule {
             ForgottenText::Quick(_) => None,
         })
     }
+}
+
+fn new_salt() -> io::Result<String> {
+    const SALT_BYTES: usize = 16;
+    private::random_hex(SALT_BYTES)
 }
