@@ -4,9 +4,12 @@ use std::{
     fs::TryLockError,
     io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use crate::private;
+
+const LOCK_RETRY_PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug)]
 pub struct DataFolder(PathBuf);
@@ -78,12 +81,13 @@ impl DataFolder {
             if let Some(lock) = self.try_lock(name)? {
                 return Ok(lock);
             }
-            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+            tokio::time::sleep(LOCK_RETRY_PAUSE).await;
         }
     }
 
     fn lock_file(&self, name: &str) -> io::Result<std::fs::File> {
-        Ok(private::open(&self.join("locks").join(name))?.into_parts().0)
+        let (file, _path) = private::open(&self.join("locks").join(name))?.into_parts();
+        Ok(file)
     }
 
     /// Says that a server is listening on `port`, for as long as the result is held.
@@ -95,7 +99,12 @@ impl DataFolder {
     /// The port of the server that is running on this folder.
     pub fn running_server(&self) -> io::Result<Option<u16>> {
         let is_running = self.try_lock("server")?.is_none();
-        Ok(fs_err::read_to_string(self.state("port")).ok().filter(|_| is_running).and_then(|port| port.parse().ok()))
+        if !is_running {
+            return Ok(None);
+        }
+        // A server whose port cannot be read cannot be reached either.
+        let Ok(port) = fs_err::read_to_string(self.state("port")) else { return Ok(None) };
+        Ok(port.parse().ok())
     }
 
     /// The bytes in all files under `name`.

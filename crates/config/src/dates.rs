@@ -3,6 +3,15 @@
 use jiff::{Timestamp, ToSpan, ZonedDateTime, civil::Date};
 use recall_model::Millis;
 
+/// `3d` and `3w` take a number below this.
+const COUNT_LIMIT: u16 = 10_000;
+
+/// The time that a typed date stands for. `end` is the first instant after it.
+struct Period {
+    start: Millis,
+    end: Millis,
+}
+
 pub fn now() -> Millis {
     Timestamp::now().as_millisecond()
 }
@@ -21,28 +30,41 @@ pub fn local(at: Millis) -> ZonedDateTime {
 
 /// The first instant that `--since` includes.
 pub fn since(text: &str) -> Result<Millis, String> {
-    period(text, &ZonedDateTime::now()).map(|(start, _)| start)
+    period(text, &ZonedDateTime::now()).map(|period| period.start)
 }
 
 /// The first instant that `--until` leaves out: a day is included whole.
 pub fn until(text: &str) -> Result<Millis, String> {
-    period(text, &ZonedDateTime::now()).map(|(_, end)| end)
+    period(text, &ZonedDateTime::now()).map(|period| period.end)
 }
 
-fn period(text: &str, now: &ZonedDateTime) -> Result<(Millis, Millis), String> {
+fn period(text: &str, now: &ZonedDateTime) -> Result<Period, String> {
     let text = text.trim().to_lowercase();
-    let whole_day = |day: Date| {
-        let start = |day: Date| Some(day.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp().as_millisecond());
-        start(day).zip(start(day.tomorrow().ok()?))
+    if let Some(day) = day(&text, now.date())
+        && let Some(period) = whole_day(day, now)
+    {
+        return Ok(period);
+    }
+
+    let Some(instant) = text.parse::<Timestamp>().ok().or_else(|| hours_ago(&text, now)) else {
+        return Err(format!("{text:?} is not a date: try 2026-03-01, yesterday, 3d or 12h"));
     };
-    let instant = || text.parse::<Timestamp>().ok().or_else(|| hours_ago(&text, now)).map(|at| at.as_millisecond());
-    let period = day(&text, now.date()).and_then(whole_day).or_else(|| instant().map(|at| (at, at + 1)));
-    period.ok_or_else(|| format!("{text:?} is not a date: try 2026-03-01, yesterday, 3d or 12h"))
+    let start = instant.as_millisecond();
+    Ok(Period { start, end: start + 1 })
+}
+
+/// In the time zone of `now`.
+fn whole_day(day: Date, now: &ZonedDateTime) -> Option<Period> {
+    let start_of = |day: Date| {
+        let midnight = day.to_zoned_datetime(now.time_zone().clone()).ok()?;
+        Some(midnight.timestamp().as_millisecond())
+    };
+    let next_day = day.tomorrow().ok()?;
+    Some(Period { start: start_of(day)?, end: start_of(next_day)? })
 }
 
 fn day(text: &str, today: Date) -> Option<Date> {
-    let count = |unit: char| text.strip_suffix(unit)?.parse::<u16>().ok().filter(|count| *count < 10_000);
-    if let Some(days) = count('d').map(i32::from).or_else(|| count('w').map(|weeks| i32::from(weeks) * 7)) {
+    if let Some(days) = days_back(text) {
         return today.checked_sub(days.days()).ok();
     }
     match text.split(['-', '/']).collect::<Vec<_>>()[..] {
@@ -55,8 +77,19 @@ fn day(text: &str, today: Date) -> Option<Date> {
     }
 }
 
+/// The number of days in `3d` or `3w`.
+fn days_back(text: &str) -> Option<i32> {
+    let count = |unit: char| text.strip_suffix(unit)?.parse::<u16>().ok().filter(|count| *count < COUNT_LIMIT);
+    if let Some(days) = count('d') {
+        return Some(i32::from(days));
+    }
+    let weeks = count('w')?;
+    Some(i32::from(weeks) * 7)
+}
+
 fn hours_ago(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
-    now.timestamp().checked_sub(i32::from(text.strip_suffix('h')?.parse::<u16>().ok()?).hours()).ok()
+    let hours: u16 = text.strip_suffix('h')?.parse().ok()?;
+    now.timestamp().checked_sub(i32::from(hours).hours()).ok()
 }
 
 #[cfg(test)]
@@ -65,7 +98,7 @@ mod tests {
 
     fn check(text: &str) -> Result<[String; 2], String> {
         let now: ZonedDateTime = "2026-03-10T08:00:00+09:00[+09:00]".parse().unwrap();
-        period(text, &now).map(|(start, end)| [start, end].map(rfc3339))
+        period(text, &now).map(|period| [period.start, period.end].map(rfc3339))
     }
 
     #[test]

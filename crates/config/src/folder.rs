@@ -1,6 +1,6 @@
 //! One identity for a folder, however its path is spelled. Every comparison of folders goes through it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -20,11 +20,9 @@ impl Folder {
     pub fn at(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let mut folder = Self::named(&path.to_string_lossy());
-        let existing = path.ancestors().filter(|_| path.is_absolute()).find_map(|ancestor| {
-            let rest = path.strip_prefix(ancestor).ok()?;
-            Some((dunce::canonicalize(ancestor).ok()?, rest))
-        });
-        if let Some((real, rest)) = existing {
+        if path.is_absolute()
+            && let Some(Resolved { real, rest }) = resolve(path)
+        {
             folder.ignores_case |= disk_ignores_case(&real);
             folder.real = tidy(&real.join(rest).to_string_lossy());
         }
@@ -40,8 +38,12 @@ impl Folder {
 
     /// Whether a person who types this means a place, as opposed to a project's name.
     pub fn is_path(text: &str) -> bool {
+        if text.is_empty() {
+            return false;
+        }
         let first = text.split(['/', '\\']).next().unwrap_or_default();
-        !text.is_empty() && (matches!(first, "" | "." | ".." | "~") || (has_drive(first) && first.len() == 2))
+        let is_drive = has_drive(first) && first.len() == 2;
+        is_drive || matches!(first, "" | "." | ".." | "~")
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -56,8 +58,14 @@ impl Folder {
     /// The way from here down to `other`, with `/` between its parts.
     pub fn path_to<'a>(&self, other: &'a Self) -> Option<&'a str> {
         let ignores_case = self.ignores_case || other.ignores_case;
-        let inside = |outer: &str| other.spellings().into_iter().find_map(|inner| strip(inner, outer, ignores_case));
-        self.spellings().into_iter().filter(|outer| !outer.is_empty()).find_map(inside)
+        for outer in self.spellings().into_iter().filter(|outer| !outer.is_empty()) {
+            for inner in other.spellings() {
+                if let Some(rest) = strip(inner, outer, ignores_case) {
+                    return Some(rest);
+                }
+            }
+        }
+        None
     }
 
     /// As written and with its links followed, in NFC and with `/` between the parts.
@@ -75,6 +83,21 @@ impl Folder {
     }
 }
 
+/// A path, split after the last of its parts that exists.
+struct Resolved<'a> {
+    /// With its links followed.
+    real: PathBuf,
+    rest: &'a Path,
+}
+
+fn resolve(path: &Path) -> Option<Resolved<'_>> {
+    path.ancestors().find_map(|ancestor| {
+        let rest = path.strip_prefix(ancestor).ok()?;
+        let real = dunce::canonicalize(ancestor).ok()?;
+        Some(Resolved { real, rest })
+    })
+}
+
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
@@ -84,16 +107,20 @@ pub fn composed(path: &str) -> String {
     path.replace('\\', "/").nfc().collect()
 }
 
+/// Composed, without needless separators, `.` and `..`, and with a capital for a drive's letter.
 fn tidy(path: &str) -> String {
     let path = composed(path.trim_start_matches(r"\\?\"));
     let mut parts: Vec<&str> = Vec::new();
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => _ = parts.pop(),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
+
     let root = if path.starts_with('/') { "/" } else { "" };
     let mut tidy = format!("{root}{}", parts.join("/"));
     if has_drive(&tidy) {
@@ -102,12 +129,16 @@ fn tidy(path: &str) -> String {
     tidy
 }
 
+/// What is left of `inner` after `outer`. `None` unless it starts with all of `outer`'s parts.
 fn strip<'a>(inner: &'a str, outer: &str, ignores_case: bool) -> Option<&'a str> {
+    if inner.is_empty() {
+        return None;
+    }
     let mut rest = inner;
     for expected in outer.trim_end_matches('/').split('/') {
         let (part, after) = rest.split_once('/').unwrap_or((rest, ""));
         let is_same = part == expected || (ignores_case && part.to_lowercase() == expected.to_lowercase());
-        if !is_same || inner.is_empty() {
+        if !is_same {
             return None;
         }
         rest = after;
@@ -118,15 +149,22 @@ fn strip<'a>(inner: &'a str, outer: &str, ignores_case: bool) -> Option<&'a str>
 /// Whether the nearest name that has letters also leads there in the other case.
 #[cfg(unix)]
 fn disk_ignores_case(real: &Path) -> bool {
+    for folder in real.ancestors() {
+        let Some(name) = folder.file_name().and_then(|name| name.to_str()) else { continue };
+        let cases = [name.to_ascii_uppercase(), name.to_ascii_lowercase()];
+        if let Some(other_case) = cases.into_iter().find(|other| other != name) {
+            return is_same_file(&folder.with_file_name(other_case), folder);
+        }
+    }
+    false
+}
+
+#[cfg(unix)]
+fn is_same_file(one: &Path, other: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    let identity = |path: &Path| path.symlink_metadata().ok().map(|found| (found.dev(), found.ino()));
-    let verdict = real.ancestors().find_map(|folder| {
-        let name = folder.file_name()?.to_str()?;
-        let other_case =
-            [name.to_ascii_uppercase(), name.to_ascii_lowercase()].into_iter().find(|other| other != name)?;
-        Some(identity(&folder.with_file_name(other_case)).is_some_and(|other| Some(other) == identity(folder)))
-    });
-    verdict.unwrap_or(false)
+    let Ok(one) = one.symlink_metadata() else { return false };
+    let Ok(other) = other.symlink_metadata() else { return false };
+    one.dev() == other.dev() && one.ino() == other.ino()
 }
 
 #[cfg(not(unix))]

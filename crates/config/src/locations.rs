@@ -36,6 +36,7 @@ impl Locations {
             variables: Arc::new(variables.collect()),
             ..Self::under(&home)
         };
+
         let usual = locations.platform.data_folder().map_err(|_| Error::NoHome)?.join("recall");
         let given = data.and_then(|data| std::path::absolute(data).ok());
         let moved = given.or_else(|| locations.folder_in("RECALL_HOME"));
@@ -75,10 +76,9 @@ impl Locations {
 
     /// Resolves a leading `~`.
     pub fn expand(&self, path: &Path) -> PathBuf {
-        expand(path, &self.home)
+        match path.strip_prefix("~") {
+            Ok(inside) => self.home.join(inside),
+            Err(_) => path.to_owned(),
+        }
     }
-}
-
-fn expand(path: &Path, home: &Path) -> PathBuf {
-    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| home.join(rest))
 }

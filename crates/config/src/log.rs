@@ -37,10 +37,12 @@ impl Write for LogFile {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         let message = one_line(&String::from_utf8_lossy(event), MAX_LINE_CHARS);
         let line = format!("{} {}\n", dates::rfc3339(dates::now()), printable(&message));
+
         let length = self.0.metadata().map_or(0, |log| log.len());
         if length + line.len() as u64 > MAX_LOG_BYTES {
             fs_err::rename(&self.0, self.0.with_extension("log.1"))?;
         }
+
         let mut log = private::open(&self.0)?;
         log.seek(io::SeekFrom::End(0))?;
         log.write_all(line.as_bytes())?;

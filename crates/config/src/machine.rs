@@ -13,16 +13,26 @@ const CURRENT: &str = "machine";
 const EARLIER: &str = "earlier-machines";
 pub const MACHINE_FILES: [&str; 2] = [CURRENT, EARLIER];
 
+const ID_BYTES: usize = 6;
+const HOST_HASH_DIGITS: usize = 16;
+
+/// What [`CURRENT`] holds.
+struct RecordedMachine {
+    id: String,
+    made_on: String,
+}
+
 impl DataFolder {
     pub fn machine(&self) -> io::Result<String> {
         let host = machine_uid::get().ok().filter(|id| !id.is_empty());
         let host = host.unwrap_or_else(host_name);
-        self.machine_on(&blake3::hash(host.as_bytes()).to_hex()[..16])
+        let host_hash = blake3::hash(host.as_bytes()).to_hex();
+        self.machine_on(&host_hash[..HOST_HASH_DIGITS])
     }
 
     /// The id that was last in use, without making one.
     pub fn last_machine(&self) -> Option<String> {
-        self.recorded_machine().map(|(id, _)| id)
+        self.recorded_machine().map(|recorded| recorded.id)
     }
 
     /// The ids that this folder had on other hosts, the latest first.
@@ -32,30 +42,32 @@ impl DataFolder {
     }
 
     fn machine_on(&self, host: &str) -> io::Result<String> {
-        if let Some((id, made_on)) = self.recorded_machine()
-            && made_on == host
+        if let Some(recorded) = self.recorded_machine()
+            && recorded.made_on == host
         {
-            return Ok(id);
+            return Ok(recorded.id);
         }
+
         let _only_writer = self.lock("machine")?;
-        match self.recorded_machine() {
-            Some((id, made_on)) if made_on == host => return Ok(id),
-            Some((id, _)) => {
-                let mut earlier = self.earlier_machines()?;
-                earlier.insert(0, id);
-                private::write(&self.join(EARLIER), earlier.join("\n").as_bytes())?;
+        // Another process may have made an id while this one waited for the lock.
+        if let Some(recorded) = self.recorded_machine() {
+            if recorded.made_on == host {
+                return Ok(recorded.id);
             }
-            None => {}
+            let mut earlier = self.earlier_machines()?;
+            earlier.insert(0, recorded.id);
+            private::write(&self.join(EARLIER), earlier.join("\n").as_bytes())?;
         }
-        let id = private::random_hex(6)?;
+
+        let id = private::random_hex(ID_BYTES)?;
         private::write(&self.join(CURRENT), format!("{id} {host}\n").as_bytes())?;
         Ok(id)
     }
 
-    fn recorded_machine(&self) -> Option<(String, String)> {
+    fn recorded_machine(&self) -> Option<RecordedMachine> {
         let text = fs_err::read_to_string(self.join(CURRENT)).ok()?;
         let (id, host) = text.trim().split_once(' ')?;
-        is_an_id(id).then(|| (id.to_owned(), host.to_owned()))
+        is_an_id(id).then(|| RecordedMachine { id: id.to_owned(), made_on: host.to_owned() })
     }
 }
 

@@ -13,6 +13,13 @@ use crate::{Platform, durable};
 /// How the name of a file starts while it is being written.
 pub const DRAFT: &str = ".draft-";
 
+/// What a write does about a file that is already there.
+#[derive(Clone, Copy)]
+enum IfExists {
+    Replace,
+    Fail,
+}
+
 /// Creates `folder` and its missing parents. They are as durable as what is then written in them.
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     if folder.as_os_str().is_empty() || folder.is_dir() {
@@ -43,24 +50,25 @@ pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>) -> io::Result<()> {
-    put(path, fill, true)
+    put(path, fill, IfExists::Replace)
 }
 
 /// Fails if the file is already there.
 pub fn create_with(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>) -> io::Result<()> {
-    put(path, fill, false)
+    put(path, fill, IfExists::Fail)
 }
 
-fn put(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>, may_replace: bool) -> io::Result<()> {
+fn put(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>, if_exists: IfExists) -> io::Result<()> {
     create_folder(parent(path))?;
     let attempt = || {
         let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(parent(path))?;
         fill(draft.as_file_mut())?;
         durable::flush(draft.as_file())?;
-        if may_replace {
-            move_into_place(draft, path)?;
-        } else {
-            draft.persist_noclobber(path)?;
+        match if_exists {
+            IfExists::Replace => move_into_place(draft, path)?,
+            IfExists::Fail => {
+                draft.persist_noclobber(path)?;
+            }
         }
         durable::flush_folder(parent(path))
     };
@@ -71,21 +79,24 @@ fn put(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> io::Result<()>, may
 pub fn move_into_place(draft: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
     let draft = draft.into_temp_path().keep()?;
     let moved = until_let_go(Platform::HERE, || std::fs::rename(&draft, path));
-    moved.inspect_err(|_| _ = remove(&draft))
+    if moved.is_err() {
+        // The failed rename is the error to report.
+        let _ = remove(&draft);
+    }
+    moved
 }
 
 /// On Windows a virus scanner or an indexer holds a new file for a moment, and a rename is denied meanwhile.
 fn until_let_go(platform: Platform, mut rename: impl FnMut() -> io::Result<()>) -> io::Result<()> {
     const SHARING_VIOLATION: i32 = 32;
     const RETRIES: usize = 40;
+    const PAUSE: Duration = Duration::from_millis(25);
     let is_held = |error: &io::Error| {
         error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
     };
     for _ in 0..RETRIES {
         match rename() {
-            Err(error) if platform == Platform::Windows && is_held(&error) => {
-                std::thread::sleep(Duration::from_millis(25))
-            }
+            Err(error) if platform == Platform::Windows && is_held(&error) => std::thread::sleep(PAUSE),
             outcome => return outcome,
         }
     }
@@ -103,8 +114,9 @@ pub fn is_litter(name: &std::ffi::OsStr) -> bool {
 
 /// What is in a folder, less any litter. Nothing, if the folder is not there.
 pub fn list(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
+    let Some(entries) = if_present(fs_err::read_dir(folder))? else { return Ok(Vec::new()) };
     let mut paths = Vec::new();
-    for entry in if_present(fs_err::read_dir(folder))?.into_iter().flatten() {
+    for entry in entries {
         let entry = entry?;
         if !is_litter(&entry.file_name()) {
             paths.push(entry.path());

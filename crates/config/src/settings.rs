@@ -7,7 +7,7 @@ use recall_model::Agent;
 use serde::{Deserialize, Serialize};
 use toml_edit::DocumentMut;
 
-use crate::{Error, Locations, Result, private};
+use crate::{Error, Folder, Locations, Result, private};
 
 pub const DEFAULT_PORT: u16 = 7355;
 
@@ -81,8 +81,14 @@ pub struct DocsSource {
 
 impl Default for Config {
     fn default() -> Self {
-        let (exclude, sources, memory, docs) = Default::default();
-        Self { port: DEFAULT_PORT, language: None, exclude, sources, memory, docs }
+        Self {
+            port: DEFAULT_PORT,
+            language: None,
+            exclude: Vec::new(),
+            sources: Vec::new(),
+            memory: MemorySettings::default(),
+            docs: DocsSettings::default(),
+        }
     }
 }
 
@@ -120,22 +126,28 @@ impl Config {
     /// Changes the file, and keeps its comments and layout.
     pub fn edit(locations: &Locations, change: impl FnOnce(&mut DocumentMut)) -> Result<Self> {
         let old = read(locations)?;
-        let mut config = Self::parse(&old, locations)?;
+        let old_config = Self::parse(&old, locations)?;
+
         let mut document: DocumentMut = old.parse().map_err(|error| refusal(locations, error))?;
         change(&mut document);
         let new = document.to_string();
-        if new != old {
-            config = Self::parse(&new, locations)?;
-            let path = locations.data.config();
-            private::write(&path.canonicalize().unwrap_or(path), new.as_bytes())?;
+        if new == old {
+            return Ok(old_config);
         }
-        Ok(config)
+
+        let new_config = Self::parse(&new, locations)?;
+        // If the file is a link, it stays one.
+        let path = locations.data.config();
+        let real_path = path.canonicalize().unwrap_or(path);
+        private::write(&real_path, new.as_bytes())?;
+        Ok(new_config)
     }
 
     /// Sets a key of a table such as `[memory]`.
     pub fn set(locations: &Locations, table: &str, key: &str, value: impl Into<toml_edit::Value>) -> Result<Self> {
         Self::edit(locations, |document| {
-            document.entry(table).or_insert_with(toml_edit::table)[key] = toml_edit::value(value)
+            let table = document.entry(table).or_insert_with(toml_edit::table);
+            table[key] = toml_edit::value(value);
         })
     }
 
@@ -146,9 +158,8 @@ impl Config {
     /// Adds a folder to `exclude`, or takes it out, and leaves the other entries as they were written.
     pub fn set_excluded(locations: &Locations, folder: &Path, is_excluded: bool) -> Result<Self> {
         let is_it = |entry: &toml_edit::Value| {
-            entry
-                .as_str()
-                .is_some_and(|path| crate::Folder::at(locations.expand(path.as_ref())).is(&crate::Folder::at(folder)))
+            let Some(path) = entry.as_str() else { return false };
+            Folder::at(locations.expand(Path::new(path))).is(&Folder::at(folder))
         };
         Self::edit(locations, |document| {
             let entries = document.entry("exclude").or_insert(toml_edit::value(toml_edit::Array::new()));
@@ -164,16 +175,21 @@ impl Config {
     pub fn set_docs_sources(locations: &Locations, sources: &[DocsSource]) -> Result<Self> {
         let table = |source: &DocsSource| toml_edit::Table::from_iter([("glob", &source.glob), ("tag", &source.tag)]);
         Self::edit(locations, |document| {
-            document.entry("docs").or_insert_with(toml_edit::table)["sources"] =
-                toml_edit::Item::ArrayOfTables(sources.iter().map(table).collect());
+            let docs = document.entry("docs").or_insert_with(toml_edit::table);
+            docs["sources"] = toml_edit::Item::ArrayOfTables(sources.iter().map(table).collect());
         })
     }
 
     fn parse(text: &str, locations: &Locations) -> Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|error| refusal(locations, error))?;
-        for path in config.sources.iter_mut().map(|source| &mut source.path).chain(&mut config.exclude) {
+        for source in &mut config.sources {
+            source.path = full_path(&source.path, locations)?;
+        }
+        for path in &mut config.exclude {
             *path = full_path(path, locations)?;
         }
+
+        // A glob is only checked, and stays as it was written.
         for source in &config.docs.sources {
             full_path(Path::new(&source.glob), locations)?;
         }
@@ -185,8 +201,11 @@ impl Config {
 }
 
 fn full_path(path: &Path, locations: &Locations) -> Result<PathBuf> {
-    let full = Some(locations.expand(path)).filter(|path| path.is_absolute());
-    full.ok_or_else(|| refusal(locations, format!("{path:?} must be a full path, or start with ~/")))
+    let full = locations.expand(path);
+    if !full.is_absolute() {
+        return Err(refusal(locations, format!("{path:?} must be a full path, or start with ~/")));
+    }
+    Ok(full)
 }
 
 fn read(locations: &Locations) -> Result<String> {
