@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::words::words_in;
 
+const MAX_VALUE_CHARS: usize = 300;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
     pub code: Code,
+    /// What stands for each `%{name}` in its message and its fix.
     values: BTreeMap<String, String>,
 }
 
@@ -46,9 +49,12 @@ pub enum Code {
 
 impl Problem {
     pub fn new<const N: usize>(code: Code, values: [(&str, String); N]) -> Self {
-        let values =
-            values.into_iter().map(|(name, value)| (name.to_owned(), printable(&one_line(&value, 300)).into_owned()));
-        Self { code, values: values.collect() }
+        let mut shown = BTreeMap::new();
+        for (name, value) in values {
+            let line = one_line(&value, MAX_VALUE_CHARS);
+            shown.insert(name.to_owned(), printable(&line).into_owned());
+        }
+        Self { code, values: shown }
     }
 
     /// For a store that could not be opened or swept.

@@ -13,7 +13,8 @@ pub trait StateFile: Serialize + DeserializeOwned {
 
     /// `None` if it is missing or unreadable.
     fn load(folder: &DataFolder) -> Option<Self> {
-        serde_json::from_slice(&fs_err::read(folder.state(Self::NAME)).ok()?).ok()
+        let json = fs_err::read(folder.state(Self::NAME)).ok()?;
+        serde_json::from_slice(&json).ok()
     }
 
     fn save(&self, folder: &DataFolder) -> io::Result<()> {

@@ -22,12 +22,14 @@ impl StateFile for Activity {
 impl Activity {
     /// Hours after the present one come from a clock that has since been corrected.
     pub fn hours_since(&self, at: Millis) -> usize {
-        self.hours.iter().filter(|hour| (at / HOUR + 1..=dates::now() / HOUR).contains(hour)).count()
+        let since = at / HOUR + 1..=dates::now() / HOUR;
+        self.hours.iter().filter(|hour| since.contains(*hour)).count()
     }
 }
 
 pub fn note_activity(folder: &DataFolder) -> io::Result<()> {
-    let (mut activity, hour) = (Activity::load(folder).unwrap_or_default(), dates::now() / HOUR);
+    let mut activity = Activity::load(folder).unwrap_or_default();
+    let hour = dates::now() / HOUR;
     if activity.hours.contains(&hour) {
         return Ok(());
     }

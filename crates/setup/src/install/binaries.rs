@@ -21,11 +21,30 @@ const ALL: [&str; 3] = [MAIN, HOOK, SWEEP];
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Binaries {
     pub folder: PathBuf,
-    /// Each one's size and time, which the hook can compare at no cost.
-    stamps: Vec<(u64, u128)>,
+    stamps: Vec<Stamp>,
     /// The first release did not record it.
     #[serde(default)]
     version: Vec<u32>,
+}
+
+/// A program's size and time, which the hook can compare at no cost. It is stored as a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(u64, u128)", into = "(u64, u128)")]
+struct Stamp {
+    size: u64,
+    modified_millis: u128,
+}
+
+impl From<(u64, u128)> for Stamp {
+    fn from((size, modified_millis): (u64, u128)) -> Self {
+        Self { size, modified_millis }
+    }
+}
+
+impl From<Stamp> for (u64, u128) {
+    fn from(stamp: Stamp) -> Self {
+        (stamp.size, stamp.modified_millis)
+    }
 }
 
 pub fn copy_of(data: &DataFolder, name: &str) -> PathBuf {
@@ -36,25 +55,26 @@ fn program(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}{EXE_SUFFIX}"))
 }
 
-fn stamps(folder: &Path) -> Option<Vec<(u64, u128)>> {
-    let stamp = |name: &&str| {
-        let file = program(folder, name).metadata().ok()?;
-        Some((file.len(), file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis()))
-    };
-    ALL.iter().map(stamp).collect()
+/// `None` unless all three programs are there.
+fn stamps(folder: &Path) -> Option<Vec<Stamp>> {
+    ALL.iter().map(|name| stamp(&program(folder, name))).collect()
+}
+
+fn stamp(program: &Path) -> Option<Stamp> {
+    let file = program.metadata().ok()?;
+    let modified = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(Stamp { size: file.len(), modified_millis: modified.as_millis() })
 }
 
 impl Binaries {
     pub fn beside_this_program() -> Result<Self> {
         let folder = dunce::canonicalize(std::env::current_exe()?)?.with_file_name("");
-        let missing = || {
-            Error::refused(
-                format!("{HOOK} and {SWEEP} are not both in {}", folder.display()),
-                "Keep the three programs together.",
-            )
+        let Some(stamps) = stamps(&folder) else {
+            let problem = format!("{HOOK} and {SWEEP} are not both in {}", folder.display());
+            return Err(Error::refused(problem, "Keep the three programs together.").into());
         };
         let version = env!("CARGO_PKG_VERSION").split('.').map_while(|part| part.parse().ok()).collect();
-        Ok(Self { stamps: stamps(&folder).ok_or_else(missing)?, folder, version })
+        Ok(Self { folder, stamps, version })
     }
 
     /// Whether these are an upgrade of `installed`. Homebrew, mise and Nix give each version a folder of its own.
@@ -87,9 +107,11 @@ impl Binaries {
             #[cfg(unix)]
             draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
             durable::flush(draft.as_file())?;
+
             // Windows can rename a program that is running, but not replace it.
             if platform == Platform::Windows && copy.exists() {
-                fs_err::rename(&copy, copy.with_extension(format!("{}.old", private::random_hex(4)?)))?;
+                let aside = copy.with_extension(format!("{}.old", private::random_hex(4)?));
+                fs_err::rename(&copy, aside)?;
             }
             private::move_into_place(draft, &copy)?;
         }
@@ -98,8 +120,11 @@ impl Binaries {
 
     pub fn remove_copies(data: &DataFolder, platform: Platform) -> Result<()> {
         for copy in ALL.map(|name| copy_of(data, name)) {
+            let removed = private::remove(&copy);
             // On Windows, an open agent may be running it.
-            private::remove(&copy).or_else(|error| if platform == Platform::Windows { Ok(()) } else { Err(error) })?;
+            if platform != Platform::Windows {
+                removed?;
+            }
         }
         remove_replaced(data);
         // It stays if someone keeps other things there.
@@ -110,8 +135,13 @@ impl Binaries {
 
 /// One that is still running stays until next time.
 fn remove_replaced(data: &DataFolder) {
-    let files = fs_err::read_dir(data.join("bin")).into_iter().flatten().flatten().map(|entry| entry.path());
-    files.filter(|path| is_replaced(path)).for_each(|path| _ = private::remove(&path));
+    let Ok(entries) = fs_err::read_dir(data.join("bin")) else { return };
+    for entry in entries.flatten() {
+        let path = entry.path();
+        if is_replaced(&path) {
+            let _ = private::remove(&path);
+        }
+    }
 }
 
 fn is_replaced(path: &Path) -> bool {

@@ -12,6 +12,8 @@ use recall_store::Error;
 use serde::Serialize;
 use serde_json::{Map, Value, ser::PrettyFormatter};
 
+const USUAL_INDENT: &str = "  ";
+
 pub struct Edit {
     pub path: PathBuf,
     /// What was read, if there was a file.
@@ -51,36 +53,55 @@ impl JsonFile {
         if self.object == self.as_read {
             return Ok(None);
         }
-        let old = self.text.as_deref().unwrap_or("\n");
-        let indent = old
-            .lines()
-            .nth(1)
-            .map(|line| &line[..line.len() - line.trim_start().len()])
-            .filter(|indent| !indent.is_empty());
-        let mut json = Vec::new();
-        let layout = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
-        self.object.serialize(&mut serde_json::Serializer::with_formatter(&mut json, layout))?;
-        let (start, end) =
-            (if old.starts_with('\u{feff}') { "\u{feff}" } else { "" }, if old.ends_with('\n') { "\n" } else { "" });
-        let new = format!("{start}{}{end}", String::from_utf8(json)?)
-            .replace('\n', if old.contains("\r\n") { "\r\n" } else { "\n" });
+        // A new file ends in a line break.
+        let new = laid_out_like(self.text.as_deref().unwrap_or("\n"), &self.object)?;
         Ok(Some(Edit { path: self.path, old: self.text.map(String::into_bytes), new: Some(new.into_bytes()) }))
     }
+
+    /// Like [`Self::into_edit`], but a file that the change leaves empty is removed, unless it is a link.
+    pub fn into_edit_or_removal(self) -> Result<Option<Edit>> {
+        let should_vanish = self.object.is_empty() && !self.path.is_symlink();
+        let Some(mut edit) = self.into_edit()? else { return Ok(None) };
+        if should_vanish {
+            edit.new = None;
+        }
+        Ok(Some(edit))
+    }
+}
+
+/// `object` as JSON, with the indent, the byte order mark and the line ends of `old`.
+fn laid_out_like(old: &str, object: &Map<String, Value>) -> Result<String> {
+    let mut json = Vec::new();
+    let layout = PrettyFormatter::with_indent(indent_of(old).as_bytes());
+    object.serialize(&mut serde_json::Serializer::with_formatter(&mut json, layout))?;
+
+    let mut new = String::from_utf8(json)?;
+    if old.starts_with('\u{feff}') {
+        new.insert(0, '\u{feff}');
+    }
+    if old.ends_with('\n') {
+        new.push('\n');
+    }
+    if old.contains("\r\n") {
+        new = new.replace('\n', "\r\n");
+    }
+    Ok(new)
+}
+
+fn indent_of(json: &str) -> &str {
+    let second_line = json.lines().nth(1).unwrap_or_default();
+    let width = second_line.len() - second_line.trim_start().len();
+    if width == 0 { USUAL_INDENT } else { &second_line[..width] }
 }
 
 impl Edit {
     pub fn apply(self, data: &DataFolder) -> Result<()> {
         if private::if_present(fs_err::read(&self.path))? != self.old {
-            return Err(Error::refused(
-                format!("{} changed while Recall was working on it", self.path.display()),
-                "Try again.",
-            )
-            .into());
+            let problem = format!("{} changed while Recall was working on it", self.path.display());
+            return Err(Error::refused(problem, "Try again.").into());
         }
         if let Some(old) = &self.old {
-            let name: Vec<_> = self.path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
-            let name = format!("{}-{}-{}", dates::now(), name[1].trim_start_matches('.'), name[0]);
-            private::write(&copies_folder(data).join(name), old)?;
+            private::write(&copies_folder(data).join(name_of_copy(&self.path)), old)?;
         }
         match &self.new {
             Some(new) => replace(&self.path, new).with_context(|| format!("failed to write {}", self.path.display())),
@@ -89,7 +110,15 @@ impl Edit {
     }
 }
 
-fn copies_folder(data: &DataFolder) -> PathBuf {
+/// `<time>-<folder>-<file>`.
+fn name_of_copy(path: &Path) -> String {
+    let mut parts = path.iter().rev();
+    let file = parts.next().unwrap_or_default().to_string_lossy();
+    let folder = parts.next().unwrap_or_default().to_string_lossy();
+    format!("{}-{}-{file}", dates::now(), folder.trim_start_matches('.'))
+}
+
+pub fn copies_folder(data: &DataFolder) -> PathBuf {
     data.join("backups").join("settings")
 }
 
@@ -102,16 +131,28 @@ pub fn remove_copies(data: &DataFolder) -> Result<()> {
 }
 
 fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let dangling = || path.read_link().map_or_else(|_| path.to_owned(), |target| path.with_file_name("").join(target));
-    let real = path.canonicalize().unwrap_or_else(|_| dangling());
+    let real = link_target(path);
     let folder = real.with_file_name("");
     private::create_folder(&folder)?;
+
     let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
     draft.write_all(content)?;
     if let Ok(old) = real.metadata() {
         draft.as_file().set_permissions(old.permissions())?;
     }
+
     durable::flush(draft.as_file())?;
     private::move_into_place(draft, &real)?;
     Ok(durable::flush_folder(&folder)?)
+}
+
+/// Where `path` leads, even if nothing is there yet.
+fn link_target(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    match path.read_link() {
+        Ok(target) => path.with_file_name("").join(target),
+        Err(_) => path.to_owned(),
+    }
 }

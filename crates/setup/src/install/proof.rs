@@ -1,4 +1,4 @@
-//! "Registered" is not "ran": these start the real things, and look for their work.
+//! Proves that what is registered also runs, by starting it and looking for its work.
 
 use std::{
     io::Write,
@@ -17,6 +17,7 @@ use crate::{
     state::{LastRun, StateFile},
 };
 
+const PAUSE: Duration = Duration::from_millis(50);
 const TO_START: Duration = Duration::from_secs(15);
 
 /// A first sweep of a large history can take longer, and is then left to finish.
@@ -30,11 +31,15 @@ pub fn hook_works(registered: &Registered, platform: Platform) -> Result<(), Str
         Registered::Line(line) => vec!["/bin/sh", "-c", line],
     };
     let (program, arguments) = words.split_first().ok_or("it names no program")?;
+
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut hook = command.spawn().map_err(|cause| format!("{program}: {cause}"))?;
-    // A hook that could not start has closed the pipe; what it printed says why.
-    let _ = hook.stdin.take().map(|mut input| write!(input, r#"{{"hook_event_name": "{PROBE}"}}"#));
+    if let Some(mut input) = hook.stdin.take() {
+        // A hook that could not start has closed the pipe; what it printed says why.
+        let _ = write!(input, r#"{{"hook_event_name": "{PROBE}"}}"#);
+    }
+
     let output = hook.wait_with_output().map_err(|cause| cause.to_string())?;
     if String::from_utf8_lossy(&output.stdout).contains(PROBE_ANSWER) {
         return Ok(());
@@ -45,36 +50,60 @@ pub fn hook_works(registered: &Registered, platform: Platform) -> Result<(), Str
 
 /// Returns what to tell the person.
 pub fn job_works(manager: Manager, job: Job, locations: &Locations) -> Result<&'static str> {
-    let folder = &locations.data;
-    let refuse =
-        |what: &str| Error::refused(format!("{} is registered, but {what}", job.purpose()), manager.where_to_look(job));
-    let before = LastRun::load(folder).unwrap_or_default();
-    manager.start(job, locations)?;
-    if job == Job::Serve {
-        let is_listening = wait(TO_START, || folder.running_server().is_ok_and(|port| port.is_some()));
-        return if is_listening { Ok("The app is running.") } else { Err(refuse("did not start").into()) };
-    }
-    let latest = || LastRun::load(folder).unwrap_or_default();
-    let was_running = before.is_running && folder.try_lock("sweeper")?.is_none();
-    if !was_running && !wait(TO_START, || latest().started_at != before.started_at) {
-        return Err(refuse("did not start").into());
-    }
-    let has_ended = wait(TO_FINISH, || folder.try_lock("sweeper").is_ok_and(|lock| lock.is_some()));
-    match latest() {
-        _ if !has_ended => Ok("The hourly sweep runs, and is still importing."),
-        LastRun { is_running: true, .. } => Err(refuse("was stopped before it finished").into()),
-        LastRun { error: Some(cause), .. } => Err(refuse(&format!("failed: {cause}")).into()),
-        LastRun { .. } => Ok("The hourly sweep runs."),
+    match job {
+        Job::Serve => app_works(manager, locations),
+        Job::Sweep => sweep_works(manager, locations),
     }
 }
 
+fn app_works(manager: Manager, locations: &Locations) -> Result<&'static str> {
+    manager.start(Job::Serve, locations)?;
+    let is_listening = wait(TO_START, || locations.data.running_server().is_ok_and(|port| port.is_some()));
+    if !is_listening {
+        return Err(job_failure(manager, Job::Serve, "did not start"));
+    }
+    Ok("The app is running.")
+}
+
+fn sweep_works(manager: Manager, locations: &Locations) -> Result<&'static str> {
+    let folder = &locations.data;
+    let latest = || LastRun::load(folder).unwrap_or_default();
+    let before = latest();
+    manager.start(Job::Sweep, locations)?;
+
+    let was_running = before.is_running && folder.try_lock("sweeper")?.is_none();
+    let has_started = was_running || wait(TO_START, || latest().started_at != before.started_at);
+    if !has_started {
+        return Err(job_failure(manager, Job::Sweep, "did not start"));
+    }
+
+    let has_ended = wait(TO_FINISH, || folder.try_lock("sweeper").is_ok_and(|lock| lock.is_some()));
+    if !has_ended {
+        return Ok("The hourly sweep runs, and is still importing.");
+    }
+
+    let run = latest();
+    if run.is_running {
+        return Err(job_failure(manager, Job::Sweep, "was stopped before it finished"));
+    }
+    if let Some(cause) = run.error {
+        return Err(job_failure(manager, Job::Sweep, &format!("failed: {cause}")));
+    }
+    Ok("The hourly sweep runs.")
+}
+
+fn job_failure(manager: Manager, job: Job, what: &str) -> anyhow::Error {
+    Error::refused(format!("{} is registered, but {what}", job.purpose()), manager.where_to_look(job)).into()
+}
+
+/// Returns whether it was done in time.
 fn wait(limit: Duration, is_done: impl Fn() -> bool) -> bool {
     let started = Instant::now();
     while !is_done() {
         if started.elapsed() > limit {
             return false;
         }
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(PAUSE);
     }
     true
 }

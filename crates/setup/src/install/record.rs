@@ -1,3 +1,5 @@
+//! The record of an installation, and the problems that show when it is compared with what is there now.
+
 use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::Result;
@@ -49,11 +51,16 @@ impl Installed {
         Some(installed)
     }
 
+    /// For a record that names no home: `/home/kim`, if an agent's folder was `/home/kim/<its usual name>`.
     fn home_of_usual_folders(&self, locations: &Locations) -> Option<PathBuf> {
         self.wirings.iter().find_map(|wiring| {
             let usual = locations.usual_folder(*wiring.agent);
-            let name = usual.strip_prefix(&locations.home).ok().filter(|name| wiring.folder.ends_with(name))?;
-            Some(wiring.folder.ancestors().nth(name.components().count())?.to_owned())
+            let name = usual.strip_prefix(&locations.home).ok()?;
+            if !wiring.folder.ends_with(name) {
+                return None;
+            }
+            let home = wiring.folder.ancestors().nth(name.components().count())?;
+            Some(home.to_owned())
         })
     }
 
@@ -80,22 +87,24 @@ impl Installed {
 
     /// The first problem that shows only when the hooks are run, or the programs compared.
     pub fn failure(&self, locations: &Locations) -> Option<Problem> {
-        self.wirings.iter().find_map(|wiring| wiring.failure(locations)).or_else(|| {
-            let running = Binaries::beside_this_program().ok()?;
-            let is_another = running.folder != self.binaries.folder && running.differ_from_copies(&locations.data);
-            is_another.then(|| Problem::new(Code::OtherCopy, [("path", self.binaries.folder.display().to_string())]))
-        })
+        if let Some(failure) = self.wirings.iter().find_map(|wiring| wiring.failure(locations)) {
+            return Some(failure);
+        }
+        let running = Binaries::beside_this_program().ok()?;
+        let is_another = running.folder != self.binaries.folder && running.differ_from_copies(&locations.data);
+        is_another.then(|| Problem::new(Code::OtherCopy, [("path", self.binaries.folder.display().to_string())]))
     }
 
     /// After an upgrade, brings the installed copies up to this program. Returns whether they changed.
     pub fn refresh_copies(locations: &Locations) -> Result<bool> {
         let data = &locations.data;
-        let Some((installed, binaries)) = Self::load(data).zip(Binaries::beside_this_program().ok()) else {
-            return Ok(false);
-        };
+        let Some(installed) = Self::load(data) else { return Ok(false) };
+        // A program that is apart from the other two is no upgrade.
+        let Ok(binaries) = Binaries::beside_this_program() else { return Ok(false) };
         if !binaries.succeed(&installed.binaries, data) {
             return Ok(false);
         }
+
         binaries.copy_to(data, locations.platform)?;
         Self { binaries, ..installed }.save(data)?;
         Ok(true)

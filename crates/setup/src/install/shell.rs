@@ -23,22 +23,32 @@ fn with_home_expanded(line: &str, home: &str) -> String {
     let mut open_quote = None;
     let mut rest = line;
     while let Some(next) = rest.chars().next() {
-        let starts_word = open_quote.is_none() && (expanded.is_empty() || expanded.ends_with(' '));
-        if let Some(after) = after_variable(rest).filter(|_| open_quote != Some('\'')) {
-            // Outside quotes, a space in it would split the word.
-            expanded += &if open_quote.is_some() { format!("\"{}\"", for_sh(home)) } else { home.to_owned() };
+        if open_quote != Some('\'')
+            && let Some(after) = after_variable(rest)
+        {
+            if open_quote.is_some() {
+                // The double quotes are closed around the home folder, which has quotes of its own.
+                expanded += &format!("\"{}\"", for_sh(home));
+            } else {
+                // Outside quotes, a space in it splits the word, as it does in a shell.
+                expanded += home;
+            }
             rest = after;
             continue;
         }
+
+        let starts_word = open_quote.is_none() && (expanded.is_empty() || expanded.ends_with(' '));
+        if starts_word && rest.starts_with("~/") {
+            expanded += &for_sh(home);
+            rest = &rest[1..];
+            continue;
+        }
+
         let mut length = next.len_utf8();
-        match (next, open_quote) {
-            ('~', _) if starts_word && rest.starts_with("~/") => {
-                expanded += &for_sh(home);
-                rest = &rest[1..];
-                continue;
-            }
-            ('\\', None | Some('"')) => length += rest[1..].chars().next().map_or(0, char::len_utf8),
-            ('\'' | '"', None) => open_quote = Some(next),
+        match next {
+            // The character after a backslash is copied with it.
+            '\\' if open_quote != Some('\'') => length += rest[1..].chars().next().map_or(0, char::len_utf8),
+            '\'' | '"' if open_quote.is_none() => open_quote = Some(next),
             _ if open_quote == Some(next) => open_quote = None,
             _ => {}
         }
@@ -48,9 +58,14 @@ fn with_home_expanded(line: &str, home: &str) -> String {
     expanded
 }
 
+/// What follows, if `text` starts with `${HOME}` or `$HOME`.
 fn after_variable(text: &str) -> Option<&str> {
-    let ends_name = |after: &&str| !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
-    text.strip_prefix("${HOME}").or_else(|| text.strip_prefix("$HOME").filter(ends_name))
+    if let Some(after) = text.strip_prefix("${HOME}") {
+        return Some(after);
+    }
+    let after = text.strip_prefix("$HOME")?;
+    let is_longer_name = after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    if is_longer_name { None } else { Some(after) }
 }
 
 fn for_sh(word: &str) -> String {
@@ -61,15 +76,27 @@ fn for_sh(word: &str) -> String {
 /// string, so only the awkward stretches of a word are quoted. cmd.exe knows only double quotes, so single ones are
 /// kept for what the other two would expand inside those.
 fn for_windows(word: &str) -> String {
-    let quote_for = |c: char| match c {
-        _ if c.is_alphanumeric() || "/:._-".contains(c) => "",
+    let characters: Vec<char> = word.chars().collect();
+    let mut quoted = String::new();
+    for stretch in characters.chunk_by(|a, b| windows_quote(*a) == windows_quote(*b)) {
+        let quote = windows_quote(stretch[0]);
+        quoted += quote;
+        quoted.extend(stretch);
+        quoted += quote;
+    }
+    quoted
+}
+
+/// Empty if the character needs none.
+fn windows_quote(character: char) -> &'static str {
+    if character.is_alphanumeric() || "/:._-".contains(character) {
+        return "";
+    }
+    match character {
         // PowerShell counts the curly ones as double quotes too.
         '$' | '`' | '\\' | '"' | '\u{201c}'..='\u{201e}' => "'",
         _ => "\"",
-    };
-    let characters: Vec<char> = word.chars().collect();
-    let stretches = characters.chunk_by(|a, b| quote_for(*a) == quote_for(*b));
-    stretches.map(|stretch| format!("{0}{1}{0}", quote_for(stretch[0]), String::from_iter(stretch))).collect()
+    }
 }
 
 #[cfg(test)]

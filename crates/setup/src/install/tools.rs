@@ -19,6 +19,20 @@ const NAME: &str = "recall";
 const SKILL: &str = include_str!("../../../../skills/recall/SKILL.md");
 const SIGNATURE: &str = "<!-- Written by `recall install`. Changes here are overwritten. -->";
 
+/// What starts Recall's MCP server.
+struct ServerCommand {
+    program: String,
+    arguments: Vec<String>,
+}
+
+impl ServerCommand {
+    fn new(locations: &Locations) -> Result<Self> {
+        let mut words = super::command(locations, MAIN, &["mcp"])?;
+        let program = words.remove(0);
+        Ok(Self { program, arguments: words })
+    }
+}
+
 impl Wiring {
     pub fn skill_file(&self) -> PathBuf {
         self.agent.wiring.skill(&self.folder, NAME).path
@@ -32,26 +46,43 @@ impl Wiring {
 
     pub fn set_skill(&self, locations: &Locations, is_wanted: bool) -> Result<Option<Edit>> {
         let old = private::if_present(fs_err::read(self.skill_file()))?;
-        let mut new = None;
-        if is_wanted {
-            let program = shell::line(&super::command(locations, MAIN, &[])?, locations.platform);
-            let skill =
-                format!("{SKILL}\nIf `recall` is not found, run this in its place: `{program}`\n\n{SIGNATURE}\n");
-            new = Some(skill.into_bytes());
-        }
+        let new = if is_wanted { Some(skill_text(locations)?.into_bytes()) } else { None };
+
         let is_ours = old.as_ref().is_none_or(|old| String::from_utf8_lossy(old).contains(SIGNATURE));
-        Ok((is_ours && new != old).then(|| Edit { path: self.skill_file(), old, new }))
+        if !is_ours || new == old {
+            return Ok(None);
+        }
+        Ok(Some(Edit { path: self.skill_file(), old, new }))
+    }
+
+    /// The skill's own folder and the one above it. They stay if anything else is in them.
+    pub fn remove_empty_skill_folders(&self) {
+        for folder in self.skill_file().ancestors().skip(1).take(2) {
+            let _ = fs_err::remove_dir(folder);
+        }
     }
 
     /// Another server of the same name is left alone.
     pub fn set_mcp_server(&self, locations: &Locations, is_wanted: bool) -> Result<Option<Edit>> {
-        let command = is_wanted.then(|| super::command(locations, MAIN, &["mcp"])).transpose()?;
-        let command = command.as_ref().and_then(|command| command.split_first());
+        let command = if is_wanted { Some(ServerCommand::new(locations)?) } else { None };
         let home = &locations.home;
         match self.agent.wiring.mcp_file(&self.folder, locations) {
             McpFile::Json { path, blank, home_sign } => JsonServers { path, blank, home, home_sign }.set(command),
             McpFile::Toml { path } => in_toml(path, command),
         }
+    }
+}
+
+fn skill_text(locations: &Locations) -> Result<String> {
+    let program = shell::line(&super::command(locations, MAIN, &[])?, locations.platform);
+    Ok(format!("{SKILL}\nIf `recall` is not found, run this in its place: `{program}`\n\n{SIGNATURE}\n"))
+}
+
+/// Whether the server under Recall's name is someone else's, or there is none to remove.
+fn is_left_alone(known: Option<impl ToString>, is_wanted: bool) -> bool {
+    match known {
+        Some(server) => !server.to_string().contains(HOME_FLAG),
+        None => !is_wanted,
     }
 }
 
@@ -67,72 +98,80 @@ struct JsonServers<'a> {
 
 impl JsonServers<'_> {
     /// With no `command`, removes Recall's.
-    fn set(self, command: Option<(&String, &[String])>) -> Result<Option<Edit>> {
-        let path = &self.path;
+    fn set(self, command: Option<ServerCommand>) -> Result<Option<Edit>> {
         const SERVERS: &str = "mcpServers";
-        let mut file = JsonFile::read(path)?;
+        let mut file = JsonFile::read(&self.path)?;
         let known = file.object.get(SERVERS).and_then(|servers| servers.get(NAME));
-        if known.map_or(command.is_none(), |known| !known.to_string().contains(HOME_FLAG)) {
+        if is_left_alone(known, command.is_some()) {
             return Ok(None);
         }
-        let servers = file
-            .object
-            .entry(SERVERS)
-            .or_insert(json!({}))
-            .as_object_mut()
-            .ok_or_else(|| not_understood(path, "`mcpServers` has an unexpected type"))?;
-        if let Some((program, arguments)) = command {
+
+        let Some(servers) = file.object.entry(SERVERS).or_insert(json!({})).as_object_mut() else {
+            return Err(not_understood(&self.path, "`mcpServers` has an unexpected type").into());
+        };
+        if let Some(command) = command {
             let server = servers.entry(NAME).or_insert(self.blank.clone());
-            if !self.runs(server, program, arguments) {
-                server["command"] = json!(program);
-                server["args"] = json!(arguments);
+            if !self.runs(server, &command) {
+                server["command"] = json!(command.program);
+                server["args"] = json!(command.arguments);
             }
-        } else if servers.shift_remove(NAME).is_some() && servers.is_empty() {
-            file.object.shift_remove(SERVERS);
+        } else {
+            let was_there = servers.shift_remove(NAME).is_some();
+            if was_there && servers.is_empty() {
+                file.object.shift_remove(SERVERS);
+            }
         }
-        let should_vanish = file.object.is_empty() && !path.is_symlink();
-        Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
+        file.into_edit_or_removal()
     }
 
-    fn runs(&self, server: &Value, program: &String, arguments: &[String]) -> bool {
-        let expand = |word: &Value| {
-            let word = Path::new(word.as_str().unwrap_or_default());
-            word.strip_prefix(self.home_sign).map_or_else(|_| word.to_owned(), |inside| self.home.join(inside))
-        };
-        let written = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
-        written.map(expand).eq([program].into_iter().chain(arguments).map(PathBuf::from))
+    /// Whether `server` runs `command` already, even if it abbreviates the home folder.
+    fn runs(&self, server: &Value, command: &ServerCommand) -> bool {
+        let arguments = server["args"].as_array().map(Vec::as_slice).unwrap_or_default();
+        let written = arguments.iter().map(|word| self.expand(word));
+        let wanted = command.arguments.iter().map(PathBuf::from);
+        self.expand(&server["command"]) == Path::new(&command.program) && written.eq(wanted)
+    }
+
+    fn expand(&self, word: &Value) -> PathBuf {
+        let word = Path::new(word.as_str().unwrap_or_default());
+        match word.strip_prefix(self.home_sign) {
+            Ok(inside) => self.home.join(inside),
+            Err(_) => word.to_owned(),
+        }
     }
 }
 
-fn in_toml(path: PathBuf, command: Option<(&String, &[String])>) -> Result<Option<Edit>> {
+/// With no `command`, removes Recall's server.
+fn in_toml(path: PathBuf, command: Option<ServerCommand>) -> Result<Option<Edit>> {
     const SERVERS: &str = "mcp_servers";
     let old = private::if_present(fs_err::read_to_string(&path))?;
     let mut document: DocumentMut =
         old.as_deref().unwrap_or_default().parse().map_err(|error| not_understood(&path, error))?;
     let as_read = document.to_string();
     let known = document.get(SERVERS).and_then(|servers| servers.get(NAME));
-    if known.map_or(command.is_none(), |known| !known.to_string().contains(HOME_FLAG)) {
+    if is_left_alone(known, command.is_some()) {
         return Ok(None);
     }
+
+    // An implicit table gets no heading of its own.
     let mut implicit = toml_edit::Table::new();
     implicit.set_implicit(true);
-    let servers = document
-        .entry(SERVERS)
-        .or_insert(Item::Table(implicit))
-        .as_table_like_mut()
-        .ok_or_else(|| not_understood(&path, "`mcp_servers` has an unexpected type"))?;
-    if let Some((program, arguments)) = command {
+    let Some(servers) = document.entry(SERVERS).or_insert(Item::Table(implicit)).as_table_like_mut() else {
+        return Err(not_understood(&path, "`mcp_servers` has an unexpected type").into());
+    };
+    if let Some(command) = command {
         let server = servers.entry(NAME).or_insert_with(toml_edit::table);
-        server["command"] = toml_edit::value(program);
-        server["args"] = toml_edit::value(arguments.iter().collect::<toml_edit::Array>());
+        server["command"] = toml_edit::value(command.program);
+        server["args"] = toml_edit::value(command.arguments.iter().collect::<toml_edit::Array>());
     } else {
         servers.remove(NAME);
     }
-    let new = document.to_string();
-    let should_vanish = new.trim().is_empty() && !path.is_symlink();
-    Ok((new != as_read).then(|| Edit {
-        old: old.map(String::into_bytes),
-        new: (!should_vanish).then(|| new.into_bytes()),
-        path,
-    }))
+
+    let text = document.to_string();
+    if text == as_read {
+        return Ok(None);
+    }
+    let should_vanish = text.trim().is_empty() && !path.is_symlink();
+    let new = if should_vanish { None } else { Some(text.into_bytes()) };
+    Ok(Some(Edit { path, old: old.map(String::into_bytes), new }))
 }

@@ -1,9 +1,6 @@
 //! Recall's entries in one agent's folder.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use recall_agents::{HookFile, HookPosition};
@@ -14,17 +11,31 @@ use serde_json::{Value, json};
 
 use super::{
     binaries::HOOK,
+    hook_entries::{is_ours, our_commands, our_hook, our_position, remove_hooks},
     json_file::{Edit, JsonFile, not_understood},
     proof, shell,
     wired_agent::WiredAgent,
 };
 use crate::{health::Code, problem::Problem};
 
-/// Each with its timeout in seconds. An agent may forget that it trusts an entry if it changes or moves, so these
-/// stay as they are, and are added after everyone else's.
-const EVENTS: [(&str, u32); 4] =
-    [("UserPromptSubmit", 10), ("SessionStart", 35), ("PreCompact", 60), ("SessionEnd", 30)];
+struct HookEvent {
+    name: &'static str,
+    timeout_seconds: u32,
+}
 
+const PROMPT_EVENT: &str = "UserPromptSubmit";
+const END_EVENT: &str = "SessionEnd";
+
+/// An agent may forget that it trusts an entry if it changes or moves, so these stay as they are, and are added after
+/// everyone else's.
+const EVENTS: [HookEvent; 4] = [
+    HookEvent { name: PROMPT_EVENT, timeout_seconds: 10 },
+    HookEvent { name: "SessionStart", timeout_seconds: 35 },
+    HookEvent { name: "PreCompact", timeout_seconds: 60 },
+    HookEvent { name: END_EVENT, timeout_seconds: 30 },
+];
+
+/// How the line starts on which an extension holds its command.
 const EXTENSION_COMMAND: &str = "const COMMAND: string[] = ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,13 +98,14 @@ impl Wiring {
             |hook: &Value| shell::stands_for(hook["command"].as_str().unwrap_or_default(), command, &locations.home);
         let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
         let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
-        for (event, timeout) in EVENTS {
+
+        for HookEvent { name, timeout_seconds } in EVENTS {
             let timeout = match max_seconds_at_end {
-                Some(most) if event == "SessionEnd" => most,
-                _ => timeout,
+                Some(most) if name == END_EVENT => most,
+                _ => timeout_seconds,
             };
-            let groups = events.entry(event).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(event))?;
-            match groups.iter_mut().filter_map(hooks_in).flatten().find(|hook| is_ours(hook)) {
+            let groups = events.entry(name).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(name))?;
+            match our_hook(groups) {
                 Some(ours) if is_as_good(ours) => {}
                 Some(ours) => ours["command"] = json!(line),
                 None => groups.push(json!({ "hooks": [{ "type": "command", "command": line, "timeout": timeout }] })),
@@ -110,27 +122,26 @@ impl Wiring {
         }
         let mut file = JsonFile::read(&self.file())?;
         remove_hooks(&mut file, &is_ours);
-        let should_vanish = self.created_file && file.object.is_empty() && !self.file().is_symlink();
-        Ok(file.into_edit()?.map(|edit| Edit { new: edit.new.filter(|_| !should_vanish), ..edit }))
+        if self.created_file { file.into_edit_or_removal() } else { file.into_edit() }
     }
 
     pub fn is_extension(&self) -> bool {
         matches!(self.hook_file(), HookFile::Extension { .. })
     }
 
-    /// Each different command of Recall's that the agent will run.
+    /// Each different command of Recall's that the agent will run. It runs none from a file that cannot be read.
     fn registered(&self) -> Vec<Registered> {
         if self.is_extension() {
-            let extension = fs_err::read_to_string(self.file()).unwrap_or_default();
-            let list = extension.lines().find_map(|line| line.strip_prefix(EXTENSION_COMMAND)?.strip_suffix(';'));
-            return Vec::from_iter(list.and_then(|list| serde_json::from_str(list).ok()).map(Registered::Words));
+            return self.command_in_extension().map(Registered::Words).into_iter().collect();
         }
-        let Ok(mut file) = JsonFile::read(&self.file()) else { return Vec::new() };
-        let events = file.object.get_mut("hooks").and_then(Value::as_object_mut).into_iter().flatten();
-        let groups = events.filter_map(|(_, groups)| groups.as_array_mut()).flatten();
-        let ours = groups.filter_map(hooks_in).flatten().filter(|hook| is_ours(hook));
-        let lines: BTreeSet<String> = ours.filter_map(|hook| hook["command"].as_str().map(str::to_owned)).collect();
-        lines.into_iter().map(Registered::Line).collect()
+        let Ok(file) = JsonFile::read(&self.file()) else { return Vec::new() };
+        our_commands(&file).into_iter().map(Registered::Line).collect()
+    }
+
+    fn command_in_extension(&self) -> Option<Vec<String>> {
+        let extension = fs_err::read_to_string(self.file()).ok()?;
+        let list = extension.lines().find_map(|line| line.strip_prefix(EXTENSION_COMMAND)?.strip_suffix(';'))?;
+        serde_json::from_str(list).ok()
     }
 
     /// Whether its hook feeds another data folder, which is still there.
@@ -146,24 +157,28 @@ impl Wiring {
     }
 
     pub fn problem(&self, locations: &Locations) -> Option<Problem> {
+        let code = self.problem_code(locations)?;
+        let agent = self.agent.title().to_owned();
+        let path = self.file().display().to_string();
+        Some(Problem::new(code, [("agent", agent), ("path", path)]))
+    }
+
+    fn problem_code(&self, locations: &Locations) -> Option<Code> {
+        // The agent itself has been removed.
+        if !self.folder.is_dir() {
+            return None;
+        }
+
+        let is_connected = matches!(self.connect(locations), Ok(None));
+        if !is_connected {
+            let is_another = |folder: PathBuf| folder.is_absolute() && folder != locations.data.path();
+            let has_moved = self.registered().iter().filter_map(Registered::data_folder).any(is_another);
+            return Some(if has_moved { Code::HookMoved } else { Code::HookMissing });
+        }
+
         let are_hooks_off =
-            || JsonFile::read(&self.file()).is_ok_and(|file| self.agent.wiring.has_hooks_off(&file.object));
-        let code = match self.agent {
-            // The agent itself has been removed.
-            _ if !self.folder.is_dir() => return None,
-            _ if !matches!(self.connect(locations), Ok(None)) => {
-                let names_another = |hook: &Registered| {
-                    hook.data_folder().is_some_and(|folder| folder.is_absolute() && folder != locations.data.path())
-                };
-                if self.registered().iter().any(names_another) { Code::HookMoved } else { Code::HookMissing }
-            }
-            _ if are_hooks_off() => Code::HooksDisabled,
-            _ => return None,
-        };
-        Some(Problem::new(
-            code,
-            [("agent", self.agent.title().to_owned()), ("path", self.file().display().to_string())],
-        ))
+            JsonFile::read(&self.file()).is_ok_and(|file| self.agent.wiring.has_hooks_off(&file.object));
+        are_hooks_off.then_some(Code::HooksDisabled)
     }
 
     /// What the person must do before the agent will run the hook.
@@ -173,41 +188,9 @@ impl Wiring {
     }
 
     fn position_of_prompt_hook(&self) -> Option<HookPosition> {
-        let mut file = JsonFile::read(&self.file()).ok()?;
-        let groups = file.object.get_mut("hooks")?.get_mut("UserPromptSubmit")?.as_array_mut()?;
-        groups.iter_mut().enumerate().find_map(|(group, hooks)| {
-            let hook = hooks_in(hooks)?.iter().position(is_ours)?;
-            Some(HookPosition { group, hook })
-        })
+        let file = JsonFile::read(&self.file()).ok()?;
+        our_position(&file, PROMPT_EVENT)
     }
-}
-
-pub fn remove_hooks(file: &mut JsonFile, is_unwanted: &dyn Fn(&Value) -> bool) {
-    let Some(events) = file.object.get_mut("hooks").and_then(Value::as_object_mut).filter(|events| !events.is_empty())
-    else {
-        return;
-    };
-    // A list goes only if it was Recall's removal that emptied it.
-    let is_emptied = |list: Option<&mut Vec<Value>>, keep: &dyn Fn(&mut Value) -> bool| {
-        list.filter(|list| !list.is_empty()).is_some_and(|list| {
-            list.retain_mut(keep);
-            list.is_empty()
-        })
-    };
-    events.retain(|_, groups| {
-        !is_emptied(groups.as_array_mut(), &|group| !is_emptied(hooks_in(group), &|hook| !is_unwanted(hook)))
-    });
-    if events.is_empty() {
-        file.object.shift_remove("hooks");
-    }
-}
-
-fn hooks_in(group: &mut Value) -> Option<&mut Vec<Value>> {
-    group.get_mut("hooks")?.as_array_mut()
-}
-
-fn is_ours(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(|command| command.contains(HOOK) && command.contains(HOME_FLAG))
 }
 
 fn is_our_extension(content: &[u8]) -> bool {

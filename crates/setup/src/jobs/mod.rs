@@ -4,7 +4,7 @@ mod launchd;
 mod scheduler;
 mod systemd;
 
-use std::{fmt, path::PathBuf, process::Command};
+use std::{fmt, path::PathBuf, process::Command, time::Duration};
 
 use anyhow::Result;
 use recall_config::{Locations, private};
@@ -30,7 +30,7 @@ type Arguments = Vec<String>;
 
 /// One job under one manager. Each list of arguments is a call to the manager's program.
 struct Recipe {
-    files: Vec<(PathBuf, Vec<u8>)>,
+    files: Vec<JobFile>,
     /// Succeeds if the job is registered.
     query: Arguments,
     register: Vec<Arguments>,
@@ -39,6 +39,17 @@ struct Recipe {
     unregister: Vec<Arguments>,
     /// For when its files have gone.
     forget: Option<Arguments>,
+}
+
+struct JobFile {
+    path: PathBuf,
+    content: Vec<u8>,
+}
+
+impl JobFile {
+    fn is_on_disk(&self) -> bool {
+        fs_err::read(&self.path).is_ok_and(|found| found == self.content)
+    }
 }
 
 fn words(words: &[&str]) -> Arguments {
@@ -74,40 +85,54 @@ impl fmt::Display for Manager {
 impl Manager {
     /// The one that answers. A container can have `systemctl` and no systemd.
     pub fn find() -> Option<Self> {
-        let probes = [
-            (Self::Launchd, words(&["version"])),
-            (Self::Systemd, words(&["--user", "show-environment"])),
-            (Self::Scheduler, words(&["/?"])),
-        ];
-        probes.into_iter().find(|(manager, probe)| manager.call(probe).is_ok()).map(|(manager, _)| manager)
+        [Self::Launchd, Self::Systemd, Self::Scheduler].into_iter().find(|manager| manager.answers())
+    }
+
+    fn answers(self) -> bool {
+        let probe = match self {
+            Self::Launchd => words(&["version"]),
+            Self::Systemd => words(&["--user", "show-environment"]),
+            Self::Scheduler => words(&["/?"]),
+        };
+        self.call(&probe).is_ok()
     }
 
     pub fn is_current(self, job: Job, command: &[String], locations: &Locations) -> Result<bool> {
         let recipe = self.recipe(job, command, locations)?;
-        Ok(recipe.files.iter().all(|(path, content)| fs_err::read(path).is_ok_and(|found| found == *content))
-            && self.call(&recipe.query).is_ok())
+        Ok(recipe.files.iter().all(JobFile::is_on_disk) && self.is_registered(&recipe))
     }
 
     pub fn register(self, job: Job, command: &[String], locations: &Locations) -> Result<()> {
         let recipe = self.recipe(job, command, locations)?;
         self.unregister(&recipe);
-        recipe.files.iter().try_for_each(|(path, content)| private::write(path, content))?;
-        recipe.register.iter().try_for_each(|call| self.call(call))
+        for file in &recipe.files {
+            private::write(&file.path, &file.content)?;
+        }
+        for call in &recipe.register {
+            self.call(call)?;
+        }
+        Ok(())
     }
 
     pub fn start(self, job: Job, locations: &Locations) -> Result<()> {
         let recipe = self.recipe(job, &[], locations)?;
-        let missing =
-            |_| Error::refused(format!("{} is not registered with {self}", job.purpose()), "Run `recall install`.");
-        self.call(&recipe.query).map_err(missing)?;
+        if !self.is_registered(&recipe) {
+            let problem = format!("{} is not registered with {self}", job.purpose());
+            return Err(Error::refused(problem, "Run `recall install`.").into());
+        }
         self.call(&recipe.start)
     }
 
     pub fn remove(self, job: Job, locations: &Locations) -> Result<()> {
         let recipe = self.recipe(job, &[], locations)?;
         self.unregister(&recipe);
-        recipe.files.iter().try_for_each(|(path, _)| private::remove(path))?;
-        recipe.forget.iter().for_each(|call| drop(self.call(call)));
+        for file in &recipe.files {
+            private::remove(&file.path)?;
+        }
+        if let Some(call) = &recipe.forget {
+            // The job is gone whether or not the manager hears of it.
+            let _ = self.call(call);
+        }
         Ok(())
     }
 
@@ -122,11 +147,28 @@ impl Manager {
         }
     }
 
+    fn is_registered(self, recipe: &Recipe) -> bool {
+        self.call(&recipe.query).is_ok()
+    }
+
     fn unregister(self, recipe: &Recipe) {
-        recipe.unregister.iter().for_each(|call| drop(self.call(call)));
+        for call in &recipe.unregister {
+            let _ = self.call(call);
+        }
         // launchd returns before a running job has gone, and until then refuses to load it again.
-        for _ in (0..50).take_while(|_| self == Self::Launchd && self.call(&recipe.query).is_ok()) {
-            std::thread::sleep(std::time::Duration::from_millis(100));
+        if self == Self::Launchd {
+            self.wait_until_gone(recipe);
+        }
+    }
+
+    fn wait_until_gone(self, recipe: &Recipe) {
+        const LOOKS: usize = 50;
+        const PAUSE: Duration = Duration::from_millis(100);
+        for _ in 0..LOOKS {
+            if !self.is_registered(recipe) {
+                return;
+            }
+            std::thread::sleep(PAUSE);
         }
     }
 
@@ -148,8 +190,9 @@ impl Manager {
         if output.status.success() {
             return Ok(());
         }
-        let problem =
-            format!("`{program} {}` failed: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr).trim());
+
+        let said = String::from_utf8_lossy(&output.stderr);
+        let problem = format!("`{program} {}` failed: {}", arguments.join(" "), said.trim());
         Err(Error::refused(problem, "Try again from a desktop login, or use `recall install --no-service`.").into())
     }
 }
