@@ -28,8 +28,8 @@ pub struct Session {
 pub struct Payload {
     pub event: Event,
     pub session: Session,
-    says_headless: bool,
     pub transcript: Option<PathBuf>,
+    says_headless: bool,
     says_unrecorded: bool,
 }
 
@@ -84,44 +84,52 @@ fn sender_of(payload: &Object<'_>) -> Agent {
 pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload> {
     let text = recall_config::private::decode(bytes);
     let payload = Json::parse(text.trim())?.object();
-    let transcript = || payload.get("transcript_path").string().map(PathBuf::from);
+    let transcript = payload.get("transcript_path").string().map(PathBuf::from);
     let session = Session {
         agent: agent.unwrap_or_else(|| sender_of(&payload)),
         id: payload.get("session_id").string().unwrap_or_else(|| "unknown".to_owned()),
         cwd: payload.get("cwd").text().into_owned(),
     };
-    let is_automatic = recall_agents::of(session.agent).hooks().is_some_and(|hooks| hooks.is_automatic(&payload));
-    // A subagent's task is not a person's prompt.
-    let is_typed = payload.get("agent_id").string().is_none() && !is_automatic;
+
     let event = match payload.get("hook_event_name").text().as_ref() {
-        "UserPromptSubmit" if is_typed => {
-            let text = payload.get("prompt").text();
-            Event::Prompt(Caught {
-                text: Some(text.trim()).filter(|text| !text.is_empty() && !is_notification(text))?.to_owned(),
-                agent: session.agent,
-                session_id: session.id.clone(),
-                cwd: session.cwd.clone(),
-                prompt_id: payload.get("prompt_id").string().or_else(|| payload.get("turn_id").string()),
-                at: now,
-                awaits: None,
-            })
-        }
+        "UserPromptSubmit" => Event::Prompt(typed_prompt(&payload, &session, now)?),
         "SessionStart" => Event::SessionStart { source: payload.get("source").text().into_owned() },
-        "PreCompact" => Event::BeforeCompaction(transcript()?),
+        "PreCompact" => Event::BeforeCompaction(transcript.clone()?),
         "SessionEnd" => Event::SessionEnd {
-            transcript: transcript()?,
+            transcript: transcript.clone()?,
             reason: payload.get("reason").string().unwrap_or_else(|| "other".to_owned()),
         },
         PROBE => Event::Probe,
         _ => return None,
     };
+
+    let says_headless = payload.get("headless").is_true();
     let says_unrecorded = payload.get("transcript_path").source() == "null";
-    Some(Payload {
-        says_unrecorded,
-        event,
-        session,
-        says_headless: payload.get("headless").is_true(),
-        transcript: transcript(),
+    Some(Payload { event, session, transcript, says_headless, says_unrecorded })
+}
+
+/// `None` unless a person typed it.
+fn typed_prompt(payload: &Object<'_>, session: &Session, now: Millis) -> Option<Caught> {
+    let is_automatic = recall_agents::of(session.agent).hooks().is_some_and(|hooks| hooks.is_automatic(payload));
+    let is_subagents_task = payload.get("agent_id").string().is_some();
+    if is_automatic || is_subagents_task {
+        return None;
+    }
+
+    let prompt = payload.get("prompt").text();
+    let text = prompt.trim();
+    if text.is_empty() || is_notification(text) {
+        return None;
+    }
+
+    Some(Caught {
+        text: text.to_owned(),
+        agent: session.agent,
+        session_id: session.id.clone(),
+        cwd: session.cwd.clone(),
+        prompt_id: payload.get("prompt_id").string().or_else(|| payload.get("turn_id").string()),
+        at: now,
+        awaits: None,
     })
 }
 

@@ -10,40 +10,39 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use recall_archive::Archive;
-use recall_config::{Config, HOME_FLAG, Locations, Platform, dates, private};
+use recall_config::{Config, HOME_FLAG, Locations, Platform, dates};
 use recall_history::roots::roots;
-use recall_ingest::{Sieve, SourceFile, archive_files, note_project};
+use recall_ingest::{Sieve, SourceFile, archive_files};
 use recall_memory::second_brain::{self, Failure};
 use recall_model::text::printable;
 use recall_setup::{
     PROBE_ANSWER,
-    health::{self, Code, Problem},
+    health::{self, Problem},
 };
 use recall_store::{
     Verdict,
-    library::Library,
     spool::{Caught, Spool},
 };
 use serde_json::json;
 
 use crate::{
-    argument,
+    argument, capture,
     event::{self, Event, Payload},
-    memory::{Memory, Moment},
+    memory::{Delivery, Memory, Moment, Opening},
 };
 
 /// Marks the copy of this program that does the slow part of an event.
 const DETACHED_FLAG: &str = "--detached";
 const MAX_PAYLOAD_BYTES: u64 = 128 << 20;
-/// Each hook also takes in this many prompts that earlier ones had to leave.
-const TAKEN_AT_ONCE: usize = 50;
 /// Once the prompt is in the spool, nothing is worth more of a person's time.
 const AFTER_SPOOLING: Duration = Duration::from_secs(2);
 const BEFORE_COMPACTION: Duration = Duration::from_secs(20);
 /// The least patient agent allows a session's end one second.
 const AT_SESSION_END: Duration = Duration::from_millis(700);
+/// Between looks at whether the detached copy has finished.
+const PAUSE: Duration = Duration::from_millis(5);
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
@@ -72,36 +71,16 @@ fn handle(locations: Locations, bytes: &[u8], arguments: &[OsString]) -> Result<
     if payload.is_unrecorded(&locations) || payload.is_foreign(&locations) {
         return Ok(ExitCode::SUCCESS);
     }
+
     let config = Config::load_leniently(&locations);
-    let (sieve, failure) =
-        Sieve::load(&locations).map_or_else(|error| (Sieve::default(), Some(error)), |sieve| (sieve, None));
-    let hook = Hook { locations, config, sieve, payload };
-    // Without the rules nothing may be kept, since it could be something that was forgotten.
-    if let Some(error) = failure {
-        return match hook.payload.event {
-            Event::Prompt(_) => hook.answer("UserPromptSubmit", None, hook.warning(Some(cannot_save(&error)))),
-            _ => Err(error.into()),
-        };
-    }
-    match &hook.payload.event {
-        Event::Probe => probe(&hook.locations),
-        _ if hook.is_excluded() => Ok(ExitCode::SUCCESS),
-        Event::Prompt(prompt) => hook.prompt(prompt),
-        Event::SessionStart { source } => hook.start(source),
-        Event::BeforeCompaction(transcript) | Event::SessionEnd { transcript, .. }
-            if arguments.iter().any(|flag| flag == DETACHED_FLAG) =>
-        {
-            hook.archive(transcript)
-        }
-        Event::BeforeCompaction(transcript) => {
-            hook.archive_aside(transcript, bytes, BEFORE_COMPACTION).map(|()| ExitCode::SUCCESS)
-        }
-        Event::SessionEnd { transcript, reason } => {
-            Spool::new(&hook.locations.data).settle(Some(transcript))?;
-            hook.archive_aside(transcript, bytes, AT_SESSION_END)?;
-            if hook.can_wait_for_second_brain() { hook.send_ending(transcript, reason) } else { Ok(ExitCode::SUCCESS) }
-        }
-    }
+    let sieve = match Sieve::load(&locations) {
+        Ok(sieve) => sieve,
+        // Without the rules nothing may be kept, since it could be something that was forgotten.
+        Err(error) => return Hook { locations, config, sieve: Sieve::default(), payload }.keep_nothing(error),
+    };
+
+    let is_detached = arguments.iter().any(|argument| argument == DETACHED_FLAG);
+    Hook { locations, config, sieve, payload }.respond(bytes, is_detached)
 }
 
 struct Hook {
@@ -111,15 +90,59 @@ struct Hook {
     payload: Payload,
 }
 
+/// A session's transcript, then its side files, and the archive that they go to.
+struct SessionFiles {
+    archive: Archive,
+    files: Vec<SourceFile>,
+}
+
 impl Hook {
-    /// For where the session is, or where it began. In doubt nothing is kept: a sweep finds the prompt in the transcript.
+    /// `bytes` is the payload as it arrived, for a detached copy to read.
+    fn respond(&self, bytes: &[u8], is_detached: bool) -> Result<ExitCode> {
+        match &self.payload.event {
+            Event::Probe => {
+                capture::rehearse(&self.locations)?;
+                writeln!(io::stdout(), "{PROBE_ANSWER}")?;
+                Ok(ExitCode::SUCCESS)
+            }
+            _ if self.is_excluded() => Ok(ExitCode::SUCCESS),
+            Event::Prompt(prompt) => self.prompt(prompt),
+            Event::SessionStart { source } => self.start(source),
+            Event::BeforeCompaction(transcript) | Event::SessionEnd { transcript, .. } if is_detached => {
+                self.archive(transcript)?;
+                Ok(ExitCode::SUCCESS)
+            }
+            Event::BeforeCompaction(transcript) => {
+                self.archive_aside(transcript, bytes, BEFORE_COMPACTION)?;
+                Ok(ExitCode::SUCCESS)
+            }
+            Event::SessionEnd { transcript, reason } => self.end(transcript, reason, bytes),
+        }
+    }
+
+    /// At a prompt, the person is told why.
+    fn keep_nothing(&self, error: io::Error) -> Result<ExitCode> {
+        if !matches!(self.payload.event, Event::Prompt(_)) {
+            return Err(error.into());
+        }
+        let warning = self.warning(Some(capture::cannot_save(&error)));
+        answer("UserPromptSubmit", None, warning)
+    }
+
+    /// Whether the session is in an excluded folder, or began in one. In doubt nothing is kept, since a sweep finds the
+    /// prompt in the transcript.
     fn is_excluded(&self) -> bool {
         if self.sieve.exclusions().is_empty() {
             return false;
         }
-        let files = self.payload.transcript.as_ref().and_then(|path| self.files(path).ok()?);
-        let began_excluded = files.is_some_and(|(_, files)| files.first().is_some_and(|file| !self.sieve.admits(file)));
-        began_excluded || self.sieve.exclusions().judge(&self.payload.session.cwd) != Verdict::Kept
+        self.began_excluded() || self.sieve.exclusions().judge(&self.payload.session.cwd) != Verdict::Kept
+    }
+
+    /// Without a transcript to go by, only the present folder counts.
+    fn began_excluded(&self) -> bool {
+        let Some(transcript) = &self.payload.transcript else { return false };
+        let Ok(Some(session)) = self.files(transcript) else { return false };
+        session.files.first().is_some_and(|file| !self.sieve.admits(file))
     }
 
     fn memory(&self, moment: Moment) -> Option<Memory> {
@@ -127,86 +150,102 @@ impl Hook {
     }
 
     fn prompt(&self, prompt: &Caught) -> Result<ExitCode> {
-        let (mut prompt, memory) = (prompt.clone(), self.memory(Moment::Prompt));
+        let mut prompt = prompt.clone();
         self.sieve.masker().mask_text(&mut prompt.text);
         prompt.awaits = self.payload.doubtful_transcript(&self.locations);
+
+        let memory = self.memory(Moment::Prompt);
         let patience = AFTER_SPOOLING + memory.as_ref().map_or(Duration::ZERO, Memory::deadline);
-        // Nothing is noted of a session that may want no record, or of a folder whose name holds a forgotten text.
-        let is_plain = prompt.awaits.is_none() && !self.sieve.masker().mask_text(&mut prompt.cwd.clone());
-        let failure = capture(&self.locations, &prompt, is_plain.then_some(&prompt.cwd), patience).err();
-        self.answer("UserPromptSubmit", memory.and_then(|memory| memory.for_prompt(&prompt)), self.warning(failure))
+        let failure = capture::save(&self.locations, &prompt, self.folder_to_note(&prompt), patience).err();
+
+        let leads = memory.and_then(|memory| memory.for_prompt(&prompt));
+        answer("UserPromptSubmit", leads, self.warning(failure))
+    }
+
+    /// Nothing is noted of a session that may want no record, or of a folder whose name holds a forgotten text.
+    fn folder_to_note<'a>(&self, prompt: &'a Caught) -> Option<&'a str> {
+        if prompt.awaits.is_some() {
+            return None;
+        }
+        let holds_forgotten_text = self.sieve.masker().mask_text(&mut prompt.cwd.clone());
+        if holds_forgotten_text { None } else { Some(prompt.cwd.as_str()) }
     }
 
     fn start(&self, source: &str) -> Result<ExitCode> {
-        match self.memory(Moment::Start).map(|memory| memory.for_start(source)).unwrap_or_default() {
-            (None, Some(failure)) => fail(&failure),
-            // Exit 1 would drop the brief, so the person hears of the failure beside it.
-            (brief, Some(failure)) => fail(&failure).and_then(|_| self.answer("SessionStart", brief, Some(failure))),
-            (brief, None) => self.answer("SessionStart", brief, self.warning(None)),
+        let Opening { brief, failure } = match self.memory(Moment::Start) {
+            Some(memory) => memory.for_start(source),
+            None => Opening::default(),
+        };
+        let Some(failure) = failure else { return answer("SessionStart", brief, self.warning(None)) };
+
+        let failed = fail(&failure)?;
+        if brief.is_none() {
+            return Ok(failed);
         }
+        // Exit 1 would drop the brief, so the person hears of the failure beside it.
+        answer("SessionStart", brief, Some(failure))
+    }
+
+    fn end(&self, transcript: &Path, reason: &str, bytes: &[u8]) -> Result<ExitCode> {
+        Spool::new(&self.locations.data).settle(Some(transcript))?;
+        self.archive_aside(transcript, bytes, AT_SESSION_END)?;
+        if self.can_wait_for_second_brain() { self.send_ending(transcript, reason) } else { Ok(ExitCode::SUCCESS) }
     }
 
     fn warning(&self, failure: Option<Problem>) -> Option<String> {
-        (!self.payload.is_headless(&self.locations)).then(|| health::warning(&self.locations, &self.config, failure))?
-    }
-
-    /// `context` reaches only the model, and `warning` only the person.
-    fn answer(&self, event: &str, context: Option<String>, warning: Option<String>) -> Result<ExitCode> {
-        let context = context.map(|text| {
-            ("hookSpecificOutput".to_owned(), json!({ "hookEventName": event, "additionalContext": text }))
-        });
-        let answer: serde_json::Map<_, _> =
-            context.into_iter().chain(warning.map(|text| ("systemMessage".to_owned(), text.into()))).collect();
-        if !answer.is_empty() {
-            writeln!(io::stdout(), "{}", json!(answer))?;
+        if self.payload.is_headless(&self.locations) {
+            return None;
         }
-        Ok(ExitCode::SUCCESS)
+        health::warning(&self.locations, &self.config, failure)
     }
 
     /// Waits as long as the client allows. A large transcript is finished after the client has gone.
     fn archive_aside(&self, transcript: &Path, payload: &[u8], patience: Duration) -> Result<()> {
         if self.locations.platform == Platform::Windows {
             // There a child inherits the client's pipes, and the client would wait for it past its own time limit.
-            return self.archive(transcript).map(drop);
+            return self.archive(transcript);
         }
+
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(HOME_FLAG).arg(self.locations.data.path()).args([
-            DETACHED_FLAG,
-            "--agent",
-            self.payload.session.agent.key(),
-        ]);
+        command.arg(HOME_FLAG).arg(self.locations.data.path());
+        command.args([DETACHED_FLAG, "--agent", self.payload.session.agent.key()]);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let (mut child, started) =
-            (command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, Instant::now());
+
+        let mut child = command.spawn()?;
+        let started = Instant::now();
         child.stdin.take().context("the child has no input")?.write_all(payload)?;
         while child.try_wait()?.is_none() && started.elapsed() < patience {
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(PAUSE);
         }
         Ok(())
     }
 
     /// A session that ends before its first prompt has no file.
-    fn files(&self, transcript: &Path) -> Result<Option<(Archive, Vec<SourceFile>)>> {
+    fn files(&self, transcript: &Path) -> Result<Option<SessionFiles>> {
         if !transcript.exists() {
             return Ok(None);
         }
         let archive = Archive::open(&self.locations.data)?;
         let files = SourceFile::transcript(transcript, &roots(&self.locations, &self.config), &archive)?;
-        Ok(Some((archive, files)))
+        Ok(Some(SessionFiles { archive, files }))
     }
 
-    fn archive(&self, transcript: &Path) -> Result<ExitCode> {
-        let Some((archive, files)) = self.files(transcript)? else { return Ok(ExitCode::SUCCESS) };
+    fn archive(&self, transcript: &Path) -> Result<()> {
+        let Some(SessionFiles { archive, files }) = self.files(transcript)? else { return Ok(()) };
         archive_files(&archive, &self.sieve, &files)?;
-        if let Event::SessionEnd { reason, .. } = &self.payload.event {
-            let kept = self.memory(Moment::End).map(|memory| memory.keep_ending(&self.sieve, files));
-            if !self.can_wait_for_second_brain() {
-                self.send_ending(transcript, reason)?;
-            }
-            kept.transpose()?;
+        let Event::SessionEnd { reason, .. } = &self.payload.event else { return Ok(()) };
+
+        // The ending is sent even if it could not be kept.
+        let kept = match self.memory(Moment::End) {
+            Some(memory) => memory.keep_ending(&self.sieve, files),
+            None => Ok(()),
+        };
+        if !self.can_wait_for_second_brain() {
+            self.send_ending(transcript, reason)?;
         }
-        Ok(ExitCode::SUCCESS)
+        kept
     }
 
     fn can_wait_for_second_brain(&self) -> bool {
@@ -215,17 +254,33 @@ impl Hook {
 
     fn send_ending(&self, transcript: &Path, reason: &str) -> Result<ExitCode> {
         let Some(memory) = self.memory(Moment::End) else { return Ok(ExitCode::SUCCESS) };
-        match memory.send_ending(
-            &self.sieve,
-            &self.files(transcript)?.map(|(_, files)| files).unwrap_or_default(),
-            reason,
-        )? {
-            Ok(body) => {
-                Ok(body.iter().try_for_each(|body| writeln!(io::stdout(), "{body}")).map(|()| ExitCode::SUCCESS)?)
+        let files = self.files(transcript)?.map(|session| session.files).unwrap_or_default();
+        match memory.send_ending(&self.sieve, &files, reason)? {
+            Delivery::Done => Ok(ExitCode::SUCCESS),
+            Delivery::DryRun(body) => {
+                writeln!(io::stdout(), "{body}")?;
+                Ok(ExitCode::SUCCESS)
             }
-            Err(failure) => fail(&failure),
+            Delivery::Failed(failure) => fail(&failure),
         }
     }
+}
+
+/// `context` reaches only the model, and `warning` only the person.
+fn answer(event: &str, context: Option<String>, warning: Option<String>) -> Result<ExitCode> {
+    let mut answer = serde_json::Map::new();
+    if let Some(context) = context {
+        let output = json!({ "hookEventName": event, "additionalContext": context });
+        answer.insert("hookSpecificOutput".to_owned(), output);
+    }
+    if let Some(warning) = warning {
+        answer.insert("systemMessage".to_owned(), warning.into());
+    }
+
+    if !answer.is_empty() {
+        writeln!(io::stdout(), "{}", json!(answer))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn fail(failure: &Failure) -> Result<ExitCode> {
@@ -233,53 +288,10 @@ fn fail(failure: &Failure) -> Result<ExitCode> {
     Ok(ExitCode::FAILURE)
 }
 
-fn cannot_save(error: &io::Error) -> Problem {
-    Problem::new(Code::CannotSave, [("cause", error.to_string())])
-}
-
-/// Fails only if the prompt could not even be spooled. The process ends `patience` after that.
-fn capture(locations: &Locations, prompt: &Caught, cwd: Option<&str>, patience: Duration) -> Result<(), Problem> {
-    let spool = Spool::new(&locations.data);
-    spool.put(prompt).map_err(|error| cannot_save(&error))?;
-    let _ = std::thread::Builder::new().spawn(move || {
-        std::thread::sleep(patience);
-        std::process::exit(0);
-    });
-    let _ = health::note_activity(&locations.data);
-    // Whatever stops this, the prompt waits in the spool, and a backlog there is reported.
-    if let Err(error) = insert(locations, &spool, cwd) {
-        tracing::warn!("a prompt waits in the spool: {error:#}");
-    }
-    Ok(())
-}
-
-/// Also notes which project `cwd` belongs to. Returns false if there is no library yet.
-fn insert(locations: &Locations, spool: &Spool, cwd: Option<&str>) -> Result<bool> {
-    spool.settle(None)?;
-    let mut waiting = spool.waiting()?;
-    let latest = waiting.split_off(waiting.len().saturating_sub(TAKEN_AT_ONCE));
-    crate::runtime()?.block_on(async {
-        let Some(library) = Library::open_if_ready(&locations.data).await? else { return Ok(false) };
-        library.take(&latest).await?;
-        if let Some(cwd) = cwd {
-            note_project(&library, locations, cwd).await?;
-        }
-        Ok(true)
-    })
-}
-
-/// Does all that saving a prompt takes, and saves none.
-fn probe(locations: &Locations) -> Result<ExitCode> {
-    let trial = locations.data.join("spool").join("probe");
-    private::write(&trial, b"")?;
-    private::remove(&trial)?;
-    ensure!(insert(locations, &Spool::new(&locations.data), None)?, "there is no library yet");
-    writeln!(io::stdout(), "{PROBE_ANSWER}")?;
-    Ok(ExitCode::SUCCESS)
-}
-
 #[cfg(test)]
 mod tests {
+    use recall_config::private;
+
     use super::*;
 
     #[test]

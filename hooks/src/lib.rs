@@ -1,10 +1,11 @@
 //! `recall-hook`: what runs inside an agent.
 
+mod capture;
 pub mod event;
 pub mod hook;
 mod memory;
 
-/// The value after `flag`. The two small binaries never fail on their arguments.
+/// The value after `flag`. The hook never fails on its arguments.
 fn argument<'a>(arguments: &'a [std::ffi::OsString], flag: &str) -> Option<&'a std::ffi::OsStr> {
     arguments.iter().skip_while(|argument| *argument != flag).nth(1).map(|value| value.as_os_str())
 }

@@ -43,6 +43,23 @@ pub enum Moment {
     End,
 }
 
+/// What memory has for a session that is starting.
+#[derive(Default)]
+pub struct Opening {
+    pub brief: Option<String>,
+    /// Second Brain's. It leaves the local brief standing.
+    pub failure: Option<Failure>,
+}
+
+/// What came of sending a session's ending to Second Brain.
+pub enum Delivery {
+    /// It was sent, or there was nothing to send.
+    Done,
+    /// What would have been sent.
+    DryRun(String),
+    Failed(Failure),
+}
+
 enum Wanted {
     /// For this prompt.
     Leads(String),
@@ -61,19 +78,15 @@ impl Memory {
     /// `None` if memory is off at this moment.
     pub fn at(moment: Moment, locations: &Locations, config: &Config, session: &Session) -> Option<Self> {
         let settings = &config.memory;
-        let (variable, is_set) = match moment {
-            Moment::Prompt => ("RECALL_MEMORY_PROMPT", settings.on_prompt),
-            Moment::Start => ("RECALL_MEMORY_START", settings.on_start),
-            Moment::End => ("RECALL_MEMORY_END", settings.on_end),
+        let is_on_now = match moment {
+            Moment::Prompt => settings.on_prompt && !is_switched_off("RECALL_MEMORY_PROMPT"),
+            Moment::Start => settings.on_start && !is_switched_off("RECALL_MEMORY_START"),
+            Moment::End => settings.on_end && !is_switched_off("RECALL_MEMORY_END"),
         };
-        let is_off = |name| {
-            std::env::var(name).is_ok_and(|value| ["0", "off", "false", "no"].contains(&value.to_lowercase().as_str()))
-        };
-        (settings.enabled && is_set && !is_off("RECALL_MEMORY") && !is_off(variable)).then(|| Self {
-            locations: locations.clone(),
-            config: config.clone(),
-            session: session.clone(),
-        })
+        if !settings.enabled || !is_on_now || is_switched_off("RECALL_MEMORY") {
+            return None;
+        }
+        Some(Self { locations: locations.clone(), config: config.clone(), session: session.clone() })
     }
 
     pub fn deadline(&self) -> Duration {
@@ -87,24 +100,26 @@ impl Memory {
         or_logged("the leads were held back", self.logged(RecallKind::Prompt, logged_text, found))
     }
 
-    /// `source` is why the session is starting. Second Brain's failure leaves the local brief standing.
-    pub fn for_start(&self, source: &str) -> (Option<String>, Option<Failure>) {
+    /// `source` is why the session is starting.
+    pub fn for_start(&self, source: &str) -> Opening {
         if matches!(source, "resume" | "fork") {
-            return (None, None);
+            return Opening::default();
         }
         let is_compaction = source == "compact";
         if is_compaction && let Some(earlier) = or_logged("the earlier brief could not be read", self.earlier_brief()) {
-            return (Some(earlier), None);
+            return Opening { brief: Some(earlier), failure: None };
         }
-        let mut found =
-            or_logged("no brief was made", self.in_time(Wanted::Brief { is_compaction })).unwrap_or_default();
+
+        let local = self.in_time(Wanted::Brief { is_compaction });
+        let mut found = or_logged("no brief was made", local).unwrap_or_default();
+
         let room = MAX_INJECTED_BYTES.saturating_sub(found.injection.text.len() + 1);
-        let (notes, failure) = match self.second_brains_notes(room) {
-            Ok(notes) => (notes, None),
-            Err(failure) => (String::new(), Some(failure)),
-        };
-        found.injection.text = format!("{}\n{notes}", found.injection.text).trim().to_owned();
-        (or_logged("the brief was held back", self.logged(RecallKind::Start, "", found)), failure)
+        let notes = self.second_brains_notes(room);
+        let text = format!("{}\n{}", found.injection.text, notes.as_deref().unwrap_or_default());
+        found.injection.text = text.trim().to_owned();
+
+        let brief = or_logged("the brief was held back", self.logged(RecallKind::Start, "", found));
+        Opening { brief, failure: notes.err() }
     }
 
     fn second_brains_notes(&self, room: usize) -> Result<String, Failure> {
@@ -116,33 +131,32 @@ impl Memory {
     /// Keeps the digest, and indexes the transcript, so that the next session can be told of this one.
     pub fn keep_ending(&self, sieve: &Sieve, files: Vec<SourceFile>) -> Result<()> {
         let ending = self.ending(sieve, &files)?;
-        crate::runtime()?.block_on(async {
+        block_on(async {
             let store = self.store().await?.context("nothing has been imported yet")?;
             if let Some(ending) = ending {
                 let project = project_at(store.reader(), &self.session.cwd).await?;
-                store
-                    .library
-                    .keep_digest(&Digest { session: self.session.key(), project, at: ending.at, text: ending.digest() })
-                    .await?;
+                let digest = Digest { session: self.session.key(), project, at: ending.at, text: ending.digest() };
+                store.library.keep_digest(&digest).await?;
             }
-            Sweep { only: Some(files), is_for_reading: true, ..Sweep::default() }
-                .run_if_idle(&store, &self.config)
-                .await?;
+
+            let sweep = Sweep { only: Some(files), is_for_reading: true, ..Sweep::default() };
+            sweep.run_if_idle(&store, &self.config).await?;
             Ok(())
         })
     }
 
-    /// Returns what a dry run would have sent.
-    pub fn send_ending(
-        &self,
-        sieve: &Sieve,
-        files: &[SourceFile],
-        reason: &str,
-    ) -> Result<Result<Option<String>, Failure>> {
-        let Some(brain) = SecondBrain::find(&self.locations, &self.config.memory) else { return Ok(Ok(None)) };
-        let Some(ending) = self.ending(sieve, files)? else { return Ok(Ok(None)) };
+    pub fn send_ending(&self, sieve: &Sieve, files: &[SourceFile], reason: &str) -> Result<Delivery> {
+        let Some(brain) = SecondBrain::find(&self.locations, &self.config.memory) else { return Ok(Delivery::Done) };
+        let Some(ending) = self.ending(sieve, files)? else { return Ok(Delivery::Done) };
+
         let Session { agent, id, cwd } = &self.session;
-        Ok(crate::runtime()?.block_on(brain.capture(&EndedSession { agent: *agent, id, cwd, reason }, &ending)))
+        let session = EndedSession { agent: *agent, id, cwd, reason };
+        let outcome = crate::runtime()?.block_on(brain.capture(&session, &ending));
+        Ok(match outcome {
+            Ok(None) => Delivery::Done,
+            Ok(Some(body)) => Delivery::DryRun(body),
+            Err(failure) => Delivery::Failed(failure),
+        })
     }
 
     /// The first of `files` is the session's own transcript.
@@ -154,12 +168,11 @@ impl Memory {
             let Some(reader) = Reader::open(&self.locations).await? else { return Ok(Vec::new()) };
             reader.withdrawn_turns(&self.session.key()).await
         })?;
-        Ok(Ending::read(
-            file.key.agent().unwrap_or(self.session.agent),
-            &name,
-            BufReader::new(sieve.open(file)?),
-            &EndingScope { locations: &self.locations, cwd: &self.session.cwd, withdrawn: &withdrawn },
-        )?)
+
+        let agent = file.key.agent().unwrap_or(self.session.agent);
+        let transcript = BufReader::new(sieve.open(file)?);
+        let scope = EndingScope { locations: &self.locations, cwd: &self.session.cwd, withdrawn: &withdrawn };
+        Ok(Ending::read(agent, &name, transcript, &scope)?)
     }
 
     /// `None` until something has been imported.
@@ -187,6 +200,7 @@ impl Memory {
         {
             tracing::warn!("a brief may lack the last session: {error:#}");
         }
+
         let Some(reader) = Reader::open(&self.locations).await? else { return Ok(None) };
         let history = Redacted::of(&reader)?;
         let session = self.session.key();
@@ -219,6 +233,7 @@ impl Memory {
             let log = reader.library.recalls(Some(&self.session.key()), dates::now() - DAY).await?;
             let is_brief = |recall: &Recall| recall.kind == RecallKind::Start && !recall.text.is_empty();
             let Some(brief) = log.into_iter().find(is_brief) else { return Ok(None) };
+
             let still_holds = !self.were_settings_saved_since(brief.at)
                 && !Rule::is_unfinished(reader.folder())
                 && brief.project == project_at(&reader, &self.session.cwd).await?
@@ -254,6 +269,11 @@ impl Memory {
         })?;
         Ok(Some(recall.text))
     }
+}
+
+fn is_switched_off(variable: &str) -> bool {
+    let Ok(value) = std::env::var(variable) else { return false };
+    matches!(value.to_lowercase().as_str(), "0" | "off" | "false" | "no")
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
