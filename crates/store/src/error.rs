@@ -13,6 +13,8 @@ const SQLITE_FULL: i32 = 13;
 const SQLITE_CANTOPEN: i32 = 14;
 const SQLITE_NOTADB: i32 = 26;
 const SQLITE_IOERR_SHMSIZE: i32 = 4874;
+/// The low byte of an extended result code is its primary one.
+const PRIMARY_CODE_MASK: i32 = 0xff;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -89,7 +91,7 @@ impl Error {
     }
 
     fn sqlite_code(&self) -> Option<i32> {
-        Some(self.extended_sqlite_code()? & 0xff)
+        Some(self.extended_sqlite_code()? & PRIMARY_CODE_MASK)
     }
 
     fn extended_sqlite_code(&self) -> Option<i32> {

@@ -9,7 +9,6 @@
 mod curate;
 mod error;
 mod exclusions;
-
 pub mod index;
 pub mod library;
 pub mod older;

@@ -9,9 +9,15 @@ use recall_config::{DataFolder, dates, private};
 use recall_model::{Agent, MINUTE, Millis, TurnId};
 use serde::{Deserialize, Serialize};
 
+/// The extension of a prompt that is ready for the library.
+const READY: &str = "json";
+/// The extension of a prompt whose transcript has yet to appear.
 const AWAITING: &str = "awaiting";
+/// The extension of a file that could not be understood.
+const UNREADABLE: &str = "unreadable";
+
 /// An agent that keeps a transcript has begun it by then.
-const LONGEST_WAIT: Millis = 10 * MINUTE;
+const LONGEST_WAIT_FOR_TRANSCRIPT: Millis = 10 * MINUTE;
 
 /// A prompt as the hook caught it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,20 +49,20 @@ impl Spool {
     /// The prompt is durable when this returns.
     pub fn put(&self, prompt: &Caught) -> io::Result<Spooled> {
         let name = format!("{}-{}", prompt.at, private::random_hex(8)?);
-        let extension = if prompt.awaits.is_some() { AWAITING } else { "json" };
+        let extension = if prompt.awaits.is_some() { AWAITING } else { READY };
         let path = self.0.join(format!("{name}.{extension}"));
         private::write(&path, &serde_json::to_vec(prompt)?)?;
         Ok(Spooled { path, id: TurnId::of_hook(&name) })
     }
 
     /// Lets in the prompts whose transcript has appeared, and drops those whose transcript never will.
-    /// `ended` is that of a session which has just ended.
+    /// `ended` is the transcript of a session which has just ended.
     pub fn settle(&self, ended: Option<&Path>) -> io::Result<()> {
         for file in self.with_extension(AWAITING)? {
             let Some(Caught { awaits: Some(transcript), at, .. }) = file.read()? else { continue };
             if transcript.exists() {
-                private::if_present(fs_err::rename(&file.path, file.path.with_extension("json")))?;
-            } else if ended == Some(&transcript) || dates::now() - at > LONGEST_WAIT {
+                private::if_present(fs_err::rename(&file.path, file.path.with_extension(READY)))?;
+            } else if ended == Some(&transcript) || dates::now() - at > LONGEST_WAIT_FOR_TRANSCRIPT {
                 file.remove()?;
             }
         }
@@ -65,18 +71,20 @@ impl Spool {
 
     /// Oldest first.
     pub fn waiting(&self) -> io::Result<Vec<Spooled>> {
-        self.with_extension("json")
+        self.with_extension(READY)
     }
 
     /// Files that could not be understood, and were set aside.
     pub fn unreadable(&self) -> io::Result<Vec<Spooled>> {
-        self.with_extension("unreadable")
+        self.with_extension(UNREADABLE)
     }
 
     fn with_extension(&self, extension: &str) -> io::Result<Vec<Spooled>> {
         let mut files = Vec::new();
         for path in private::list(&self.0)? {
-            if let Some(name) = path.file_stem().filter(|_| path.extension() == Some(extension.as_ref())) {
+            if path.extension() == Some(extension.as_ref())
+                && let Some(name) = path.file_stem()
+            {
                 files.push(Spooled { id: TurnId::of_hook(&name.to_string_lossy()), path });
             }
         }
@@ -88,7 +96,9 @@ impl Spool {
 impl Spooled {
     /// When it was spooled.
     pub fn at(&self) -> Option<Millis> {
-        self.path.file_stem()?.to_str()?.split('-').next()?.parse().ok()
+        let name = self.path.file_stem()?.to_str()?;
+        let time = name.split('-').next()?;
+        time.parse().ok()
     }
 
     /// `None` if another process took it, or if it is unreadable: it is then set aside.
@@ -96,7 +106,7 @@ impl Spooled {
         let Some(bytes) = private::if_present(fs_err::read(&self.path))? else { return Ok(None) };
         let prompt = serde_json::from_slice(&bytes).ok();
         if prompt.is_none() {
-            fs_err::rename(&self.path, self.path.with_extension("unreadable"))?;
+            fs_err::rename(&self.path, self.path.with_extension(UNREADABLE))?;
         }
         Ok(prompt)
     }

@@ -1,4 +1,6 @@
-//! The projects that are never kept. It fails closed: what was last excluded stays so until sound settings say otherwise.
+//! The projects that are never kept.
+//!
+//! It fails closed: what was last excluded stays so until sound settings say otherwise.
 
 mod pattern;
 mod salvage;
@@ -23,7 +25,7 @@ pub const EXCLUSIONS_FILE: &str = "exclusions.json";
 /// An editor empties a file before it writes it.
 const SAVING_TIME: Duration = Duration::from_millis(100);
 
-/// By each entry of `exclude`, every folder that it has stood for: under earlier homes, and as worktrees.
+/// For each entry of `exclude`, every folder that it has stood for: under earlier homes, and as worktrees.
 type Remembered = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,10 +50,12 @@ impl Exclusions {
     /// Changes nothing. [`Self::remember`] keeps what it found.
     pub fn load(locations: &Locations) -> Self {
         let before = read_remembered(&locations.data.join(EXCLUSIONS_FILE));
-        let mut exclusions = Self::from_settings(locations, &before);
-        if before.keys().any(|entry| !exclusions.remembered.contains_key(entry)) && was_just_saved(locations) {
+        let exclusions = Self::from_settings(locations, &before);
+
+        let has_lost_an_entry = before.keys().any(|entry| !exclusions.remembered.contains_key(entry));
+        if has_lost_an_entry && was_just_saved(locations) {
             std::thread::sleep(SAVING_TIME);
-            exclusions = Self::from_settings(locations, &before);
+            return Self::from_settings(locations, &before);
         }
         exclusions
     }
@@ -62,19 +66,23 @@ impl Exclusions {
             Ok(config) if locations.data.config().exists() => {
                 config.exclude.iter().map(|path| locations.abbreviate(path)).collect()
             }
+            // The settings are missing or broken, so the last good entries hold, with any that can be made out.
             _ => {
                 let text = private::read_text(&locations.data.config()).unwrap_or_default();
                 provisional = salvage::possible_exclusions(&text, locations);
                 before.keys().cloned().collect()
             }
         };
+
         let mut remembered = Remembered::new();
         for entry in entries {
             let mut folders = before.get(&entry).cloned().unwrap_or_default();
             folders.extend(present_folders(&locations.expand(entry.as_ref())));
             remembered.insert(entry, folders);
         }
-        let patterns = remembered.values().flatten().chain(&provisional).map(|path| Pattern::new(path)).collect();
+
+        let folders = remembered.values().flatten().chain(&provisional);
+        let patterns = folders.map(|path| Pattern::new(path)).collect();
         Self { home: locations.home.clone(), remembered, provisional, patterns, verdicts: Mutex::default() }
     }
 
@@ -98,9 +106,12 @@ impl Exclusions {
                 added.push(entry.clone());
             }
         }
+
         let mut own = Self::load(locations);
         for (entry, folders) in &mut own.remembered {
-            folders.extend(self.remembered.get(entry).into_iter().flatten().cloned());
+            if let Some(known_there) = self.remembered.get(entry) {
+                folders.extend(known_there.iter().cloned());
+            }
         }
         own.remember(locations)?;
         Ok(added)
@@ -151,7 +162,7 @@ impl Exclusions {
                 let inside = Path::new(path).strip_prefix(&checkout.top).unwrap_or(Path::new(""));
                 self.cover(&Folder::at(checkout.main.join(inside)))
             }
-            Ok(None) => !Path::new(path).exists() && self.name_a_worktree_in(path),
+            Ok(None) => !Path::new(path).exists() && self.looks_like_excluded_worktree(path),
         };
         if is_excluded { Verdict::Excluded } else { Verdict::Kept }
     }
@@ -160,17 +171,22 @@ impl Exclusions {
         self.patterns.iter().any(|pattern| pattern.covers(folder))
     }
 
-    /// Most tools keep worktrees as `…/worktrees/NAME/…`, where NAME is the repository's. Agents have their own ways.
-    fn name_a_worktree_in(&self, path: &str) -> bool {
+    /// Judges a folder that is gone by its path alone. Most tools keep worktrees as `…/worktrees/NAME/…`, where NAME
+    /// is the repository's. Agents have their own ways.
+    fn looks_like_excluded_worktree(&self, path: &str) -> bool {
         let folder = Folder::named(path);
-        let Some((owner, inside)) = folder.spellings()[0].split_once("/worktrees/") else { return false };
-        let names = || self.remembered.keys().map(|entry| Folder::named(file_name(entry)));
-        let position = match worktrees_under(file_name(owner)) {
+        let [spelling, _] = folder.spellings();
+        let Some((owner, inside)) = spelling.split_once("/worktrees/") else { return false };
+
+        let parts_before_name = match worktrees_under(file_name(owner)) {
             Some(Worktrees::InRepository { .. }) => return false,
             Some(Worktrees::ById { .. }) => 1,
             None => 0,
         };
-        inside.split('/').nth(position).is_some_and(|part| names().any(|name| name.is(&Folder::named(part))))
+        let Some(name) = inside.split('/').nth(parts_before_name) else { return false };
+
+        let repository = Folder::named(name);
+        self.remembered.keys().any(|entry| Folder::named(file_name(entry)).is(&repository))
     }
 }
 
@@ -180,6 +196,7 @@ fn present_folders(path: &Path) -> Vec<String> {
     folders.flat_map(|folder| folder.spellings().map(str::to_owned)).collect()
 }
 
+/// Empty if the file is missing or damaged. The settings then still say what is excluded.
 fn read_remembered(path: &Path) -> Remembered {
     serde_json::from_slice(&fs_err::read(path).unwrap_or_default()).unwrap_or_default()
 }

@@ -9,7 +9,7 @@ const OTHER_KEYS: [&str; 6] = ["path", "glob", "agent", "tag", "language", "port
 /// What stands around a value. A word processor curls the quotes.
 const MARKS: &str = "\"'“”‘’,[]";
 
-/// Too many cost little: their projects wait with the agent until the settings are corrected.
+/// Finding too many costs little: their projects wait with the agent until the settings are corrected.
 pub fn possible_exclusions(settings: &str, locations: &Locations) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     let mut key = "";
@@ -32,8 +32,14 @@ pub fn possible_exclusions(settings: &str, locations: &Locations) -> BTreeSet<St
 }
 
 fn without_comment(line: &str) -> &str {
-    let starts_comment = |at: &usize| line[..*at].chars().next_back().is_none_or(|c| c.is_whitespace() || c == ']');
-    line.match_indices('#').map(|(at, _)| at).find(starts_comment).map_or(line, |at| &line[..at])
+    for (at, _) in line.match_indices('#') {
+        let before = &line[..at];
+        // Anywhere else, it may be part of a folder's name.
+        if before.chars().next_back().is_none_or(|c| c.is_whitespace() || c == ']') {
+            return before;
+        }
+    }
+    line
 }
 
 fn is_table_heading(line: &str) -> bool {
@@ -47,6 +53,8 @@ fn is_text(value: &str) -> bool {
 /// A name alone stands for any folder of that name.
 fn as_pattern(value: &str, locations: &Locations) -> String {
     let value = value.replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1);
-    let path = Folder::named(&locations.expand(value.as_ref()).to_string_lossy()).spellings()[0].to_owned();
-    if Folder::is_path(&path) { path } else { format!("**/{path}") }
+    let expanded = locations.expand(value.as_ref());
+    let folder = Folder::named(&expanded.to_string_lossy());
+    let [path, _] = folder.spellings();
+    if Folder::is_path(path) { path.to_owned() } else { format!("**/{path}") }
 }
