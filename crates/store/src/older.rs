@@ -18,23 +18,21 @@ impl OlderRow {
     }
 
     fn new(row: &SqliteRow) -> Self {
-        let text = |position: usize| {
-            let bytes: Vec<u8> = row.try_get_unchecked::<Option<_>, _>(position).ok()??;
-            Some(String::from_utf8_lossy(&bytes).into_owned())
-        };
-        Self(
-            row.columns()
-                .iter()
-                .filter_map(|column| Some((column.name().to_owned(), text(column.ordinal())?)))
-                .collect(),
-        )
+        let mut values = HashMap::new();
+        for column in row.columns() {
+            // Unchecked, because SQLite gives the bytes of a value of any type, numbers included.
+            if let Ok(Some(bytes)) = row.try_get_unchecked::<Option<Vec<u8>>, _>(column.ordinal()) {
+                values.insert(column.name().to_owned(), String::from_utf8_lossy(&bytes).into_owned());
+            }
+        }
+        Self(values)
     }
 }
 
 impl OlderDatabase {
     pub async fn open(path: &Path) -> Result<Self> {
         // With no log beside it the file is whole, and even a reader would otherwise leave one behind.
-        let has_log = sql::with_side_files(path)[1].exists();
+        let has_log = sql::log_of(path).exists();
         let options = sql::options_for(path, sql::Access::Read).immutable(!has_log);
         Ok(Self(SqliteConnection::connect_with(&options).await?))
     }
@@ -46,12 +44,8 @@ impl OlderDatabase {
 
     /// In the order that they were added. A table that is missing has none.
     pub async fn rows(&mut self, table: &'static str) -> Result<Vec<OlderRow>> {
-        if sqlx::query("SELECT 1 FROM sqlite_schema WHERE name = ?")
-            .bind(table)
-            .fetch_optional(&mut self.0)
-            .await?
-            .is_none()
-        {
+        let found = sqlx::query("SELECT 1 FROM sqlite_schema WHERE name = ?").bind(table);
+        if found.fetch_optional(&mut self.0).await?.is_none() {
             return Ok(Vec::new());
         }
         let rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table} ORDER BY rowid")));

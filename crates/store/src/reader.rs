@@ -1,6 +1,6 @@
 //! A data folder that is open for reading alone.
 
-use std::{path::PathBuf, time::SystemTime};
+use std::{path::Path, time::SystemTime};
 
 use recall_archive::ArchiveReader;
 use recall_config::{DataFolder, Locations};
@@ -21,8 +21,12 @@ pub struct Reader {
     pub index: IndexReader,
 }
 
-/// A file's size and time. `None` if it is not there.
-type Stamp = Option<(u64, SystemTime)>;
+/// Changes whenever its file is written.
+#[derive(PartialEq)]
+struct Stamp {
+    size: u64,
+    modified: SystemTime,
+}
 
 impl Reader {
     /// `None` until something has been imported. A library from a newer Recall is an error.
@@ -37,6 +41,7 @@ impl Reader {
     pub async fn inspect<T>(locations: &Locations, look: impl AsyncFn(&Self) -> Result<T>) -> Result<T> {
         let archive = ArchiveReader::open(&locations.data)?;
         let inspector = Self::new(locations, archive.clone(), Access::Inspect);
+
         let before = inspector.stamps();
         let outcome = look(&inspector).await;
         inspector.close().await;
@@ -64,18 +69,24 @@ impl Reader {
         self.library.close().await;
     }
 
-    /// Of both databases and their logs.
-    fn stamps(&self) -> Vec<Stamp> {
+    /// The stamps of both databases and their logs.
+    fn stamps(&self) -> Vec<Option<Stamp>> {
+        let mut databases = vec![self.folder().library()];
+        databases.extend(self.index.current_path());
+
         let mut stamps = Vec::new();
-        for database in [self.folder().library()].into_iter().chain(self.index.current_path()) {
-            let [file, log, _shared_memory] = sql::with_side_files(&database);
-            stamps.extend([stamp(file), stamp(log)]);
+        for database in databases {
+            stamps.push(Stamp::of(&database));
+            stamps.push(Stamp::of(&sql::log_of(&database)));
         }
         stamps
     }
 }
 
-fn stamp(file: PathBuf) -> Stamp {
-    let metadata = file.metadata().ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
+impl Stamp {
+    /// `None` if the file is not there.
+    fn of(file: &Path) -> Option<Self> {
+        let metadata = file.metadata().ok()?;
+        Some(Self { size: metadata.len(), modified: metadata.modified().ok()? })
+    }
 }

@@ -1,23 +1,41 @@
-//! What both databases share.
+//! What both databases share: connecting, migrating, inserting in bulk, and values kept as JSON.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use recall_config::{Platform, private};
-use recall_model::{Segment, SegmentKind, notice};
+use recall_model::{Agent, Segment, SegmentKind, notice};
 use serde::Serialize;
 use sqlx::{
-    Connection, QueryBuilder, SqlSafeStr, Sqlite, SqliteConnection,
+    Connection, QueryBuilder, Row, SqlSafeStr, Sqlite, SqliteConnection,
     migrate::{Migration, MigrationType, Migrator},
     query_builder::Separated,
-    sqlite::{SqliteConnectOptions, SqlitePoolOptions},
+    sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow},
 };
 
 use crate::{Error, Result};
 
 pub type Sql = QueryBuilder<Sqlite>;
 
+/// The values of one row of an `INSERT`, which are bound in the order of its columns.
+pub type Values<'a> = Separated<'a, Sqlite, &'static str>;
+
 /// Transactions are short, so only a stuck process makes anyone wait this long.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_CONNECTIONS: u32 = 8;
+/// How many rows SQLite's thread may read ahead of the task that takes them.
+const ROW_BUFFER_SIZE: usize = 512;
+const ROWS_PER_INSERT: usize = 1000;
+const LOG_BYTES_WORTH_EMPTYING: u64 = 200_000;
+
+/// One step of a database's schema.
+pub struct SchemaChange {
+    pub name: &'static str,
+    pub sql: &'static str,
+}
 
 /// What a connection may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +43,7 @@ pub enum Access {
     Write,
     /// SQLite still makes its two side files, by which readers and writers keep out of each other's way.
     Read,
-    /// Makes not even those. So it is right only while nobody writes, which the caller must check afterwards.
+    /// Reads without side files. That is right only while nobody writes, which the caller must check afterwards.
     Inspect,
 }
 
@@ -38,10 +56,10 @@ pub fn options_for(path: &Path, access: Access) -> SqliteConnectOptions {
     let options = SqliteConnectOptions::new()
         .filename(path)
         .busy_timeout(BUSY_TIMEOUT)
-        .row_buffer_size(512)
+        .row_buffer_size(ROW_BUFFER_SIZE)
         .read_only(is_immutable || access != Access::Write)
         .immutable(is_immutable);
-    // There, a plain fsync stops at the drive's cache.
+    // On macOS, a plain fsync stops at the drive's cache.
     if Platform::HERE == Platform::MacOs { options.pragma("fullfsync", "ON") } else { options }
 }
 
@@ -60,36 +78,52 @@ fn refuses_new_files(folder: &Path) -> bool {
 }
 
 pub fn pool() -> SqlitePoolOptions {
-    SqlitePoolOptions::new().max_connections(8).test_before_acquire(false).idle_timeout(Duration::from_secs(60))
+    SqlitePoolOptions::new().max_connections(MAX_CONNECTIONS).test_before_acquire(false).idle_timeout(IDLE_TIMEOUT)
 }
 
 /// Creates the database if need be and applies `migrations`, which are numbered from 1.
-pub async fn migrate(path: &Path, migrations: &[(&'static str, &'static str)]) -> Result<()> {
+pub async fn migrate(path: &Path, migrations: &[SchemaChange]) -> Result<()> {
     // SQLite gives its side files the mode of the database. Closing a file that SQLite has open
     // would drop its locks, so an existing one is not touched.
     if !path.exists() {
         private::open(path)?;
     }
-    let numbered = migrations.iter().zip(1..).map(|((name, sql), version)| {
-        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
-    });
+
+    let mut numbered = Vec::new();
+    for (version, change) in (1..).zip(migrations) {
+        let sql = change.sql.into_sql_str();
+        numbered.push(Migration::new(version, change.name.into(), MigrationType::Simple, sql, false));
+    }
+
     let mut db = SqliteConnection::connect_with(&options(path).pragma("journal_mode", "WAL")).await?;
-    Migrator::with_migrations(numbered.collect()).run_direct(None, &mut db, false).await?;
+    Migrator::with_migrations(numbered).run_direct(None, &mut db, false).await?;
     Ok(db.close().await?)
 }
 
 /// Inserts many rows per statement, since each statement is a trip to another thread.
+/// `into` is the statement up to `VALUES`.
 pub async fn insert<T>(
     db: &mut SqliteConnection,
-    (before, after): (&str, &str),
+    into: &str,
     rows: impl IntoIterator<Item = T>,
-    mut bind: impl FnMut(Separated<'_, Sqlite, &'static str>, T),
+    bind: impl FnMut(Values<'_>, T),
 ) -> Result<()> {
-    const ROWS_PER_STATEMENT: usize = 1000;
+    upsert(db, into, "", rows, bind).await
+}
+
+/// Like [`insert`], with an `ON CONFLICT` clause after the values.
+pub async fn upsert<T>(
+    db: &mut SqliteConnection,
+    into: &str,
+    on_conflict: &str,
+    rows: impl IntoIterator<Item = T>,
+    mut bind: impl FnMut(Values<'_>, T),
+) -> Result<()> {
     let mut rows = rows.into_iter().peekable();
     while rows.peek().is_some() {
-        let mut sql = Sql::new(before);
-        sql.push(" ").push_values(rows.by_ref().take(ROWS_PER_STATEMENT), &mut bind).push(" ").push(after);
+        let mut sql = Sql::new(into);
+        sql.push(" ").push_values(rows.by_ref().take(ROWS_PER_INSERT), &mut bind);
+        sql.push(" ").push(on_conflict);
         sql.build().persistent(false).execute(&mut *db).await?;
     }
     Ok(())
@@ -128,21 +162,18 @@ pub fn parse<T: serde::de::DeserializeOwned>(text: &str) -> std::io::Result<T> {
 
 /// What SQLite finds wrong with a database.
 pub async fn integrity(db: &mut SqliteConnection) -> Result<Vec<String>> {
-    match sqlx::query_scalar::<_, String>("PRAGMA main.integrity_check(5)")
-        .fetch_all(db)
-        .await
-        .map_err(crate::Error::from)
-    {
+    let check = sqlx::query_scalar::<_, String>("PRAGMA main.integrity_check(5)");
+    match check.fetch_all(db).await.map_err(Error::from) {
         Ok(findings) => Ok(findings.into_iter().filter(|finding| finding != "ok").collect()),
         Err(error) if error.is_corruption() => Ok(vec![error.to_string()]),
         Err(error) => Err(error),
     }
 }
 
-pub fn agent(row: &sqlx::sqlite::SqliteRow) -> Result<recall_model::Agent> {
-    Ok(sqlx::Row::try_get::<&str, _>(row, "agent")?
-        .parse()
-        .map_err(|cause: String| sqlx::Error::Decode(cause.into()))?)
+/// Reads a row's `agent` column.
+pub fn agent(row: &SqliteRow) -> Result<Agent> {
+    let name: &str = row.try_get("agent")?;
+    name.parse().map_err(|cause: String| Error::Database(sqlx::Error::Decode(cause.into())))
 }
 
 pub fn read_only_uri(database: &Path, access: Access) -> String {
@@ -158,22 +189,35 @@ fn file_uri(path: &str, platform: Platform) -> String {
 /// Empties the write-ahead log if it has grown and no one is in the way. A process that starts with
 /// no other connection open reads the whole log, and short-lived ones never reset it by themselves.
 pub async fn shrink_log(db: &mut SqliteConnection, database: &Path) -> Result<()> {
-    const WORTH_EMPTYING: u64 = 200_000;
-    if with_side_files(database)[1].metadata().is_ok_and(|log| log.len() > WORTH_EMPTYING) {
-        let patience: i64 = sqlx::query_scalar("PRAGMA busy_timeout").fetch_one(&mut *db).await?;
-        let checkpoint =
-            format!("PRAGMA busy_timeout = 0; PRAGMA main.wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {patience}");
-        sqlx::raw_sql(sqlx::AssertSqlSafe(checkpoint)).execute(db).await?;
+    let has_grown = log_of(database).metadata().is_ok_and(|log| log.len() > LOG_BYTES_WORTH_EMPTYING);
+    if !has_grown {
+        return Ok(());
     }
+
+    let usual_timeout: i64 = sqlx::query_scalar("PRAGMA busy_timeout").fetch_one(&mut *db).await?;
+    let checkpoint = format!(
+        "PRAGMA busy_timeout = 0;
+         PRAGMA main.wal_checkpoint(TRUNCATE);
+         PRAGMA busy_timeout = {usual_timeout}"
+    );
+    sqlx::raw_sql(sqlx::AssertSqlSafe(checkpoint)).execute(db).await?;
     Ok(())
 }
 
-pub fn with_side_files(database: &Path) -> [std::path::PathBuf; 3] {
-    ["", "-wal", "-shm"].map(|suffix| {
-        let mut name = database.as_os_str().to_owned();
-        name.push(suffix);
-        name.into()
-    })
+/// A database's write-ahead log.
+pub fn log_of(database: &Path) -> PathBuf {
+    with_suffix(database, "-wal")
+}
+
+/// A database, its write-ahead log and its shared memory.
+pub fn with_side_files(database: &Path) -> [PathBuf; 3] {
+    [database.to_owned(), log_of(database), with_suffix(database, "-shm")]
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
 }
 
 #[cfg(test)]

@@ -3,65 +3,106 @@
 use std::collections::HashMap;
 
 use recall_model::{Document, Note, text::one_line};
-use sqlx::{Connection, SqliteConnection};
+use recall_secrets::Redactor;
+use sqlx::{Connection, Row, SqliteConnection};
 
-use super::Index;
+use super::{Index, write::advance_revision};
 use crate::{Result, search::Tokenizer, sql};
+
+/// A note has no file, so its stamp is empty.
+const NOTE_STAMP: &str = "";
+const NOTE_TITLE_CHARS: usize = 80;
 
 impl Index {
     /// Each file's path, and the stamp that it was indexed with.
     pub async fn document_stamps(&self) -> Result<HashMap<String, String>> {
-        let stamps = sqlx::query_as("SELECT id, stamp FROM documents WHERE stamp != ''");
-        Ok(stamps.fetch_all(&mut *self.connect().await?).await?.into_iter().collect())
+        let query = sqlx::query_as("SELECT id, stamp FROM documents WHERE stamp != ''");
+        let stamps: Vec<(String, String)> = query.fetch_all(&mut *self.connect().await?).await?;
+        Ok(stamps.into_iter().collect())
     }
 
     /// Each of `written` comes with its stamp.
     pub async fn write_documents(&self, written: &[(Document, String)], removed: &[String]) -> Result<()> {
         let mut db = self.connect().await?;
-        let mut db = db.begin_with("BEGIN IMMEDIATE").await?;
-        write(&mut db, written, removed).await?;
-        Ok(db.commit().await?)
+        let mut transaction = db.begin_with("BEGIN IMMEDIATE").await?;
+        write(&mut transaction, written, removed).await?;
+        Ok(transaction.commit().await?)
     }
 }
 
 /// Takes in the notes that changed after the library's change number `after`. From 0, that is all of them.
 pub(super) async fn follow_notes(db: &mut SqliteConnection, after: i64) -> Result<()> {
-    let changed = sqlx::query_as(
-        "SELECT id, (SELECT value FROM library.facts WHERE kind = 'remembered' AND subject = id) FROM (
-            SELECT subject AS id FROM library.changes WHERE seq > ?1 AND kind = 'remembered'
-            UNION SELECT id FROM documents WHERE ?1 = 0 AND stamp = '')",
+    let query = sqlx::query(
+        "SELECT id, (SELECT value FROM library.facts WHERE kind = 'remembered' AND subject = id) AS note
+         FROM (
+             SELECT subject AS id FROM library.changes WHERE seq > ?1 AND kind = 'remembered'
+             UNION
+             SELECT id FROM documents WHERE ?1 = 0 AND stamp = '')",
     );
-    let changed: Vec<(String, Option<String>)> = changed.bind(after).fetch_all(&mut *db).await?;
-    let document = |(id, note): &(String, Option<String>)| {
-        let Note { text, source, evidence, tags, project, at } = serde_json::from_str(note.as_ref()?).ok()?;
-        let title = one_line(&recall_secrets::Redactor::default().redact(&text), 80);
-        let text = format!("{text}\n\nSource: {source}. Evidence: {evidence}");
-        Some((Document { id: id.clone(), title, tags, project, at, text, ..Document::default() }, String::new()))
-    };
-    let written: Vec<_> = changed.iter().filter_map(document).collect();
-    write(db, &written, &changed.into_iter().map(|(id, _)| id).collect::<Vec<_>>()).await
+
+    let mut changed = Vec::new();
+    let mut written = Vec::new();
+    for row in query.bind(after).fetch_all(&mut *db).await? {
+        let id: String = row.try_get("id")?;
+        let json: Option<&str> = row.try_get("note")?;
+        // A note that cannot be read is treated as removed, so that it does not stop every sweep.
+        if let Some(json) = json
+            && let Ok(note) = serde_json::from_str::<Note>(json)
+        {
+            written.push((note_as_document(id.clone(), note), NOTE_STAMP.to_owned()));
+        }
+        changed.push(id);
+    }
+    write(db, &written, &changed).await
+}
+
+fn note_as_document(id: String, note: Note) -> Document {
+    let Note { text, source, evidence, tags, project, at } = note;
+    let title = one_line(&Redactor::default().redact(&text), NOTE_TITLE_CHARS);
+    let text = format!("{text}\n\nSource: {source}. Evidence: {evidence}");
+    Document { id, title, tags, project, at, text, ..Document::default() }
 }
 
 async fn write(db: &mut SqliteConnection, written: &[(Document, String)], removed: &[String]) -> Result<()> {
-    let gone: Vec<_> = written.iter().map(|(document, _)| &document.id).chain(removed).collect();
-    if gone.is_empty() {
+    let outdated: Vec<_> = written.iter().map(|(document, _)| &document.id).chain(removed).collect();
+    if outdated.is_empty() {
         return Ok(());
     }
-    let removal = sqlx::query(
-        "DELETE FROM document_words WHERE rowid IN (SELECT number FROM documents WHERE id IN (SELECT value FROM json_each(?1)));
-         DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?1));
-         UPDATE progress SET revision = revision + 1",
+    let remove = sqlx::query(
+        "DELETE FROM document_words
+         WHERE rowid IN (SELECT number FROM documents WHERE id IN (SELECT value FROM json_each(?1)));
+         DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?1))",
     );
-    removal.bind(sql::json(&gone)).execute(&mut *db).await?;
+    remove.bind(sql::json(&outdated)).execute(&mut *db).await?;
+    advance_revision(db).await?;
+
     let mut tokenizer = Tokenizer::default();
-    for (Document { id, title, tags, project, at, text, .. }, stamp) in written {
-        let row = sqlx::query(
-            "INSERT INTO documents (id, stamp, title, tags, project, at, text) VALUES (?, ?, ?, ?, ?, ?, ?);
-             INSERT INTO document_words (rowid, title, text) VALUES (last_insert_rowid(), ?, ?)",
-        );
-        let row = row.bind(id).bind(stamp).bind(title).bind(sql::json(tags)).bind(project).bind(at).bind(text);
-        let heading = tokenizer.tokens(&format!("{title} {}", tags.join(" ")));
-        row.bind(heading).bind(tokenizer.tokens(text)).execute(&mut *db).await?;
+    for (document, stamp) in written {
+        insert(db, document, stamp, &mut tokenizer).await?;
     }
+    Ok(())
+}
+
+async fn insert(db: &mut SqliteConnection, document: &Document, stamp: &str, tokenizer: &mut Tokenizer) -> Result<()> {
+    let Document { id, title, tags, project, at, text, .. } = document;
+    let heading_words = tokenizer.tokens(&format!("{title} {}", tags.join(" ")));
+    let text_words = tokenizer.tokens(text);
+
+    let statement = sqlx::query(
+        "INSERT INTO documents (id, stamp, title, tags, project, at, text) VALUES (?, ?, ?, ?, ?, ?, ?);
+         INSERT INTO document_words (rowid, title, text) VALUES (last_insert_rowid(), ?, ?)",
+    );
+    statement
+        .bind(id)
+        .bind(stamp)
+        .bind(title)
+        .bind(sql::json(tags))
+        .bind(project)
+        .bind(at)
+        .bind(text)
+        .bind(heading_words)
+        .bind(text_words)
+        .execute(db)
+        .await?;
     Ok(())
 }

@@ -6,15 +6,19 @@
 
 mod documents;
 mod extras;
+mod files;
+mod follow;
 mod remnants;
 mod responses;
 mod rows;
 mod settle;
 mod slots;
 mod text;
+mod turns;
+mod unsettled;
 mod write;
 
-use std::{ops::Deref, sync::Arc};
+use std::{ops::Deref, path::PathBuf, sync::Arc};
 
 use recall_config::{DataFolder, private};
 use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
@@ -22,20 +26,28 @@ use tokio::sync::Mutex;
 
 use crate::{
     Error, Result,
-    sql::{self, Access},
+    sql::{self, Access, SchemaChange},
 };
 
-pub use remnants::RESCUED;
-pub use remnants::Remnant;
+pub use remnants::{RESCUED, Remnant};
 pub(crate) use rows::session_number;
 pub use rows::{FileRow, FileState, MatchedBy, ResponseRow, Sighting, Source, TranscriptRow, TurnRow};
-pub use settle::{SessionState, Settled, Settlement, TranscriptState, TurnState, TurnUpdate};
+pub use settle::{Settled, Settlement, TurnUpdate};
 pub use text::ResponseText;
+pub use unsettled::{SessionState, TranscriptState, TurnState};
 pub use write::Batch;
 
 /// Raise this when the schema, the tokens or the parsers change: the index is then built again.
 const VERSION: u32 = 5;
-const MIGRATIONS: &[(&str, &str)] = &[("index", include_str!("../../migrations/index/0001_index.sql"))];
+const MIGRATIONS: &[SchemaChange] =
+    &[SchemaChange { name: "index", sql: include_str!("../../migrations/index/0001_index.sql") }];
+
+/// The file that names the database in use.
+const POINTER: &str = "current";
+/// Held by whoever creates a database or moves the pointer.
+const CREATION_LOCK: &str = "index";
+/// The size that a write-ahead log is cut back to: 4 MiB.
+const LOG_SIZE_LIMIT: &str = "4194304";
 
 /// An index that can be written.
 #[derive(Clone)]
@@ -48,7 +60,13 @@ pub struct IndexReader {
     access: Access,
     /// The database being rebuilt, which is not yet the current one.
     draft: Option<String>,
-    open: Arc<Mutex<Option<(String, SqlitePool)>>>,
+    open: Arc<Mutex<Option<OpenDatabase>>>,
+}
+
+/// The database that was last connected to.
+struct OpenDatabase {
+    name: String,
+    pool: SqlitePool,
 }
 
 impl Deref for Index {
@@ -72,61 +90,79 @@ impl IndexReader {
     pub async fn verify(&self) -> Result<Vec<String>> {
         match self.connect().await {
             Err(error) if error.is_corruption() => Ok(vec![error.to_string()]),
-            db => sql::integrity(&mut *db?).await,
+            Err(error) => Err(error),
+            Ok(mut db) => sql::integrity(&mut db).await,
         }
     }
 
     pub(crate) async fn connect(&self) -> Result<PoolConnection<Sqlite>> {
-        let mut open = self.open.lock().await;
-        let name = match self.draft.clone().or_else(|| self.current()) {
-            Some(name) => name,
-            None => return Err(Error::NoIndex),
-        };
-        let pool = match &*open {
-            Some((open_name, pool)) if *open_name == name => pool.clone(),
-            _ => open.insert((name.clone(), self.pool(&name))).1.clone(),
-        };
-        drop(open);
+        let pool = self.pool_in_use().await?;
         let mut db = pool.acquire().await?;
         self.attach_library(&mut db).await?;
         Ok(db)
     }
 
     pub(crate) async fn close(&self) {
-        if let Some((_, pool)) = self.open.lock().await.take() {
-            pool.close().await;
+        if let Some(database) = self.open.lock().await.take() {
+            database.pool.close().await;
         }
     }
 
-    fn pool(&self, name: &str) -> SqlitePool {
+    /// The pool of the draft, or else of the current database. After a rebuild it is a new one.
+    async fn pool_in_use(&self) -> Result<SqlitePool> {
+        let mut open = self.open.lock().await;
+        let name = self.draft.clone().or_else(|| self.current()).ok_or(Error::NoIndex)?;
+        if let Some(database) = open.as_ref()
+            && database.name == name
+        {
+            return Ok(database.pool.clone());
+        }
+
+        let pool = self.new_pool(&name);
+        *open = Some(OpenDatabase { name, pool: pool.clone() });
+        Ok(pool)
+    }
+
+    fn new_pool(&self, name: &str) -> SqlitePool {
         // A power cut may lose the last commits, and the next sweep makes them again.
-        let options = sql::options_for(&self.path(name), self.access).synchronous(SqliteSynchronous::Normal);
-        sql::pool().connect_lazy_with(options.pragma("temp_store", "MEMORY").pragma("journal_size_limit", "4194304"))
+        let options = sql::options_for(&self.path(name), self.access)
+            .synchronous(SqliteSynchronous::Normal)
+            .pragma("temp_store", "MEMORY")
+            .pragma("journal_size_limit", LOG_SIZE_LIMIT);
+        sql::pool().connect_lazy_with(options)
     }
 
     /// Read-only, or every index transaction would lock the library too.
     async fn attach_library(&self, db: &mut PoolConnection<Sqlite>) -> Result<()> {
-        let is_attached = sqlx::query("SELECT 1 FROM pragma_database_list WHERE name = 'library'");
-        if is_attached.fetch_optional(&mut **db).await?.is_none() {
-            sqlx::query("ATTACH ? AS library")
-                .bind(sql::read_only_uri(&self.folder.library(), self.access))
-                .execute(&mut **db)
-                .await?;
+        let attached = sqlx::query("SELECT 1 FROM pragma_database_list WHERE name = 'library'");
+        if attached.fetch_optional(&mut **db).await?.is_none() {
+            let library = sql::read_only_uri(&self.folder.library(), self.access);
+            sqlx::query("ATTACH ? AS library").bind(library).execute(&mut **db).await?;
         }
         Ok(())
     }
 
-    fn path(&self, name: &str) -> std::path::PathBuf {
-        self.folder.join("index").join(format!("v{VERSION}")).join(name)
+    /// The folder that holds the indexes of all versions.
+    fn root(&self) -> PathBuf {
+        self.folder.join("index")
+    }
+
+    fn version_folder(&self) -> PathBuf {
+        self.root().join(format!("v{VERSION}"))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.version_folder().join(name)
     }
 
     /// The database in use. It is another after every rebuild.
-    pub fn current_path(&self) -> Option<std::path::PathBuf> {
+    pub fn current_path(&self) -> Option<PathBuf> {
         self.current().map(|name| self.path(&name))
     }
 
+    /// The name of the database in use. `None` if the pointer is missing or leads nowhere, so that a new one is made.
     fn current(&self) -> Option<String> {
-        let name = fs_err::read_to_string(self.path("current")).ok()?;
+        let name = fs_err::read_to_string(self.path(POINTER)).ok()?;
         let is_usable = self.path(&name).metadata().is_ok_and(|file| file.len() > 0);
         (name.ends_with(".db") && is_usable).then_some(name)
     }
@@ -139,13 +175,17 @@ impl Index {
 
     /// An empty index that readers do not see until [`Self::publish`]. The caller holds the sweep's lock.
     pub async fn draft(&self) -> Result<Self> {
-        let _only_creator = self.folder.wait_for_lock("index").await?;
-        Ok(Self(IndexReader { draft: Some(self.create().await?), ..IndexReader::new(&self.folder, Access::Write) }))
+        let _only_creator = self.folder.wait_for_lock(CREATION_LOCK).await?;
+        let name = self.create().await?;
+        Ok(Self(IndexReader { draft: Some(name), ..IndexReader::new(&self.folder, Access::Write) }))
     }
 
     pub async fn publish(&self) -> Result<()> {
-        let _only_creator = self.folder.wait_for_lock("index").await?;
-        self.draft.as_ref().map_or(Ok(()), |name| self.point_to(name))
+        let _only_creator = self.folder.wait_for_lock(CREATION_LOCK).await?;
+        if let Some(name) = &self.draft {
+            self.point_to(name)?;
+        }
+        Ok(())
     }
 
     /// Makes the next process's start quick, after much has been written.
@@ -158,10 +198,10 @@ impl Index {
 
     /// Removes the files of other versions. One that is still running makes its own again.
     pub fn remove_other_versions(&self) -> Result<()> {
-        for path in private::list(&self.folder.join("index"))? {
+        for path in private::list(&self.root())? {
             if !path.is_dir() {
                 private::remove(&path)?;
-            } else if !self.path("").starts_with(&path) {
+            } else if !self.version_folder().starts_with(&path) {
                 fs_err::remove_dir_all(&path)?;
             }
         }
@@ -170,7 +210,7 @@ impl Index {
 
     /// Gives up a damaged index. The next use starts an empty one, and the next sweep fills it.
     pub fn discard(&self) -> Result<()> {
-        Ok(private::remove(&self.path("current"))?)
+        Ok(private::remove(&self.path(POINTER))?)
     }
 
     pub(crate) async fn connect(&self) -> Result<PoolConnection<Sqlite>> {
@@ -183,7 +223,7 @@ impl Index {
         if self.draft.is_some() || self.exists() {
             return Ok(());
         }
-        let _only_creator = self.folder.wait_for_lock("index").await?;
+        let _only_creator = self.folder.wait_for_lock(CREATION_LOCK).await?;
         if self.exists() {
             return Ok(());
         }
@@ -197,12 +237,13 @@ impl Index {
         Ok(name)
     }
 
+    /// Makes this database the current one, and removes the others.
     fn point_to(&self, name: &str) -> Result<()> {
-        private::write(&self.path("current"), name.as_bytes())?;
-        for entry in fs_err::read_dir(self.path(""))? {
+        private::write(&self.path(POINTER), name.as_bytes())?;
+        for entry in fs_err::read_dir(self.version_folder())? {
             let entry = entry?;
             let found = entry.file_name().to_string_lossy().into_owned();
-            if found != "current" && !found.starts_with(name) {
+            if found != POINTER && !found.starts_with(name) {
                 // Windows keeps a file that a reader has open. The next rebuild tries again.
                 let _ = private::remove(&entry.path());
             }

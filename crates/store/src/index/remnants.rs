@@ -6,7 +6,7 @@ use recall_archive::FileKey;
 use recall_model::{Segment, SegmentKind, TurnId, notice};
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{IndexReader, ResponseText, Source};
+use super::{IndexReader, POINTER, ResponseText, Source};
 use crate::{
     Result,
     library::{Fact, PromptRow},
@@ -25,27 +25,44 @@ pub struct Remnant {
 impl IndexReader {
     /// Each archived file that the index knows, with the length that it had.
     pub async fn known_files(&self) -> Result<Vec<(FileKey, u64)>> {
-        let files = self.ask_any_version("SELECT key, length FROM files WHERE stored_size > ?", 0).await?;
-        let file = |row: &SqliteRow| Ok((FileKey::stored(row.try_get("key")?), row.try_get("length")?));
-        files.iter().map(file).collect()
+        let mut files = Vec::new();
+        for row in self.ask_any_version("SELECT key, length FROM files WHERE stored_size > ?", 0).await? {
+            let key = FileKey::stored(row.try_get("key")?);
+            let length: u64 = row.try_get("length")?;
+            files.push((key, length));
+        }
+        Ok(files)
     }
 
     /// The turns of one file, oldest first, as `edits` left them.
     pub async fn remnants(&self, file: &FileKey, edits: &[Fact]) -> Result<Vec<Remnant>> {
-        let turns = "SELECT t.key, t.id, t.machine, s.agent, s.session_id, t.cwd, t.prompt_id, t.at, t.span_start, t.span_end, prompt, response
-            FROM turns t JOIN texts USING (slot) JOIN sessions s ON s.id = t.session WHERE t.file = ? ORDER BY t.slot";
-        let secrets = "SELECT value FROM secrets WHERE session IN (SELECT session FROM turns WHERE file = ?)";
-        let secrets = self.ask_any_version(secrets, file.id()).await?;
-        let secrets: Vec<String> = secrets.iter().map(|row| row.try_get("value")).collect::<sqlx::Result<_>>()?;
-        self.ask_any_version(turns, file.id()).await?.iter().map(|row| remnant(row, edits, &secrets)).collect()
+        let secrets_of_file = "SELECT value FROM secrets WHERE session IN (SELECT session FROM turns WHERE file = ?)";
+        let mut secrets: Vec<String> = Vec::new();
+        for row in self.ask_any_version(secrets_of_file, file.id()).await? {
+            secrets.push(row.try_get("value")?);
+        }
+
+        let turns_of_file = "
+            SELECT t.key, t.id, t.machine, s.agent, s.session_id, t.cwd, t.prompt_id, t.at,
+                   t.span_start, t.span_end, prompt, response
+            FROM turns t
+            JOIN texts USING (slot)
+            JOIN sessions s ON s.id = t.session
+            WHERE t.file = ?
+            ORDER BY t.slot";
+        let turns = self.ask_any_version(turns_of_file, file.id()).await?;
+        turns.iter().map(|row| remnant(row, edits, &secrets)).collect()
     }
 
     /// How many turns have lost bytes, and with them perhaps their token counts.
     pub async fn count_rescued(&self) -> Result<usize> {
-        let count = sqlx::query_scalar(
-            "SELECT count(*) FROM sightings g JOIN turns t ON t.key = g.turn_key WHERE g.source = 'rescued' AND t.file IS NULL",
+        let query = sqlx::query_scalar(
+            "SELECT count(*)
+             FROM sightings g
+             JOIN turns t ON t.key = g.turn_key
+             WHERE g.source = 'rescued' AND t.file IS NULL",
         );
-        let count: i64 = count.fetch_one(&mut *self.connect().await?).await?;
+        let count: i64 = query.fetch_one(&mut *self.connect().await?).await?;
         Ok(count as usize)
     }
 
@@ -55,9 +72,10 @@ impl IndexReader {
     }
 
     fn predecessor(&self) -> Option<PathBuf> {
-        let folder = self.folder.join("index");
-        let name = fs_err::read_to_string(folder.join("current")).ok()?;
-        Some(folder.join(name)).filter(|path| path.is_file())
+        let root = self.root();
+        let name = fs_err::read_to_string(root.join(POINTER)).ok()?;
+        let path = root.join(name);
+        path.is_file().then_some(path)
     }
 
     /// The rows from this index and from its predecessor. One that is damaged knows nothing.
@@ -69,50 +87,34 @@ impl IndexReader {
             rows = sqlx::query(statement).bind(value).fetch_all(&mut db).await.unwrap_or_default();
             db.close().await?;
         }
+
         // An index cannot be asked without its library.
         if self.exists() && self.folder.library().exists() {
-            let own = async {
-                Ok::<_, crate::Error>(sqlx::query(statement).bind(value).fetch_all(&mut *self.connect().await?).await?)
-            };
-            match own.await {
+            match self.ask_this_version(statement, value).await {
+                Ok(found) => rows.extend(found),
                 Err(error) if error.is_corruption() => {}
-                found => rows.extend(found?),
+                Err(error) => return Err(error),
             }
         }
         Ok(rows)
+    }
+
+    async fn ask_this_version(&self, statement: &'static str, value: i64) -> Result<Vec<SqliteRow>> {
+        let mut db = self.connect().await?;
+        Ok(sqlx::query(statement).bind(value).fetch_all(&mut *db).await?)
     }
 }
 
 fn remnant(row: &SqliteRow, edits: &[Fact], secrets: &[String]) -> Result<Remnant> {
     let id = TurnId::stored(row.try_get::<String, _>("key")?);
-    let ids = [id.as_str(), row.try_get("id")?];
-    let own_edits: BTreeMap<String, String> = edits
-        .iter()
-        .filter(|edit| ids.contains(&edit.subject.as_str()) && edit.name != Fact::PROMPT)
-        .filter_map(|edit| Some((edit.name.clone(), edit.value.clone()?)))
-        .collect();
+    let shown_id: &str = row.try_get("id")?;
     let response = ResponseText::unpack(row.try_get("response")?).unwrap_or_else(|error| {
         tracing::warn!("only the prompt of {id} can be rescued: {error}");
         ResponseText::default()
     });
-    let ResponseText { prose, tools, .. } = response.edited(&own_edits);
+    let response = response.edited(&response_edits(edits, &[id.as_str(), shown_id]));
+    let segments = rescued_segments(row.try_get("prompt")?, &response, secrets);
 
-    // What showed a value to be a secret may be among the lost bytes.
-    let texts = [row.try_get("prompt")?, prose.as_str(), tools.as_str()];
-    let repeated = secrets.iter().filter(|secret| texts.iter().any(|text| text.contains(*secret)));
-    let named_secrets: String = repeated.map(|secret| format!("secret: \"{secret}\"\n")).collect();
-
-    let mut segments = Vec::new();
-    for (kind, name, text) in [
-        (SegmentKind::ToolUse, "tools", tools),
-        (SegmentKind::Notice, notice::OUTPUT, named_secrets),
-        (SegmentKind::Text, "", prose),
-    ] {
-        if !text.trim().is_empty() {
-            let key = format!("{RESCUED}{}", segments.len());
-            segments.push(Segment { key, ..Segment::new(kind, name, text.trim()) });
-        }
-    }
     let prompt = PromptRow {
         id: id.clone(),
         source: Source::Rescued.key().to_owned(),
@@ -127,4 +129,39 @@ fn remnant(row: &SqliteRow, edits: &[Fact], secrets: &[String]) -> Result<Remnan
         same_as: Some(id),
     };
     Ok(Remnant { span: row.try_get("span_start")?..row.try_get("span_end")?, row: prompt })
+}
+
+/// By segment key, the edits to the response of the turn that has these ids.
+fn response_edits(edits: &[Fact], ids: &[&str]) -> BTreeMap<String, String> {
+    let mut by_key = BTreeMap::new();
+    for edit in edits {
+        if ids.contains(&edit.subject.as_str())
+            && edit.name != Fact::PROMPT
+            && let Some(text) = &edit.value
+        {
+            by_key.insert(edit.name.clone(), text.clone());
+        }
+    }
+    by_key
+}
+
+fn rescued_segments(prompt: &str, response: &ResponseText, secrets: &[String]) -> Vec<Segment> {
+    // What showed a value to be a secret may be among the lost bytes, so each that is repeated here is named as one.
+    let texts = [prompt, response.prose.as_str(), response.tools.as_str()];
+    let repeated = secrets.iter().filter(|secret| texts.iter().any(|text| text.contains(*secret)));
+    let named_secrets: String = repeated.map(|secret| format!("secret: \"{secret}\"\n")).collect();
+
+    let mut segments = Vec::new();
+    push_unless_blank(&mut segments, SegmentKind::ToolUse, "tools", &response.tools);
+    push_unless_blank(&mut segments, SegmentKind::Notice, notice::OUTPUT, &named_secrets);
+    push_unless_blank(&mut segments, SegmentKind::Text, "", &response.prose);
+    segments
+}
+
+fn push_unless_blank(segments: &mut Vec<Segment>, kind: SegmentKind, name: &str, text: &str) {
+    let text = text.trim();
+    if !text.is_empty() {
+        let key = format!("{RESCUED}{}", segments.len());
+        segments.push(Segment { key, ..Segment::new(kind, name, text) });
+    }
 }

@@ -6,38 +6,54 @@
 use recall_model::{TurnId, Usage};
 use sqlx::{Connection, SqliteConnection};
 
-use super::{Index, ResponseRow};
+use super::{Index, ResponseRow, write::advance_revision};
 use crate::{Result, sql::insert};
 
 /// A merge sorts the queue in memory, which takes a few megabytes at this length.
-const LONGEST_QUEUE: i64 = 30_000;
+const MAX_QUEUE_LENGTH: i64 = 30_000;
 
-/// A response as one file reports it, with its turn and that file.
-type Report<'a> = (Option<&'a TurnId>, Option<i64>, &'a ResponseRow);
+/// A response as one file reports it.
+pub(super) struct Report<'a> {
+    /// `None` if it is in none of the file's turns.
+    pub turn: Option<&'a TurnId>,
+    pub file: Option<i64>,
+    pub response: &'a ResponseRow,
+}
 
 impl Index {
     /// Counts the responses that are still queued, by this sweep or by one that was killed.
     pub async fn merge_responses(&self) -> Result<()> {
         let mut db = self.connect().await?;
         if queue_length(&mut db).await? > 0 {
-            let mut db = db.begin_with("BEGIN IMMEDIATE").await?;
-            merge(&mut db).await?;
-            db.commit().await?;
+            let mut transaction = db.begin_with("BEGIN IMMEDIATE").await?;
+            merge(&mut transaction).await?;
+            transaction.commit().await?;
         }
         Ok(())
     }
 }
 
 pub(super) async fn queue(db: &mut SqliteConnection, reports: Vec<Report<'_>>) -> Result<()> {
-    insert(db, ("INSERT INTO queued_responses", ""), reports, |mut row, (turn, file, response)| {
-        let Usage { model, tokens, is_fast, recorded_cost, .. } = &response.usage;
-        row.push_bind(response.id).push_bind(turn.map(TurnId::as_str)).push_bind(file).push_bind(model);
-        row.push_bind(tokens.input_tokens).push_bind(tokens.output_tokens).push_bind(tokens.cache_read_tokens);
-        row.push_bind(tokens.cache_write_tokens).push_bind(tokens.cache_write_1h_tokens);
-        row.push_bind(is_fast).push_bind(recorded_cost);
+    insert(db, "INSERT INTO queued_responses", reports, |mut row, report| {
+        let Usage { model, tokens, is_fast, recorded_cost, .. } = &report.response.usage;
+        row.push_bind(report.response.id)
+            .push_bind(report.turn.map(TurnId::as_str))
+            .push_bind(report.file)
+            .push_bind(model)
+            .push_bind(tokens.input_tokens)
+            .push_bind(tokens.output_tokens)
+            .push_bind(tokens.cache_read_tokens)
+            .push_bind(tokens.cache_write_tokens)
+            .push_bind(tokens.cache_write_1h_tokens)
+            .push_bind(is_fast)
+            .push_bind(recorded_cost);
     })
     .await?;
-    if queue_length(db).await? >= LONGEST_QUEUE { merge(db).await } else { Ok(()) }
+
+    if queue_length(db).await? >= MAX_QUEUE_LENGTH {
+        merge(db).await?;
+    }
+    Ok(())
 }
 
 /// Rows are numbered from 1 again once the queue is emptied.
@@ -47,20 +63,18 @@ async fn queue_length(db: &mut SqliteConnection) -> Result<i64> {
 
 /// Of several reports of one response, the last has the most output.
 async fn merge(db: &mut SqliteConnection) -> Result<()> {
-    let statements = [
+    let keep_fullest = sqlx::query(
         "INSERT INTO responses SELECT * FROM queued_responses ORDER BY id, rowid
-         ON CONFLICT DO UPDATE SET (turn_key, file, model, input, output, cache_read, cache_write, cache_1h, fast, cost) =
-            (excluded.turn_key, excluded.file, excluded.model, excluded.input, excluded.output,
-             excluded.cache_read, excluded.cache_write, excluded.cache_1h, excluded.fast, excluded.cost)
+         ON CONFLICT DO UPDATE
+         SET (turn_key, file, model, input, output, cache_read, cache_write, cache_1h, fast, cost) =
+             (excluded.turn_key, excluded.file, excluded.model, excluded.input, excluded.output,
+              excluded.cache_read, excluded.cache_write, excluded.cache_1h, excluded.fast, excluded.cost)
          WHERE (excluded.output, excluded.input, coalesce(excluded.turn_key, ''), excluded.file)
             >= (output, input, coalesce(turn_key, ''), file)",
-        "DELETE FROM queued_responses",
-        "UPDATE progress SET revision = revision + 1",
-    ];
-    for statement in statements {
-        sqlx::query(statement).execute(&mut *db).await?;
-    }
-    Ok(())
+    );
+    keep_fullest.execute(&mut *db).await?;
+    sqlx::query("DELETE FROM queued_responses").execute(&mut *db).await?;
+    advance_revision(db).await
 }
 
 #[cfg(test)]
@@ -83,7 +97,8 @@ mod tests {
         };
         let responses: Vec<_> = numbers.map(response).collect();
         let mut db = db.begin().await.unwrap();
-        queue(&mut db, responses.iter().map(|response| (None, Some(1), response)).collect()).await.unwrap();
+        let reports = responses.iter().map(|response| Report { turn: None, file: Some(1), response }).collect();
+        queue(&mut db, reports).await.unwrap();
         db.commit().await.unwrap();
     }
 
@@ -108,10 +123,10 @@ mod tests {
     async fn many_batches_write_little_more_than_they_keep() {
         let folder = tempfile::tempdir().unwrap();
         let db = &mut database(&folder).await;
-        for start in (0..2 * LONGEST_QUEUE).step_by(500) {
+        for start in (0..2 * MAX_QUEUE_LENGTH).step_by(500) {
             report(db, start..start + 500, 1).await;
         }
-        assert_eq!(count_and_output(db).await, (2 * LONGEST_QUEUE, 2 * LONGEST_QUEUE));
+        assert_eq!(count_and_output(db).await, (2 * MAX_QUEUE_LENGTH, 2 * MAX_QUEUE_LENGTH));
         let kept: i64 = sqlx::query_scalar("PRAGMA page_count").fetch_one(&mut *db).await.unwrap();
         let (_, written, _): (i64, i64, i64) = sqlx::query_as("PRAGMA wal_checkpoint").fetch_one(db).await.unwrap();
         assert!(written < 5 * kept, "wrote {written} pages to keep {kept}");

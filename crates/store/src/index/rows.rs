@@ -7,9 +7,14 @@ use recall_model::{Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId,
 use serde::Serialize;
 
 use super::text::{ResponseText, Searchable};
-use crate::search::Tokenizer;
+use crate::{search::Tokenizer, sql};
 
-/// A session's row.
+/// The position of a turn that no transcript holds. It is below any real one.
+const NO_POSITION: i64 = i64::MIN / 2;
+/// Roughly the bytes that a [`TurnRow`] takes without its texts.
+const BARE_TURN_WEIGHT: usize = 512;
+
+/// The id of a session's row.
 pub(crate) fn session_number(session: &SessionKey) -> i64 {
     stable_number(&[session.agent.key().as_bytes(), session.session_id.as_bytes()])
 }
@@ -128,14 +133,18 @@ pub struct ResponseRow {
 impl ResponseRow {
     /// A response with no id is known by its place in `owner`, which names the turn in every copy of it.
     pub fn all(owner: &str, usage: Vec<Usage>) -> Vec<Self> {
-        let row = |(position, usage): (usize, Usage)| {
-            let id = match usage.response_id.as_bytes() {
-                [] => stable_number(&[owner.as_bytes(), &position.to_le_bytes()]),
-                id => stable_number(&[id]),
-            };
-            Self { id, usage }
-        };
-        usage.into_iter().enumerate().filter(|(_, usage)| usage.tokens.total() > 0).map(row).collect()
+        let mut rows = Vec::new();
+        for (position, usage) in usage.into_iter().enumerate() {
+            if usage.tokens.total() > 0 {
+                let id = if usage.response_id.is_empty() {
+                    stable_number(&[owner.as_bytes(), &position.to_le_bytes()])
+                } else {
+                    stable_number(&[usage.response_id.as_bytes()])
+                };
+                rows.push(Self { id, usage });
+            }
+        }
+        rows
     }
 }
 
@@ -178,7 +187,7 @@ impl TurnRow {
             file: None,
             generation: 0,
             visited: BTreeSet::new(),
-            position: i64::MIN / 2,
+            position: NO_POSITION,
             span: 0..0,
             claim: Vec::new(),
             digest: 0,
@@ -198,10 +207,13 @@ impl TurnRow {
     /// Equal digests mean that the row need not be written again.
     pub fn digest_with(&self, segments: &[Segment]) -> i64 {
         let Prompt { text, at, prompt_id, cwd, .. } = &self.prompt;
+
+        // These tuples are only hashed. Digests are stored, so a change to them has every turn written again.
         let place =
             (session_number(&self.session), self.sort_at, self.ended_at, self.position, &self.span, self.ordinal);
         let facts = (at, prompt_id, cwd, self.segment_count, &self.branch, &self.model, self.tokens, &self.subagents);
-        let rest = crate::sql::json(&(place, facts, &self.changed_files, &self.work, self.generation, &self.visited));
+        let rest = sql::json(&(place, facts, &self.changed_files, &self.work, self.generation, &self.visited));
+
         let bodies: String = Segment::walk(segments).flat_map(|segment| [&segment.body, "\0"]).collect();
         stable_number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])
     }
@@ -212,8 +224,6 @@ impl TurnRow {
 
     /// Roughly the memory that it takes.
     pub fn weight(&self) -> usize {
-        512 + self.prompt.text.len()
-            + self.text.response.len()
-            + self.text.columns.iter().map(String::len).sum::<usize>()
+        BARE_TURN_WEIGHT + self.prompt.text.len() + self.text.weight()
     }
 }

@@ -1,14 +1,24 @@
 //! A turn's text as the index holds it.
 
-use std::collections::BTreeMap;
+use std::{cell::RefCell, collections::BTreeMap};
 
 use recall_model::stable_number;
 use serde::{Deserialize, Serialize};
+use zstd::bulk::Compressor;
 
 use crate::{Error, Result, search::Tokenizer, sql};
 
-/// UTF-8 never holds this byte.
+/// Stands between the parts of a packed text. UTF-8 never holds this byte.
 const SEPARATOR: u8 = 0xff;
+const COMPRESSION_LEVEL: i32 = 1;
+/// A damaged text may claim any length.
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+
+thread_local! {
+    /// Most texts are short, and making a compressor takes longer than using it.
+    static COMPRESSOR: RefCell<Compressor<'static>> =
+        RefCell::new(Compressor::new(COMPRESSION_LEVEL).unwrap_or_default());
+}
 
 /// The searchable text of a response.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,9 +32,29 @@ pub struct ResponseText {
     passages: Vec<Passage>,
 }
 
-/// What one segment gave, so that an edit can take its place: a hash of its key, and its bytes of prose and of tools.
+/// What one segment gave, so that an edit can take its place.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Passage(u32, usize, usize);
+#[serde(from = "StoredPassage", into = "StoredPassage")]
+struct Passage {
+    key_hash: u32,
+    prose_bytes: usize,
+    tools_bytes: usize,
+}
+
+/// A passage is stored as a list of its fields, which is shorter.
+type StoredPassage = (u32, usize, usize);
+
+impl From<StoredPassage> for Passage {
+    fn from((key_hash, prose_bytes, tools_bytes): StoredPassage) -> Self {
+        Self { key_hash, prose_bytes, tools_bytes }
+    }
+}
+
+impl From<Passage> for StoredPassage {
+    fn from(passage: Passage) -> Self {
+        (passage.key_hash, passage.prose_bytes, passage.tools_bytes)
+    }
+}
 
 fn key_hash(key: &str) -> u32 {
     stable_number(&[key.as_bytes()]) as u32
@@ -36,8 +66,13 @@ impl ResponseText {
         if !prose.is_empty() || !tools.is_empty() {
             self.prose.push_str(prose);
             self.tools.push_str(tools);
-            self.passages.push(Passage(key_hash(key), prose.len(), tools.len()));
+            self.passages.push(Passage { key_hash: key_hash(key), prose_bytes: prose.len(), tools_bytes: tools.len() });
         }
+    }
+
+    /// The bytes of prose and of tools, without subagents.
+    pub(super) fn own_length(&self) -> usize {
+        self.prose.len() + self.tools.len()
     }
 
     /// With each of `edits`, by its segment's key, in place of what it replaced.
@@ -47,12 +82,13 @@ impl ResponseText {
         }
         let mut unplaced: BTreeMap<u32, &String> = edits.iter().map(|(key, text)| (key_hash(key), text)).collect();
         let mut edited = Self { subagents: self.subagents, subagent_files: self.subagent_files, ..Self::default() };
+
         let mut prose_left = self.prose.as_str();
         let mut tools_left = self.tools.as_str();
-        for Passage(key, prose_length, tools_length) in self.passages {
-            let prose = take(&mut prose_left, prose_length);
-            let tools = take(&mut tools_left, tools_length);
-            match unplaced.remove(&key) {
+        for passage in self.passages {
+            let prose = take(&mut prose_left, passage.prose_bytes);
+            let tools = take(&mut tools_left, passage.tools_bytes);
+            match unplaced.remove(&passage.key_hash) {
                 Some(edit) if prose.is_empty() => edited.tools.extend([edit, "\n"]),
                 Some(edit) => edited.prose.extend([edit, "\n"]),
                 None => {
@@ -61,6 +97,8 @@ impl ResponseText {
                 }
             }
         }
+
+        // These replaced segments that gave no text.
         for edit in unplaced.into_values() {
             edited.prose.extend([edit, "\n"]);
         }
@@ -83,6 +121,7 @@ impl ResponseText {
             start = end + 1;
             String::from_utf8(part.to_vec()).map_err(|_| Error::DamagedIndex("a text is not UTF-8".to_owned()))
         };
+
         let mut text = Self {
             prose: next_part()?,
             tools: next_part()?,
@@ -90,7 +129,7 @@ impl ResponseText {
             subagent_files: next_part()?,
             passages: Vec::new(),
         };
-        // The first release's index has none, and turns are still rescued from it.
+        // The first release's index has no passages, and turns are still rescued from it.
         let passages = next_part()?;
         if !passages.is_empty() {
             text.passages = sql::from_json(&passages)?;
@@ -99,6 +138,7 @@ impl ResponseText {
     }
 }
 
+/// Cuts `length` bytes off the start of `text`.
 fn take<'a>(text: &mut &'a str, length: usize) -> &'a str {
     let (taken, rest) = text.split_at_checked(length).unwrap_or_default();
     *text = rest;
@@ -107,32 +147,50 @@ fn take<'a>(text: &mut &'a str, length: usize) -> &'a str {
 
 /// It fails only for want of memory. What it then gives is refused as damage when it is read.
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    // Most texts are short, and making a compressor takes longer than using it.
-    thread_local!(static COMPRESSOR: std::cell::RefCell<zstd::bulk::Compressor<'static>> = zstd::bulk::Compressor::new(1).unwrap_or_default().into());
     COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes)).unwrap_or_default()
 }
 
 pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
-    const MAX_BYTES: u64 = 1 << 30;
     let damaged = || Error::DamagedIndex("a text cannot be unpacked".to_owned());
-    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().ok_or_else(damaged)?;
-    zstd::bulk::decompress(bytes, length.min(MAX_BYTES) as usize).map_err(|_| damaged())
+    let Ok(Some(length)) = zstd::zstd_safe::get_frame_content_size(bytes) else { return Err(damaged()) };
+    zstd::bulk::decompress(bytes, length.min(MAX_UNPACKED_BYTES) as usize).map_err(|_| damaged())
 }
 
 /// A turn's text, ready to insert.
 #[derive(Default)]
 pub(crate) struct Searchable {
+    /// A packed [`ResponseText`].
     pub response: Vec<u8>,
-    pub columns: [String; 4],
+    pub words: Words,
+    /// Each word that was new to the tokenizer, with its stem.
     pub spellings: Vec<(String, String)>,
+}
+
+/// The tokens for each column of the `words` table.
+#[derive(Default)]
+pub(crate) struct Words {
+    pub prompt: String,
+    pub prose: String,
+    pub tools: String,
+    pub subagents: String,
 }
 
 impl Searchable {
     pub fn new(prompt: &str, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {
-        let mut columns =
-            [prompt, &response.prose, &response.tools, &response.subagents].map(|text| tokenizer.tokens(text));
-        columns[3] += &tokenizer.tokens(&response.subagent_files);
-        Self { response: response.pack(), columns, spellings: tokenizer.take_spellings() }
+        let mut words = Words {
+            prompt: tokenizer.tokens(prompt),
+            prose: tokenizer.tokens(&response.prose),
+            tools: tokenizer.tokens(&response.tools),
+            subagents: tokenizer.tokens(&response.subagents),
+        };
+        words.subagents += &tokenizer.tokens(&response.subagent_files);
+        Self { response: response.pack(), words, spellings: tokenizer.take_spellings() }
+    }
+
+    /// The bytes of its response and its words.
+    pub fn weight(&self) -> usize {
+        let Words { prompt, prose, tools, subagents } = &self.words;
+        self.response.len() + prompt.len() + prose.len() + tools.len() + subagents.len()
     }
 }
 

@@ -5,9 +5,40 @@ use std::collections::HashMap;
 
 use recall_config::dates;
 use recall_model::{Document, Millis, Note};
+use sqlx::Row;
 
 use super::{Library, LibraryReader};
 use crate::{Result, sql};
+
+/// A change's clock is its time in milliseconds, shifted to leave room for a counter.
+pub(super) const CLOCK_SHIFT: u32 = 16;
+/// How many hex digits of a note's hash are in its id.
+const NOTE_HASH_DIGITS: usize = 12;
+
+/// Adds a change for each fact that differs from what is known.
+///
+/// `?1` is the machine, `?2` the clock now, and `?4` whether a known fact may be replaced. `?3` lists the facts, each
+/// as `[kind, subject, name, value]`.
+///
+/// While some clock is over a second ahead of the time, a random step is added. Without it, a library that was put
+/// back would give new changes the clocks of those that it lost.
+const RECORD_CHANGES: &str = "
+    INSERT INTO changes (machine, clock, kind, subject, name, value, replaces)
+    SELECT ?1,
+           (SELECT max(?2, latest + 1 + iif(latest > ?2 + (1000 << 16), random() & 0xffffff, 0))
+            FROM (SELECT coalesce(max(clock), 0) AS latest FROM changes)) + new.key,
+           new.value ->> 0, new.value ->> 1, new.value ->> 2, new.value ->> 3,
+           old.machine || ':' || old.clock
+    FROM json_each(?3) new
+    LEFT JOIN facts old ON (old.kind, old.subject, old.name) = (new.value ->> 0, new.value ->> 1, new.value ->> 2)
+    WHERE old.value IS NOT new.value ->> 3 AND (?4 OR old.clock IS NULL)";
+
+/// What becomes of a fact of which something was said before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IfKnown {
+    Replace,
+    Keep,
+}
 
 /// Their names, in lower case, are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -69,77 +100,87 @@ impl Fact {
     /// Saying the same thing again in the same project gives the same note.
     pub fn of_note(note: &Note) -> Self {
         let hash = blake3::hash(format!("{}\n{}", note.project, note.text).as_bytes()).to_hex();
-        Self::new(Kind::Remembered, &format!("{}{}", Document::NOTE, &hash[..12]), "", Some(&sql::json(note)))
+        let id = format!("{}{}", Document::NOTE, &hash[..NOTE_HASH_DIGITS]);
+        Self::new(Kind::Remembered, &id, "", Some(&sql::json(note)))
     }
 }
 
 impl LibraryReader {
     pub async fn facts(&self, kind: Kind) -> Result<Vec<Fact>> {
-        let facts = sqlx::query_as("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
-        let rows = facts.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
-        Ok(rows.into_iter().map(|(subject, name, value)| Fact { kind, subject, name, value }).collect())
+        let query = sqlx::query("SELECT subject, name, value FROM facts WHERE kind = ? AND value IS NOT NULL");
+        let rows = query.bind(kind.key()).fetch_all(&self.pool).await.map_err(|error| self.own_error(error))?;
+
+        let mut facts = Vec::with_capacity(rows.len());
+        for row in rows {
+            facts.push(Fact {
+                kind,
+                subject: row.try_get("subject")?,
+                name: row.try_get("name")?,
+                value: row.try_get("value")?,
+            });
+        }
+        Ok(facts)
     }
 
     pub async fn has_fact(&self, kind: Kind, subject: &str, name: &str) -> Result<bool> {
-        let fact = sqlx::query("SELECT 1 FROM facts WHERE (kind, subject, name) = (?, ?, ?)");
-        Ok(fact
-            .bind(kind.key())
-            .bind(subject)
-            .bind(name)
-            .fetch_optional(&mut *self.connection().await?)
-            .await?
-            .is_some())
+        let query = sqlx::query("SELECT 1 FROM facts WHERE (kind, subject, name) = (?, ?, ?)");
+        let mut db = self.connection().await?;
+        let found = query.bind(kind.key()).bind(subject).bind(name).fetch_optional(&mut *db).await?;
+        Ok(found.is_some())
     }
 
     /// Whether anything was deleted, edited, muted or removed since `at`, on any machine.
     pub async fn has_withdrawn_since(&self, at: Millis) -> Result<bool> {
-        let withdrawn = sqlx::query(
-            "SELECT 1 FROM changes WHERE clock >= ?
-             AND (kind IN ('deleted', 'edit', 'muted', 'note') OR (kind = 'remembered' AND value IS NULL))",
+        let query = sqlx::query(
+            "SELECT 1 FROM changes
+             WHERE clock >= ?
+               AND (kind IN ('deleted', 'edit', 'muted', 'note') OR (kind = 'remembered' AND value IS NULL))",
         );
-        Ok(withdrawn.bind(at << 16).fetch_optional(&mut *self.connection().await?).await?.is_some())
+        let mut db = self.connection().await?;
+        let found = query.bind(at << CLOCK_SHIFT).fetch_optional(&mut *db).await?;
+        Ok(found.is_some())
     }
 
-    /// The project of each machine's folders, as found when the folder was first seen.
+    /// By machine and folder, the project that was found when the folder was first seen.
     pub async fn folder_projects(&self) -> Result<HashMap<(String, String), String>> {
-        let facts = self.facts(Kind::Folder).await?;
-        Ok(facts.into_iter().filter_map(|fact| Some(((fact.name, fact.subject), fact.value?))).collect())
+        let mut projects = HashMap::new();
+        for Fact { name: machine, subject: folder, value, .. } in self.facts(Kind::Folder).await? {
+            if let Some(project) = value {
+                projects.insert((machine, folder), project);
+            }
+        }
+        Ok(projects)
     }
 }
 
 impl Library {
     /// Records all of `facts` or none. One that is already so leaves no trace.
     pub async fn record(&self, facts: &[Fact]) -> Result<()> {
-        self.write_facts(facts, true).await.map(drop)
+        self.write_facts(facts, IfKnown::Replace).await.map_err(|error| self.own_error(error))?;
+        Ok(())
     }
 
     /// Records only those of which nothing was ever said, so that a repeated import undoes no later change.
     pub async fn record_new(&self, facts: &[Fact]) -> Result<u64> {
-        self.write_facts(facts, false).await
+        self.write_facts(facts, IfKnown::Keep).await.map_err(|error| self.own_error(error))
     }
 
-    async fn write_facts(&self, facts: &[Fact], may_replace: bool) -> Result<u64> {
+    /// Returns how many changes were made.
+    async fn write_facts(&self, facts: &[Fact], if_known: IfKnown) -> Result<u64> {
         if facts.is_empty() {
             return Ok(0);
         }
         let rows: Vec<_> = facts.iter().map(|fact| (fact.kind.key(), &fact.subject, &fact.name, &fact.value)).collect();
-        // While some clock is over a second ahead of the time, a random step is added. Without it, a library that was
-        // put back would give new changes the clocks of those that it lost.
-        let changes = sqlx::query(
-            "INSERT INTO changes (machine, clock, kind, subject, name, value, replaces)
-             SELECT ?1, (SELECT max(?2, latest + 1 + iif(latest > ?2 + (1000 << 16), random() & 0xffffff, 0))
-                         FROM (SELECT coalesce(max(clock), 0) AS latest FROM changes)) + new.key,
-                    new.value ->> 0, new.value ->> 1, new.value ->> 2, new.value ->> 3, old.machine || ':' || old.clock
-             FROM json_each(?3) new
-             LEFT JOIN facts old ON (old.kind, old.subject, old.name) = (new.value ->> 0, new.value ->> 1, new.value ->> 2)
-             WHERE old.value IS NOT new.value ->> 3 AND (?4 OR old.clock IS NULL)",
-        );
-        let changes = changes.bind(&self.machine).bind(dates::now().max(0) << 16).bind(sql::json(&rows));
-        let recorded = async {
-            let mut db = self.pool.acquire().await?;
-            let written = changes.bind(may_replace).execute(&mut *db).await?.rows_affected();
-            sql::shrink_log(&mut db, &self.path).await.map(|()| written)
-        };
-        recorded.await.map_err(|error| self.own_error(error))
+        let clock = dates::now().max(0) << CLOCK_SHIFT;
+        let insert = sqlx::query(RECORD_CHANGES)
+            .bind(&self.machine)
+            .bind(clock)
+            .bind(sql::json(&rows))
+            .bind(if_known == IfKnown::Replace);
+
+        let mut db = self.pool.acquire().await?;
+        let written = insert.execute(&mut *db).await?.rows_affected();
+        sql::shrink_log(&mut db, &self.path).await?;
+        Ok(written)
     }
 }

@@ -1,7 +1,7 @@
 //! Tells a library that has only grown from one that was replaced, as when an earlier copy is put back.
 
 use serde::{Deserialize, Serialize};
-use sqlx::SqliteConnection;
+use sqlx::{Row, SqliteConnection};
 
 use super::{Library, Position};
 use crate::Result;
@@ -28,14 +28,21 @@ impl Mark {
     }
 
     async fn up_to(db: &mut SqliteConnection, limit: Position) -> Result<Self> {
-        let last_rows = sqlx::query_as(
-            "SELECT identity.id, coalesce(change.seq, 0), coalesce(prompt.seq, 0), change.clock, prompt.id FROM identity
+        let last_rows = sqlx::query(
+            "SELECT identity.id AS identity,
+                    coalesce(change.seq, 0) AS change_seq, change.clock AS last_change,
+                    coalesce(prompt.seq, 0) AS prompt_seq, prompt.id AS last_prompt
+             FROM identity
              LEFT JOIN (SELECT seq, clock FROM changes WHERE seq <= ? ORDER BY seq DESC LIMIT 1) change
              LEFT JOIN (SELECT seq, id FROM prompts WHERE seq <= ? ORDER BY seq DESC LIMIT 1) prompt",
         );
-        let (identity, changes, prompts, last_change, last_prompt) =
-            last_rows.bind(limit.changes).bind(limit.prompts).fetch_one(db).await?;
-        Ok(Self { identity, position: Position { changes, prompts }, last_change, last_prompt })
+        let row = last_rows.bind(limit.changes).bind(limit.prompts).fetch_one(db).await?;
+        Ok(Self {
+            identity: row.try_get("identity")?,
+            position: Position { changes: row.try_get("change_seq")?, prompts: row.try_get("prompt_seq")? },
+            last_change: row.try_get("last_change")?,
+            last_prompt: row.try_get("last_prompt")?,
+        })
     }
 }
 

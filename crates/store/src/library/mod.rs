@@ -17,16 +17,17 @@ use std::{
 
 use recall_config::DataFolder;
 use sqlx::{
-    SqlitePool,
+    Sqlite, SqlitePool,
+    pool::PoolConnection,
     sqlite::{SqliteConnectOptions, SqliteSynchronous},
 };
 
 use crate::{
     Error, Result,
-    sql::{self, Access},
+    sql::{self, Access, SchemaChange},
 };
 
-pub(crate) use exchange::PROMPTS;
+pub(crate) use exchange::PROMPTS_AS_JSON;
 pub use exchange::{ChangeRow, Position, PromptRow, Rows};
 pub use facts::{Fact, Kind};
 pub use mark::Mark;
@@ -35,13 +36,22 @@ pub use recovery::Recovery;
 pub use snapshot::{Occasion, Snapshot, SnapshotFile};
 
 /// A released migration is never edited. Each ends by setting `user_version` to its number.
-const MIGRATIONS: &[(&str, &str)] = &[
-    ("library", include_str!("../../migrations/library/0001_library.sql")),
-    ("memory", include_str!("../../migrations/library/0002_memory.sql")),
+const MIGRATIONS: &[SchemaChange] = &[
+    SchemaChange { name: "library", sql: include_str!("../../migrations/library/0001_library.sql") },
+    SchemaChange { name: "memory", sql: include_str!("../../migrations/library/0002_memory.sql") },
 ];
+const VERSION: i64 = MIGRATIONS.len() as i64;
+/// The version of a file that is missing, or that no migration has touched.
+const NO_VERSION: i64 = 0;
+
 /// The source of the prompts that the hook caught.
 pub(crate) const HOOK: &str = "hook";
-const VERSION: i64 = MIGRATIONS.len() as i64;
+const HOOK_BUSY_TIMEOUT: Duration = Duration::from_millis(250);
+
+/// Held by whoever creates, migrates or replaces the library.
+const MIGRATION_LOCK: &str = "library";
+/// Held by whoever makes or changes a snapshot.
+const SNAPSHOT_LOCK: &str = "snapshot";
 
 /// A library that can be changed.
 #[derive(Clone)]
@@ -85,39 +95,40 @@ impl LibraryReader {
         self.pool.close().await;
     }
 
-    async fn connection(&self) -> Result<sqlx::pool::PoolConnection<sqlx::Sqlite>> {
+    async fn connection(&self) -> Result<PoolConnection<Sqlite>> {
         self.pool.acquire().await.map_err(|error| self.own_error(error))
     }
 
-    /// 0 if there is no library yet. One from a newer Recall is an error.
+    /// A library from a newer Recall is an error.
     async fn version(&self) -> Result<i64> {
-        let path = self.path.clone();
-        if !path.exists() {
-            return Ok(0);
+        if !self.path.exists() {
+            return Ok(NO_VERSION);
         }
-        let version = sqlx::query_scalar("PRAGMA user_version").fetch_one(&self.pool).await;
-        match version.map_err(|error| self.own_error(error))? {
-            found if found > VERSION => Err(Error::NewerLibrary { path, found, known: VERSION }),
-            found => Ok(found),
+        let answer = sqlx::query_scalar("PRAGMA user_version").fetch_one(&self.pool).await;
+        let found: i64 = answer.map_err(|error| self.own_error(error))?;
+        if found > VERSION {
+            return Err(Error::NewerLibrary { path: self.path.clone(), found, known: VERSION });
         }
+        Ok(found)
     }
 
+    /// Names the library as what is damaged. Any other damage is taken for the index's.
     fn own_error(&self, error: impl Into<Error>) -> Error {
-        match error.into() {
-            error if error.is_corruption() => {
-                Error::DamagedLibrary { path: self.path.clone(), cause: error.to_string() }
-            }
-            error => error,
+        let error: Error = error.into();
+        if error.is_corruption() {
+            return Error::DamagedLibrary { path: self.path.clone(), cause: error.to_string() };
         }
+        error
     }
 
     /// An error if SQLite finds the file damaged.
     pub async fn verify(&self) -> Result<()> {
         let mut db = self.connection().await?;
-        match sql::integrity(&mut db).await?.join("; ") {
-            cause if cause.is_empty() => Ok(()),
-            cause => Err(Error::DamagedLibrary { path: self.path.clone(), cause }),
+        let cause = sql::integrity(&mut db).await?.join("; ");
+        if cause.is_empty() {
+            return Ok(());
         }
+        Err(Error::DamagedLibrary { path: self.path.clone(), cause })
     }
 }
 
@@ -127,18 +138,11 @@ impl Library {
         let path = folder.library();
         let library = Self::connect(folder, machine, options(&path));
         if library.version().await? < VERSION {
-            let _only_migrator = folder.wait_for_lock("library").await?;
-            match library.version().await? {
-                0 if !SnapshotFile::list(folder)?.is_empty() => {
-                    library.pool.close().await;
-                    recovery::restore(folder).await?;
-                    return Ok(Self::connect(folder, machine, options(&path)));
-                }
-                0 | VERSION => {}
-                _ => _ = library.snapshot(Occasion::BeforeChange).await?,
-            }
-            sql::migrate(&path, MIGRATIONS).await?;
-        } else if !sql::with_side_files(&path)[1].exists() {
+            let _only_migrator = folder.wait_for_lock(MIGRATION_LOCK).await?;
+            return library.bring_up_to_date().await;
+        }
+
+        if !sql::log_of(&path).exists() {
             // A backup that was put back has no write-ahead log, so its readers would hold up the hook. If it cannot
             // be changed now, it still works.
             let _ = sqlx::query("PRAGMA journal_mode = WAL").execute(&library.pool).await;
@@ -146,9 +150,27 @@ impl Library {
         Ok(library)
     }
 
+    /// Restores, creates or migrates the library. The caller holds [`MIGRATION_LOCK`].
+    async fn bring_up_to_date(self) -> Result<Self> {
+        // Another process may have done it while this one waited for the lock.
+        let version = self.version().await?;
+
+        if version == NO_VERSION && !SnapshotFile::list(&self.folder)?.is_empty() {
+            self.pool.close().await;
+            recovery::restore(&self.folder).await?;
+            return Ok(Self::connect(&self.folder, &self.machine, options(&self.path)));
+        }
+
+        if version != NO_VERSION && version != VERSION {
+            self.snapshot(Occasion::BeforeChange).await?;
+        }
+        sql::migrate(&self.path, MIGRATIONS).await?;
+        Ok(self)
+    }
+
     /// For the hook, which creates nothing, migrates nothing and barely waits.
     pub async fn open_if_ready(folder: &DataFolder) -> Result<Option<Self>> {
-        let impatient = options(&folder.library()).busy_timeout(Duration::from_millis(250));
+        let impatient = options(&folder.library()).busy_timeout(HOOK_BUSY_TIMEOUT);
         let library = Self::connect(folder, &folder.machine()?, impatient);
         Ok(library.is_ready().await?.then_some(library))
     }

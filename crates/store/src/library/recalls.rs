@@ -2,6 +2,7 @@
 
 use recall_model::{Millis, SessionKey};
 use serde::{Deserialize, Serialize};
+use sqlx::Row;
 
 use super::{Library, LibraryReader};
 use crate::{Result, sql};
@@ -56,48 +57,76 @@ impl LibraryReader {
     /// Newest first.
     pub async fn recalls(&self, session: Option<&SessionKey>, since: Millis) -> Result<Vec<Recall>> {
         let mut sql = sql::Sql::new(
-            "SELECT json_group_array(json_object('at', at, 'kind', kind, 'caller', caller, 'session_id', session_id,
-                'project', project, 'asked', asked, 'text', text, 'sources', json(sources)) ORDER BY seq DESC) FROM recalls WHERE at >= ",
+            "SELECT json_group_array(json_object(
+                 'at', at, 'kind', kind, 'caller', caller, 'session_id', session_id,
+                 'project', project, 'asked', asked, 'text', text, 'sources', json(sources)
+             ) ORDER BY seq DESC)
+             FROM recalls
+             WHERE at >= ",
         );
         sql.push_bind(since);
         if let Some(session) = session {
             sql.push(" AND session_id = ").push_bind(&session.session_id);
             sql.push(" AND caller = ").push_bind(session.agent.key());
         }
-        Ok(sql::parse(&sql.build_query_scalar::<String>().fetch_one(&mut *self.connection().await?).await?)?)
+
+        let recalls: String = sql.build_query_scalar().fetch_one(&mut *self.connection().await?).await?;
+        Ok(sql::parse(&recalls)?)
     }
 
     /// Newest first.
     pub async fn digests(&self, project: Option<&str>, limit: usize) -> Result<Vec<Digest>> {
-        let digests = "SELECT session_id, project, at, text FROM digests WHERE project = coalesce(?, project) ORDER BY at DESC LIMIT ?";
-        let rows: Vec<(String, _, _, _)> =
-            sqlx::query_as(digests).bind(project).bind(limit as i64).fetch_all(&mut *self.connection().await?).await?;
-        let digest = |(session, project, at, text): (String, _, _, _)| {
-            Some(Digest { session: SessionKey::parse(&session)?, project, at, text })
-        };
-        Ok(rows.into_iter().filter_map(digest).collect())
+        let query = sqlx::query(
+            "SELECT session_id, project, at, text
+             FROM digests
+             WHERE project = coalesce(?, project)
+             ORDER BY at DESC
+             LIMIT ?",
+        );
+        let rows = query.bind(project).bind(limit as i64).fetch_all(&mut *self.connection().await?).await?;
+
+        let mut digests = Vec::new();
+        for row in rows {
+            // The key may name an agent that this Recall does not know.
+            let Some(session) = SessionKey::parse(row.try_get::<&str, _>("session_id")?) else { continue };
+            digests.push(Digest {
+                session,
+                project: row.try_get("project")?,
+                at: row.try_get("at")?,
+                text: row.try_get("text")?,
+            });
+        }
+        Ok(digests)
     }
 }
 
 impl Library {
     pub async fn log_recall(&self, recall: &Recall) -> Result<()> {
-        let logged = sqlx::query(
+        let insert_and_prune = sqlx::query(
             "INSERT INTO recalls (at, kind, caller, session_id, project, asked, text, sources)
-             VALUES (?1 ->> 'at', ?1 ->> 'kind', ?1 ->> 'caller', ?1 ->> 'session_id', ?1 ->> 'project', ?1 ->> 'asked', ?1 ->> 'text', ?1 -> 'sources');
+             VALUES (?1 ->> 'at', ?1 ->> 'kind', ?1 ->> 'caller', ?1 ->> 'session_id',
+                     ?1 ->> 'project', ?1 ->> 'asked', ?1 ->> 'text', ?1 -> 'sources');
              DELETE FROM recalls WHERE seq <= last_insert_rowid() - ?2",
         );
         let mut db = self.connection().await?;
-        logged.bind(sql::json(recall)).bind(KEPT_RECALLS).execute(&mut *db).await?;
+        insert_and_prune.bind(sql::json(recall)).bind(KEPT_RECALLS).execute(&mut *db).await?;
         sql::shrink_log(&mut db, &self.path).await
     }
 
     pub async fn keep_digest(&self, digest: &Digest) -> Result<()> {
-        let kept = sqlx::query(
+        let insert_and_prune = sqlx::query(
             "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?);
              DELETE FROM digests WHERE session_id NOT IN (SELECT session_id FROM digests ORDER BY at DESC LIMIT ?)",
         );
-        let kept = kept.bind(digest.session.to_string()).bind(&digest.project).bind(digest.at).bind(&digest.text);
-        kept.bind(KEPT_DIGESTS).execute(&mut *self.connection().await?).await?;
+        let mut db = self.connection().await?;
+        insert_and_prune
+            .bind(digest.session.to_string())
+            .bind(&digest.project)
+            .bind(digest.at)
+            .bind(&digest.text)
+            .bind(KEPT_DIGESTS)
+            .execute(&mut *db)
+            .await?;
         Ok(())
     }
 }

@@ -6,13 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use recall_config::{DataFolder, dates, durable, private};
 use recall_model::{DAY, Millis};
 
-use super::Library;
+use super::{Library, SNAPSHOT_LOCK};
 use crate::Result;
 
-const TIME: &str = "%Y%m%dT%H%M%S%.3fZ";
+const BACKUPS: &str = "backups";
+const TIME_IN_NAME: &str = "%Y%m%dT%H%M%S%.3fZ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Occasion {
@@ -25,19 +27,28 @@ pub enum Occasion {
 impl Occasion {
     const ALL: [Self; 3] = [Self::BeforeChange, Self::Daily, Self::Weekly];
 
-    /// The start of its files' names, and how many are kept.
-    fn rule(self) -> (&'static str, usize) {
+    /// The start of its files' names.
+    fn prefix(self) -> &'static str {
         match self {
-            Self::BeforeChange => ("before-", 10),
-            Self::Daily => ("daily-", 7),
-            Self::Weekly => ("weekly-", 8),
+            Self::BeforeChange => "before-",
+            Self::Daily => "daily-",
+            Self::Weekly => "weekly-",
+        }
+    }
+
+    fn snapshots_kept(self) -> usize {
+        match self {
+            Self::BeforeChange => 10,
+            Self::Daily => 7,
+            Self::Weekly => 8,
         }
     }
 
     /// When a snapshot was taken, if it is named for this occasion.
-    fn time_in_name(self, path: &Path) -> Option<jiff::Timestamp> {
-        let time = path.file_stem()?.to_str()?.strip_prefix(self.rule().0)?;
-        jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(TIME, time).ok()?).ok()
+    fn time_in_name(self, path: &Path) -> Option<Timestamp> {
+        let name = path.file_stem()?.to_str()?;
+        let time = DateTime::strptime(TIME_IN_NAME, name.strip_prefix(self.prefix())?).ok()?;
+        Offset::UTC.to_timestamp(time).ok()
     }
 }
 
@@ -55,13 +66,17 @@ impl SnapshotFile {
     /// Newest first, by the time in their names, since a copy of the folder gives files new times.
     pub fn list(folder: &DataFolder) -> io::Result<Vec<Self>> {
         let mut files = Vec::new();
-        for path in private::list(&folder.join("backups"))? {
-            if let Some(file) = path.metadata().ok().filter(|_| path.extension() == Some("db".as_ref())) {
-                let named = Occasion::ALL.iter().find_map(|occasion| occasion.time_in_name(&path));
-                let modified = jiff::Timestamp::try_from(file.modified()?).unwrap_or_default();
-                let at = named.unwrap_or(modified).as_millisecond();
-                files.push(Self { path, at, size: file.len() });
+        for path in private::list(&folder.join(BACKUPS))? {
+            if path.extension() != Some("db".as_ref()) {
+                continue;
             }
+            // Another process may have pruned it since the folder was listed.
+            let Ok(file) = path.metadata() else { continue };
+
+            let named = Occasion::ALL.iter().find_map(|occasion| occasion.time_in_name(&path));
+            let modified = Timestamp::try_from(file.modified()?).unwrap_or_default();
+            let at = named.unwrap_or(modified).as_millisecond();
+            files.push(Self { path, at, size: file.len() });
         }
         files.sort_by(|a, b| (b.at, &b.path).cmp(&(a.at, &a.path)));
         Ok(files)
@@ -74,15 +89,22 @@ impl SnapshotFile {
 
 impl Library {
     pub async fn snapshot(&self, occasion: Occasion) -> Result<Snapshot> {
-        let _only_copier = self.folder.wait_for_lock("snapshot").await?;
-        let ((prefix, kept), backups) = (occasion.rule(), self.folder.join("backups"));
-        let path = backups.join(format!("{prefix}{}.db", jiff::Timestamp::now().strftime(TIME)));
+        let _only_copier = self.folder.wait_for_lock(SNAPSHOT_LOCK).await?;
+        let name = format!("{}{}.db", occasion.prefix(), Timestamp::now().strftime(TIME_IN_NAME));
+        let path = self.folder.join(BACKUPS).join(name);
         self.copy_to(&path).await?;
-        // The new one is spared by name, in case the clock has stepped back.
-        let older =
-            SnapshotFile::list(&self.folder)?.into_iter().filter(|file| file.is_for(occasion) && file.path != path);
-        older.skip(kept - 1).try_for_each(|file| private::remove(&file.path))?;
+        self.prune_snapshots(occasion, &path)?;
         Ok(Snapshot(()))
+    }
+
+    /// The one that was just taken is spared by name, in case the clock has stepped back.
+    fn prune_snapshots(&self, occasion: Occasion, just_taken: &Path) -> io::Result<()> {
+        let mut older = SnapshotFile::list(&self.folder)?;
+        older.retain(|file| file.is_for(occasion) && file.path != just_taken);
+        for file in older.iter().skip(occasion.snapshots_kept() - 1) {
+            private::remove(&file.path)?;
+        }
+        Ok(())
     }
 
     /// A consistent copy, which appears whole or not at all.
@@ -90,8 +112,10 @@ impl Library {
         let draft = path.with_file_name(format!("{}library", private::DRAFT));
         private::remove(&draft)?;
         private::open(&draft)?;
+
         let copied = sqlx::query("VACUUM INTO ?").bind(draft.to_string_lossy().as_ref()).execute(&self.pool).await;
         copied.map_err(|error| self.own_error(error))?;
+
         durable::flush(private::open(&draft)?.file())?;
         fs_err::rename(&draft, path)?;
         Ok(durable::flush_folder(private::parent(path))?)
@@ -101,7 +125,8 @@ impl Library {
     pub async fn routine_snapshots(&self) -> Result<()> {
         let files = SnapshotFile::list(&self.folder)?;
         for (occasion, period) in [(Occasion::Daily, DAY), (Occasion::Weekly, 7 * DAY)] {
-            if !files.iter().any(|file| file.is_for(occasion) && (dates::now() - file.at).abs() < period) {
+            let has_recent = files.iter().any(|file| file.is_for(occasion) && (dates::now() - file.at).abs() < period);
+            if !has_recent {
                 self.snapshot(occasion).await?;
             }
         }
