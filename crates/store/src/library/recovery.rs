@@ -53,6 +53,9 @@ const PROMPTS_OF_INDEX: Salvage = Salvage {
         WHERE source = 'hook' AND g.rowid BETWEEN ? AND ?",
 };
 
+/// No release wrote a library of an earlier version, so nothing is recovered from one.
+const FIRST_RELEASED_VERSION: i64 = 2;
+
 /// A bad page fails its whole statement, so each takes few rows.
 const ROWS_AT_ONCE: i64 = 16;
 /// The number of the last row may itself be damaged.
@@ -112,10 +115,10 @@ impl Library {
         self.verify().await
     }
 
-    /// Everything in a snapshot or a backup, of this version or an older one. The file is only read.
+    /// Everything in a snapshot or a backup, of any released version. The file is only read.
     pub async fn read_copy(&self, copy: &Path) -> Result<Rows> {
         let source = Self::connect(&self.folder, "", sql::options(copy).read_only(true));
-        if source.version().await? == NO_VERSION {
+        if source.version().await? < FIRST_RELEASED_VERSION {
             return Err(Error::refused(
                 format!("{} is not a library", copy.display()),
                 "Name a backup folder, or a file in backups/.",
@@ -266,5 +269,5 @@ async fn reach_of(snapshot: &Path) -> Result<Option<Reach>> {
     let reach = Reach { last_clock: row.try_get("last_clock")?, prompt_count: row.try_get("prompt_count")? };
     db.close().await?;
 
-    Ok((1..=VERSION).contains(&version).then_some(reach))
+    Ok((FIRST_RELEASED_VERSION..=VERSION).contains(&version).then_some(reach))
 }
