@@ -6,6 +6,7 @@ mod listing;
 mod note;
 mod number;
 mod segment;
+mod segment_path;
 mod session;
 pub mod text;
 mod tool_call;
@@ -19,6 +20,7 @@ pub use listing::{Excerpt, Filter, Hit, Match, Part, ProjectCount, SessionSummar
 pub use note::{Document, Note};
 pub use number::stable_number;
 pub use segment::{Change, FileEdit, Segment, SegmentKind, notice};
+pub use segment_path::{LocatedSegment, SegmentPath};
 pub use session::SessionKey;
 pub use tool_call::{Action, Task, TaskState, ToolCall};
 pub use turn::{Account, Prompt, Tokens, Turn, Usage};
