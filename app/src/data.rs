@@ -1,7 +1,12 @@
 //! What the server sends to the page: ready to show, with times formatted and HTML escaped.
 
-use recall_model::{Excerpt, ProjectCount, TagCount};
+use recall_model::{Commit, Excerpt, ProjectCount, TagCount};
 use serde::{Deserialize, Serialize};
+
+use crate::{
+    address::Address,
+    route::{SearchMode, spelling},
+};
 
 /// What went wrong, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,8 +25,8 @@ pub struct Overview {
     pub deleted: usize,
     pub projects: Vec<ProjectCount>,
     pub tags: Vec<TagCount>,
-    /// Each one's id, name and turns. Empty if there is only one.
-    pub machines: Vec<(String, String, i64)>,
+    /// Empty if there is only one.
+    pub machines: Vec<MachineCount>,
     /// Kept from before their project was excluded, and shown nowhere.
     pub excluded_turns: usize,
     /// Those whose data has not been taken over.
@@ -34,12 +39,21 @@ pub struct Overview {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MachineCount {
+    pub id: String,
+    pub name: String,
+    pub turns: i64,
+}
+
+/// A folder that Recall looks for history in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceFolder {
     pub agent: String,
     pub path: String,
     pub exists: bool,
 }
 
+/// One page of the list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub offset: usize,
@@ -70,7 +84,8 @@ pub struct Row {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sought {
     pub q: String,
-    pub mode: String,
+    #[serde(with = "spelling::choice")]
+    pub mode: SearchMode,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,13 +140,19 @@ pub struct TurnView {
     pub tags: Vec<String>,
     pub note: String,
     pub blocks: Vec<Block>,
-    /// Each one's short name and full path.
-    pub files: Vec<(String, String)>,
-    pub commits: Vec<recall_model::Commit>,
+    pub files: Vec<ChangedFile>,
+    pub commits: Vec<Commit>,
     /// Edits and notes that lost to those of another machine.
     pub outvoted_edits: Vec<String>,
-    /// The path of the segment to scroll to.
-    pub target: Option<String>,
+    /// The part to scroll to.
+    pub target: Option<Address>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    /// Its path, shortened to show.
+    pub name: String,
+    pub path: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
@@ -144,7 +165,7 @@ pub enum Block {
         steps: Vec<Step>,
     },
     Image {
-        path: String,
+        path: Address,
     },
     Notice {
         html: String,
@@ -155,11 +176,11 @@ pub enum Block {
 /// Some or all of a text.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Text {
-    /// `p` for the prompt, else the segment's position, as in `3` or `3.12`.
-    pub path: String,
+    pub path: Address,
     pub html: String,
     /// Not Markdown: line breaks and spaces count.
     pub is_plain: bool,
+    /// `html` shows the bytes from `start` to `end`, out of `length`.
     pub start: usize,
     pub end: usize,
     pub length: usize,
@@ -171,16 +192,21 @@ pub struct Text {
 /// A tool call, or anything else that is one line until it is opened.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Step {
-    pub path: String,
+    pub path: Address,
     pub name: String,
     pub label_html: String,
     pub size: String,
     pub failed: bool,
-    /// Lines added and removed.
-    pub changes: Option<(usize, usize)>,
+    pub changes: Option<ChangedLines>,
     pub has_match: bool,
     /// Set if it is to start out open.
     pub body: Option<StepBody>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct ChangedLines {
+    pub added: usize,
+    pub removed: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
@@ -190,6 +216,7 @@ pub struct StepBody {
     pub output: Option<Text>,
 }
 
+/// A text as it was written, to copy or to edit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub text: String,
@@ -199,22 +226,43 @@ pub struct Source {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
-    pub facts: Vec<(String, String)>,
+    pub facts: Vec<Figure>,
     pub problems: Vec<Failure>,
     pub sources: Vec<SourceFolder>,
-    /// Each snapshot's name, time and size.
-    pub backups: Vec<[String; 3]>,
+    pub backups: Vec<Backup>,
     pub is_sweeping: bool,
+}
+
+/// A value, and what it is of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    pub label: String,
+    pub value: String,
+}
+
+/// A snapshot of the library.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Backup {
+    pub name: String,
+    pub when: String,
+    pub size: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Groups {
     pub projects: Vec<ProjectCount>,
-    /// Each merged folder, and the project that it is part of.
-    pub merges: Vec<(String, String)>,
+    pub merges: Vec<MergedFolder>,
     pub tags: Vec<TagCount>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MergedFolder {
+    pub path: String,
+    /// The path of the project that it is part of.
+    pub project: String,
+}
+
+/// What a person can ask the server to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
     Bookmark {
@@ -238,7 +286,7 @@ pub enum Change {
     /// With no text, reverts to the original.
     Edit {
         turn: String,
-        path: String,
+        path: Address,
         text: Option<String>,
     },
     /// A turn or a session.

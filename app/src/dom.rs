@@ -5,7 +5,8 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 pub fn find(selector: &str) -> Option<HtmlElement> {
-    document().query_selector(selector).ok()??.dyn_into().ok()
+    let element = document().query_selector(selector).ok().flatten()?;
+    element.dyn_into().ok()
 }
 
 pub fn find_all(selector: &str) -> Vec<HtmlElement> {
@@ -35,9 +36,12 @@ pub fn when_shown(action: impl Fn() + Clone + 'static) {
 
 /// The element that an event came from, or the nearest around it, that matches `selector`.
 pub fn origin(event: &web_sys::Event, selector: &str) -> Option<Element> {
-    event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
+    let target = event.target()?.dyn_into::<Element>().ok()?;
+    target.closest(selector).ok().flatten()
 }
 
 pub fn close_menus(_: web_sys::MouseEvent) {
-    find_all(".popover[open]").iter().for_each(|menu| drop(menu.remove_attribute("open")));
+    for menu in find_all(".popover[open]") {
+        let _ = menu.remove_attribute("open");
+    }
 }

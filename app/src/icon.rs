@@ -1,3 +1,5 @@
+//! The icons, each an SVG path on a grid of 24 by 24.
+
 use leptos::prelude::*;
 
 pub const LOGO: &str = "M4 12a8 8 0 1 0 2.6-5.9L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5";
@@ -24,5 +26,10 @@ pub const SHARE: &str = "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7";
 pub const MENU: &str = "M4 7h16M4 12h16M4 17h16";
 
 pub fn icon(path: &'static str) -> AnyView {
-    view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=path /></svg> }.into_any()
+    view! {
+        <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+            <path d=path />
+        </svg>
+    }
+    .into_any()
 }

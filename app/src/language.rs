@@ -18,12 +18,12 @@ pub enum Language {
 impl Language {
     /// The first language in a list such as `ko-KR,en;q=0.8` that Recall speaks.
     pub fn from_tags(tags: &str) -> Self {
-        let known = |tag: &str| {
-            [Self::English, Self::Korean]
-                .into_iter()
-                .find(|language| tag.trim().split(['-', ';']).next() == Some(language.tag()))
-        };
-        tags.split(',').find_map(known).unwrap_or_default()
+        tags.split(',').find_map(Self::from_tag).unwrap_or_default()
+    }
+
+    fn from_tag(tag: &str) -> Option<Self> {
+        let code = tag.trim().split(['-', ';']).next()?;
+        [Self::English, Self::Korean].into_iter().find(|language| language.tag() == code)
     }
 
     pub fn tag(self) -> &'static str {
@@ -33,10 +33,12 @@ impl Language {
         }
     }
 
+    /// The text that `key` has in this language.
     pub fn t(self, key: &str) -> String {
         self.with(key, &[])
     }
 
+    /// The text of `key`, with each `%{name}` in it replaced by its value.
     pub fn with(self, key: &str, values: &[(&str, &str)]) -> String {
         match self {
             Self::English => ENGLISH.text(key, values),
@@ -46,7 +48,8 @@ impl Language {
 
     /// For a key with `one` and `other` forms.
     pub fn count(self, key: &str, count: usize) -> String {
-        self.with(&format!("{key}.{}", if count == 1 { "one" } else { "other" }), &[("n", &grouped(count as i64))])
+        let form = if count == 1 { "one" } else { "other" };
+        self.with(&format!("{key}.{form}"), &[("n", &grouped(count as i64))])
     }
 }
 
@@ -63,7 +66,8 @@ mod tests {
 
     /// Each key, with the names of its placeholders.
     fn keys(locale: &str) -> BTreeMap<String, Vec<&str>> {
-        let (mut keys, mut section) = (BTreeMap::new(), "");
+        let mut keys = BTreeMap::new();
+        let mut section = "";
         for line in locale.lines() {
             if let Some(name) = line.strip_prefix('[') {
                 section = name.trim_end_matches(']');

@@ -3,18 +3,22 @@
 
 #![recursion_limit = "256"]
 
+mod address;
 mod api;
 #[cfg(feature = "ssr")]
 pub mod backend;
 mod base;
 mod chrome;
 mod data;
+#[cfg(feature = "ssr")]
+mod document;
 mod dom;
 mod export;
 mod icon;
 mod language;
 mod list;
 mod live;
+mod loading;
 mod page_data;
 mod pages;
 mod reader;
@@ -22,13 +26,13 @@ mod route;
 mod shell;
 
 pub use base::{at_base, set_base};
+#[cfg(feature = "ssr")]
+pub use document::{Assets, document};
 pub use language::Language;
 pub use shell::App;
 
 /// The path of every page, as axum writes it.
 pub fn page_paths() -> impl Iterator<Item = &'static str> {
-    route::FIXED_PAGES.into_iter().map(|(path, _)| path).chain(["/turn/{id}", "/session/{id}"])
+    let fixed_paths = route::FIXED_PAGES.into_iter().map(|(path, _)| path);
+    fixed_paths.chain(["/turn/{id}", "/session/{id}"])
 }
-
-#[cfg(feature = "ssr")]
-pub use shell::{Assets, document};

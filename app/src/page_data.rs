@@ -1,20 +1,41 @@
 //! What the server sends for the pages about usage, prompts, files, documents and memory.
 
-use recall_model::Excerpt;
+use recall_model::{Agent, Excerpt};
 use serde::{Deserialize, Serialize};
+
+use crate::{address::Address, data::Figure};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UsageView {
-    /// Each with its label.
-    pub totals: Vec<(String, String)>,
+    pub totals: Vec<Figure>,
     pub days: Vec<Bar>,
-    /// The first day's date, the tallest bar's value, and the last day's date.
-    pub axis: [String; 3],
-    /// Each week has its month's name if one starts in it, and seven days from Monday.
-    pub weeks: Vec<(String, Vec<Option<Bar>>)>,
-    /// Each with its heading.
-    pub charts: Vec<(String, Vec<Bar>)>,
+    pub axis: Axis,
+    pub weeks: Vec<Week>,
+    pub charts: Vec<BarChart>,
     pub footnote: String,
+}
+
+/// The labels under the chart of days.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Axis {
+    pub first_day: String,
+    /// The tallest bar's value.
+    pub tallest: String,
+    pub last_day: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Week {
+    /// Empty unless a month starts in this week.
+    pub month: String,
+    /// From Monday on. A day with no turns is `None`.
+    pub days: Vec<Option<Bar>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BarChart {
+    pub heading: String,
+    pub bars: Vec<Bar>,
 }
 
 /// A figure, and the way to the turns behind it.
@@ -28,6 +49,14 @@ pub struct Bar {
     pub href: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptLibrary {
+    /// Each group holds the wordings of one prompt.
+    pub groups: Vec<Vec<WordingView>>,
+    /// For these, a prompt can only be saved as a skill.
+    pub agents_without_commands: Vec<Agent>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct WordingView {
     pub text: String,
@@ -37,11 +66,12 @@ pub struct WordingView {
     pub latest_turn: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// A prompt to save as an agent's command or skill.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reuse {
     pub text: String,
     pub name: String,
-    pub agent: String,
+    pub agent: Agent,
     pub as_skill: bool,
 }
 
@@ -52,8 +82,16 @@ pub struct FileView {
     pub changes: Vec<FileChange>,
     /// Where the next page starts.
     pub earlier: Option<usize>,
-    /// With no file chosen: those changed lately, each with its path and some facts.
-    pub recent: Vec<[String; 3]>,
+    /// With no file chosen: those changed lately.
+    pub recent: Vec<RecentFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecentFile {
+    /// Its path, shortened to show.
+    pub name: String,
+    pub path: String,
+    pub facts: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,8 +99,8 @@ pub struct FileChange {
     pub turn: String,
     pub prompt: String,
     pub facts: String,
-    /// The path of the segment that holds the first edit.
-    pub segment: String,
+    /// The segment that holds the first edit.
+    pub segment: Option<Address>,
     pub diff_html: String,
 }
 
@@ -70,8 +108,13 @@ pub struct FileChange {
 pub struct DocsView {
     pub rows: Vec<DocRow>,
     pub is_partial: bool,
-    /// The document that is open: its id, and its HTML.
-    pub open: Option<(String, String)>,
+    pub open: Option<OpenDocument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenDocument {
+    pub id: String,
+    pub html: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,12 +128,18 @@ pub struct DocRow {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AuditView {
     pub is_on: bool,
-    pub totals: Vec<(String, String)>,
+    pub totals: Vec<Figure>,
     pub dominating: Vec<SourceView>,
     pub muted: Vec<SourceView>,
     pub injections: Vec<InjectionView>,
-    /// Each with its facts.
-    pub searches: Vec<(String, String)>,
+    pub searches: Vec<SearchView>,
+}
+
+/// A search that an agent made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SearchView {
+    pub query: String,
+    pub facts: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,12 +2,15 @@
 
 mod dialogs;
 mod divider;
+mod footer;
 mod keys;
 mod notices;
+mod palette;
 mod sidebar;
 
-pub use dialogs::Dialogs;
+pub use dialogs::KeysDialog;
 pub use divider::Divider;
 pub use keys::listen_to_keys;
 pub use notices::{Banner, Toasts};
+pub use palette::Palette;
 pub use sidebar::Sidebar;

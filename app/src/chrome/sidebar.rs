@@ -1,12 +1,18 @@
-use leptos::prelude::*;
-use recall_model::text::grouped;
+//! The first pane: the ways to each view and page, and the filters by project, tag and machine.
 
+use std::ops::Range;
+
+use leptos::prelude::*;
+use recall_model::{ProjectCount, TagCount, text::grouped};
+
+use super::footer::Footer;
 use crate::{
-    data::Overview,
+    base::at_base,
+    data::{MachineCount, Overview},
     icon::{self, icon},
-    language::{Language, language},
-    live::{SharedOverview, live},
-    route::{ListQuery, Page, Route, encoded, here},
+    language::language,
+    loading::SharedOverview,
+    route::{ListQuery, NO_PROJECT, Page, Route, View, here},
 };
 
 /// More are one click away, so that tags stay in sight.
@@ -14,145 +20,184 @@ const FIRST_PROJECTS: usize = 10;
 
 #[component]
 pub fn Sidebar() -> impl IntoView {
-    let here = here();
+    let close_href = here().link(|route| route.menu = false);
     view! {
         <div class="brand">
-            <a href=crate::at_base("/")>{icon(icon::LOGO)}"Recall"</a>
-            <a class="tool narrow-only" href=here.link(|route| route.menu.clear()) aria-label=language().t("app.close")>{icon(icon::CLOSE)}</a>
+            <a href=at_base("/")>{icon(icon::LOGO)}"Recall"</a>
+            <a class="tool narrow-only" href=close_href aria-label=language().t("app.close")>{icon(icon::CLOSE)}</a>
         </div>
-        {SharedOverview::show(|overview| view! { <Places overview /><Footer overview /> }.into_any())}
+        {SharedOverview::show(places_and_footer)}
+    }
+}
+
+fn places_and_footer(overview: ReadSignal<Overview>) -> AnyView {
+    view! {
+        <div class="places">
+            <ViewLink overview list_view=View::Turns symbol=icon::PROMPTS label="nav.prompts" />
+            <ViewLink overview list_view=View::Sessions symbol=icon::SESSIONS label="nav.sessions" />
+            <ViewLink overview list_view=View::Bookmarks symbol=icon::BOOKMARK label="nav.bookmarks" />
+            <ViewLink overview list_view=View::Trash symbol=icon::TRASH label="nav.trash" />
+            <hr />
+            <PageLink page=Page::Usage symbol=icon::CHART label="usage.title" />
+            <PageLink page=Page::Prompts symbol=icon::REPEAT label="prompts.title" />
+            <PageLink page=Page::File symbol=icon::CODE label="file.title" />
+            <PageLink page=Page::Docs symbol=icon::NOTE label="docs.title" />
+            <PageLink page=Page::Audit symbol=icon::MEMORY label="audit.title" />
+            <Projects overview />
+            <Tags overview />
+            <Machines overview />
+        </div>
+        <Footer overview />
+    }
+    .into_any()
+}
+
+#[component]
+fn ViewLink(
+    overview: ReadSignal<Overview>,
+    list_view: View,
+    symbol: &'static str,
+    label: &'static str,
+) -> impl IntoView {
+    let here = here();
+    let language = language();
+    let href = here.link(move |route| *route.browse() = ListQuery::all_of(list_view));
+    let is_current = move || (here.route.read().list.view == list_view).then_some("page");
+    let count = move || grouped(row_count(&overview.read(), list_view) as i64);
+    view! {
+        <a class="place" href=href aria-current=is_current data-command=language.t(label)>
+            {icon(symbol)}
+            <span class="name">{language.t(label)}</span>
+            <span class="count">{count}</span>
+        </a>
+    }
+    .into_any()
+}
+
+fn row_count(overview: &Overview, list_view: View) -> usize {
+    match list_view {
+        View::Turns => overview.turns,
+        View::Sessions => overview.sessions,
+        View::Bookmarks => overview.bookmarks,
+        View::Trash => overview.deleted,
     }
 }
 
 #[component]
-fn Places(overview: ReadSignal<Overview>) -> impl IntoView {
-    let (here, language) = (here(), language());
-    let view = move |name: &'static str, symbol, key, count: fn(&Overview) -> usize| {
-        let href =
-            here.link(move |route| *route.browse() = ListQuery { view: name.to_owned(), ..ListQuery::default() });
-        let is_current = move || (here.route.read().list.view == name).then_some("page");
-        view! {
-            <a class="place" href=href aria-current=is_current data-command=language.t(key)>
-                {icon(symbol)}<span class="name">{language.t(key)}</span>
-                <span class="count">{move || grouped(count(&overview.read()) as i64)}</span>
-            </a>
-        }
-        .into_any()
-    };
-    let page = move |page: Page, symbol, key| {
-        let href = here.link_to(page.clone());
-        let is_current = move || (here.route.read().page == page).then_some("true");
-        view! { <a class="place" href=href aria-current=is_current data-command=language.t(key)>{icon(symbol)}<span class="name">{language.t(key)}</span></a> }.into_any()
-    };
-    let machines = Memo::new(move |_| overview.read().machines.clone());
-    let machine = move |(id, name, turns): (String, String, i64)| {
-        filter_link(format!("{}: ", language.t("nav.machine")), name, &id, turns, |list| &mut list.machine)
-    };
-    let projects = Memo::new(move |_| overview.read().projects.clone());
-    let tags = Memo::new(move |_| overview.read().tags.clone());
-    let project_links = move |range: std::ops::Range<usize>| {
-        move || {
-            let projects = projects.get();
-            let is_shared = |name: &String| projects.iter().filter(|project| project.name == *name).count() > 1;
-            let links = projects.iter().take(range.end).skip(range.start).map(|project| {
-                let mut name =
-                    if project.name.is_empty() { language.t("list.no_project") } else { project.name.clone() };
-                if let Some(parent) = project.path.rsplit(['/', '\\']).nth(1).filter(|_| is_shared(&project.name)) {
-                    name = format!("{name} · {parent}");
-                }
-                filter_link(format!("{}: ", language.t("nav.project")), name, &project.path, project.turns, |list| {
-                    &mut list.project
-                })
-            });
-            links.collect_view()
-        }
-    };
-    let hidden = Memo::new(move |_| projects.read().len().saturating_sub(FIRST_PROJECTS));
+fn PageLink(page: Page, symbol: &'static str, label: &'static str) -> impl IntoView {
+    let here = here();
+    let language = language();
+    let href = here.link_to(page.clone());
+    let is_current = move || (here.route.read().page == page).then_some("true");
     view! {
-        <div class="places">
-            {view("", icon::PROMPTS, "nav.prompts", |overview| overview.turns)}
-            {view("sessions", icon::SESSIONS, "nav.sessions", |overview| overview.sessions)}
-            {view("bookmarks", icon::BOOKMARK, "nav.bookmarks", |overview| overview.bookmarks)}
-            {view("trash", icon::TRASH, "nav.trash", |overview| overview.deleted)}
-            <hr />
-            {page(Page::Usage, icon::CHART, "usage.title")}
-            {page(Page::Prompts, icon::REPEAT, "prompts.title")}
-            {page(Page::File, icon::CODE, "file.title")}
-            {page(Page::Docs, icon::NOTE, "docs.title")}
-            {page(Page::Audit, icon::MEMORY, "audit.title")}
-            <div class="group" hidden=move || projects.read().is_empty()>
-                <h2>{language.t("nav.projects")}</h2>
-                <a href=here.link_to(Page::Organise) data-command=language.t("organise.title")>{language.t("nav.organise")}</a>
-            </div>
-            {project_links(0..FIRST_PROJECTS)}
-            <details class="more" hidden=move || hidden.get() == 0>
-                <summary>{move || language.count("nav.more", hidden.get())}</summary>
-                {project_links(FIRST_PROJECTS..usize::MAX)}
-            </details>
-            <div class="group" hidden=move || tags.read().is_empty()><h2>{language.t("nav.tags")}</h2></div>
-            {move || tags.get().iter().map(|tag| filter_link(String::new(), format!("#{}", tag.name), &tag.name, tag.turns, |list| &mut list.tag)).collect_view()}
-            <div class="group" hidden=move || machines.read().is_empty()><h2>{language.t("nav.machines")}</h2></div>
-            {move || machines.get().into_iter().map(machine).collect_view()}
-        </div>
-    }
-}
-
-/// Sets a filter, or clears it if it is already set. `kind` goes before its name in the palette.
-fn filter_link(
-    kind: String,
-    name: String,
-    value: &str,
-    count: i64,
-    field: fn(&mut ListQuery) -> &mut String,
-) -> AnyView {
-    // An empty value in the URL means no filter, so turns with no folder need another name.
-    let (here, value) = (here(), StoredValue::new(if value.is_empty() { "-" } else { value }.to_owned()));
-    let is_set = move |route: &mut Route| *field(&mut route.list) == value.get_value();
-    let href =
-        here.link(move |route| *field(route.browse()) = if is_set(route) { String::new() } else { value.get_value() });
-    view! {
-        <a class="place" href=href title=value.get_value() data-command=kind + &name aria-current=move || is_set(&mut here.route.get()).then_some("true")>
-            <span class="name">{name.clone()}</span><span class="count">{grouped(count)}</span>
+        <a class="place" href=href aria-current=is_current data-command=language.t(label)>
+            {icon(symbol)}
+            <span class="name">{language.t(label)}</span>
         </a>
     }
     .into_any()
 }
 
 #[component]
-fn Footer(overview: ReadSignal<Overview>) -> impl IntoView {
-    let (here, live, language) = (here(), live(), language());
-    let state = Memo::new(move |_| match &*overview.read() {
-        _ if live.is_offline.get() => ("bad", language.t("state.offline")),
-        Overview { importing: Some(percent), .. } => {
-            ("busy", language.with("state.importing", &[("n", &percent.to_string())]))
-        }
-        Overview { problems, .. } if !problems.is_empty() => ("bad", language.count("state.problems", problems.len())),
-        Overview { is_demo: true, .. } => ("good", language.t("state.demo")),
-        _ => ("good", language.t("state.current")),
-    });
-    let preference = move |setting: &'static str| {
-        move || crate::at_base(&format!("/prefer?{setting}&back={}", encoded(&here.href(|_| {}))))
-    };
-    let (other, other_name) =
-        if language == Language::Korean { ("language=en", "English") } else { ("language=ko", "한국어") };
-    let theme = move |class, setting, key| {
-        view! { <a class=class href=preference(setting) rel="external" data-command=language.t(key)>{language.t(key)}</a> }
-    };
+fn Projects(overview: ReadSignal<Overview>) -> impl IntoView {
+    let language = language();
+    let projects = Memo::new(move |_| overview.read().projects.clone());
+    let folded_count = Memo::new(move |_| projects.read().len().saturating_sub(FIRST_PROJECTS));
+    let organise_href = here().link_to(Page::Organise);
+    let has_none = move || projects.read().is_empty();
+    let has_none_folded = move || folded_count.get() == 0;
+    let more_label = move || language.count("nav.more", folded_count.get());
+    let first_links = move || project_links(&projects.get(), 0..FIRST_PROJECTS);
+    let folded_links = move || project_links(&projects.get(), FIRST_PROJECTS..usize::MAX);
     view! {
-        <footer>
-            <a class="place" href=here.link_to(Page::Status) data-command=language.t("status.title")>
-                <span class=move || format!("dot {}", state.read().0)></span>
-                <span class="name">{move || state.get().1}</span>
-            </a>
-            {move || overview.read().importing.map(|percent| view! { <progress max="100" value=percent aria-label=language.t("state.progress")></progress> })}
-            <div class="preferences">
-                {theme("when-light", "theme=dark", "nav.dark")}
-                {theme("when-dark", "theme=light", "nav.light")}
-                <a href=preference(other) rel="external" lang=&other[9..] data-command=other_name>{other_name}</a>
-                <button type="button" class="needs-wasm wide-only" data-key="?" data-command=language.t("keys.title") on:click=|_| super::dialogs::open("keys")>
-                    {language.t("nav.keys")}
-                </button>
-            </div>
-        </footer>
+        <div class="group" hidden=has_none>
+            <h2>{language.t("nav.projects")}</h2>
+            <a href=organise_href data-command=language.t("organise.title")>{language.t("nav.organise")}</a>
+        </div>
+        {first_links}
+        <details class="more" hidden=has_none_folded>
+            <summary>{more_label}</summary>
+            {folded_links}
+        </details>
     }
+}
+
+fn project_links(projects: &[ProjectCount], shown: Range<usize>) -> Vec<AnyView> {
+    let link = |project: &ProjectCount| {
+        let name = project_name(project, projects);
+        let command = format!("{}: {name}", language().t("nav.project"));
+        filter_link(name, command, &project.path, project.turns, |list| &mut list.project)
+    };
+    projects.iter().take(shown.end).skip(shown.start).map(link).collect()
+}
+
+/// Projects that share a name are told apart by the folders that they are in.
+fn project_name(project: &ProjectCount, projects: &[ProjectCount]) -> String {
+    let name = if project.name.is_empty() { language().t("list.no_project") } else { project.name.clone() };
+    let Some(parent) = project.path.rsplit(['/', '\\']).nth(1) else { return name };
+    let is_shared = projects.iter().filter(|other| other.name == project.name).count() > 1;
+    if is_shared { format!("{name} · {parent}") } else { name }
+}
+
+#[component]
+fn Tags(overview: ReadSignal<Overview>) -> impl IntoView {
+    let tags = Memo::new(move |_| overview.read().tags.clone());
+    let has_none = move || tags.read().is_empty();
+    let links = move || tags.get().into_iter().map(tag_link).collect_view();
+    view! {
+        <div class="group" hidden=has_none>
+            <h2>{language().t("nav.tags")}</h2>
+        </div>
+        {links}
+    }
+}
+
+fn tag_link(tag: TagCount) -> AnyView {
+    let name = format!("#{}", tag.name);
+    let command = name.clone();
+    filter_link(name, command, &tag.name, tag.turns, |list| &mut list.tag)
+}
+
+#[component]
+fn Machines(overview: ReadSignal<Overview>) -> impl IntoView {
+    let machines = Memo::new(move |_| overview.read().machines.clone());
+    let has_none = move || machines.read().is_empty();
+    let links = move || machines.get().into_iter().map(machine_link).collect_view();
+    view! {
+        <div class="group" hidden=has_none>
+            <h2>{language().t("nav.machines")}</h2>
+        </div>
+        {links}
+    }
+}
+
+fn machine_link(machine: MachineCount) -> AnyView {
+    let command = format!("{}: {}", language().t("nav.machine"), machine.name);
+    filter_link(machine.name, command, &machine.id, machine.turns, |list| &mut list.machine)
+}
+
+/// Sets `field` to `value`, or clears it if it is set to that already. `command` is the link's name in the palette.
+fn filter_link(
+    name: String,
+    command: String,
+    value: &str,
+    turns: i64,
+    field: fn(&mut ListQuery) -> &mut String,
+) -> AnyView {
+    let here = here();
+    let value = if value.is_empty() { NO_PROJECT } else { value };
+    let value = StoredValue::new(value.to_owned());
+    let is_set = move |route: &mut Route| *field(&mut route.list) == value.get_value();
+    let href = here.link(move |route| {
+        let toggled = if is_set(route) { String::new() } else { value.get_value() };
+        *field(route.browse()) = toggled;
+    });
+    let is_current = move || is_set(&mut here.route.get()).then_some("true");
+    view! {
+        <a class="place" href=href title=value.get_value() data-command=command aria-current=is_current>
+            <span class="name">{name}</span>
+            <span class="count">{grouped(turns)}</span>
+        </a>
+    }
+    .into_any()
 }

@@ -1,47 +1,88 @@
 //! The middle pane: the search box, the filters and the rows.
 
+mod facts;
 mod filters;
 mod row;
 mod rows;
 mod search_box;
+mod window;
 
-use leptos::prelude::*;
+use filters::Filters;
+use leptos::{ev::SubmitEvent, prelude::*};
 pub use row::{RowLink, marked};
+use rows::Rows;
 pub use search_box::TypedInput;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     api,
+    base::at_base,
+    data::Listing,
     icon::{self, icon},
     language::language,
-    live::once,
-    route::{Route, here},
+    loading::once,
+    route::{ListQuery, Route, here},
 };
 
 /// How many rows are fetched at a time.
 pub const PAGE_ROWS: usize = 50;
 
+/// The parameters that the search form has its own fields for, or that a new search drops.
+const NOT_KEPT: &[&str] =
+    &["q", "agent", "since", "until", "sort", "mode", "offset", "menu", "find", "open", "from", "brief"];
+
 #[component]
 pub fn ListPane() -> impl IntoView {
-    let (here, language) = (here(), language());
-    let asked =
-        Memo::new(move |_| here.route.with(|route| (route.list.clone(), route.offset.parse().unwrap_or(0_usize))));
-    let field: fn(&mut Route) -> &mut String = |route| {
-        route.offset.clear();
-        &mut route.list.q
-    };
+    let here = here();
+    let asked = Memo::new(move |_| here.route.with(Asked::in_route));
     view! {
-        <form class="search" role="search" aria-label=language.t("list.search") action=crate::at_base("/") on:submit=|event| event.prevent_default()>
+        <SearchForm />
+        {once(asked, |asked: Asked| api::listing(asked.query, asked.offset), rows)}
+    }
+}
+
+/// A list, and the row that it is shown from.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Asked {
+    query: ListQuery,
+    offset: usize,
+}
+
+impl Asked {
+    fn in_route(route: &Route) -> Self {
+        Self { query: route.list.clone(), offset: route.offset.unwrap_or(0) }
+    }
+}
+
+fn rows(asked: Asked, first: Listing) -> AnyView {
+    view! { <Rows query=asked.query first /> }.into_any()
+}
+
+#[component]
+fn SearchForm() -> impl IntoView {
+    let here = here();
+    let language = language();
+    let menu_href = here.link(|route| route.menu = true);
+    let on_submit = |event: SubmitEvent| event.prevent_default();
+    view! {
+        <form class="search" role="search" aria-label=language.t("list.search") action=at_base("/") on:submit=on_submit>
             <div class="search-line">
-                <a class="tool narrow-only" href=here.link(|route| route.menu = "1".to_owned()) aria-label=language.t("app.sidebar")>{icon(icon::MENU)}</a>
+                <a class="tool narrow-only" href=menu_href aria-label=language.t("app.sidebar")>{icon(icon::MENU)}</a>
                 <label class="search-box">
                     {icon(icon::SEARCH)}
-                    <TypedInput id="search" name="q" key="/" label=language.t("list.search") field />
+                    <TypedInput id="search" name="q" key="/" label=language.t("list.search") field=search_text />
                     <kbd class="needs-wasm wide-only" aria-hidden="true">"/"</kbd>
                 </label>
             </div>
-            {here.hidden_fields(&["q", "agent", "since", "until", "sort", "mode", "offset", "menu", "find", "open", "from", "brief"])}
-            <filters::Filters />
+            {here.hidden_fields(NOT_KEPT)}
+            <Filters />
         </form>
-        {once(asked, |(query, offset)| api::listing(query, offset), |(query, _), first| view! { <rows::Rows query first /> }.into_any())}
     }
+    .into_any()
+}
+
+/// A new search starts from its first row.
+fn search_text(route: &mut Route) -> &mut String {
+    route.offset = None;
+    &mut route.list.q
 }

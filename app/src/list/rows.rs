@@ -1,239 +1,162 @@
-//! The rows in sight, out of any number. All rows have one height, so a scroll position is a row number.
+//! Draws the rows in sight. All rows have one height, so a scroll position is a row number.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use leptos::{html::Div, prelude::*};
 
-use leptos::{html::Div, prelude::*, task::spawn_local};
-
-use super::{PAGE_ROWS, RowLink};
+use super::{PAGE_ROWS, RowLink, facts::ListFacts, window::RowWindow};
 use crate::{
-    api,
-    data::{Listing, Row},
+    base::at_base,
+    data::Listing,
     dom,
-    export::list_export,
     language::language,
-    live::{Live, live},
-    route::{ListQuery, here},
+    live::{live, set_if_changed},
+    route::{ListQuery, View, here},
 };
 
 const ROW_HEIGHT: usize = 84;
 const HIT_HEIGHT: usize = 104;
-const ROWS_ABOVE: usize = 10;
-const SHORTEST_SCANNED: usize = 4;
-const BEFORE_SCANNING: Duration = Duration::from_millis(200);
-
-#[derive(Clone, Copy)]
-struct Window {
-    live: Live,
-    query: StoredValue<ListQuery>,
-    /// The latest answer, without its rows. Its total leaves out the rows that are held back.
-    facts: RwSignal<Listing>,
-    /// By the number of their first row.
-    pages: RwSignal<BTreeMap<usize, Vec<Row>>>,
-    asked: StoredValue<BTreeSet<usize>>,
-    /// The first row in sight.
-    top: RwSignal<usize>,
-    /// New rows that are held back, so that a scrolled list does not move.
-    held_back: RwSignal<usize>,
-    is_scanning: RwSignal<bool>,
-}
-
-impl Window {
-    fn shown(self) -> std::ops::Range<usize> {
-        let start = self.top.get().saturating_sub(if self.live.is_hydrated.get() { ROWS_ABOVE } else { 0 });
-        start..(start + PAGE_ROWS).min(self.facts.read().total)
-    }
-
-    fn pages_shown(self) -> BTreeSet<usize> {
-        let shown = self.shown();
-        [shown.start, shown.end.max(shown.start + 1) - 1].map(|row| row - row % PAGE_ROWS).into()
-    }
-
-    fn load_missing(self) {
-        let shown = self.pages_shown();
-        let is_near = |page: &usize| shown.iter().any(|shown| shown.abs_diff(*page) <= 2 * PAGE_ROWS);
-        self.asked.write_value().retain(is_near);
-        self.pages.write_untracked().retain(|page, _| is_near(page));
-        for page in shown.iter().copied().filter(|page| self.asked.write_value().insert(*page)) {
-            let held_back = self.held_back.get_untracked();
-            self.live.call(api::listing(self.query.get_value(), page + held_back), move |listing| {
-                // Otherwise a refresh has numbered the rows anew meanwhile, and has asked for its own pages.
-                if self.held_back.try_get_untracked() == Some(held_back) {
-                    self.add_page(page, listing);
-                }
-            });
-        }
-    }
-
-    fn add_page(self, page: usize, listing: Listing) {
-        self.pages.update(|pages| _ = pages.insert(page, listing.rows));
-        // A search counts only as far as it has been read.
-        if self.facts.with_untracked(|facts| facts.has_more && listing.total >= facts.total) {
-            self.facts.update(|facts| {
-                facts.total = listing.total;
-                facts.has_more = listing.has_more;
-            });
-        }
-    }
-
-    /// With no full match, looks in tool output unasked. That can take seconds, so it comes second,
-    /// and only if the query has stood for a moment.
-    fn scan_if_unmatched(self) {
-        let (query, facts) = (self.query.get_value(), self.facts.get_untracked());
-        if facts.scanned || (facts.total > 0 && !facts.is_partial) || query.q.trim().len() < SHORTEST_SCANNED {
-            return;
-        }
-        self.is_scanning.set(true);
-        let query = ListQuery { mode: "output".to_owned(), ..query };
-        let scan = async move {
-            let found = api::listing(query.clone(), 0).await.ok().and_then(Result::ok).filter(|found| found.total > 0);
-            self.is_scanning.try_update(|is_scanning| *is_scanning = false)?;
-            let mut found = found?;
-            self.query.set_value(query);
-            self.asked.set_value([0].into());
-            self.pages.set([(0, std::mem::take(&mut found.rows))].into());
-            self.facts.set(found);
-            Some(())
-        };
-        set_timeout(
-            move || self.query.try_with_value(|_| spawn_local(async { _ = scan.await })).unwrap_or_default(),
-            BEFORE_SCANNING,
-        );
-    }
-
-    async fn refresh(self, is_scrolled: bool) -> Option<()> {
-        let fetch = async |offset| api::listing(self.query.try_get_value()?, offset).await.ok()?.ok();
-        let mut first = fetch(0).await?;
-        let (before, rows) = (self.facts.try_get_untracked()?, std::mem::take(&mut first.rows));
-        // New hits could rank anywhere, and so could a session that has become active.
-        let is_in_fixed_order = self.query.with_value(|query| query.q.is_empty() && query.view != "sessions");
-        let held_back = if is_scrolled && !before.has_more { first.total.saturating_sub(before.total) } else { 0 };
-        if is_scrolled && !is_in_fixed_order {
-            return self.held_back.try_update(|count| *count = held_back);
-        }
-        let mut pages = BTreeMap::from_iter((held_back == 0).then_some((0, rows)));
-        for page in untrack(|| self.pages_shown()) {
-            if page + held_back > 0 {
-                pages.insert(page, fetch(page + held_back).await?.rows);
-            }
-        }
-        self.asked.try_update_value(|asked| *asked = pages.keys().copied().collect())?;
-        self.pages.set(pages);
-        self.held_back.set(held_back);
-        self.facts.set(Listing { total: first.total - held_back, ..first });
-        Some(())
-    }
-}
 
 #[component]
-pub fn Rows(query: ListQuery, mut first: Listing) -> impl IntoView {
-    let (here, live, language, scroller) = (here(), live(), language(), NodeRef::<Div>::new());
-    let (offset, height) = (first.offset, if query.q.trim().is_empty() { ROW_HEIGHT } else { HIT_HEIGHT });
-    let (counted, is_scan) =
-        (if query.view == "sessions" { "list.sessions" } else { "list.turns" }, !query.mode.is_empty());
-    let new_rows = if query.view == "sessions" { "list.new_sessions" } else { "list.new_prompts" };
-    let window = Window {
-        live,
-        query: StoredValue::new(query.clone()),
-        pages: RwSignal::new([(offset, std::mem::take(&mut first.rows))].into()),
-        facts: RwSignal::new(first),
-        asked: StoredValue::new([offset].into()),
-        top: RwSignal::new(offset),
-        held_back: RwSignal::new(0),
-        is_scanning: RwSignal::new(false),
-    };
-    let scroll_top = move || scroller.try_get_untracked().flatten().map_or(0, |list| list.scroll_top().max(0) as usize);
-    Effect::new(move || window.load_missing());
-    Effect::new(move || window.scan_if_unmatched());
-    dom::when_shown(move || {
-        drop(scroller.try_get_untracked().flatten().inspect(|list| list.set_scroll_top((offset * height) as i32)))
-    });
-    // A scan reads the whole archive, which is too much to repeat whenever an agent writes a line.
-    live.on_change(move || async move {
-        if !window.facts.read_untracked().scanned {
-            window.refresh(scroll_top() > 0).await;
-        }
-    });
+pub fn Rows(query: ListQuery, first: Listing) -> impl IntoView {
+    let live = live();
+    let scroller = NodeRef::<Div>::new();
+    let offset = first.offset;
+    let has_next = first.has_more || offset + PAGE_ROWS < first.total;
+    let is_search = !query.q.trim().is_empty();
+    let row_height = if is_search { HIT_HEIGHT } else { ROW_HEIGHT };
+
+    let window = RowWindow::new(query.clone(), first);
+    keep_loaded(window, scroller);
+    dom::when_shown(move || set_scroll_top(scroller, offset * row_height));
     let on_scroll = move |_| {
-        window.top.maybe_update(|top| std::mem::replace(top, scroll_top() / height) != *top);
-        if scroll_top() == 0 && window.held_back.get_untracked() > 0 {
+        let top = scroll_top(scroller);
+        set_if_changed(window.top, top / row_height);
+        if top == 0 && window.held_back.get_untracked() > 0 {
             live.refresh();
         }
     };
-    let shown = Memo::new(move |_| window.shown());
-    let row = move |number: usize| {
-        let row = Memo::new(move |_| {
-            window.pages.read().get(&(number - number % PAGE_ROWS))?.get(number % PAGE_ROWS).cloned()
-        });
-        let content =
-            move || row.get().map(|row| view! { <RowLink row in_output=window.facts.read_untracked().scanned /> });
-        view! { <li aria-posinset=number + 1 aria-setsize=move || window.facts.read().total>{content}</li> }
-    };
-    let padding = move |rows: usize| format!("{}px", if live.is_hydrated.get() { rows * height } else { 0 });
-    let in_trash = query.view == "trash";
-    let count = move || {
-        let count = window
-            .facts
-            .with(|facts| language.count(if facts.has_more { "list.at_least" } else { counted }, facts.total));
-        if in_trash { language.with("list.in_trash", &[("count", &count)]) } else { count }
-    };
-    let offer = move |class| view! { <a class=class href=here.link(|route| route.list.mode = "output".to_owned())>{language.t("list.offer_output")}</a> };
-    let note = move || match &*window.facts.read() {
-        _ if height != HIT_HEIGHT || is_scan => None,
-        _ if window.is_scanning.get() => Some(language.t("list.scanning").into_any()),
-        Listing { scanned: true, total, .. } => (*total > 0).then(|| language.t("list.in_output").into_any()),
-        Listing { total: 0, .. } => Some(offer("before-wasm").into_any()),
-        Listing { is_partial: true, .. } => {
-            Some(view! { {language.t("list.partial")}" "{offer("before-wasm")} }.into_any())
-        }
-        _ => Some(offer("").into_any()),
-    };
-    let pill = move || {
-        let to_top = move |_| drop(scroller.get_untracked().inspect(|list| list.set_scroll_top(0)));
-        let count = Some(window.held_back.get()).filter(|count| *count > 0)?;
-        Some(view! { <button type="button" class="pill" on:click=to_top>{language.count(new_rows, count)}</button> })
-    };
-    let page_link = move |to: Option<usize>, key| {
-        to.map(|to| view! { <a class="button" href=here.link(move |route| route.offset = to.to_string())>{language.t(key)}</a> })
-    };
-    let has_next = window.facts.with_untracked(|facts| facts.has_more || offset + PAGE_ROWS < facts.total);
+
+    let facts = view! { <ListFacts window query=query.clone() /> };
+    let list_view = query.view;
     let is_empty = Memo::new(move |_| window.facts.read().total == 0);
+    let empty = move || is_empty.get().then(|| empty_state(&query));
     view! {
-        <div class="list-facts"><span role="status">{count}</span><span>{note}</span>{list_export(&query)}</div>
-        <div class="pill-place">{pill}</div>
-        <div class="rows" class:hits=height == HIT_HEIGHT node_ref=scroller on:scroll=on_scroll>
-            {move || is_empty.get().then(|| empty_state(&query))}
-            <ol
-                style:padding-top=move || padding(shown.get().start)
-                style:padding-bottom=move || padding(window.facts.read().total.saturating_sub(shown.get().end))
-            >
-                <For each=move || shown.get() key=|number| *number children=row />
-            </ol>
-            <div class="pager before-wasm">
-                {page_link(offset.checked_sub(PAGE_ROWS), "list.previous")}
-                {page_link(has_next.then_some(offset + PAGE_ROWS), "list.next")}
-            </div>
+        {facts}
+        <NewRowsPill window scroller list_view />
+        <div class="rows" class:hits=is_search node_ref=scroller on:scroll=on_scroll>
+            {empty}
+            <ShownRows window row_height />
+            <Pager offset has_next />
         </div>
     }
 }
 
-fn empty_state(query: &ListQuery) -> AnyView {
+fn keep_loaded(window: RowWindow, scroller: NodeRef<Div>) {
+    Effect::new(move || window.load_missing());
+    Effect::new(move || window.scan_if_unmatched());
+    live().on_change(move || async move {
+        // A scan reads the whole archive, which is too much to repeat whenever an agent writes a line.
+        let was_scanned = window.facts.read_untracked().scanned;
+        if !was_scanned {
+            let is_scrolled = scroll_top(scroller) > 0;
+            window.refresh(is_scrolled).await;
+        }
+    });
+}
+
+fn scroll_top(scroller: NodeRef<Div>) -> usize {
+    let list = scroller.try_get_untracked().flatten();
+    list.map_or(0, |list| list.scroll_top().max(0) as usize)
+}
+
+fn set_scroll_top(scroller: NodeRef<Div>, pixels: usize) {
+    if let Some(list) = scroller.try_get_untracked().flatten() {
+        list.set_scroll_top(pixels as i32);
+    }
+}
+
+/// Counts the rows that are held back, and scrolls up to them.
+#[component]
+fn NewRowsPill(window: RowWindow, scroller: NodeRef<Div>, list_view: View) -> impl IntoView {
     let language = language();
-    let is_narrowed = *query != ListQuery { view: query.view.clone(), ..ListQuery::default() };
-    let kind = match query.view.as_str() {
-        _ if is_narrowed => "no_match",
-        "bookmarks" => "no_bookmarks",
-        "trash" => "no_trash",
-        _ => "no_history",
+    let label = if list_view == View::Sessions { "list.new_sessions" } else { "list.new_prompts" };
+    let pill = move || {
+        let count = window.held_back.get();
+        if count == 0 {
+            return None;
+        }
+        let to_top = move |_| set_scroll_top(scroller, 0);
+        Some(view! { <button type="button" class="pill" on:click=to_top>{language.count(label, count)}</button> })
     };
-    let (href, action) = if kind == "no_history" { ("/status", "empty.see_sources") } else { ("/", "empty.show_all") };
+    view! { <div class="pill-place">{pill}</div> }
+}
+
+/// Padding stands in for the rows that are not drawn, once there is WASM to draw them on scrolling.
+#[component]
+fn ShownRows(window: RowWindow, row_height: usize) -> impl IntoView {
+    let live = live();
+    let shown = Memo::new(move |_| window.shown());
+    let padding = move |rows: usize| {
+        let pixels = if live.is_hydrated.get() { rows * row_height } else { 0 };
+        format!("{pixels}px")
+    };
+    let above = move || padding(shown.get().start);
+    let below = move || padding(window.facts.read().total.saturating_sub(shown.get().end));
+    let numbers = move || shown.get();
+    let row = move |number: usize| view! { <NumberedRow window number /> };
+    view! {
+        <ol style:padding-top=above style:padding-bottom=below>
+            <For each=numbers key=|number| *number children=row />
+        </ol>
+    }
+}
+
+#[component]
+fn NumberedRow(window: RowWindow, number: usize) -> impl IntoView {
+    let row = Memo::new(move |_| window.row(number));
+    let link = move || {
+        let row = row.get()?;
+        let in_output = window.facts.read_untracked().scanned;
+        Some(view! { <RowLink row in_output /> })
+    };
+    let place = number + 1;
+    let total = move || window.facts.read().total;
+    view! { <li aria-posinset=place aria-setsize=total>{link}</li> }
+}
+
+/// Takes the place of scrolling until the WASM arrives.
+#[component]
+fn Pager(offset: usize, has_next: bool) -> impl IntoView {
+    let previous = offset.checked_sub(PAGE_ROWS).map(|previous| page_link(previous, "list.previous"));
+    let next = has_next.then(|| page_link(offset + PAGE_ROWS, "list.next"));
+    view! { <div class="pager before-wasm">{previous}{next}</div> }
+}
+
+fn page_link(offset: usize, label: &'static str) -> impl IntoView {
+    let href = here().link(move |route| route.offset = Some(offset));
+    view! { <a class="button" href=href>{language().t(label)}</a> }
+}
+
+/// Says why there are no rows, and offers a way on.
+fn empty_state(query: &ListQuery) -> AnyView {
+    let is_narrowed = *query != ListQuery::all_of(query.view);
+    if is_narrowed {
+        return empty_notice("empty.no_match", "empty.show_all", "/");
+    }
+    match query.view {
+        View::Bookmarks => empty_notice("empty.no_bookmarks", "empty.show_all", "/"),
+        View::Trash => empty_notice("empty.no_trash", "empty.show_all", "/"),
+        View::Turns | View::Sessions => empty_notice("empty.no_history", "empty.see_sources", "/status"),
+    }
+}
+
+fn empty_notice(reason: &str, link_label: &str, link_path: &str) -> AnyView {
+    let language = language();
+    let hint = language.t(&format!("{reason}_hint"));
     view! {
         <div class="state">
-            <strong>{language.t(&format!("empty.{kind}"))}</strong>
-            <p>{language.t(&format!("empty.{kind}_hint"))}</p>
-            <a class="button" href=crate::at_base(href)>{language.t(action)}</a>
+            <strong>{language.t(reason)}</strong>
+            <p>{hint}</p>
+            <a class="button" href=at_base(link_path)>{language.t(link_label)}</a>
         </div>
     }
     .into_any()

@@ -1,71 +1,127 @@
-use leptos::{ev, html, prelude::*};
+//! The forms for a tag, a note, and an edit of a prompt or a passage.
 
-use super::Scope;
+use leptos::{ev, html, prelude::*};
+use wasm_bindgen::JsCast;
+
+use super::scope::Scope;
 use crate::{
+    address::Address,
     api,
     data::{Change, Source},
     dom,
     language::language,
-    live::live,
+    live::{Live, live},
 };
+
+/// The kind of text box that a form has.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Line,
+    Area,
+}
 
 /// Edits a prompt or a passage. The original stays in the archive, and is shown beside the edit.
 #[component]
-pub fn TextEditor(scope: Scope, path: String, close: Callback<()>) -> impl IntoView {
-    let (live, language, source) = (live(), language(), RwSignal::new(None::<Source>));
-    live.call(api::text_source(scope.turn.get_value(), path.clone()), move |loaded| drop(source.try_set(Some(loaded))));
+pub fn TextEditor(scope: Scope, path: Address, close: Callback<()>) -> impl IntoView {
+    let source = RwSignal::new(None::<Source>);
+    live().call(api::text_source(scope.turn.get_value(), path.clone()), move |loaded: Source| {
+        source.try_set(Some(loaded));
+    });
     let path = StoredValue::new(path);
-    let edit = move |text| Change::Edit { turn: scope.turn.get_value(), path: path.get_value(), text };
+    let edit = move |text: Option<String>| Change::Edit { turn: scope.turn.get_value(), path: path.get_value(), text };
+    let change = Callback::new(move |text: String| edit(Some(text)));
     move || {
         let Source { text, original } = source.get()?;
-        let original = original.map(|original| view! {
-            <div class="original">
-                <div class="sheet-head">
-                    <strong>{language.t("turn.original")}</strong>
-                    <button type="button" class="button" on:click=move |_| live.change_then(edit(None), move || _ = close.try_run(()))>{language.t("turn.revert")}</button>
-                </div>
-                <div class="plain" tabindex="0">{original}</div>
-            </div>
-        });
-        Some(view! { <Form label="turn.edit" text close change=move |text| edit(Some(text)) />{original} })
+        let original = original.map(|text| view! { <Original text revert=edit(None) close /> });
+        Some(view! {
+            <Form label="turn.edit" shape=Shape::Area text close change />
+            {original}
+        })
     }
 }
 
-/// Stays open, with its text, until the change has been saved.
+/// Stays open, with its text, until the change has been saved. `change` makes that change from what was typed.
 #[component]
 pub fn Form(
     label: &'static str,
+    shape: Shape,
     #[prop(optional)] text: String,
-    #[prop(optional)] is_line: bool,
     close: Callback<()>,
-    #[prop(into)] change: Callback<(String,), Change>,
+    change: Callback<String, Change>,
 ) -> impl IntoView {
-    let (live, language, text, form) = (live(), language(), RwSignal::new(text), NodeRef::<html::Form>::new());
-    let save = move || live.change_then(change.run((text.get_untracked(),)), move || _ = close.try_run(()));
-    let on_key = move |event: ev::KeyboardEvent| match event.key().as_str() {
-        _ if event.is_composing() => {}
-        "Escape" => close.run(()),
-        "Enter" if event.ctrl_key() || event.meta_key() => save(),
-        _ => {}
+    let live = live();
+    let language = language();
+    let text = RwSignal::new(text);
+    let form = NodeRef::<html::Form>::new();
+    let save = move || save_and_close(live, change.run(text.get_untracked()), close);
+    let on_key = move |event: ev::KeyboardEvent| {
+        if event.is_composing() {
+            return;
+        }
+        match event.key().as_str() {
+            "Escape" => close.run(()),
+            "Enter" if event.ctrl_key() || event.meta_key() => save(),
+            _ => {}
+        }
     };
     let on_submit = move |event: ev::SubmitEvent| {
         event.prevent_default();
         save();
     };
-    dom::when_shown(move || {
-        let field = form.try_get_untracked().flatten().and_then(|form| form.first_element_child());
-        field.and_then(|field| wasm_bindgen::JsCast::dyn_into::<web_sys::HtmlElement>(field).ok()?.focus().ok());
-    });
-    let field = match is_line {
-        true => view! { <input type="text" required maxlength="80" aria-label=language.t(label) placeholder=language.t(label) bind:value=text /> }.into_any(),
-        false => view! { <textarea rows="5" aria-label=language.t(label) bind:value=text></textarea> }.into_any(),
-    };
+    let cancel = move |_| close.run(());
+    dom::when_shown(move || focus_first_field(form));
     view! {
         <form class="editor" node_ref=form on:submit=on_submit on:keydown=on_key>
-            {field}
+            <TextField label shape text />
             <button class="button primary">{language.t("app.save")}</button>
-            <button type="button" class="button" on:click=move |_| close.run(())>{language.t("app.cancel")}</button>
+            <button type="button" class="button" on:click=cancel>{language.t("app.cancel")}</button>
         </form>
     }
     .into_any()
+}
+
+#[component]
+fn TextField(label: &'static str, shape: Shape, text: RwSignal<String>) -> impl IntoView {
+    let label = language().t(label);
+    match shape {
+        Shape::Line => {
+            let hint = label.clone();
+            view! { <input type="text" required maxlength="80" aria-label=label placeholder=hint bind:value=text /> }
+                .into_any()
+        }
+        Shape::Area => view! { <textarea rows="5" aria-label=label bind:value=text></textarea> }.into_any(),
+    }
+}
+
+/// The text as it was before it was edited. `revert` is the change that brings it back.
+#[component]
+fn Original(text: String, revert: Change, close: Callback<()>) -> impl IntoView {
+    let live = live();
+    let language = language();
+    let on_revert = move |_| save_and_close(live, revert.clone(), close);
+    view! {
+        <div class="original">
+            <div class="sheet-head">
+                <strong>{language.t("turn.original")}</strong>
+                <button type="button" class="button" on:click=on_revert>{language.t("turn.revert")}</button>
+            </div>
+            <div class="plain" tabindex="0">{text}</div>
+        </div>
+    }
+}
+
+fn save_and_close(live: Live, change: Change, close: Callback<()>) {
+    live.change_then(change, move || {
+        // The turn may have left the page meanwhile.
+        close.try_run(());
+    });
+}
+
+fn focus_first_field(form: NodeRef<html::Form>) {
+    if let Some(form) = form.try_get_untracked().flatten()
+        && let Some(first) = form.first_element_child()
+        && let Ok(field) = first.dyn_into::<web_sys::HtmlElement>()
+    {
+        let _ = field.focus();
+    }
 }

@@ -1,62 +1,115 @@
 //! The bars above a turn or a session, and the scrolling area under them.
 
-use leptos::prelude::*;
+use leptos::{ev::SubmitEvent, prelude::*};
 
-use super::matches::Matches;
+use super::{matches::Matches, more::MoreMenu};
 use crate::{
     data::SessionHead,
     icon::{self, icon},
     language::language,
     list::TypedInput,
-    route::{Page, here},
+    route::{Page, Route, here},
 };
 
 /// On a narrow screen, the way from the reader to the list.
 pub fn back_link() -> AnyView {
-    view! { <a class="tool narrow-only" href=here().link_to(Page::Home) aria-label=language().t("app.back")>{icon(icon::LEAVE)}</a> }.into_any()
+    let href = here().link_to(Page::Home);
+    let label = language().t("app.back");
+    view! { <a class="tool narrow-only" href=href aria-label=label>{icon(icon::LEAVE)}</a> }.into_any()
 }
 
 /// Outside what is loaded, so that typing in it is never interrupted.
 #[component]
 pub fn FindBar() -> impl IntoView {
-    let (here, language) = (here(), language());
-    let is_brief = Memo::new(move |_| !here.route.read().reading.brief.is_empty());
-    let toggle = here.link(move |route| route.reading.brief = if is_brief.get() { "" } else { "1" }.to_owned());
-    let brief = move || language.t(if is_brief.get() { "session.everything" } else { "session.brief" });
+    let here = here();
+    let language = language();
+    let path = move || here.route.read().path();
+    let on_submit = |event: SubmitEvent| event.prevent_default();
     view! {
-        <form class="find-bar" role="search" aria-label=language.t("session.find") action=move || here.route.read().path() on:submit=|event| event.prevent_default()>
-            <label class="find-box">{icon(icon::SEARCH)}<TypedInput id="find" name="find" key="f" label=language.t("session.find") field=|route| &mut route.reading.find /></label>
+        <form class="find-bar" role="search" aria-label=language.t("session.find") action=path on:submit=on_submit>
+            <label class="find-box">
+                {icon(icon::SEARCH)}
+                <TypedInput id="find" name="find" key="f" label=language.t("session.find") field=find_text />
+            </label>
             {here.hidden_fields(&["find", "open"])}
-            <a class="quiet-link" href=toggle data-key="a" data-command=brief>{brief}</a>
+            <BriefToggle />
         </form>
     }
 }
 
+/// `actions` go in the bar beside the session's title.
 #[component]
 pub fn Frame(session: Memo<SessionHead>, actions: AnyView, children: Children) -> impl IntoView {
-    let (here, language) = (here(), language());
+    name_the_tab(session);
+    let title = move || session.get().title;
+    view! {
+        <div class="reader-head">
+            {back_link()}
+            <ProjectLink session />
+            <h1>{title}</h1>
+            {actions}
+            <MoreMenu session />
+        </div>
+        <div class="reader-body">
+            <div class="scroller" tabindex="0" role="region" aria-label=language().t("app.reader")>
+                <div class="column">
+                    <ForkNotice session />
+                    {children()}
+                </div>
+            </div>
+            <Matches />
+        </div>
+    }
+}
+
+fn find_text(route: &mut Route) -> &mut String {
+    &mut route.reading.find
+}
+
+#[component]
+fn BriefToggle() -> impl IntoView {
+    let here = here();
+    let language = language();
+    let is_brief = Memo::new(move |_| here.route.read().reading.brief);
+    let href = here.link(move |route| route.reading.brief = !is_brief.get());
+    let label = move || language.t(if is_brief.get() { "session.everything" } else { "session.brief" });
+    view! { <a class="quiet-link" href=href data-key="a" data-command=label>{label}</a> }
+}
+
+/// The browser's tab has the session's title for as long as the calling component lasts.
+fn name_the_tab(session: Memo<SessionHead>) {
     Effect::new(move || document().set_title(&format!("{} · Recall", session.read().title)));
     on_cleanup(|| {
         if cfg!(feature = "hydrate") {
             document().set_title("Recall");
         }
     });
-    let project = move || {
+}
+
+#[component]
+fn ProjectLink(session: Memo<SessionHead>) -> impl IntoView {
+    let here = here();
+    move || {
         let SessionHead { project, project_name, .. } = session.get();
+        if project_name.is_empty() {
+            return None;
+        }
         let href = here.link(move |route| route.browse().project = project.clone());
-        (!project_name.is_empty()).then(|| view! { <a class="project wide-only" href=href>{project_name}</a> })
-    };
-    let fork = move || {
-        let href = here.link_to(Page::Session(session.get().forked_from?));
-        Some(view! { <p class="notice"><a href=href>{language.t("session.forked")}</a></p> })
-    };
-    view! {
-        <div class="reader-head">{back_link()}{project}<h1>{move || session.get().title}</h1>{actions}{super::more::more_menu(session)}</div>
-        <div class="reader-body">
-            <div class="scroller" tabindex="0" role="region" aria-label=language.t("app.reader")>
-                <div class="column">{fork}{children()}</div>
-            </div>
-            <Matches />
-        </div>
+        Some(view! { <a class="project wide-only" href=href>{project_name}</a> })
+    }
+}
+
+#[component]
+fn ForkNotice(session: Memo<SessionHead>) -> impl IntoView {
+    let here = here();
+    let language = language();
+    move || {
+        let parent = session.get().forked_from?;
+        let href = here.link_to(Page::Session(parent));
+        Some(view! {
+            <p class="notice">
+                <a href=href>{language.t("session.forked")}</a>
+            </p>
+        })
     }
 }

@@ -1,44 +1,61 @@
 //! The menu for taking a session elsewhere: back to its agent, or into a file.
 
-use leptos::prelude::*;
+use leptos::{ev::MouseEvent, prelude::*};
 
 use crate::{
     data::SessionHead,
     dom,
-    export::export_links,
+    export::ExportLinks,
     icon::{self, icon},
     language::language,
     live::live,
     route::{Page, encoded, here},
 };
 
-pub fn more_menu(session: Memo<SessionHead>) -> AnyView {
-    let (live, language) = (live(), language());
-    let turn = if let Page::Turn(id) = here().route.get_untracked().page { Some(id) } else { None };
+#[component]
+pub fn MoreMenu(session: Memo<SessionHead>) -> impl IntoView {
+    let language = language();
+    let label = language.t("export.menu");
     let command = Memo::new(move |_| session.read().resume.clone());
-    let resume = move || {
-        let command = command.get()?;
-        let shown = command.clone();
-        let copy = move |event| {
-            live.copy(&command);
-            dom::close_menus(event);
-        };
-        Some(view! {
-            <p class="hint">{language.t("export.resume_hint")}</p>
-            <code>{shown}</code>
-            <button type="button" class="button needs-wasm" on:click=copy>{language.t("export.copy_resume")}</button>
-        })
+    let resume = move || command.get().map(|command| view! { <Resume command /> });
+    let turn_export = match here().route.get_untracked().page {
+        Page::Turn(id) => Some(view! { <ExportLinks label="export.turn" query=Signal::stored(export_query(&id)) /> }),
+        _ => None,
     };
+    let session_query = Signal::derive(move || export_query(&session.read().id));
     view! {
         <details class="popover more-menu">
-            <summary class="tool" aria-label=language.t("export.menu") title=language.t("export.menu") data-command=language.t("export.menu")>{icon(icon::SHARE)}</summary>
+            <summary class="tool" aria-label=label.clone() title=label.clone() data-command=label>
+                {icon(icon::SHARE)}
+            </summary>
             <div class="menu">
                 {resume}
-                {turn.map(|id| export_links("export.turn", Signal::stored(format!("id={}", encoded(&id)))))}
-                {export_links("export.session", Signal::derive(move || format!("id={}", encoded(&session.read().id))))}
+                {turn_export}
+                <ExportLinks label="export.session" query=session_query />
                 <p class="hint">{language.t("export.redacted")}</p>
             </div>
         </details>
     }
     .into_any()
+}
+
+fn export_query(id: &str) -> String {
+    format!("id={}", encoded(id))
+}
+
+/// The command that brings the session back in its agent.
+#[component]
+fn Resume(command: String) -> impl IntoView {
+    let live = live();
+    let language = language();
+    let shown = command.clone();
+    let copy = move |event: MouseEvent| {
+        live.copy(&command);
+        dom::close_menus(event);
+    };
+    view! {
+        <p class="hint">{language.t("export.resume_hint")}</p>
+        <code>{shown}</code>
+        <button type="button" class="button needs-wasm" on:click=copy>{language.t("export.copy_resume")}</button>
+    }
 }
