@@ -5,13 +5,16 @@ use leptos::{prelude::*, server_fn::codec::Json};
 #[cfg(feature = "ssr")]
 use crate::backend::Request;
 use crate::{
+    address::Address,
     data::{
-        Answer, Change, Groups, Listing, Overview, Row, SessionPage, Sought, Source, Status, StepBody, Text, TurnPage,
+        Answer, Change, Groups, Listing, Overview, Row, SessionPage, Sought, Status, StepBody, Text, TurnPage,
+        WrittenText,
     },
-    page_data::{AuditView, DocsView, FileView, Reuse, UsageView, WordingView},
+    page_data::{AuditView, DocsView, FileView, PromptLibrary, Reuse, UsageView},
     route::{ListQuery, Reading, Viewing},
 };
 
+/// The outer error is a call that did not get through.
 pub type Call<T> = Result<Answer<T>, ServerFnError>;
 
 #[server(name = OverviewCall, prefix = "/app", endpoint = "overview", input = Json)]
@@ -35,14 +38,14 @@ pub async fn session_page(id: String, sought: Sought, reading: Reading) -> Resul
 }
 
 #[server(name = StepCall, prefix = "/app", endpoint = "step", input = Json)]
-pub async fn step_body(turn: String, path: String, sought: Sought) -> Result<Answer<StepBody>, ServerFnError> {
+pub async fn step_body(turn: String, path: Address, sought: Sought) -> Result<Answer<StepBody>, ServerFnError> {
     Ok(Request::answer(async |request| request.step_body(&turn, &path, &sought).await).await)
 }
 
 #[server(name = TextCall, prefix = "/app", endpoint = "text", input = Json)]
 pub async fn text_page(
     turn: String,
-    path: String,
+    path: Address,
     offset: usize,
     sought: Sought,
 ) -> Result<Answer<Text>, ServerFnError> {
@@ -50,8 +53,8 @@ pub async fn text_page(
 }
 
 #[server(name = SourceCall, prefix = "/app", endpoint = "source", input = Json)]
-pub async fn text_source(turn: String, path: String) -> Result<Answer<Source>, ServerFnError> {
-    Ok(Request::answer(async |request| request.source(&turn, &path).await).await)
+pub async fn text_source(turn: String, path: Address) -> Result<Answer<WrittenText>, ServerFnError> {
+    Ok(Request::answer(async |request| request.written_text(&turn, &path).await).await)
 }
 
 #[server(name = StatusCall, prefix = "/app", endpoint = "status", input = Json)]
@@ -81,10 +84,11 @@ pub async fn usage_view(viewing: Viewing) -> Result<Answer<UsageView>, ServerFnE
 }
 
 #[server(name = PromptsCall, prefix = "/app", endpoint = "prompts", input = Json)]
-pub async fn prompt_library() -> Result<Answer<Vec<Vec<WordingView>>>, ServerFnError> {
+pub async fn prompt_library() -> Result<Answer<PromptLibrary>, ServerFnError> {
     Ok(Request::answer(async |request| request.prompt_library().await).await)
 }
 
+/// Returns what to tell the person.
 #[server(name = ReuseCall, prefix = "/app", endpoint = "reuse", input = Json)]
 pub async fn reuse_prompt(asked: Reuse) -> Result<Answer<String>, ServerFnError> {
     Ok(Request::answer(async |request| request.reuse(&asked)).await)

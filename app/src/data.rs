@@ -218,7 +218,7 @@ pub struct StepBody {
 
 /// A text as it was written, to copy or to edit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Source {
+pub struct WrittenText {
     pub text: String,
     /// Set if `text` is an edit.
     pub original: Option<String>,

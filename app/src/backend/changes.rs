@@ -1,50 +1,73 @@
+//! Carries out the changes that a person asks for.
+
 use recall_model::{SegmentKind, TurnId};
 use recall_service::SweepDepth;
 use recall_store::{Error, Result, library::Fact};
 
-use super::{Request, layout::PROMPT};
-use crate::data::Change;
+use super::{Request, texts};
+use crate::{address::Address, data::Change};
 
 impl Request {
     /// Returns the turns that were deleted.
     pub async fn apply(&self, change: &Change) -> Result<Vec<String>> {
         let curator = self.store().curator();
-        let mut doomed = Vec::new();
+        let mut to_delete: Vec<TurnId> = Vec::new();
         match change {
-            Change::Bookmark { turn, is_on } => drop(curator.bookmark(turn, *is_on).await?),
-            Change::Tag { turn, name, is_on } => drop(curator.tag(turn, std::slice::from_ref(name), *is_on).await?),
+            Change::Bookmark { turn, is_on } => {
+                curator.bookmark(turn, *is_on).await?;
+            }
+            Change::Tag { turn, name, is_on } => {
+                curator.tag(turn, std::slice::from_ref(name), *is_on).await?;
+            }
             Change::RenameTag { old, new } => curator.rename_tag(old, new.as_deref()).await?,
             Change::Note { turn, text } => curator.note(turn, text).await?,
             Change::Edit { turn, path, text } => {
-                curator.edit(turn, &self.edit_key(turn, path).await?, text.as_deref()).await?
+                let key = self.edit_key(turn, path).await?;
+                curator.edit(turn, &key, text.as_deref()).await?;
             }
-            Change::Delete { id } => doomed.extend(curator.deletable(id).await?.into_iter().map(|turn| turn.id)),
+            Change::Delete { id } => {
+                let turns = curator.deletable(id).await?;
+                to_delete = turns.into_iter().map(|turn| turn.id).collect();
+            }
             Change::Undelete { turns } => {
-                curator.undelete(&turns.iter().map(TurnId::stored).collect::<Vec<_>>()).await?
+                let ids: Vec<TurnId> = turns.iter().map(TurnId::stored).collect();
+                curator.undelete(&ids).await?;
             }
-            Change::CleanUp { turns } => {
-                let still_empty = recall_history::empty_turns(self.store()).await?.into_iter().map(|turn| turn.id);
-                doomed.extend(still_empty.filter(|id| turns.contains(&id.to_string())));
-            }
+            Change::CleanUp { turns } => to_delete = self.still_empty(turns).await?,
             Change::Alias { project, name } => curator.alias(project, name).await?,
             Change::Merge { project, into } => curator.merge(project, into.as_deref()).await?,
-            Change::Mute { source, is_on } => drop(curator.mute(source, *is_on).await?),
-            Change::Sweep { rebuild } => {
-                self.backend.want(if *rebuild { SweepDepth::Rebuild } else { SweepDepth::Everything })
+            Change::Mute { source, is_on } => {
+                curator.mute(source, *is_on).await?;
             }
+            Change::Sweep { rebuild: true } => self.backend.want(SweepDepth::Rebuild),
+            Change::Sweep { rebuild: false } => self.backend.want(SweepDepth::Everything),
         }
-        curator.delete(&doomed).await?;
+
+        curator.delete(&to_delete).await?;
         self.backend.want(SweepDepth::Changes);
-        Ok(doomed.iter().map(TurnId::to_string).collect())
+        Ok(to_delete.iter().map(TurnId::to_string).collect())
     }
 
-    async fn edit_key(&self, turn: &str, path: &str) -> Result<String> {
-        if path == PROMPT {
+    /// Those of `chosen` that have not gained a response since they were listed.
+    async fn still_empty(&self, chosen: &[String]) -> Result<Vec<TurnId>> {
+        let empty_turns = recall_history::empty_turns(self.store()).await?;
+        let empty_ids = empty_turns.into_iter().map(|turn| turn.id);
+        Ok(empty_ids.filter(|id| chosen.contains(&id.to_string())).collect())
+    }
+
+    /// The key that the library keeps an edit of this part under.
+    async fn edit_key(&self, turn: &str, address: &Address) -> Result<String> {
+        if *address == Address::Prompt {
             return Ok(Fact::PROMPT.to_owned());
         }
-        match super::reading::segment(self.store(), turn, path).await? {
-            segment if segment.kind == SegmentKind::Text && !path.contains('.') => Ok(segment.key),
-            _ => Err(Error::refused("that segment cannot be edited", "Edit the prompt, or a passage of the response.")),
+        let segment = texts::segment(self.store(), turn, address).await?;
+        let is_nested = matches!(address, Address::Segment(path) if path.is_nested());
+        if segment.kind != SegmentKind::Text || is_nested {
+            return Err(Error::refused(
+                "that segment cannot be edited",
+                "Edit the prompt, or a passage of the response.",
+            ));
         }
+        Ok(segment.key)
     }
 }

@@ -4,15 +4,21 @@ use std::collections::HashSet;
 
 use recall_insight::blame::{self, Blamed, Confidence, Place, Target, full_path};
 use recall_model::{
-    FileEdit, Filter,
-    text::{one_line, printable, relative_to},
+    FileEdit, Filter, TurnSummary,
+    text::{printable, relative_to},
 };
 use recall_render::Renderer;
 use recall_store::{Error, Page, Result};
 
-use super::{Request, time};
+use super::{
+    Request,
+    display::{fact_line, short_line},
+    time,
+};
 use crate::{
-    page_data::{FileChange, FileView},
+    Language,
+    address::Address,
+    page_data::{FileChange, FileView, RecentFile},
     route::Viewing,
 };
 
@@ -20,93 +26,139 @@ const TURNS_PER_PAGE: usize = 8;
 const EDITS_PER_TURN: usize = 6;
 /// A longer diff is cut here, and whole in its turn.
 const LINES_PER_EDIT: usize = 40;
+const PROMPT_CHARS: usize = 200;
 const RECENT_TURNS: usize = 300;
 const RECENT_FILES: usize = 60;
 
 impl Request {
     pub async fn file_view(&self, viewing: &Viewing) -> Result<FileView> {
-        let (store, language, path) = (self.store(), self.language, viewing.path.trim());
-        if path.is_empty() {
+        let store = self.store();
+        let typed_path = viewing.path.trim();
+        if typed_path.is_empty() {
             return self.recent_files().await;
         }
-        let path = store.locations.expand(path.as_ref());
+        let path = store.locations.expand(typed_path.as_ref());
         let place = Place::of(store, &path).await?;
-        let target = match viewing.line.trim() {
-            "" => Target::File(place.clone()),
-            line => Target::Line(
-                place.clone(),
-                line.parse().map_err(|_| Error::refused(format!("{line:?} is not a line"), "Give a number."))?,
-            ),
-        };
-        let (all, start) = (target.blame(store, &path).await?, viewing.skip.parse().unwrap_or(0));
-        let page: Vec<_> = all.iter().skip(start).take(TURNS_PER_PAGE).cloned().collect();
-        let edits =
-            blame::edits(store, &place, &page.iter().map(|found| found.turn.clone()).collect::<Vec<_>>()).await?;
-        let is_line = matches!(target, Target::Line(..));
-        let change = move |(Blamed { turn, confidence }, edits): (Blamed, Vec<(String, FileEdit)>)| {
-            let renderer = Renderer { marks: &|_| Vec::new(), folder: &turn.project, copy_label: "", is_whole: false };
-            let sureness = match confidence {
-                Confidence::High => "file.sure",
-                Confidence::Medium => "file.likely",
-                Confidence::Low => "file.guess",
-            };
-            let more = edits
-                .len()
-                .checked_sub(EDITS_PER_TURN)
-                .filter(|more| *more > 0)
-                .map(|more| language.count("file.more_edits", more));
-            let facts = [
-                Some(time::full(turn.at, language)),
-                Some(turn.agent.title().to_owned()),
-                turn.branch.clone(),
-                is_line.then(|| language.t(sureness)),
-                more,
-            ];
-            FileChange {
-                turn: turn.id.to_string(),
-                prompt: printable(&one_line(&turn.prompt, 200)).into_owned(),
-                facts: printable(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")).into_owned(),
-                segment: edits.first().map(|(segment, _)| segment.clone()).unwrap_or_default(),
-                diff_html: edits
-                    .iter()
-                    .take(EDITS_PER_TURN)
-                    .map(|(_, edit)| renderer.short_diff(edit, LINES_PER_EDIT))
-                    .collect(),
+        let target = blame_target(place.clone(), viewing.line.trim())?;
+        let blamed = target.blame(store, &path).await?;
+
+        let start = viewing.skip.unwrap_or(0);
+        let shown: Vec<Blamed> = blamed.iter().skip(start).take(TURNS_PER_PAGE).cloned().collect();
+        let shown_turns: Vec<TurnSummary> = shown.iter().map(|blamed| blamed.turn.clone()).collect();
+        let edits_by_turn = blame::edits(store, &place, &shown_turns).await?;
+
+        let timeline = Timeline { language: self.language, is_of_line: matches!(target, Target::Line(..)) };
+        // Rendering can take a while, so it keeps off the threads that answer requests.
+        let rendering = tokio::task::spawn_blocking(move || {
+            let mut changes = Vec::new();
+            for (blamed, edits) in shown.iter().zip(&edits_by_turn) {
+                changes.push(timeline.change(blamed, edits));
             }
-        };
-        let changes = tokio::task::spawn_blocking(move || page.into_iter().zip(edits).map(change).collect())
-            .await
-            .map_err(std::io::Error::other)?;
-        let summary = match (all.len(), is_line) {
-            (0, true) => language.t("file.no_line"),
-            (0, false) => language.t("file.none"),
-            (count, true) => language.count("file.wrote", count),
-            (count, false) => language.count("file.changed", count),
-        };
+            changes
+        });
+        let changes = rendering.await.map_err(std::io::Error::other)?;
+
+        let next_start = start.saturating_add(TURNS_PER_PAGE);
         Ok(FileView {
             name: place.inside,
-            summary,
+            summary: timeline.summary(blamed.len()),
             changes,
-            earlier: Some(start.saturating_add(TURNS_PER_PAGE)).filter(|next| *next < all.len()),
+            earlier: (next_start < blamed.len()).then_some(next_start),
             recent: Vec::new(),
         })
     }
 
     async fn recent_files(&self) -> Result<FileView> {
-        let turns = self
-            .store()
-            .turns(&Filter { file: Some(String::new()), ..Filter::default() }, Page::new(0, RECENT_TURNS))
-            .await?;
-        let files = turns.iter().flat_map(|turn| turn.files.iter().map(move |path| (full_path(path, turn), turn)));
-        let mut seen = HashSet::new();
-        let recent = files.filter(|(path, _)| seen.insert(path.clone())).take(RECENT_FILES).map(|(path, turn)| {
-            let facts = format!("{} · {}", turn.project_name, time::short(turn.at, self.language));
-            [printable(relative_to(&path, &turn.project)).into_owned(), path, printable(&facts).into_owned()]
-        });
+        let changing_any_file = Filter { file: Some(String::new()), ..Filter::default() };
+        let turns = self.store().turns(&changing_any_file, Page::new(0, RECENT_TURNS)).await?;
         Ok(FileView {
             summary: self.language.t(if turns.is_empty() { "file.none_yet" } else { "file.recent" }),
-            recent: recent.collect(),
+            recent: files_changed_by(&turns, self.language),
             ..FileView::default()
         })
     }
+}
+
+/// The whole file, unless a `line` is given.
+fn blame_target(place: Place, line: &str) -> Result<Target> {
+    if line.is_empty() {
+        return Ok(Target::File(place));
+    }
+    match line.parse() {
+        Ok(number) => Ok(Target::Line(place, number)),
+        Err(_) => Err(Error::refused(format!("{line:?} is not a line"), "Give a number.")),
+    }
+}
+
+/// Describes the turns that changed a file, or that wrote one of its lines.
+#[derive(Clone, Copy)]
+struct Timeline {
+    language: Language,
+    is_of_line: bool,
+}
+
+impl Timeline {
+    fn summary(self, turn_count: usize) -> String {
+        if turn_count == 0 {
+            return self.language.t(if self.is_of_line { "file.no_line" } else { "file.none" });
+        }
+        self.language.count(if self.is_of_line { "file.wrote" } else { "file.changed" }, turn_count)
+    }
+
+    /// Each of `edits` comes with the path of its segment.
+    fn change(self, blamed: &Blamed, edits: &[(String, FileEdit)]) -> FileChange {
+        let turn = &blamed.turn;
+        let renderer = Renderer { marks: &|_| Vec::new(), folder: &turn.project, copy_label: "", is_whole: false };
+        let diffs = edits.iter().take(EDITS_PER_TURN).map(|(_, edit)| renderer.short_diff(edit, LINES_PER_EDIT));
+        FileChange {
+            turn: turn.id.to_string(),
+            prompt: short_line(&turn.prompt, PROMPT_CHARS),
+            facts: self.facts(blamed, edits.len()),
+            segment: edits.first().and_then(|(path, _)| path.parse::<Address>().ok()),
+            diff_html: diffs.collect(),
+        }
+    }
+
+    fn facts(self, blamed: &Blamed, edit_count: usize) -> String {
+        let turn = &blamed.turn;
+        let mut facts = vec![time::full(turn.at, self.language), turn.agent.title().to_owned()];
+        facts.extend(turn.branch.clone());
+        if self.is_of_line {
+            facts.push(self.language.t(confidence_key(blamed.confidence)));
+        }
+        if edit_count > EDITS_PER_TURN {
+            facts.push(self.language.count("file.more_edits", edit_count - EDITS_PER_TURN));
+        }
+        fact_line(&facts)
+    }
+}
+
+fn confidence_key(confidence: Confidence) -> &'static str {
+    match confidence {
+        Confidence::High => "file.sure",
+        Confidence::Medium => "file.likely",
+        Confidence::Low => "file.guess",
+    }
+}
+
+/// Each file once, with the facts of the first of `turns` that changed it.
+fn files_changed_by(turns: &[TurnSummary], language: Language) -> Vec<RecentFile> {
+    let mut seen = HashSet::new();
+    let mut files = Vec::new();
+    for turn in turns {
+        for edited in &turn.files {
+            let path = full_path(edited, turn);
+            let is_new = seen.insert(path.clone());
+            if !is_new {
+                continue;
+            }
+            let name = printable(relative_to(&path, &turn.project)).into_owned();
+            let facts = fact_line(&[turn.project_name.clone(), time::short(turn.at, language)]);
+            files.push(RecentFile { name, path, facts });
+            if files.len() == RECENT_FILES {
+                return files;
+            }
+        }
+    }
+    files
 }

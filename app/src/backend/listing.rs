@@ -1,3 +1,5 @@
+//! The rows of the list: turns or sessions, filtered or searched.
+
 use std::collections::HashSet;
 
 use recall_history::{Highlighter, Results, Search};
@@ -12,10 +14,11 @@ use super::{Request, time};
 use crate::{
     data::{Listing, Row, Sought},
     list::PAGE_ROWS,
-    route::ListQuery,
+    route::{ListQuery, NO_PROJECT, Route, SearchMode, Sort, View},
 };
 
 const HEADLINE_CHARS: usize = 200;
+/// A longer headline wraps, and leaves no room for a line of detail.
 const ONE_LINE_BYTES: usize = 48;
 const VISIBLE_HEADLINE_BYTES: usize = 130;
 
@@ -23,76 +26,106 @@ const VISIBLE_HEADLINE_BYTES: usize = 130;
 const GROUPED_HITS: usize = 500;
 
 impl Sought {
+    fn in_list(query: &ListQuery) -> Self {
+        Self { q: query.q.clone(), mode: query.mode }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.q.trim().is_empty()
+    }
+
     pub(super) fn search(&self, filter: Filter) -> Search {
-        let (regex, output) = (self.mode == "regex", self.mode == "output");
-        SearchRequest { regex, output, is_typing: true, ..SearchRequest::default() }.search(&self.q, filter)
+        let request = SearchRequest {
+            regex: self.mode == SearchMode::Regex,
+            output: self.mode == SearchMode::Output,
+            is_typing: true,
+            ..SearchRequest::default()
+        };
+        request.search(&self.q, filter)
     }
 }
 
 /// Every turn of the list that a page's query string describes.
 pub async fn listed_turns(visit: &Visit, query: &str) -> Result<Vec<TurnSummary>> {
-    let list = crate::route::Route::parse("/", query).list;
+    let list = Route::parse("/", query).list;
     let filter = Filter { never_guesses: true, ..filter(&list)? };
-    Sought { q: list.q, mode: list.mode }.search(filter).every_turn(visit, visit.config()).await
+    let search = Sought::in_list(&list).search(filter);
+    search.every_turn(visit, visit.config()).await
 }
 
 impl Request {
     pub async fn listing(&self, query: &ListQuery, offset: usize) -> Result<Listing> {
-        let (store, filter, offset) = (self.store(), filter(query)?, offset.min(u32::MAX as usize));
-        let (page, by_session) = (Page::new(offset, PAGE_ROWS), query.view == "sessions");
-        if query.q.trim().is_empty() {
-            let (rows, total) = match by_session {
-                true => (
-                    store.sessions(&filter, page).await?.iter().map(|session| self.session_row(session)).collect(),
-                    store.count_sessions(&filter).await?,
-                ),
-                false => (
-                    store.turns(&filter, page).await?.iter().map(|turn| self.turn_row(turn)).collect(),
-                    store.count_turns(&filter).await?,
-                ),
-            };
-            return Ok(Listing { offset, rows, total, ..Listing::default() });
+        let filter = filter(query)?;
+        let offset = offset.min(u32::MAX as usize);
+        let sought = Sought::in_list(query);
+        if sought.is_blank() {
+            return self.filtered(&filter, query.view, offset).await;
         }
-        let order = if query.sort == "newest" { Order::Newest } else { Order::Best };
-        let search = Search { order, ..Sought { q: query.q.clone(), mode: query.mode.clone() }.search(filter) };
-        let asked = if by_session { Page::new(0, GROUPED_HITS) } else { page };
-        let mut results = store.search(&search, asked).await?;
-        let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
-        if by_session {
-            let (mut seen, hits) = (HashSet::new(), std::mem::take(&mut results.hits));
-            results.hits = hits.into_iter().filter(|hit| seen.insert(hit.turn.session())).collect();
-            (results.total, results.has_more) = (results.hits.len(), false);
-            results.hits = results.hits.into_iter().skip(offset).take(PAGE_ROWS).collect();
-        }
-        let highlighter = search.highlighter()?;
-        let rows = results.hits.into_iter().map(|hit| self.hit_row(hit, &highlighter, by_session)).collect();
-        let Results { total, has_more, scanned, .. } = results;
-        // Scrolling to the end of what was counted asks for the next page.
-        Ok(Listing { offset, rows, total: total + usize::from(has_more), has_more, is_partial, scanned })
+
+        let order = match query.sort {
+            Sort::Best => Order::Best,
+            Sort::Newest => Order::Newest,
+        };
+        let search = Search { order, ..sought.search(filter) };
+        self.searched(&search, query.view, offset).await
     }
 
     pub async fn empty_turns(&self) -> Result<Vec<Row>> {
-        Ok(recall_history::empty_turns(self.store()).await?.iter().map(|turn| self.turn_row(turn)).collect())
+        let turns = recall_history::empty_turns(self.store()).await?;
+        Ok(turns.iter().map(|turn| self.turn_row(turn)).collect())
+    }
+
+    async fn filtered(&self, filter: &Filter, view: View, offset: usize) -> Result<Listing> {
+        let store = self.store();
+        let page = Page::new(offset, PAGE_ROWS);
+        if view == View::Sessions {
+            let sessions = store.sessions(filter, page).await?;
+            let total = store.count_sessions(filter).await?;
+            let rows = sessions.iter().map(|session| self.session_row(session)).collect();
+            return Ok(Listing { offset, rows, total, ..Listing::default() });
+        }
+        let turns = store.turns(filter, page).await?;
+        let total = store.count_turns(filter).await?;
+        let rows = turns.iter().map(|turn| self.turn_row(turn)).collect();
+        Ok(Listing { offset, rows, total, ..Listing::default() })
+    }
+
+    async fn searched(&self, search: &Search, view: View, offset: usize) -> Result<Listing> {
+        let by_session = view == View::Sessions;
+        let page = if by_session { Page::new(0, GROUPED_HITS) } else { Page::new(offset, PAGE_ROWS) };
+        let mut results = self.store().search(search, page).await?;
+        let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
+        if by_session {
+            results = page_of_sessions(results, offset);
+        }
+
+        let Results { hits, total, has_more, scanned } = results;
+        let highlighter = search.highlighter()?;
+        let mut rows = Vec::new();
+        for hit in &hits {
+            let row =
+                if by_session { self.session_hit_row(hit, &highlighter) } else { self.turn_hit_row(hit, &highlighter) };
+            rows.push(row);
+        }
+        // With one row more than was counted, scrolling to the end asks for the next page.
+        let total = total + usize::from(has_more);
+        Ok(Listing { offset, rows, total, has_more, is_partial, scanned })
     }
 
     fn turn_row(&self, turn: &TurnSummary) -> Row {
-        let headline = if turn.prompt.trim().is_empty() {
-            self.language.t("step.image")
+        let has_no_text = turn.prompt.trim().is_empty();
+        let headline = if has_no_text { self.language.t("step.image") } else { one_line(&turn.prompt, HEADLINE_CHARS) };
+        let detail = if headline.len() > ONE_LINE_BYTES || starts_with_title(&headline, &turn.session_title) {
+            String::new()
         } else {
-            one_line(&turn.prompt, HEADLINE_CHARS)
+            self.language.with("list.in_session", &[("title", &turn.session_title)])
         };
-        let needs_no_title =
-            headline.len() > ONE_LINE_BYTES || headline.starts_with(turn.session_title.trim_end_matches('…'));
         Row {
             id: turn.id.to_string(),
             is_session: false,
-            detail: plain(&if needs_no_title {
-                String::new()
-            } else {
-                self.language.with("list.in_session", &[("title", &turn.session_title)])
-            }),
-            headline: plain(&headline),
-            facts: facts(&turn.project_name, turn.agent),
+            headline: unmarked(&headline),
+            detail: unmarked(&detail),
+            facts: project_and_agent(&turn.project_name, turn.agent),
             tags: turn.tags.clone(),
             when: time::short(turn.at, self.language),
             bookmarked: turn.bookmarked,
@@ -100,72 +133,107 @@ impl Request {
         }
     }
 
-    fn hit_row(&self, hit: Hit, highlighter: &Highlighter, by_session: bool) -> Row {
-        let mut row = self.turn_row(&hit.turn);
-        if by_session {
-            (row.id, row.is_session, row.headline) = (hit.turn.session_handle, true, plain(&hit.turn.session_title));
-        }
-        row.headline.marks = highlighter.marks(&row.headline.text);
-        let in_sight = row.headline.marks.iter().filter(|mark| mark.end < VISIBLE_HEADLINE_BYTES).count();
-        let is_in_headline = hit.part == Part::Prompt && !by_session && in_sight >= hit.excerpt.marks.len();
-        if !is_in_headline {
-            if !by_session && !has_substance(&hit.turn.prompt) && !row.detail.text.is_empty() {
-                row.facts = format!("{} · {}", row.facts, row.detail.text);
-            }
-            let text = recall_render::without_escapes(&hit.excerpt.text);
-            let text = if hit.part == Part::Response {
-                text.replace("**", "").replace("## ", "").replace('`', "")
-            } else {
-                text
-            };
-            row.detail = Excerpt { marks: highlighter.marks(&printable(&text)), ..plain(&text) };
-        }
-        row
-    }
-
     fn session_row(&self, session: &SessionSummary) -> Row {
-        let first = one_line(&session.first_user_message, HEADLINE_CHARS);
+        let mut detail = one_line(&session.first_user_message, HEADLINE_CHARS);
+        if session.title.len() > ONE_LINE_BYTES || starts_with_title(&detail, &session.title) {
+            detail.clear();
+        }
         let turns = self.language.count("list.turns", session.turn_count as usize);
         Row {
             id: session.handle.clone(),
             is_session: true,
-            headline: plain(&session.title),
-            detail: plain(
-                if session.title.len() > ONE_LINE_BYTES || first.starts_with(session.title.trim_end_matches('…')) {
-                    ""
-                } else {
-                    &first
-                },
-            ),
-            facts: format!("{} · {turns}", facts(&session.project_name, session.agent)),
+            headline: unmarked(&session.title),
+            detail: unmarked(&detail),
+            facts: format!("{} · {turns}", project_and_agent(&session.project_name, session.agent)),
             when: time::short(session.ended_at, self.language),
             is_live: time::is_recent(session.ended_at),
             ..Row::default()
         }
     }
+
+    fn turn_hit_row(&self, hit: &Hit, highlighter: &Highlighter) -> Row {
+        let mut row = self.turn_row(&hit.turn);
+        row.headline.marks = highlighter.marks(&row.headline.text);
+        let marks_in_sight = row.headline.marks.iter().filter(|mark| mark.end < VISIBLE_HEADLINE_BYTES).count();
+        let headline_shows_match = hit.part == Part::Prompt && marks_in_sight >= hit.excerpt.marks.len();
+        if headline_shows_match {
+            return row;
+        }
+
+        // The excerpt takes the place of the session's title, which a prompt that says little still needs.
+        if !has_substance(&hit.turn.prompt) && !row.detail.text.is_empty() {
+            row.facts = format!("{} · {}", row.facts, row.detail.text);
+        }
+        row.detail = marked_excerpt(hit, highlighter);
+        row
+    }
+
+    fn session_hit_row(&self, hit: &Hit, highlighter: &Highlighter) -> Row {
+        Row {
+            id: hit.turn.session_handle.clone(),
+            is_session: true,
+            headline: marked(&hit.turn.session_title, highlighter),
+            detail: marked_excerpt(hit, highlighter),
+            ..self.turn_row(&hit.turn)
+        }
+    }
 }
 
-fn plain(text: &str) -> Excerpt {
+/// Keeps each session's first hit, and of those the page that starts at `offset`.
+fn page_of_sessions(mut results: Results, offset: usize) -> Results {
+    let mut seen = HashSet::new();
+    results.hits.retain(|hit| seen.insert(hit.turn.session()));
+    results.total = results.hits.len();
+    results.has_more = false;
+    results.hits = results.hits.into_iter().skip(offset).take(PAGE_ROWS).collect();
+    results
+}
+
+/// A title is often the start of the first prompt, cut short.
+fn starts_with_title(prompt: &str, title: &str) -> bool {
+    prompt.starts_with(title.trim_end_matches('…'))
+}
+
+/// Without terminal escapes, or a response's Markdown signs.
+fn marked_excerpt(hit: &Hit, highlighter: &Highlighter) -> Excerpt {
+    let mut text = recall_render::without_escapes(&hit.excerpt.text);
+    if hit.part == Part::Response {
+        text = text.replace("**", "").replace("## ", "").replace('`', "");
+    }
+    marked(&text, highlighter)
+}
+
+fn marked(text: &str, highlighter: &Highlighter) -> Excerpt {
+    let text = printable(text).into_owned();
+    let marks = highlighter.marks(&text);
+    Excerpt { text, marks }
+}
+
+fn unmarked(text: &str) -> Excerpt {
     Excerpt { text: printable(text).into_owned(), marks: Vec::new() }
 }
 
-fn facts(project: &str, agent: Agent) -> String {
+fn project_and_agent(project: &str, agent: Agent) -> String {
     if project.is_empty() { agent.title().to_owned() } else { format!("{} · {}", printable(project), agent.title()) }
 }
 
 pub(super) fn filter(query: &ListQuery) -> Result<Filter> {
-    let set = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
-    let refuse = |problem: String| Error::refused(problem, "Correct the filter.");
-    FilterRequest {
-        exact_project: set(&query.project).map(|path| if path == "-" { String::new() } else { path }),
-        agent: set(&query.agent).map(|agent| agent.parse()).transpose().map_err(refuse)?,
-        since: set(&query.since),
-        until: set(&query.until),
-        machine: set(&query.machine),
-        tag: set(&query.tag),
-        bookmarked: query.view == "bookmarks",
-        deleted: query.view == "trash",
+    let exact_project = if query.project == NO_PROJECT { Some(String::new()) } else { if_set(&query.project) };
+    let agent = if_set(&query.agent).map(|agent| agent.parse::<Agent>()).transpose();
+    let request = FilterRequest {
+        exact_project,
+        agent: agent.map_err(|problem| Error::refused(problem, "Correct the filter."))?,
+        since: if_set(&query.since),
+        until: if_set(&query.until),
+        machine: if_set(&query.machine),
+        tag: if_set(&query.tag),
+        bookmarked: query.view == View::Bookmarks,
+        deleted: query.view == View::Trash,
         ..FilterRequest::default()
-    }
-    .filter()
+    };
+    request.filter()
+}
+
+fn if_set(value: &str) -> Option<String> {
+    (!value.is_empty()).then(|| value.to_owned())
 }

@@ -1,13 +1,16 @@
 //! The server's side of the app: it asks the service, and shapes the answers for the page.
 
+mod audit;
 mod changes;
+mod display;
+mod docs;
 mod files;
 mod layout;
 mod listing;
-mod memory;
 mod prompts;
 mod reading;
 mod status;
+mod texts;
 mod time;
 mod usage;
 
@@ -26,6 +29,7 @@ use crate::{
 
 pub use listing::listed_turns;
 
+/// What all requests share.
 pub struct Backend {
     pub service: Service,
     pub is_demo: bool,
@@ -43,6 +47,7 @@ pub struct Activity {
     pub problems: Vec<recall_setup::health::Problem>,
 }
 
+/// One call of a server function. Each module here adds the methods for its page.
 pub(crate) struct Request {
     pub backend: Arc<Backend>,
     visit: Visit,
@@ -50,6 +55,7 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// Runs `work`, and explains its failure in the page's language.
     pub async fn answer<T, Work>(work: impl Fn(Self) -> Work) -> Answer<T>
     where
         Work: Future<Output = Result<T>>,
@@ -74,6 +80,7 @@ impl Backend {
         self.service.read(&ReadRequest::from_browser(true), work).await
     }
 
+    /// Asks for a sweep, without waiting for it.
     pub fn want(&self, sweep: SweepDepth) {
         // The sweeper stops only when the server does.
         let _ = self.sweeps.send(sweep);

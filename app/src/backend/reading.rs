@@ -3,40 +3,45 @@
 use std::collections::HashSet;
 
 use recall_config::Locations;
-use recall_history::{Content, content};
+use recall_history::content;
+use recall_insight::blame::full_path;
 use recall_model::{
-    Filter, Match, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
-    text::{one_line, printable, relative_to},
+    Filter, Match, SessionKey, TurnId, TurnSummary,
+    text::{printable, relative_to},
 };
-use recall_service::Visit;
+use recall_render::Renderer;
 use recall_store::{Error, Page, Resolved, Result};
 
 use super::{
-    Backend, Request,
-    layout::{Layout, PROMPT, segment_at},
+    Request,
+    display::{short_line, token_count},
+    layout::{LaidOutTurn, Layout, SearchReach},
     time,
 };
 use crate::{
-    data::{Block, OutlineItem, SessionHead, SessionPage, Sought, Source, StepBody, Text, TurnPage, TurnView},
-    route::Reading,
+    address::Address,
+    data::{Block, ChangedFile, OutlineItem, SessionHead, SessionPage, Sought, StepBody, Text, TurnPage, TurnView},
+    route::{Reading, SearchMode},
 };
 
 /// A page of a session ends at whichever comes first.
 const TURNS_PER_PAGE: usize = 10;
 const BLOCKS_PER_PAGE: usize = 200;
-const OUTLINE_ITEMS: usize = 400;
-const LISTED_FILES: usize = 30;
 
-/// The path that stands for all of a response's prose.
-const RESPONSE: &str = "r";
+const OUTLINE_ITEMS: usize = 400;
+const OUTLINE_PROMPT_CHARS: usize = 90;
+const FACT_CHARS: usize = 80;
+const LISTED_FILES: usize = 30;
 
 impl Request {
     pub async fn turn_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<TurnPage> {
         let turn = self.store().resolve_turn(id).await?;
         let place = self.store().place(&turn).await?;
-        let forked_from = self.store().session(&turn.session()).await.ok().and_then(|session| session.forked_from);
+        // A turn is still shown when its session is not found, as when all of it is in the trash.
+        let session = self.store().session(&turn.session()).await.ok();
+        let forked_from = if place.number == 1 { session.and_then(|session| session.forked_from) } else { None };
         Ok(TurnPage {
-            session: self.head(&turn, place.count, forked_from.filter(|_| place.number == 1)),
+            session: self.head(&turn, place.count, forked_from),
             turn: self.turn_view(&turn, sought, reading).await?,
             number: place.number,
             previous: place.previous.map(|id| id.to_string()),
@@ -45,102 +50,114 @@ impl Request {
     }
 
     pub async fn session_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<SessionPage> {
-        let Resolved::Session(id) = self.store().resolve(id).await? else { return Err(Error::NotFound(id.to_owned())) };
-        let (session, all) = (self.store().session(&id).await?, self.store().session_turns(&id, Page::ALL).await?);
-        let matching = self.matching_turns(&id, sought).await?;
-        let asked = all.iter().position(|turn| turn.id.as_str() == reading.from);
-        let start = asked.or_else(|| all.iter().position(|turn| matching.contains(&turn.id))).unwrap_or(0);
-        let mut turns: Vec<TurnView> = Vec::new();
-        for turn in all.iter().skip(start).take(TURNS_PER_PAGE) {
-            if turns.iter().map(|turn| turn.blocks.len()).sum::<usize>() < BLOCKS_PER_PAGE {
-                let reading = Reading {
-                    open: if turns.is_empty() { reading.open.clone() } else { String::new() },
-                    ..reading.clone()
-                };
-                let view = self.turn_view(turn, sought, &reading).await?;
-                turns.push(TurnView { target: view.target.clone().filter(|_| turns.is_empty()), ..view });
-            }
-        }
-        let item = |(position, turn): (usize, &TurnSummary)| OutlineItem {
-            id: turn.id.to_string(),
-            number: position + 1,
-            prompt: printable(&one_line(&turn.prompt, 90)).into_owned(),
-            has_match: matching.contains(&turn.id),
+        let Resolved::Session(key) = self.store().resolve(id).await? else {
+            return Err(Error::NotFound(id.to_owned()));
         };
-        let id_at = |position: usize| all.get(position).map(|turn| turn.id.to_string());
+        let session = self.store().session(&key).await?;
+        let all_turns = self.store().session_turns(&key, Page::ALL).await?;
+        let matching = self.matching_turns(&key, sought).await?;
+        let Some(first_turn) = all_turns.first() else {
+            return Err(Error::NotFound(key.session_id));
+        };
+
+        let start = start_position(&all_turns, &reading.from, &matching);
+        let turns = self.page_of_turns(&all_turns[start..], sought, reading).await?;
+
+        let id_at = |position: usize| all_turns.get(position).map(|turn| turn.id.to_string());
+        let is_first_page = start == 0;
+        let forked_from = if is_first_page { session.forked_from } else { None };
         Ok(SessionPage {
-            session: self.head(
-                all.first().ok_or(Error::NotFound(id.session_id))?,
-                all.len(),
-                session.forked_from.filter(|_| start == 0),
-            ),
-            outline: all
-                .iter()
-                .enumerate()
-                .skip(start.saturating_sub(OUTLINE_ITEMS / 2))
-                .take(OUTLINE_ITEMS)
-                .map(item)
-                .collect(),
-            earlier: id_at(start.saturating_sub(TURNS_PER_PAGE)).filter(|_| start > 0),
+            session: self.head(first_turn, all_turns.len(), forked_from),
+            outline: outline(&all_turns, start, &matching),
+            earlier: if is_first_page { None } else { id_at(start.saturating_sub(TURNS_PER_PAGE)) },
             later: id_at(start + turns.len()),
             turns,
         })
     }
 
+    pub async fn step_body(&self, turn: &str, address: &Address, sought: &Sought) -> Result<StepBody> {
+        let turn = self.store().resolve_turn(turn).await?;
+        let asked = address.clone();
+        let body = self.lay_out(&turn, sought, move |layout| layout.step_body_at(&asked)).await?;
+        body.ok_or_else(|| Error::NotFound(address.to_string()))
+    }
+
+    pub async fn text_page(&self, turn: &str, address: &Address, offset: usize, sought: &Sought) -> Result<Text> {
+        let turn = self.store().resolve_turn(turn).await?;
+        let asked = address.clone();
+        let text = self.lay_out(&turn, sought, move |layout| layout.text_at(&asked, offset)).await?;
+        text.ok_or_else(|| Error::NotFound(address.to_string()))
+    }
+
     fn head(&self, turn: &TurnSummary, turn_count: usize, forked_from: Option<String>) -> SessionHead {
-        let mut resume = ["recall", "resume"].map(str::to_owned).to_vec();
-        let data = self.store().folder().path();
-        if !Locations::from_environment(None).is_ok_and(|usual| usual.data.path() == data) {
-            resume.extend([recall_config::HOME_FLAG.to_owned(), data.display().to_string()]);
-        }
-        // A session's id is the agent's text, and a turn's is plain hex.
-        let is_plain = turn.session_handle == turn.session_id
-            && turn.session_id.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && turn.session_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        resume.push(if is_plain { turn.session_id.clone() } else { turn.id.to_string() });
         SessionHead {
-            resume: turn
-                .has_transcript
-                .then(|| recall_setup::install::shell::line(&resume, self.store().locations.platform)),
             id: turn.session_handle.clone(),
             title: printable(&turn.session_title).into_owned(),
             project: turn.project.clone(),
             project_name: turn.project_name.clone(),
             turn_count,
             forked_from,
+            resume: turn.has_transcript.then(|| self.resume_command(turn)),
         }
+    }
+
+    fn resume_command(&self, turn: &TurnSummary) -> String {
+        let mut words = vec!["recall".to_owned(), "resume".to_owned()];
+
+        let data_folder = self.store().folder().path();
+        let is_usual_folder = Locations::from_environment(None).is_ok_and(|usual| usual.data.path() == data_folder);
+        if !is_usual_folder {
+            words.push(recall_config::HOME_FLAG.to_owned());
+            words.push(data_folder.display().to_string());
+        }
+
+        // A session's id is whatever text the agent chose, while a turn's is always plain hex.
+        let can_name_session = turn.session_handle == turn.session_id && is_plain_word(&turn.session_id);
+        words.push(if can_name_session { turn.session_id.clone() } else { turn.id.to_string() });
+        recall_setup::install::shell::line(&words, self.store().locations.platform)
     }
 
     async fn matching_turns(&self, session: &SessionKey, sought: &Sought) -> Result<HashSet<TurnId>> {
-        if sought.q.trim().is_empty() {
+        if sought.is_blank() {
             return Ok(HashSet::new());
         }
         let search = sought.search(Filter::of_session(session));
-        let hits = self.store().search(&search, Page::new(0, OUTLINE_ITEMS)).await?.hits;
-        Ok(hits.into_iter().filter(|hit| hit.matched == Match::All).map(|hit| hit.turn.id).collect())
+        let results = self.store().search(&search, Page::new(0, OUTLINE_ITEMS)).await?;
+        let full_matches = results.hits.into_iter().filter(|hit| hit.matched == Match::All);
+        Ok(full_matches.map(|hit| hit.turn.id).collect())
+    }
+
+    /// As many of `turns` as fit on a page. Only the first has a part that is opened or scrolled to.
+    async fn page_of_turns(&self, turns: &[TurnSummary], sought: &Sought, reading: &Reading) -> Result<Vec<TurnView>> {
+        let nothing_opened = Reading { open: None, ..reading.clone() };
+        let mut views: Vec<TurnView> = Vec::new();
+        let mut block_count = 0;
+        for turn in turns.iter().take(TURNS_PER_PAGE) {
+            let is_first = views.is_empty();
+            let reading = if is_first { reading } else { &nothing_opened };
+            let mut view = self.turn_view(turn, sought, reading).await?;
+            if !is_first {
+                view.target = None;
+            }
+
+            block_count += view.blocks.len();
+            views.push(view);
+            if block_count >= BLOCKS_PER_PAGE {
+                break;
+            }
+        }
+        Ok(views)
     }
 
     async fn turn_view(&self, turn: &TurnSummary, sought: &Sought, reading: &Reading) -> Result<TurnView> {
-        let open = reading.open.clone();
-        let (prompt, mut blocks, target) = self.lay_out(turn, sought, move |layout| layout.turn(&open)).await?;
-        if !reading.brief.is_empty() {
-            blocks = blocks.into_iter().rfind(|block| matches!(block, Block::Prose(_))).into_iter().collect();
-        }
-        let tokens = Some(turn.tokens.total()).filter(|tokens| *tokens > 0);
-        let facts = [
-            Some(time::full(turn.at, self.language)),
-            time::duration(turn.ended_at - turn.at, self.language),
-            Some(turn.model.clone().unwrap_or_else(|| turn.agent.title().to_owned())),
-            turn.branch.clone(),
-            turn.machine_name
-                .clone()
-                .or_else(|| Some(turn.machine.clone()).filter(|machine| !self.store().archive.is_own(machine))),
-            tokens.map(|tokens| self.language.with("turn.tokens", &[("n", &rounded(tokens))])),
-        ];
+        let opened = reading.open.clone();
+        let LaidOutTurn { prompt, blocks, landing } =
+            self.lay_out(turn, sought, move |layout| layout.turn(opened)).await?;
+        let outvoted_edits = self.store().outvoted_edits(&turn.id).await?;
         Ok(TurnView {
             id: turn.id.to_string(),
             prompt,
-            facts: facts.into_iter().flatten().map(|fact| printable(&one_line(&fact, 80)).into_owned()).collect(),
+            facts: self.turn_facts(turn),
             bookmarked: turn.bookmarked,
             rewound: turn.rewound,
             deleted: turn.deleted,
@@ -148,35 +165,31 @@ impl Request {
             is_live: time::is_recent(turn.ended_at),
             tags: turn.tags.clone(),
             note: turn.note.clone().unwrap_or_default(),
-            blocks,
-            files: turn
-                .files
-                .iter()
-                .take(LISTED_FILES)
-                .map(|path| (relative_to(path, folder(turn)).to_owned(), recall_insight::blame::full_path(path, turn)))
-                .collect(),
+            blocks: if reading.brief { final_answer(blocks) } else { blocks },
+            files: changed_files(turn),
             commits: turn.commits.clone(),
-            outvoted_edits: self.store().outvoted_edits(&turn.id).await?,
-            target,
+            outvoted_edits,
+            target: landing,
         })
     }
 
-    pub async fn source(&self, turn: &str, path: &str) -> Result<Source> {
-        source(self.store(), turn, path).await
-    }
+    fn turn_facts(&self, turn: &TurnSummary) -> Vec<String> {
+        let mut facts = vec![time::full(turn.at, self.language)];
+        facts.extend(time::duration(turn.ended_at - turn.at, self.language));
+        facts.push(turn.model.clone().unwrap_or_else(|| turn.agent.title().to_owned()));
+        facts.extend(turn.branch.clone());
 
-    pub async fn step_body(&self, turn: &str, path: &str, sought: &Sought) -> Result<StepBody> {
-        let (turn, asked) = (self.store().resolve_turn(turn).await?, path.to_owned());
-        self.lay_out(&turn, sought, move |layout| layout.step_at(&asked))
-            .await?
-            .ok_or_else(|| Error::NotFound(path.to_owned()))
-    }
+        if let Some(name) = &turn.machine_name {
+            facts.push(name.clone());
+        } else if !self.store().archive.is_own(&turn.machine) {
+            facts.push(turn.machine.clone());
+        }
 
-    pub async fn text_page(&self, turn: &str, path: &str, offset: usize, sought: &Sought) -> Result<Text> {
-        let (turn, asked) = (self.store().resolve_turn(turn).await?, path.to_owned());
-        self.lay_out(&turn, sought, move |layout| layout.text_at(&asked, offset))
-            .await?
-            .ok_or_else(|| Error::NotFound(path.to_owned()))
+        let tokens = turn.tokens.total();
+        if tokens > 0 {
+            facts.push(token_count(tokens, self.language));
+        }
+        facts.iter().map(|fact| short_line(fact, FACT_CHARS)).collect()
     }
 
     /// Rendering can take a while, so it keeps off the threads that answer requests.
@@ -187,75 +200,77 @@ impl Request {
         work: impl FnOnce(Layout<'_>) -> T + Send + 'static,
     ) -> Result<T> {
         let mut content = content(self.store(), &turn.id).await?;
-        if turn.edited {
+        let prompt_is_edited = turn.edited;
+        if prompt_is_edited {
             content.prompt.clone_from(&turn.prompt);
         }
+
         // An expression that is half typed marks nothing; the list says what is wrong with it.
-        let highlighter = sought.search(Filter::default()).highlighter().ok().filter(|_| !sought.q.trim().is_empty());
-        let (language, folder, is_edited, in_output) =
-            (self.language, folder(turn).to_owned(), turn.edited, !sought.mode.is_empty());
-        let laid_out = tokio::task::spawn_blocking(move || {
-            let marks =
-                |text: &str| highlighter.as_ref().map(|highlighter| highlighter.marks(text)).unwrap_or_default();
-            let renderer = recall_render::Renderer {
-                marks: &marks,
-                folder: &folder,
-                copy_label: &language.t("turn.copy"),
-                is_whole: false,
+        let highlighter = if sought.is_blank() { None } else { sought.search(Filter::default()).highlighter().ok() };
+        let reach = match sought.mode {
+            _ if highlighter.is_none() => SearchReach::Nothing,
+            SearchMode::Words => SearchReach::Conversation,
+            SearchMode::Output | SearchMode::Regex => SearchReach::Everything,
+        };
+
+        let language = self.language;
+        let folder = base_folder(turn).to_owned();
+        let rendering = tokio::task::spawn_blocking(move || {
+            let marks = |text: &str| match &highlighter {
+                Some(highlighter) => highlighter.marks(text),
+                None => Vec::new(),
             };
-            work(Layout::new(&content, renderer, language, is_edited, highlighter.is_some().then_some(in_output)))
+            let copy_label = language.t("turn.copy");
+            let renderer = Renderer { marks: &marks, folder: &folder, copy_label: &copy_label, is_whole: false };
+            work(Layout::new(&content, renderer, language, prompt_is_edited, reach))
         });
-        Ok(laid_out.await.map_err(std::io::Error::other)?)
+        Ok(rendering.await.map_err(std::io::Error::other)?)
     }
 }
 
-impl Backend {
-    pub async fn segment(&self, turn: &str, path: &str) -> Result<Segment> {
-        self.read(async |visit| segment(&visit, turn, path).await).await
+/// Where a session's page starts: at the turn asked for, or else at the first match, or else at the top.
+fn start_position(turns: &[TurnSummary], asked_id: &str, matching: &HashSet<TurnId>) -> usize {
+    let asked = turns.iter().position(|turn| turn.id.as_str() == asked_id);
+    let first_match = || turns.iter().position(|turn| matching.contains(&turn.id));
+    asked.or_else(first_match).unwrap_or(0)
+}
+
+/// The prompts around the one at `start`.
+fn outline(turns: &[TurnSummary], start: usize, matching: &HashSet<TurnId>) -> Vec<OutlineItem> {
+    let first = start.saturating_sub(OUTLINE_ITEMS / 2);
+    let mut items = Vec::new();
+    for (position, turn) in turns.iter().enumerate().skip(first).take(OUTLINE_ITEMS) {
+        items.push(OutlineItem {
+            id: turn.id.to_string(),
+            number: position + 1,
+            prompt: short_line(&turn.prompt, OUTLINE_PROMPT_CHARS),
+            has_match: matching.contains(&turn.id),
+        });
     }
-
-    pub async fn plain_text(&self, turn: &str, path: &str) -> Result<String> {
-        Ok(self.read(async |visit| source(&visit, turn, path).await).await?.text)
-    }
+    items
 }
 
-/// The text at `path` as it was written, or as it was edited.
-async fn source(history: &Visit, turn: &str, path: &str) -> Result<Source> {
-    let turn = history.resolve_turn(turn).await?;
-    let Content { prompt, segments, .. } = content(history, &turn.id).await?;
-    Ok(match path {
-        PROMPT if turn.edited => Source { text: turn.prompt, original: Some(prompt) },
-        PROMPT => Source { text: prompt, original: None },
-        RESPONSE => {
-            let prose: Vec<_> = segments
-                .iter()
-                .filter(|segment| segment.kind == SegmentKind::Text)
-                .map(|segment| segment.body.trim())
-                .collect();
-            Source { text: prose.join("\n\n"), original: None }
-        }
-        _ => found(&segments, path).map(|segment| Source { text: segment.body, original: segment.original })?,
-    })
+/// Letters, digits and dashes, with no dash at the start.
+fn is_plain_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
-pub(super) async fn segment(history: &Visit, turn: &str, path: &str) -> Result<Segment> {
-    let turn = history.resolve_turn(turn).await?;
-    found(&content(history, &turn.id).await?.segments, path)
+/// The last passage of prose, if there is one.
+fn final_answer(blocks: Vec<Block>) -> Vec<Block> {
+    let last_passage = blocks.into_iter().rfind(|block| matches!(block, Block::Prose(_)));
+    last_passage.into_iter().collect()
 }
 
-fn found(segments: &[Segment], path: &str) -> Result<Segment> {
-    segment_at(segments, path)
-        .map(|(siblings, position)| siblings[position].clone())
-        .ok_or_else(|| Error::NotFound(path.to_owned()))
+fn changed_files(turn: &TurnSummary) -> Vec<ChangedFile> {
+    let folder = base_folder(turn);
+    let listed = turn.files.iter().take(LISTED_FILES);
+    listed.map(|path| ChangedFile { name: relative_to(path, folder).to_owned(), path: full_path(path, turn) }).collect()
 }
 
-/// A worktree's files are under its own folder, not the project's.
-fn folder(turn: &TurnSummary) -> &str {
-    let is_subfolder = relative_to(&turn.cwd, &turn.project) != turn.cwd && !turn.cwd.contains("worktrees");
-    if is_subfolder || turn.cwd.is_empty() { &turn.project } else { &turn.cwd }
-}
-
-/// Such as `950`, `12K` or `7.5M`.
-pub(super) fn rounded(count: i64) -> String {
-    recall_model::text::size(count as u64).replace([' ', 'B'], "").replace('G', "B")
+/// The folder that paths are shown relative to. A worktree's files are under its own folder, not the project's.
+fn base_folder(turn: &TurnSummary) -> &str {
+    let is_inside_project = relative_to(&turn.cwd, &turn.project) != turn.cwd;
+    let is_plain_subfolder = is_inside_project && !turn.cwd.contains("worktrees");
+    if is_plain_subfolder || turn.cwd.is_empty() { &turn.project } else { &turn.cwd }
 }

@@ -1,34 +1,43 @@
 //! The history as a whole: its counts, its sizes and its health.
 
 use recall_history::roots::roots;
+use recall_ingest::Progress;
 use recall_model::{
     Filter,
     text::{grouped, size},
 };
-use recall_store::{Result, library::SnapshotFile};
+use recall_store::{Result, Stats, library::SnapshotFile};
 
-use super::{Request, time};
-use crate::data::{Failure, Groups, Overview, SourceFolder, Status};
+use super::{Request, display::figure, time};
+use crate::{
+    Language,
+    data::{Backup, Failure, Figure, Groups, MachineCount, MergedFolder, Overview, SourceFolder, Status},
+};
 
 impl Request {
     pub async fn overview(&self) -> Result<Overview> {
-        let (store, projects) = (self.store(), self.store().projects().await?);
+        let store = self.store();
+        let projects = store.projects().await?;
         let progress = self.backend.activity.borrow().progress;
+        let sessions = store.count_sessions(&Filter::default()).await?;
+        let bookmarks = store.count_turns(&Filter { bookmarked: true, ..Filter::default() }).await?;
+        let deleted = store.count_turns(&Filter { deleted: true, ..Filter::default() }).await?;
+        let tags = store.tags().await?;
+        let machines = store.machines().await?;
+        let excluded = store.hidden_by(store.exclusions()).await?;
+        let excluded_turns = store.turns_of(&excluded).await?;
+
         Ok(Overview {
             turns: projects.iter().map(|project| project.turns as usize).sum(),
-            sessions: store.count_sessions(&Filter::default()).await?,
-            bookmarks: store.count_turns(&Filter { bookmarked: true, ..Filter::default() }).await?,
-            deleted: store.count_turns(&Filter { deleted: true, ..Filter::default() }).await?,
+            sessions,
+            bookmarks,
+            deleted,
             projects,
-            tags: store.tags().await?,
-            machines: store.machines().await?,
-            excluded_turns: store.turns_of(&store.hidden_by(store.exclusions()).await?).await?.len(),
-            older_tools: recall_ingest::older::waiting(&store.locations)
-                .iter()
-                .filter(|_| !self.backend.is_demo)
-                .map(|found| found.tool.title().to_owned())
-                .collect(),
-            importing: progress.map(|progress| (100 * progress.bytes_done / progress.bytes.max(1)).min(99) as u8),
+            tags,
+            machines: machines.into_iter().map(|(id, name, turns)| MachineCount { id, name, turns }).collect(),
+            excluded_turns: excluded_turns.len(),
+            older_tools: self.older_tools(),
+            importing: progress.map(percent_done),
             problems: self.problems(),
             sources: self.sources(),
             is_demo: self.backend.is_demo,
@@ -37,50 +46,51 @@ impl Request {
 
     pub async fn groups(&self) -> Result<Groups> {
         let store = self.store();
-        Ok(Groups { projects: store.projects().await?, merges: store.merges().await?, tags: store.tags().await? })
+        let projects = store.projects().await?;
+        let merges = store.merges().await?;
+        let tags = store.tags().await?;
+        let merges = merges.into_iter().map(|(path, project)| MergedFolder { path, project }).collect();
+        Ok(Groups { projects, merges, tags })
     }
 
     pub async fn status(&self) -> Result<Status> {
-        let (stats, language) = (self.store().stats().await?, self.language);
-        let [archived, source] = [stats.archive_bytes, stats.source_bytes].map(|bytes| size(bytes as u64));
-        let [unknown, damaged] =
-            [stats.lines.unknown, stats.lines.damaged + stats.lines.oversized].map(|lines| grouped(lines as i64));
-        let facts = [
-            ("nav.prompts", grouped(stats.turns as i64)),
-            ("nav.sessions", grouped(stats.sessions as i64)),
-            (
-                "status.archive",
-                language.with(
-                    "status.archive_size",
-                    &[("size", &archived), ("source", &source), ("files", &grouped(stats.archived_files))],
-                ),
-            ),
-            ("status.index", size(stats.index_bytes)),
-            ("status.library", size(stats.library_bytes)),
-            ("status.lines", language.with("status.line_counts", &[("unknown", &unknown), ("damaged", &damaged)])),
-            ("status.folder", self.store().folder().path().display().to_string()),
-        ];
-        let backup = |file: SnapshotFile| {
-            [
-                file.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-                time::full(file.at, language),
-                size(file.size),
-            ]
-        };
+        let stats = self.store().stats().await?;
+        let snapshots = SnapshotFile::list(self.store().folder())?;
         Ok(Status {
-            facts: facts.into_iter().map(|(key, value)| (language.t(key), value)).collect(),
+            facts: self.status_facts(&stats),
             problems: self.problems(),
             sources: self.sources(),
-            backups: SnapshotFile::list(self.store().folder())?.into_iter().map(backup).collect(),
+            backups: snapshots.iter().map(|snapshot| backup(snapshot, self.language)).collect(),
             is_sweeping: self.backend.activity.borrow().progress.is_some(),
         })
     }
 
+    fn status_facts(&self, stats: &Stats) -> Vec<Figure> {
+        let language = self.language;
+        let folder = self.store().folder().path().display().to_string();
+        vec![
+            figure("nav.prompts", grouped(stats.turns as i64), language),
+            figure("nav.sessions", grouped(stats.sessions as i64), language),
+            figure("status.archive", archive_size(stats, language), language),
+            figure("status.index", size(stats.index_bytes), language),
+            figure("status.library", size(stats.library_bytes), language),
+            figure("status.lines", unread_lines(stats, language), language),
+            figure("status.folder", folder, language),
+        ]
+    }
+
+    fn older_tools(&self) -> Vec<String> {
+        if self.backend.is_demo {
+            return Vec::new();
+        }
+        let waiting = recall_ingest::older::waiting(&self.store().locations);
+        waiting.iter().map(|found| found.tool.title().to_owned()).collect()
+    }
+
     fn problems(&self) -> Vec<Failure> {
         let tag = self.language.tag();
-        self.backend
-            .activity
-            .borrow()
+        let activity = self.backend.activity.borrow();
+        activity
             .problems
             .iter()
             .map(|problem| Failure { message: problem.message(tag), hint: problem.fix(tag) })
@@ -88,13 +98,42 @@ impl Request {
     }
 
     fn sources(&self) -> Vec<SourceFolder> {
-        let roots = roots(&self.store().locations, self.store().config()).into_iter();
-        roots
-            .map(|root| SourceFolder {
+        let mut folders = Vec::new();
+        for root in roots(&self.store().locations, self.store().config()) {
+            folders.push(SourceFolder {
                 agent: root.agent.title().to_owned(),
-                exists: root.path.is_dir(),
                 path: root.path.display().to_string(),
-            })
-            .collect()
+                exists: root.path.is_dir(),
+            });
+        }
+        folders
+    }
+}
+
+/// It stops at 99, because the sweep is still running.
+fn percent_done(progress: Progress) -> u8 {
+    let percent = 100 * progress.bytes_done / progress.bytes.max(1);
+    percent.min(99) as u8
+}
+
+fn archive_size(stats: &Stats, language: Language) -> String {
+    let archived = size(stats.archive_bytes as u64);
+    let source = size(stats.source_bytes as u64);
+    let files = grouped(stats.archived_files);
+    language.with("status.archive_size", &[("size", &archived), ("source", &source), ("files", &files)])
+}
+
+fn unread_lines(stats: &Stats, language: Language) -> String {
+    let unknown = grouped(stats.lines.unknown as i64);
+    let damaged = grouped((stats.lines.damaged + stats.lines.oversized) as i64);
+    language.with("status.line_counts", &[("unknown", &unknown), ("damaged", &damaged)])
+}
+
+fn backup(snapshot: &SnapshotFile, language: Language) -> Backup {
+    let name = snapshot.path.file_name().unwrap_or_default();
+    Backup {
+        name: name.to_string_lossy().into_owned(),
+        when: time::full(snapshot.at, language),
+        size: size(snapshot.size),
     }
 }

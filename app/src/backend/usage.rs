@@ -1,165 +1,278 @@
 //! The usage page's charts.
 
-use std::collections::HashMap;
+use std::{cmp::Reverse, collections::HashMap};
 
 use jiff::{ToSpan, civil::Date};
 use recall_config::dates;
 use recall_insight::usage::{Figures, Group, Tool, Usage, usage};
-use recall_model::text::{grouped, one_line, printable};
+use recall_model::text::{grouped, printable};
 use recall_store::Result;
 
-use super::{Request, listing::filter, reading::rounded};
+use super::{
+    Request,
+    display::{figure, rounded, short_line, token_count},
+    listing::filter,
+};
 use crate::{
-    page_data::{Bar, UsageView},
-    route::{ListQuery, Route, Viewing},
+    Language,
+    data::Figure,
+    page_data::{Axis, Bar, BarChart, UsageView, Week},
+    route::{ListQuery, Measure, NO_PROJECT, Route, Viewing},
 };
 
-const CHARTED_DAYS: i32 = 90;
+const MOST_CHARTED_DAYS: i32 = 90;
+const FEWEST_CHARTED_DAYS: i32 = 7;
+/// 52 whole weeks, which come before the latest one.
 const CALENDAR_DAYS: i32 = 364;
-const BARS: usize = 10;
+const MAX_BARS: usize = 10;
+const LABEL_CHARS: usize = 80;
+const UNPRICED_MODELS_CHARS: usize = 300;
 
 impl Request {
     pub async fn usage_view(&self, viewing: &Viewing) -> Result<UsageView> {
-        let base = ListQuery { since: viewing.period.clone(), ..ListQuery::default() };
-        let (usage, language) = (usage(self.store(), &filter(&base)?).await?, self.language);
-        let chart = Chart { request: self, measure: &viewing.measure, base };
-        let total = |measure| {
-            (
-                language.t(&format!("usage.{measure}")),
-                Chart { measure, base: ListQuery::default(), ..chart }.measured(&usage.totals).1,
-            )
-        };
-        let mut failing: Vec<_> = usage.tools.iter().filter(|tool| tool.failed > 0).collect();
-        failing.sort_by_key(|tool| -tool.failed);
-        let of = |tool: &Tool| {
-            language.with("usage.failed_of", &[("n", &grouped(tool.failed)), ("calls", &grouped(tool.calls))])
-        };
-        let charts = [
-            (
-                "usage.by_project",
-                chart.groups(&usage.by_project, |list, path| {
-                    list.project = if path.is_empty() { "-" } else { path }.to_owned()
-                }),
-            ),
-            ("usage.by_agent", chart.groups(&usage.by_agent, |list, agent| list.agent = agent.to_owned())),
-            ("usage.by_model", chart.groups(&usage.by_model, |list, model| list.q = format!("model:\"{model}\""))),
-            ("usage.tools", chart.tools(usage.tools.iter(), "tool", |tool| (tool.calls, grouped(tool.calls)))),
-            ("usage.failing", chart.tools(failing.into_iter(), "failed", |tool| (tool.failed, of(tool)))),
-        ];
-        let mut footnote =
-            language.with("usage.footnote", &[("source", &usage.prices.source), ("date", &usage.prices.date)]);
-        if !usage.unpriced_models.is_empty() {
-            let models = one_line(&Vec::from_iter(usage.unpriced_models.iter().cloned()).join(", "), 300);
-            footnote = format!("{footnote} {}", language.with("usage.unpriced", &[("models", &printable(&models))]));
-        }
+        let period = ListQuery { since: viewing.period.clone(), ..ListQuery::default() };
+        let usage = usage(self.store(), &filter(&period)?).await?;
+
+        let charts = Charts { language: self.language, measure: viewing.measure, period };
+        let Timeline { days, axis, weeks } = charts.timeline(&usage.by_day).unwrap_or_default();
         Ok(UsageView {
-            totals: ["prompts", "sessions", "tokens", "cost"].map(total).into(),
-            charts: charts
-                .into_iter()
-                .filter(|(_, bars)| !bars.is_empty())
-                .map(|(key, bars)| (language.t(key), bars))
-                .collect(),
-            footnote,
-            ..chart.over_time(&usage).unwrap_or_default()
+            totals: totals(&usage.totals, self.language),
+            days,
+            axis,
+            weeks,
+            charts: charts.bar_charts(&usage),
+            footnote: footnote(&usage, self.language),
         })
     }
 }
 
-struct Chart<'a> {
-    request: &'a Request,
-    measure: &'a str,
+struct Charts {
+    language: Language,
+    measure: Measure,
     /// What every link filters by.
-    base: ListQuery,
+    period: ListQuery,
 }
 
-impl Chart<'_> {
-    fn measured(&self, figures: &Figures) -> (f64, String) {
-        let no_cost =
-            || if figures.unpriced_tokens > 0 { self.request.language.t("usage.no_price") } else { "–".to_owned() };
-        match self.measure {
-            "sessions" => (figures.sessions as f64, grouped(figures.sessions as i64)),
-            "tokens" => (figures.tokens.total() as f64, rounded(figures.tokens.total())),
-            "cost" => (figures.cost.unwrap_or(0.0), figures.dollars().unwrap_or_else(no_cost)),
-            _ => (figures.prompts as f64, grouped(figures.prompts as i64)),
+/// The latest days as bars, and the latest year as a calendar.
+#[derive(Default)]
+struct Timeline {
+    days: Vec<Bar>,
+    axis: Axis,
+    weeks: Vec<Week>,
+}
+
+/// A bar whose length is not known until it is set beside the others.
+struct UnscaledBar {
+    amount: f64,
+    label: String,
+    value: String,
+    href: String,
+}
+
+/// Narrows the list to the turns of the group with this key.
+type Narrow = fn(&mut ListQuery, &str);
+
+impl Charts {
+    /// Those that have any bars.
+    fn bar_charts(&self, usage: &Usage) -> Vec<BarChart> {
+        let to_project: Narrow = |list, path| list.project = if path.is_empty() { NO_PROJECT } else { path }.to_owned();
+        let to_agent: Narrow = |list, agent| list.agent = agent.to_owned();
+        let to_model: Narrow = |list, model| list.q = format!("model:\"{model}\"");
+        let mut charts = vec![
+            self.chart("usage.by_project", self.group_bars(&usage.by_project, to_project)),
+            self.chart("usage.by_agent", self.group_bars(&usage.by_agent, to_agent)),
+            self.chart("usage.by_model", self.group_bars(&usage.by_model, to_model)),
+            self.chart("usage.tools", self.call_bars(&usage.tools)),
+            self.chart("usage.failing", self.failure_bars(&usage.tools)),
+        ];
+        charts.retain(|chart| !chart.bars.is_empty());
+        charts
+    }
+
+    fn chart(&self, heading_key: &str, mut bars: Vec<UnscaledBar>) -> BarChart {
+        bars.truncate(MAX_BARS);
+        BarChart { heading: self.language.t(heading_key), bars: scaled(bars) }
+    }
+
+    /// Largest first.
+    fn group_bars(&self, groups: &[Group], narrow: Narrow) -> Vec<UnscaledBar> {
+        let mut bars: Vec<UnscaledBar> = groups.iter().map(|group| self.group_bar(group, narrow)).collect();
+        bars.sort_by(|a, b| b.amount.total_cmp(&a.amount));
+        bars
+    }
+
+    fn group_bar(&self, group: &Group, narrow: Narrow) -> UnscaledBar {
+        let figures = &group.figures;
+        let mut value = written_amount(figures, self.measure, self.language);
+        let has_no_price = figures.cost.is_none() && figures.unpriced_tokens > 0;
+        if self.measure == Measure::Cost && has_no_price {
+            value = format!("{} · {value}", token_count(figures.unpriced_tokens, self.language));
+        }
+
+        let label =
+            if group.name.is_empty() { self.language.t("usage.unknown") } else { short_line(&group.name, LABEL_CHARS) };
+        let href = self.href(|list| narrow(list, &group.key));
+        UnscaledBar { amount: amount(figures, self.measure), label, value, href }
+    }
+
+    fn call_bars(&self, tools: &[Tool]) -> Vec<UnscaledBar> {
+        let bar = |tool: &Tool| UnscaledBar {
+            amount: tool.calls as f64,
+            label: printable(&tool.name).into_owned(),
+            value: grouped(tool.calls),
+            href: self.href(|list| list.q = format!("tool:\"{}\"", tool.name)),
+        };
+        tools.iter().map(bar).collect()
+    }
+
+    fn failure_bars(&self, tools: &[Tool]) -> Vec<UnscaledBar> {
+        let mut failing: Vec<&Tool> = tools.iter().filter(|tool| tool.failed > 0).collect();
+        failing.sort_by_key(|tool| Reverse(tool.failed));
+        let bar = |tool: &Tool| UnscaledBar {
+            amount: tool.failed as f64,
+            label: printable(&tool.name).into_owned(),
+            value: self
+                .language
+                .with("usage.failed_of", &[("n", &grouped(tool.failed)), ("calls", &grouped(tool.calls))]),
+            href: self.href(|list| list.q = format!("failed:\"{}\"", tool.name)),
+        };
+        failing.into_iter().map(bar).collect()
+    }
+
+    /// `None` if there is no history.
+    fn timeline(&self, by_day: &[Group]) -> Option<Timeline> {
+        let mut figures: HashMap<Date, &Figures> = HashMap::new();
+        for group in by_day {
+            if let Ok(day) = group.key.parse::<Date>() {
+                figures.insert(day, &group.figures);
+            }
+        }
+        let today = dates::local(dates::now()).date();
+        let last = figures.keys().copied().filter(|day| *day <= today).max()?;
+        let oldest = figures.keys().copied().min()?;
+
+        let earliest_start = days_before(last, MOST_CHARTED_DAYS - 1)?;
+        let latest_start = days_before(last, FEWEST_CHARTED_DAYS - 1)?;
+        let first = oldest.clamp(earliest_start, latest_start);
+        let days = self.day_bars(&figures, first, last);
+        let tallest = days.iter().max_by_key(|bar| bar.percent)?;
+        let axis = Axis {
+            first_day: self.day_name(first),
+            tallest: self.language.with("usage.most", &[("n", &tallest.value)]),
+            last_day: self.day_name(last),
+        };
+
+        let weeks = self.calendar(&figures, last)?;
+        Some(Timeline { days, axis, weeks })
+    }
+
+    fn calendar(&self, figures: &HashMap<Date, &Figures>, last: Date) -> Option<Vec<Week>> {
+        let days_since_monday = i32::from(last.weekday().to_monday_zero_offset());
+        let first_monday = days_before(last, CALENDAR_DAYS + days_since_monday)?;
+        let bars = self.day_bars(figures, first_monday, last);
+
+        let mut weeks = Vec::new();
+        for (days, monday) in bars.chunks(7).zip(first_monday.series(7.days())) {
+            weeks.push(self.week(monday, days));
+        }
+        Some(weeks)
+    }
+
+    fn week(&self, monday: Date, days: &[Bar]) -> Week {
+        let is_first_of_month = monday.day() <= 7;
+        let month_format = self.language.t("time.month");
+        let month = if is_first_of_month { monday.strftime(&month_format).to_string() } else { String::new() };
+        let if_it_has_turns = |day: &Bar| if day.href.is_empty() { None } else { Some(day.clone()) };
+        Week { month, days: days.iter().map(if_it_has_turns).collect() }
+    }
+
+    fn day_bars(&self, figures: &HashMap<Date, &Figures>, first: Date, last: Date) -> Vec<Bar> {
+        let days = first.series(1.day()).take_while(|day| *day <= last);
+        scaled(days.map(|day| self.day_bar(day, figures.get(&day).copied())).collect())
+    }
+
+    /// A day with no turns has no `figures`, and gets no link.
+    fn day_bar(&self, day: Date, figures: Option<&Figures>) -> UnscaledBar {
+        let to_day = |list: &mut ListQuery| {
+            list.since = day.to_string();
+            list.until = day.to_string();
+        };
+        let href = if figures.is_some() { self.href(to_day) } else { String::new() };
+        let figures = figures.cloned().unwrap_or_default();
+        UnscaledBar {
+            amount: amount(&figures, self.measure),
+            label: self.day_name(day),
+            value: written_amount(&figures, self.measure, self.language),
+            href,
         }
     }
 
+    fn day_name(&self, day: Date) -> String {
+        day.strftime(&self.language.t("time.date_with_year")).to_string()
+    }
+
     fn href(&self, narrow: impl FnOnce(&mut ListQuery)) -> String {
-        let mut route = Route { list: self.base.clone(), ..Route::default() };
+        let mut route = Route { list: self.period.clone(), ..Route::default() };
         narrow(&mut route.list);
         route.href()
     }
+}
 
-    fn groups(&self, groups: &[Group], narrow: fn(&mut ListQuery, &str)) -> Vec<Bar> {
-        let bar = |group: &Group| {
-            let (amount, mut value) = self.measured(&group.figures);
-            if self.measure == "cost" && group.figures.cost.is_none() && group.figures.unpriced_tokens > 0 {
-                value = format!(
-                    "{} · {value}",
-                    self.request.language.with("turn.tokens", &[("n", &rounded(group.figures.unpriced_tokens))])
-                );
-            }
-            let label = if group.name.is_empty() {
-                self.request.language.t("usage.unknown")
-            } else {
-                printable(&one_line(&group.name, 80)).into_owned()
-            };
-            (amount, Bar { label, value, percent: 0, href: self.href(|list| narrow(list, &group.key)) })
-        };
-        let mut bars: Vec<_> = groups.iter().map(bar).collect();
-        bars.sort_by(|a, b| b.0.total_cmp(&a.0));
-        bars.truncate(BARS);
-        scaled(bars)
+fn totals(figures: &Figures, language: Language) -> Vec<Figure> {
+    let total = |key: &str, measure: Measure| figure(key, written_amount(figures, measure, language), language);
+    vec![
+        total("usage.prompts", Measure::Prompts),
+        total("usage.sessions", Measure::Sessions),
+        total("usage.tokens", Measure::Tokens),
+        total("usage.cost", Measure::Cost),
+    ]
+}
+
+/// Where the prices come from, and which models have none.
+fn footnote(usage: &Usage, language: Language) -> String {
+    let prices = language.with("usage.footnote", &[("source", &usage.prices.source), ("date", &usage.prices.date)]);
+    if usage.unpriced_models.is_empty() {
+        return prices;
     }
+    let names: Vec<&str> = usage.unpriced_models.iter().map(String::as_str).collect();
+    let models = short_line(&names.join(", "), UNPRICED_MODELS_CHARS);
+    let unpriced = language.with("usage.unpriced", &[("models", &models)]);
+    format!("{prices} {unpriced}")
+}
 
-    fn tools<'t>(
-        &self,
-        tools: impl Iterator<Item = &'t Tool>,
-        filter: &str,
-        measured: impl Fn(&Tool) -> (i64, String),
-    ) -> Vec<Bar> {
-        let bar = |tool: &Tool| {
-            let ((amount, value), href) =
-                (measured(tool), self.href(|list| list.q = format!("{filter}:\"{}\"", tool.name)));
-            (amount as f64, Bar { label: printable(&tool.name).into_owned(), value, percent: 0, href })
-        };
-        scaled(tools.take(BARS).map(bar).collect())
-    }
-
-    /// The latest days as bars, and the latest year as a calendar. `None` if there is no history.
-    fn over_time(&self, usage: &Usage) -> Option<UsageView> {
-        let (today, language) = (dates::local(dates::now()).date(), self.request.language);
-        let by_day: HashMap<Date, &Figures> =
-            usage.by_day.iter().filter_map(|day| Some((day.key.parse().ok()?, &day.figures))).collect();
-        let last = by_day.keys().copied().filter(|day| *day <= today).max()?;
-        let back = |days: i32| last.checked_sub(days.days()).ok();
-        let named = |day: Date| day.strftime(&language.t("time.date_with_year")).to_string();
-        let bars = |first: Date| {
-            let bar = |day: Date| {
-                let (amount, value) = self.measured(&by_day.get(&day).copied().cloned().unwrap_or_default());
-                let href = by_day
-                    .contains_key(&day)
-                    .then(|| self.href(|list| (list.since, list.until) = (day.to_string(), day.to_string())));
-                (amount, Bar { label: named(day), value, percent: 0, href: href.unwrap_or_default() })
-            };
-            scaled(first.series(1.day()).take_while(|day| *day <= last).map(bar).collect())
-        };
-        let first = back(CHARTED_DAYS - 1)?.max(*by_day.keys().min()?).min(back(6)?);
-        let days = bars(first);
-        let tallest =
-            days.iter().max_by_key(|bar| bar.percent).map(|bar| language.with("usage.most", &[("n", &bar.value)]))?;
-        let monday = back(CALENDAR_DAYS + i32::from(last.weekday().to_monday_zero_offset()))?;
-        let week = |(days, start): (&[Bar], Date)| {
-            let month =
-                if start.day() <= 7 { start.strftime(&language.t("time.month")).to_string() } else { String::new() };
-            (month, days.iter().map(|day| Some(day.clone()).filter(|day| !day.href.is_empty())).collect())
-        };
-        let weeks = bars(monday).chunks(7).zip(monday.series(7.days())).map(week).collect();
-        Some(UsageView { axis: [named(first), tallest, named(last)], days, weeks, ..UsageView::default() })
+fn amount(figures: &Figures, measure: Measure) -> f64 {
+    match measure {
+        Measure::Prompts => figures.prompts as f64,
+        Measure::Sessions => figures.sessions as f64,
+        Measure::Tokens => figures.tokens.total() as f64,
+        Measure::Cost => figures.cost.unwrap_or(0.0),
     }
 }
 
-fn scaled(bars: Vec<(f64, Bar)>) -> Vec<Bar> {
-    let largest = bars.iter().map(|(amount, _)| *amount).fold(f64::MIN_POSITIVE, f64::max);
-    bars.into_iter().map(|(amount, bar)| Bar { percent: (100.0 * amount / largest).ceil() as u8, ..bar }).collect()
+fn written_amount(figures: &Figures, measure: Measure, language: Language) -> String {
+    match measure {
+        Measure::Prompts => grouped(figures.prompts as i64),
+        Measure::Sessions => grouped(figures.sessions as i64),
+        Measure::Tokens => rounded(figures.tokens.total()),
+        Measure::Cost => match figures.dollars() {
+            Some(dollars) => dollars,
+            None if figures.unpriced_tokens > 0 => language.t("usage.no_price"),
+            None => "–".to_owned(),
+        },
+    }
+}
+
+fn days_before(day: Date, count: i32) -> Option<Date> {
+    day.checked_sub(count.days()).ok()
+}
+
+/// Gives each bar its length, as a share of the largest.
+fn scaled(bars: Vec<UnscaledBar>) -> Vec<Bar> {
+    // It starts above zero, so that bars which are all empty are not divided by zero.
+    let largest = bars.iter().map(|bar| bar.amount).fold(f64::MIN_POSITIVE, f64::max);
+    let scale = |UnscaledBar { amount, label, value, href }: UnscaledBar| {
+        let percent = (100.0 * amount / largest).ceil() as u8;
+        Bar { label, value, percent, href }
+    };
+    bars.into_iter().map(scale).collect()
 }

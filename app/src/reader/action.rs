@@ -6,7 +6,7 @@ use super::scope::Scope;
 use crate::{
     address::Address,
     api,
-    data::Source,
+    data::WrittenText,
     icon::{self, icon},
     language::language,
     live::live,
@@ -31,6 +31,6 @@ pub fn copy_action(scope: Scope, path: Address, label: &str, key: Option<&'stati
     let live = live();
     action(icon::COPY, label, key, move || {
         let call = api::text_source(scope.turn.get_value(), path.clone());
-        live.call(call, move |source: Source| live.copy(&source.text));
+        live.call(call, move |source: WrittenText| live.copy(&source.text));
     })
 }

@@ -7,7 +7,7 @@ use super::scope::Scope;
 use crate::{
     address::Address,
     api,
-    data::{Change, Source},
+    data::{Change, WrittenText},
     dom,
     language::language,
     live::{Live, live},
@@ -23,15 +23,15 @@ pub enum Shape {
 /// Edits a prompt or a passage. The original stays in the archive, and is shown beside the edit.
 #[component]
 pub fn TextEditor(scope: Scope, path: Address, close: Callback<()>) -> impl IntoView {
-    let source = RwSignal::new(None::<Source>);
-    live().call(api::text_source(scope.turn.get_value(), path.clone()), move |loaded: Source| {
+    let source = RwSignal::new(None::<WrittenText>);
+    live().call(api::text_source(scope.turn.get_value(), path.clone()), move |loaded: WrittenText| {
         source.try_set(Some(loaded));
     });
     let path = StoredValue::new(path);
     let edit = move |text: Option<String>| Change::Edit { turn: scope.turn.get_value(), path: path.get_value(), text };
     let change = Callback::new(move |text: String| edit(Some(text)));
     move || {
-        let Source { text, original } = source.get()?;
+        let WrittenText { text, original } = source.get()?;
         let original = original.map(|text| view! { <Original text revert=edit(None) close /> });
         Some(view! {
             <Form label="turn.edit" shape=Shape::Area text close change />

@@ -1,0 +1,109 @@
+//! The audit page: what memory gave to agents, and what they searched for.
+
+use recall_config::{Config, dates};
+use recall_memory::audit::{Audit, Injected, Source, SourceKind, audit};
+use recall_model::{
+    Agent, DAY, Millis,
+    text::{grouped, printable},
+};
+use recall_store::{Result, library::Recall};
+
+use super::{Request, display::figure, time};
+use crate::{
+    Language,
+    data::Figure,
+    page_data::{AuditView, InjectionView, SearchView, SourceView},
+    route::{Page, Route},
+};
+
+const MAX_ROWS: usize = 50;
+const AUDITED_PERIOD: Millis = 30 * DAY;
+
+impl Request {
+    pub async fn audit_view(&self) -> Result<AuditView> {
+        let language = self.language;
+        let audit = audit(self.store(), dates::now() - AUDITED_PERIOD, MAX_ROWS).await?;
+        // Read afresh, since this page is how a person checks what they have just set.
+        let config = Config::load(&self.store().locations)?;
+        Ok(AuditView {
+            is_on: config.memory.enabled,
+            totals: totals(&audit, language),
+            dominating: dominating(&audit, language),
+            muted: audit.muted.iter().map(|source| source_view(source, String::new())).collect(),
+            searches: audit.searches.iter().map(|search| search_view(search, language)).collect(),
+            injections: audit.latest.into_iter().map(|injected| injection_view(injected, language)).collect(),
+        })
+    }
+}
+
+fn totals(audit: &Audit, language: Language) -> Vec<Figure> {
+    let average_chars = audit.chars / audit.injections.max(1);
+    let searches: usize = audit.searches_by_caller.values().sum();
+    let total = |key: &str, count: usize| figure(key, grouped(count as i64), language);
+    vec![
+        total("audit.injections", audit.injections),
+        total("audit.followed", audit.opened),
+        total("audit.size", average_chars),
+        total("audit.searches", searches),
+    ]
+}
+
+/// The sources that are injected most often, and are not muted.
+fn dominating(audit: &Audit, language: Language) -> Vec<SourceView> {
+    let mut views = Vec::new();
+    for (source, count) in &audit.dominating {
+        if !source.muted {
+            views.push(source_view(source, language.count("audit.times", *count)));
+        }
+    }
+    views
+}
+
+fn search_view(search: &Recall, language: Language) -> SearchView {
+    SearchView { query: printable(&search.asked).into_owned(), facts: time_and_caller(search, language) }
+}
+
+fn injection_view(injected: Injected, language: Language) -> InjectionView {
+    let Injected { recall, chars, sources } = injected;
+    let facts = format!("{} · {}", time_and_caller(&recall, language), language.count("audit.chars", chars));
+    let prompt =
+        if recall.asked.is_empty() { language.t("audit.start") } else { printable(&recall.asked).into_owned() };
+    let view = |source: &Source| {
+        let remark = language.t(if source.opened { "audit.opened" } else { "audit.not_opened" });
+        source_view(source, remark)
+    };
+    InjectionView { prompt, facts, text: recall.text, sources: sources.iter().map(view).collect() }
+}
+
+fn time_and_caller(recall: &Recall, language: Language) -> String {
+    let caller = match recall.caller.parse::<Agent>() {
+        Ok(agent) => agent.title(),
+        Err(_) => recall.caller.as_str(),
+    };
+    format!("{} · {}", time::full(recall.at, language), printable(caller))
+}
+
+fn source_view(source: &Source, remark: String) -> SourceView {
+    SourceView {
+        id: source.id.clone(),
+        title: printable(&source.title).into_owned(),
+        href: source_href(source),
+        remark,
+        muted: source.muted,
+    }
+}
+
+fn source_href(source: &Source) -> Option<String> {
+    let id = source.id.clone();
+    let mut route = Route::default();
+    match source.kind {
+        SourceKind::Turn => route.page = Page::Turn(id),
+        SourceKind::Session => route.page = Page::Session(id),
+        SourceKind::Document => {
+            route.page = Page::Docs;
+            route.viewing.path = id;
+        }
+        SourceKind::Unknown => return None,
+    }
+    Some(route.href())
+}

@@ -1,0 +1,30 @@
+//! Small pieces of text that several pages show.
+
+use recall_model::text::{one_line, printable, size};
+
+use crate::{Language, data::Figure};
+
+/// At most `chars` of `text`, on one line, and safe to show.
+pub fn short_line(text: &str, chars: usize) -> String {
+    printable(&one_line(text, chars)).into_owned()
+}
+
+/// Facts side by side, safe to show.
+pub fn fact_line(facts: &[String]) -> String {
+    printable(&facts.join(" · ")).into_owned()
+}
+
+/// Such as `950`, `12K`, `7.5M` or `2B`.
+pub fn rounded(count: i64) -> String {
+    // It is rounded like a size in bytes, whose giga is a count's billion.
+    let as_size = size(count as u64);
+    as_size.replace([' ', 'B'], "").replace('G', "B")
+}
+
+pub fn token_count(tokens: i64, language: Language) -> String {
+    language.with("turn.tokens", &[("n", &rounded(tokens))])
+}
+
+pub fn figure(label_key: &str, value: String, language: Language) -> Figure {
+    Figure { label: language.t(label_key), value }
+}
