@@ -12,8 +12,7 @@ pub fn remember_roots(locations: &Locations, earlier_homes: &[PathBuf]) -> io::R
     let mut sources: Vec<Source> = Vec::new();
     for Source { agent, path } in recorded(locations).into_iter().chain(from_variables(locations)) {
         let is_named_now = locations.moved_folder(agent).as_ref() == Some(&path) || path.starts_with(&locations.home);
-        let inside = earlier_homes.iter().find_map(|home| path.strip_prefix(home).ok()).filter(|_| !is_named_now);
-        let path = inside.map_or_else(|| path.clone(), |inside| locations.home.join(inside));
+        let path = if is_named_now { path } else { in_present_home(path, earlier_homes, locations) };
         let source = Source { agent, path: locations.abbreviate(&path).into() };
         if !sources.contains(&source) {
             sources.push(source);
@@ -23,6 +22,13 @@ pub fn remember_roots(locations: &Locations, earlier_homes: &[PathBuf]) -> io::R
         return Ok(());
     }
     private::write(&locations.data.join(RECORDED), &serde_json::to_vec_pretty(&sources)?)
+}
+
+fn in_present_home(path: PathBuf, earlier_homes: &[PathBuf], locations: &Locations) -> PathBuf {
+    match earlier_homes.iter().find_map(|home| path.strip_prefix(home).ok()) {
+        Some(inside) => locations.home.join(inside),
+        None => path,
+    }
 }
 
 pub(crate) fn remember_names(roots: &[Root], locations: &Locations) -> io::Result<()> {

@@ -17,6 +17,7 @@ use recall_store::{Error, Result};
 use crate::Problem;
 
 const COMPRESSED: &str = ".zst";
+pub(crate) const NANOS_PER_MILLI: i64 = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -56,16 +57,16 @@ impl SourceFile {
             let hint = "Name one transcript, or add the folder to `sources` in config.toml.";
             return Err(Error::refused(format!("{} is not a file", path.display()), hint));
         }
-        let (mut files, mut problems) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
         for root in roots {
             let real_root = root.path.canonicalize().unwrap_or_else(|_| root.path.clone());
             let Ok(inside) = path.strip_prefix(&root.path).or_else(|_| real.strip_prefix(&real_root)) else { continue };
-            if root.is_flat
-                || recall_agents::of(root.agent).files().entries().iter().any(|entry| inside.starts_with(entry))
-            {
-                for start in [root.path.join(inside), root.path.join(inside).with_extension("")] {
-                    walk(root, &start, archive, &mut files, &mut problems);
-                }
+            let entries = recall_agents::of(root.agent).files().entries();
+            if root.is_flat || entries.iter().any(|entry| inside.starts_with(entry)) {
+                let transcript = root.path.join(inside);
+                let side_folder = transcript.with_extension("");
+                walk(root, &transcript, archive, &mut files, &mut Vec::new());
+                walk(root, &side_folder, archive, &mut files, &mut Vec::new());
             }
         }
         if files.is_empty() { imported(&real, archive) } else { Ok(files) }
@@ -74,7 +75,8 @@ impl SourceFile {
 
 /// In nanoseconds.
 pub(crate) fn modified(file: &Metadata) -> i64 {
-    file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |time| time.as_nanos() as i64)
+    let Ok(time) = file.modified() else { return 0 };
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
 pub(crate) fn is_compressed(path: &Path) -> bool {
@@ -83,31 +85,19 @@ pub(crate) fn is_compressed(path: &Path) -> bool {
 
 pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     let file = std::fs::File::open(path)?;
-    Ok(match path.to_string_lossy() {
-        _ if is_compressed(path) => Box::new(zstd::Decoder::new(file)?),
-        name if name.ends_with(".jsonl.gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        _ => Box::new(file),
-    })
+    if is_compressed(path) {
+        Ok(Box::new(zstd::Decoder::new(file)?))
+    } else if path.to_string_lossy().ends_with(".jsonl.gz") {
+        Ok(Box::new(flate2::read::MultiGzDecoder::new(file)))
+    } else {
+        Ok(Box::new(file))
+    }
 }
 
 fn walk(root: &Root, start: &Path, archive: &ArchiveReader, files: &mut Vec<SourceFile>, problems: &mut Vec<Problem>) {
     let entries = walkdir::WalkDir::new(start).follow_links(true).into_iter();
     for entry in entries.filter_entry(|entry| !is_litter(entry.file_name())) {
-        let found = entry.and_then(|entry| {
-            let name = portable_path(entry.path().strip_prefix(&root.path).unwrap_or(entry.path()));
-            let plain = name.strip_suffix(COMPRESSED).filter(|plain| plain.ends_with(".jsonl"));
-            let has_plain_twin = plain.is_some() && entry.path().with_extension("").exists();
-            let name = plain.unwrap_or(&name);
-            if !entry.file_type().is_file()
-                || has_plain_twin
-                || recall_agents::of(root.agent).files().role(name).is_none()
-            {
-                return Ok(None);
-            }
-            let metadata = entry.metadata()?;
-            Ok(Some(SourceFile::new(archive.key(&root.name, name), entry.into_path(), &metadata)))
-        });
-        match found {
+        match entry.and_then(|entry| source_at(entry, root, archive)) {
             Ok(file) => files.extend(file),
             Err(error) if error.loop_ancestor().is_some() => {}
             Err(error) => {
@@ -116,6 +106,20 @@ fn walk(root: &Root, start: &Path, archive: &ArchiveReader, files: &mut Vec<Sour
             }
         }
     }
+}
+
+/// `None` if it does not belong in the archive. A compressed transcript is archived under its plain name.
+fn source_at(entry: walkdir::DirEntry, root: &Root, archive: &ArchiveReader) -> walkdir::Result<Option<SourceFile>> {
+    let name = portable_path(entry.path().strip_prefix(&root.path).unwrap_or(entry.path()));
+    let plain_name = name.strip_suffix(COMPRESSED).filter(|plain| plain.ends_with(".jsonl"));
+    let has_plain_twin = plain_name.is_some() && entry.path().with_extension("").exists();
+    let name = plain_name.unwrap_or(&name);
+    if !entry.file_type().is_file() || has_plain_twin || recall_agents::of(root.agent).files().role(name).is_none() {
+        return Ok(None);
+    }
+
+    let metadata = entry.metadata()?;
+    Ok(Some(SourceFile::new(archive.key(&root.name, name), entry.into_path(), &metadata)))
 }
 
 fn imported(path: &Path, archive: &ArchiveReader) -> Result<Vec<SourceFile>> {
@@ -131,16 +135,16 @@ fn imported(path: &Path, archive: &ArchiveReader) -> Result<Vec<SourceFile>> {
     let folder = path.parent().unwrap_or(path);
     let name = portable_path(Path::new(path.file_name().unwrap_or_default()));
     let stem = name.trim_end_matches(COMPRESSED).trim_end_matches(".gz").trim_end_matches(".jsonl");
-    let key = |name: &str| {
-        archive.key(
-            IMPORTED,
-            &format!("{agent}/{}/{}/{name}", recall_agents::of(agent).files().entries()[0], short_hash(folder)),
-        )
-    };
+    let entry = recall_agents::of(agent).files().entries()[0];
+    let key = |name: &str| archive.key(IMPORTED, &format!("{agent}/{entry}/{}/{name}", short_hash(folder)));
+
     let mut files = vec![SourceFile::new(key(&format!("{stem}.jsonl")), path.to_owned(), &fs_err::metadata(path)?)];
     for side in walkdir::WalkDir::new(folder.join(stem)).min_depth(1).into_iter().flatten() {
         let key = key(&portable_path(side.path().strip_prefix(folder).unwrap_or(side.path())));
-        if let Some(metadata) = side.metadata().ok().filter(|side| side.is_file() && role(&key).is_some()) {
+        if let Ok(metadata) = side.metadata()
+            && metadata.is_file()
+            && role(&key).is_some()
+        {
             files.push(SourceFile::new(key, side.into_path(), &metadata));
         }
     }

@@ -5,14 +5,19 @@ use std::{cmp::Reverse, path::PathBuf};
 use recall_config::dates;
 use recall_model::DAY;
 
-use crate::SourceFile;
+use crate::{SourceFile, sources::NANOS_PER_MILLI};
 
-const MOST: usize = 32;
-const NANOS_PER_MILLI: i64 = 1_000_000;
+const MAX_FILES: usize = 32;
 
-/// Each with the size that a sweep found it to have.
 #[derive(Clone, Debug, Default)]
-pub struct ActiveFiles(Vec<(PathBuf, u64)>);
+pub struct ActiveFiles(Vec<ActiveFile>);
+
+#[derive(Clone, Debug)]
+struct ActiveFile {
+    path: PathBuf,
+    /// As a sweep found it.
+    size: u64,
+}
 
 impl ActiveFiles {
     /// The latest of those that were written in the past day.
@@ -21,10 +26,12 @@ impl ActiveFiles {
         let is_active = |source: &&SourceFile| source.modified > since && source.key.path().ends_with(".jsonl");
         let mut active: Vec<&SourceFile> = sources.iter().filter(is_active).collect();
         active.sort_by_key(|source| Reverse(source.modified));
-        Self(active.iter().take(MOST).map(|source| (source.path.clone(), source.size as u64)).collect())
+
+        let latest = active.iter().take(MAX_FILES);
+        Self(latest.map(|source| ActiveFile { path: source.path.clone(), size: source.size as u64 }).collect())
     }
 
     pub fn have_changed(&self) -> bool {
-        self.0.iter().any(|(path, size)| path.metadata().is_ok_and(|file| file.len() != *size))
+        self.0.iter().any(|file| file.path.metadata().is_ok_and(|now| now.len() != file.size))
     }
 }

@@ -10,19 +10,20 @@ use std::{
     time::Instant,
 };
 
-use recall_agents::{HistoryLine, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Paste, Role, is_blanked, owner, role};
+use recall_agents::{MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Role, is_blanked, owner, role};
 use recall_archive::{Archive, FileKey, KeepError};
-use recall_config::dates;
 use recall_model::{Account, Agent, SessionKey, TurnId, text::file_name};
 use recall_store::{
     Error, Result,
-    index::{FileRow, FileState, Index, Sighting, Source, TurnRow},
+    index::{FileRow, FileState, Index, TurnRow},
     search::Tokenizer,
 };
 use tokio::{runtime::Handle, sync::mpsc};
 
 use super::{
-    Problem, Report, outline,
+    Problem, Report,
+    history::HistoryFile,
+    outline,
     reading::{EarlyReading, Finding, Reading, secrets_in},
     timed::Timed,
 };
@@ -40,6 +41,10 @@ pub struct Job {
 }
 
 impl Job {
+    fn source_path(&self) -> Option<&Path> {
+        self.source.as_ref().map(|source| source.path.as_path())
+    }
+
     /// Its share of the progress bar.
     pub fn size(&self) -> u64 {
         const USUAL_COMPRESSION: u64 = 3;
@@ -94,12 +99,11 @@ impl Worker {
     /// Returns whether to take another job.
     pub fn run(&mut self, job: &Job) -> bool {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.archive_and_index(job)));
-        let (mut report, path) = (std::mem::take(&mut self.report), self.shown_path(job));
+        let mut report = std::mem::take(&mut self.report);
+        let path = self.shown_path(job);
         match outcome {
             Ok(Ok(())) => {}
-            Ok(Err(Error::Io(error))) if error.kind() == io::ErrorKind::TimedOut && self.deadline.is_some() => {
-                report.is_behind = true
-            }
+            Ok(Err(Error::Io(error))) if self.is_out_of_time(&error) => report.is_behind = true,
             Ok(Err(Error::Io(error))) if error.kind() == io::ErrorKind::InvalidFilename => {
                 report.problems.extend(Problem::unreadable(&path, &error))
             }
@@ -110,9 +114,15 @@ impl Worker {
             Err(_) => report.problems.push(Problem::new(&path, "could not be indexed, which is a bug in Recall")),
         }
         let has_time = !report.is_behind;
-        self.send(Message::Done { size: job.size(), report: Box::new(report) }) && has_time
+        let is_heard = self.send(Message::Done { size: job.size(), report: Box::new(report) });
+        is_heard && has_time
     }
 
+    fn is_out_of_time(&self, error: &io::Error) -> bool {
+        error.kind() == io::ErrorKind::TimedOut && self.deadline.is_some()
+    }
+
+    /// Returns whether the sweep is still listening.
     fn send(&self, message: Message) -> bool {
         self.sender.blocking_send(message).is_ok()
     }
@@ -128,7 +138,8 @@ impl Worker {
         if let Some(source) = &job.source
             && self.take(job, source, &sieve, &early)?
         {
-            (state.source_size, state.source_modified) = (source.size, source.modified);
+            state.source_size = source.size;
+            state.source_modified = source.modified;
         }
         if !self.archive.path(&job.key).exists() {
             // It is excluded, or archived from before a move. It is noted, so that it is left alone until it changes.
@@ -137,15 +148,18 @@ impl Worker {
             }
             return Ok(());
         }
+        self.index_archived(job, state, early.into_inner())
+    }
+
+    fn index_archived(&mut self, job: &Job, mut state: FileState, early: Option<EarlyReading<'_>>) -> Result<()> {
         let archived = self.archive.read(&job.key)?;
-        (state.length, state.stored_size) = (archived.length() as i64, archived.stored_size() as i64);
+        state.length = archived.length() as i64;
+        state.stored_size = archived.stored_size() as i64;
+
         let mut row = FileRow::new(job.key.clone(), state);
-        let mut input = Timed::new(
-            archived.reader(0..u64::MAX, job.source.as_ref().map(|source| source.path.as_path())),
-            self.deadline,
-        );
+        let mut input = Timed::new(archived.reader(0..u64::MAX, job.source_path()), self.deadline);
         match role(&job.key) {
-            Some((agent, Role::Transcript)) => self.transcript(agent, job, early.into_inner(), &mut input, &mut row)?,
+            Some((agent, Role::Transcript)) => self.transcript(agent, job, early, &mut input, &mut row)?,
             Some((agent, Role::History)) => self.history(agent, job, &mut input, &mut row)?,
             Some((agent, Role::Titles)) => {
                 let titles = recall_agents::parse_titles(agent, job.key.path(), &mut input)?;
@@ -211,9 +225,10 @@ impl Worker {
             Ok(survey)
         };
         let open = || Ok(Timed::new(sieve.open_surveying(source, &surveyor)?, self.deadline));
-        let kept = match self.archive.keep(&source.key, open, Some(job.known.map_or(0, |state| state.length as u64))) {
+        let trusted_length = job.known.map_or(0, |state| state.length as u64);
+        let kept = match self.archive.keep(&source.key, open, Some(trusted_length)) {
             Ok(kept) => kept,
-            Err(KeepError::Source(cause)) if cause.kind() != io::ErrorKind::TimedOut || self.deadline.is_none() => {
+            Err(KeepError::Source(cause)) if !self.is_out_of_time(&cause) => {
                 self.report.problems.extend(Problem::unreadable(&source.path, &cause));
                 return Ok(false);
             }
@@ -262,7 +277,10 @@ impl Worker {
                 self.parse(agent, job, input)?
             }
         };
-        if job.source.as_ref().is_some_and(|source| !parsed.outside_files.is_empty() && self.sieve.admits(source)) {
+        if let Some(source) = &job.source
+            && !parsed.outside_files.is_empty()
+            && self.sieve.admits(source)
+        {
             for path in &parsed.outside_files {
                 self.keep_spill(agent, &job.key, Path::new(path))?;
             }
@@ -279,8 +297,8 @@ impl Worker {
         if !is_same_generation || archived.length() != early.parsed.rest.span.end {
             return Ok(false);
         }
-        let source = job.source.as_ref().map(|source| source.path.as_path());
-        let hash = blake3::Hasher::new().update_reader(archived.reader(0..u64::MAX, source))?.finalize();
+        let bytes = archived.reader(0..u64::MAX, job.source_path());
+        let hash = blake3::Hasher::new().update_reader(bytes)?.finalize();
         Ok(hash == early.hash)
     }
 
@@ -312,18 +330,16 @@ impl Worker {
 
     /// Output that an agent left in a temporary file, which will not last.
     fn keep_spill(&mut self, agent: Agent, transcript: &FileKey, path: &Path) -> Result<()> {
-        let key = transcript.sibling(&recall_agents::of(agent).files().spill_path(
-            "",
-            "",
-            file_name(&path.to_string_lossy()),
-        ));
-        let metadata = path.symlink_metadata().ok().filter(|file| file.is_file());
-        let is_kept = |key: &FileKey, length: u64| self.archive.read(key).is_ok_and(|kept| kept.length() == length);
-        if let Some((key, metadata)) = key.zip(metadata).filter(|(key, file)| !is_kept(key, file.len())) {
-            let source = SourceFile::new(key.clone(), path.to_owned(), &metadata);
-            self.archive_and_index(&Job { key, source: Some(source), known: None, stored_size: 0 })?;
+        let spill_path = recall_agents::of(agent).files().spill_path("", "", file_name(&path.to_string_lossy()));
+        let Some(key) = transcript.sibling(&spill_path) else { return Ok(()) };
+        // It may be gone already.
+        let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+        if !metadata.is_file() || self.archive.read(&key).is_ok_and(|kept| kept.length() == metadata.len()) {
+            return Ok(());
         }
-        Ok(())
+
+        let source = SourceFile::new(key.clone(), path.to_owned(), &metadata);
+        self.archive_and_index(&Job { key, source: Some(source), known: None, stored_size: 0 })
     }
 
     fn history(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
@@ -331,65 +347,26 @@ impl Worker {
         let known = self.runtime.block_on(self.index.history_ids())?;
         let new =
             history.lines.into_iter().filter(|line| !known.contains(&line.prompt.id) && !is_blanked(&line.prompt.text));
-        row.sightings = new.map(|line| self.sighting(agent, job, line)).collect();
+
+        let file = HistoryFile { agent, job, archive: &self.archive, sieve: &self.sieve };
+        row.sightings = new.map(|line| file.sighting(line)).collect();
         row.account = Some(history.account);
         Ok(())
     }
 
-    fn sighting(
-        &self,
-        agent: Agent,
-        job: &Job,
-        HistoryLine { session_id, mut prompt, pastes, .. }: HistoryLine,
-    ) -> Sighting {
-        for (placeholder, paste) in pastes {
-            let pasted = match paste {
-                Paste::Text(text) => Some(text),
-                Paste::File(path) => self.pasted_file(job, &path),
-            };
-            prompt.text = pasted.map_or(prompt.text.clone(), |text| prompt.text.replacen(&placeholder, &text, 1));
-        }
-        let is_stray = session_id.is_empty();
-        let day_and_folder = || {
-            format!(
-                "history-{}-{}",
-                &dates::rfc3339(prompt.at)[..10],
-                recall_history::roots::short_hash(Path::new(&prompt.cwd))
-            )
-        };
-        let session = SessionKey { agent, session_id: if is_stray { day_and_folder() } else { session_id } };
-        Sighting {
-            source: Source::History,
-            session,
-            is_stray,
-            machine: job.key.machine().to_owned(),
-            prompt,
-            same_as: None,
-        }
-    }
-
-    fn pasted_file(&self, history: &Job, path: &str) -> Option<String> {
-        // Another thread may not have archived it yet.
-        let key = history.key.sibling(path)?;
-        let beside = history.source.as_ref().and_then(|source| {
-            let (paste, mut bytes) =
-                (SourceFile { key: key.clone(), path: source.path.with_file_name(path), ..source.clone() }, Vec::new());
-            self.sieve.open(&paste).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
-        });
-        let bytes = beside.or_else(|| self.archive.read_from_any_machine(&key).ok()??.read_all().ok())?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
-    }
-
     fn warn(&mut self, path: &Path, account: &Account, lost_bytes: u64) {
-        let warnings = [
-            (account.oversized, format!("lines over {} MiB, archived but not read", MAX_LINE_BYTES >> 20)),
-            (
-                account.clipped_turns,
-                format!("turns with over {} MiB of text; `--output` searches the rest", MAX_INDEXED_BYTES >> 20),
-            ),
-            (lost_bytes, "bytes damaged in the archive; run `recall verify`".to_owned()),
-        ];
-        let warnings = warnings.into_iter().filter(|(count, _)| *count > 0);
-        self.report.problems.extend(warnings.map(|(count, what)| Problem::new(path, format!("{what}: {count}"))));
+        let mut warn_of = |count: u64, what: &str| {
+            if count > 0 {
+                self.report.problems.push(Problem::new(path, format!("{what}: {count}")));
+            }
+        };
+        let line_mib = MAX_LINE_BYTES >> 20;
+        let text_mib = MAX_INDEXED_BYTES >> 20;
+        warn_of(account.oversized, &format!("lines over {line_mib} MiB, archived but not read"));
+        warn_of(
+            account.clipped_turns,
+            &format!("turns with over {text_mib} MiB of text; `--output` searches the rest"),
+        );
+        warn_of(lost_bytes, "bytes damaged in the archive; run `recall verify`");
     }
 }

@@ -1,9 +1,13 @@
 //! What the index keeps of a parsed turn or transcript.
 
+use std::collections::BTreeSet;
+
 use recall_agents::{Head, Parsed, input_text, is_blanked};
 use recall_archive::FileKey;
-use recall_model::{Agent, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
+use recall_model::{Agent, Millis, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
 use recall_store::index::{ResponseRow, ResponseText, TranscriptRow, TurnRow};
+
+const MAX_TOOL_NAME: usize = 100;
 
 /// The transcript that a turn was read from.
 pub struct Origin<'a> {
@@ -15,24 +19,49 @@ pub struct Origin<'a> {
 
 /// The row still lacks its text, which is worth gathering from the segments only if it changed.
 pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
-    let &Origin { agent, file, generation, head } = origin;
-    let session = SessionKey { agent, session_id: head.session_id.clone() };
-    let calls: Vec<_> = turn.segments.iter().filter(|segment| segment.call.starts_subagent()).collect();
-    let mut row = TurnRow::new(Default::default(), session, file.machine().to_owned());
-    row.subagents = (!calls.is_empty()).then(|| calls.iter().filter_map(|call| call.subagent.clone()).collect());
-    (row.claim, row.tokens, row.changed_files) = (claim(file, head, &turn), tokens(&turn), changed_files(&turn));
-    row.work = work(&turn);
-    row.responses = ResponseRow::all(turn.prompt.id.as_str(), turn.usage);
-    (row.file, row.position, row.span, row.ordinal) = (Some(file.id()), position, turn.span, turn.ordinal);
-    (row.sort_at, row.ended_at, row.segment_count) = (turn.sort_at, turn.ended_at, turn.segments.len() as i64);
-    (row.prompt, row.branch, row.model) = (turn.prompt, turn.branch, turn.model);
-    row.generation = generation;
+    let session = SessionKey { agent: origin.agent, session_id: origin.head.session_id.clone() };
+    let claim = Claim::new(origin, &turn);
+    let tokens = tokens(&turn);
+    let changed_files = changed_files(&turn);
+    let work = work(&turn);
+
+    // A row has a private field, so only its constructor can make one.
+    let mut row = TurnRow::new(turn.prompt, session, origin.file.machine().to_owned());
+    row.file = Some(origin.file.id());
+    row.generation = origin.generation;
+    row.position = position;
+    row.span = turn.span;
+    row.ordinal = turn.ordinal;
+    row.claim = claim.sort_key();
+
+    row.sort_at = turn.sort_at;
+    row.ended_at = turn.ended_at;
+    row.branch = turn.branch;
+    row.model = turn.model;
     row.visited = turn.visited;
+
+    row.segment_count = turn.segments.len() as i64;
+    row.subagents = subagents(&turn.segments);
+    row.tokens = tokens;
+    row.changed_files = changed_files;
+    row.work = work;
+    row.responses = ResponseRow::all(row.prompt.id.as_str(), turn.usage);
+
     row.digest = row.digest_with(&turn.segments);
     (row, turn.segments)
 }
 
-pub fn transcript_row(agent: Agent, Parsed { head, rest, rewound, .. }: Parsed) -> TranscriptRow {
+/// The ids that are known of the subagents that a turn started. `None` if it started none.
+fn subagents(segments: &[Segment]) -> Option<Vec<String>> {
+    let calls: Vec<_> = segments.iter().filter(|segment| segment.call.starts_subagent()).collect();
+    if calls.is_empty() {
+        return None;
+    }
+    Some(calls.iter().filter_map(|call| call.subagent.clone()).collect())
+}
+
+pub fn transcript_row(agent: Agent, parsed: Parsed) -> TranscriptRow {
+    let Parsed { head, rest, rewound, .. } = parsed;
     let ResponseText { prose, tools, .. } = response_text(&rest.segments);
     let is_subagent_with_task = head.subagent_id.is_some() && was_given_a_task(&head, &rest);
     TranscriptRow {
@@ -61,18 +90,52 @@ fn was_given_a_task(head: &Head, work: &Turn) -> bool {
         && work.segments.first().is_some_and(|first| first.kind == SegmentKind::Notice || work.segments.len() > 1)
 }
 
-/// Sorts first for the session where the prompt was typed; within it, for the fullest telling,
-/// then the latest generation.
-fn claim(file: &FileKey, head: &Head, turn: &Turn) -> Vec<u8> {
-    [
-        &head.first_at.unwrap_or(i64::MAX).to_be_bytes()[..],
-        &[u8::from(turn.is_copy || head.forked_from.is_some())],
-        &blake3::hash(head.session_id.as_bytes()).as_bytes()[..8],
-        &(!(turn.segments.len() as u32)).to_be_bytes(),
-        &file.generation().map_or(0, |generation| !generation).to_be_bytes(),
-        &file.id().to_be_bytes(),
-    ]
-    .concat()
+/// How good a right a transcript has to a turn that several of them hold. Earlier fields count for more.
+///
+/// The session where the prompt was typed wins. Within it, the fullest telling does, then the latest generation.
+struct Claim<'a> {
+    session_started_at: Option<Millis>,
+    is_copy: bool,
+    /// Breaks a tie between sessions.
+    session_id: &'a str,
+    segment_count: u32,
+    /// `None` for the current file.
+    generation: Option<u32>,
+    /// Breaks any tie that is left.
+    file_id: i64,
+}
+
+impl<'a> Claim<'a> {
+    fn new(origin: &Origin<'a>, turn: &Turn) -> Self {
+        let head = origin.head;
+        Self {
+            session_started_at: head.first_at,
+            is_copy: turn.is_copy || head.forked_from.is_some(),
+            session_id: &head.session_id,
+            segment_count: turn.segments.len() as u32,
+            generation: origin.file.generation(),
+            file_id: origin.file.id(),
+        }
+    }
+
+    /// Bytes that sort lowest for the best claim. The index stores them, so their layout must not change.
+    fn sort_key(&self) -> Vec<u8> {
+        let earliest_first = self.session_started_at.unwrap_or(Millis::MAX);
+        let original_first = u8::from(self.is_copy);
+        let session_hash = blake3::hash(self.session_id.as_bytes());
+        let fullest_first = u32::MAX - self.segment_count;
+        let latest_first = self.generation.map_or(0, |generation| u32::MAX - generation);
+
+        let parts: [&[u8]; 6] = [
+            &earliest_first.to_be_bytes(),
+            &[original_first],
+            &session_hash.as_bytes()[..8],
+            &fullest_first.to_be_bytes(),
+            &latest_first.to_be_bytes(),
+            &self.file_id.to_be_bytes(),
+        ];
+        parts.concat()
+    }
 }
 
 pub fn response_text(segments: &[Segment]) -> ResponseText {
@@ -81,13 +144,15 @@ pub fn response_text(segments: &[Segment]) -> ResponseText {
         let mut prose = String::new();
         let mut tools = String::new();
         for segment in Segment::walk(std::slice::from_ref(top)) {
-            let is_subagents = top.subagent.is_some() && !std::ptr::eq(segment, top);
             let (words, own_part) = match segment.kind {
                 SegmentKind::Text => (segment.body.clone(), &mut prose),
                 SegmentKind::ToolUse if !segment.asks_recall() => (input_text(&segment.body), &mut tools),
                 _ => continue,
             };
-            if is_subagents { &mut text.subagents } else { own_part }.extend([words.as_str(), "\n"]);
+            let is_subagents = top.subagent.is_some() && !std::ptr::eq(segment, top);
+            let part = if is_subagents { &mut text.subagents } else { own_part };
+            part.push_str(&words);
+            part.push('\n');
         }
         text.push(&top.key, &prose, &tools);
     }
@@ -97,20 +162,24 @@ pub fn response_text(segments: &[Segment]) -> ResponseText {
 fn work(turn: &Turn) -> Work {
     let mut work = Work { outcome: Outcome::of(&turn.segments), commits: turn.commits.clone(), ..Work::default() };
     for call in Segment::walk(&turn.segments).filter(|segment| segment.kind == SegmentKind::ToolUse) {
-        let (calls, failed) = work.tools.entry(recall_model::text::head(&call.name, 100).to_owned()).or_default();
-        (*calls, *failed) = (*calls + 1, *failed + i64::from(call.is_error));
+        let name = recall_model::text::head(&call.name, MAX_TOOL_NAME);
+        let (calls, failed) = work.tools.entry(name.to_owned()).or_default();
+        *calls += 1;
+        *failed += i64::from(call.is_error);
     }
     work
 }
 
 fn tokens(turn: &Turn) -> Tokens {
     let mut total = Tokens::default();
-    turn.usage.iter().for_each(|response| total += response.tokens);
+    for response in &turn.usage {
+        total += response.tokens;
+    }
     total
 }
 
 fn changed_files(turn: &Turn) -> Vec<String> {
     let edits = Segment::walk(&turn.segments).filter(|call| !call.is_error).flat_map(|call| &call.edits);
-    let paths: std::collections::BTreeSet<_> = edits.map(|edit| edit.path.clone()).collect();
+    let paths: BTreeSet<_> = edits.map(|edit| edit.path.clone()).collect();
     paths.into_iter().collect()
 }

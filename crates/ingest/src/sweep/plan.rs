@@ -7,51 +7,102 @@ use std::{
 
 use recall_agents::{Role, role};
 use recall_archive::{ArchiveReader, FileKey};
+use recall_model::Agent;
 use recall_store::index::FileState;
 
 use super::job::Job;
 use crate::SourceFile;
 
-/// Jobs for current files, newest first, and for earlier generations. With `archived`, the
-/// archive's files and their sizes, it also finds those that the index does not reflect.
+/// The size on disk of each archived file.
+type StoredSizes = HashMap<FileKey, u64>;
+
+pub struct Jobs {
+    /// For current files, newest first.
+    pub current: Vec<Job>,
+    /// For earlier generations.
+    pub earlier: Vec<Job>,
+}
+
+/// With `archived`, the archive's files and their sizes, it also finds those that the index does not reflect.
 pub fn jobs(
     archive: &ArchiveReader,
     sources: Vec<SourceFile>,
     known: &HashMap<i64, FileState>,
     archived: Option<Vec<(FileKey, u64)>>,
-) -> [Vec<Job>; 2] {
-    let mut stored_sizes: Option<HashMap<FileKey, u64>> = archived.map(|files| files.into_iter().collect());
+) -> Jobs {
+    // Each source takes its own file out, which leaves those that only the archive has.
+    let mut stored_sizes: Option<StoredSizes> = archived.map(|files| files.into_iter().collect());
     let mut jobs = Vec::new();
     for source in sources {
         let state = known.get(&source.key.id()).copied();
-        let archive_differs = stored_sizes.as_mut().is_some_and(|sizes| match sizes.remove(&source.key) {
-            Some(size) => size == 0 || state.is_none_or(|state| state.stored_size != size as i64),
-            None => {
-                let was_never_here = state.is_some_and(|state| state.stored_size == 0);
-                !(was_never_here && archive.earlier_keys(&source.key).any(|key| sizes.contains_key(&key)))
-            }
-        });
-        if archive_differs
-            || state.is_none_or(|state| (state.source_size, state.source_modified) != (source.size, source.modified))
-        {
+        let mut needs_reading = state.is_none_or(|state| has_changed(&source, state));
+        if let Some(sizes) = &mut stored_sizes {
+            needs_reading |= match sizes.remove(&source.key) {
+                Some(size) => size == 0 || !is_indexed_at(size, state),
+                None => !is_archived_from_before_move(archive, &source.key, state, sizes),
+            };
+        }
+        if needs_reading {
             jobs.push(Job { key: source.key.clone(), source: Some(source), known: state, stored_size: 0 });
         }
     }
-    let sourceless = stored_sizes.unwrap_or_default();
-    // A new earlier generation means that the current file was replaced, perhaps by one of the same size.
-    let retired = sourceless.keys().filter(|key| key.generation().is_some() && !known.contains_key(&key.id()));
-    let replaced: HashSet<_> = retired.filter_map(|key| Some(key.as_str().rsplit_once('.')?.0.to_owned())).collect();
-    for (key, stored_size) in sourceless {
-        let state = known.get(&key.id()).copied();
-        if replaced.contains(key.as_str()) || state.is_none_or(|state| state.stored_size != stored_size as i64) {
-            jobs.push(Job { key, source: None, known: state, stored_size });
-        }
-    }
+    jobs.extend(jobs_without_source(&stored_sizes.unwrap_or_default(), known));
+
     // History comes last, when it is known which of its sessions have transcripts.
     jobs.sort_by_cached_key(|job| {
         let is_history = role(&job.key).is_some_and(|(_, role)| role == Role::History);
-        (is_history, Reverse(job.source.as_ref().map(|source| source.modified)), job.key.clone())
+        let modified = job.source.as_ref().map(|source| source.modified);
+        (is_history, Reverse(modified), job.key.clone())
     });
     let (current, earlier) = jobs.into_iter().partition(|job| job.key.generation().is_none());
-    [current, earlier]
+    Jobs { current, earlier }
+}
+
+fn has_changed(source: &SourceFile, state: FileState) -> bool {
+    state.source_size != source.size || state.source_modified != source.modified
+}
+
+fn is_indexed_at(stored_size: u64, state: Option<FileState>) -> bool {
+    state.is_some_and(|state| state.stored_size == stored_size as i64)
+}
+
+fn is_archived_from_before_move(
+    archive: &ArchiveReader,
+    key: &FileKey,
+    state: Option<FileState>,
+    sizes: &StoredSizes,
+) -> bool {
+    let was_never_here = state.is_some_and(|state| state.stored_size == 0);
+    was_never_here && archive.earlier_keys(key).any(|earlier| sizes.contains_key(&earlier))
+}
+
+fn jobs_without_source(files: &StoredSizes, known: &HashMap<i64, FileState>) -> Vec<Job> {
+    // A new earlier generation means that the current file was replaced, perhaps by one of the same size.
+    let newly_retired = files.keys().filter(|key| key.generation().is_some() && !known.contains_key(&key.id()));
+    let replaced: HashSet<Lineage<'_>> = newly_retired.map(Lineage::of).collect();
+
+    let mut jobs = Vec::new();
+    for (key, &stored_size) in files {
+        let state = known.get(&key.id()).copied();
+        let was_replaced = key.generation().is_none() && replaced.contains(&Lineage::of(key));
+        if was_replaced || !is_indexed_at(stored_size, state) {
+            jobs.push(Job { key: key.clone(), source: None, known: state, stored_size });
+        }
+    }
+    jobs
+}
+
+/// What all generations of one file have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Lineage<'a> {
+    machine: &'a str,
+    root: &'a str,
+    agent: Option<Agent>,
+    path: &'a str,
+}
+
+impl<'a> Lineage<'a> {
+    fn of(key: &'a FileKey) -> Self {
+        Self { machine: key.machine(), root: key.root(), agent: key.agent(), path: key.path() }
+    }
 }

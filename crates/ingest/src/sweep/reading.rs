@@ -18,6 +18,7 @@ use crate::Sieve;
 
 /// Holding more than this would cost more than a second parse does.
 const MAX_HELD_BYTES: usize = 16 << 20;
+const BUFFER_BYTES: usize = 1 << 16;
 
 /// Something that the index does not have yet.
 pub enum Finding {
@@ -72,10 +73,12 @@ impl<'a> Reading<'a> {
 
     /// Surveys the source for the sieve. There is no early reading if its findings were too many to hold.
     pub fn survey(self, source: impl Read) -> io::Result<(Survey, Option<EarlyReading<'a>>)> {
-        let (agent, path) = (self.agent, self.file.path());
+        let agent = self.agent;
+        let path = self.file.path();
         let mut source = Hashing { inner: source, hasher: blake3::Hasher::new() };
         let mut holder = Holder { reading: self, findings: Vec::new(), held_bytes: 0 };
-        let (survey, parsed) = survey_with(agent, path, BufReader::with_capacity(1 << 16, &mut source), &mut holder)?;
+        let input = BufReader::with_capacity(BUFFER_BYTES, &mut source);
+        let (survey, parsed) = survey_with(agent, path, input, &mut holder)?;
         if holder.is_full() {
             return Ok((survey, None));
         }
@@ -93,6 +96,7 @@ pub fn secrets_in(session: &SessionKey, text: &[u8]) -> Option<Finding> {
     Some(Finding::Secrets(values.into_iter().map(|value| (session.clone(), value)).collect()))
 }
 
+/// Looks on during the sieve's survey, and holds the findings until they grow too large.
 struct Holder<'a> {
     reading: Reading<'a>,
     findings: Vec<Finding>,

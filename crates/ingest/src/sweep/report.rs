@@ -1,3 +1,5 @@
+//! What a sweep tells its caller: its progress, its counts, and the problems that it met.
+
 use std::{io, path::Path};
 
 use recall_model::{Account, TurnId};
@@ -68,6 +70,9 @@ impl Problem {
     /// `None` if the file is simply gone, as files do go.
     pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Option<Self> {
         let is_gone = matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
-        (!is_gone).then(|| Self { unread: true, ..Self::new(path, format!("cannot be read: {cause}")) })
+        if is_gone {
+            return None;
+        }
+        Some(Self { unread: true, ..Self::new(path, format!("cannot be read: {cause}")) })
     }
 }

@@ -1,3 +1,5 @@
+//! A reader with a deadline.
+
 use std::{
     io::{self, BufRead, Read},
     time::Instant,
