@@ -1,5 +1,7 @@
 //! Pairs sightings of a prompt with the turns that they are sightings of.
 //!
+//! A sighting is a prompt as something other than its transcript recorded it: a hook, a history file or an older tool.
+//!
 //! The agent's id counts only when the text agrees, since a prompt typed mid-turn carries the
 //! running turn's id. Failing that, text and time decide. Each side is used at most once.
 
@@ -19,117 +21,213 @@ const COMPARED_CHARS: usize = 1000;
 /// How many turns on each side of a sighting's time are considered, among those with its text or id.
 const NEARBY: usize = 8;
 
-struct Pairing<'a> {
-    sightings: &'a [&'a Prompt],
-    turns: &'a [&'a Prompt],
-    partners: Vec<Option<(usize, MatchedBy)>>,
-    is_taken: Vec<bool>,
+/// The turn that a sighting is of.
+#[derive(Clone, Copy)]
+pub struct Partner {
+    /// Its position in the list of turns.
+    pub turn: usize,
+    pub matched_by: MatchedBy,
 }
 
-/// For each sighting, its turn's position in `turns` and how they were matched.
-pub fn partners(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<(usize, MatchedBy)>> {
+/// One answer for each sighting.
+pub fn partners(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<Partner>> {
     if sightings.is_empty() {
         return Vec::new();
     }
-    Pairing::new(sightings, turns).by_id_text_and_time().partners
+    let seen: Vec<_> = sightings.iter().map(|prompt| Compared::new(prompt, None)).collect();
+    let written = compared_turns(turns);
+
+    let mut pairing = Pairing::new(&seen, &written);
+    pairing.by_id_text_and_time();
+    pairing.partners
 }
 
 /// Older tools may name the very record. Their clocks are doubtful, so order decides what time cannot.
-pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<(usize, MatchedBy)>> {
+pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<Partner>> {
     let Some(first) = sightings.first() else { return Vec::new() };
-    let prompts: Vec<_> = sightings.iter().map(|sighting| &sighting.prompt).collect();
-    let mut pairing = Pairing::new(&prompts, turns);
-    let by_record = (
-        |sighting: usize| sightings[sighting].same_as.as_ref().map(TurnId::as_str),
-        |turn: usize| Some(turns[turn].id.as_str()),
-    );
-    pairing.pair(MatchedBy::Id, by_record, |_, _| true);
+    let seen: Vec<_> = sightings.iter().map(|seen| Compared::new(&seen.prompt, seen.same_as.as_ref())).collect();
+    let written = compared_turns(turns);
+
+    let mut pairing = Pairing::new(&seen, &written);
+    pairing.by_record();
     if first.source == Source::OlderHook {
-        pairing = pairing.by_id_text_and_time();
+        pairing.by_id_text_and_time();
     }
-    let mut free: HashMap<String, VecDeque<usize>> = HashMap::new();
-    for (turn, gist) in gists(turns).into_iter().enumerate().filter(|(turn, _)| !pairing.is_taken[*turn]) {
-        free.entry(gist).or_default().push_back(turn);
-    }
-    let in_order = |(partner, gist): (Option<_>, String)| {
-        partner.or_else(|| Some((free.get_mut(&gist)?.pop_front()?, MatchedBy::Text)))
-    };
-    pairing.partners.into_iter().zip(gists(&prompts)).map(in_order).collect()
+    pairing.by_text_in_order();
+    pairing.partners
 }
 
-fn gists(prompts: &[&Prompt]) -> Vec<String> {
-    prompts.iter().map(|prompt| gist(&prompt.text, COMPARED_CHARS)).collect()
+/// A sighting or a turn, as the rules see it.
+struct Compared<'a> {
+    prompt: &'a Prompt,
+    gist: String,
+    /// The transcript's record that it is, or that it names.
+    record: Option<&'a TurnId>,
+}
+
+impl<'a> Compared<'a> {
+    fn new(prompt: &'a Prompt, record: Option<&'a TurnId>) -> Self {
+        Self { prompt, gist: gist(&prompt.text, COMPARED_CHARS), record }
+    }
+
+    /// `None` if it has no such key, and so pairs with nothing.
+    fn key(&self, shared: Shared) -> Option<&str> {
+        match shared {
+            Shared::Record => self.record.map(TurnId::as_str),
+            Shared::PromptId => self.prompt.prompt_id.as_deref(),
+            Shared::Text => Some(self.gist.as_str()),
+            Shared::Nothing => Some(""),
+        }
+    }
+}
+
+fn compared_turns<'a>(turns: &[&'a Prompt]) -> Vec<Compared<'a>> {
+    turns.iter().map(|&turn| Compared::new(turn, Some(&turn.id))).collect()
+}
+
+/// What a sighting and a turn must have in common before a rule looks at them.
+#[derive(Clone, Copy)]
+enum Shared {
+    Record,
+    PromptId,
+    Text,
+    Nothing,
+}
+
+/// A rule's test of a sighting, and a turn.
+type Agree = fn(&Compared<'_>, &Compared<'_>) -> bool;
+
+/// A pair that a rule allows. The closest in time sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    distance: u64,
+    sighting: usize,
+    turn: usize,
+}
+
+struct Pairing<'a> {
+    sightings: &'a [Compared<'a>],
+    turns: &'a [Compared<'a>],
+    /// For each sighting.
+    partners: Vec<Option<Partner>>,
+    /// For each turn.
+    is_taken: Vec<bool>,
 }
 
 impl<'a> Pairing<'a> {
-    fn new(sightings: &'a [&'a Prompt], turns: &'a [&'a Prompt]) -> Self {
+    fn new(sightings: &'a [Compared<'a>], turns: &'a [Compared<'a>]) -> Self {
         Self { sightings, turns, partners: vec![None; sightings.len()], is_taken: vec![false; turns.len()] }
     }
 
-    fn by_id_text_and_time(mut self) -> Self {
-        let (sightings, turns) = (self.sightings, self.turns);
-        let (seen, written) = (gists(sightings), gists(turns));
-        let delay = |sighting: usize, turn: usize| turns[turn].at - sightings[sighting].at;
+    /// The surest rule comes first, and each sees only what the others left.
+    fn by_id_text_and_time(&mut self) {
+        self.by_id_and_text();
+        self.by_text_and_time();
+        self.by_id_despite_editor_context();
+        self.by_expansion();
+    }
 
-        let by_id = (
-            |sighting: usize| sightings[sighting].prompt_id.as_deref(),
-            |turn: usize| turns[turn].prompt_id.as_deref(),
-        );
-        self.pair(MatchedBy::Id, by_id, |sighting, turn| seen[sighting] == written[turn]);
-        let by_text = (|sighting: usize| Some(seen[sighting].as_str()), |turn: usize| Some(written[turn].as_str()));
-        self.pair(MatchedBy::Text, by_text, |sighting, turn| (EARLIEST..LATEST).contains(&delay(sighting, turn)));
-        // An editor can put context around a prompt, which the transcript keeps apart.
-        self.pair(MatchedBy::Id, by_id, |sighting, turn| {
-            delay(sighting, turn).abs() < AT_ONCE && sightings[sighting].text.contains(&turns[turn].text)
+    fn by_record(&mut self) {
+        self.pair(Shared::Record, MatchedBy::Id, |_, _| true);
+    }
+
+    fn by_id_and_text(&mut self) {
+        self.pair(Shared::PromptId, MatchedBy::Id, |seen, turn| seen.gist == turn.gist);
+    }
+
+    fn by_text_and_time(&mut self) {
+        self.pair(Shared::Text, MatchedBy::Text, |seen, turn| (EARLIEST..LATEST).contains(&delay(seen, turn)));
+    }
+
+    /// An editor can put context around a prompt, which the transcript keeps apart.
+    fn by_id_despite_editor_context(&mut self) {
+        self.pair(Shared::PromptId, MatchedBy::Id, |seen, turn| {
+            delay(seen, turn).abs() < AT_ONCE && seen.prompt.text.contains(&turn.prompt.text)
         });
-        self.pair(MatchedBy::Text, (|_| Some(""), |_| Some("")), |sighting, turn| {
-            delay(sighting, turn).abs() < AT_ONCE && may_expand_to(&seen[sighting], &written[turn])
+    }
+
+    fn by_expansion(&mut self) {
+        self.pair(Shared::Nothing, MatchedBy::Text, |seen, turn| {
+            delay(seen, turn).abs() < AT_ONCE && may_expand_to(&seen.gist, &turn.gist)
         });
-        self
+    }
+
+    /// Gives each sighting that is left the first free turn with its text, whatever the time.
+    fn by_text_in_order(&mut self) {
+        let mut free = self.free_turns(Shared::Text);
+        for (position, seen) in self.sightings.iter().enumerate() {
+            if self.partners[position].is_none()
+                && let Some(turns) = free.get_mut(seen.gist.as_str())
+                && let Some(turn) = turns.pop_front()
+            {
+                self.join(position, Partner { turn, matched_by: MatchedBy::Text });
+            }
+        }
     }
 
     /// Pairs those that share a key and `agree`, closest in time first.
-    fn pair<'k, S: Fn(usize) -> Option<&'k str> + Copy, T: Fn(usize) -> Option<&'k str> + Copy>(
-        &mut self,
-        matched_by: MatchedBy,
-        keys: (S, T),
-        agree: impl Fn(usize, usize) -> bool,
-    ) {
+    fn pair(&mut self, shared: Shared, matched_by: MatchedBy, agree: Agree) {
         // A long run of repeats takes several rounds, since each looks only nearby.
-        while self.pair_nearby(matched_by, keys, &agree) {}
-    }
-
-    /// Returns whether it made any pair.
-    fn pair_nearby<'k>(
-        &mut self,
-        matched_by: MatchedBy,
-        (sighting_key, turn_key): (impl Fn(usize) -> Option<&'k str>, impl Fn(usize) -> Option<&'k str>),
-        agree: impl Fn(usize, usize) -> bool,
-    ) -> bool {
-        let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (turn, key) in
-            (0..self.turns.len()).filter(|turn| !self.is_taken[*turn]).filter_map(|turn| Some((turn, turn_key(turn)?)))
-        {
-            groups.entry(key).or_default().push(turn);
-        }
-        groups.values_mut().for_each(|group| group.sort_by_key(|turn| self.turns[*turn].at));
-        let mut pairs = Vec::new();
-        for sighting in (0..self.sightings.len()).filter(|sighting| self.partners[*sighting].is_none()) {
-            let Some(group) = sighting_key(sighting).and_then(|key| groups.get(key)) else { continue };
-            let at = self.sightings[sighting].at;
-            let after = group.partition_point(|turn| self.turns[*turn].at < at);
-            let nearby =
-                group[after.saturating_sub(NEARBY)..].iter().take(2 * NEARBY).filter(|turn| agree(sighting, **turn));
-            pairs.extend(nearby.map(|turn| (self.turns[*turn].at.abs_diff(at), sighting, *turn)));
-        }
-        pairs.sort_unstable();
-        for (_, sighting, turn) in pairs.iter().copied() {
-            if self.partners[sighting].is_none() && !std::mem::replace(&mut self.is_taken[turn], true) {
-                self.partners[sighting] = Some((turn, matched_by));
+        loop {
+            let candidates = self.candidates(shared, agree);
+            if candidates.is_empty() {
+                return;
+            }
+            for Candidate { sighting, turn, .. } in candidates {
+                if self.partners[sighting].is_none() && !self.is_taken[turn] {
+                    self.join(sighting, Partner { turn, matched_by });
+                }
             }
         }
-        !pairs.is_empty()
     }
+
+    fn join(&mut self, sighting: usize, partner: Partner) {
+        self.is_taken[partner.turn] = true;
+        self.partners[sighting] = Some(partner);
+    }
+
+    /// Sorted.
+    fn candidates(&self, shared: Shared, agree: Agree) -> Vec<Candidate> {
+        let time_of = |turn: usize| self.turns[turn].prompt.at;
+        let mut groups = self.free_turns(shared);
+        for group in groups.values_mut() {
+            group.make_contiguous().sort_by_key(|&turn| time_of(turn));
+        }
+
+        let mut candidates = Vec::new();
+        for (sighting, seen) in self.sightings.iter().enumerate() {
+            if self.partners[sighting].is_some() {
+                continue;
+            }
+            let Some(group) = seen.key(shared).and_then(|key| groups.get(key)) else { continue };
+            let first_later = group.partition_point(|&turn| time_of(turn) < seen.prompt.at);
+            for &turn in group.range(first_later.saturating_sub(NEARBY)..).take(2 * NEARBY) {
+                if agree(seen, &self.turns[turn]) {
+                    candidates.push(Candidate { distance: time_of(turn).abs_diff(seen.prompt.at), sighting, turn });
+                }
+            }
+        }
+        candidates.sort_unstable();
+        candidates
+    }
+
+    /// The positions of the turns that have no sighting yet, by key.
+    fn free_turns(&self, shared: Shared) -> HashMap<&'a str, VecDeque<usize>> {
+        let mut groups: HashMap<&'a str, VecDeque<usize>> = HashMap::new();
+        for (position, turn) in self.turns.iter().enumerate() {
+            if !self.is_taken[position]
+                && let Some(key) = turn.key(shared)
+            {
+                groups.entry(key).or_default().push_back(position);
+            }
+        }
+        groups
+    }
+}
+
+/// How long after the sighting the turn was recorded.
+fn delay(seen: &Compared<'_>, turn: &Compared<'_>) -> Millis {
+    turn.prompt.at - seen.prompt.at
 }
 
 /// A template is stored as its expansion, and history shortens a paste to a placeholder.
@@ -153,10 +251,8 @@ mod tests {
         };
         let [sightings, turns] = [sightings, turns].map(|prompts| prompts.iter().map(prompt).collect::<Vec<_>>());
         let found = partners(&sightings.iter().collect::<Vec<_>>(), &turns.iter().collect::<Vec<_>>());
-        let found: Vec<_> = found
-            .iter()
-            .map(|partner| partner.map_or("-".into(), |(turn, how)| format!("{turn}:{how:?}").to_lowercase()))
-            .collect();
+        let describe = |Partner { turn, matched_by }: Partner| format!("{turn}:{matched_by:?}").to_lowercase();
+        let found: Vec<_> = found.iter().map(|partner| partner.map_or("-".into(), describe)).collect();
         assert_eq!(found.join(" "), expected);
     }
 

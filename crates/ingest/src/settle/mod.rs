@@ -9,9 +9,10 @@ use std::{
     time::Instant,
 };
 
+use join::Partner;
 use projects::{Project, Projects};
 use recall_config::Folder;
-use recall_model::{MINUTE, Prompt, TurnId};
+use recall_model::{MINUTE, Millis, Prompt, TurnId};
 use recall_store::{
     Prompts, Result, Store,
     index::{
@@ -20,6 +21,9 @@ use recall_store::{
     },
     search::Tokenizer,
 };
+
+/// In the middle of a sweep, the settler rests this many times as long as it last worked.
+const REST_FACTOR: u32 = 4;
 
 pub struct Settler<'a> {
     store: &'a Store,
@@ -38,6 +42,16 @@ struct Anchor<'a> {
     shown_id: &'a TurnId,
 }
 
+impl<'a> Anchor<'a> {
+    fn of_turn(turn: &'a TurnState) -> Self {
+        Self { prompt: &turn.prompt, sighting: None, machine: &turn.machine, shown_id: &turn.prompt.id }
+    }
+
+    fn of_sighting(seen: &'a Sighting) -> Self {
+        Self { prompt: &seen.prompt, sighting: Some(seen), machine: &seen.machine, shown_id: &seen.prompt.id }
+    }
+}
+
 impl<'a> Settler<'a> {
     pub fn new(store: &'a Store, index: &'a Index) -> Self {
         Self { store, index, tokenizer: Tokenizer::default(), projects: None, rest_until: Instant::now() }
@@ -50,7 +64,7 @@ impl<'a> Settler<'a> {
             return Ok(0);
         }
         let settled = self.settle_all().await?;
-        self.rest_until = Instant::now() + 4 * started.elapsed();
+        self.rest_until = Instant::now() + REST_FACTOR * started.elapsed();
         Ok(settled)
     }
 
@@ -93,9 +107,12 @@ fn settle(session: &SessionState, projects: &mut Projects<'_>, tokenizer: &mut T
             rewound: is_undone || rewound.contains(id),
             ..whereabouts(anchor, &project, projects)
         };
-        if standing.own_project.is_some() { &mut prompts.gone } else { &mut prompts.kept }
-            .push(anchor.prompt.text.clone());
-        if let (None, Some(sighting)) = (turn, anchor.sighting) {
+        let texts = if standing.own_project.is_some() { &mut prompts.gone } else { &mut prompts.kept };
+        texts.push(anchor.prompt.text.clone());
+
+        if turn.is_none()
+            && let Some(sighting) = anchor.sighting
+        {
             let row = TurnRow::new(sighting.prompt.clone(), session.key.clone(), sighting.machine.clone());
             out.new_turns.push(row.with_text(&ResponseText::default(), tokenizer));
         }
@@ -106,20 +123,22 @@ fn settle(session: &SessionState, projects: &mut Projects<'_>, tokenizer: &mut T
     }
     out.removed_turns.extend(before.into_keys().cloned());
     attach_subagents(session, out);
+    out.sessions.push((session.key.clone(), summary(session, &anchors, project, prompts)));
+}
 
+fn summary(session: &SessionState, anchors: &[Anchor<'_>], project: Project, prompts: Prompts) -> Settled {
     let starts = || anchors.iter().map(|anchor| anchor.prompt.at);
     let ends = session.turns.iter().filter(|turn| turn.has_transcript).map(|turn| turn.ended_at);
-    let (title, has_chosen_title) = given_title(session);
-    let settled = Settled {
+    let title = given_title(session);
+    Settled {
         project: project.path,
-        title: prompts.title(title, has_chosen_title, session.secrets.clone()),
-        has_chosen_title,
+        title: prompts.title(title.text, title.is_chosen, session.secrets.clone()),
+        has_chosen_title: title.is_chosen,
         started_at: starts().min().unwrap_or(0),
         ended_at: starts().chain(ends).max().unwrap_or(0),
         turn_count: anchors.len(),
         forked_from: session.transcripts.iter().find_map(|file| file.forked_from.clone()),
-    };
-    out.sessions.push((session.key.clone(), settled));
+    }
 }
 
 /// That of its first folder.
@@ -129,7 +148,8 @@ fn sessions_project(session: &SessionState, projects: &mut Projects<'_>) -> Proj
     let of_turns = session.turns.iter().map(|turn| (turn.machine.as_str(), &turn.prompt.cwd));
     let of_sightings = session.sightings.iter().map(|(seen, _)| (seen.machine.as_str(), &seen.prompt.cwd));
     let first = of_files.chain(of_turns).chain(of_sightings).find(|(_, folder)| !folder.is_empty());
-    first.map(|(machine, folder)| projects.of(machine, folder)).unwrap_or_default()
+    let Some((machine, folder)) = first else { return Project::default() };
+    projects.of(machine, folder)
 }
 
 /// Whether a turn was typed outside its session's project, and if so, in which repository.
@@ -153,52 +173,33 @@ fn whereabouts(anchor: &Anchor<'_>, sessions: &Project, projects: &mut Projects<
 /// The session's turns, in no particular order.
 fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<Anchor<'a>> {
     let written = session.turns.iter().filter(|turn| turn.has_transcript);
-    let mut anchors: Vec<_> = written
-        .map(|turn| Anchor { prompt: &turn.prompt, sighting: None, machine: &turn.machine, shown_id: &turn.prompt.id })
-        .collect();
+    let mut anchors: Vec<_> = written.map(Anchor::of_turn).collect();
     // A transcript with no prompt covers nothing, and one that lost its start does not cover that.
     let covered_from =
-        session.transcripts.iter().map(|file| file.first_at - MINUTE).min().filter(|_| !anchors.is_empty());
+        if anchors.is_empty() { None } else { session.transcripts.iter().map(|file| file.first_at - MINUTE).min() };
+
     for source in Source::ALL {
-        let sightings: Vec<_> = session.sightings.iter().filter(|(seen, _)| seen.source == source).collect();
+        let of_source = || session.sightings.iter().filter(|(seen, _)| seen.source == source);
+        let sightings: Vec<_> = of_source().map(|(seen, _)| seen).collect();
         let turns: Vec<_> = anchors.iter().map(|anchor| anchor.prompt).collect();
-        let partners = match source {
-            Source::Hook | Source::History => {
-                join::partners(&sightings.iter().map(|(seen, _)| &seen.prompt).collect::<Vec<_>>(), &turns)
-            }
-            Source::Rescued => {
-                let own_turn = |seen: &Sighting| turns.iter().position(|turn| turn.id == seen.prompt.id);
-                sightings.iter().map(|(seen, _)| Some((own_turn(seen)?, MatchedBy::Id))).collect()
-            }
-            Source::OlderHook | Source::OlderCopy => {
-                join::older_partners(&sightings.iter().map(|(seen, _)| seen).collect::<Vec<_>>(), &turns)
-            }
-        };
-        for ((seen, joined_before), partner) in sightings.into_iter().zip(partners) {
+        for ((seen, joined_before), partner) in of_source().zip(find_partners(source, &sightings, &turns)) {
             let (turn, matched_by) = match partner {
-                Some((partner, matched_by)) => {
+                Some(partner) => {
                     if source == Source::Hook {
-                        anchors[partner].shown_id = &seen.prompt.id;
+                        anchors[partner.turn].shown_id = &seen.prompt.id;
                     }
-                    (Some(turns[partner]), matched_by)
+                    (Some(turns[partner.turn]), partner.matched_by)
                 }
-                // History and copies shorten and repeat prompts, so beside a transcript they add only an id.
-                None if matches!(source, Source::History | Source::OlderCopy)
-                    && covered_from.is_some_and(|from| seen.prompt.at >= from) =>
-                {
-                    (turns.iter().copied().min_by_key(|turn| turn.at.abs_diff(seen.prompt.at)), MatchedBy::Nearest)
-                }
+                None if adds_only_an_id(seen, covered_from) => (nearest(&turns, seen.prompt.at), MatchedBy::Nearest),
                 None => {
-                    anchors.push(Anchor {
-                        prompt: &seen.prompt,
-                        sighting: Some(seen),
-                        machine: &seen.machine,
-                        shown_id: &seen.prompt.id,
-                    });
+                    anchors.push(Anchor::of_sighting(seen));
                     (Some(&seen.prompt), MatchedBy::Alone)
                 }
             };
-            if joined_before.as_ref().map(|(turn, how)| (turn, *how)) != turn.map(|turn| (&turn.id, matched_by)) {
+
+            let before = joined_before.as_ref().map(|(turn, how)| (turn, *how));
+            let now = turn.map(|turn| (&turn.id, matched_by));
+            if before != now {
                 out.joins.push((seen.prompt.id.clone(), turn.map(|turn| turn.id.clone()), matched_by));
             }
         }
@@ -206,43 +207,91 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
     anchors
 }
 
-/// An agent may rewind by starting a file that continues from the middle of the last one.
-fn undoes(file: &TranscriptState, turn: &TurnState) -> bool {
-    file.first_at > turn.prompt.at && file.undoes_from.zip(turn.ordinal).is_some_and(|(from, ordinal)| ordinal >= from)
+/// One answer for each sighting. All are from `source`.
+fn find_partners(source: Source, sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<Partner>> {
+    match source {
+        Source::Hook | Source::History => {
+            let prompts: Vec<_> = sightings.iter().map(|seen| &seen.prompt).collect();
+            join::partners(&prompts, turns)
+        }
+        Source::Rescued => sightings.iter().map(|seen| turn_with_same_id(seen, turns)).collect(),
+        Source::OlderHook | Source::OlderCopy => join::older_partners(sightings, turns),
+    }
 }
 
+fn turn_with_same_id(seen: &Sighting, turns: &[&Prompt]) -> Option<Partner> {
+    let turn = turns.iter().position(|turn| turn.id == seen.prompt.id)?;
+    Some(Partner { turn, matched_by: MatchedBy::Id })
+}
+
+/// History and copies shorten and repeat prompts, so beside a transcript they make no turn of their own.
+fn adds_only_an_id(seen: &Sighting, covered_from: Option<Millis>) -> bool {
+    matches!(seen.source, Source::History | Source::OlderCopy)
+        && covered_from.is_some_and(|from| seen.prompt.at >= from)
+}
+
+fn nearest<'a>(turns: &[&'a Prompt], at: Millis) -> Option<&'a Prompt> {
+    turns.iter().copied().min_by_key(|turn| turn.at.abs_diff(at))
+}
+
+/// An agent may rewind by starting a file that continues from the middle of the last one.
+fn undoes(file: &TranscriptState, turn: &TurnState) -> bool {
+    let Some(from) = file.undoes_from else { return false };
+    file.first_at > turn.prompt.at && turn.ordinal.is_some_and(|ordinal| ordinal >= from)
+}
+
+/// Of several copies of a subagent's transcript, only the fullest is attached.
 fn attach_subagents(session: &SessionState, out: &mut Settlement) {
     let subagents = || session.transcripts.iter().filter_map(|file| Some((file.subagent_id.as_ref()?, file)));
     let mut fullest: HashMap<&String, &TranscriptState> = HashMap::new();
     for (id, file) in subagents() {
-        fullest
-            .entry(id)
-            .and_modify(|best| *best = std::cmp::max_by_key(*best, file, |file| file.length))
-            .or_insert(file);
+        let best = fullest.entry(id).or_insert(file);
+        if file.length >= best.length {
+            *best = file;
+        }
     }
-    let callers: HashMap<&String, &TurnState> =
-        session.turns.iter().flat_map(|turn| turn.subagents.iter().flatten().map(move |id| (id, turn))).collect();
+
+    let mut callers: HashMap<&String, &TurnState> = HashMap::new();
+    for turn in &session.turns {
+        for id in turn.subagents.iter().flatten() {
+            callers.insert(id, turn);
+        }
+    }
+
     for (id, file) in subagents() {
-        // One that is still running, or that a skill or another subagent started, is known only by its time.
-        let running_then = || session.turns.iter().rfind(|turn| turn.has_transcript && turn.prompt.at <= file.first_at);
-        let caller = callers.get(id).copied().or_else(|| {
-            running_then().filter(|turn| file.has_words && (turn.subagents.is_some() || file.first_at <= turn.ended_at))
-        });
-        let turn = caller.filter(|_| fullest[id].file == file.file).map(|turn| turn.prompt.id.clone());
+        let is_fullest = fullest[id].file == file.file;
+        let caller = if is_fullest { callers.get(id).copied().or_else(|| caller_by_time(session, file)) } else { None };
+        let turn = caller.map(|turn| turn.prompt.id.clone());
         if turn != file.turn {
             out.subagents.push((file.file.id(), turn));
         }
     }
 }
 
-/// The title that the agent or the person gave, and whether it was the person.
-fn given_title(session: &SessionState) -> (Option<&str>, bool) {
+/// A subagent that is still running, or that a skill or another subagent started, is known only by its time.
+fn caller_by_time<'a>(session: &'a SessionState, subagent: &TranscriptState) -> Option<&'a TurnState> {
+    let turn = session.turns.iter().rfind(|turn| turn.has_transcript && turn.prompt.at <= subagent.first_at)?;
+    let may_have_called = turn.subagents.is_some() || subagent.first_at <= turn.ended_at;
+    if subagent.has_words && may_have_called { Some(turn) } else { None }
+}
+
+/// The title that the agent or the person gave.
+#[derive(Default)]
+struct GivenTitle<'a> {
+    text: Option<&'a str>,
+    /// It was the person.
+    is_chosen: bool,
+}
+
+fn given_title(session: &SessionState) -> GivenTitle<'_> {
     if let Some(listed) = &session.listed_title {
         let lists = recall_agents::of(session.key.agent).lists();
-        return (Some(listed), lists.is_some_and(|lists| lists.lists_chosen_titles()));
+        let is_chosen = lists.is_some_and(|lists| lists.lists_chosen_titles());
+        return GivenTitle { text: Some(listed), is_chosen };
     }
     let titled = session.transcripts.iter().filter(|file| file.subagent_id.is_none() && file.title.is_some());
-    titled
-        .max_by_key(|file| file.title_is_custom)
-        .map_or((None, false), |file| (file.title.as_deref(), file.title_is_custom))
+    match titled.max_by_key(|file| file.title_is_custom) {
+        Some(file) => GivenTitle { text: file.title.as_deref(), is_chosen: file.title_is_custom },
+        None => GivenTitle::default(),
+    }
 }

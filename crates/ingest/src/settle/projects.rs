@@ -64,19 +64,21 @@ impl<'a> Projects<'a> {
             return project.clone();
         }
         let is_here = machine == self.store.archive.machine();
-        let project = match self.remembered.get(&key).cloned() {
-            Some(path) => {
-                let may_look = is_here && self.store.locations.can_look_unasked(path.as_ref());
-                let is_repository =
-                    self.repositories.contains(&path) || (may_look && Path::new(&path).join(".git").exists());
-                // The first release remembered a worktree that was gone as a project of its own.
-                let is_worktree = !is_repository && owner_of_worktree(&path).is_some();
-                if is_worktree { by_name(&path) } else { Project { path, is_repository } }
-            }
-            None => is_here.then(|| self.ask_disk(machine, folder)).flatten().unwrap_or_else(|| by_name(folder)),
+        let project = match self.remembered.get(&key) {
+            Some(path) => self.remembered_project(path, is_here),
+            None if is_here => self.ask_disk(machine, folder).unwrap_or_else(|| by_name(folder)),
+            None => by_name(folder),
         };
         self.found.insert(key, project.clone());
         project
+    }
+
+    fn remembered_project(&self, path: &str, is_here: bool) -> Project {
+        let may_look = is_here && self.store.locations.can_look_unasked(path.as_ref());
+        let is_repository = self.repositories.contains(path) || (may_look && Path::new(path).join(".git").exists());
+        // The first release remembered a worktree that was gone as a project of its own.
+        let is_worktree = !is_repository && owner_of_worktree(path).is_some();
+        if is_worktree { by_name(path) } else { Project { path: path.to_owned(), is_repository } }
     }
 
     fn ask_disk(&mut self, machine: &str, folder: &str) -> Option<Project> {
