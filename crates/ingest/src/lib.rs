@@ -1,12 +1,16 @@
 //! All that writes history: the sweep, the join, exclusion, `forget`, `restore`, backups and the importers.
+//!
+//! A *sweep* copies what is new in the agents' files to the archive, then indexes it. On the way, every byte passes
+//! through the [`Sieve`], which blanks what was forgotten and what belongs to an excluded project. Last, each session
+//! that changed is *settled*: the prompts that hooks and history files saw are *joined* to its transcripts' turns.
 
 pub mod backup;
 pub mod damage;
 pub mod documents;
 pub mod forget;
 pub mod older;
-mod outgoing;
 
+mod outgoing;
 mod restore;
 mod roots;
 mod settle;

@@ -60,7 +60,8 @@ impl Blanking {
         let mut ready = self.plan.judged_to.unwrap_or(u64::MAX);
         if !line.ends_with(b"\n") {
             self.has_ended = true;
-            ready = ready.min(start + records_on(&line).last().map_or(0, |record| record.end as u64));
+            let whole_records_end = records_on(&line).last().map_or(0, |record| record.end as u64);
+            ready = ready.min(start + whole_records_end);
         }
         self.sift(&mut line, start);
         if let Some(archived) = self.archived {
@@ -103,7 +104,11 @@ impl Blanking {
 
     fn blank_torn(&self, line: &mut [u8], place: Range<usize>) {
         if self.plan.blanks_torn || self.names_excluded_folder(&line[place.clone()]) {
-            line[place].iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
+            for byte in &mut line[place] {
+                if !byte.is_ascii_whitespace() {
+                    *byte = b' ';
+                }
+            }
         }
     }
 
@@ -131,7 +136,11 @@ pub struct Spaces(pub Bytes);
 impl Read for Spaces {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(into)?;
-        into[..length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        for byte in &mut into[..length] {
+            if *byte != b'\n' {
+                *byte = b' ';
+            }
+        }
         Ok(length)
     }
 }

@@ -13,7 +13,7 @@ use recall_model::{Agent, MINUTE, Millis, SessionKey};
 use super::{Sieve, losses::Losses, plan::Plan, relatives::Relatives};
 
 /// An agent has written a prompt to its transcript by then, if it ever will.
-const LONGEST_WAIT: Millis = 10 * MINUTE;
+const PROMPT_WRITTEN_WITHIN: Millis = 10 * MINUTE;
 
 /// What a session's transcripts say of one of its lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,21 @@ enum Finding {
     NoTranscript,
 }
 
+/// What becomes of a line.
+enum Fate {
+    Keep,
+    Blank,
+    /// Its transcript may yet tell.
+    Wait,
+}
+
+/// What more is known of a list that is read from its agent's folder while something is excluded.
+pub struct ListSource<'a> {
+    pub relatives: Relatives<'a>,
+    /// What the archive has of it.
+    pub archived: Vec<u8>,
+}
+
 pub struct List<'a> {
     pub agent: Agent,
     pub role: Role,
@@ -33,8 +48,7 @@ pub struct List<'a> {
 }
 
 impl List<'_> {
-    /// `source` is the list's place among its agent's files, and what the archive has of it.
-    pub fn plan(&self, sieve: &Sieve, source: Option<(Relatives<'_>, Vec<u8>)>) -> io::Result<Plan> {
+    pub fn plan(&self, sieve: &Sieve, source: Option<ListSource<'_>>) -> io::Result<Plan> {
         let lines = list_lines(self.agent, self.path, self.bytes)?;
         let forgotten = self.forgotten_prompts(sieve)?;
         // A torn line could be from any session.
@@ -45,7 +59,7 @@ impl List<'_> {
                 plan.blanked.insert(line.bytes.start, Depth::Folder);
             }
         }
-        if let Some((relatives, archived)) = source.filter(|_| !sieve.exclusions.is_empty()) {
+        if let Some(ListSource { relatives, archived }) = source {
             self.add_by_transcripts(&mut plan, &lines, &relatives, &archived)?;
         }
 
@@ -87,7 +101,6 @@ impl List<'_> {
             .iter()
             .map(|line| (line.bytes.start, is_blanked(&line.text)))
             .collect();
-        let names_folders = recall_agents::of(self.agent).lists().is_some_and(|lists| lists.names_folders());
         let mut sessions: HashMap<&str, Option<Losses>> = HashMap::new();
         for line in lines {
             let was_blanked = archived.get(&line.bytes.start).copied();
@@ -96,45 +109,59 @@ impl List<'_> {
                 continue;
             }
             let losses = sessions.entry(&line.session_id).or_insert_with(|| relatives.session(&line.session_id));
-            let is_young = line.at.is_some_and(|at| dates::now() - at < LONGEST_WAIT);
-            let is_barred = match (self.find(line, losses.as_ref()), was_blanked) {
-                (Finding::Kept, _) => false,
-                (Finding::Barred, _) => true,
-                (_, Some(was_blanked)) => was_blanked,
-                (Finding::NoTranscript, None) if names_folders => false,
-                (_, None) if is_young => {
+            match self.fate(line, losses.as_ref(), was_blanked) {
+                Fate::Keep => {}
+                Fate::Blank => {
+                    plan.blanked.insert(line.bytes.start, Depth::Folder);
+                }
+                Fate::Wait => {
                     plan.stop_at(line.bytes.start);
                     plan.is_waiting = true;
                     break;
                 }
-                // The session ended before it took the line up, so it was typed where that left off.
-                (Finding::Untold, None) if losses.as_ref().is_some_and(has_ended_in_kept_folder) => false,
-                // Nothing says where it was typed. The agent still has it.
-                (_, None) => true,
-            };
-            if is_barred {
-                plan.blanked.insert(line.bytes.start, Depth::Folder);
             }
         }
         Ok(())
     }
 
+    /// `was_blanked` is `None` for a line that is not archived yet.
+    fn fate(&self, line: &ListLine, losses: Option<&Losses>, was_blanked: Option<bool>) -> Fate {
+        let names_folders = recall_agents::of(self.agent).lists().is_some_and(|lists| lists.names_folders());
+        let is_young = line.at.is_some_and(|at| dates::now() - at < PROMPT_WRITTEN_WITHIN);
+        match self.find(line, losses) {
+            Finding::Kept => Fate::Keep,
+            Finding::Barred => Fate::Blank,
+            _ if was_blanked == Some(true) => Fate::Blank,
+            _ if was_blanked == Some(false) => Fate::Keep,
+            Finding::NoTranscript if names_folders => Fate::Keep,
+            _ if is_young => Fate::Wait,
+            // The session ended before it took the line up, so it was typed where that left off.
+            Finding::Untold if losses.is_some_and(has_ended_in_kept_folder) => Fate::Keep,
+            // Nothing says where it was typed. The agent still has it.
+            _ => Fate::Blank,
+        }
+    }
+
     fn find(&self, line: &ListLine, losses: Option<&Losses>) -> Finding {
         let Some(losses) = losses else { return Finding::NoTranscript };
+        if losses.is_whole {
+            return Finding::Barred;
+        }
         let at = line.at.unwrap_or(0);
-        let is_barred = match self.role {
-            _ if losses.is_whole => true,
-            // A person can name a session long after its last record.
-            Role::Titles if losses.is_cut_short && losses.last_at < at => return Finding::Untold,
-            Role::Titles => losses.taints_title(&line.text, line.at),
-            _ if losses.last_at < at => return Finding::Untold,
-            _ => losses.covers_typed(&line.text, at),
-        };
+        let is_title = self.role == Role::Titles;
+        // A person can name a session long after its last record.
+        let expects_later_record = !is_title || losses.is_cut_short;
+        if losses.last_at < at && expects_later_record {
+            return Finding::Untold;
+        }
+
+        let is_barred =
+            if is_title { losses.taints_title(&line.text, line.at) } else { losses.covers_typed(&line.text, at) };
         if is_barred { Finding::Barred } else { Finding::Kept }
     }
 }
 
 fn has_ended_in_kept_folder(losses: &Losses) -> bool {
-    let is_at_rest = dates::now() - losses.written_at >= LONGEST_WAIT;
+    let is_at_rest = dates::now() - losses.written_at >= PROMPT_WRITTEN_WITHIN;
     is_at_rest && !losses.is_cut_short && losses.last_at > 0 && !losses.covers_time(losses.last_at)
 }

@@ -45,32 +45,22 @@ pub struct JudgedPrompt {
 impl Losses {
     pub fn of(survey: &Survey, judgement: &Judgement<'_>) -> Self {
         let placed = survey.entries.iter().filter(|entry| entry.purpose == Purpose::Conversation);
+        let ends_in_torn_record =
+            survey.entries.last().is_some_and(|last| survey.length > last.bytes.end + LINE_BREAK_BYTES);
         let mut losses = Self {
             last_at: placed.map(|entry| entry.at).max().unwrap_or(0),
-            is_cut_short: survey.turns.is_empty()
-                || survey.entries.last().is_some_and(|last| survey.length > last.bytes.end + LINE_BREAK_BYTES),
+            times: barred_times(survey, judgement),
+            is_cut_short: survey.turns.is_empty() || ends_in_torn_record,
             is_delegating: survey.turns.last().is_some_and(|turn| turn.starts_subagents),
             ..Self::default()
         };
         for (turn, is_barred) in survey.turns.iter().zip(&judgement.barred_turns) {
             losses.names(*is_barred).extend(turn.work_ids.iter().cloned());
         }
-        let mut barred_since = None;
         for (entry, depth) in survey.entries.iter().zip(&judgement.depths) {
             losses.names(depth.is_some()).extend(entry.spills.iter().cloned());
-            if entry.purpose != Purpose::Conversation || entry.report.is_some() {
-                continue;
-            }
-            match (depth, barred_since) {
-                (Some(_), None) => barred_since = Some(entry.at),
-                (None, Some(since)) => {
-                    losses.times.push(since..=since.max(entry.at - 1));
-                    barred_since = None;
-                }
-                _ => {}
-            }
         }
-        losses.times.extend(barred_since.map(|since| since..=Millis::MAX));
+
         let Some(first) = judgement.first_barred else { return losses };
         losses.tainted_records.extend(survey.entries[first..].iter().filter_map(|entry| entry.id.clone()));
         losses.last_tainted_records.extend(survey.entries[first..].iter().rev().find_map(|entry| entry.id.clone()));
@@ -127,7 +117,27 @@ impl Losses {
         let prompts = |barred: bool| -> Vec<String> {
             self.prompts.iter().filter(|prompt| prompt.is_barred == barred).map(|prompt| prompt.text.clone()).collect()
         };
-        let follows_loss = written_at.zip(self.first_at()).is_some_and(|(written, lost)| lost <= written);
+        let follows_loss = self.first_at().is_some_and(|lost| written_at.is_some_and(|written| lost <= written));
         self.is_whole || follows_loss || recall_model::text::retells(title, &prompts(true), &prompts(false))
     }
+}
+
+/// Each runs from a barred record of the conversation until the next one that is kept.
+fn barred_times(survey: &Survey, judgement: &Judgement<'_>) -> Vec<RangeInclusive<Millis>> {
+    let mut times = Vec::new();
+    let mut barred_since: Option<Millis> = None;
+    for (entry, depth) in survey.entries.iter().zip(&judgement.depths) {
+        if entry.purpose != Purpose::Conversation || entry.report.is_some() {
+            continue;
+        }
+        if depth.is_some() {
+            barred_since.get_or_insert(entry.at);
+        } else if let Some(since) = barred_since.take() {
+            times.push(since..=since.max(entry.at - 1));
+        }
+    }
+    if let Some(since) = barred_since {
+        times.push(since..=Millis::MAX);
+    }
+    times
 }

@@ -1,5 +1,14 @@
-//! Keeps out what was forgotten, and excluded projects. Every byte passes through here before it is compared with the
-//! archive or written to it, and comes out at the same offset. What cannot be judged yet waits: the agent still has it.
+//! The sieve: the filter between an agent's files and the archive, which keeps out what was forgotten, and excluded
+//! projects. Such content is called *barred*, and a file that has been through the sieve is *sifted*.
+//!
+//! Every byte passes through here before it is compared with the archive or written to it, and comes out at the same
+//! offset: barred words are overwritten, never cut out. What cannot be judged yet waits: the agent still has it.
+//!
+//! A file goes through three steps:
+//!
+//! 1. `relatives` decides its [`Admission`]: whether any of it may be kept.
+//! 2. `transcript` or `lists` makes a `Plan` of the records that lose their words.
+//! 3. `blanking` follows the plan as the file is read, and masks forgotten texts wherever they stand.
 
 mod blanking;
 mod lists;
@@ -11,11 +20,11 @@ mod transcript;
 use std::{
     collections::HashMap,
     io::{self, BufReader, Read},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use blanking::{Blanking, Spaces};
-use lists::List;
+use lists::{List, ListSource};
 use plan::Plan;
 use recall_agents::{RecordShape, Role, Survey, role, survey};
 use recall_archive::{ArchiveReader, FileKey, Rule};
@@ -26,15 +35,20 @@ use recall_store::{Exclusions, library::Rows};
 use relatives::{Known, Relatives};
 use transcript::{Inherited, Judgement};
 
-use crate::SourceFile;
+use crate::{SourceFile, sources::is_compressed};
 
 pub(crate) use losses::Losses;
 
 pub type Bytes = Box<dyn Read>;
+
+/// Reads a file from its start, as often as it is called.
 type Opener<'a> = &'a dyn Fn() -> io::Result<Bytes>;
 
+/// Parses a transcript into the list of records that the sieve judges.
 type Surveyor<'a> = &'a dyn Fn(Agent, &FileKey, Bytes) -> io::Result<Survey>;
 
+/// Takes what was forgotten, and excluded projects, out of the files that are read through it.
+///
 /// Make one for each sweep: it remembers what it has read of the agents' files.
 #[derive(Default)]
 pub struct Sieve {
@@ -96,8 +110,15 @@ impl Sieve {
     }
 
     pub fn admission(&self, file: &SourceFile) -> Admission {
-        let relatives = Relatives::of(self, file).filter(|_| !self.exclusions.is_empty());
-        relatives.map_or(Admission::Admitted, |relatives| relatives.admission())
+        match self.relatives(file) {
+            Some(relatives) => relatives.admission(),
+            None => Admission::Admitted,
+        }
+    }
+
+    /// `None` if nothing is excluded, since only exclusions make one file depend on another.
+    fn relatives<'a>(&'a self, file: &'a SourceFile) -> Option<Relatives<'a>> {
+        if self.exclusions.is_empty() { None } else { Relatives::of(self, file) }
     }
 
     pub fn admits(&self, file: &SourceFile) -> bool {
@@ -106,12 +127,12 @@ impl Sieve {
 
     /// Whether part of a source was held back, for a reason that can pass without the file changing.
     pub fn is_waiting(&self, key: &FileKey) -> bool {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).contains_key(key)
+        locked(&self.waiting).contains_key(key)
     }
 
     /// The folder that part of a source is waiting for, because it could not be looked into.
     pub fn denied_folder(&self, key: &FileKey) -> Option<String> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).get(key)?.clone()
+        locked(&self.waiting).get(key)?.clone()
     }
 
     /// Returns whether anything in them was forgotten.
@@ -126,12 +147,18 @@ impl Sieve {
 
     /// If the file is a transcript that has to be judged, `surveyor` is what parses it.
     pub(crate) fn open_surveying(&self, file: &SourceFile, surveyor: Surveyor<'_>) -> io::Result<Bytes> {
-        self.sift(&file.key, Some(file), &|| file.open_raw(), surveyor)?.map_or_else(|| file.open_raw(), Ok)
+        match self.sift(&file.key, Some(file), &|| file.open_raw(), surveyor)? {
+            Some(sifted) => Ok(sifted),
+            None => file.open_raw(),
+        }
     }
 
     /// For bytes that are complete, such as the archive's own.
     pub fn sifted(&self, key: &FileKey, open: Opener<'_>) -> io::Result<Bytes> {
-        self.sift(key, None, open, &survey_alone)?.map_or_else(open, Ok)
+        match self.sift(key, None, open, &survey_alone)? {
+            Some(sifted) => Ok(sifted),
+            None => open(),
+        }
     }
 
     /// What `open` gives, sifted. `None` if that would change nothing.
@@ -165,18 +192,18 @@ impl Sieve {
         }
         let plan = self.plan(key, source, open, surveyor)?;
         let mut archived = None;
-        if let Some((archive, source)) = self.archive.as_ref().zip(source) {
+        if let Some(archive) = &self.archive
+            && let Some(source) = source
+        {
             let length = archive.length(key)?;
             // A source that has shrunk starts a new generation, of which nothing is archived yet.
-            let has_shrunk = (source.size as u64) < length && !crate::sources::is_compressed(&source.path);
+            let has_shrunk = (source.size as u64) < length && !is_compressed(&source.path);
             archived = Some(if has_shrunk { 0 } else { length });
             if plan.is_waiting {
-                self.waiting
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(key.clone(), plan.denied_folder.clone());
+                locked(&self.waiting).insert(key.clone(), plan.denied_folder.clone());
             }
         }
+
         let exclusions = Arc::clone(&self.exclusions);
         let is_excluded = Box::new(move |folder: &str| exclusions.hold(folder));
         let shape = key.agent().map_or(&RecordShape::COMMON, |agent| recall_agents::of(agent).shape());
@@ -191,8 +218,11 @@ impl Sieve {
         surveyor: Surveyor<'_>,
     ) -> io::Result<Plan> {
         let takes_records = self.rule.takes_records() || !self.exclusions.is_empty();
-        let Some((agent, role)) = role(key).filter(|_| takes_records) else { return Ok(Plan::default()) };
-        let relatives = source.filter(|_| !self.exclusions.is_empty()).and_then(|file| Relatives::of(self, file));
+        if !takes_records {
+            return Ok(Plan::default());
+        }
+        let Some((agent, role)) = role(key) else { return Ok(Plan::default()) };
+        let relatives = source.and_then(|file| self.relatives(file));
         match role {
             Role::Transcript => {
                 let survey = surveyor(agent, key, open()?)?;
@@ -206,24 +236,33 @@ impl Sieve {
             Role::History | Role::Titles => {
                 let mut bytes = Vec::new();
                 open()?.read_to_end(&mut bytes)?;
-                let source = relatives.map(|relatives| self.archived(key).map(|archived| (relatives, archived)));
-                List { agent, role, path: key.path(), bytes: &bytes }.plan(self, source.transpose()?)
+                let source = match relatives {
+                    Some(relatives) => Some(ListSource { relatives, archived: self.archived(key)? }),
+                    None => None,
+                };
+                List { agent, role, path: key.path(), bytes: &bytes }.plan(self, source)
             }
             Role::Side => Ok(Plan::default()),
         }
     }
 
+    /// Empty if nothing of the file is archived yet.
     fn archived(&self, key: &FileKey) -> io::Result<Vec<u8>> {
-        let file = self.archive.as_ref().map(|archive| if_present(archive.read(key))).transpose()?.flatten();
-        file.map_or(Ok(Vec::new()), |file| file.read_all())
+        let Some(archive) = &self.archive else { return Ok(Vec::new()) };
+        match if_present(archive.read(key))? {
+            Some(file) => file.read_all(),
+            None => Ok(Vec::new()),
+        }
     }
 }
 
 /// Whether `whole` begins with all of `start`.
 pub fn starts_with(whole: &mut impl Read, start: &mut impl Read) -> io::Result<bool> {
-    let (mut expected, mut found) = (Vec::new(), Vec::new());
+    const CHUNK_BYTES: u64 = 1 << 18;
+    let mut expected = Vec::new();
+    let mut found = Vec::new();
     loop {
-        let length = start.take(1 << 18).read_to_end(&mut expected)?;
+        let length = start.take(CHUNK_BYTES).read_to_end(&mut expected)?;
         whole.take(length as u64).read_to_end(&mut found)?;
         if length == 0 || expected != found {
             return Ok(length == 0);
@@ -235,4 +274,8 @@ pub fn starts_with(whole: &mut impl Read, start: &mut impl Read) -> io::Result<b
 
 pub(crate) fn survey_alone(agent: Agent, key: &FileKey, bytes: Bytes) -> io::Result<Survey> {
     survey(agent, key.path(), BufReader::new(bytes))
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

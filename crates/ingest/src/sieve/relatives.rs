@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeSet, HashMap},
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use recall_agents::{Files, Head, Paste, Purpose, Role, Survey, parse_history, role, survey};
@@ -13,16 +13,19 @@ use recall_config::dates;
 use recall_model::{Agent, HOUR, Millis, text::file_name};
 
 use super::{
-    Admission, Sieve,
+    Admission, Sieve, locked,
     losses::Losses,
     transcript::{Inherited, Judgement},
 };
-use crate::{SourceFile, sources::open};
+use crate::{
+    SourceFile,
+    sources::{NANOS_PER_MILLI, modified, open},
+};
 
 /// A transcript names its folder within its first few records.
 const FIRST_LINES: usize = 200;
 /// A transcript that has said nothing of a file by then never will.
-const LONGEST_WAIT: Millis = HOUR;
+const FILE_NAMED_WITHIN: Millis = HOUR;
 /// A fork of a fork of a fork: longer chains than this are loops.
 const MAX_ANCESTORS: usize = 16;
 
@@ -45,10 +48,6 @@ pub struct Relatives<'a> {
     file: &'a SourceFile,
     agent: Agent,
     role: Role,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn remembered<T>(known: &Mutex<HashMap<PathBuf, Arc<T>>>, path: &Path, find: impl FnOnce() -> T) -> Arc<T> {
@@ -166,21 +165,30 @@ impl<'a> Relatives<'a> {
     }
 
     fn is_young(&self) -> bool {
-        dates::now() - self.file.modified / 1_000_000 < LONGEST_WAIT
+        dates::now() - self.file.modified / NANOS_PER_MILLI < FILE_NAMED_WITHIN
     }
 
     /// A paste is kept once a kept line names it.
     fn paste(&self, list: &str) -> Admission {
         let path = self.root().join(list);
-        let read = || -> io::Result<BTreeSet<String>> {
-            let key = self.file.key.sibling(list).ok_or(io::ErrorKind::NotFound)?;
-            let history = SourceFile::new(key, path.clone(), &path.metadata()?);
-            let lines = parse_history(self.agent, BufReader::new(self.sieve.open(&history)?))?.lines;
-            let pastes = lines.into_iter().flat_map(|line| line.pastes);
-            Ok(pastes.filter_map(|(_, paste)| if let Paste::File(path) = paste { Some(path) } else { None }).collect())
-        };
-        let kept = remembered(&self.sieve.known.kept_pastes, &path, || read().unwrap_or_default());
+        // A list that cannot be read vouches for nothing.
+        let kept =
+            remembered(&self.sieve.known.kept_pastes, &path, || self.kept_pastes(list, &path).unwrap_or_default());
         if kept.contains(self.file.key.path()) { Admission::Admitted } else { self.unclaimed(true) }
+    }
+
+    fn kept_pastes(&self, list: &str, path: &Path) -> io::Result<BTreeSet<String>> {
+        let key = self.file.key.sibling(list).ok_or(io::ErrorKind::NotFound)?;
+        let history = SourceFile::new(key, path.to_owned(), &path.metadata()?);
+        let lines = parse_history(self.agent, BufReader::new(self.sieve.open(&history)?))?.lines;
+
+        let mut files = BTreeSet::new();
+        for (_, paste) in lines.into_iter().flat_map(|line| line.pastes) {
+            if let Paste::File(file) = paste {
+                files.insert(file);
+            }
+        }
+        Ok(files)
     }
 
     /// What this transcript's parent, or the files that its summaries point into, lost.
@@ -194,12 +202,13 @@ impl<'a> Relatives<'a> {
         for id in survey.entries.iter().filter_map(|entry| entry.id.as_ref()) {
             foreign.remove(id);
         }
-        if let Some(folder) = self.file.path.parent().filter(|_| !foreign.is_empty()) {
+        if !foreign.is_empty()
+            && let Some(folder) = self.file.path.parent()
+        {
             for sibling in transcripts_under(folder).filter(|path| path.parent() == Some(folder)) {
                 let losses = self.losses(&sibling, 0);
-                inherited
-                    .tainted_records
-                    .extend(foreign.iter().filter(|id| losses.tainted_records.contains(**id)).map(|id| (*id).clone()));
+                let tainted = foreign.iter().copied().filter(|&id| losses.tainted_records.contains(id));
+                inherited.tainted_records.extend(tainted.cloned());
             }
         }
         inherited
@@ -207,9 +216,14 @@ impl<'a> Relatives<'a> {
 
     fn ancestry(&self, head: &Head, depth: usize) -> Inherited {
         let parent = if head.subagent_id.is_some() { Some(&head.session_id) } else { head.forked_from.as_ref() };
-        let losses =
-            parent.filter(|_| depth < MAX_ANCESTORS).and_then(|parent| self.session_at_depth(parent, depth + 1));
-        Inherited { tainted_from: losses.and_then(|losses| losses.first_at()), ..Inherited::default() }
+        let mut inherited = Inherited::default();
+        if depth < MAX_ANCESTORS
+            && let Some(parent) = parent
+            && let Some(losses) = self.session_at_depth(parent, depth + 1)
+        {
+            inherited.tainted_from = losses.first_at();
+        }
+        inherited
     }
 
     /// Spares reading this transcript again for its relatives.
@@ -232,7 +246,7 @@ impl<'a> Relatives<'a> {
             } else {
                 losses.add(&self.losses(path, depth));
             }
-            let written_at = path.metadata().map(|file| crate::sources::modified(&file) / 1_000_000);
+            let written_at = path.metadata().map(|file| modified(&file) / NANOS_PER_MILLI);
             losses.written_at = losses.written_at.max(written_at.unwrap_or(Millis::MAX));
         }
         Some(losses)
@@ -274,17 +288,21 @@ impl<'a> Relatives<'a> {
         self.file.path.ancestors().nth(levels.max(1)).unwrap_or(&self.file.path).to_owned()
     }
 
-    fn list_transcripts(&self, root: &Path) -> HashMap<String, Vec<PathBuf>> {
+    fn list_transcripts(&self, root: &Path) -> TranscriptsByName {
         let entries: Vec<PathBuf> =
             self.files().entries().iter().map(|entry| root.join(entry)).filter(|path| path.is_dir()).collect();
         let is_bare_folder = entries.is_empty();
-        let beside = recall_config::private::list(root).into_iter().flatten().filter(|_| is_bare_folder);
-        let mut transcripts: HashMap<String, Vec<PathBuf>> = HashMap::new();
-        for path in
-            entries.iter().flat_map(|entry| transcripts_under(entry)).chain(beside.filter(|path| is_records(path)))
-        {
+        let paths: Vec<PathBuf> = if is_bare_folder {
+            recall_config::private::list(root).into_iter().flatten().filter(|path| is_records(path)).collect()
+        } else {
+            entries.iter().flat_map(|entry| transcripts_under(entry)).collect()
+        };
+
+        let mut transcripts = TranscriptsByName::new();
+        for path in paths {
             let name = portable_path(&path);
             let name = name.trim_end_matches(".zst").trim_end_matches(".gz");
+            // Given no bytes, the parser tells what the name alone says.
             let named = recall_agents::parse(self.agent, name, io::empty(), &mut |_, _| {}).unwrap_or_default().head;
             if named.subagent_id.is_none() {
                 transcripts.entry(named.session_id).or_default().push(path);

@@ -28,6 +28,7 @@ pub struct Inherited {
     pub tainted_records: HashSet<String>,
 }
 
+/// Which records of one transcript are barred.
 pub struct Judgement<'a> {
     sieve: &'a Sieve,
     survey: &'a Survey,
@@ -78,20 +79,32 @@ impl<'a> Judgement<'a> {
         if self.sieve.exclusions.is_empty() && self.tainted_from.is_none() {
             return plan;
         }
-        // Until the next record comes, nobody knows what these lead into.
-        let unplaced = entries.iter().rev().take_while(|entry| looks_ahead(entry) || entry.folder.is_empty()).last();
-        if let Some(entry) = unplaced.filter(|entry| looks_ahead(entry) || self.survey.turns.is_empty()) {
-            plan.stop_at(entry.bytes.start);
-        }
-        if let Some(denied) =
-            entries.iter().position(|entry| self.sieve.exclusions.judge(&entry.folder) == Verdict::Unknown)
-        {
-            let lead_in = entries[..denied].iter().rev().take_while(|entry| looks_ahead(entry)).count();
-            plan.stop_at(entries[denied - lead_in].bytes.start);
-            plan.is_waiting = true;
-            plan.denied_folder = Some(entries[denied].folder.to_string());
-        }
+        self.stop_before_unplaced_records(&mut plan);
+        self.stop_before_denied_folder(&mut plan);
         plan
+    }
+
+    /// Until the next record comes, nobody knows what the last ones lead into.
+    fn stop_before_unplaced_records(&self, plan: &mut Plan) {
+        let unplaced =
+            self.survey.entries.iter().rev().take_while(|entry| looks_ahead(entry) || entry.folder.is_empty());
+        if let Some(first) = unplaced.last()
+            && (looks_ahead(first) || self.survey.turns.is_empty())
+        {
+            plan.stop_at(first.bytes.start);
+        }
+    }
+
+    /// A folder that cannot be looked into may be a worktree of an excluded project.
+    fn stop_before_denied_folder(&self, plan: &mut Plan) {
+        let entries = &self.survey.entries;
+        let is_denied = |entry: &Entry| self.sieve.exclusions.judge(&entry.folder) == Verdict::Unknown;
+        let Some(denied) = entries.iter().position(is_denied) else { return };
+
+        let lead_in = entries[..denied].iter().rev().take_while(|entry| looks_ahead(entry)).count();
+        plan.stop_at(entries[denied - lead_in].bytes.start);
+        plan.is_waiting = true;
+        plan.denied_folder = Some(entries[denied].folder.to_string());
     }
 
     pub fn losses(&self) -> Losses {
@@ -108,7 +121,7 @@ impl<'a> Judgement<'a> {
         self.sieve.rule.covers_prompt(&self.sieve.masker, &self.session, text, at, Clock::Trusted)
     }
 
-    /// For where and when it was written.
+    /// How much of a record goes because of where and when it was written, whatever it repeats.
     fn own_depth(&self, entry: &Entry) -> Option<Depth> {
         let is_header = entry.purpose == Purpose::Header;
         if self.sieve.bars_folder(&entry.folder, entry.at) {
@@ -130,6 +143,7 @@ impl<'a> Judgement<'a> {
         self.depths[position].get_or_insert(Depth::Words);
     }
 
+    /// A record that leads into a turn shares the fate of the record that follows it.
     fn add_preambles(&mut self) {
         // In a file that ends early, the last of them may have led into a forgotten turn.
         let mut next = self.tainted_from.map(|_| Depth::Words);
@@ -228,6 +242,7 @@ impl<'a> Judgement<'a> {
     }
 }
 
+/// Whether a record belongs to the turn that comes after it.
 fn looks_ahead(entry: &Entry) -> bool {
     matches!(entry.purpose, Purpose::Preamble | Purpose::Queued(_))
 }
