@@ -24,12 +24,15 @@ impl Doomed {
         })
     }
 
-    /// The turns that pass. A filter that names a project and nothing more also takes its notes and its sessions' headers.
+    /// The turns that pass.
+    /// A filter that names a project and nothing more also takes its notes and its sessions' headers.
     pub async fn passing(history: &Verbatim, filter: &Filter) -> Result<Self> {
         let filter = Filter { never_guesses: true, ..filter.clone() };
         let mut doomed = Self { turns: all_turns(history, &filter).await?, ..Self::default() };
         let only_project = Filter { project: filter.project.clone(), never_guesses: true, ..Filter::default() };
-        if let Some(project) = filter.project.as_ref().filter(|_| filter == only_project) {
+        if filter == only_project
+            && let Some(project) = &filter.project
+        {
             let places = history.places(project, true).await?;
             doomed.add_folders(history, history.folders_in(&places).await?).await?;
         }

@@ -1,10 +1,13 @@
 //! Applies every rule to everything that Recall holds but the index, which the sweep then builds anew.
 
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use rayon::prelude::*;
 use recall_archive::{Archive, FileKey, Rule};
-use recall_config::private;
+use recall_config::{DataFolder, private};
 use recall_secrets::{Masker, Shape, keep_shape};
 use recall_store::{Result, Store};
 use tokio::task::spawn_blocking;
@@ -17,32 +20,42 @@ const WORKING_FOLDERS: [&str; 4] = ["spool", "logs", "state", "backups/settings"
 
 /// Safe to repeat. The caller holds the sweep's lock.
 pub async fn erase(store: &Store) -> Result<Vec<Problem>> {
-    let (rule, folder) = (Rule::load(store.folder())?, store.folder());
-    let (archive, sieve) = (store.archive.clone(), Sieve::of(rule.clone()));
+    let folder = store.folder();
+    let rule = Rule::load(folder)?;
+    let archive = store.archive.clone();
+    let sieve = Sieve::of(rule.clone());
     let mut problems = spawn_blocking(move || erase_archive(&archive, &sieve)).await??;
     let mut unreadable = store.library.erase(&rule).await?;
+    remove_leftovers(folder)?;
+    mask_working_files(folder, &rule.masker())?;
 
-    for path in files(&folder.join("archive")).chain(files(&folder.join("backups"))) {
-        // Drafts of a killed run, and damaged bytes that their source has since replaced.
-        if name(&path).starts_with(private::DRAFT)
-            || path.extension().is_some_and(|end| end.to_string_lossy().starts_with("damaged-"))
-        {
-            private::remove(&path)?;
-        }
-    }
-    let masker = rule.masker();
-    for path in WORKING_FOLDERS.iter().flat_map(|name| files(&folder.join(name))).filter(|_| !masker.is_empty()) {
-        mask_file(&path, &masker)?;
-    }
-    unreadable.extend(
-        fs_err::read_dir(folder.path())?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| name(path).starts_with("library.damaged-")),
-    );
+    let paths = fs_err::read_dir(folder.path())?.flatten().map(|entry| entry.path());
+    unreadable.extend(paths.filter(|path| name(path).starts_with("library.damaged-")));
     let warning = "is a damaged database that cannot be cleaned; delete it once you no longer need it";
     problems.extend(unreadable.iter().map(|path| Problem::new(path, warning)));
     Ok(problems)
+}
+
+/// Drafts of a killed run, and damaged bytes that their source has since replaced.
+fn remove_leftovers(folder: &DataFolder) -> io::Result<()> {
+    for path in files(&folder.join("archive")).chain(files(&folder.join("backups"))) {
+        let is_draft = name(&path).starts_with(private::DRAFT);
+        let is_set_aside = path.extension().is_some_and(|end| end.to_string_lossy().starts_with("damaged-"));
+        if is_draft || is_set_aside {
+            private::remove(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn mask_working_files(folder: &DataFolder, masker: &Masker) -> io::Result<()> {
+    if masker.is_empty() {
+        return Ok(());
+    }
+    for path in WORKING_FOLDERS.iter().flat_map(|name| files(&folder.join(name))) {
+        mask_file(&path, masker)?;
+    }
+    Ok(())
 }
 
 fn mask_file(path: &Path, masker: &Masker) -> io::Result<()> {
@@ -59,20 +72,30 @@ fn mask_file(path: &Path, masker: &Masker) -> io::Result<()> {
 
 /// Returns the files that are damaged.
 fn erase_archive(archive: &Archive, sieve: &Sieve) -> io::Result<Vec<Problem>> {
-    let erase_file = |key: &FileKey| {
-        let (is_damaged, open) = (archive.verify(key)?.1.is_some(), || archived(archive, key));
-        archive
-            .rewrite(key, || if is_damaged { sieve.sifted(key, &open).map(Some) } else { sieve.changed(key, &open) })?;
-        let warning = "is damaged; the bytes that could not be read were dropped, as they may have held it";
-        Ok(is_damaged.then(|| Problem::new(&archive.path(key), warning)))
-    };
-    // The hook may retire a file meanwhile, and what it archives has been sifted.
-    let outcomes: Vec<_> =
-        archive.files()?.par_iter().map(|(key, _)| private::if_present(erase_file(key)).map(Option::flatten)).collect();
-    outcomes.into_iter().filter_map(Result::transpose).collect()
+    let outcomes: Vec<_> = archive.files()?.par_iter().map(|(key, _)| erase_file(archive, sieve, key)).collect();
+    let mut problems = Vec::new();
+    for outcome in outcomes {
+        // The hook may retire a file meanwhile, and what it archives has been sifted.
+        if let Some(Some(problem)) = private::if_present(outcome)? {
+            problems.push(problem);
+        }
+    }
+    Ok(problems)
 }
 
-fn files(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
+fn erase_file(archive: &Archive, sieve: &Sieve, key: &FileKey) -> io::Result<Option<Problem>> {
+    let open = || archived(archive, key);
+    let (_, first_damage) = archive.verify(key)?;
+    if first_damage.is_none() {
+        archive.rewrite(key, || sieve.changed(key, &open))?;
+        return Ok(None);
+    }
+    archive.rewrite(key, || sieve.sifted(key, &open).map(Some))?;
+    let warning = "is damaged; the bytes that could not be read were dropped, as they may have held it";
+    Ok(Some(Problem::new(&archive.path(key), warning)))
+}
+
+fn files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
 }

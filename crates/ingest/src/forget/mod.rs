@@ -14,6 +14,7 @@ use recall_agents::{Role, role};
 use recall_archive::{ArchiveReader, FileKey, Reach, Rule};
 use recall_config::Config;
 use recall_history::Verbatim;
+use recall_model::{Millis, TurnId};
 use recall_secrets::MIN_FORGOTTEN_BYTES;
 use recall_store::{Error, Reader, Result, Store};
 use tokio::task::spawn_blocking;
@@ -47,18 +48,16 @@ impl Erasure {
             return Err(Error::refused(problem, "Forget the whole turn, or include the text around it."));
         }
         let rule = Rule::of_text(text, &Rule::load(store.folder())?.masker())?;
-        let (archive, sieve) = (store.archive.clone(), Sieve::of(rule.clone()));
-        let checked = spawn_blocking(move || {
-            archive.files()?.par_iter().map(|(key, _)| harm(&archive, &sieve, key)).collect::<io::Result<Vec<_>>>()
-        });
-        let checked = checked.await??;
-        if checked.contains(&Some(true)) {
+        let archive = store.archive.clone();
+        let sieve = Sieve::of(rule.clone());
+        let effects = spawn_blocking(move || effects_on_archive(&archive, &sieve)).await??;
+        if effects.contains(&Effect::BreaksTurns) {
             let problem =
                 "that text is part of how the agents' files are built, and masking it would break other turns";
             return Err(Error::refused(problem, "Give a longer text, or forget whole turns."));
         }
         Ok(Self {
-            archived_files: checked.iter().flatten().count(),
+            archived_files: effects.iter().filter(|&&effect| effect == Effect::Masks).count(),
             library_rows: store.library.count_forgotten(&rule).await?,
             rule,
         })
@@ -93,24 +92,61 @@ fn archived(archive: &ArchiveReader, key: &FileKey) -> io::Result<Bytes> {
     Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None)))
 }
 
-/// `None` if the file does not hold the text. Otherwise, whether masking it changes the file's turns.
-fn harm(archive: &ArchiveReader, sieve: &Sieve, key: &FileKey) -> io::Result<Option<bool>> {
-    let Some(masked) = sieve.changed(key, &|| archived(archive, key))? else { return Ok(None) };
-    let shape = |bytes: Bytes| {
-        let (mut turns, input) = (Vec::new(), BufReader::new(bytes));
-        match role(key) {
-            Some((agent, Role::Transcript)) => {
-                recall_agents::parse(agent, key.path(), input, &mut |head, turn| {
-                    turns.push((turn.prompt.id, head.session_id.clone(), turn.prompt.at, turn.segments.len()));
-                })?;
-            }
-            Some((agent, Role::History)) => {
-                let lines = recall_agents::parse_history(agent, input)?.lines.into_iter();
-                turns.extend(lines.map(|line| (line.prompt.id, line.session_id, line.prompt.at, 0)));
-            }
-            _ => {}
+/// What forgetting a text would do to one file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    /// The file does not hold the text.
+    Nothing,
+    Masks,
+    /// Once masked, the file would be read as other turns.
+    BreaksTurns,
+}
+
+fn effects_on_archive(archive: &ArchiveReader, sieve: &Sieve) -> io::Result<Vec<Effect>> {
+    archive.files()?.par_iter().map(|(key, _)| effect_on_file(archive, sieve, key)).collect()
+}
+
+fn effect_on_file(archive: &ArchiveReader, sieve: &Sieve, key: &FileKey) -> io::Result<Effect> {
+    let Some(masked) = sieve.changed(key, &|| archived(archive, key))? else { return Ok(Effect::Nothing) };
+    let after = turn_shapes(key, masked)?;
+    let before = turn_shapes(key, archived(archive, key)?)?;
+    Ok(if after == before { Effect::Masks } else { Effect::BreaksTurns })
+}
+
+/// What masking must leave as it is.
+#[derive(PartialEq)]
+struct TurnShape {
+    id: TurnId,
+    session_id: String,
+    at: Millis,
+    segments: usize,
+}
+
+fn turn_shapes(key: &FileKey, bytes: Bytes) -> io::Result<Vec<TurnShape>> {
+    let input = BufReader::new(bytes);
+    let mut shapes = Vec::new();
+    match role(key) {
+        Some((agent, Role::Transcript)) => {
+            recall_agents::parse(agent, key.path(), input, &mut |head, turn| {
+                shapes.push(TurnShape {
+                    id: turn.prompt.id,
+                    session_id: head.session_id.clone(),
+                    at: turn.prompt.at,
+                    segments: turn.segments.len(),
+                });
+            })?;
         }
-        io::Result::Ok(turns)
-    };
-    Ok(Some(shape(masked)? != shape(archived(archive, key)?)?))
+        Some((agent, Role::History)) => {
+            for line in recall_agents::parse_history(agent, input)?.lines {
+                shapes.push(TurnShape {
+                    id: line.prompt.id,
+                    session_id: line.session_id,
+                    at: line.prompt.at,
+                    segments: 0,
+                });
+            }
+        }
+        _ => {}
+    }
+    Ok(shapes)
 }

@@ -18,27 +18,39 @@ use crate::{
     sources::is_compressed,
 };
 
-/// The agents' own files that still hold what `rule` covers, or a forgotten text. With `clean`, it is taken out of them.
+const CHUNK_BYTES: u64 = 1 << 16;
+
+/// The agents' own files that still hold what `rule` covers, or a forgotten text.
+/// With `clean`, it is taken out of them.
 pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) -> Result<(Vec<PathBuf>, Vec<Problem>)> {
     let all = Rule::load(store.folder())?;
     rule.texts = all.texts;
     rule.shortcuts = all.shortcuts;
-    let (sieve, mut problems) = (Sieve::of(rule), Vec::new());
+    let sieve = Sieve::of(rule);
+
+    let mut problems = Vec::new();
     let files = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut problems);
-    let visit = |file: &SourceFile| match sieve.changed(&file.key, &|| file.open_raw())? {
-        Some(sifted) if clean => overwrite(&file.path, sifted).map(|()| true),
-        sifted => Ok(sifted.is_some()),
-    };
+    let outcomes: Vec<_> = files.par_iter().map(|file| visit(file, &sieve, clean)).collect();
+
     let mut holding = Vec::new();
-    let outcomes: Vec<_> = files.par_iter().map(|file| (file.path.clone(), visit(file))).collect();
-    for (path, outcome) in outcomes {
+    for (SourceFile { path, .. }, outcome) in files.into_iter().zip(outcomes) {
         match outcome {
-            Ok(holds) => holding.extend(holds.then_some(path)),
+            Ok(true) => holding.push(path),
+            Ok(false) => {}
             Err(cause) => problems.push(Problem::new(&path, format!("may still hold it: {cause}"))),
         }
     }
     holding.sort();
     Ok((holding, problems))
+}
+
+/// Returns whether the file held anything forgotten.
+fn visit(file: &SourceFile, sieve: &Sieve, clean: bool) -> io::Result<bool> {
+    let Some(sifted) = sieve.changed(&file.key, &|| file.open_raw())? else { return Ok(false) };
+    if clean {
+        overwrite(&file.path, sifted)?;
+    }
+    Ok(true)
 }
 
 /// Databases of the agents and of older tools that still hold something forgotten, or speak of a
@@ -48,24 +60,30 @@ pub fn foreign_databases(store: &Store, config: &Config) -> Result<Vec<PathBuf>>
     let sessions = rule.sessions.iter().flat_map(|session| Masker::default().fingerprints(session.id(), ""));
     rule.texts.extend(sessions.map(ForgottenText::Quick));
     let masker = rule.masker();
-    let beside = roots(&store.locations, config)
-        .into_iter()
-        .filter_map(|root| fs_err::read_dir(root.path).ok())
-        .flatten()
-        .flatten();
-    let mut databases: Vec<_> = beside
-        .map(|entry| entry.path())
-        .chain(crate::older::find(&store.locations).into_iter().map(|found| found.path))
-        .collect();
-    databases.retain(|path| {
-        let is_database =
-            [".sqlite", ".db"].iter().any(|ending| path.to_string_lossy().trim_end_matches("-wal").ends_with(ending));
-        let is_clean = || starts_with(&mut fs_err::File::open(path)?, &mut masker.reader(fs_err::File::open(path)?));
-        is_database && path.is_file() && !is_clean().unwrap_or(true)
-    });
+
+    let mut databases: Vec<PathBuf> = Vec::new();
+    for root in roots(&store.locations, config) {
+        let Ok(entries) = fs_err::read_dir(root.path) else { continue };
+        databases.extend(entries.flatten().map(|entry| entry.path()));
+    }
+    databases.extend(crate::older::find(&store.locations).into_iter().map(|found| found.path));
+    // One that cannot be read is not known to hold anything.
+    databases.retain(|path| is_database(path) && !is_clean(path, &masker).unwrap_or(true));
     databases.sort();
     databases.dedup();
     Ok(databases)
+}
+
+fn is_database(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    let name = name.trim_end_matches("-wal");
+    (name.ends_with(".sqlite") || name.ends_with(".db")) && path.is_file()
+}
+
+fn is_clean(path: &Path, masker: &Masker) -> io::Result<bool> {
+    let mut original = fs_err::File::open(path)?;
+    let mut masked = masker.reader(fs_err::File::open(path)?);
+    starts_with(&mut original, &mut masked)
 }
 
 /// In place, so that an agent which has the file open goes on appending to it. `sifted` reads ahead of the writing.
@@ -75,8 +93,9 @@ fn overwrite(path: &Path, mut sifted: Bytes) -> io::Result<()> {
         private::write_with(path, |draft| zstd::stream::copy_encode(&mut sifted, draft, 0))?;
     }
     let mut file = fs_err::OpenOptions::new().read(true).write(true).open(path)?;
-    let (mut new, mut old) = (Vec::new(), Vec::new());
-    while sifted.by_ref().take(1 << 16).read_to_end(&mut new)? > 0 {
+    let mut new = Vec::new();
+    let mut old = Vec::new();
+    while sifted.by_ref().take(CHUNK_BYTES).read_to_end(&mut new)? > 0 {
         let length = Read::by_ref(&mut file).take(new.len() as u64).read_to_end(&mut old)?;
         if new != old && length == new.len() {
             file.seek(SeekFrom::Current(-(length as i64)))?;

@@ -25,6 +25,7 @@ pub fn make(
     prints: &[SlowPrint],
     sources: &[SourceFile],
 ) -> io::Result<()> {
+    // A source that cannot be read offers no candidate.
     let found: Vec<_> = sources.par_iter().map(|source| masked_words(archive, source).unwrap_or_default()).collect();
     let candidates: BTreeSet<String> = found.into_iter().flatten().flat_map(spellings).collect();
     for print in prints {
@@ -41,11 +42,19 @@ fn masked_words(archive: &ArchiveReader, source: &SourceFile) -> io::Result<BTre
     let masked = archive.read(&source.key)?.reader(0..u64::MAX, None).split(b'\n');
     let mut words = BTreeSet::new();
     for (masked, whole) in masked.zip(BufReader::new(source.open_raw()?).split(b'\n')) {
-        let (masked, whole) = (masked?, whole?);
+        let masked = masked?;
+        let whole = whole?;
+        if masked == whole {
+            continue;
+        }
         let mut at = 0;
-        for run in masked.chunk_by(|a, b| (*a == MASK) == (*b == MASK)).filter(|_| masked != whole) {
-            let under = whole.get(at..at + run.len()).filter(|under| run[0] == MASK && *under != run);
-            words.extend(under.map(|under| String::from_utf8_lossy(under).into_owned()));
+        for run in masked.chunk_by(|a, b| (*a == MASK) == (*b == MASK)) {
+            if run[0] == MASK
+                && let Some(under) = whole.get(at..at + run.len())
+                && under != run
+            {
+                words.insert(String::from_utf8_lossy(under).into_owned());
+            }
             at += run.len();
         }
     }

@@ -40,21 +40,19 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     for folder in &doomed.folders {
         rule.add_folder(folder, until);
     }
-    let mut owned: HashMap<SessionKey, Vec<&FileKey>> = HashMap::new();
-    for (session, key) in archived.iter().filter_map(|key| Some((owner(key)?, key))) {
-        owned.entry(session).or_default().push(key);
-    }
+    let owned = by_owner(&archived);
     for (session, turns) in &by_session {
         let kept = kept_prompts(history, session, turns).await?;
         if kept.is_empty() {
-            add_whole_session(&mut rule, history, session, turns, owned.get(session).map_or(&[], Vec::as_slice))
-                .await?;
+            let own_files: &[&FileKey] = owned.get(session).map_or(&[], Vec::as_slice);
+            add_whole_session(&mut rule, history, session, turns, own_files).await?;
         } else if turns.is_empty() {
             continue;
         }
         rule.sessions.insert(SessionName::Key(session.clone()));
         add_turns(&mut rule, history, session, turns, &kept).await?;
     }
+
     rule.files.extend(side_files(history, by_session.values().flatten().copied().collect()).await?);
     let losses = losses(history, &rule, by_session.keys()).await?;
     add_side_files(&mut rule, &losses, &archived);
@@ -64,6 +62,17 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     add_history(&mut rule, &history.archive, &all_ids, &archived)?;
     add_listed(&mut rule, &history.archive, &losses, until, &archived)?;
     Ok(rule)
+}
+
+/// The side files of each session.
+fn by_owner(archived: &[FileKey]) -> HashMap<SessionKey, Vec<&FileKey>> {
+    let mut owned: HashMap<SessionKey, Vec<&FileKey>> = HashMap::new();
+    for key in archived {
+        if let Some(session) = owner(key) {
+            owned.entry(session).or_default().push(key);
+        }
+    }
+    owned
 }
 
 /// When each prompt that stays was typed, by its key. Those in the trash count.
@@ -102,7 +111,8 @@ async fn add_turns(
     }
     if let Some(first) = turns.iter().map(|turn| turn.at).min() {
         for heir in history.session_and_forks(session).await? {
-            rule.first_losses.entry(heir.to_string()).and_modify(|known| *known = first.min(*known)).or_insert(first);
+            let earliest = rule.first_losses.entry(heir.to_string()).or_insert(first);
+            *earliest = first.min(*earliest);
         }
     }
     Ok(())
@@ -119,11 +129,8 @@ async fn side_files(history: &Verbatim, mut turns: Vec<&TurnSummary>) -> Result<
         let Some(transcript) = &source.file else { continue };
         let content = contents.read_from(&source).await?;
         for name in Segment::walk(&content.segments).filter_map(|segment| segment.spill.as_deref()) {
-            files.push(ending(&recall_agents::of(turn.agent).files().spill_path(
-                transcript.path(),
-                &turn.session_id,
-                name,
-            )));
+            let path = recall_agents::of(turn.agent).files().spill_path(transcript.path(), &turn.session_id, name);
+            files.push(ending(&path));
         }
     }
     Ok(files)
@@ -186,7 +193,8 @@ async fn losses(
 }
 
 fn read_survey(archive: &ArchiveReader, key: &FileKey) -> io::Result<Option<Survey>> {
-    let Some((agent, file)) = key.agent().zip(if_present(archive.read(key))?) else { return Ok(None) };
+    let Some(file) = if_present(archive.read(key))? else { return Ok(None) };
+    let Some(agent) = key.agent() else { return Ok(None) };
     survey(agent, key.path(), BufReader::new(file.reader(0..u64::MAX, None))).map(Some)
 }
 
@@ -225,10 +233,11 @@ fn add_retellings(
 ) -> Result<()> {
     let folders: HashSet<&str> = sessions.values().flat_map(|session| &session.folders).map(String::as_str).collect();
     let tainted: HashSet<&String> = sessions.values().flat_map(|session| &session.losses.tainted_records).collect();
-    for key in archived
-        .iter()
-        .filter(|key| recall_agents::is_transcript(key) && folders.contains(folder_of(key)) && !tainted.is_empty())
-    {
+    for key in archived {
+        let is_neighbour = recall_agents::is_transcript(key) && folders.contains(folder_of(key));
+        if tainted.is_empty() || !is_neighbour {
+            continue;
+        }
         for entry in read_survey(archive, key)?.unwrap_or_default().entries {
             if let Purpose::Summary { after: Some(other) } | Purpose::Title { of: Some(other), .. } = entry.purpose
                 && tainted.contains(&other)
@@ -281,9 +290,9 @@ fn add_listed(
             let is_emptied = rule.whole_sessions.contains_key(&session.to_string());
             if role == Role::Titles && (is_emptied || losses.taints_title(&line.text, line.at)) {
                 rule.titles.insert(session.to_string(), until.max(line.at.unwrap_or(0)));
-            } else if let Some(at) = line
-                .at
-                .filter(|at| line.text.starts_with(['!', '/']) && (is_emptied || losses.covers_typed(&line.text, *at)))
+            } else if let Some(at) = line.at
+                && line.text.starts_with(['!', '/'])
+                && (is_emptied || losses.covers_typed(&line.text, at))
             {
                 rule.typed.entry(session.to_string()).or_default().insert(at);
             }
