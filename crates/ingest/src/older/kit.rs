@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use recall_agents::AgentFolders;
-use recall_config::{DocsSource, Locations, dates};
+use recall_config::{DocsSource, Locations, dates, private};
 use recall_model::{Agent, Note};
 use recall_store::{Result, library::Fact};
 
@@ -12,67 +12,92 @@ use super::{Haul, files_under, variable};
 pub const NOTED: &str = "kit-places.json";
 const HOOK: &str = "/hooks/claude-recall-hook.py";
 
+/// How many of the spaces and quotes before the hook's name are tried as the start of its path.
+const MAX_PATH_STARTS: usize = 8;
+
 pub fn places(locations: &Locations) -> Vec<PathBuf> {
-    let settings = recall_config::private::read_text(&locations.active_folder(Agent::Claude).join("settings.json"))
-        .unwrap_or_default();
-    let registered = settings.match_indices(HOOK).flat_map(|(end, _)| {
-        // The path may hold spaces, so every place where it could start is tried.
-        let starts = settings[..end].rmatch_indices([' ', '"', '\'']).take(8);
-        starts
-            .map(|(start, _)| {
-                locations
-                    .expand(settings[start + 1..end].replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1).as_ref())
-            })
-            .collect::<Vec<_>>()
-    });
-    let noted: Vec<PathBuf> =
-        serde_json::from_slice(&fs_err::read(locations.data.state(NOTED)).unwrap_or_default()).unwrap_or_default();
-    let folders = variable("AGENT_MEMORY_ROOT")
-        .into_iter()
-        .chain(registered)
-        .chain(noted)
-        .chain([locations.home.join("agent-memory-kit")]);
+    let mut folders: Vec<PathBuf> = Vec::new();
+    folders.extend(variable("AGENT_MEMORY_ROOT"));
+    folders.extend(registered_places(locations));
+    folders.extend(noted_places(locations));
+    folders.push(locations.home.join("agent-memory-kit"));
+    folders.retain(|folder| is_checkout(folder));
     folders
-        .filter(|folder| {
-            folder.is_absolute() && ["corpus.txt", "episodes"].iter().any(|name| folder.join(name).exists())
-        })
-        .collect()
+}
+
+fn is_checkout(folder: &Path) -> bool {
+    folder.is_absolute() && (folder.join("corpus.txt").exists() || folder.join("episodes").exists())
+}
+
+/// Guesses from the hook's command. Settings that cannot be read give none.
+fn registered_places(locations: &Locations) -> Vec<PathBuf> {
+    let settings =
+        private::read_text(&locations.active_folder(Agent::Claude).join("settings.json")).unwrap_or_default();
+    let mut folders = Vec::new();
+    for (end, _) in settings.match_indices(HOOK) {
+        // The path may hold spaces, so every place where it could start is tried.
+        for (start, _) in settings[..end].rmatch_indices([' ', '"', '\'']).take(MAX_PATH_STARTS) {
+            let path = settings[start + 1..end].replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1);
+            folders.push(locations.expand(Path::new(&path)));
+        }
+    }
+    folders
+}
+
+/// There are none until the hook has been removed.
+fn noted_places(locations: &Locations) -> Vec<PathBuf> {
+    let bytes = fs_err::read(locations.data.state(NOTED)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
 pub fn read(folder: &Path) -> Result<Haul> {
+    // Every file in it is optional, so only this tells of a folder that cannot be read.
     fs_err::read_dir(folder)?;
-    let list = |name: &str| {
-        let text = recall_config::private::read_text(&folder.join(name)).unwrap_or_default();
-        text.lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
+    let mut haul = Haul {
+        excluded_documents: list(&folder.join("exclude.txt")),
+        muted: list(&folder.join("hook-exclude.txt")),
+        ..Haul::default()
     };
-    let mut haul = Haul { excluded_documents: list("exclude.txt"), muted: list("hook-exclude.txt"), ..Haul::default() };
-    let episodes = folder.join("episodes");
-    for line in list("corpus.txt") {
-        match line.split_once('|').map(|(tag, glob)| (tag.trim(), glob.trim())) {
-            Some((tag, glob)) if !glob.is_empty() => {
-                let glob =
-                    if glob.starts_with('~') { glob.to_owned() } else { folder.join(glob).display().to_string() };
-                haul.documents.push(DocsSource { glob, tag: tag.to_owned() });
-            }
-            _ => haul.skipped.push(format!("corpus.txt has a line that is not tag|glob: {line}")),
+    for line in list(&folder.join("corpus.txt")) {
+        match docs_source(&line, folder) {
+            Some(source) => haul.documents.push(source),
+            None => haul.skipped.push(format!("corpus.txt has a line that is not tag|glob: {line}")),
         }
     }
-    for (path, _) in files_under(&episodes, ".md") {
-        match fs_err::read(&path) {
+
+    let episodes = folder.join("episodes");
+    for file in files_under(&episodes, ".md") {
+        match fs_err::read(&file.path) {
             Ok(bytes) => {
-                haul.facts.push(Fact::of_note(&episode(&String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))))
+                let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+                haul.facts.push(Fact::of_note(&episode(&text)));
             }
             Err(cause) => haul.skipped.push(cause.to_string()),
         }
     }
     // They are notes now, and must not be found a second time as files.
-    haul.excluded_documents
-        .extend((!haul.facts.is_empty() && !haul.documents.is_empty()).then(|| episodes.display().to_string()));
+    if !haul.facts.is_empty() && !haul.documents.is_empty() {
+        haul.excluded_documents.push(episodes.display().to_string());
+    }
     Ok(haul)
+}
+
+/// The lines of an optional file, without blank ones and comments.
+fn list(path: &Path) -> Vec<String> {
+    let text = private::read_text(path).unwrap_or_default();
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect()
+}
+
+/// `None` unless the line is `tag|glob`.
+fn docs_source(line: &str, folder: &Path) -> Option<DocsSource> {
+    let (tag, glob) = line.split_once('|')?;
+    let glob = glob.trim();
+    if glob.is_empty() {
+        return None;
+    }
+    let glob = if glob.starts_with('~') { glob.to_owned() } else { folder.join(glob).display().to_string() };
+    Some(DocsSource { glob, tag: tag.trim().to_owned() })
 }
 
 fn episode(file: &str) -> Note {

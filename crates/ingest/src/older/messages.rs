@@ -5,7 +5,7 @@ use recall_model::{Action, Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{index::Source, library::PromptRow};
 
 /// How text starts that a client wrote in the person's name.
-const NOT_TYPED: [&str; 13] = [
+const NOT_TYPED: [&str; 12] = [
     "<command-name>",
     "<local-command-",
     "<bash-",
@@ -18,8 +18,15 @@ const NOT_TYPED: [&str; 13] = [
     "Caveat: The messages below",
     "Base directory for this skill",
     "This session is being continued from a previous conversation",
-    "Warmup",
 ];
+
+/// A whole message that a client wrote in the person's name.
+const WARMUP: &str = "Warmup";
+
+struct Turn {
+    prompt: Message,
+    response: Vec<Segment>,
+}
 
 pub struct Message {
     pub id: TurnId,
@@ -39,32 +46,35 @@ pub struct Session<'a> {
 impl Session<'_> {
     /// `messages` are in order.
     pub fn turns(&self, messages: Vec<Message>) -> Vec<PromptRow> {
-        let (mut turns, mut tasks) = (Vec::<(Message, Vec<Segment>)>::new(), Vec::new());
-        for mut message in messages {
-            let segments = match message.text.trim() {
-                text if !message.is_users => response(text, &mut tasks),
-                text if text.starts_with("[Request interrupted") => vec![Segment::new(SegmentKind::Interrupt, "", "")],
-                // A subagent's task is filed as the person's message, with nothing to mark it.
-                text if tasks.iter().any(|task: &String| task == text) || is_clients(text) => {
-                    vec![Segment::new(SegmentKind::Notice, notice::MESSAGE, text)]
-                }
-                _ => {
-                    turns.push((message, Vec::new()));
-                    continue;
-                }
+        let mut turns: Vec<Turn> = Vec::new();
+        let mut tasks = Vec::new();
+        for message in messages {
+            let text = message.text.trim();
+            let segments = if !message.is_users {
+                response(text, &mut tasks)
+            } else if let Some(segment) = untyped(text, &tasks) {
+                vec![segment]
+            } else {
+                turns.push(Turn { prompt: message, response: Vec::new() });
+                continue;
             };
-            // A response whose prompt was dropped may still be the only copy.
-            if turns.is_empty() && !message.is_users {
-                (message.same_as, message.text) = (None, String::new());
-                turns.push((message, Vec::new()));
+
+            if let Some(turn) = turns.last_mut() {
+                turn.response.extend(segments);
+            } else if !message.is_users {
+                // A response whose prompt was dropped may still be the only copy.
+                let prompt = Message { same_as: None, text: String::new(), ..message };
+                turns.push(Turn { prompt, response: segments });
             }
-            turns.last_mut().into_iter().for_each(|(_, response)| response.extend(segments.clone()));
         }
-        turns.into_iter().map(|(prompt, response)| self.row(prompt, response)).collect()
+        turns.into_iter().map(|turn| self.row(turn)).collect()
     }
 
-    fn row(&self, prompt: Message, mut response: Vec<Segment>) -> PromptRow {
-        response.iter_mut().enumerate().for_each(|(position, segment)| segment.key = format!("older:{position}"));
+    fn row(&self, turn: Turn) -> PromptRow {
+        let Turn { prompt, mut response } = turn;
+        for (position, segment) in response.iter_mut().enumerate() {
+            segment.key = format!("older:{position}");
+        }
         PromptRow {
             id: prompt.id,
             source: Source::OlderCopy.key().to_owned(),
@@ -82,31 +92,45 @@ impl Session<'_> {
 }
 
 pub fn as_json(segments: &[Segment]) -> Option<String> {
-    serde_json::to_string(segments).ok().filter(|_| !segments.is_empty())
+    if segments.is_empty() { None } else { serde_json::to_string(segments).ok() }
 }
 
-fn is_clients(text: &str) -> bool {
-    NOT_TYPED.iter().any(|start| if *start == "Warmup" { text == *start } else { text.starts_with(start) })
+/// What a message in the person's name really is. `None` if they typed it.
+fn untyped(text: &str, tasks: &[String]) -> Option<Segment> {
+    if text.starts_with("[Request interrupted") {
+        return Some(Segment::new(SegmentKind::Interrupt, "", ""));
+    }
+    // A subagent's task is filed as the person's message, with nothing to mark it.
+    let is_task = tasks.iter().any(|task| task == text);
+    let is_clients = text == WARMUP || NOT_TYPED.iter().any(|start| text.starts_with(start));
+    if is_task || is_clients { Some(Segment::new(SegmentKind::Notice, notice::MESSAGE, text)) } else { None }
 }
 
 /// claude-vault writes each call as a line, `[tool_use: Name] {…}`, among the prose.
 fn response(text: &str, tasks: &mut Vec<String>) -> Vec<Segment> {
     let mut segments: Vec<Segment> = Vec::new();
     for line in text.split_inclusive('\n') {
-        match (line.strip_prefix("[tool_use: ").and_then(|call| call.split_once("] ")), segments.last_mut()) {
-            (Some((name, input)), _) => {
-                let mut call = [Segment::new(SegmentKind::ToolUse, name, input.trim())];
-                describe_calls(Agent::Claude, &mut call);
-                if let Action::Subagent { task } = &call[0].call.action
-                    && !task.is_empty()
-                {
-                    tasks.push(task.trim().to_owned());
-                }
-                segments.extend(call);
+        if let Some(call) = tool_call(line) {
+            if let Action::Subagent { task } = &call.call.action
+                && !task.is_empty()
+            {
+                tasks.push(task.trim().to_owned());
             }
-            (None, Some(prose)) if prose.kind == SegmentKind::Text => prose.body.push_str(line),
-            (None, _) => segments.push(Segment::new(SegmentKind::Text, "", line)),
+            segments.push(call);
+        } else if let Some(prose) = segments.last_mut()
+            && prose.kind == SegmentKind::Text
+        {
+            prose.body.push_str(line);
+        } else {
+            segments.push(Segment::new(SegmentKind::Text, "", line));
         }
     }
     segments
+}
+
+fn tool_call(line: &str) -> Option<Segment> {
+    let (name, input) = line.strip_prefix("[tool_use: ")?.split_once("] ")?;
+    let mut call = Segment::new(SegmentKind::ToolUse, name, input.trim());
+    describe_calls(Agent::Claude, std::slice::from_mut(&mut call));
+    Some(call)
 }

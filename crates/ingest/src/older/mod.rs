@@ -10,11 +10,15 @@ mod settings;
 mod skill;
 mod vault;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use recall_archive::{IMPORTED, portable_path};
 use recall_config::{Config, DocsSource, Locations};
 use recall_history::Verbatim;
+use recall_model::TurnId;
 use recall_store::{
     Result, Store,
     library::{Fact, Occasion, PromptRow, Rows},
@@ -27,6 +31,7 @@ pub use hooks::{OLD_HOOKS, OldHook, Successor};
 pub use vault::follow_vault;
 
 const DONE: &str = "migrated";
+const PROMPTS_PER_WRITE: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,8 +63,8 @@ pub struct Found {
 /// All that was read from one tool.
 #[derive(Default)]
 pub struct Haul {
-    /// Gzipped transcripts, each with its path under `projects/`.
-    transcripts: Vec<(PathBuf, String)>,
+    /// Gzipped transcripts, each named by its path under `projects/`.
+    transcripts: Vec<NamedFile>,
     prompts: Vec<PromptRow>,
     facts: Vec<Fact>,
     /// What a person may have changed by hand.
@@ -88,8 +93,10 @@ pub fn find(locations: &Locations) -> Vec<Found> {
         (Tool::RecallSkill, skill::places(locations)),
         (Tool::AgentMemoryKit, kit::places(locations)),
     ];
-    let mut found: Vec<_> =
-        places.into_iter().flat_map(|(tool, paths)| paths.into_iter().map(move |path| Found { tool, path })).collect();
+    let mut found = Vec::new();
+    for (tool, paths) in places {
+        found.extend(paths.into_iter().map(|path| Found { tool, path }));
+    }
     found.dedup();
     found
 }
@@ -123,68 +130,82 @@ impl Haul {
     pub fn counts(&self) -> Counts {
         let edits: usize = self.reworked.iter().map(|turn| turn.edits.len()).sum();
         let settings = self.documents.len() + self.excluded_documents.len() + self.muted.len();
-        let [transcripts, prompts, marks, settings] =
-            [self.transcripts.len(), self.prompts.len(), self.facts.len() + edits, settings].map(|count| count as u64);
-        Counts { transcripts, prompts, marks, settings }
+        Counts {
+            transcripts: self.transcripts.len() as u64,
+            prompts: self.prompts.len() as u64,
+            marks: (self.facts.len() + edits) as u64,
+            settings: settings as u64,
+        }
     }
 
     /// Returns what was new. `store` must have been swept.
     pub async fn take(&mut self, store: &Store, config: &Config) -> Result<Counts> {
         store.library.snapshot(Occasion::BeforeChange).await?;
         let sieve = Sieve::load(&store.locations)?;
-        let swept =
-            Sweep { only: Some(self.new_transcripts(store, &sieve)?), ..Sweep::default() }.run(store, config).await?;
+
+        let transcripts = self.new_transcripts(store, &sieve)?;
+        let swept = Sweep { only: Some(transcripts), ..Sweep::default() }.run(store, config).await?;
         self.skipped.extend(swept.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message)));
 
-        let mut rows = Rows {
-            prompts: reconcile::without_known(&Verbatim::of(store.reader())?, std::mem::take(&mut self.prompts))
-                .await?,
-            ..Rows::default()
-        };
-        rows.prompts.iter_mut().for_each(|row| store.archive.machine().clone_into(&mut row.machine));
-        let all: Vec<_> = rows.prompts.iter().map(|row| row.id.clone()).collect();
-        sieve.rows(&mut rows);
-        let kept: std::collections::HashSet<_> = rows.prompts.iter().map(|row| row.id.as_str()).collect();
-        let barred: std::collections::HashSet<_> =
-            all.iter().map(|id| id.as_str()).filter(|id| !kept.contains(id)).collect();
-        let mut prompts = 0;
-        for some in rows.prompts.chunks(200) {
-            prompts += store.library.add_rows(&Rows { prompts: some.to_vec(), ..Rows::default() }).await?;
-        }
-        let settle = || Sweep { only: Some(Vec::new()), ..Sweep::default() }.run(store, config);
-        settle().await?;
+        let prompts = self.take_prompts(store, &sieve).await?;
+        settle(store, config).await?;
 
+        let marks = self.take_marks(store, &sieve, &prompts.barred).await?;
+        settle(store, config).await?;
+
+        let settings = settings::take(self, &store.locations)?;
+        Ok(Counts { transcripts: swept.files_changed as u64, prompts: prompts.added, marks, settings })
+    }
+
+    async fn take_prompts(&mut self, store: &Store, sieve: &Sieve) -> Result<TakenPrompts> {
+        let history = Verbatim::of(store.reader())?;
+        let mut prompts = reconcile::without_known(&history, std::mem::take(&mut self.prompts)).await?;
+        for row in &mut prompts {
+            row.machine = store.archive.machine().to_owned();
+        }
+
+        let mut barred: HashSet<TurnId> = prompts.iter().map(|row| row.id.clone()).collect();
+        let mut rows = Rows { prompts, ..Rows::default() };
+        sieve.rows(&mut rows);
+        for kept in &rows.prompts {
+            barred.remove(&kept.id);
+        }
+
+        let mut added = 0;
+        for some in rows.prompts.chunks(PROMPTS_PER_WRITE) {
+            added += store.library.add_rows(&Rows { prompts: some.to_vec(), ..Rows::default() }).await?;
+        }
+        Ok(TakenPrompts { added, barred })
+    }
+
+    /// Returns how many were new.
+    async fn take_marks(&mut self, store: &Store, sieve: &Sieve, barred: &HashSet<TurnId>) -> Result<u64> {
         let mut facts = std::mem::take(&mut self.facts);
-        facts.extend(reconcile::edits(&Verbatim::of(store.reader())?, &self.reworked, sieve.masker()).await?);
+        let history = Verbatim::of(store.reader())?;
+        facts.extend(reconcile::edits(&history, &self.reworked, sieve.masker()).await?);
+
+        let barred: HashSet<&str> = barred.iter().map(TurnId::as_str).collect();
         facts.retain(|fact| !barred.contains(fact.subject.as_str()) && !sieve.excludes(&fact.subject));
-        facts
-            .iter_mut()
-            .flat_map(|fact| fact.value.iter_mut().chain([&mut fact.name]))
-            .for_each(|text| _ = sieve.masker().mask_text(text));
-        let marks = store.library.record_new(&facts).await?;
-        settle().await?;
-        Ok(Counts {
-            transcripts: swept.files_changed as u64,
-            prompts,
-            marks,
-            settings: settings::take(self, &store.locations)?,
-        })
+        for fact in &mut facts {
+            if let Some(value) = &mut fact.value {
+                sieve.masker().mask_text(value);
+            }
+            sieve.masker().mask_text(&mut fact.name);
+        }
+        store.library.record_new(&facts).await
     }
 
     /// Leaves out those that the archive already has, whole, from their source.
     fn new_transcripts(&self, store: &Store, sieve: &Sieve) -> Result<Vec<SourceFile>> {
         let mut files = Vec::new();
-        for (path, name) in &self.transcripts {
-            let file = SourceFile::new(
-                store.archive.key(IMPORTED, &format!("claude/projects/{name}")),
-                path.clone(),
-                &fs_err::metadata(path)?,
-            );
+        for NamedFile { path, name } in &self.transcripts {
+            let key = store.archive.key(IMPORTED, &format!("claude/projects/{name}"));
+            let file = SourceFile::new(key, path.clone(), &fs_err::metadata(path)?);
+
             let own = store.archive.read(&store.archive.key("claude", &format!("projects/{name}")));
-            if !own
-                .and_then(|own| starts_with(&mut own.reader(0..u64::MAX, None), &mut sieve.open(&file)?))
-                .unwrap_or(false)
-            {
+            let is_held = own.and_then(|own| starts_with(&mut own.reader(0..u64::MAX, None), &mut sieve.open(&file)?));
+            // If they cannot be compared, a second copy is the safer mistake.
+            if !is_held.unwrap_or(false) {
                 files.push(file);
             }
         }
@@ -192,17 +213,34 @@ impl Haul {
     }
 }
 
-/// The files under `folder` whose names end in `ending`, each with its path from there.
-fn files_under(folder: &Path, ending: &str) -> Vec<(PathBuf, String)> {
-    let entries = walkdir::WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
-    let named = entries.map(|entry| {
-        (entry.path().to_owned(), portable_path(entry.path().strip_prefix(folder).unwrap_or(entry.path())))
-    });
-    named.filter(|(_, name)| name.ends_with(ending)).collect()
+struct TakenPrompts {
+    added: u64,
+    /// Those that the sieve kept out. Their marks stay out too.
+    barred: HashSet<TurnId>,
+}
+
+/// Brings the index up to date with the library, and reads no source.
+async fn settle(store: &Store, config: &Config) -> Result<()> {
+    Sweep { only: Some(Vec::new()), ..Sweep::default() }.run(store, config).await?;
+    Ok(())
+}
+
+struct NamedFile {
+    path: PathBuf,
+    /// Its path from the folder that was searched.
+    name: String,
+}
+
+/// The files under `folder` whose names end in `ending`.
+fn files_under(folder: &Path, ending: &str) -> Vec<NamedFile> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
+        let name = portable_path(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+        if entry.file_type().is_file() && name.ends_with(ending) {
+            files.push(NamedFile { path: entry.into_path(), name });
+        }
+    }
+    files
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

@@ -16,37 +16,120 @@ use recall_store::{
     repository::project_of,
 };
 
-use super::{Haul, files_under, messages::as_json, reconcile::Reworked};
+use super::{
+    Haul, NamedFile, files_under,
+    messages::as_json,
+    reconcile::{Reworked, SegmentEdit},
+};
+use crate::sources::NANOS_PER_MILLI;
 
 /// How it writes a prompt's time, in the machine's own zone.
 const LOCAL_TIME: &str = "%Y-%m-%dT%H:%M:%S";
+const SECOND: Millis = 1000;
 
 pub fn places(locations: &Locations) -> Vec<PathBuf> {
     let folder = locations.usual_folder(Agent::Claude);
-    Vec::from_iter(
-        ["prompts.db", "recall-archive", "recall-spool"]
-            .iter()
-            .any(|name| folder.join(name).exists())
-            .then_some(folder),
-    )
+    let has_data = ["prompts.db", "recall-archive", "recall-spool"].iter().any(|name| folder.join(name).exists());
+    if has_data { vec![folder] } else { Vec::new() }
 }
 
 pub async fn read(folder: &Path, locations: &Locations) -> Result<Haul> {
-    let transcripts = files_under(&folder.join("recall-archive"), ".jsonl.gz").into_iter();
     let mut reader = Reader::default();
-    reader.haul.transcripts = transcripts.map(|(path, name)| (path, name.trim_end_matches(".gz").to_owned())).collect();
+    for NamedFile { path, name } in files_under(&folder.join("recall-archive"), ".jsonl.gz") {
+        reader.haul.transcripts.push(NamedFile { path, name: name.trim_end_matches(".gz").to_owned() });
+    }
+
     let database = folder.join("prompts.db");
     if database.exists()
-        && let Err(error) = async { reader.database(&mut OlderDatabase::open(&database).await?, locations).await }.await
+        && let Err(error) = reader.database(&database, locations).await
     {
         reader.haul.skipped.push(format!("{} cannot be read: {error}", database.display()));
     }
-    for (path, name) in files_under(&folder.join("recall-spool").join("prompts"), ".json") {
+
+    for NamedFile { path, name } in files_under(&folder.join("recall-spool").join("prompts"), ".json") {
         if reader.spooled(&path, &name).is_none() {
             reader.haul.skipped.push(format!("{} is not a prompt", path.display()));
         }
     }
     Ok(reader.haul)
+}
+
+/// A table's rows, by the number of their prompt.
+type ByPrompt = HashMap<String, Vec<OlderRow>>;
+
+/// The tables that add to a prompt. Its rows are taken out as it is read, so those that are left have lost theirs.
+struct Attachments {
+    segments: ByPrompt,
+    edits: ByPrompt,
+    bookmarks: ByPrompt,
+    tagged: ByPrompt,
+    cached_responses: ByPrompt,
+    tags: Vec<OlderRow>,
+}
+
+/// What those tables hold of one prompt.
+struct Attached {
+    response: Vec<Segment>,
+    /// The response as one text, as early versions kept it.
+    legacy_response: String,
+    edits: Vec<SegmentEdit>,
+    is_bookmarked: bool,
+    tag_links: Vec<OlderRow>,
+}
+
+impl Attachments {
+    async fn load(db: &mut OlderDatabase) -> Result<Self> {
+        let segments = by_prompt(db.rows("turn_segments").await?);
+        let edits = by_prompt(db.rows("segment_edits").await?);
+        let bookmarks = by_prompt(db.rows("prompt_bookmarks").await?);
+        let tagged = by_prompt(db.rows("prompt_tags").await?);
+        let cached_responses = by_prompt(db.rows("prompt_responses").await?);
+        let tags = db.rows("tags").await?;
+        Ok(Self { segments, edits, bookmarks, tagged, cached_responses, tags })
+    }
+
+    fn take(&mut self, prompt: &OlderRow) -> Attached {
+        let number = prompt.get("id");
+        let cached = self.cached_responses.get(number).map_or("", |rows| rows[0].get("response"));
+        let legacy = if prompt.get("response").is_empty() { cached } else { prompt.get("response") };
+
+        let mut response = kept_segments(self.segments.remove(number).unwrap_or_default());
+        if response.is_empty() && !legacy.trim().is_empty() {
+            response.push(Segment { key: format!("older:{number}"), ..Segment::new(SegmentKind::Text, "", legacy) });
+        }
+        let edit_rows = self.edits.remove(number).unwrap_or_default();
+        let edits = edit_rows.iter().map(|edit| segment_edit(edit, &response)).collect();
+
+        let is_bookmarked = self.bookmarks.remove(number).is_some();
+        let tag_links = self.tagged.remove(number).unwrap_or_default();
+        Attached { response, legacy_response: legacy.to_owned(), edits, is_bookmarked, tag_links }
+    }
+
+    fn tag_name(&self, link: &OlderRow) -> Option<&str> {
+        let tag = self.tags.iter().find(|tag| tag.get("id") == link.get("tag_id"))?;
+        Some(tag.get("name").trim())
+    }
+
+    /// How many prompts are gone and have left rows behind.
+    fn count_orphans(self) -> usize {
+        let tables = [self.segments, self.edits, self.bookmarks, self.tagged];
+        let numbers: HashSet<String> = tables.into_iter().flat_map(HashMap::into_keys).collect();
+        numbers.len()
+    }
+}
+
+struct Turn {
+    prompt: PromptRow,
+    response: Vec<Segment>,
+}
+
+/// A prompt as its hook saw it.
+struct Typed<'a> {
+    session_id: &'a str,
+    cwd: &'a str,
+    prompt_id: &'a str,
+    created_at: &'a str,
+    text: &'a str,
 }
 
 #[derive(Default)]
@@ -57,101 +140,91 @@ struct Reader {
 }
 
 impl Reader {
-    async fn database(&mut self, db: &mut OlderDatabase, locations: &Locations) -> Result<()> {
-        let (mut segments, mut edits) =
-            (by_prompt(db.rows("turn_segments").await?), by_prompt(db.rows("segment_edits").await?));
-        let (mut bookmarks, mut tagged) =
-            (by_prompt(db.rows("prompt_bookmarks").await?), by_prompt(db.rows("prompt_tags").await?));
-        let (cached, tags) = (by_prompt(db.rows("prompt_responses").await?), db.rows("tags").await?);
-        let mut turns: Vec<(PromptRow, Vec<Segment>)> = Vec::new();
-        for row in db.rows("prompts").await? {
-            let number = row.get("id");
-            let cached = cached.get(number).map_or("", |rows| rows[0].get("response"));
-            let legacy = if row.get("response").is_empty() { cached } else { row.get("response") };
-            let mut response = kept_segments(segments.remove(number).unwrap_or_default());
-            if response.is_empty() && !legacy.trim().is_empty() {
-                response
-                    .push(Segment { key: format!("older:{number}"), ..Segment::new(SegmentKind::Text, "", legacy) });
-            }
-            let (is_bookmarked, tagged) =
-                (bookmarks.remove(number).is_some(), tagged.remove(number).unwrap_or_default());
-            let is_hidden = (row.get("kind") == "system" || is_notification(row.get("prompt")))
-                && !is_bookmarked
-                && tagged.is_empty();
-            let edits = edits.remove(number).unwrap_or_default().into_iter().map(|edit| {
-                let key = segment_key(&edit);
-                (
-                    key.clone(),
-                    response.iter().find(|segment| segment.key == key).map(|segment| segment.body.clone()),
-                    edit.get("body").to_owned(),
-                )
-            });
-            let edits = edits.collect();
-            // What followed a notification is part of the turn that it arrived in.
-            let host =
-                turns.iter().rposition(|(turn, _)| turn.session_id == row.get("session_id")).filter(|_| is_hidden);
-            let id = match host {
-                Some(host) => {
-                    turns[host].1.extend(
-                        [Segment::new(SegmentKind::Notice, notice::TASK, row.get("prompt"))]
-                            .into_iter()
-                            .chain(response),
-                    );
-                    turns[host].0.id.clone()
-                }
-                None if is_hidden && response.is_empty() => continue,
-                None => {
-                    let prompt = self.prompt(&row);
-                    let id = prompt.id.clone();
-                    turns.push((prompt, response));
-                    id
-                }
-            };
-            let names = tagged.iter().filter_map(|link| tags.iter().find(|tag| tag.get("id") == link.get("tag_id")));
-            self.haul
-                .facts
-                .extend(names.map(|tag| Fact::new(Kind::Tag, id.as_str(), tag.get("name").trim(), Some(""))));
-            self.haul.facts.extend(is_bookmarked.then(|| Fact::new(Kind::Bookmark, id.as_str(), "", Some(""))));
-            let prompt = host.is_none().then(|| row.get("prompt").trim().to_owned());
-            self.haul.reworked.push(Reworked { id, prompt, response: legacy.to_owned(), edits });
-        }
-        self.haul
-            .prompts
-            .extend(turns.into_iter().map(|(prompt, response)| PromptRow { response: as_json(&response), ..prompt }));
+    async fn database(&mut self, path: &Path, locations: &Locations) -> Result<()> {
+        let mut db = OlderDatabase::open(path).await?;
+        let mut attachments = Attachments::load(&mut db).await?;
 
-        let orphans: HashSet<_> =
-            [segments, edits, bookmarks, tagged].into_iter().flat_map(HashMap::into_keys).collect();
-        self.haul.skipped.extend(
-            (!orphans.is_empty())
-                .then(|| format!("what was left behind by {} prompts that you deleted there", orphans.len())),
-        );
+        let mut turns = Vec::new();
+        for row in db.rows("prompts").await? {
+            self.add_prompt(&row, &mut attachments, &mut turns);
+        }
+        for Turn { prompt, response } in turns {
+            self.haul.prompts.push(PromptRow { response: as_json(&response), ..prompt });
+        }
+
+        let orphans = attachments.count_orphans();
+        if orphans > 0 {
+            self.haul.skipped.push(format!("what was left behind by {orphans} prompts that you deleted there"));
+        }
         for alias in db.rows("cwd_aliases").await? {
-            let project =
-                project_of(alias.get("cwd").as_ref(), &locations.home).map(|project| project.display().to_string());
-            // A repository's own alias wins over that of a folder in it.
-            let (project, name) = (project.as_deref().unwrap_or(alias.get("cwd")), Some(alias.get("alias")));
-            let position = if project == alias.get("cwd") { self.haul.facts.len() } else { 0 };
-            self.haul.facts.insert(position, Fact::new(Kind::Alias, project, "", name));
+            self.add_alias(&alias, locations);
         }
         Ok(())
     }
 
-    fn prompt(&mut self, row: &OlderRow) -> PromptRow {
-        // Its fuzzy match can name a record with quite another text.
-        let uuid = Some(row.get("msg_uuid"))
-            .filter(|uuid| !uuid.is_empty() && matches!(row.get("match_kind"), "exact" | "uuid"));
-        PromptRow {
-            same_as: uuid.map(|uuid| TurnId::of_transcript(Agent::Claude, &[uuid])),
-            ..self.row(["session_id", "cwd", "cc_turn_id", "created_at", "prompt"].map(|column| row.get(column)))
+    fn add_prompt(&mut self, row: &OlderRow, attachments: &mut Attachments, turns: &mut Vec<Turn>) {
+        let Attached { response, legacy_response, edits, is_bookmarked, tag_links } = attachments.take(row);
+        let text = row.get("prompt");
+        let is_notice = row.get("kind") == "system" || is_notification(text);
+        let is_hidden = is_notice && !is_bookmarked && tag_links.is_empty();
+
+        let (id, own_prompt) = if is_hidden
+            && let Some(host) = turns.iter_mut().rfind(|turn| turn.prompt.session_id == row.get("session_id"))
+        {
+            // What followed a notification is part of the turn that it arrived in.
+            host.response.push(Segment::new(SegmentKind::Notice, notice::TASK, text));
+            host.response.extend(response);
+            (host.prompt.id.clone(), None)
+        } else if is_hidden && response.is_empty() {
+            return;
+        } else {
+            let prompt = self.prompt(row);
+            let id = prompt.id.clone();
+            turns.push(Turn { prompt, response });
+            (id, Some(text.trim().to_owned()))
+        };
+
+        for name in tag_links.iter().filter_map(|link| attachments.tag_name(link)) {
+            self.haul.facts.push(Fact::new(Kind::Tag, id.as_str(), name, Some("")));
         }
+        if is_bookmarked {
+            self.haul.facts.push(Fact::new(Kind::Bookmark, id.as_str(), "", Some("")));
+        }
+        self.haul.reworked.push(Reworked { id, prompt: own_prompt, response: legacy_response, edits });
+    }
+
+    fn add_alias(&mut self, alias: &OlderRow, locations: &Locations) {
+        let folder = alias.get("cwd");
+        let project = project_of(folder.as_ref(), &locations.home).map(|project| project.display().to_string());
+        let project = project.as_deref().unwrap_or(folder);
+        // A repository's own alias wins over that of a folder in it.
+        let position = if project == folder { self.haul.facts.len() } else { 0 };
+        self.haul.facts.insert(position, Fact::new(Kind::Alias, project, "", Some(alias.get("alias"))));
+    }
+
+    fn prompt(&mut self, row: &OlderRow) -> PromptRow {
+        let mut prompt = self.row(&Typed {
+            session_id: row.get("session_id"),
+            cwd: row.get("cwd"),
+            prompt_id: row.get("cc_turn_id"),
+            created_at: row.get("created_at"),
+            text: row.get("prompt"),
+        });
+        // Its fuzzy match can name a record with quite another text.
+        let uuid = row.get("msg_uuid");
+        if !uuid.is_empty() && matches!(row.get("match_kind"), "exact" | "uuid") {
+            prompt.same_as = Some(TurnId::of_transcript(Agent::Claude, &[uuid]));
+        }
+        prompt
     }
 
     /// A prompt gets the same id from the spool as from the row that it later becomes.
-    fn row(&mut self, [session_id, cwd, prompt_id, created_at, text]: [&str; 5]) -> PromptRow {
-        let earlier = self.typed_at.entry([session_id, created_at].map(str::to_owned)).or_default();
-        *earlier += 1;
+    fn row(&mut self, typed: &Typed<'_>) -> PromptRow {
+        let &Typed { session_id, cwd, prompt_id, created_at, text } = typed;
+        let count = self.typed_at.entry([session_id, created_at].map(str::to_owned)).or_default();
+        *count += 1;
         PromptRow {
-            id: TurnId::of_older_tool("recall", &[session_id, created_at, &earlier.to_string()]),
+            id: TurnId::of_older_tool("recall", &[session_id, created_at, &count.to_string()]),
             source: Source::OlderHook.key().to_owned(),
             machine: String::new(),
             agent: Agent::Claude,
@@ -165,20 +238,30 @@ impl Reader {
         }
     }
 
+    /// `None` if the file is not a prompt. Its name starts with the time in nanoseconds.
     fn spooled(&mut self, path: &Path, name: &str) -> Option<()> {
-        let (text, at) = (fs_err::read_to_string(path).ok()?, name.split('-').next()?.parse::<i64>().ok()? / 1_000_000);
+        let text = fs_err::read_to_string(path).ok()?;
+        let nanos: i64 = name.split('-').next()?.parse().ok()?;
+        let at = nanos / NANOS_PER_MILLI;
         let payload = Json::parse(text.trim())?.object();
-        let [session_id, cwd, prompt_id] = ["session_id", "cwd", "prompt_id"].map(|key| payload.get(key).text());
-        let (prompt, created_at) = (payload.get("prompt").string()?, dates::local(at).strftime(LOCAL_TIME).to_string());
-        // The hook may have died between inserting the row and removing the file.
+        let session_id = payload.get("session_id").text();
+        let prompt = payload.get("prompt").string()?;
+
+        // The hook may have died between inserting the row and removing the file. A row's time is in whole seconds.
         let is_in_database = |row: &PromptRow| {
             row.session_id == session_id
                 && row.text == prompt.trim()
-                && row.at % 1000 == 0
-                && (row.at - at).abs() < 2000
+                && row.at % SECOND == 0
+                && (row.at - at).abs() < 2 * SECOND
         };
         if !is_notification(&prompt) && !self.haul.prompts.iter().any(is_in_database) {
-            let row = self.row([&session_id, &cwd, &prompt_id, &created_at, &prompt]);
+            let row = self.row(&Typed {
+                session_id: &session_id,
+                cwd: &payload.get("cwd").text(),
+                prompt_id: &payload.get("prompt_id").text(),
+                created_at: &dates::local(at).strftime(LOCAL_TIME).to_string(),
+                text: &prompt,
+            });
             self.haul.prompts.push(PromptRow { at, ..row });
         }
         Some(())
@@ -187,20 +270,26 @@ impl Reader {
 
 /// With the zone's offset on that date, not today's.
 fn local_time(text: &str) -> Option<Millis> {
-    let local = || {
-        text.parse::<jiff::civil::DateTime>()
-            .ok()?
-            .to_zoned_datetime(jiff::tz::TimeZone::system())
-            .ok()
-            .map(|time| time.timestamp())
-    };
-    text.parse().ok().or_else(local).map(jiff::Timestamp::as_millisecond)
+    if let Ok(exact) = text.parse::<jiff::Timestamp>() {
+        return Some(exact.as_millisecond());
+    }
+    let civil: jiff::civil::DateTime = text.parse().ok()?;
+    let zoned = civil.to_zoned_datetime(jiff::tz::TimeZone::system()).ok()?;
+    Some(zoned.timestamp().as_millisecond())
 }
 
-fn by_prompt(rows: Vec<OlderRow>) -> HashMap<String, Vec<OlderRow>> {
-    let mut groups: HashMap<String, Vec<OlderRow>> = HashMap::new();
-    rows.into_iter().for_each(|row| groups.entry(row.get("prompt_id").to_owned()).or_default().push(row));
+fn by_prompt(rows: Vec<OlderRow>) -> ByPrompt {
+    let mut groups = ByPrompt::new();
+    for row in rows {
+        groups.entry(row.get("prompt_id").to_owned()).or_default().push(row);
+    }
     groups
+}
+
+fn segment_edit(row: &OlderRow, response: &[Segment]) -> SegmentEdit {
+    let key = segment_key(row);
+    let before = response.iter().find(|segment| segment.key == key).map(|segment| segment.body.clone());
+    SegmentEdit { key, before, after: row.get("body").to_owned() }
 }
 
 fn segment_key(row: &OlderRow) -> String {

@@ -9,6 +9,7 @@ use super::Haul;
 
 /// Hashes of the settings that have been offered.
 const OFFERED: &str = "migrated-settings.json";
+const HASH_DIGITS: usize = 16;
 
 struct Offers {
     made: BTreeSet<String>,
@@ -40,7 +41,8 @@ impl Offers {
     fn join<T: Clone + PartialEq>(&mut self, held: &[T], offered: &[T], name: impl Fn(&T) -> String) -> Option<Vec<T>> {
         let mut all = held.to_vec();
         for setting in offered {
-            let is_first_offer = self.made.insert(blake3::hash(name(setting).as_bytes()).to_hex()[..16].to_owned());
+            let hash = blake3::hash(name(setting).as_bytes()).to_hex();
+            let is_first_offer = self.made.insert(hash[..HASH_DIGITS].to_owned());
             if is_first_offer && !all.contains(setting) {
                 all.push(setting.clone());
                 self.taken += 1;

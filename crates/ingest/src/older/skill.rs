@@ -27,17 +27,19 @@ pub fn places(locations: &Locations) -> Vec<PathBuf> {
 
 pub async fn read(path: &Path) -> Result<Haul> {
     let mut db = OlderDatabase::open(path).await?;
-    let (rows, unspaced) = (db.rows("messages").await?, db.rows("messages_cjk").await?);
+    let rows = db.rows("messages").await?;
+    let unspaced = db.rows("messages_cjk").await?;
     let key = |row: &'_ OlderRow| ["session_id", "role", "text"].map(|column| row.get(column).to_owned());
     let known: HashSet<_> = rows.iter().map(key).collect();
     let mut by_session: BTreeMap<&str, Vec<&OlderRow>> = BTreeMap::new();
     for row in rows.iter().chain(unspaced.iter().filter(|row| !known.contains(&key(row)))) {
         by_session.entry(row.get("session_id")).or_default().push(row);
     }
+
     let mut haul = Haul::default();
     for session in db.rows("sessions").await? {
-        let (id, agent) = (session.get("session_id"), session.get("source"));
-        let Ok(agent) = (if agent.is_empty() { Ok(Agent::Claude) } else { agent.parse() }) else { continue };
+        let id = session.get("session_id");
+        let Some(agent) = agent_named(session.get("source")) else { continue };
         let started = session.get("timestamp").parse::<f64>().unwrap_or(0.0) as i64;
         let message = |(position, row): (usize, &OlderRow)| Message {
             id: TurnId::of_older_tool("recall-skill", &[id, &position.to_string()]),
@@ -53,4 +55,8 @@ pub async fn read(path: &Path) -> Result<Haul> {
         format!("{} messages of {id}, a session that it does not list, or of an unknown agent", rows.len())
     }));
     Ok(haul)
+}
+
+fn agent_named(name: &str) -> Option<Agent> {
+    if name.is_empty() { Some(Agent::Claude) } else { name.parse().ok() }
 }

@@ -73,36 +73,43 @@ pub async fn read(path: &Path) -> Result<Haul> {
     }
     let sessions: BTreeMap<_, _> =
         db.rows("sessions").await?.into_iter().map(|row| (row.get("session_id").to_owned(), row)).collect();
-    let (mut haul, mut folders) = (Haul::default(), BTreeMap::new());
+
+    let mut haul = Haul::default();
+    let mut folders = BTreeMap::new();
     for (id, rows) in by_session {
         let session = sessions.get(&id).cloned().unwrap_or_default();
         let name = session.get("project").to_owned();
         let cwd = folders
             .entry(name.clone())
             .or_insert_with(|| real_folder(Path::new("/"), &name).map_or(name, |path| path.display().to_string()));
-        // A subagent can have overwritten the session's start, so it counts only where no message has a time.
-        let mut at =
-            rows.iter().find_map(|row| time(row.get("timestamp"))).or(time(session.get("started_at"))).unwrap_or(0);
-        let message = |(position, row): (usize, &OlderRow)| {
-            at = time(row.get("timestamp")).unwrap_or(at + 1);
-            let (uuid, position) = (row.get("uuid"), position.to_string());
-            Message {
-                id: TurnId::of_older_tool(
-                    "claude-vault",
-                    &if uuid.is_empty() { vec![&id, &*position] } else { vec![uuid] },
-                ),
-                same_as: (!uuid.is_empty()).then(|| TurnId::of_transcript(Agent::Claude, &[uuid])),
-                at,
-                is_users: row.get("role") == "user",
-                text: row.get("content").to_owned(),
-            }
-        };
-        let mut messages: Vec<_> = rows.iter().enumerate().map(message).collect();
-        // Subagents' messages were added after their parent's, or before.
-        messages.sort_by_key(|message| message.at);
+        let messages = messages_of(&id, &session, &rows);
         haul.prompts.extend(Session { agent: Agent::Claude, id: &id, cwd }.turns(messages));
     }
     Ok(haul)
+}
+
+/// In order of time.
+fn messages_of(session_id: &str, session: &OlderRow, rows: &[OlderRow]) -> Vec<Message> {
+    // A subagent can have overwritten the session's start, so it counts only where no message has a time.
+    let first_at = rows.iter().find_map(|row| time(row.get("timestamp")));
+    let mut at = first_at.or(time(session.get("started_at"))).unwrap_or(0);
+
+    let mut messages = Vec::new();
+    for (position, row) in rows.iter().enumerate() {
+        at = time(row.get("timestamp")).unwrap_or(at + 1);
+        let uuid = row.get("uuid");
+        let id = if uuid.is_empty() {
+            TurnId::of_older_tool("claude-vault", &[session_id, &position.to_string()])
+        } else {
+            TurnId::of_older_tool("claude-vault", &[uuid])
+        };
+        let same_as = if uuid.is_empty() { None } else { Some(TurnId::of_transcript(Agent::Claude, &[uuid])) };
+        let is_users = row.get("role") == "user";
+        messages.push(Message { id, same_as, at, is_users, text: row.get("content").to_owned() });
+    }
+    // Subagents' messages were added after their parent's, or before.
+    messages.sort_by_key(|message| message.at);
+    messages
 }
 
 fn time(text: &str) -> Option<Millis> {
@@ -111,8 +118,20 @@ fn time(text: &str) -> Option<Millis> {
 
 /// The folder under `parent` that Claude Code would call `name`, if it is still there.
 fn real_folder(parent: &Path, name: &str) -> Option<PathBuf> {
-    fs_err::read_dir(parent).ok()?.flatten().map(|entry| entry.path()).find_map(|path| {
-        let rest = name.strip_prefix(&claude_folder(&path.to_string_lossy())).filter(|_| path.is_dir())?;
-        if rest.is_empty() { Some(path) } else { rest.starts_with('-').then(|| real_folder(&path, name))? }
-    })
+    for entry in fs_err::read_dir(parent).ok()?.flatten() {
+        let path = entry.path();
+        let Some(rest) = name.strip_prefix(&claude_folder(&path.to_string_lossy())) else { continue };
+        if !path.is_dir() {
+            continue;
+        }
+        if rest.is_empty() {
+            return Some(path);
+        }
+        if rest.starts_with('-')
+            && let Some(found) = real_folder(&path, name)
+        {
+            return Some(found);
+        }
+    }
+    None
 }
