@@ -33,13 +33,15 @@ pub struct Copied {
 
 impl Copied {
     fn count(&mut self, size: u64) {
-        (self.files_copied, self.bytes_copied) = (self.files_copied + 1, self.bytes_copied + size);
+        self.files_copied += 1;
+        self.bytes_copied += size;
     }
 }
 
 /// A second backup to the same folder copies only what changed, and never replaces more with less.
 pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
-    let (target, own) = (DataFolder::new(std::path::absolute(to)?), store.folder());
+    let target = DataFolder::new(std::path::absolute(to)?);
+    let own = store.folder();
     let is_foreign = private::list(to).is_ok_and(|entries| !entries.is_empty()) && !target.join(MARK).exists();
     if is_foreign || target.path().starts_with(own.path()) {
         return Err(Error::refused(
@@ -47,6 +49,7 @@ pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
             "Name a new or empty folder outside the data folder, or an earlier backup.",
         ));
     }
+
     let _no_sweep = own.wait_for_lock(SWEEP_LOCK).await?;
     store.library.drain_spool().await?;
     let sieve = Sieve::of(Rule::load(own)?);
@@ -56,41 +59,52 @@ pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
             format!("Take them back with `recall recover --from {}`, or name a new folder.", to.display()),
         ));
     }
+
     private::write(&target.join(MARK), b"Take it back with: recall recover --from THIS-FOLDER\n")?;
     for name in Rule::names(own)? {
         Rule::read(own, &name)?.save_without_shortcuts(&target)?;
     }
-    let (there, mut copied, mut files) = (ArchiveReader::open(&target)?, Copied::default(), store.archive.files()?);
+    let copied = back_up_archive(store, &ArchiveReader::open(&target)?, &sieve)?;
+    store.library.copy_to(&target.library()).await?;
+    for name in SETTINGS.iter().chain(&MACHINE_FILES) {
+        copy(&own.join(name), &target.join(name))?;
+    }
+    Rule::mark_finished(&target)?;
+    Ok(copied)
+}
+
+fn back_up_archive(store: &Store, there: &ArchiveReader, sieve: &Sieve) -> Result<Copied> {
+    let mut files = store.archive.files()?;
     // An earlier generation must be there before the file that it was is replaced.
     files.sort_by(|a, b| b.cmp(a));
+
+    let mut copied = Copied::default();
     for (key, size) in files {
         copied.files += 1;
-        let (from, to) = (store.archive.path(&key), there.path(&key));
+        let from = store.archive.path(&key);
+        let to = there.path(&key);
         let changed = from.metadata()?.modified()?;
         if to.metadata().is_ok_and(|copy| copy.len() == size && copy.modified().is_ok_and(|at| at == changed)) {
             continue;
         }
-        let has_sound_copy = is_sound(&there, &key);
+
+        let has_sound_copy = is_sound(there, &key);
         if !is_sound(&store.archive, &key) {
             let outcome = if has_sound_copy { "the backup keeps its own copy" } else { "so is the backup's copy" };
             copied.problems.push(Problem::new(&from, format!("is damaged, and {outcome}; run `recall verify`")));
             if has_sound_copy {
                 continue;
             }
-        } else if has_sound_copy && !holds(&store.archive, &key, || sifted(&there, &key, &sieve)) {
+        } else if has_sound_copy && !holds(&store.archive, &key, || sifted(there, &key, sieve)) {
             let warning = "holds what the archive lacks, and was left alone; `recall recover --from` takes it back";
             copied.problems.push(Problem::new(&to, warning));
             continue;
         }
+
         store.archive.copy_to(&key, &to)?;
         private::open(&to)?.file().set_modified(changed)?;
         copied.count(size);
     }
-    store.library.copy_to(&target.library()).await?;
-    for name in SETTINGS.iter().chain(&MACHINE_FILES) {
-        copy(&own.join(name), &target.join(name))?;
-    }
-    Rule::mark_finished(&target)?;
     Ok(copied)
 }
 
@@ -107,7 +121,7 @@ async fn holds_more(store: &Store, backup: &DataFolder, sieve: &Sieve) -> Result
     Ok(store.library.count_missing(&rows).await? > 0)
 }
 
-fn is_sound(archive: &ArchiveReader, key: &FileKey) -> bool {
+pub(crate) fn is_sound(archive: &ArchiveReader, key: &FileKey) -> bool {
     archive.verify(key).is_ok_and(|(_, damage)| damage.is_none())
 }
 
@@ -118,9 +132,9 @@ fn sifted(archive: &ArchiveReader, key: &FileKey, sieve: &Sieve) -> io::Result<B
 /// Whether some generation of `key` starts with all that `open` gives.
 fn holds(archive: &ArchiveReader, key: &FileKey, open: impl Fn() -> io::Result<Bytes>) -> bool {
     let starts = |held: FileKey| starts_with(&mut archive.read(&held)?.reader(0..u64::MAX, None), &mut open()?);
-    (1..=archive.current_generation(key))
-        .rev()
-        .any(|number| starts(archive.generation_key(key, number)).unwrap_or(false))
+    let mut latest_first = (1..=archive.current_generation(key)).rev();
+    // One that cannot be read holds nothing.
+    latest_first.any(|number| starts(archive.generation_key(key, number)).unwrap_or(false))
 }
 
 /// Lets a new data folder go on as the machine that a backup is of, so that nothing is archived twice.
@@ -133,7 +147,8 @@ pub fn adopt_identity(folder: &DataFolder, backup: &Path) -> io::Result<()> {
 
 /// Adds what a backup holds to what is here. Nothing that is here is lost, and nothing forgotten returns.
 pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
-    let (source, own) = (DataFolder::new(from), store.folder());
+    let source = DataFolder::new(from);
+    let own = store.folder();
     if !source.library().is_file() {
         return Err(Error::refused(
             format!("{} is not a backup", from.display()),
@@ -141,6 +156,7 @@ pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
         ));
     }
     let rows = store.library.read_copy(&source.library()).await?;
+
     let no_sweep = own.wait_for_lock(SWEEP_LOCK).await?;
     store.library.snapshot(Occasion::BeforeChange).await?;
     for name in SETTINGS.iter().filter(|name| !own.join(name).exists()) {
@@ -151,12 +167,23 @@ pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
     for name in Rule::names(&source)? {
         Rule::read(&source, &name)?.save(own)?;
     }
-    let sieve = Sieve::of(Rule::load(own)?);
-    let there = ArchiveReader::open(&source)?;
+    restore_archive(store, &source, &mut copied)?;
+    add(store, rows).await?;
+    drop(no_sweep);
+
+    let config = Config::load(&store.locations)?;
+    Sweep { rebuild: true, thorough: true, ..Sweep::default() }.run(store, &config).await?;
+    Ok(copied)
+}
+
+fn restore_archive(store: &Store, backup: &DataFolder, copied: &mut Copied) -> Result<()> {
+    let sieve = Sieve::of(Rule::load(store.folder())?);
+    let there = ArchiveReader::open(backup)?;
     store.archive.mark_ahead_of_index()?;
     for (key, size) in there.files()? {
         copied.files += 1;
-        let (open, is_here) = (|| sifted(&there, &key, &sieve), store.archive.path(&key).exists());
+        let open = || sifted(&there, &key, &sieve);
+        let is_here = store.archive.path(&key).exists();
         if !is_sound(&there, &key) {
             let outcome = if is_here { "the copy that is here stays" } else { "only part of it can be read" };
             copied.problems.push(Problem::new(&there.path(&key), format!("is damaged, and {outcome}")));
@@ -171,10 +198,7 @@ pub async fn restore_backup(store: &Store, from: &Path) -> Result<Copied> {
         }
     }
     store.archive.flush()?;
-    add(store, rows).await?;
-    drop(no_sweep);
-    Sweep { rebuild: true, thorough: true, ..Sweep::default() }.run(store, &Config::load(&store.locations)?).await?;
-    Ok(copied)
+    Ok(())
 }
 
 /// Makes bookmarks, tags, notes, edits, names and deletions what they were in a snapshot. Later prompts stay.
@@ -192,6 +216,8 @@ async fn add(store: &Store, mut rows: Rows) -> Result<Rows> {
     Ok(rows)
 }
 
+/// Does nothing if there is no such file.
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    private::if_present(fs_err::read(from))?.map_or(Ok(()), |bytes| private::write(to, &bytes))
+    let Some(bytes) = private::if_present(fs_err::read(from))? else { return Ok(()) };
+    private::write(to, &bytes)
 }

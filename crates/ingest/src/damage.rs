@@ -4,13 +4,13 @@
 use std::{
     collections::{BTreeMap, HashMap},
     io::{self, Read},
-    num::NonZero,
     ops::Range,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
 use rayon::prelude::*;
-use recall_archive::{ArchiveReader, FileKey, Rule, damage_record, recorded_damage};
+use recall_archive::{Archive, ArchiveReader, FileKey, Rule, damage_record, recorded_damage};
 use recall_config::{Config, private};
 use recall_history::roots::roots;
 use recall_model::TurnId;
@@ -45,29 +45,39 @@ pub struct DamagedFile {
 /// Changes nothing.
 pub async fn find(store: &Reader, scope: Scope) -> Result<Vec<DamagedFile>> {
     let indexed: HashMap<FileKey, u64> = store.index.known_files().await?.into_iter().collect();
-    let looked_at = damage_record(store.folder())
-        .metadata()
-        .and_then(|file| file.modified())
-        .ok()
-        .filter(|_| scope == Scope::Suspects);
+    let looked_at = match scope {
+        Scope::Suspects => modified_at(&damage_record(store.folder())),
+        Scope::All => None,
+    };
     let found_before = recorded_damage(store.folder());
     let archive = store.archive.clone();
     let look = move || -> io::Result<Vec<DamagedFile>> {
         let mut files: BTreeMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
         files.extend(indexed.clone());
         let is_suspect = |key: &FileKey| {
-            let written_at = archive.path(key).metadata().and_then(|file| file.modified()).ok();
-            written_at.zip(looked_at).is_none_or(|(written, looked)| written >= looked)
-                || found_before.iter().any(|found| found == key.as_str())
+            may_have_changed(&archive.path(key), looked_at) || found_before.iter().any(|found| found == key.as_str())
         };
         let suspects: Vec<_> = files.into_iter().filter(|(key, _)| is_suspect(key)).collect();
+
         let checked: Vec<_> =
             suspects.par_iter().map(|(key, length)| check(&archive, key, *length, &indexed)).collect();
-        let mut damaged: Vec<_> = checked.into_iter().filter_map(io::Result::transpose).collect::<io::Result<_>>()?;
+        let mut damaged: Vec<DamagedFile> = Vec::new();
+        for outcome in checked {
+            damaged.extend(outcome?);
+        }
         damaged.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(damaged)
     };
     Ok(spawn_blocking(look).await??)
+}
+
+fn modified_at(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
+
+fn may_have_changed(path: &Path, since: Option<SystemTime>) -> bool {
+    let Some(since) = since else { return true };
+    modified_at(path).is_none_or(|written| written >= since)
 }
 
 fn check(
@@ -94,9 +104,9 @@ fn check(
 
 /// [`Scope::All`] once a week, since a disk can fail without changing a file's time.
 pub(crate) fn scope_that_is_due(store: &Store) -> Scope {
-    let scrubbed = store.folder().state(SCRUBBED).metadata().and_then(|file| file.modified());
-    let age = scrubbed.map(|at| SystemTime::now().duration_since(at).unwrap_or_default());
-    if age.is_ok_and(|age| age < SCRUB_EVERY) { Scope::Suspects } else { Scope::All }
+    let Some(scrubbed_at) = modified_at(&store.folder().state(SCRUBBED)) else { return Scope::All };
+    let age = SystemTime::now().duration_since(scrubbed_at).unwrap_or_default();
+    if age < SCRUB_EVERY { Scope::Suspects } else { Scope::All }
 }
 
 /// Notes that what was written up to now needs no second look.
@@ -139,35 +149,45 @@ async fn mend(
     let archive = store.archive.clone();
     let sources = SourceFile::discover(&roots(&store.locations, config), &archive, &mut Vec::new());
     let mend_all = move || {
-        let mend_one = |file: &DamagedFile| {
-            let is_its_source = |source: &&SourceFile| {
-                source.key == file.key || archive.earlier_keys(&source.key).any(|key| key == file.key)
-            };
-            let source = sources.iter().filter(is_its_source).find(|source| sieve.admits(source))?;
-            // Nothing is added under an earlier id, since the host that had it may still be using it.
-            let is_earlier = source.key != file.key;
-            let length = if is_earlier { NonZero::new(file.indexed_length)?.get() } else { u64::MAX };
-            let open = || Ok(sieve.open(source)?.take(length));
-            if is_earlier && !open().and_then(|bytes| archive.is_start_of(&file.key, bytes)).ok()? {
-                return None;
+        let mut problems = Vec::new();
+        let mut left = Vec::new();
+        for file in damaged {
+            match mend_file(&archive, &sieve, &sources, &file) {
+                Some(source) => {
+                    problems.push(Problem::new(&source, "its archived copy was damaged, and has been mended"))
+                }
+                None => left.push(file),
             }
-            let kept = archive.keep(&file.key, open, Some(0)).ok()?;
-            archive.flush().ok()?;
-            archive.mark_ahead_of_index().ok()?;
-            (kept.earlier.is_none() && kept.length >= file.indexed_length).then(|| source.path.clone())
-        };
-        damaged.into_iter().map(|file| (mend_one(&file), file)).collect::<Vec<_>>()
-    };
-    let mut left = Vec::new();
-    for (source, file) in spawn_blocking(mend_all).await? {
-        match source {
-            Some(source) => {
-                report.problems.push(Problem::new(&source, "its archived copy was damaged, and has been mended"))
-            }
-            None => left.push(file),
         }
-    }
+        (problems, left)
+    };
+    let (problems, left) = spawn_blocking(mend_all).await?;
+    report.problems.extend(problems);
     Ok(left)
+}
+
+/// Returns the source that mended it. After any failure the file is simply still damaged, which the caller reports.
+fn mend_file(archive: &Archive, sieve: &Sieve, sources: &[SourceFile], file: &DamagedFile) -> Option<PathBuf> {
+    let is_its_source =
+        |source: &SourceFile| source.key == file.key || archive.earlier_keys(&source.key).any(|key| key == file.key);
+    let source = sources.iter().find(|&source| is_its_source(source) && sieve.admits(source))?;
+
+    // Nothing is added under an earlier id, since the host that had it may still be using it.
+    let is_earlier = source.key != file.key;
+    let length = if is_earlier { file.indexed_length } else { u64::MAX };
+    if length == 0 {
+        return None;
+    }
+    let open = || sieve.open(source).map(|bytes| bytes.take(length));
+    if is_earlier && !archive.is_start_of(&file.key, open().ok()?).ok()? {
+        return None;
+    }
+
+    let kept = archive.keep(&file.key, open, Some(0)).ok()?;
+    archive.flush().ok()?;
+    archive.mark_ahead_of_index().ok()?;
+    let is_whole = kept.earlier.is_none() && kept.length >= file.indexed_length;
+    is_whole.then(|| source.path.clone())
 }
 
 /// Returns the turns that lost some of their bytes.

@@ -1,7 +1,7 @@
 //! Keeps the index in step with the Markdown files that `config.toml` names.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     fs::Metadata,
     io,
     path::{Component, Path, PathBuf},
@@ -13,11 +13,15 @@ use recall_secrets::Redactor;
 use recall_store::{Error, Result, Store, index::Index};
 use serde::Serialize;
 
-use crate::{Problem, Sieve, sources::modified};
+use crate::{
+    Problem, Sieve,
+    sources::{NANOS_PER_MILLI, modified},
+};
 
 pub const MAX_DOCUMENT_BYTES: u64 = 1 << 20;
 const SKIPPED_FOLDERS: [&str; 2] = [".git", "node_modules"];
-const AT_ONCE: usize = 64;
+const DOCUMENTS_PER_WRITE: usize = 64;
+const MAX_TITLE_CHARS: usize = 100;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Refreshed {
@@ -38,46 +42,78 @@ pub(crate) async fn refresh_in(
     config: &Config,
     sieve: &Sieve,
 ) -> Result<Refreshed> {
-    let (mut known, mut done, mut found) = (index.document_stamps().await?, Refreshed::default(), BTreeMap::new());
+    // Each file that is met is taken out, which leaves those that are gone.
+    let mut known = index.document_stamps().await?;
+    let mut done = Refreshed::default();
+    let found = find_all(config, locations, &mut known, &mut done.problems);
+
+    let mut written = Vec::new();
+    for (path, Found { metadata, tag }) in found {
+        let id = path.to_string_lossy().into_owned();
+        if config.docs.exclude.iter().any(|part| !part.is_empty() && id.contains(part)) || sieve.excludes(&id) {
+            continue;
+        }
+        if metadata.len() > MAX_DOCUMENT_BYTES {
+            let message = format!("is over {} MiB, so it is not indexed", MAX_DOCUMENT_BYTES >> 20);
+            done.problems.push(Problem::new(&path, message));
+            continue;
+        }
+        let stamp = format!("{} {} {tag}", metadata.len(), modified(&metadata));
+        let known_stamp = known.remove(&id);
+        if known_stamp.as_ref() == Some(&stamp) {
+            continue;
+        }
+
+        match private::read_text(&path) {
+            Ok(mut text) => {
+                sieve.masker().mask_text(&mut text);
+                written.push((document(id, text, tag, &metadata), stamp));
+                done.read += 1;
+            }
+            Err(cause) => done.problems.extend(Problem::unreadable(&path, &cause)),
+        }
+        if written.len() == DOCUMENTS_PER_WRITE {
+            index.write_documents(&std::mem::take(&mut written), &[]).await?;
+        }
+    }
+
+    let removed: Vec<String> = known.into_keys().collect();
+    done.removed = removed.len();
+    if !written.is_empty() || !removed.is_empty() {
+        index.write_documents(&written, &removed).await?;
+    }
+    Ok(done)
+}
+
+struct Found<'a> {
+    metadata: Metadata,
+    tag: &'a str,
+}
+
+/// Takes the documents in folders that cannot be read out of `known`, so that they do not count as gone.
+fn find_all<'a>(
+    config: &'a Config,
+    locations: &Locations,
+    known: &mut HashMap<String, String>,
+    problems: &mut Vec<Problem>,
+) -> BTreeMap<PathBuf, Found<'a>> {
+    let mut found = BTreeMap::new();
     // The first glob to match a file tags it.
     for source in config.docs.sources.iter().rev() {
         let mut keep_unseen = |folder: &Path, cause: &io::Error| {
             known.retain(|id, _| !Path::new(id).starts_with(folder));
-            done.problems.extend(Problem::unreadable(folder, cause));
+            problems.extend(Problem::unreadable(folder, cause));
         };
         match files(source, locations, &mut keep_unseen) {
-            Ok(files) => found.extend(files.into_iter().map(|(path, metadata)| (path, (metadata, &source.tag)))),
-            Err(error) => done.problems.push(Problem::new(source.glob.as_ref(), error.to_string())),
-        }
-    }
-    let mut written = Vec::new();
-    for (path, (metadata, tag)) in found {
-        let (id, stamp) =
-            (path.to_string_lossy().into_owned(), format!("{} {} {tag}", metadata.len(), modified(&metadata)));
-        if config.docs.exclude.iter().any(|part| !part.is_empty() && id.contains(part)) || sieve.excludes(&id) {
-            continue;
-        } else if metadata.len() > MAX_DOCUMENT_BYTES {
-            done.problems
-                .push(Problem::new(&path, format!("is over {} MiB, so it is not indexed", MAX_DOCUMENT_BYTES >> 20)));
-        } else if known.remove(&id).as_ref() != Some(&stamp) {
-            match private::read_text(&path) {
-                Ok(mut text) => {
-                    sieve.masker().mask_text(&mut text);
-                    written.push((document(id, text, tag, &metadata), stamp));
-                    done.read += 1;
+            Ok(files) => {
+                for (path, metadata) in files {
+                    found.insert(path, Found { metadata, tag: &source.tag });
                 }
-                Err(cause) => done.problems.extend(Problem::unreadable(&path, &cause)),
             }
-        }
-        if written.len() == AT_ONCE {
-            index.write_documents(&std::mem::take(&mut written), &[]).await?;
+            Err(error) => problems.push(Problem::new(source.glob.as_ref(), error.to_string())),
         }
     }
-    done.removed = known.len();
-    if !written.is_empty() || !known.is_empty() {
-        index.write_documents(&written, &Vec::from_iter(known.into_keys())).await?;
-    }
-    Ok(done)
+    found
 }
 
 /// The Markdown files that a source names. A folder stands for all that is in it.
@@ -91,37 +127,57 @@ pub fn files(
         |part: &Component<'_>| pattern.exists() || !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
     let top: PathBuf = pattern.components().take_while(is_plain).collect();
     let rest = recall_archive::portable_path(pattern.strip_prefix(&top).unwrap_or(&pattern));
-    let glob = globset::GlobBuilder::new(if rest.is_empty() { "**" } else { &rest }).literal_separator(true).build();
-    let glob =
-        glob.map_err(|error| Error::refused(error.to_string(), "Write it like ~/notes/**/*.md."))?.compile_matcher();
+    let glob = matcher(if rest.is_empty() { "**" } else { &rest })?;
     let depth = if rest.is_empty() || rest.contains("**") { usize::MAX } else { rest.split('/').count() };
+
     let entries = walkdir::WalkDir::new(&top).follow_links(true).max_depth(depth).into_iter();
-    let entries = entries.filter_entry(|entry| !SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name));
-    let mut note = |error: &walkdir::Error| {
-        let failure = error.path().zip(error.io_error());
-        failure
-            .filter(|(_, cause)| cause.kind() == io::ErrorKind::PermissionDenied)
-            .map(|(path, cause)| on_denied(path, cause))
-    };
-    let entries = entries.filter_map(|entry| entry.inspect_err(|error| _ = note(error)).ok());
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        entry.file_type().is_file()
-            && (name.ends_with(".md") || name.ends_with(".markdown"))
-            && !name.starts_with(".env")
-            && !private::is_litter(entry.file_name())
-            && glob.is_match(entry.path().strip_prefix(&top).unwrap_or(entry.path()))
-    };
-    Ok(entries.filter(is_wanted).filter_map(|entry| Some((entry.path().to_owned(), entry.metadata().ok()?))).collect())
+    let mut found = Vec::new();
+    for entry in entries.filter_entry(|entry| !SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name)) {
+        match entry {
+            Ok(entry) => {
+                let inside = entry.path().strip_prefix(&top).unwrap_or(entry.path());
+                if is_markdown(&entry)
+                    && glob.is_match(inside)
+                    && let Ok(metadata) = entry.metadata()
+                {
+                    found.push((entry.into_path(), metadata));
+                }
+            }
+            Err(error) => {
+                if let Some(path) = error.path()
+                    && let Some(cause) = error.io_error()
+                    && cause.kind() == io::ErrorKind::PermissionDenied
+                {
+                    on_denied(path, cause);
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn matcher(glob: &str) -> Result<globset::GlobMatcher> {
+    match globset::GlobBuilder::new(glob).literal_separator(true).build() {
+        Ok(glob) => Ok(glob.compile_matcher()),
+        Err(error) => Err(Error::refused(error.to_string(), "Write it like ~/notes/**/*.md.")),
+    }
+}
+
+fn is_markdown(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy().to_lowercase();
+    entry.file_type().is_file()
+        && (name.ends_with(".md") || name.ends_with(".markdown"))
+        && !name.starts_with(".env")
+        && !private::is_litter(entry.file_name())
 }
 
 fn document(id: String, text: String, tag: &str, metadata: &Metadata) -> Document {
-    let heading =
-        text.split(['\n', '\r']).find_map(|line| line.strip_prefix("# ")).unwrap_or(recall_model::text::file_name(&id));
+    let heading = text.split(['\n', '\r']).find_map(|line| line.strip_prefix("# "));
+    let title = heading.unwrap_or(recall_model::text::file_name(&id));
     Document {
-        title: one_line(&Redactor::default().redact(heading), 100),
-        tags: Vec::from_iter((!tag.is_empty()).then(|| tag.to_owned())),
-        at: modified(metadata) / 1_000_000,
+        title: one_line(&Redactor::default().redact(title), MAX_TITLE_CHARS),
+        tags: if tag.is_empty() { Vec::new() } else { vec![tag.to_owned()] },
+        at: modified(metadata) / NANOS_PER_MILLI,
         id,
         text,
         ..Document::default()

@@ -9,7 +9,7 @@ use std::{
 
 use recall_agents::{AgentFolders, Destination, Resume};
 use recall_archive::FileKey;
-use recall_config::{Config, Locations, durable, private};
+use recall_config::{Config, Folder, Locations, durable, private};
 use recall_history::{
     Verbatim,
     roots::{Root, roots},
@@ -17,7 +17,7 @@ use recall_history::{
 use recall_model::{Agent, Filter, Millis, SessionKey};
 use recall_store::{Error, Page, Reader, Result, SessionFile, Store};
 
-use crate::{Outgoing, Sieve, SourceFile, sieve::starts_with};
+use crate::{Outgoing, Sieve, SourceFile, backup::is_sound, sieve::starts_with};
 
 /// A fork of a fork of a fork: longer chains than this are loops.
 const MAX_ANCESTORS: usize = 64;
@@ -60,22 +60,11 @@ impl Restoration {
         let session_id = session.session_id.as_str();
         let transcripts = store.session_files(session).await?;
         let main = transcripts.iter().filter(|file| !file.is_subagent).max_by_key(|file| rank(file));
-        let (main, agent) = main.and_then(|main| Some((main, main.file.agent()?))).ok_or_else(|| {
-            Error::refused(
-                format!("no transcript of {session_id} was ever archived"),
-                "`recall export` gives what is known of it.",
-            )
-        })?;
-        if session_id.starts_with('-') || session_id.contains(['/', '\\']) || session_id.contains(char::is_control) {
-            return Err(Error::refused(
-                format!("{session_id:?} is not an id that an agent would give"),
-                "`recall export` gives its text.",
-            ));
-        }
-        let resume = recall_agents::of(agent).resume().ok_or_else(|| {
-            Error::refused(format!("{} cannot resume a session", agent.title()), "`recall export` gives its text.")
-        })?;
-        let (cwd, missing_folder) = folder(store, resume, session, main, cwd).await?;
+        let main = main.ok_or_else(|| never_archived(session_id))?;
+        let agent = main.file.agent().ok_or_else(|| never_archived(session_id))?;
+        let resume = resumer(agent, session_id)?;
+
+        let WorkingFolder { cwd, missing_folder } = working_folder(store, resume, session, main, cwd).await?;
         let own_root = roots(&store.locations, config).into_iter().find(|root| root.name == main.file.root());
         let root = profile_folder(store, resume, agent, &main.file, own_root.as_ref())?;
         let profile = profile(&store.locations, agent, &root);
@@ -88,13 +77,18 @@ impl Restoration {
             transcript: &main.file,
             copies: transcripts.iter().map(|copy| &copy.file).collect(),
         };
+
         let mut wanted = related(store, resume, agent, session_id, transcripts.clone()).await?;
         wanted.sort_by_key(rank);
-        let mut files: BTreeMap<_, _> = side_files(store, session, &main.file)?
-            .into_iter()
-            .map(|key| (resume.place(&key, &destination), key))
-            .collect();
-        files.extend(wanted.into_iter().map(|file| (resume.place(&file.file, &destination), file.file)));
+        // Of those that go to the same place, the last one stays.
+        let mut files = BTreeMap::new();
+        for key in side_files(store, session, &main.file)? {
+            files.insert(resume.place(&key, &destination), key);
+        }
+        for file in wanted {
+            files.insert(resume.place(&file.file, &destination), file.file);
+        }
+
         let agent_command = resume.command(session_id, &destination);
         Ok(Self { agent_command, profile, cwd, missing_folder, files })
     }
@@ -106,8 +100,7 @@ impl Restoration {
         let mut files = Vec::new();
         for (path, key) in self.files.iter().filter(|(_, key)| !outgoing.withholds(key)) {
             let presence = presence(store, &sieve, path, key)?;
-            let is_sound = || store.archive.verify(key).is_ok_and(|(_, damage)| damage.is_none());
-            if presence != Presence::Whole && !is_sound() {
+            if presence != Presence::Whole && !is_sound(&store.archive, key) {
                 return Err(Error::refused(
                     format!("{} is damaged", store.archive.path(key).display()),
                     "`recall export` gives the parts that can be read.",
@@ -115,6 +108,7 @@ impl Restoration {
             }
             files.push((path, key, presence));
         }
+
         let mut written = Vec::new();
         for (path, key, presence) in files {
             let archived = || outgoing.open(&store.archive, key);
@@ -138,6 +132,23 @@ impl Restoration {
         }
         Ok(written)
     }
+}
+
+fn never_archived(session_id: &str) -> Error {
+    Error::refused(
+        format!("no transcript of {session_id} was ever archived"),
+        "`recall export` gives what is known of it.",
+    )
+}
+
+/// Refuses an id that is unsafe in a command or a path, and an agent that cannot resume.
+fn resumer(agent: Agent, session_id: &str) -> Result<&'static dyn Resume> {
+    let hint = "`recall export` gives its text.";
+    if session_id.starts_with('-') || session_id.contains(['/', '\\']) || session_id.contains(char::is_control) {
+        return Err(Error::refused(format!("{session_id:?} is not an id that an agent would give"), hint));
+    }
+    let resume = recall_agents::of(agent).resume();
+    resume.ok_or_else(|| Error::refused(format!("{} cannot resume a session", agent.title()), hint))
 }
 
 /// How much of an archived file its agent has.
@@ -183,8 +194,10 @@ fn profile_folder(
 ) -> Result<PathBuf> {
     let active = store.locations.active_folder(agent);
     let is_anothers_usual_folder = main.root() == agent.key() && !store.archive.is_own(main.machine());
+    if main.root() == recall_archive::IMPORTED || is_anothers_usual_folder {
+        return Ok(active);
+    }
     match own_root {
-        _ if main.root() == recall_archive::IMPORTED || is_anothers_usual_folder => Ok(active),
         Some(root) if root.is_flat => Ok(active),
         Some(root) => Ok(root.path.clone()),
         // A variable is the person's own choice.
@@ -200,10 +213,12 @@ fn profile_folder(
 }
 
 fn profile(locations: &Locations, agent: Agent, folder: &Path) -> Option<Profile> {
-    let is = |other: PathBuf| recall_config::Folder::at(other).is(&recall_config::Folder::at(folder));
-    let named = (!is(locations.usual_folder(agent))).then(|| folder.to_owned());
-    (!is(locations.active_folder(agent)))
-        .then(|| Profile { variable: recall_agents::of(agent).home().variable, folder: named })
+    let is_same_as = |other: PathBuf| Folder::at(other).is(&Folder::at(folder));
+    if is_same_as(locations.active_folder(agent)) {
+        return None;
+    }
+    let named = if is_same_as(locations.usual_folder(agent)) { None } else { Some(folder.to_owned()) };
+    Some(Profile { variable: recall_agents::of(agent).home().variable, folder: named })
 }
 
 /// Of several copies of a file, the one that ended last is restored, and of those the fullest.
@@ -211,33 +226,41 @@ fn rank(file: &SessionFile) -> (Millis, i64, bool) {
     (file.last_at, file.length, file.file.generation().is_none())
 }
 
-/// The folder to resume in, and the session's own if that had to be given up.
-async fn folder(
+/// The folder to resume in.
+struct WorkingFolder {
+    cwd: PathBuf,
+    /// The session's own, if that had to be given up.
+    missing_folder: Option<String>,
+}
+
+async fn working_folder(
     store: &Verbatim,
     resume: &dyn Resume,
     session: &SessionKey,
     main: &SessionFile,
     asked: Option<&Path>,
-) -> Result<(PathBuf, Option<String>)> {
+) -> Result<WorkingFolder> {
     if let Some(asked) = asked {
-        let real = dunce::canonicalize(asked).ok().filter(|real| real.is_dir());
-        return Ok((
-            real.ok_or_else(|| {
-                Error::refused(format!("{} is not a folder", asked.display()), "Give --cwd a folder that exists.")
-            })?,
-            None,
-        ));
+        return match dunce::canonicalize(asked) {
+            Ok(cwd) if cwd.is_dir() => Ok(WorkingFolder { cwd, missing_folder: None }),
+            _ => {
+                Err(Error::refused(format!("{} is not a folder", asked.display()), "Give --cwd a folder that exists."))
+            }
+        };
     }
+
+    // The project is only one more place to try.
     let project = store.session(session).await.map(|session| session.project).unwrap_or_default();
     // Once resumed elsewhere, the latest copy may be filed under that folder, and found only from there.
     let turns = store.turns(&Filter::of_session(session), Page::ALL).await?;
-    let is_filed_under = |cwd: &String| resume.is_filed_under(main.file.path(), cwd);
-    let places =
-        turns.into_iter().map(|turn| turn.cwd).filter(is_filed_under).chain([main.cwd.clone(), project.clone()]);
-    let mut places = places.chain(store.paths_of(&project).await?).map(PathBuf::from);
-    match places.find(|place| place.is_dir()) {
-        Some(place) => Ok((place, None)),
-        None => Ok((std::env::current_dir()?, Some(main.cwd.clone()))),
+    let mut places: Vec<String> = turns.into_iter().map(|turn| turn.cwd).collect();
+    places.retain(|cwd| resume.is_filed_under(main.file.path(), cwd));
+    places.extend([main.cwd.clone(), project.clone()]);
+    places.extend(store.paths_of(&project).await?);
+
+    match places.into_iter().map(PathBuf::from).find(|place| place.is_dir()) {
+        Some(cwd) => Ok(WorkingFolder { cwd, missing_folder: None }),
+        None => Ok(WorkingFolder { cwd: std::env::current_dir()?, missing_folder: Some(main.cwd.clone()) }),
     }
 }
 
@@ -250,28 +273,31 @@ async fn related(
     mut files: Vec<SessionFile>,
 ) -> Result<Vec<SessionFile>> {
     let mut sessions = vec![session_id.to_owned()];
-    while let Some(parent) = files
-        .iter()
-        .filter(|file| !file.is_subagent)
-        .filter_map(|file| file.forked_from.clone())
-        .find(|parent| !sessions.contains(parent))
-        && resume.needs_ancestors()
-        && sessions.len() < MAX_ANCESTORS
-    {
-        files.extend(
-            store.session_files(&SessionKey::new(agent, &parent)).await?.into_iter().filter(|file| !file.is_subagent),
-        );
+    while resume.needs_ancestors() && sessions.len() < MAX_ANCESTORS {
+        let Some(parent) = unvisited_parent(&files, &sessions) else { break };
+        let parents_files = store.session_files(&SessionKey::new(agent, &parent)).await?;
+        files.extend(parents_files.into_iter().filter(|file| !file.is_subagent));
         sessions.push(parent);
     }
     Ok(files)
+}
+
+fn unvisited_parent(files: &[SessionFile], visited: &[String]) -> Option<String> {
+    let mut parents = files.iter().filter(|file| !file.is_subagent).filter_map(|file| file.forked_from.clone());
+    parents.find(|parent| !visited.contains(parent))
 }
 
 /// From every machine that the session was on. Those beside `main` come last, and so outrank the others.
 fn side_files(store: &Reader, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
     let mut keys: Vec<FileKey> = store.archive.files()?.into_iter().map(|(key, _)| key).collect();
     keys.retain(|key| recall_agents::owner(key).as_ref() == Some(session));
-    // An earlier generation of a side file ends in a number.
-    keys.retain(|key| key.as_str().rsplit('.').next().is_none_or(|end| end.parse::<u32>().is_err()));
+    keys.retain(|key| !is_earlier_generation(key));
     keys.sort_by_key(|key| key.machine() == main.machine());
     Ok(keys)
+}
+
+/// [`FileKey::generation`] knows only those of JSON files. For any other side file, the number stays in its path.
+fn is_earlier_generation(key: &FileKey) -> bool {
+    let ends_in_number = key.path().rsplit_once('.').is_some_and(|(_, end)| end.parse::<u32>().is_ok());
+    key.generation().is_some() || ends_in_number
 }
