@@ -73,7 +73,7 @@ fn a_sweeper_that_fails_on_a_newer_library_and_still_archives() {
     home.session("s1").prompt("kept");
     assert!(!sweep(&home) && home.files("archive").len() == 1);
     expect(&home, &["library_newer", "sweeper_failing"]);
-    home.with_library("PRAGMA user_version = 1", || ());
+    home.with_library("PRAGMA user_version = 2", || ());
     assert!(sweep(&home));
     expect(&home, &[]);
 }

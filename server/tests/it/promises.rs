@@ -52,7 +52,11 @@ fn released() -> Home {
 fn everything(home: &Home) -> Value {
     let turns = [home.json(&["prompts", "-n", "0"]), home.json(&["prompts", "-n", "0", "--deleted"])];
     let whole = |turn: &Value| {
-        let turn = home.json(&["show", turn["id"].as_str().unwrap(), "--no-sweep"]);
+        let mut arguments = vec!["show", turn["id"].as_str().unwrap(), "--no-sweep"];
+        if turn["deleted"] == true {
+            arguments.push("--raw");
+        }
+        let turn = home.json(&arguments);
         let fields = [
             "id",
             "session_id",

@@ -9,6 +9,10 @@ const CHECKS: [&[&str]; 2] = [&["verify"], &["doctor"]];
 fn contents(home: &Home) -> BTreeMap<PathBuf, blake3::Hash> {
     let mut contents = BTreeMap::new();
     for file in home.files("") {
+        // SQLite's readers take their locks in this file. It holds no data.
+        if file.to_string_lossy().ends_with("-shm") {
+            continue;
+        }
         let hash = blake3::hash(&fs::read(&file).unwrap());
         contents.insert(file, hash);
     }
