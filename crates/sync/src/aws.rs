@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 type Settings = BTreeMap<String, String>;
 
 const KEY: &str = "AWS_ACCESS_KEY_ID";
+const SECRET: &str = "AWS_SECRET_ACCESS_KEY";
 const TOKEN: &str = "AWS_SESSION_TOKEN";
-const CREDENTIALS: [&str; 3] = [KEY, "AWS_SECRET_ACCESS_KEY", TOKEN];
 const PROFILE: &str = "AWS_PROFILE";
-/// Each variable that can move one of the files in `~/.aws`, and that file.
-const FILES: [(&str, &str); 2] = [("AWS_SHARED_CREDENTIALS_FILE", "credentials"), ("AWS_CONFIG_FILE", "config")];
+/// These two can move the files in `~/.aws`.
+const CREDENTIALS_FILE: &str = "AWS_SHARED_CREDENTIALS_FILE";
+const CONFIG_FILE: &str = "AWS_CONFIG_FILE";
 const NO_INSTANCE_ROLE: &str = "AWS_EC2_METADATA_DISABLED";
 const OTHER_WAYS_IN: [&str; 4] = [
     "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -25,7 +26,8 @@ const OTHER_WAYS_IN: [&str; 4] = [
     "AWS_SKIP_SIGNATURE",
 ];
 
-/// As it was on joining. The hourly sweep inherits no variables, and a later shell may be set for another account.
+/// The shell's variables as they were on joining. The hourly sweep inherits none, and a later shell may be set for
+/// another account.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Aws {
     variables: Settings,
@@ -40,11 +42,11 @@ impl Aws {
 
     fn new(mut variables: Settings) -> Self {
         let credentials_are_temporary = variables.contains_key(TOKEN);
-        variables.retain(|name, _| {
-            let is_used = name.to_lowercase().parse::<AmazonS3ConfigKey>().is_ok()
-                || [PROFILE, NO_INSTANCE_ROLE, FILES[0].0, FILES[1].0].contains(&name.as_str());
-            is_used && !(credentials_are_temporary && CREDENTIALS.contains(&name.as_str()))
-        });
+        variables.retain(|name, _| is_used(name));
+        if credentials_are_temporary {
+            variables.retain(|name, _| !is_credential(name));
+        }
+
         // Otherwise a profile's region would win.
         if let Some(region) = variables.remove("AWS_DEFAULT_REGION") {
             variables.entry("AWS_REGION".to_owned()).or_insert(region);
@@ -58,50 +60,98 @@ impl Aws {
 
     fn settings_in(&self, mut shell: Settings, home: &Path) -> Result<Settings> {
         let mut settings = self.variables.clone();
-        shell.retain(|name, _| self.credentials_are_temporary && CREDENTIALS.contains(&name.as_str()));
-        let name = settings.get(PROFILE).map_or("default", String::as_str);
-        let profiles = FILES.map(|(variable, file)| {
-            profile(&settings.get(variable).map_or_else(|| home.join(".aws").join(file), PathBuf::from), name)
-        });
-        for more in [shell].into_iter().chain(profiles) {
-            // The three must come from one place.
-            let is_settled = settings.contains_key(KEY);
-            for (name, value) in
-                more.into_iter().filter(|(name, _)| !is_settled || !CREDENTIALS.contains(&name.as_str()))
-            {
-                settings.entry(name).or_insert(value);
-            }
+        if self.credentials_are_temporary {
+            shell.retain(|name, _| is_credential(name));
+            fill_in(&mut settings, shell);
         }
-        let wants_instance_role = settings.get(NO_INSTANCE_ROLE).is_some_and(|value| value == "false");
-        if wants_instance_role || OTHER_WAYS_IN.iter().chain([&KEY]).any(|name| settings.contains_key(*name)) {
-            return Ok(settings);
+
+        let profile = self.variables.get(PROFILE).map_or("default", String::as_str);
+        let credentials_file = self.file(CREDENTIALS_FILE, home, "credentials");
+        let config_file = self.file(CONFIG_FILE, home, "config");
+        fill_in(&mut settings, read_profile(&credentials_file, profile));
+        fill_in(&mut settings, read_profile(&config_file, profile));
+
+        if !has_a_way_in(&settings) {
+            return Err(Error::refused(
+                "no AWS credentials were found",
+                format!(
+                    "Set {KEY} and {SECRET}, or put keys in ~/.aws, and run `recall sync init` with them. For single \
+                     sign-on, export those that `aws configure export-credentials` prints. For an EC2 role, set \
+                     {NO_INSTANCE_ROLE}=false."
+                ),
+            ));
         }
-        Err(Error::refused(
-            "no AWS credentials were found",
-            format!(
-                "Set {KEY} and {}, or put keys in ~/.aws, and run `recall sync init` with them. For single sign-on, \
-                 export those that `aws configure export-credentials` prints. For an EC2 role, set {NO_INSTANCE_ROLE}=false.",
-                CREDENTIALS[1]
-            ),
-        ))
+        Ok(settings)
+    }
+
+    /// `~/.aws/<name>`, unless `variable` moves it.
+    fn file(&self, variable: &str, home: &Path, name: &str) -> PathBuf {
+        match self.variables.get(variable) {
+            Some(path) => PathBuf::from(path),
+            None => home.join(".aws").join(name),
+        }
+    }
+}
+
+fn is_used(variable: &str) -> bool {
+    let is_for_client = variable.to_lowercase().parse::<AmazonS3ConfigKey>().is_ok();
+    is_for_client || [PROFILE, NO_INSTANCE_ROLE, CREDENTIALS_FILE, CONFIG_FILE].contains(&variable)
+}
+
+fn is_credential(variable: &str) -> bool {
+    [KEY, SECRET, TOKEN].contains(&variable)
+}
+
+fn has_a_way_in(settings: &Settings) -> bool {
+    let wants_instance_role = settings.get(NO_INSTANCE_ROLE).is_some_and(|value| value == "false");
+    let has_other_way = OTHER_WAYS_IN.iter().any(|name| settings.contains_key(*name));
+    settings.contains_key(KEY) || wants_instance_role || has_other_way
+}
+
+/// Adds what `settings` lack. A key, its secret and its token must all come from one place.
+fn fill_in(settings: &mut Settings, more: Settings) {
+    let has_key = settings.contains_key(KEY);
+    for (name, value) in more {
+        if has_key && is_credential(&name) {
+            continue;
+        }
+        settings.entry(name).or_insert(value);
     }
 }
 
 fn shell() -> Settings {
-    let text = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    text.filter(|(name, value)| name.starts_with("AWS_") && !value.is_empty()).collect()
+    let mut variables = Settings::new();
+    for (name, value) in std::env::vars_os() {
+        if let Ok(name) = name.into_string()
+            && let Ok(value) = value.into_string()
+            && name.starts_with("AWS_")
+            && !value.is_empty()
+        {
+            variables.insert(name, value);
+        }
+    }
+    variables
 }
 
-/// Its keys are named like the variables.
-fn profile(file: &Path, name: &str) -> Settings {
-    let (text, headings) = (
-        recall_config::private::read_text(file).unwrap_or_default(),
-        [format!("[{name}]"), format!("[profile {name}]")],
-    );
-    let lines = text.lines().map(str::trim).skip_while(|line| !headings.iter().any(|heading| heading == line)).skip(1);
-    let pairs = lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
-    let variable = |key: &str| format!("AWS_{}", key.trim().trim_start_matches("aws_").to_uppercase());
-    pairs.map(|(key, value)| (variable(key), value.trim().to_owned())).collect()
+/// One profile's settings, named like the variables.
+///
+/// `rust-ini` cannot do this: it takes an indented comment for the start of a key, and refuses a whole file for a
+/// comment after a heading. The AWS CLI allows both.
+fn read_profile(file: &Path, name: &str) -> Settings {
+    // Neither file has to exist, and the caller reports it if no credentials are found anywhere.
+    let text = recall_config::private::read_text(file).unwrap_or_default();
+    let headings = [format!("[{name}]"), format!("[profile {name}]")];
+    let is_its_heading = |line: &str| headings.iter().any(|heading| heading == line);
+
+    let after_heading = text.lines().map(str::trim).skip_while(|line| !is_its_heading(line)).skip(1);
+    let section = after_heading.take_while(|line| !line.starts_with('['));
+
+    let mut settings = Settings::new();
+    for (key, value) in section.filter_map(|line| line.split_once('=')) {
+        let variable = format!("AWS_{}", key.trim().trim_start_matches("aws_").to_uppercase());
+        settings.insert(variable, value.trim().to_owned());
+    }
+    settings
 }
 
 #[cfg(test)]
@@ -128,6 +178,23 @@ mod tests {
             "[default]\naws_access_key_id = own\nregion = there\n[work]\naws_access_key_id = work",
         );
         assert_eq!(found.unwrap(), "ACCESS_KEY_ID=own REGION=here ");
+    }
+
+    #[test]
+    fn a_profile_may_have_nested_settings_comments_crlf_and_a_bom() {
+        let lines = [
+            "\u{feff}[default]",
+            "s3 =",
+            "  addressing_style = path",
+            "  # An indented comment",
+            "aws_access_key_id = own",
+            "[work] ; A comment after a heading",
+            "aws_secret_access_key = work",
+        ];
+        for line_end in ["\n", "\r\n"] {
+            let found = settings("", "", &lines.join(line_end)).unwrap();
+            assert_eq!(found, "ACCESS_KEY_ID=own ADDRESSING_STYLE=path S3= ");
+        }
     }
 
     #[test]

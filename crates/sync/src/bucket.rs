@@ -35,14 +35,21 @@ pub struct Stamp {
     version: String,
 }
 
+/// An object's content, and the stamp that it had.
+pub struct Stamped<T> {
+    pub content: T,
+    pub stamp: Stamp,
+}
+
 /// Objects by their paths.
 pub type Listing = BTreeMap<String, Stamp>;
 
 impl Stamp {
     /// Without the inode, which a network drive numbers anew each time it is mounted.
     fn of_file(file: &std::fs::Metadata) -> Self {
-        let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Self { size: file.len(), version: modified.unwrap_or_default().as_nanos().to_string() }
+        let modified = file.modified().unwrap_or(UNIX_EPOCH);
+        let since_epoch = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Self { size: file.len(), version: since_epoch.as_nanos().to_string() }
     }
 
     fn of_object(size: u64, e_tag: Option<&str>) -> Self {
@@ -79,25 +86,27 @@ impl Bucket {
 
     /// `None` if there is no such object.
     pub async fn get(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.get_stamped(path).await?.map(|(bytes, _)| bytes))
+        Ok(self.get_stamped(path).await?.map(|object| object.content))
     }
 
     /// One that is too large to be ours reads as empty.
-    pub async fn get_stamped(&self, path: &str) -> Result<Option<(Vec<u8>, Stamp)>> {
+    pub async fn get_stamped(&self, path: &str) -> Result<Option<Stamped<Vec<u8>>>> {
         // Taken before the bytes, so that a change meanwhile is seen next time.
         let on_disk = self.folder.as_ref().and_then(|folder| folder.join(path).metadata().ok());
         let found = match self.objects.get(&Path::from(path)).await {
             Err(object_store::Error::NotFound { .. }) => return Ok(None),
             found => found.map_err(unreachable)?,
         };
+
         let stamp = match on_disk {
             Some(file) => Stamp::of_file(&file),
             None => Stamp::of_object(found.meta.size, found.meta.e_tag.as_deref()),
         };
         if found.meta.size > MAX_OBJECT_BYTES {
-            return Ok(Some((Vec::new(), stamp)));
+            return Ok(Some(Stamped { content: Vec::new(), stamp }));
         }
-        Ok(Some((found.bytes().await.map_err(unreachable)?.into(), stamp)))
+        let bytes = found.bytes().await.map_err(unreachable)?;
+        Ok(Some(Stamped { content: bytes.into(), stamp }))
     }
 
     pub async fn put(&self, path: &str, bytes: Vec<u8>) -> Result<Stamp> {
@@ -111,9 +120,11 @@ impl Bucket {
         match self.objects.put_opts(&Path::from(path), bytes.clone().into(), PutMode::Create.into()).await {
             Ok(written) => self.finish(path, bytes.len() as u64, written).await.map(Some),
             Err(object_store::Error::AlreadyExists { .. }) => Ok(None),
-            // Not every server or file system can do that.
-            Err(_) if self.get(path).await?.is_none() => self.put(path, bytes).await.map(Some),
-            Err(_) => Ok(None),
+            // Not every server or file system can create an object only if it is new, so look first instead.
+            Err(_) => match self.get(path).await? {
+                Some(_) => Ok(None),
+                None => self.put(path, bytes).await.map(Some),
+            },
         }
     }
 
@@ -148,19 +159,22 @@ impl Bucket {
 fn list_folder(top: &std::path::Path, start: &std::path::Path) -> io::Result<Listing> {
     let mut listing = Listing::new();
     let entries = walkdir::WalkDir::new(start).min_depth(1).max_depth(MAX_DEPTH).into_iter();
-    // A drive's own folders, such as `.Trashes` and `lost+found`, cannot be read.
-    let could_be_ours = |entry: &walkdir::DirEntry| {
-        entry.file_name().as_encoded_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
-    };
     for entry in entries.filter_entry(could_be_ours) {
-        let found = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
         // Whatever syncs the folder can take a file away at any moment.
-        let found = private::if_present(found.map_err(io::Error::from))?;
-        if let Some((file, path)) = found.filter(|(file, _)| file.is_file()) {
-            listing.insert(portable_path(path.strip_prefix(top).unwrap_or(&path)), Stamp::of_file(&file));
+        let Some(entry) = private::if_present(entry.map_err(io::Error::from))? else { continue };
+        let Some(file) = private::if_present(entry.metadata().map_err(io::Error::from))? else { continue };
+        if file.is_file() {
+            let path = entry.path().strip_prefix(top).unwrap_or(entry.path());
+            listing.insert(portable_path(path), Stamp::of_file(&file));
         }
     }
     Ok(listing)
+}
+
+/// Keeps a listing out of a drive's own folders, such as `.Trashes` and `lost+found`, which cannot be read.
+fn could_be_ours(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().as_encoded_bytes();
+    name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
 }
 
 fn unreachable(error: object_store::Error) -> Error {

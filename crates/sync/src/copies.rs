@@ -19,11 +19,13 @@ use crate::{
 
 const UNNAMED: &str = "unnamed";
 
-pub struct Copies(PathBuf);
+pub struct Copies {
+    folder: PathBuf,
+}
 
 impl Copies {
     pub fn of(folder: &DataFolder) -> Self {
-        Self(folder.join("sync-copies"))
+        Self { folder: folder.join("sync-copies") }
     }
 
     pub fn entry(&self, place: &Place) -> Option<Entry> {
@@ -63,36 +65,41 @@ impl Copies {
 
     /// The data objects that this machine began to send, and has not named in an entry.
     pub fn unnamed(&self) -> io::Result<BTreeSet<String>> {
-        let list = private::if_present(private::read_text(&self.0.join(UNNAMED)))?.unwrap_or_default();
+        let list = private::if_present(private::read_text(&self.folder.join(UNNAMED)))?.unwrap_or_default();
         Ok(list.lines().filter(|name| is_an_objects_name(name)).map(str::to_owned).collect())
     }
 
     pub fn add_unnamed(&self, name: &str) -> io::Result<()> {
-        let mut list = private::open(&self.0.join(UNNAMED))?;
+        let mut list = private::open(&self.folder.join(UNNAMED))?;
         io::Seek::seek(&mut list, io::SeekFrom::End(0))?;
         list.write_all(format!("\n{name}").as_bytes())
     }
 
     pub fn drop_unnamed<'a>(&self, names: impl Iterator<Item = &'a String>) -> io::Result<()> {
         let mut left = self.unnamed()?;
-        names.for_each(|name| _ = left.remove(name));
-        if left.is_empty() {
-            return private::remove(&self.0.join(UNNAMED));
+        for name in names {
+            left.remove(name);
         }
-        private::write(&self.0.join(UNNAMED), Vec::from_iter(left).join("\n").as_bytes())
+
+        if left.is_empty() {
+            return private::remove(&self.folder.join(UNNAMED));
+        }
+        let list = Vec::from_iter(left).join("\n");
+        private::write(&self.folder.join(UNNAMED), list.as_bytes())
     }
 
     pub fn discard(&self) -> io::Result<()> {
-        private::if_present(fs_err::remove_dir_all(&self.0)).map(drop)
+        private::if_present(fs_err::remove_dir_all(&self.folder))?;
+        Ok(())
     }
 
     fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        unpack_json(&fs_err::read(self.0.join(name)).ok()?)
+        unpack_json(&fs_err::read(self.folder.join(name)).ok()?)
     }
 
     /// Without a flush, since a first pull writes thousands, and the store has each of them too.
     fn write(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        let mut file = private::open(&self.0.join(name))?;
+        let mut file = private::open(&self.folder.join(name))?;
         file.set_len(0)?;
         file.write_all(&pack_json(value)?)
     }

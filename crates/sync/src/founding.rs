@@ -20,13 +20,18 @@ impl Run<'_> {
     /// Nothing is read or written until the store is known to be the one that this machine joined.
     pub(crate) async fn recognise_store(&mut self, url: &str) -> Result<()> {
         let own_id = self.remote.keys.store_id().into_bytes();
-        let problem = match self.remote.get_plain(ID).await? {
-            Some(id) if id == own_id => return Ok(()),
-            _ if self.remote.keys.can_read() && self.finds_own_traces().await? => {
-                self.remote.put_plain(ID, own_id).await?;
-                self.report.objects_replaced += 1;
-                return Ok(());
-            }
+        let stored_id = self.remote.get_plain(ID).await?;
+        if stored_id.as_ref() == Some(&own_id) {
+            return Ok(());
+        }
+
+        if self.remote.keys.can_read() && self.finds_own_traces().await? {
+            self.remote.put_plain(ID, own_id).await?;
+            self.report.objects_replaced += 1;
+            return Ok(());
+        }
+
+        let problem = match stored_id {
             Some(id) if is_an_id(&id) => "holds another store than the one that this machine joined",
             Some(_) => "has an id that is damaged or half copied",
             None => "has been emptied, or is not mounted",
@@ -37,15 +42,23 @@ impl Run<'_> {
         ))
     }
 
+    /// Whether the keys or the heads show that this is the machine's own store, whatever its id says.
     async fn finds_own_traces(&self) -> Result<bool> {
-        let wrapped = self.remote.get_plain(KEYS).await?.filter(|wrapped| self.remote.keys.could_be_in(wrapped));
-        if let Some((stored, own)) = wrapped.zip(self.copies.proven_keys().or_else(|| self.copies.seen_keys())) {
+        if let Some(stored) = self.stored_keys().await?
+            && let Some(own) = self.own_wrapped_keys()
+        {
             return Ok(is_same_wrapping(&stored, &own));
         }
-        for writer in self.remote.list(HEADS).await?.keys().filter_map(|path| writer_of_head(path)) {
+
+        let heads = self.remote.list(HEADS).await?;
+        for path in heads.keys() {
+            let Some(writer) = writer_of_head(path) else { continue };
             // A writer's name is random, so even a placeholder of that name is evidence.
-            let is_known = self.state.heads.contains_key(&writer);
-            if is_known || self.remote.get_json::<u64>(author_of(&writer), &head_path(&writer)).await?.is_ok() {
+            if self.state.heads.contains_key(&writer) {
+                return Ok(true);
+            }
+            let head = self.remote.get_json::<u64>(author_of(&writer), &head_path(&writer)).await?;
+            if head.is_ok() {
                 return Ok(true);
             }
         }
@@ -54,32 +67,48 @@ impl Run<'_> {
 
     /// Members never read the keys again, so without this only the next new machine would find them damaged.
     pub(crate) async fn tend_wrapped_keys(&mut self) -> Result<()> {
-        let stored = self.remote.get_plain(KEYS).await?.filter(|stored| self.remote.keys.could_be_in(stored));
-        let (proven, seen) = (self.copies.proven_keys(), self.copies.seen_keys());
-        let replacement = match &stored {
-            None => proven.or(seen),
-            Some(stored) => {
-                // Another member may have wrapped them anew, and only a repair overrules that.
-                let overrules =
-                    |own: &Vec<u8>| own != stored && (self.exchange.repair || is_same_wrapping(stored, own));
-                if seen.is_none() {
-                    self.copies.keep_seen_keys(stored)?;
-                }
-                proven.filter(overrules)
-            }
-        };
-        if let Some(wrapped) = replacement {
-            self.remote.put_plain(KEYS, wrapped).await?;
-            self.report.objects_replaced += 1;
-        } else if stored.is_none() {
-            let cause = "is damaged or missing, so no new machine can join; `recall sync init` here writes it anew";
-            self.report.problems.push(Flaw::new(KEYS, cause).to_string());
+        let Some(stored) = self.stored_keys().await? else { return self.put_back_lost_keys().await };
+        if self.copies.seen_keys().is_none() {
+            self.copies.keep_seen_keys(&stored)?;
+        }
+
+        let Some(proven) = self.copies.proven_keys() else { return Ok(()) };
+        // Another member may have wrapped them anew, and only a repair overrules that.
+        let may_overrule = self.exchange.repair || is_same_wrapping(&stored, &proven);
+        if proven != stored && may_overrule {
+            self.put_keys(proven).await?;
         }
         Ok(())
     }
+
+    async fn put_back_lost_keys(&mut self) -> Result<()> {
+        if let Some(wrapped) = self.own_wrapped_keys() {
+            return self.put_keys(wrapped).await;
+        }
+        let cause = "is damaged or missing, so no new machine can join; `recall sync init` here writes it anew";
+        self.report.problems.push(Flaw::new(KEYS, cause).to_string());
+        Ok(())
+    }
+
+    async fn put_keys(&mut self, wrapped: Vec<u8>) -> Result<()> {
+        self.remote.put_plain(KEYS, wrapped).await?;
+        self.report.objects_replaced += 1;
+        Ok(())
+    }
+
+    /// The store's wrapped keys. `None` if they are missing, or plainly damaged.
+    async fn stored_keys(&self) -> Result<Option<Vec<u8>>> {
+        let stored = self.remote.get_plain(KEYS).await?;
+        Ok(stored.filter(|wrapped| self.remote.keys.could_be_in(wrapped)))
+    }
+
+    /// The best copy that this machine has.
+    fn own_wrapped_keys(&self) -> Option<Vec<u8>> {
+        self.copies.proven_keys().or_else(|| self.copies.seen_keys())
+    }
 }
 
-/// Each wrapping is random throughout, so two that start or end alike are one, and one of them may be damaged.
+/// Each wrapping is random throughout, so two that start or end alike are the same one, though one may be damaged.
 fn is_same_wrapping(a: &[u8], b: &[u8]) -> bool {
     /// Reaches past the salt.
     const TELLING_BYTES: usize = 56;

@@ -28,11 +28,14 @@ impl HeldFile {
 
     /// An error if those bytes are damaged here.
     pub async fn part(&self, chunk: &Chunk, keys: &Arc<Keys>) -> io::Result<Held> {
-        let (file, chunk, keys) = (Arc::clone(&self.file), chunk.clone(), Arc::clone(keys));
+        let file = Arc::clone(&self.file);
+        let chunk = chunk.clone();
+        let keys = Arc::clone(keys);
         let range = chunk.range.start..chunk.range.end.min(self.length);
         blocking(move || {
             let members = file.lock().unwrap_or_else(PoisonError::into_inner).members_for(range)?;
-            Ok(Held { is_as_sent: chunk.is_named_after(&keys, &members)?, members })
+            let is_as_sent = chunk.is_named_after(&keys, &members)?;
+            Ok(Held { members, is_as_sent })
         })
         .await
     }

@@ -1,3 +1,5 @@
+//! The store's keys, and the sealed form of an object: `RCS1`, a MAC, then the content encrypted with age.
+//!
 //! age keeps an object secret. It does not say who wrote one, so each also carries a MAC.
 
 use std::io;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 const MAGIC: &[u8] = b"RCS1";
+const SECRET_BYTES: usize = 32;
 const INVITATION: &str = "recall-push-";
 /// scrypt with 256 MiB: about a second here, and slow for whoever has the store and guesses.
 const WORK_FACTOR: u8 = 18;
@@ -49,9 +52,9 @@ impl Keys {
         let identity = pq::Identity::generate();
         Ok(Self {
             recipient: identity.to_public().to_string(),
-            push_secret: private::random_hex(32)?,
+            push_secret: private::random_hex(SECRET_BYTES)?,
             identity: Some(identity.to_string().expose_secret().to_owned()),
-            secret: Some(private::random_hex(32)?),
+            secret: Some(private::random_hex(SECRET_BYTES)?),
         })
     }
 
@@ -65,11 +68,13 @@ impl Keys {
         age::encrypt(&recipient, &serde_json::to_vec(self)?).map_err(io::Error::other)
     }
 
-    /// Keyboards differ in how they spell an accent or a Korean syllable, and the first release took it as it came.
+    /// Tries each Unicode form of the passphrase. Keyboards differ in how they spell an accent or a Korean syllable,
+    /// and the first release did not normalise it.
     pub fn unwrap(wrapped: &[u8], passphrase: &str) -> std::result::Result<Self, Locked> {
         let mut spellings: Vec<String> =
             vec![passphrase.nfc().collect(), passphrase.to_owned(), passphrase.nfd().collect()];
         spellings.dedup();
+
         for spelling in spellings {
             let mut identity = age::scrypt::Identity::new(SecretString::from(spelling));
             identity.set_max_work_factor(MAX_WORK_FACTOR);
@@ -84,9 +89,10 @@ impl Keys {
 
     /// Whether `wrapped` has the form and the length of these keys under some passphrase.
     pub fn could_be_in(&self, wrapped: &[u8]) -> bool {
-        let has_their_length =
-            || self.wrap_with("trial", TRIAL_WORK_FACTOR).is_ok_and(|trial| trial.len() == wrapped.len());
-        wrapped.starts_with(WRAPPED_START) && has_their_length()
+        if !wrapped.starts_with(WRAPPED_START) {
+            return false;
+        }
+        self.wrap_with("trial", TRIAL_WORK_FACTOR).is_ok_and(|trial| trial.len() == wrapped.len())
     }
 
     /// What a push-only machine is given.
@@ -95,14 +101,17 @@ impl Keys {
     }
 
     pub fn invited(invitation: &str) -> Result<Self> {
-        let parts = invitation.trim().strip_prefix(INVITATION).and_then(|rest| rest.split_once('-'));
-        let (recipient, push_secret) =
-            parts.filter(|(recipient, _)| recipient.parse::<pq::Recipient>().is_ok()).ok_or_else(|| {
-                Error::refused(
-                    "that is not a push key",
-                    "Run `recall sync push-key` on a machine that syncs, and copy all of it.",
-                )
-            })?;
+        let not_a_key = || {
+            Error::refused(
+                "that is not a push key",
+                "Run `recall sync push-key` on a machine that syncs, and copy all of it.",
+            )
+        };
+        let parts = invitation.trim().strip_prefix(INVITATION).ok_or_else(not_a_key)?;
+        let (recipient, push_secret) = parts.split_once('-').ok_or_else(not_a_key)?;
+        if recipient.parse::<pq::Recipient>().is_err() {
+            return Err(not_a_key());
+        }
         Ok(Self { recipient: recipient.to_owned(), push_secret: push_secret.to_owned(), identity: None, secret: None })
     }
 
@@ -127,15 +136,21 @@ impl Keys {
     pub fn seal(&self, path: &str, content: &[u8]) -> io::Result<Vec<u8>> {
         let recipient: pq::Recipient = self.recipient.parse().map_err(io::Error::other)?;
         let encrypted = age::encrypt(&recipient, content).map_err(io::Error::other)?;
-        Ok([MAGIC, self.mac(self.author(), path, &encrypted).as_bytes(), &encrypted].concat())
+        let mac = self.mac(self.author(), path, &encrypted);
+        Ok([MAGIC, mac.as_bytes(), &encrypted].concat())
     }
 
     /// `None` unless it is what `author`, or a full member, put at this very path.
     pub fn open(&self, author: Author, path: &str, sealed: &[u8]) -> Option<Vec<u8>> {
         let (mac, encrypted) = sealed.strip_prefix(MAGIC)?.split_first_chunk::<32>()?;
         // Hashes compare in constant time.
-        [author, Author::Member].into_iter().find(|author| self.mac(*author, path, encrypted) == *mac)?;
-        age::decrypt(&self.identity.as_ref()?.parse::<pq::Identity>().ok()?, encrypted).ok()
+        let is_written_by = |author: Author| self.mac(author, path, encrypted) == *mac;
+        if !is_written_by(author) && !is_written_by(Author::Member) {
+            return None;
+        }
+
+        let identity: pq::Identity = self.identity.as_ref()?.parse().ok()?;
+        age::decrypt(&identity, encrypted).ok()
     }
 
     fn mac(&self, author: Author, path: &str, encrypted: &[u8]) -> blake3::Hash {
@@ -143,8 +158,12 @@ impl Keys {
     }
 
     fn hasher(&self, author: Author, purpose: &str) -> blake3::Hasher {
-        let secret = self.secret.as_ref().filter(|_| author == Author::Member).unwrap_or(&self.push_secret);
-        blake3::Hasher::new_keyed(&blake3::derive_key(&format!("recall sync 1 {purpose}"), secret.as_bytes()))
+        let secret = match &self.secret {
+            Some(secret) if author == Author::Member => secret,
+            _ => &self.push_secret,
+        };
+        let key = blake3::derive_key(&format!("recall sync 1 {purpose}"), secret.as_bytes());
+        blake3::Hasher::new_keyed(&key)
     }
 }
 

@@ -10,13 +10,14 @@ mod bucket;
 mod copies;
 mod founding;
 mod held;
+mod joining;
 mod keys;
 mod log;
+mod membership;
 mod mend;
 mod pull;
 mod push;
 mod remote;
-mod setup;
 mod state;
 mod strays;
 mod survey;
@@ -36,7 +37,8 @@ use remote::{Flaw, Remote};
 use serde::Serialize;
 use state::State;
 
-pub use setup::{Joining, Membership};
+pub use joining::Joining;
+pub use membership::Membership;
 pub use state::Status;
 
 /// Requests in flight.
@@ -70,6 +72,7 @@ pub struct Exchange<'a> {
     pub on_progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
+/// One sync. Each of its steps is a module, which adds its own methods to this type.
 struct Run<'a> {
     exchange: &'a Exchange<'a>,
     store: &'a Store,
@@ -89,14 +92,19 @@ struct Run<'a> {
 impl Exchange<'_> {
     /// `None` if this machine does not sync.
     pub async fn run(&self, store: &Store, config: &Config) -> Result<Option<Report>> {
-        let Some(membership) = Membership::load(store.folder()).transpose() else { return Ok(None) };
+        let Some(loaded) = Membership::load(store.folder()).transpose() else { return Ok(None) };
         let _only_sync = store.folder().wait_for_lock("sync").await?;
-        let outcome = async { self.locked(store, config, &membership?).await }.await;
+
+        // A membership that cannot be read is recorded like any other failure.
+        let outcome = match loaded {
+            Ok(membership) => self.run_locked(store, config, &membership).await,
+            Err(error) => Err(error),
+        };
         Status::record(store.folder(), &outcome)?;
         outcome.map(Some)
     }
 
-    async fn locked(&self, store: &Store, config: &Config, membership: &Membership) -> Result<Report> {
+    async fn run_locked(&self, store: &Store, config: &Config, membership: &Membership) -> Result<Report> {
         let remote = membership.remote(&store.locations)?;
         let state = State::load(store.folder(), store.archive.machine(), remote.keys.author());
         let mut run = Run {
@@ -111,13 +119,17 @@ impl Exchange<'_> {
             outgoing: None,
             report: Report::default(),
         };
+
         run.recognise_store(&membership.url).await?;
         let outcome = if membership.is_push_only() { run.push_only().await } else { run.exchange().await };
         run.save()?;
         outcome?;
-        let [requests, bytes_received] =
-            [&run.remote.requests, &run.remote.bytes_received].map(|count| count.load(Ordering::Relaxed));
-        Ok(Report { requests, bytes_received, ..run.report })
+
+        Ok(Report {
+            requests: run.remote.requests.load(Ordering::Relaxed),
+            bytes_received: run.remote.bytes_received.load(Ordering::Relaxed),
+            ..run.report
+        })
     }
 }
 
@@ -166,7 +178,7 @@ impl Run<'_> {
         self.flaws.insert(flaw.path.clone(), flaw);
     }
 
-    /// What a repair has reported is not reported again, or an object that no machine has would be a warning for good.
+    /// What a repair has reported is not reported again. Otherwise an object that no machine has would warn forever.
     fn report_flaws(&mut self) {
         self.state.known_losses.retain(|path| self.flaws.contains_key(path));
         for (path, flaw) in &self.flaws {
@@ -183,11 +195,15 @@ impl Run<'_> {
         if let Some(outgoing) = &self.outgoing {
             return Ok(Arc::clone(outgoing));
         }
-        Ok(Arc::clone(self.outgoing.insert(Arc::new(Outgoing::load(self.store).await?))))
+        let outgoing = Arc::new(Outgoing::load(self.store).await?);
+        self.outgoing = Some(Arc::clone(&outgoing));
+        Ok(outgoing)
     }
 
-    fn show(&self, is_sending: bool, done: usize, total: usize) {
-        self.exchange.on_progress.inspect(|show| show(Progress { is_sending, done, total }));
+    fn show(&self, progress: Progress) {
+        if let Some(on_progress) = self.exchange.on_progress {
+            on_progress(progress);
+        }
     }
 }
 

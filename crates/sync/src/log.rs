@@ -40,7 +40,7 @@ pub struct Chunk {
     /// The key that the file has while it is the current generation.
     pub file: String,
     pub generation: u32,
-    /// In the source.
+    /// Its bytes in the unpacked file.
     pub range: Range<u64>,
 }
 
@@ -55,7 +55,8 @@ impl Place {
     /// `None` if `path` is not an entry's.
     pub fn at(path: &str) -> Option<Self> {
         let (writer, number) = path.strip_prefix("log/")?.split_once('/')?;
-        is_a_writer(writer).then_some(Self::new(writer, number.parse().ok()?))
+        let number = number.parse().ok()?;
+        is_a_writer(writer).then(|| Self::new(writer, number))
     }
 
     pub fn path(&self) -> String {
@@ -82,7 +83,7 @@ impl Entry {
         self.chunks.is_empty() && self.libraries.is_empty() && self.rules.is_empty()
     }
 
-    /// Of its data objects.
+    /// The names of its data objects.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.chunks.iter().map(|chunk| &chunk.name).chain(&self.libraries)
     }
@@ -98,9 +99,10 @@ impl Entry {
 }
 
 impl Chunk {
+    /// `None` if the chunk is not well formed.
     pub fn key(&self) -> Option<FileKey> {
         let is_sound = (1..=MAX_GENERATION).contains(&self.generation) && is_an_objects_name(&self.name);
-        FileKey::checked(&self.file).filter(|_| is_sound)
+        if is_sound { FileKey::checked(&self.file) } else { None }
     }
 
     /// The weakest key that may vouch for it.
@@ -108,15 +110,20 @@ impl Chunk {
         author_of(&self.file)
     }
 
+    /// Unpacks the chunk's gzip members.
     pub fn source(&self, members: &[u8]) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        recall_archive::unpack(members, self.range.start, &mut bytes).map(|_| bytes)
+        recall_archive::unpack(members, self.range.start, &mut bytes)?;
+        Ok(bytes)
     }
 
     /// Whether `members` hold the very bytes that were sent. A member may have passed on a push-only machine's file.
     pub fn is_named_after(&self, keys: &Keys, members: &[u8]) -> io::Result<bool> {
-        let is_named_by = |author| self.name_for(keys, author, members).map(|name| name == self.name);
-        Ok(is_named_by(self.author())? || (self.author() == Author::PushOnly && is_named_by(Author::Member)?))
+        let author = self.author();
+        if self.name_for(keys, author, members)? == self.name {
+            return Ok(true);
+        }
+        Ok(author == Author::PushOnly && self.name_for(keys, Author::Member, members)? == self.name)
     }
 
     /// The name that `members` would have in this place.

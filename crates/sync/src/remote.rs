@@ -14,19 +14,20 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     blocking,
-    bucket::{Bucket, Listing, Stamp},
+    bucket::{Bucket, Listing, Stamp, Stamped},
     keys::{Author, Keys},
     log::data_path,
 };
 
 const MAX_JSON_BYTES: u64 = 2 << 30;
+/// A bucket lists this many objects to a request.
 const LISTING_PAGE: u64 = 1000;
 
 pub struct Remote {
     pub bucket: Bucket,
     pub keys: Arc<Keys>,
     pub requests: AtomicU64,
-    /// In data objects.
+    /// Counts data objects only.
     pub bytes_received: AtomicU64,
     /// By name, the data objects that were just read or written. `None` for one that could not be read.
     touched: Mutex<BTreeMap<String, Option<Stamp>>>,
@@ -80,33 +81,46 @@ impl Remote {
         self.bucket.put(path, bytes).await
     }
 
-    pub async fn get_json<T: DeserializeOwned>(&self, author: Author, path: &str) -> Result<Fetched<(T, Stamp)>> {
+    pub async fn get_json<T: DeserializeOwned>(&self, author: Author, path: &str) -> Result<Fetched<Stamped<T>>> {
         let fetched = self.get(author, path).await?;
-        Ok(fetched.and_then(|(packed, stamp)| Ok((understood(&packed, path)?, stamp))))
+        Ok(fetched.and_then(|packed| {
+            let content = parse_object(&packed.content, path)?;
+            Ok(Stamped { content, stamp: packed.stamp })
+        }))
     }
 
     pub async fn put_json(&self, path: &str, value: &impl Serialize) -> Result<Stamp> {
-        self.put_plain(path, self.sealed(path, pack_json(value)?).await?).await
+        let sealed = self.seal(path, pack_json(value)?).await?;
+        self.put_plain(path, sealed).await
     }
 
     /// `None` if the place is taken.
     pub async fn create_json(&self, path: &str, value: &impl Serialize) -> Result<Option<Stamp>> {
         self.count_request();
-        self.bucket.create(path, self.sealed(path, pack_json(value)?).await?).await
+        let sealed = self.seal(path, pack_json(value)?).await?;
+        self.bucket.create(path, sealed).await
     }
 
     pub async fn get_data(&self, author: Author, name: &str) -> Result<Fetched<Vec<u8>>> {
-        let fetched = self.get(author, &data_path(name)).await?;
-        let stamp = fetched.as_ref().ok().map(|(_, stamp)| stamp.clone());
-        self.bytes_received.fetch_add(stamp.as_ref().map_or(0, |stamp| stamp.size), Ordering::Relaxed);
-        self.touched().insert(name.to_owned(), stamp);
-        Ok(fetched.map(|(content, _)| content))
+        match self.get(author, &data_path(name)).await? {
+            Ok(Stamped { content, stamp }) => {
+                self.bytes_received.fetch_add(stamp.size, Ordering::Relaxed);
+                self.touched().insert(name.to_owned(), Some(stamp));
+                Ok(Ok(content))
+            }
+            Err(flaw) => {
+                self.touched().insert(name.to_owned(), None);
+                Ok(Err(flaw))
+            }
+        }
     }
 
     /// Returns the object's size.
     pub async fn put_data(&self, name: &str, content: Vec<u8>) -> Result<u64> {
         let path = data_path(name);
-        let stamp = self.put_plain(&path, self.sealed(&path, content).await?).await?;
+        let sealed = self.seal(&path, content).await?;
+        let stamp = self.put_plain(&path, sealed).await?;
+
         let size = stamp.size;
         self.touched().insert(name.to_owned(), Some(stamp));
         Ok(size)
@@ -116,18 +130,22 @@ impl Remote {
         std::mem::take(&mut self.touched())
     }
 
-    async fn get(&self, author: Author, path: &str) -> Result<Fetched<(Vec<u8>, Stamp)>> {
+    async fn get(&self, author: Author, path: &str) -> Result<Fetched<Stamped<Vec<u8>>>> {
         self.count_request();
-        let Some((sealed, stamp)) = self.bucket.get_stamped(path).await? else {
+        let Some(Stamped { content: sealed, stamp }) = self.bucket.get_stamped(path).await? else {
             return Ok(Err(Flaw::new(path, Flaw::MISSING)));
         };
+
         let keys = Arc::clone(&self.keys);
         let place = path.to_owned();
         let opened = blocking(move || Ok(keys.open(author, &place, &sealed))).await?;
-        Ok(opened.map(|content| (content, stamp)).ok_or_else(|| Flaw::new(path, Flaw::DAMAGED)))
+        match opened {
+            Some(content) => Ok(Ok(Stamped { content, stamp })),
+            None => Ok(Err(Flaw::new(path, Flaw::DAMAGED))),
+        }
     }
 
-    async fn sealed(&self, path: &str, content: Vec<u8>) -> io::Result<Vec<u8>> {
+    async fn seal(&self, path: &str, content: Vec<u8>) -> io::Result<Vec<u8>> {
         let keys = Arc::clone(&self.keys);
         let path = path.to_owned();
         blocking(move || keys.seal(&path, &content)).await
@@ -151,6 +169,6 @@ pub fn unpack_json<T: DeserializeOwned>(packed: &[u8]) -> Option<T> {
     serde_json::from_reader(io::BufReader::new(json)).ok()
 }
 
-pub fn understood<T: DeserializeOwned>(packed: &[u8], path: &str) -> Fetched<T> {
+pub fn parse_object<T: DeserializeOwned>(packed: &[u8], path: &str) -> Fetched<T> {
     unpack_json(packed).ok_or_else(|| Flaw::new(path, "is not understood; upgrade Recall"))
 }

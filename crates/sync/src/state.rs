@@ -25,6 +25,8 @@ use crate::{
 
 const STATE: &str = "sync.json";
 const STATUS: &str = "sync-status.json";
+const FILE_ID_DIGITS: usize = 20;
+const WRITER_ID_BYTES: usize = 8;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,7 +56,7 @@ pub struct State {
     pub waiting_chunks: Vec<Chunk>,
     /// By name, those that are not known to be sound and free of what was forgotten.
     pub unchecked_chunks: BTreeMap<String, Chunk>,
-    /// The names of chunks that tell another story of their file than this machine had. Its own has been moved aside.
+    /// The names of chunks that disagreed with this machine's version of their file, which has been moved aside.
     pub disputed_chunks: BTreeSet<String>,
     /// The paths of objects that a repair could not put back. They are still tried, but no longer reported.
     pub known_losses: BTreeSet<String>,
@@ -71,8 +73,30 @@ pub struct State {
     pub exclusions: BTreeSet<String>,
     /// This machine's files that were sent without what was then excluded.
     pub sent_in_part: BTreeSet<String>,
-    /// By [`file_id`], how much of each file the store has, and its size here when it had no more.
-    pub files: BTreeMap<String, (u64, u64)>,
+    /// By [`file_id`].
+    files: BTreeMap<String, FileProgress>,
+}
+
+/// How far one generation of a file has been sent. It is saved as a pair of numbers.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "(u64, u64)", into = "(u64, u64)")]
+pub struct FileProgress {
+    /// How much of it the store has.
+    pub stored_length: u64,
+    /// Its size on disk when there was last nothing to send. It is not opened again until that changes.
+    pub settled_size: u64,
+}
+
+impl From<(u64, u64)> for FileProgress {
+    fn from((stored_length, settled_size): (u64, u64)) -> Self {
+        Self { stored_length, settled_size }
+    }
+}
+
+impl From<FileProgress> for (u64, u64) {
+    fn from(progress: FileProgress) -> Self {
+        (progress.stored_length, progress.settled_size)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -83,8 +107,9 @@ pub struct Head {
     pub stamp: Option<Stamp>,
 }
 
-pub fn file_id(file: &str, generation: u32) -> String {
-    blake3::hash(format!("{file} {generation}").as_bytes()).to_hex()[..20].to_owned()
+fn file_id(file: &str, generation: u32) -> String {
+    let hash = blake3::hash(format!("{file} {generation}").as_bytes());
+    hash.to_hex()[..FILE_ID_DIGITS].to_owned()
 }
 
 impl State {
@@ -104,11 +129,11 @@ impl State {
 
     pub fn save(&self, folder: &DataFolder) -> io::Result<()> {
         let json = serde_json::to_vec(self)?;
-        if fs_err::read(folder.state(STATE)).is_ok_and(|old| old == json) {
-            Ok(())
-        } else {
-            private::write(&folder.state(STATE), &json)
+        let path = folder.state(STATE);
+        if fs_err::read(&path).is_ok_and(|old| old == json) {
+            return Ok(());
         }
+        private::write(&path, &json)
     }
 
     /// Forgets all that it knew of the store.
@@ -120,15 +145,19 @@ impl State {
     /// Goes on as a new writer, whose first entry is the one in the outbox, or the next.
     pub fn leave_log(&mut self, author: Author) -> io::Result<()> {
         let prefix = if author == Author::PushOnly { PUSH_ONLY } else { "" };
-        self.writer = format!("{prefix}{}", private::random_hex(8)?);
+        self.writer = format!("{prefix}{}", private::random_hex(WRITER_ID_BYTES)?);
         self.written = u64::from(self.outbox.is_some());
         Ok(())
     }
 
-    /// Has every object read again.
+    /// Marks every object to be read again.
     pub fn doubt_everything(&mut self) {
-        self.heads.values_mut().for_each(|head| head.stamp = None);
-        self.entries.values_mut().for_each(|stamp| *stamp = None);
+        for head in self.heads.values_mut() {
+            head.stamp = None;
+        }
+        for stamp in self.entries.values_mut() {
+            *stamp = None;
+        }
         self.objects.clear();
         self.has_doubtful_objects = true;
         self.listed_at = 0;
@@ -153,7 +182,9 @@ impl State {
             }
             self.sent_in_part.clear();
             self.library = Position::default();
-            self.files.values_mut().for_each(|(_, size_then)| *size_then = 0);
+            for progress in self.files.values_mut() {
+                progress.settled_size = 0;
+            }
         }
         self.exclusions = entries;
         Ok(())
@@ -161,15 +192,26 @@ impl State {
 
     pub fn discard(folder: &DataFolder) -> io::Result<()> {
         Copies::of(folder).discard()?;
-        [STATE, STATUS].iter().try_for_each(|name| private::remove(&folder.state(name)))
+        private::remove(&folder.state(STATE))?;
+        private::remove(&folder.state(STATUS))
     }
 
-    /// Call it in the order of their ranges. What follows a gap does not count, so that the gap is sent again.
-    pub fn note_held(&mut self, chunk: &Chunk) {
-        let (length, _) = self.files.entry(file_id(&chunk.file, chunk.generation)).or_default();
-        if chunk.range.start <= *length {
-            *length = chunk.range.end.max(*length);
+    pub fn progress_of(&mut self, file: &str, generation: u32) -> &mut FileProgress {
+        self.files.entry(file_id(file, generation)).or_default()
+    }
+
+    /// Notes that the store has a chunk. Call it in the order of their ranges: what follows a gap does not count, so
+    /// that the gap is sent again.
+    pub fn note_stored(&mut self, chunk: &Chunk) {
+        let progress = self.progress_of(&chunk.file, chunk.generation);
+        if chunk.range.start <= progress.stored_length {
+            progress.stored_length = progress.stored_length.max(chunk.range.end);
         }
+    }
+
+    /// The most entries that a writer's head is known to have counted.
+    pub fn known_count(&self, writer: &str) -> u64 {
+        self.heads.get(writer).map_or(0, |head| head.count)
     }
 }
 
@@ -188,18 +230,22 @@ impl Status {
     }
 
     pub(crate) fn record(folder: &DataFolder, outcome: &Result<Report>) -> io::Result<()> {
-        let before = Self::load(folder);
-        let status = match outcome
-            .as_ref()
-            .map_or_else(|error| Some(error.to_string()), |report| report.problems.first().cloned())
-        {
-            None => Self { succeeded_at: Some(dates::now()), ..Self::default() },
-            cause => Self { failures: before.failures + 1, cause, ..before },
+        let cause = match outcome {
+            Ok(report) => report.problems.first().cloned(),
+            Err(error) => Some(error.to_string()),
+        };
+        let status = if cause.is_some() {
+            let before = Self::load(folder);
+            Self { succeeded_at: before.succeeded_at, failures: before.failures + 1, cause }
+        } else {
+            Self { succeeded_at: Some(dates::now()), ..Self::default() }
         };
         private::write(&folder.state(STATUS), &serde_json::to_vec(&status)?)
     }
 }
 
+/// `None` if the file is missing or damaged. Both files can be made again by a sync.
 fn read<T: serde::de::DeserializeOwned>(folder: &DataFolder, name: &str) -> Option<T> {
-    serde_json::from_slice(&fs_err::read(folder.state(name)).ok()?).ok()
+    let json = fs_err::read(folder.state(name)).ok()?;
+    serde_json::from_slice(&json).ok()
 }

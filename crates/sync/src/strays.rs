@@ -1,4 +1,4 @@
-//! Objects that were sent by a sync that was cut off before their entry. No `forget` would ever look at them.
+//! Empties the objects of a sync that was cut off before it wrote their entry. No `forget` would ever look at them.
 
 use std::collections::HashSet;
 

@@ -3,13 +3,14 @@
 //! A chunk stays on the list until that is done, so a `forget` that could not reach the store is tried again.
 
 mod file;
+mod sift;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
-use file::FileMend;
+use file::{FileMend, Outcome};
 use futures::{StreamExt, TryStreamExt, stream};
 use recall_archive::Rule;
 use recall_ingest::Sieve;
@@ -20,7 +21,7 @@ use crate::{
     log::{Chunk, data_path},
 };
 
-pub use file::may_mask;
+pub use sift::may_mask;
 
 impl Run<'_> {
     /// After a new `forget` that is every object. Otherwise it is those that have changed in the store.
@@ -29,6 +30,7 @@ impl Run<'_> {
         for name in rules.difference(&self.state.checked_rules) {
             has_new_rule |= Rule::read(self.store.folder(), name)?.reach.is_everywhere();
         }
+
         if has_new_rule || self.state.has_doubtful_objects {
             let all = self.named_objects();
             let state = &mut self.state;
@@ -37,6 +39,7 @@ impl Run<'_> {
             let chunks = all.chunks.into_iter().filter(|chunk| is_due(&chunk.name));
             state.unchecked_chunks.extend(chunks.map(|chunk| (chunk.name.clone(), chunk)));
         }
+
         self.state.checked_rules.clone_from(rules);
         self.state.has_doubtful_objects = false;
         Ok(())
@@ -52,6 +55,7 @@ impl Run<'_> {
         if files.is_empty() {
             return Ok(());
         }
+
         let mend = FileMend {
             outgoing: self.outgoing().await?,
             remote: &self.remote,
@@ -65,16 +69,23 @@ impl Run<'_> {
         };
         let mends: Vec<_> = files.into_iter().map(|chunks| mend.run(chunks)).collect();
         let outcomes: Vec<_> = stream::iter(mends).buffer_unordered(AT_ONCE).try_collect().await?;
+
         for outcome in outcomes {
-            self.report.objects_received += outcome.fetched;
-            self.report.objects_replaced += outcome.replaced;
-            for name in outcome.done {
-                self.state.unchecked_chunks.remove(&name);
-                self.flaws.remove(&data_path(&name));
-            }
-            outcome.flaws.into_iter().for_each(|flaw| self.note_flaw(flaw));
+            self.note_mended(outcome);
         }
         Ok(())
+    }
+
+    fn note_mended(&mut self, outcome: Outcome) {
+        self.report.objects_received += outcome.fetched;
+        self.report.objects_replaced += outcome.replaced;
+        for name in outcome.done {
+            self.state.unchecked_chunks.remove(&name);
+            self.flaws.remove(&data_path(&name));
+        }
+        for flaw in outcome.flaws {
+            self.note_flaw(flaw);
+        }
     }
 
     fn unchecked_by_file(&self) -> Vec<Vec<Chunk>> {

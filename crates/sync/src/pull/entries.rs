@@ -8,7 +8,7 @@ use recall_store::Result;
 
 use crate::{
     AT_ONCE, Run,
-    bucket::Stamp,
+    bucket::Stamped,
     log::{Entry, Place, author_of},
     remote::{Fetched, Flaw},
 };
@@ -18,48 +18,54 @@ impl Run<'_> {
         let new = expected.iter().filter(|place| !self.state.entries.contains_key(place));
         let doubted = self.state.entries.iter().filter(|(_, stamp)| stamp.is_none()).map(|(place, _)| place);
         let wanted: Vec<Place> = new.chain(doubted).cloned().collect();
+
         for places in wanted.chunks(AT_ONCE) {
             let fetches: Vec<_> = places.iter().map(|place| self.fetch_entry(place)).collect();
-            for (place, fetched) in places.iter().zip(try_join_all(fetches).await?) {
+            let results = try_join_all(fetches).await?;
+            for (place, fetched) in places.iter().zip(results) {
                 self.settle_entry(place, fetched).await?;
             }
         }
         Ok(())
     }
 
-    async fn fetch_entry(&self, place: &Place) -> Result<Fetched<(Entry, Stamp)>> {
+    async fn fetch_entry(&self, place: &Place) -> Result<Fetched<Stamped<Entry>>> {
         let author = author_of(&place.writer);
         let fetched = self.remote.get_json::<Entry>(author, &place.path()).await?;
-        Ok(fetched.and_then(|(entry, stamp)| match entry.is_within_rights_of(author) {
-            true => Ok((entry, stamp)),
-            false => Err(Flaw::new(&place.path(), "says more than its writer may")),
-        }))
+        if let Ok(entry) = &fetched
+            && !entry.content.is_within_rights_of(author)
+        {
+            return Ok(Err(Flaw::new(&place.path(), "says more than its writer may")));
+        }
+        Ok(fetched)
     }
 
-    async fn settle_entry(&mut self, place: &Place, fetched: Fetched<(Entry, Stamp)>) -> Result<()> {
+    async fn settle_entry(&mut self, place: &Place, fetched: Fetched<Stamped<Entry>>) -> Result<()> {
         let copy = self.copies.entry(place);
-        let (entry, stamp) = match (fetched, &copy) {
-            (Ok(found), _) => found,
-            (Err(_), Some(copy)) => {
+        let Stamped { content: entry, stamp } = match fetched {
+            Ok(found) => found,
+            Err(flaw) => {
+                let Some(copy) = &copy else {
+                    self.note_flaw(flaw);
+                    return Ok(());
+                };
                 let stamp = self.remote.put_json(&place.path(), copy).await?;
                 self.report.objects_replaced += 1;
-                (copy.clone(), stamp)
-            }
-            (Err(flaw), None) => {
-                self.note_flaw(flaw);
-                return Ok(());
+                Stamped { content: copy.clone(), stamp }
             }
         };
-        let is_as_copied = copy.as_ref() == Some(&entry);
-        if let Some(displaced) = copy.filter(|_| !is_as_copied) {
-            // Its writer was rolled back together with the store, and has used the number again.
-            self.take_in(&displaced).await?;
-            self.commit(displaced).await?;
-        }
-        if !is_as_copied {
+
+        let is_new = copy.as_ref() != Some(&entry);
+        if is_new {
+            if let Some(displaced) = copy {
+                // Its writer was rolled back together with the store, and has used the number again.
+                self.take_in(&displaced).await?;
+                self.commit(displaced).await?;
+            }
             self.copies.keep_entry(place, &entry)?;
         }
-        if !is_as_copied || !self.state.entries.contains_key(place) {
+
+        if is_new || !self.state.entries.contains_key(place) {
             self.take_in(&entry).await?;
         } else if self.exchange.repair {
             self.take_in_what_is_lacking(entry).await?;
@@ -68,12 +74,15 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Saves the entry's rules, and lists its objects to be read.
     async fn take_in(&mut self, entry: &Entry) -> Result<()> {
         for mut rule in entry.rules.iter().cloned() {
             rule.shortcuts.clone_from(&entry.shortcuts);
             let _no_sweep = self.store.folder().wait_for_lock(SWEEP_LOCK).await?;
-            self.state.rules.insert(rule.save(self.store.folder())?);
+            let name = rule.save(self.store.folder())?;
+            self.state.rules.insert(name);
         }
+
         for chunk in &entry.chunks {
             self.state.unchecked_chunks.insert(chunk.name.clone(), chunk.clone());
         }
@@ -84,11 +93,7 @@ impl Run<'_> {
 
     /// This machine may have lost part of what it once took in.
     async fn take_in_what_is_lacking(&mut self, mut entry: Entry) -> Result<()> {
-        let archive = &self.store.archive;
-        entry.chunks.retain(|chunk| {
-            let held = chunk.key().and_then(|key| archive.read_generation(&key, chunk.generation).ok());
-            held.is_none_or(|held| held.length() < chunk.range.end)
-        });
+        entry.chunks.retain(|chunk| self.held_length(chunk).is_none_or(|length| length < chunk.range.end));
         self.take_in(&entry).await
     }
 

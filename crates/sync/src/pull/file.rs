@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     io::{self, Read, Seek},
+    ops::Range,
     sync::Arc,
 };
 
@@ -29,6 +30,7 @@ pub struct FilePull<'a> {
     /// The names of the chunks for which this machine's file has been moved aside before.
     disputed: &'a BTreeSet<String>,
     pub newly_disputed: BTreeSet<String>,
+    /// How many chunks it was given.
     pub count: usize,
     /// Those whose bytes are here now, in order.
     pub taken: Vec<Chunk>,
@@ -63,8 +65,9 @@ impl<'a> FilePull<'a> {
         self.count = chunks.len();
         chunks.sort_by_cached_key(|chunk| (chunk.generation, chunk.range.start, chunk.name.clone()));
         chunks.dedup();
+
         for chunks in chunks.chunk_by(|a, b| a.generation == b.generation) {
-            match self.generation(&key, chunks).await {
+            match self.pull_generation(&key, chunks).await {
                 // One name that this file system refuses must not stop the rest.
                 Err(recall_store::Error::Io(error)) if error.kind() == io::ErrorKind::InvalidFilename => {
                     self.report.problems.push(format!("{} cannot be kept here: {error}", key.as_str()));
@@ -75,28 +78,36 @@ impl<'a> FilePull<'a> {
         Ok(self)
     }
 
-    async fn generation(&mut self, key: &FileKey, chunks: &[Chunk]) -> Result<()> {
+    async fn pull_generation(&mut self, key: &FileKey, chunks: &[Chunk]) -> Result<()> {
         let key = self.archive.place_generation(key, chunks[0].generation)?;
+
         let disputes_before = self.newly_disputed.len();
         let mut chunks = self.compare(&key, chunks).await?;
         if self.newly_disputed.len() > disputes_before {
             self.archive.move_aside(&key)?;
-            // The story that was here is safe now, so the other takes its place.
+            // The version that was here is safe now, so where two chunks start together, the disputed one goes first.
             chunks.sort_by_key(|chunk| (chunk.range.start, !self.newly_disputed.contains(&chunk.name)));
         }
+
+        self.extend_file(key, chunks).await
+    }
+
+    async fn extend_file(&mut self, key: FileKey, chunks: Vec<Chunk>) -> Result<()> {
         let mut length = self.archive.length(&key)?;
         // With rules, new bytes wait in a file that has no name until the whole can be sifted.
-        let mut staged = (!self.sieve.is_empty()).then(|| self.archive.scratch_file()).transpose()?;
+        let mut staged = if self.sieve.is_empty() { None } else { Some(self.archive.scratch_file()?) };
         let mut unwritten = Vec::new();
+
         for chunk in chunks {
             if chunk.range.end > length {
                 let Some(members) = self.fetch_next(&chunk, length).await? else {
                     self.waiting.push(chunk);
                     continue;
                 };
-                match &mut staged {
-                    Some(staged) => drop(unpack(&members, length, staged)?),
-                    None => unwritten.extend(members),
+                if let Some(staged) = &mut staged {
+                    unpack(&members, length, staged)?;
+                } else {
+                    unwritten.extend(members);
                 }
                 length = chunk.range.end;
             }
@@ -105,45 +116,60 @@ impl<'a> FilePull<'a> {
                 self.append(&key, std::mem::take(&mut unwritten)).await?;
             }
         }
+
         if !unwritten.is_empty() {
             self.append(&key, unwritten).await?;
         }
-        if let Some(staged) = staged.filter(|staged| staged.metadata().is_ok_and(|file| file.len() > 0)) {
-            let (archive, sieve) = (self.archive.clone(), Arc::clone(self.sieve));
+        if let Some(staged) = staged
+            && staged.metadata().is_ok_and(|file| file.len() > 0)
+        {
+            let archive = self.archive.clone();
+            let sieve = Arc::clone(self.sieve);
             blocking(move || append_sifted(&archive, &sieve, &key, &staged)).await?;
         }
         Ok(())
     }
 
     async fn append(&self, key: &FileKey, members: Vec<u8>) -> io::Result<()> {
-        let (archive, key) = (self.archive.clone(), key.clone());
+        let archive = self.archive.clone();
+        let key = key.clone();
         blocking(move || archive.append_members(&key, &members)).await
     }
 
-    /// Notes the chunks that tell another story than the file here, as when a session goes on from a backup.
+    /// Notes the chunks that disagree with the file here, as when a session goes on from a backup.
     /// Returns all but those that could not be fetched in order to tell, which wait.
     async fn compare(&mut self, key: &FileKey, chunks: &[Chunk]) -> Result<Vec<Chunk>> {
-        // Without its start, the store's file could not take this one's place.
-        let held = if_present(self.archive.read(key))?.filter(|_| chunks[0].range.start == 0);
-        let Some(file) = held.map(HeldFile::new) else { return Ok(chunks.to_vec()) };
+        let Some(archived) = if_present(self.archive.read(key))? else { return Ok(chunks.to_vec()) };
+        if chunks[0].range.start > 0 {
+            // Without its start, the store's file could not take this one's place.
+            return Ok(chunks.to_vec());
+        }
+
+        let file = HeldFile::new(archived);
         let mut usable = Vec::new();
         for chunk in chunks {
-            let needs_look = chunk.range.start < file.length && !self.disputed.contains(&chunk.name);
-            // Damage here is no disagreement.
-            let held = if needs_look { file.part(chunk, &self.remote.keys).await.ok() } else { None };
-            if let Some(held) = held.filter(|held| !held.is_as_sent) {
+            if let Some(held) = self.held_if_different(&file, chunk).await {
                 let Some(stored) = self.fetch(chunk, chunk.range.start).await? else {
                     self.waiting.push(chunk.clone());
                     continue;
                 };
-                let (held, stored) = (chunk.source(&held.members)?, chunk.source(&stored)?);
-                if !held.iter().zip(&stored).all(|(a, b)| a == b || may_mask(*a) || may_mask(*b)) {
+                if !agree_but_for_masks(&chunk.source(&held)?, &chunk.source(&stored)?) {
                     self.newly_disputed.insert(chunk.name.clone());
                 }
             }
             usable.push(chunk.clone());
         }
         Ok(usable)
+    }
+
+    /// This machine's members for the chunk's range, if they are not the ones that were sent and need comparing.
+    async fn held_if_different(&self, file: &HeldFile, chunk: &Chunk) -> Option<Vec<u8>> {
+        if chunk.range.start >= file.length || self.disputed.contains(&chunk.name) {
+            return None;
+        }
+        // Damage here is no disagreement.
+        let held = file.part(chunk, &self.remote.keys).await.ok()?;
+        if held.is_as_sent { None } else { Some(held.members) }
     }
 
     /// What `chunk` adds to a file that is `length` long. `None` if it has to wait.
@@ -159,43 +185,65 @@ impl<'a> FilePull<'a> {
 
     /// The chunk's members from `from` on. Two machines can have sent the same bytes, cut differently.
     async fn fetch(&mut self, chunk: &Chunk, from: u64) -> Result<Option<Vec<u8>>> {
-        let (path, range) = (data_path(&chunk.name), chunk.range.clone());
         let fetched = self.remote.get_data(chunk.author(), &chunk.name).await?;
-        let trim = move |members: Vec<u8>| {
-            let (mut source, mut rest) = (Vec::new(), Vec::new());
-            let end = if from == range.start {
-                unpack(&members, from, &mut io::sink())
-            } else {
-                unpack(&members, range.start, &mut source)
-            };
-            end.ok().filter(|end| *end == range.end)?;
-            if from == range.start {
-                Some(members)
-            } else {
-                pack(&source[(from - range.start) as usize..], from, &mut rest).ok().map(|()| rest)
+        let members = match fetched {
+            Ok(members) => members,
+            Err(flaw) => {
+                self.flaws.push(flaw);
+                return Ok(None);
             }
         };
-        let members = blocking(move || {
-            Ok(fetched
-                .and_then(|members| trim(members).ok_or_else(|| Flaw::new(&path, "does not hold what its entry says"))))
-        })
-        .await?;
-        self.report.objects_received += u64::from(members.is_ok());
-        Ok(members.map_err(|flaw| self.flaws.push(flaw)).ok())
+
+        let range = chunk.range.clone();
+        let wanted = blocking(move || Ok(members_from(members, range, from))).await?;
+        if wanted.is_some() {
+            self.report.objects_received += 1;
+        } else {
+            self.flaws.push(Flaw::new(&data_path(&chunk.name), "does not hold what its entry says"));
+        }
+        Ok(wanted)
     }
 }
 
+/// Drops what comes before `from`. `None` unless `members` hold exactly `range`.
+fn members_from(members: Vec<u8>, range: Range<u64>, from: u64) -> Option<Vec<u8>> {
+    if from == range.start {
+        let end = unpack(&members, range.start, &mut io::sink()).ok()?;
+        return (end == range.end).then_some(members);
+    }
+
+    let mut source = Vec::new();
+    let end = unpack(&members, range.start, &mut source).ok()?;
+    if end != range.end {
+        return None;
+    }
+
+    let skipped = (from - range.start) as usize;
+    let mut rest = Vec::new();
+    pack(&source[skipped..], from, &mut rest).ok()?;
+    Some(rest)
+}
+
+/// Whether the two are the same as far as both go, except where either may have been masked.
+fn agree_but_for_masks(held: &[u8], stored: &[u8]) -> bool {
+    held.iter().zip(stored).all(|(a, b)| a == b || may_mask(*a) || may_mask(*b))
+}
+
+/// Writes the file again with `staged` at its end, and without what was forgotten.
 fn append_sifted(archive: &Archive, sieve: &Sieve, key: &FileKey, staged: &std::fs::File) -> io::Result<()> {
-    let whole = || {
+    let open_whole = || -> io::Result<Box<dyn Read>> {
         let mut new = staged.try_clone()?;
         new.rewind()?;
-        let held = if_present(archive.read(key))?;
-        let held: Box<dyn Read> = held.map_or(Box::new(io::empty()), |held| Box::new(held.reader(0..u64::MAX, None)));
-        Ok(Box::new(held.chain(new)) as Box<dyn Read>)
+        match if_present(archive.read(key))? {
+            Some(held) => Ok(Box::new(held.reader(0..u64::MAX, None).chain(new))),
+            None => Ok(Box::new(new)),
+        }
     };
-    let mut sifted = sieve.sifted(key, &whole)?;
+    let mut sifted = sieve.sifted(key, &open_whole)?;
+
     let mut copy = archive.scratch_file()?;
     io::copy(&mut sifted, &mut copy)?;
     copy.rewind()?;
-    archive.rewrite(key, || Ok(Some(copy))).map(drop)
+    archive.rewrite(key, || Ok(Some(copy)))?;
+    Ok(())
 }
