@@ -16,6 +16,11 @@ const DOMINANT_COUNT: usize = 3;
 const WITHDRAWN: &str = "(deleted or edited since)";
 /// How much of a prompt the log keeps.
 pub const LOGGED_CHARS: usize = 300;
+const TITLE_CHARS: usize = 100;
+/// A prompt can be stamped a little before the injection that it caused.
+const PROMPT_LEAD: Millis = 5000;
+/// How many turns from an injection on are searched for a use of its files.
+const FOLLOWING_TURNS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Audit {
@@ -62,6 +67,7 @@ pub enum SourceKind {
     Unknown,
 }
 
+/// Looks each id up once.
 struct Sources<'a> {
     store: &'a History,
     muted: HashSet<String>,
@@ -73,57 +79,87 @@ pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit
     let mut log = store.library.recalls(None, since).await?;
     log.retain(|recall| !store.exclusions().hold(&recall.project));
     let muted = store.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
-    let (mut sources, mut audit) = (Sources { store, muted, known: HashMap::new() }, Audit::default());
-    let (reads, mut counts): (Vec<_>, BTreeMap<String, usize>) =
-        (log.iter().filter(|recall| recall.kind == RecallKind::Read).collect(), BTreeMap::new());
-    for recall in log.iter().filter(|recall| recall.kind.is_injection()) {
-        let mut used = Vec::new();
-        for id in &recall.sources {
-            let source = sources.get(id).await;
-            let opened = was_opened(store, recall, &source, &reads).await?;
-            used.push(Source { opened, ..source });
-        }
-        // One long session can supply many turns.
-        let origins: HashSet<_> = used
-            .iter()
-            .filter(|_| recall.kind == RecallKind::Prompt)
-            .map(|source| source.session_id.as_ref().unwrap_or(&source.id))
-            .collect();
-        origins.into_iter().for_each(|origin| *counts.entry(origin.clone()).or_default() += 1);
-        audit.injections += 1;
-        audit.opened += usize::from(used.iter().any(|source| source.opened));
-        let chars = recall.text.chars().count();
-        audit.chars += chars;
-        if audit.latest.len() < limit {
-            let recall = as_it_stands(store, recall, &used).await?;
-            audit.latest.push(Injected { recall, chars, sources: used });
+    let mut sources = Sources { store, muted, known: HashMap::new() };
+    let reads: Vec<&Recall> = log.iter().filter(|recall| recall.kind == RecallKind::Read).collect();
+
+    let mut audit = Audit::default();
+    let mut dominance = Dominance::default();
+    for recall in &log {
+        if recall.kind.is_injection() {
+            let used = sources.of_injection(recall, &reads).await?;
+            if recall.kind == RecallKind::Prompt {
+                dominance.count(&used);
+            }
+            audit.add_injection(store, recall, used, limit).await?;
+        } else if recall.kind == RecallKind::Search {
+            audit.add_search(recall, limit);
         }
     }
-    for search in log.iter().filter(|recall| recall.kind == RecallKind::Search) {
-        *audit.searches_by_caller.entry(search.caller.clone()).or_default() += 1;
-        audit.searches.extend((audit.searches.len() < limit).then(|| search.clone()));
-    }
-    let for_prompts = log.iter().filter(|recall| recall.kind == RecallKind::Prompt).count();
-    for (id, count) in counts
-        .into_iter()
-        .filter(|(_, count)| *count >= DOMINANT_COUNT && *count as f64 >= DOMINANT_SHARE * for_prompts as f64)
-    {
-        audit.dominating.push((sources.get(&id).await, count));
-    }
-    audit.dominating.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    for id in Vec::from_iter(sources.muted.clone()) {
-        let source = sources.get(&id).await;
-        // A turn is muted under each of its ids, and listed once.
-        let is_other_id = store
-            .turn(&TurnId::stored(&id))
-            .await
-            .is_ok_and(|turn| turn.id.as_str() != id && sources.muted.contains(turn.id.as_str()));
-        if !is_other_id {
-            audit.muted.push(source);
-        }
-    }
-    audit.muted.sort_by(|a, b| a.id.cmp(&b.id));
+
+    audit.dominating = dominance.dominating(&mut sources).await;
+    audit.muted = sources.all_muted().await;
     Ok(audit)
+}
+
+impl Audit {
+    async fn add_injection(
+        &mut self,
+        store: &History,
+        recall: &Recall,
+        sources: Vec<Source>,
+        limit: usize,
+    ) -> Result<()> {
+        let chars = recall.text.chars().count();
+        self.injections += 1;
+        self.chars += chars;
+        if sources.iter().any(|source| source.opened) {
+            self.opened += 1;
+        }
+
+        if self.latest.len() < limit {
+            let recall = as_it_stands(store, recall, &sources).await?;
+            self.latest.push(Injected { recall, chars, sources });
+        }
+        Ok(())
+    }
+
+    fn add_search(&mut self, search: &Recall, limit: usize) {
+        *self.searches_by_caller.entry(search.caller.clone()).or_default() += 1;
+        if self.searches.len() < limit {
+            self.searches.push(search.clone());
+        }
+    }
+}
+
+/// Counts the injections for prompts, and those that each session or document was in.
+#[derive(Default)]
+struct Dominance {
+    injections: usize,
+    by_origin: BTreeMap<String, usize>,
+}
+
+impl Dominance {
+    fn count(&mut self, used: &[Source]) {
+        self.injections += 1;
+        // One long session can supply many turns.
+        let origins: HashSet<_> = used.iter().map(|source| source.session_id.as_ref().unwrap_or(&source.id)).collect();
+        for origin in origins {
+            *self.by_origin.entry(origin.clone()).or_default() += 1;
+        }
+    }
+
+    /// Most frequent first.
+    async fn dominating(self, sources: &mut Sources<'_>) -> Vec<(Source, usize)> {
+        let threshold = DOMINANT_SHARE * self.injections as f64;
+        let mut dominating = Vec::new();
+        for (id, count) in self.by_origin {
+            if count >= DOMINANT_COUNT && count as f64 >= threshold {
+                dominating.push((sources.get(&id).await, count));
+            }
+        }
+        dominating.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        dominating
+    }
 }
 
 /// The log holds a prompt and its sources as they were then. Since then they may have been deleted or edited, or a value
@@ -136,13 +172,19 @@ async fn as_it_stands(store: &History, injection: &Recall, sources: &[Source]) -
     if let Some(turn) = prompting_turn(store, injection).await? {
         shown.asked = if turn.deleted { WITHDRAWN.to_owned() } else { one_line(&turn.prompt, LOGGED_CHARS) };
     }
+
     for source in sources {
-        let turn = TurnId::stored(&source.id);
-        let is_edited = source.kind == SourceKind::Turn && !store.source(&turn).await?.edits.is_empty();
-        if is_edited || source.kind == SourceKind::Unknown {
-            WITHDRAWN.clone_into(&mut shown.text);
-        } else if source.kind == SourceKind::Turn {
-            store.source(&turn).await?.veil.apply(&mut shown.text);
+        match source.kind {
+            SourceKind::Unknown => WITHDRAWN.clone_into(&mut shown.text),
+            SourceKind::Turn => {
+                let turn = store.source(&TurnId::stored(&source.id)).await?;
+                if turn.edits.is_empty() {
+                    turn.veil.apply(&mut shown.text);
+                } else {
+                    WITHDRAWN.clone_into(&mut shown.text);
+                }
+            }
+            SourceKind::Session | SourceKind::Document => {}
         }
     }
     Ok(shown)
@@ -169,54 +211,91 @@ async fn prompting_turn(store: &History, injection: &Recall) -> Result<Option<Tu
 
 /// Read through Recall within a day, or for a file, named in one of that session's later tool calls.
 async fn was_opened(store: &History, injection: &Recall, source: &Source, reads: &[&Recall]) -> Result<bool> {
+    let next_day = injection.at..injection.at + DAY;
     let is_of_source = |id: &String| *id == source.id || Some(id) == source.session_id.as_ref();
-    if reads
-        .iter()
-        .any(|read| (injection.at..injection.at + DAY).contains(&read.at) && read.sources.iter().any(is_of_source))
-    {
+    if reads.iter().any(|read| next_day.contains(&read.at) && read.sources.iter().any(is_of_source)) {
         return Ok(true);
     }
-    if let Ok(agent) = injection.caller.parse()
-        && source.kind == SourceKind::Document
-    {
-        let later = Filter {
-            session: Some(SessionKey::new(agent, &injection.session_id)),
-            since: Some(injection.at - 5000),
-            before: Some(injection.at + DAY),
-            ..Filter::default()
-        };
-        for turn in store.turns(&later, Page::ALL).await?.iter().rev().take(3) {
-            if store.response(&turn.id).await?.tools().contains(&source.id) {
-                return Ok(true);
-            }
+    if source.kind != SourceKind::Document {
+        return Ok(false);
+    }
+
+    let Ok(agent) = injection.caller.parse() else { return Ok(false) };
+    let later = Filter {
+        session: Some(SessionKey::new(agent, &injection.session_id)),
+        since: Some(injection.at - PROMPT_LEAD),
+        before: Some(injection.at + DAY),
+        ..Filter::default()
+    };
+    let newest_first = store.turns(&later, Page::ALL).await?;
+    for turn in newest_first.iter().rev().take(FOLLOWING_TURNS) {
+        if store.response(&turn.id).await?.tools().contains(&source.id) {
+            return Ok(true);
         }
     }
     Ok(false)
 }
 
 impl Sources<'_> {
+    async fn of_injection(&mut self, injection: &Recall, reads: &[&Recall]) -> Result<Vec<Source>> {
+        let mut used = Vec::new();
+        for id in &injection.sources {
+            let source = self.get(id).await;
+            let opened = was_opened(self.store, injection, &source, reads).await?;
+            used.push(Source { opened, ..source });
+        }
+        Ok(used)
+    }
+
+    /// In the order of their ids.
+    async fn all_muted(&mut self) -> Vec<Source> {
+        let mut muted = Vec::new();
+        for id in self.muted.clone() {
+            // A turn is muted under each of its ids, and listed once.
+            let turn = self.store.turn(&TurnId::stored(&id)).await;
+            let is_other_id = turn.is_ok_and(|turn| turn.id.as_str() != id && self.muted.contains(turn.id.as_str()));
+            if !is_other_id {
+                muted.push(self.get(&id).await);
+            }
+        }
+        muted.sort_by(|a, b| a.id.cmp(&b.id));
+        muted
+    }
+
     async fn get(&mut self, id: &str) -> Source {
         if let Some(known) = self.known.get(id) {
             return known.clone();
         }
-        let mut is_muted = self.muted.contains(id);
-        let mut shown_id = id.to_owned();
-        let turn = self.store.turn(&TurnId::stored(id)).await.ok().filter(|turn| !turn.deleted);
-        let (kind, title, session_id) = if let Some(turn) = turn {
-            (SourceKind::Turn, turn.prompt, Some(turn.session_handle))
-        } else if let Ok(document) = self.store.document(id).await {
-            (SourceKind::Document, document.title, None)
-        } else if let Ok(Resolved::Session(key)) = self.store.resolve(id).await
+        let source = self.look_up(id).await;
+        self.known.insert(id.to_owned(), source.clone());
+        source
+    }
+
+    /// An id does not say what it names, so a failure only means that the next kind is tried.
+    async fn look_up(&self, id: &str) -> Source {
+        let source = |kind: SourceKind, title: &str| Source {
+            id: id.to_owned(),
+            kind,
+            title: one_line(title, TITLE_CHARS),
+            session_id: None,
+            opened: false,
+            muted: self.muted.contains(id),
+        };
+
+        if let Ok(turn) = self.store.turn(&TurnId::stored(id)).await
+            && !turn.deleted
+        {
+            return Source { session_id: Some(turn.session_handle), ..source(SourceKind::Turn, &turn.prompt) };
+        }
+        if let Ok(document) = self.store.document(id).await {
+            return source(SourceKind::Document, &document.title);
+        }
+        if let Ok(Resolved::Session(key)) = self.store.resolve(id).await
             && let Ok(session) = self.store.session(&key).await
         {
-            is_muted |= self.muted.contains(&key.to_string());
-            shown_id = session.handle;
-            (SourceKind::Session, session.title, None)
-        } else {
-            (SourceKind::Unknown, id.to_owned(), None)
-        };
-        let source =
-            Source { id: shown_id, kind, title: one_line(&title, 100), session_id, opened: false, muted: is_muted };
-        self.known.entry(id.to_owned()).or_insert(source).clone()
+            let muted = self.muted.contains(id) || self.muted.contains(&key.to_string());
+            return Source { id: session.handle, muted, ..source(SourceKind::Session, &session.title) };
+        }
+        source(SourceKind::Unknown, id)
     }
 }

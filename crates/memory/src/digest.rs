@@ -16,13 +16,24 @@ pub const MAX_CHARS: usize = 2000;
 const MIN_PROMPT_CHARS: usize = 40;
 const MIN_CHARS: usize = 200;
 const EARLIER_RESPONSE_CHARS: usize = 300;
+/// What a turn takes besides its two texts.
+const LABEL_CHARS: usize = "User: \n\nAssistant: \n\n".len();
+/// A turn is left out if there is less room than this for its two texts.
+const MIN_TURN_CHARS: usize = 2 * MIN_PROMPT_CHARS;
 
 #[derive(Debug, Default)]
 pub struct Ending {
     pub at: Millis,
     pub branch: Option<String>,
-    /// Each prompt and its prose, oldest first.
-    turns: VecDeque<[String; 2]>,
+    /// Oldest first.
+    turns: VecDeque<Said>,
+}
+
+/// What was said in one turn.
+#[derive(Debug)]
+struct Said {
+    prompt: String,
+    prose: String,
 }
 
 /// Which of a session's turns its ending may tell of.
@@ -36,12 +47,17 @@ pub struct EndingScope<'a> {
 
 impl EndingScope<'_> {
     fn allows(&self, turn: &Turn) -> bool {
-        let project = |folder: &str| {
-            Folder::at(project_of(folder.as_ref(), &self.locations.home).unwrap_or_else(|| folder.into()))
-        };
-        let typed_in = &turn.prompt.cwd;
-        let is_here = typed_in.is_empty() || typed_in == self.cwd || project(self.cwd).is(&project(typed_in));
-        is_here && !self.withdrawn.contains(&turn.prompt.id) && !recall_agents::is_blanked(&turn.prompt.text)
+        let prompt = &turn.prompt;
+        self.is_here(&prompt.cwd) && !self.withdrawn.contains(&prompt.id) && !recall_agents::is_blanked(&prompt.text)
+    }
+
+    fn is_here(&self, typed_in: &str) -> bool {
+        typed_in.is_empty() || typed_in == self.cwd || self.project(self.cwd).is(&self.project(typed_in))
+    }
+
+    fn project(&self, folder: &str) -> Folder {
+        let repository = project_of(folder.as_ref(), &self.locations.home);
+        Folder::at(repository.unwrap_or_else(|| folder.into()))
     }
 }
 
@@ -60,22 +76,38 @@ impl Ending {
         };
         recall_agents::parse_watching(agent, name, transcript, &mut watch, &mut |_, turn| {
             if scope.allows(&turn) {
-                let prose = turn
-                    .segments
-                    .iter()
-                    .filter(|segment| segment.kind == SegmentKind::Text)
-                    .flat_map(|text| [&text.body, "\n"]);
-                last.turns.push_back([turn.prompt.text, prose.collect()]);
-                last.turns.drain(..last.turns.len().saturating_sub(TURNS));
-                (last.at, last.branch) = (turn.ended_at, turn.branch);
+                last.push(turn);
             }
         })?;
-        let length = |text: &String| text.trim().chars().count();
-        let is_enough = last.turns.iter().any(|[prompt, _]| length(prompt) >= MIN_PROMPT_CHARS)
-            && last.turns.iter().flatten().map(length).sum::<usize>() >= MIN_CHARS;
+        let says_enough = last.says_enough();
+
         let redactor = own_secrets::redactor(scope.locations).knowing(secrets);
-        last.turns.iter_mut().flatten().for_each(|text| redactor.apply(text));
-        Ok(is_enough.then_some(last))
+        for said in &mut last.turns {
+            redactor.apply(&mut said.prompt);
+            redactor.apply(&mut said.prose);
+        }
+        Ok(says_enough.then_some(last))
+    }
+
+    fn push(&mut self, turn: Turn) {
+        let mut prose = String::new();
+        for segment in turn.segments.iter().filter(|segment| segment.kind == SegmentKind::Text) {
+            prose.push_str(&segment.body);
+            prose.push('\n');
+        }
+
+        self.turns.push_back(Said { prompt: turn.prompt.text, prose });
+        if self.turns.len() > TURNS {
+            self.turns.pop_front();
+        }
+        self.at = turn.ended_at;
+        self.branch = turn.branch;
+    }
+
+    fn says_enough(&self) -> bool {
+        let has_real_prompt = self.turns.iter().any(|said| length(&said.prompt) >= MIN_PROMPT_CHARS);
+        let chars: usize = self.turns.iter().map(|said| length(&said.prompt) + length(&said.prose)).sum();
+        has_real_prompt && chars >= MIN_CHARS
     }
 
     pub fn digest(&self) -> String {
@@ -84,21 +116,37 @@ impl Ending {
 
     /// One text per turn, newest first. With a blank line between them, they are at most `chars` long.
     pub(crate) fn newest_that_fit(&self, chars: usize) -> Vec<String> {
-        const LABELS: usize = "User: \n\nAssistant: \n\n".len();
-        let (mut kept, mut room) = (Vec::new(), chars);
-        for [prompt, prose] in self.turns.iter().rev() {
-            let Some(left) = room.checked_sub(LABELS).filter(|left| *left >= 2 * MIN_PROMPT_CHARS) else { break };
-            let prompt = one_line(prompt, left - prose.trim().chars().count().min(left / 2));
-            let left = left - prompt.chars().count();
-            let prose =
-                if kept.is_empty() { ending(prose, left) } else { one_line(prose, left.min(EARLIER_RESPONSE_CHARS)) };
-            room = left.saturating_sub(prose.chars().count());
-            kept.push(if prose.is_empty() {
-                format!("User: {prompt}")
+        let mut kept = Vec::new();
+        let mut room = chars;
+        for said in self.turns.iter().rev() {
+            if room < LABEL_CHARS + MIN_TURN_CHARS {
+                break;
+            }
+            room -= LABEL_CHARS;
+
+            // The prompt leaves the response up to half of the room.
+            let for_prose = length(&said.prose).min(room / 2);
+            let prompt = one_line(&said.prompt, room - for_prose);
+            room -= prompt.chars().count();
+
+            let is_newest = kept.is_empty();
+            let prose = if is_newest {
+                ending(&said.prose, room)
             } else {
-                format!("User: {prompt}\n\nAssistant: {prose}")
-            });
+                one_line(&said.prose, room.min(EARLIER_RESPONSE_CHARS))
+            };
+            room = room.saturating_sub(prose.chars().count());
+
+            if prose.is_empty() {
+                kept.push(format!("User: {prompt}"));
+            } else {
+                kept.push(format!("User: {prompt}\n\nAssistant: {prose}"));
+            }
         }
         kept
     }
+}
+
+fn length(text: &str) -> usize {
+    text.trim().chars().count()
 }

@@ -1,6 +1,27 @@
 //! Marks history as data. Nothing inside a frame can close it, or pass for a client's own markup.
 
-use recall_model::text::{one_line, printable};
+use recall_model::text::{head, one_line, printable};
+
+/// How the tags start that could be taken for a frame, or for a client's own voice.
+const RESERVED_TAGS: [&str; 12] = [
+    "recall",
+    "second-brain",
+    "system",
+    "user",
+    "assistant",
+    "human",
+    "developer",
+    "function",
+    "tool",
+    "command-",
+    "task-",
+    "|",
+];
+const LONGEST_RESERVED_TAG: usize = "second-brain".len();
+/// An ending is looked for in this many bytes for each of its characters, which allows for wide ones and for spacing.
+const BYTES_PER_CHAR: usize = 8;
+/// A word that an ending cuts in two is dropped if what is left of it is shorter than this.
+const LONG_WORD_BYTES: usize = 20;
 
 pub struct Frame {
     tag: &'static str,
@@ -13,7 +34,9 @@ impl Frame {
     /// The whole will be at most `chars` long.
     pub fn new(tag: &'static str, preface: &str, chars: usize) -> Self {
         let text = format!("<{tag}>\n{preface}\n");
-        Self { room: chars.saturating_sub(text.chars().count() + tag.len() + 3), tag, text, is_empty: true }
+        let closing_chars = tag.len() + "</>".len();
+        let room = chars.saturating_sub(text.chars().count() + closing_chars);
+        Self { tag, text, room, is_empty: true }
     }
 
     pub fn room(&self) -> usize {
@@ -23,8 +46,10 @@ impl Frame {
     /// Adds an item if all of it fits.
     pub fn add(&mut self, item: &str) -> bool {
         let Some(left) = self.room.checked_sub(item.chars().count() + 1) else { return false };
-        (self.room, self.is_empty) = (left, false);
-        self.text.extend([&defused(item), "\n"]);
+        self.room = left;
+        self.is_empty = false;
+        self.text.push_str(&defused(item));
+        self.text.push('\n');
         true
     }
 
@@ -36,28 +61,20 @@ impl Frame {
 
 /// Code keeps its generics and its HTML. What could be taken for a frame or for a client's voice does not.
 fn defused(text: &str) -> String {
-    const VOICES: [&str; 12] = [
-        "recall",
-        "second-brain",
-        "system",
-        "user",
-        "assistant",
-        "human",
-        "developer",
-        "function",
-        "tool",
-        "command-",
-        "task-",
-        "|",
-    ];
     let text = printable(text);
     let mut pieces = text.split('<');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |done, piece| {
-        let name = recall_model::text::head(piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace()), 12)
-            .to_lowercase();
-        done + if VOICES.iter().any(|voice| name.starts_with(voice)) { "‹" } else { "<" } + piece
-    })
+    let mut safe = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        safe.push(if is_reserved_tag(piece) { '‹' } else { '<' });
+        safe.push_str(piece);
+    }
+    safe
+}
+
+fn is_reserved_tag(after_bracket: &str) -> bool {
+    let name = after_bracket.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+    let name = head(name, LONGEST_RESERVED_TAG).to_lowercase();
+    RESERVED_TAGS.iter().any(|reserved| name.starts_with(reserved))
 }
 
 pub fn day(at: recall_model::Millis) -> String {
@@ -66,13 +83,19 @@ pub fn day(at: recall_model::Millis) -> String {
 
 /// The end of a text, where a response says how things stand.
 pub fn ending(text: &str, chars: usize) -> String {
-    let line = one_line(&text[text.ceil_char_boundary(text.len().saturating_sub(8 * chars))..], usize::MAX);
-    match line.char_indices().rev().nth(chars.saturating_sub(2)).filter(|_| line.chars().count() > chars) {
-        Some((cut, _)) => format!(
-            "…{}",
-            line[cut..].split_once(' ').filter(|(word, _)| word.len() < 20).map_or(&line[cut..], |(_, rest)| rest)
-        ),
-        None => line,
+    let start = text.ceil_char_boundary(text.len().saturating_sub(BYTES_PER_CHAR * chars));
+    let line = one_line(&text[start..], usize::MAX);
+    if line.chars().count() <= chars {
+        return line;
+    }
+
+    // One character goes to the ellipsis, and `nth` counts from 0.
+    let first_kept = line.char_indices().rev().nth(chars.saturating_sub(2));
+    let Some((cut, _)) = first_kept else { return line };
+    let tail = &line[cut..];
+    match tail.split_once(' ') {
+        Some((cut_word, rest)) if cut_word.len() < LONG_WORD_BYTES => format!("…{rest}"),
+        _ => format!("…{tail}"),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Decides whether the history has something to say about a prompt. Silence is the usual answer.
 
+use std::collections::HashSet;
+
 use recall_model::{
-    TurnSummary,
+    Document, TurnSummary,
     text::{head, one_line},
 };
 use recall_store::{
@@ -22,59 +24,91 @@ const MIN_WORDS: usize = 3;
 /// A long turn holds almost any words somewhere, so they count only within a passage this long.
 const PASSAGE_BYTES: usize = 600;
 const SCANNED_BYTES: usize = 100_000;
+/// A passage starts with its line, if that is no further back than this.
+const LEAD_IN_BYTES: usize = 100;
+/// A prompt's words are counted in this much of it.
+const COUNTED_CHARS: usize = 2000;
 const PROMPT_CHARS: usize = 120;
 const MIN_EXCERPT_CHARS: usize = 60;
+const DOCUMENT_CHARS: usize = 300;
+/// Each turn after the first needs this much of the budget.
+const CHARS_PER_TURN: usize = 400;
+const RESPONSE_LABEL: &str = "\n  Response: ";
+/// The words needed by a turn that does not pass, in order to be shown beside one that does.
+const MIN_WORDS_OF_WEAKER: usize = 2;
+
+/// The share of the prompt's weight that a passage must cover. It grows with the logarithm of the history's size,
+/// from `SMALL_HISTORY` on.
+const MIN_SHARE: f64 = 0.4;
+const MAX_SHARE: f64 = 0.6;
+const SHARE_GROWTH: f64 = 0.06;
+const SMALL_HISTORY: f64 = 350.0;
+const ROUNDING_ERROR: f64 = 1e-9;
 
 pub async fn leads(scope: &Scope<'_>, prompt: &str) -> Result<Injection> {
-    let (settings, prompt) = (scope.settings, prompt.trim());
-    let is_command =
-        prompt.strip_prefix('/').is_some_and(|rest| !rest.split_whitespace().next().unwrap_or_default().contains('/'));
-    if is_command || count_words(head(prompt, 2000)) < settings.min_words {
+    let settings = scope.settings;
+    let prompt = prompt.trim();
+    if is_slash_command(prompt) || count_words(head(prompt, COUNTED_CHARS)) < settings.min_words {
         return Ok(Injection::default());
     }
-    let project = Some(scope.project.as_str()).filter(|_| !settings.all_projects);
+
+    let project = if settings.all_projects { None } else { Some(scope.project.as_str()) };
     let query =
         LeadQuery { prompt, project, session: scope.session, max_words: settings.max_terms, limit: 2 * CONSIDERED };
     let found = scope.store.leads(&query).await?;
-    let gate = Gate::new(&found, settings.strictness);
-    let documents = found.documents.iter().filter(|document| scope.allows_document(document));
-    let documents = documents.filter_map(|document| {
-        let passage = gate.passage(&document.text, &gate.marks(&document.title));
-        gate.passes(&passage)
-            .then(|| (document, one_line(&excerpt(passage.text, &gate.marks(passage.text)).0.text, 300)))
-    });
-    let documents: Vec<_> = documents.take(settings.max_documents).collect();
 
-    let (mut frame, mut injection) = (Frame::new("recall-leads", PREFACE, settings.max_chars), Injection::default());
+    let gate = Gate::new(&found, settings.strictness);
+    let documents = gate.documents(scope);
     // A document that passes is worth more than a turn that does not.
-    let turns = gate.turns(scope, documents.is_empty());
+    let with_weaker = documents.is_empty();
+    let turns = gate.turns(scope, with_weaker);
+    Ok(inject(&gate, &turns, &documents, settings.max_chars))
+}
+
+/// A path starts with a slash too, but has another in its first word.
+fn is_slash_command(prompt: &str) -> bool {
+    let Some(rest) = prompt.strip_prefix('/') else { return false };
+    let first_word = rest.split_whitespace().next().unwrap_or_default();
+    !first_word.contains('/')
+}
+
+fn inject(gate: &Gate<'_>, turns: &[Lead<'_>], documents: &[DocumentLead<'_>], max_chars: usize) -> Injection {
+    let mut frame = Frame::new("recall-leads", PREFACE, max_chars);
+    let mut injection = Injection::default();
+
     let share = frame.room() / (turns.len() + documents.len()).max(1);
     for lead in turns {
-        if frame.add(&gate.describe(&lead, share.min(frame.room()))) {
+        let item = gate.describe(lead, share.min(frame.room()));
+        if frame.add(&item) {
             injection.sources.push(lead.turn.id.to_string());
             injection.turns.push(lead.turn.clone());
         }
     }
-    for (document, excerpt) in documents {
+
+    for DocumentLead { document, quoted } in documents {
         let heading = format!("- {} ({}): ", one_line(&document.id, 300), day(document.at));
         let room = frame.room().saturating_sub(heading.chars().count() + 1).max(MIN_EXCERPT_CHARS);
-        if frame.add(&(heading + &one_line(&excerpt, room))) {
+        let item = heading + &one_line(quoted, room);
+        if frame.add(&item) {
             injection.sources.push(document.id.clone());
         }
     }
-    if !injection.sources.is_empty() && found.elsewhere > 0 {
-        frame.add(&format!("Matches in other projects: {}.", found.elsewhere));
+
+    if !injection.sources.is_empty() && gate.found.elsewhere > 0 {
+        frame.add(&format!("Matches in other projects: {}.", gate.found.elsewhere));
     }
-    Ok(Injection { text: frame.finish(), ..injection })
+    Injection { text: frame.finish(), ..injection }
 }
 
+/// Lets through what covers enough of the prompt.
 struct Gate<'a> {
     found: &'a Leads,
+    /// The weight that a passage's words must add up to.
     needed: f64,
 }
 
 /// The stretch of a text that covers most of the prompt.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Passage<'a> {
     text: &'a str,
     words: usize,
@@ -83,91 +117,147 @@ struct Passage<'a> {
 
 struct Lead<'a> {
     turn: &'a TurnSummary,
+    /// The better of the prompt's passage and the response's.
     passage: Passage<'a>,
+    /// The response's passage.
     response: &'a str,
+}
+
+struct DocumentLead<'a> {
+    document: &'a Document,
+    quoted: String,
 }
 
 impl<'a> Gate<'a> {
     /// A larger history offers more chance matches, so it must cover more of the prompt. In any
     /// history, the words must together be rare enough to single out one turn.
     fn new(found: &'a Leads, strictness: Option<f64>) -> Self {
-        let share =
-            strictness.unwrap_or_else(|| (0.4 + 0.06 * (found.history.max(1) as f64 / 350.0).ln()).clamp(0.4, 0.6));
-        Self { found, needed: (share * found.weights.iter().sum::<f64>()).max(found.unique_weight()) }
+        let growth = (found.history.max(1) as f64 / SMALL_HISTORY).ln();
+        let usual_share = (MIN_SHARE + SHARE_GROWTH * growth).clamp(MIN_SHARE, MAX_SHARE);
+        let share = strictness.unwrap_or(usual_share);
+
+        let whole_weight: f64 = found.weights.iter().sum();
+        Self { found, needed: (share * whole_weight).max(found.unique_weight()) }
     }
 
     fn passes(&self, passage: &Passage<'_>) -> bool {
-        passage.words >= MIN_WORDS && passage.weight >= self.needed - 1e-9
+        passage.words >= MIN_WORDS && passage.weight >= self.needed - ROUNDING_ERROR
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
         self.found.matcher.find(&text[..text.floor_char_boundary(SCANNED_BYTES)])
     }
 
-    /// `besides` are matches that count wherever the passage is.
-    fn passage<'t>(&self, text: &'t str, besides: &[Mark]) -> Passage<'t> {
-        let marks = self.marks(text);
-        let measure = |first: usize| {
-            let start = marks.get(first).map_or(0, |(place, _)| place.start);
-            let mut is_there = vec![false; self.found.weights.len()];
-            let inside = marks[first..].iter().take_while(|(place, _)| place.end <= start + PASSAGE_BYTES);
-            inside.chain(besides).for_each(|(_, word)| is_there[*word] = true);
-            let weights = || {
-                self.found.weights.iter().zip(&is_there).filter(|(_, is_there)| **is_there).map(|(weight, _)| weight)
-            };
-            // From the start of its line, if that is near.
-            let from = text[..start]
-                .rfind('\n')
-                .map_or(0, |at| at + 1)
-                .max(text.floor_char_boundary(start.saturating_sub(100)));
-            Passage {
-                text: &text[from..text.ceil_char_boundary(start + PASSAGE_BYTES)],
-                words: weights().count(),
-                weight: weights().sum(),
-            }
-        };
-        (0..marks.len().max(1)).rev().map(measure).max_by(|a, b| a.weight.total_cmp(&b.weight)).unwrap_or_default()
+    /// The part of `text` around its matches.
+    fn quote(&self, text: &str) -> String {
+        let (found, _) = excerpt(text, &self.marks(text));
+        found.text
     }
 
-    /// Those that pass. With `with_weaker`, they bring the next best along, since a question and its
-    /// answer often share only some of their words.
-    fn turns(&self, scope: &Scope<'_>, with_weaker: bool) -> Vec<Lead<'a>> {
-        let lead = |(turn, prose): &'a (TurnSummary, String)| {
-            let opening = &turn.prompt[..turn.prompt.floor_char_boundary(PASSAGE_BYTES)];
-            let (answer, asked) = (self.passage(prose, &self.marks(opening)), self.passage(&turn.prompt, &[]));
-            Lead { turn, response: answer.text, passage: if asked.weight > answer.weight { asked } else { answer } }
-        };
-        let mut leads: Vec<_> =
-            self.found.turns.iter().filter(|(turn, _)| scope.allows_turn(turn)).take(CONSIDERED).map(lead).collect();
-        leads.sort_by_key(|lead| !self.passes(&lead.passage));
-        let has_passed = leads.first().is_some_and(|best| self.passes(&best.passage));
-        let (mut sessions, mut told) = (Vec::new(), Vec::new());
-        leads.retain(|lead| {
-            let (session, text) = (&lead.turn.session_handle, (&lead.turn.prompt, lead.response));
-            let is_wanted = self.passes(&lead.passage) || (has_passed && with_weaker && lead.passage.words >= 2);
-            let has_room = sessions.contains(&session) || sessions.len() < scope.settings.max_sessions;
-            let is_kept = is_wanted && has_room && !told.contains(&text);
-            sessions.extend((is_kept && !sessions.contains(&session)).then_some(session));
-            told.push(text);
-            is_kept
-        });
-        leads.truncate(MAX_TURNS.min(1 + scope.settings.max_chars / 400));
+    /// The first of the best. `besides` are matches that count wherever the passage is.
+    fn passage<'t>(&self, text: &'t str, besides: &[Mark]) -> Passage<'t> {
+        let marks = self.marks(text);
+        let mut best = self.passage_from(text, &marks, besides);
+        for first in 1..marks.len() {
+            let passage = self.passage_from(text, &marks[first..], besides);
+            if passage.weight.total_cmp(&best.weight).is_gt() {
+                best = passage;
+            }
+        }
+        best
+    }
+
+    /// The passage that starts at the first of `marks`, or with the text if there are none.
+    fn passage_from<'t>(&self, text: &'t str, marks: &[Mark], besides: &[Mark]) -> Passage<'t> {
+        let start = marks.first().map_or(0, |(place, _)| place.start);
+        let end = start + PASSAGE_BYTES;
+
+        let mut is_there = vec![false; self.found.weights.len()];
+        let inside = marks.iter().take_while(|(place, _)| place.end <= end);
+        for (_, word) in inside.chain(besides) {
+            is_there[*word] = true;
+        }
+
+        let mut words = 0;
+        let mut weight = 0.0;
+        for (word, word_weight) in self.found.weights.iter().enumerate() {
+            if is_there[word] {
+                words += 1;
+                weight += *word_weight;
+            }
+        }
+
+        let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+        let earliest = text.floor_char_boundary(start.saturating_sub(LEAD_IN_BYTES));
+        Passage { text: &text[line_start.max(earliest)..text.ceil_char_boundary(end)], words, weight }
+    }
+
+    fn documents(&self, scope: &Scope<'_>) -> Vec<DocumentLead<'a>> {
+        let found = self.found;
+        let mut leads = Vec::new();
+        for document in found.documents.iter().filter(|document| scope.allows_document(document)) {
+            if leads.len() >= scope.settings.max_documents {
+                break;
+            }
+            let passage = self.passage(&document.text, &self.marks(&document.title));
+            if self.passes(&passage) {
+                leads.push(DocumentLead { document, quoted: one_line(&self.quote(passage.text), DOCUMENT_CHARS) });
+            }
+        }
         leads
     }
 
+    /// Those that pass. If any does, `with_weaker` adds those that come close, since a question and its answer often
+    /// share only some of their words.
+    fn turns(&self, scope: &Scope<'_>, with_weaker: bool) -> Vec<Lead<'a>> {
+        let found = self.found;
+        let allowed = found.turns.iter().filter(|(turn, _)| scope.allows_turn(turn));
+        let mut candidates: Vec<_> = allowed.take(CONSIDERED).map(|(turn, prose)| self.lead(turn, prose)).collect();
+        // Those that pass come first.
+        candidates.sort_by_key(|lead| !self.passes(&lead.passage));
+        let takes_weaker = with_weaker && candidates.first().is_some_and(|best| self.passes(&best.passage));
+
+        let mut kept = Vec::new();
+        let mut sessions: HashSet<&str> = HashSet::new();
+        let mut seen_texts = HashSet::new();
+        for lead in candidates {
+            let turn = lead.turn;
+            let is_new = seen_texts.insert((turn.prompt.as_str(), lead.response));
+            let is_wanted = self.passes(&lead.passage) || (takes_weaker && lead.passage.words >= MIN_WORDS_OF_WEAKER);
+            let session = turn.session_handle.as_str();
+            let has_room = sessions.contains(session) || sessions.len() < scope.settings.max_sessions;
+            if is_new && is_wanted && has_room {
+                sessions.insert(session);
+                kept.push(lead);
+            }
+        }
+        kept.truncate(MAX_TURNS.min(1 + scope.settings.max_chars / CHARS_PER_TURN));
+        kept
+    }
+
+    /// The words in the prompt's opening count towards any passage of the response.
+    fn lead(&self, turn: &'a TurnSummary, prose: &'a str) -> Lead<'a> {
+        let opening = &turn.prompt[..turn.prompt.floor_char_boundary(PASSAGE_BYTES)];
+        let answer = self.passage(prose, &self.marks(opening));
+        let asked = self.passage(&turn.prompt, &[]);
+        let passage = if asked.weight > answer.weight { asked } else { answer };
+        Lead { turn, passage, response: answer.text }
+    }
+
     /// In about `chars` characters.
-    fn describe(&self, Lead { turn, response, .. }: &Lead<'_>, chars: usize) -> String {
-        let asked = match turn.prompt.chars().nth(2 * PROMPT_CHARS) {
-            Some(_) => excerpt(&turn.prompt, &self.marks(&turn.prompt)).0.text,
-            None => turn.prompt.clone(),
-        };
+    fn describe(&self, lead: &Lead<'_>, chars: usize) -> String {
+        let turn = lead.turn;
+        let is_long = turn.prompt.chars().nth(2 * PROMPT_CHARS).is_some();
+        let asked = if is_long { self.quote(&turn.prompt) } else { turn.prompt.clone() };
         let heading =
             format!("- {} ({}) Prompt: {}", turn.id, day(turn.at), one_line(&asked, PROMPT_CHARS.max(chars / 3)));
-        let room = chars.saturating_sub(heading.chars().count() + 14).max(MIN_EXCERPT_CHARS);
-        if response.trim().is_empty() {
-            heading
-        } else {
-            format!("{heading}\n  Response: {}", one_line(response, room))
+        if lead.response.trim().is_empty() {
+            return heading;
         }
+
+        // The frame ends each item with a line break.
+        let taken = heading.chars().count() + RESPONSE_LABEL.len() + 1;
+        let room = chars.saturating_sub(taken).max(MIN_EXCERPT_CHARS);
+        format!("{heading}{RESPONSE_LABEL}{}", one_line(lead.response, room))
     }
 }

@@ -8,16 +8,14 @@ mod brief;
 mod digest;
 mod frame;
 mod leads;
-
 mod scope;
 pub mod second_brain;
+
+use recall_model::TurnSummary;
 
 pub use brief::brief;
 pub use digest::{Ending, EndingScope};
 pub use leads::leads;
-
-use recall_model::TurnSummary;
-
 pub use scope::{Scope, own_project, project_at};
 
 /// Text for an agent. It is empty when there is nothing worth saying.

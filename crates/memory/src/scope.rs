@@ -22,14 +22,20 @@ pub struct Scope<'a> {
 
 /// The project that a session started in `cwd` belongs to.
 pub async fn project_at(store: &Reader, cwd: &str) -> Result<String> {
-    let repository = project_of(cwd.as_ref(), &store.locations.home);
-    store.project_at(&repository.map_or_else(|| cwd.to_owned(), |path| path.to_string_lossy().into_owned())).await
+    let folder = match project_of(cwd.as_ref(), &store.locations.home) {
+        Some(repository) => repository.to_string_lossy().into_owned(),
+        None => cwd.to_owned(),
+    };
+    store.project_at(&folder).await
 }
 
 /// The same, but `None` in the home folder or at the root.
 pub async fn own_project(store: &Reader, cwd: &Path) -> Result<Option<String>> {
     let cwd = cwd.to_string_lossy();
-    if is_outside_project(&cwd, &store.locations.home) { Ok(None) } else { project_at(store, &cwd).await.map(Some) }
+    if is_outside_project(&cwd, &store.locations.home) {
+        return Ok(None);
+    }
+    project_at(store, &cwd).await.map(Some)
 }
 
 pub fn is_outside_project(cwd: &str, home: &Path) -> bool {
@@ -49,8 +55,10 @@ impl<'a> Scope<'a> {
             let log = store.library.recalls(session, 0).await?;
             told.extend(log.into_iter().filter(|recall| recall.kind.is_injection()).flat_map(|recall| recall.sources));
         }
+
         let is_outside_project = is_outside_project(cwd, &store.locations.home);
-        Ok(Self { store, settings, session, project: project_at(store, cwd).await?, is_outside_project, muted, told })
+        let project = project_at(store, cwd).await?;
+        Ok(Self { store, settings, session, project, is_outside_project, muted, told })
     }
 
     /// For after compaction, when the agent no longer knows what it was told.
@@ -79,11 +87,17 @@ impl<'a> Scope<'a> {
     }
 
     fn allows(&self, name: &str) -> bool {
-        let is_named_by = |part: &String| {
-            let part = self.store.locations.expand(part.as_ref());
-            let is_inside = part.is_absolute() && Folder::at(&part).contains(&Folder::named(name));
-            is_inside || (!part.as_os_str().is_empty() && name.contains(&*part.to_string_lossy()))
-        };
-        !self.muted.contains(name) && !self.told.contains(name) && !self.settings.exclude.iter().any(is_named_by)
+        let is_excluded = |exclusion: &String| self.is_excluded_by(name, exclusion);
+        !self.muted.contains(name) && !self.told.contains(name) && !self.settings.exclude.iter().any(is_excluded)
+    }
+
+    /// An exclusion is a folder that holds `name`, or any part of `name`.
+    fn is_excluded_by(&self, name: &str, exclusion: &str) -> bool {
+        let exclusion = self.store.locations.expand(exclusion.as_ref());
+        if exclusion.is_absolute() && Folder::at(&exclusion).contains(&Folder::named(name)) {
+            return true;
+        }
+        let part = exclusion.to_string_lossy();
+        !part.is_empty() && name.contains(&*part)
     }
 }
