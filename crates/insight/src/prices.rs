@@ -1,6 +1,9 @@
 //! What models cost, from a dated table that `prices.toml` in the data folder can add to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
 
 use recall_config::{DataFolder, private};
 use recall_model::Tokens;
@@ -44,21 +47,29 @@ struct LongContext {
     output: f64,
 }
 
+/// A [`Price`] with its defaults filled in.
+struct Rates {
+    input: f64,
+    output: f64,
+    cache_read: f64,
+    cache_write: f64,
+    cache_write_1h: f64,
+}
+
 impl Prices {
     pub fn load(folder: &DataFolder) -> Result<Self> {
         let path = folder.join("prices.toml");
-        let hint = "Under [models], write each as: \"NAME\" = { input = 3, output = 15, cache_read = 0.3, cache_write = 3.75 }";
-        let refuse =
-            |cause: String| Error::refused(format!("{} cannot be used: {}", path.display(), cause.trim_end()), hint);
-        let parse = |text: &str| toml::from_str::<Self>(text).map_err(|error| refuse(error.to_string()));
+        let parse = |text: &str| toml::from_str::<Self>(text).map_err(|error| refusal(&path, &error.to_string()));
         let mut prices = parse(include_str!("../prices.toml"))?;
-        if let Some(own) = private::if_present(private::read_text(&path))?.map(|text| parse(&text)).transpose()? {
-            if let Some((name, _)) = own.models.iter().find(|(_, price)| !price.is_sound()) {
-                return Err(refuse(format!("a price of {name} is not a number from 0 up")));
-            }
-            prices.models.extend(own.models);
-            prices.overrides = Some(path.display().to_string());
+
+        let Some(text) = private::if_present(private::read_text(&path))? else { return Ok(prices) };
+        let own = parse(&text)?;
+        if let Some((name, _)) = own.models.iter().find(|(_, price)| !price.is_sound()) {
+            return Err(refusal(&path, &format!("a price of {name} is not a number from 0 up")));
         }
+
+        prices.models.extend(own.models);
+        prices.overrides = Some(path.display().to_string());
         Ok(prices)
     }
 
@@ -69,30 +80,55 @@ impl Prices {
 
     /// By its own name, or by that without its provider and date. A model that is only like another has no price.
     pub fn of(&self, model: &str) -> Option<Price> {
-        let name = model.rsplit('/').next()?.rsplit("anthropic.").next()?.split(['[', '@', ':']).next()?;
-        let name = name.trim_end_matches("-v1").trim_end_matches("-latest");
-        let undated = ["-20260101".len(), "-2026-01-01".len()].into_iter().find_map(|length| {
-            let (name, date) = name.split_at_checked(name.len().checked_sub(length)?)?;
-            (date.starts_with("-20") && date.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')).then_some(name)
-        });
-        let name = undated.unwrap_or(name);
-        [model, name, &name.replace('.', "-")].into_iter().find_map(|name| self.models.get(name).copied())
+        let name = without_date(bare_name(model));
+        let dashed = name.replace('.', "-");
+        [model, name, dashed.as_str()].into_iter().find_map(|name| self.models.get(name).copied())
     }
 }
 
+fn refusal(path: &Path, cause: &str) -> Error {
+    Error::refused(
+        format!("{} cannot be used: {}", path.display(), cause.trim_end()),
+        "Under [models], write each as: \"NAME\" = { input = 3, output = 15, cache_read = 0.3, cache_write = 3.75 }",
+    )
+}
+
+/// Without what providers put before and after it.
+fn bare_name(model: &str) -> &str {
+    let name = model.rsplit_once('/').map_or(model, |(_, name)| name);
+    let name = name.rsplit_once("anthropic.").map_or(name, |(_, name)| name);
+    let name = name.split_once(['[', '@', ':']).map_or(name, |(name, _)| name);
+    name.trim_end_matches("-v1").trim_end_matches("-latest")
+}
+
+fn without_date(name: &str) -> &str {
+    let is_date =
+        |text: &str| text.starts_with("-20") && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    for length in ["-20260101".len(), "-2026-01-01".len()] {
+        if let Some(start) = name.len().checked_sub(length)
+            && let Some((undated, end)) = name.split_at_checked(start)
+            && is_date(end)
+        {
+            return undated;
+        }
+    }
+    name
+}
+
 impl Price {
-    fn rates(self) -> [f64; 5] {
-        [
-            self.input,
-            self.output,
-            self.cache_read.unwrap_or(self.input),
-            self.cache_write.unwrap_or(self.input),
-            self.cache_write_1h.unwrap_or(2.0 * self.input),
-        ]
+    fn rates(self) -> Rates {
+        Rates {
+            input: self.input,
+            output: self.output,
+            cache_read: self.cache_read.unwrap_or(self.input),
+            cache_write: self.cache_write.unwrap_or(self.input),
+            cache_write_1h: self.cache_write_1h.unwrap_or(2.0 * self.input),
+        }
     }
 
     fn is_sound(self) -> bool {
-        let mut numbers = self.rates().to_vec();
+        let rates = self.rates();
+        let mut numbers = vec![rates.input, rates.output, rates.cache_read, rates.cache_write, rates.cache_write_1h];
         numbers.extend(self.fast);
         if let Some(long) = self.long {
             numbers.extend([long.input, long.output]);
@@ -114,14 +150,14 @@ impl Price {
 
     fn standard_cost(self, tokens: Tokens) -> f64 {
         let for_an_hour = tokens.cache_write_1h_tokens.min(tokens.cache_write_tokens);
-        let counts = [
-            tokens.input_tokens,
-            tokens.output_tokens,
-            tokens.cache_read_tokens,
-            tokens.cache_write_tokens - for_an_hour,
-            for_an_hour,
-        ];
-        counts.into_iter().zip(self.rates()).map(|(count, rate)| count as f64 * rate / 1e6).sum()
+        let rates = self.rates();
+        let dollars = |count: i64, rate: f64| count as f64 * rate / 1e6;
+
+        dollars(tokens.input_tokens, rates.input)
+            + dollars(tokens.output_tokens, rates.output)
+            + dollars(tokens.cache_read_tokens, rates.cache_read)
+            + dollars(tokens.cache_write_tokens - for_an_hour, rates.cache_write)
+            + dollars(for_an_hour, rates.cache_write_1h)
     }
 }
 

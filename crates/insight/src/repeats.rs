@@ -1,6 +1,9 @@
 //! The prompt library: prompts that were bookmarked or typed again and again, with near-duplicates together.
 
-use std::collections::HashMap;
+use std::{
+    cmp::{Ordering, Reverse},
+    collections::HashMap,
+};
 
 use recall_history::History;
 use recall_model::{Filter, Millis, Outcome, TurnId, text::has_substance};
@@ -13,6 +16,7 @@ const MAX_CHARS: usize = 2000;
 const LIKENESS: f64 = 0.6;
 /// Bounds the work where thousands of prompts share even their rarest words.
 const MAX_COMPARED: usize = 200;
+const ROUNDING_ERROR: f64 = 1e-9;
 
 /// One prompt, in all its wordings.
 #[derive(Clone, Debug, Serialize)]
@@ -36,101 +40,153 @@ pub struct Wording {
     pub latest_at: Millis,
 }
 
+/// Wordings that are like the first of them, their leader.
+struct Group<'a> {
+    leader_words: &'a [u32],
+    wordings: Vec<Wording>,
+}
+
+impl Repeat {
+    fn of(wordings: Vec<Wording>) -> Self {
+        Self {
+            uses: wordings.iter().map(|wording| wording.uses).sum(),
+            bookmarked: wordings.iter().any(|wording| wording.bookmarked),
+            wordings,
+        }
+    }
+}
+
+impl Wording {
+    fn count_use(&mut self, outcome: Outcome, is_bookmarked: bool) {
+        self.uses += 1;
+        self.bookmarked |= is_bookmarked;
+        match outcome {
+            Outcome::Finished => self.finished += 1,
+            Outcome::Interrupted => self.interrupted += 1,
+            Outcome::Failed => self.failed += 1,
+            Outcome::Unknown => {}
+        }
+    }
+}
+
 /// Bookmarked ones first, then the most used.
 pub async fn repeats(store: &History, filter: &Filter) -> Result<Vec<Repeat>> {
-    Ok(group(wordings(store.typed_prompts(filter, LATEST_TURNS, MAX_CHARS).await?)))
+    let typed = store.typed_prompts(filter, LATEST_TURNS, MAX_CHARS).await?;
+    Ok(group(wordings(typed)))
 }
 
 /// `typed` is newest first.
 fn wordings(typed: Vec<Typed>) -> Vec<Wording> {
-    let (mut wordings, mut places) = (Vec::<Wording>::new(), HashMap::new());
-    // "yes" is typed often, and worth keeping to no one. A slash command has been kept already.
-    for prompt in typed
-        .into_iter()
-        .filter(|prompt| prompt.bookmarked == 1 || (has_substance(&prompt.text) && !prompt.text.starts_with('/')))
-    {
+    let mut wordings: Vec<Wording> = Vec::new();
+    let mut places = HashMap::new();
+    for prompt in typed {
+        let is_bookmarked = prompt.bookmarked == 1;
+        // "yes" is typed often, and worth keeping to no one. A slash command has been kept already.
+        let is_worth_keeping = is_bookmarked || (has_substance(&prompt.text) && !prompt.text.starts_with('/'));
+        if !is_worth_keeping {
+            continue;
+        }
+
         let place = *places.entry(prompt.text.clone()).or_insert(wordings.len());
         if place == wordings.len() {
-            wordings.push(Wording {
-                text: prompt.text,
-                latest_turn: prompt.id,
-                latest_at: prompt.at,
-                ..Wording::default()
-            });
+            let wording =
+                Wording { text: prompt.text, latest_turn: prompt.id, latest_at: prompt.at, ..Wording::default() };
+            wordings.push(wording);
         }
-        let wording = &mut wordings[place];
-        (wording.uses, wording.bookmarked) = (wording.uses + 1, wording.bookmarked || prompt.bookmarked == 1);
-        match prompt.outcome {
-            Outcome::Finished => wording.finished += 1,
-            Outcome::Interrupted => wording.interrupted += 1,
-            Outcome::Failed => wording.failed += 1,
-            Outcome::Unknown => {}
-        }
+        wordings[place].count_use(prompt.outcome, is_bookmarked);
     }
-    wordings.sort_by_key(|wording| std::cmp::Reverse(wording.uses));
+    wordings.sort_by_key(|wording| Reverse(wording.uses));
     wordings
 }
 
-/// Each wording joins the first group whose leader it is like. Two sets that alike must share one
-/// of their rarest words, so only those are looked up.
+/// Each wording joins the first group whose leader it is like.
 fn group(wordings: Vec<Wording>) -> Vec<Repeat> {
-    let (sets, mut leaders) = (word_sets(&wordings), HashMap::<u32, Vec<usize>>::new());
-    let mut groups: Vec<(&[u32], Vec<Wording>)> = Vec::new();
+    let sets = word_sets(&wordings);
+    let mut groups: Vec<Group<'_>> = Vec::new();
+    let mut groups_by_word: HashMap<u32, Vec<usize>> = HashMap::new();
+
     for (wording, words) in wordings.into_iter().zip(&sets) {
-        let rarest = &words[..words.len().min(words.len() + 1 - (LIKENESS * words.len() as f64).ceil() as usize)];
-        let mut candidates = rarest.iter().filter_map(|word| leaders.get(word)).flatten().take(MAX_COMPARED);
-        match candidates.find(|group| are_alike(groups[**group].0, words)).copied() {
-            Some(group) => groups[group].1.push(wording),
-            None => {
-                rarest.iter().for_each(|word| leaders.entry(*word).or_default().push(groups.len()));
-                groups.push((words, vec![wording]));
-            }
+        let rarest = rarest_words(words);
+        let candidates = rarest.iter().filter_map(|word| groups_by_word.get(word)).flatten().copied();
+        let alike = candidates.take(MAX_COMPARED).find(|place| are_alike(groups[*place].leader_words, words));
+        if let Some(place) = alike {
+            groups[place].wordings.push(wording);
+            continue;
         }
+
+        for word in rarest {
+            groups_by_word.entry(*word).or_default().push(groups.len());
+        }
+        groups.push(Group { leader_words: words, wordings: vec![wording] });
     }
-    let repeat = |(_, wordings): (_, Vec<Wording>)| Repeat {
-        uses: wordings.iter().map(|wording| wording.uses).sum(),
-        bookmarked: wordings.iter().any(|wording| wording.bookmarked),
-        wordings,
-    };
-    let mut repeats: Vec<_> =
-        groups.into_iter().map(repeat).filter(|repeat| repeat.uses > 1 || repeat.bookmarked).collect();
-    repeats.sort_by_key(|repeat| std::cmp::Reverse((repeat.bookmarked, repeat.uses, repeat.wordings[0].latest_at)));
+
+    let mut repeats: Vec<_> = groups.into_iter().map(|group| Repeat::of(group.wordings)).collect();
+    repeats.retain(|repeat| repeat.uses > 1 || repeat.bookmarked);
+    repeats.sort_by_key(|repeat| Reverse((repeat.bookmarked, repeat.uses, repeat.wordings[0].latest_at)));
     repeats
 }
 
-/// Each wording's stems as sorted numbers, the rarest having the lowest. All numerals are one word.
+/// One more than a set that is like this one may lack. Two such sets must share one of these, so only these are
+/// looked up.
+fn rarest_words(words: &[u32]) -> &[u32] {
+    let must_share = (LIKENESS * words.len() as f64).ceil() as usize;
+    let may_lack = words.len() - must_share;
+    &words[..words.len().min(may_lack + 1)]
+}
+
+/// Each wording's stems as sorted numbers, the rarest having the lowest.
 fn word_sets(wordings: &[Wording]) -> Vec<Vec<u32>> {
     let mut tokenizer = Tokenizer::default();
     let texts: Vec<_> = wordings.iter().map(|wording| tokenizer.tokens(&wording.text)).collect();
-    let words = |text| {
-        str::split_whitespace(text).map(|word| if word.bytes().all(|byte| byte.is_ascii_digit()) { "0" } else { word })
-    };
+
     let mut counts: HashMap<&str, u32> = HashMap::new();
-    texts.iter().flat_map(|text| words(text)).for_each(|word| *counts.entry(word).or_default() += 1);
+    for text in &texts {
+        for word in words_of(text) {
+            *counts.entry(word).or_default() += 1;
+        }
+    }
     let mut by_rarity: Vec<_> = counts.into_iter().map(|(word, count)| (count, word)).collect();
     by_rarity.sort_unstable();
     let numbers: HashMap<&str, u32> = by_rarity.into_iter().map(|(_, word)| word).zip(0..).collect();
-    let set = |text| {
-        let mut set: Vec<_> = words(text).map(|word| numbers[word]).collect();
+
+    let mut sets = Vec::with_capacity(texts.len());
+    for text in &texts {
+        let mut set: Vec<u32> = words_of(text).map(|word| numbers[word]).collect();
         set.sort_unstable();
         set.dedup();
-        set
-    };
-    texts.iter().map(|text| set(text)).collect()
+        sets.push(set);
+    }
+    sets
 }
 
-fn are_alike(a: &[u32], b: &[u32]) -> bool {
-    // As many as the two may each have to themselves, together.
-    let mut spare = ((a.len() + b.len()) as f64 * (1.0 - LIKENESS) / (1.0 + LIKENESS) + 1e-9) as usize;
-    let (mut a, mut b) = (a, b);
-    while let Some((first, second)) = a.first().zip(b.first()) {
-        if first != second {
-            let Some(left) = spare.checked_sub(1) else { return false };
-            spare = left;
+/// All numerals are one word.
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split_whitespace().map(|word| if word.bytes().all(|byte| byte.is_ascii_digit()) { "0" } else { word })
+}
+
+/// Walks two sorted sets side by side, and gives up as soon as too many words are in only one of them.
+fn are_alike(mut a: &[u32], mut b: &[u32]) -> bool {
+    let total = (a.len() + b.len()) as f64;
+    let max_unshared = (total * (1.0 - LIKENESS) / (1.0 + LIKENESS) + ROUNDING_ERROR) as usize;
+
+    let mut unshared = 0;
+    while !a.is_empty() && !b.is_empty() && unshared <= max_unshared {
+        match a[0].cmp(&b[0]) {
+            Ordering::Less => {
+                a = &a[1..];
+                unshared += 1;
+            }
+            Ordering::Greater => {
+                b = &b[1..];
+                unshared += 1;
+            }
+            Ordering::Equal => {
+                a = &a[1..];
+                b = &b[1..];
+            }
         }
-        (a, b) = (&a[usize::from(first <= second)..], &b[usize::from(second <= first)..]);
     }
-    a.len() + b.len() <= spare
+    unshared + a.len() + b.len() <= max_unshared
 }
 
 #[cfg(test)]

@@ -1,6 +1,9 @@
 //! Saves a prompt where an agent will offer it again.
 
-use std::{io::Write, path::PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use recall_agents::{AgentFolders, SavedPrompt};
 use recall_config::{Locations, private};
@@ -18,39 +21,22 @@ pub struct Saved {
 
 /// As a skill, or else as a slash command. Nothing is ever overwritten.
 pub fn save(locations: &Locations, agent: Agent, as_skill: bool, name: &str, text: &str) -> Result<Saved> {
-    let is_plain =
-        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-    if name.len() > MAX_NAME_CHARS || !name.split('-').all(is_plain) {
+    if !is_plain_name(name) {
         return Err(Error::refused(
             format!("{:?} cannot be a name", one_line(name, 80)),
             "Use small letters, digits and dashes, as in fix-tests.",
         ));
     }
     let folder = locations.active_folder(agent);
-    if text.trim().is_empty() || !folder.is_dir() {
-        let problem = if folder.is_dir() {
-            "the prompt is empty".to_owned()
-        } else {
-            format!("{} is not set up here", agent.title())
-        };
-        return Err(Error::refused(problem, "Give a prompt, and an agent that you have started once."));
+    let hint = "Give a prompt, and an agent that you have started once.";
+    if !folder.is_dir() {
+        return Err(Error::refused(format!("{} is not set up here", agent.title()), hint));
     }
-    let wiring = recall_agents::of(agent).wiring().ok_or_else(|| {
-        Error::refused(format!("{} has no skills or commands", agent.title()), "Choose another agent.")
-    })?;
-    let skill = wiring.skill(&folder, name);
-    let command = wiring.command(&folder, name);
-    // The two may share their names, and one would hide the other.
-    if let Some(taken) = [&skill].into_iter().chain(&command).find(|place| place.path.symlink_metadata().is_ok()) {
-        return Err(Error::refused(
-            format!("{} is already there", taken.path.display()),
-            "Choose another name. Nothing was overwritten.",
-        ));
+    if text.trim().is_empty() {
+        return Err(Error::refused("the prompt is empty", hint));
     }
-    let SavedPrompt { path, invocation, front_matter } = match command {
-        Some(command) if !as_skill => command,
-        _ => skill,
-    };
+
+    let SavedPrompt { path, invocation, front_matter } = free_place(agent, &folder, as_skill, name)?;
     // A JSON string is a YAML string too.
     let description = serde_json::Value::from(recall_model::text::printable(&one_line(text, 120)));
     // An agent may run what stands in !`…` as it loads the file.
@@ -60,4 +46,32 @@ pub fn save(locations: &Locations, agent: Agent, as_skill: bool, name: &str, tex
         write!(file, "---\nname: \"{name}\"\ndescription: {description}\n{front_matter}---\n\n{body}\n")
     })?;
     Ok(Saved { path, invocation })
+}
+
+fn is_plain_name(name: &str) -> bool {
+    let is_plain =
+        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    name.len() <= MAX_NAME_CHARS && name.split('-').all(is_plain)
+}
+
+/// Where the prompt goes, if the agent has neither a skill nor a command of that name.
+fn free_place(agent: Agent, folder: &Path, as_skill: bool, name: &str) -> Result<SavedPrompt> {
+    let wiring = recall_agents::of(agent).wiring().ok_or_else(|| {
+        Error::refused(format!("{} has no skills or commands", agent.title()), "Choose another agent.")
+    })?;
+    let skill = wiring.skill(folder, name);
+    let command = wiring.command(folder, name);
+
+    // The two may share their names, and one would hide the other.
+    if let Some(taken) = [&skill].into_iter().chain(&command).find(|place| place.path.symlink_metadata().is_ok()) {
+        return Err(Error::refused(
+            format!("{} is already there", taken.path.display()),
+            "Choose another name. Nothing was overwritten.",
+        ));
+    }
+
+    match command {
+        Some(command) if !as_skill => Ok(command),
+        _ => Ok(skill),
+    }
 }

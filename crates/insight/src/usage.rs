@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use recall_config::dates;
 use recall_history::History;
-use recall_model::{Filter, MINUTE, Millis, Tokens, text::file_name};
-use recall_store::Result;
+use recall_model::{Agent, Filter, MINUTE, Millis, Tokens, text::file_name};
+use recall_store::{Result, SessionFacts, Spent};
 use serde::Serialize;
 
 pub use crate::prices::Prices;
+
+/// Every zone's midnight falls on a quarter of an hour, so all of one has the same date.
+const QUARTER_HOUR: Millis = 15 * MINUTE;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Usage {
@@ -82,58 +85,123 @@ impl Tally {
     }
 }
 
+/// The tallies of one report, as they are added up.
+#[derive(Default)]
+struct Ledger<'a> {
+    /// By [`SessionFacts::number`].
+    places: HashMap<i64, &'a SessionFacts>,
+    /// By quarter of an hour, since working out a local date is slow.
+    dates: HashMap<i64, String>,
+    /// Each turn and model for which a prompt has been counted.
+    counted: HashSet<(i64, &'a str)>,
+
+    total: Tally,
+    days: BTreeMap<String, Tally>,
+    projects: BTreeMap<String, Tally>,
+    agents: BTreeMap<String, Tally>,
+    models: BTreeMap<String, Tally>,
+    unpriced_models: BTreeSet<String>,
+}
+
+impl<'a> Ledger<'a> {
+    fn new(sessions: &'a [SessionFacts]) -> Self {
+        let places = sessions.iter().map(|facts| (facts.number, facts)).collect();
+        Self { places, ..Self::default() }
+    }
+
+    fn add_prompt(&mut self, place: i64, at: Millis) {
+        let session = self.session_of(place);
+        for tally in self.tallies(place, at) {
+            tally.prompt(session);
+        }
+    }
+
+    fn add_spent(&mut self, spent: &'a Spent, cost: Option<f64>) {
+        for tally in self.tallies(spent.session, spent.at) {
+            tally.spend(spent.tokens, cost);
+        }
+        if cost.is_none() {
+            self.unpriced_models.insert(spent.model.clone());
+        }
+
+        let session = self.session_of(spent.session);
+        let model = self.models.entry(spent.model.clone()).or_default();
+        model.spend(spent.tokens, cost);
+        if let Some(turn) = spent.turn {
+            let is_first_in_turn = self.counted.insert((turn, spent.model.as_str()));
+            if is_first_in_turn {
+                model.prompt(session);
+            }
+        }
+    }
+
+    /// Those that something counts towards: its day's, its project's, its agent's and the total.
+    fn tallies(&mut self, place: i64, at: Millis) -> [&mut Tally; 4] {
+        let quarter = at.div_euclid(QUARTER_HOUR);
+        let day = self.dates.entry(quarter).or_insert_with(|| dates::local(at).date().to_string());
+        let facts = self.places.get(&place);
+        let project = facts.map_or("", |facts| facts.project.as_str());
+        let agent = facts.map_or("", |facts| facts.agent.key());
+        [
+            self.days.entry(day.clone()).or_default(),
+            self.projects.entry(project.to_owned()).or_default(),
+            self.agents.entry(agent.to_owned()).or_default(),
+            &mut self.total,
+        ]
+    }
+
+    /// A session that was in several projects has several places.
+    fn session_of(&self, place: i64) -> i64 {
+        self.places.get(&place).map_or(place, |facts| facts.session)
+    }
+}
+
 /// Tokens count on the day of their turn's prompt, so that every figure leads to its turns.
 pub async fn usage(store: &History, filter: &Filter) -> Result<Usage> {
     let prices = Prices::load(store.folder())?;
     let rows = store.usage_rows(filter, &prices.context_steps()).await?;
-    let sessions: HashMap<_, _> = rows.sessions.iter().map(|session| (session.number, session)).collect();
-    let (mut total, mut tallies, mut dates) =
-        (Tally::default(), <[BTreeMap<String, Tally>; 3]>::default(), HashMap::new());
-    let mut count = |session: i64, at: Millis, add: &dyn Fn(&mut Tally)| {
-        // Every zone's midnight falls on a quarter of an hour.
-        let day = dates.entry(at.div_euclid(15 * MINUTE)).or_insert_with(|| dates::local(at).date().to_string());
-        let (project, agent) =
-            sessions.get(&session).map_or(("", ""), |session| (&session.project, session.agent.key()));
-        for (groups, key) in tallies.iter_mut().zip([day, project, agent]) {
-            add(groups.entry(key.to_owned()).or_default());
-        }
-        add(&mut total);
-    };
-    let session_of = |place: i64| sessions.get(&place).map_or(place, |facts| facts.session);
-    rows.turns.iter().for_each(|(place, at)| count(*place, *at, &|tally| tally.prompt(session_of(*place))));
-    let (mut models, mut counted, mut unpriced_models) =
-        (BTreeMap::<String, Tally>::new(), HashSet::new(), BTreeSet::new());
-    for spent in rows.spent.iter().filter(|spent| filter.model.as_ref().is_none_or(|model| *model == spent.model)) {
-        let listed = prices.of(&spent.model).and_then(|price| price.cost(spent.tokens, spent.billing));
-        let cost = listed.or(spent.billing.recorded_cost);
-        count(spent.session, spent.at, &|tally| tally.spend(spent.tokens, cost));
-        let model = models.entry(spent.model.clone()).or_default();
-        model.spend(spent.tokens, cost);
-        if spent.turn.is_some() && counted.insert((spent.turn, &spent.model)) {
-            model.prompt(session_of(spent.session));
-        }
-        unpriced_models.extend(cost.is_none().then(|| spent.model.clone()));
+
+    let mut ledger = Ledger::new(&rows.sessions);
+    for &(place, at) in &rows.turns {
+        ledger.add_prompt(place, at);
     }
-    let aliases: HashMap<_, _> = rows
-        .sessions
-        .iter()
-        .filter_map(|session| Some((session.project.as_str(), session.alias.as_deref()?)))
-        .collect();
-    let [days, projects, agents] = tallies;
+    for spent in &rows.spent {
+        if filter.model.as_ref().is_none_or(|model| *model == spent.model) {
+            let listed = prices.of(&spent.model).and_then(|price| price.cost(spent.tokens, spent.billing));
+            ledger.add_spent(spent, listed.or(spent.billing.recorded_cost));
+        }
+    }
+
+    let aliases = aliases(&rows.sessions);
+    let project_name = |path: &str| aliases.get(path).copied().unwrap_or(file_name(path)).to_owned();
     Ok(Usage {
-        totals: total.figures(),
-        by_day: groups(days, str::to_owned).collect(),
-        by_project: largest_first(groups(projects, |path| {
-            aliases.get(path).copied().unwrap_or(file_name(path)).to_owned()
-        })),
-        by_agent: largest_first(groups(agents, |key| {
-            key.parse().map_or(key, |agent: recall_model::Agent| agent.title()).to_owned()
-        })),
-        by_model: largest_first(groups(models, str::to_owned)),
+        totals: ledger.total.figures(),
+        by_day: groups(ledger.days, str::to_owned).collect(),
+        by_project: largest_first(groups(ledger.projects, project_name)),
+        by_agent: largest_first(groups(ledger.agents, agent_name)),
+        by_model: largest_first(groups(ledger.models, str::to_owned)),
         tools: rows.tools.into_iter().map(|(name, calls, failed)| Tool { name, calls, failed }).collect(),
-        unpriced_models,
+        unpriced_models: ledger.unpriced_models,
         prices,
     })
+}
+
+/// By the project's path.
+fn aliases(sessions: &[SessionFacts]) -> HashMap<&str, &str> {
+    let mut aliases = HashMap::new();
+    for session in sessions {
+        if let Some(alias) = &session.alias {
+            aliases.insert(session.project.as_str(), alias.as_str());
+        }
+    }
+    aliases
+}
+
+fn agent_name(key: &str) -> String {
+    match key.parse::<Agent>() {
+        Ok(agent) => agent.title().to_owned(),
+        Err(_) => key.to_owned(),
+    }
 }
 
 fn groups(tallies: BTreeMap<String, Tally>, name: impl Fn(&str) -> String) -> impl Iterator<Item = Group> {
@@ -149,9 +217,12 @@ fn largest_first(groups: impl Iterator<Item = Group>) -> Vec<Group> {
 impl Figures {
     /// Such as `$12.40`, or `$12.40+` if some tokens have no price. `None` if none has.
     pub fn dollars(&self) -> Option<String> {
-        let (cents, more) = ((self.cost? * 100.0).round() as i64, if self.unpriced_tokens > 0 { "+" } else { "" });
-        let less = if cents == 0 && self.cost > Some(0.0) { "<" } else { "" };
-        let cents = cents.max(i64::from(!less.is_empty()));
-        Some(format!("{less}${}.{:02}{more}", recall_model::text::grouped(cents / 100), cents % 100))
+        let cost = self.cost?;
+        let cents = ((cost * 100.0).round() as i64).max(0);
+        let more = if self.unpriced_tokens > 0 { "+" } else { "" };
+        if cents == 0 && cost > 0.0 {
+            return Some(format!("<$0.01{more}"));
+        }
+        Some(format!("${}.{:02}{more}", recall_model::text::grouped(cents / 100), cents % 100))
     }
 }

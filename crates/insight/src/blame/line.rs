@@ -1,6 +1,6 @@
 //! Whether an edit wrote a line. Numbers drift, so a line is known by its text and its surroundings.
 
-use std::collections::HashSet;
+use std::time::Duration;
 
 use recall_model::Change;
 use serde::Serialize;
@@ -9,6 +9,12 @@ use serde::Serialize;
 const AROUND: usize = 2;
 /// A line with fewer letters and digits than this, such as `}` or `else:`, could be from anywhere.
 const TELLING_CHARS: usize = 8;
+/// Such a line is sure only if this many of the lines around it agree.
+const CONVINCING_NEIGHBOURS: usize = 2;
+const MAX_TWINS: usize = 200;
+/// A shorter part of a line could be from anywhere.
+const MIN_PART_BYTES: usize = 4;
+const DIFF_TIME: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,42 +40,123 @@ pub struct Sought {
     at: usize,
 }
 
+/// The lines that a change leaves, without their spacing.
+#[derive(Default)]
+struct Written {
+    lines: Vec<String>,
+    /// For each line, whether the change brought it.
+    is_new: Vec<bool>,
+}
+
 impl Sought {
     /// `number` counts from 1.
     pub fn new(file: &str, number: usize) -> Option<Self> {
-        let lines: Vec<_> = file.lines().map(squeezed).collect();
-        Some(Self { at: number.checked_sub(1).filter(|at| *at < lines.len())?, lines })
+        let lines = squeezed_lines(file);
+        let at = number.checked_sub(1)?;
+        if at < lines.len() { Some(Self { lines, at }) } else { None }
+    }
+
+    fn text(&self) -> &str {
+        &self.lines[self.at]
     }
 
     /// `before` is the file as earlier edits are known to have left it.
     pub fn written_by(&self, change: &Change, before: Option<&str>) -> Option<Confidence> {
-        let (text, (lines, is_new)) = (&self.lines[self.at], result(change, before));
-        let twins: Vec<_> =
-            (0..self.lines.len()).filter(|other| *other != self.at && self.lines[*other] == *text).take(200).collect();
-        let is_telling = text.chars().filter(|c| c.is_alphanumeric()).count() >= TELLING_CHARS;
-        let judge = |at: usize| {
-            let agreeing = agreement(&self.lines, self.at, &lines, at);
-            let rival = twins.iter().map(|twin| agreement(&self.lines, *twin, &lines, at)).max();
-            match (is_telling, agreeing, rival) {
-                (_, _, Some(rival)) if rival > agreeing => None,
-                (false, 0, _) if text.is_empty() || rival.is_some() || lines.len() > 1 => None,
-                (_, _, Some(rival)) if rival == agreeing => Some(Confidence::Low),
-                (true, 1.., _) | (true, 0, None) | (false, 2.., _) => Some(Confidence::High),
-                _ => Some(Confidence::Medium),
+        let written = Written::by(change, before);
+        let twins = self.twins();
+
+        let mut best = None;
+        for (at, line) in written.lines.iter().enumerate() {
+            if written.is_new[at] && line == self.text() {
+                best = best.max(self.judge(&written.lines, at, &twins));
             }
-        };
-        let whole = (0..lines.len()).filter(|at| is_new[*at] && lines[*at] == *text).filter_map(judge).max();
-        whole.or_else(|| self.part_written_by(change, &lines))
+        }
+        best.or_else(|| self.part_written_by(change, &written.lines))
+    }
+
+    /// The places of the file's other lines with the same text.
+    fn twins(&self) -> Vec<usize> {
+        let is_twin = |other: &usize| *other != self.at && self.lines[*other] == self.text();
+        (0..self.lines.len()).filter(is_twin).take(MAX_TWINS).collect()
+    }
+
+    /// How sure it is that `written[at]`, which has the right text, is this line and not one of its twins.
+    fn judge(&self, written: &[String], at: usize, twins: &[usize]) -> Option<Confidence> {
+        let agreeing = agreement(&self.lines, self.at, written, at);
+        let best_twin = twins.iter().map(|twin| agreement(&self.lines, *twin, written, at)).max();
+        if best_twin.is_some_and(|twin| twin > agreeing) {
+            return None;
+        }
+
+        let is_telling = self.text().chars().filter(|c| c.is_alphanumeric()).count() >= TELLING_CHARS;
+        // With neither its text nor its surroundings to go by, it must be unique, and all that the change wrote.
+        let stands_alone = !self.text().is_empty() && twins.is_empty() && written.len() == 1;
+        if !is_telling && agreeing == 0 && !stands_alone {
+            return None;
+        }
+
+        if best_twin == Some(agreeing) {
+            Some(Confidence::Low)
+        } else if is_telling || agreeing >= CONVINCING_NEIGHBOURS {
+            Some(Confidence::High)
+        } else {
+            Some(Confidence::Medium)
+        }
     }
 
     /// A replacement may start or end in the middle of a line.
-    fn part_written_by(&self, change: &Change, new: &[String]) -> Option<Confidence> {
-        let (Change::Replace { old, .. }, text) = (change, &self.lines[self.at]) else { return None };
-        let is_part =
-            |part: &&String| part.len() >= 4 && *part != text && text.contains(*part) && !squeezed(old).contains(*part);
-        let part = [new.first(), new.last()].into_iter().flatten().find(is_part)?;
-        let places = self.lines.iter().filter(|line| line.contains(part)).count();
-        (!self.lines.contains(part)).then_some(if places == 1 { Confidence::Medium } else { Confidence::Low })
+    fn part_written_by(&self, change: &Change, written: &[String]) -> Option<Confidence> {
+        let Change::Replace { old, .. } = change else { return None };
+        let text = self.text();
+        let is_new_part = |part: &str| {
+            part.len() >= MIN_PART_BYTES && part != text && text.contains(part) && !squeezed(old).contains(part)
+        };
+        let ends = [written.first()?, written.last()?];
+        let part = ends.into_iter().find(|part| is_new_part(part.as_str()))?;
+        if self.lines.contains(part) {
+            // It is a whole line elsewhere, which is more likely what was written.
+            return None;
+        }
+
+        let places = self.lines.iter().filter(|line| line.contains(part.as_str())).count();
+        Some(if places == 1 { Confidence::Medium } else { Confidence::Low })
+    }
+}
+
+impl Written {
+    fn by(change: &Change, before: Option<&str>) -> Self {
+        match change {
+            Change::Write { content } => Self::replacing(before.unwrap_or_default(), content),
+            Change::Replace { old, new } => Self::replacing(old, new),
+            Change::Patch { diff } => Self::by_patch(diff),
+            Change::Delete => Self::default(),
+        }
+    }
+
+    fn replacing(old: &str, new: &str) -> Self {
+        let old = squeezed_lines(old);
+        let lines = squeezed_lines(new);
+        let steps = similar::TextDiff::configure()
+            .timeout(DIFF_TIME)
+            .diff_slices(&as_strs(&old), &as_strs(&lines))
+            .ops()
+            .to_vec();
+
+        let mut is_new = vec![true; lines.len()];
+        for step in steps.iter().filter(|step| step.tag() == similar::DiffTag::Equal) {
+            is_new[step.new_range()].fill(false);
+        }
+        Self { lines, is_new }
+    }
+
+    fn by_patch(diff: &str) -> Self {
+        let mut written = Self::default();
+        for line in diff.lines().filter(|line| !line.starts_with(['-', '\\'])) {
+            let added = line.strip_prefix('+');
+            written.lines.push(squeezed(added.unwrap_or(line)));
+            written.is_new.push(added.is_some());
+        }
+        written
     }
 }
 
@@ -77,28 +164,8 @@ fn squeezed(line: &str) -> String {
     line.split_whitespace().collect()
 }
 
-/// The lines that a change leaves, each with whether it is new.
-fn result(change: &Change, before: Option<&str>) -> (Vec<String>, Vec<bool>) {
-    let against = |old: &str, new: &str| {
-        let (old, new): (Vec<_>, Vec<_>) = (old.lines().map(squeezed).collect(), new.lines().map(squeezed).collect());
-        let diff = similar::TextDiff::configure()
-            .timeout(std::time::Duration::from_millis(50))
-            .diff_slices(&as_strs(&old), &as_strs(&new))
-            .ops()
-            .to_vec();
-        let kept: HashSet<_> =
-            diff.iter().filter(|op| op.tag() == similar::DiffTag::Equal).flat_map(|op| op.new_range()).collect();
-        new.into_iter().enumerate().map(|(at, line)| (line, !kept.contains(&at))).unzip()
-    };
-    match change {
-        Change::Write { content } => against(before.unwrap_or_default(), content),
-        Change::Replace { old, new } => against(old, new),
-        Change::Patch { diff } => {
-            let left = diff.lines().filter(|line| !line.starts_with(['-', '\\']));
-            left.map(|line| (squeezed(line.strip_prefix('+').unwrap_or(line)), line.starts_with('+'))).unzip()
-        }
-        Change::Delete => Default::default(),
-    }
+fn squeezed_lines(text: &str) -> Vec<String> {
+    text.lines().map(squeezed).collect()
 }
 
 fn as_strs(lines: &[String]) -> Vec<&str> {
@@ -110,34 +177,38 @@ pub fn content_after(change: &Change, before: Option<String>) -> Option<String> 
     match change {
         Change::Write { content } => Some(content.clone()),
         Change::Replace { old, new } => before.map(|text| text.replacen(old, new, 1)),
-        Change::Patch { diff } => {
-            let hunks = diff
-                .split("\n@@")
-                .map(|hunk| hunk.lines().skip(1).filter(|line| !line.starts_with('\\')).collect::<Vec<_>>());
-            let side = |lines: &[&str], other: char| {
-                lines
-                    .iter()
-                    .filter(|line| !line.starts_with(other))
-                    .map(|line| line.get(1..).unwrap_or_default())
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            };
-            before.map(|text| hunks.fold(text, |text, lines| text.replacen(&side(&lines, '+'), &side(&lines, '-'), 1)))
-        }
+        Change::Patch { diff } => before.map(|text| patched(text, diff)),
         Change::Delete => None,
     }
 }
 
+fn patched(mut text: String, diff: &str) -> String {
+    for hunk in diff.split("\n@@") {
+        let old = hunk_without(hunk, '+');
+        let new = hunk_without(hunk, '-');
+        text = text.replacen(&old, &new, 1);
+    }
+    text
+}
+
+/// One side of a hunk: its text without the heading, git's remarks and the lines that start with `sign`.
+fn hunk_without(hunk: &str, sign: char) -> String {
+    let kept = hunk.lines().skip(1).filter(|line| !line.starts_with(['\\', sign]));
+    let lines: Vec<&str> = kept.map(|line| line.get(1..).unwrap_or_default()).collect();
+    lines.join("\n")
+}
+
 /// How many of the nearest lines that are not blank are the same around two places.
 fn agreement(a: &[String], at_a: usize, b: &[String], at_b: usize) -> usize {
-    fn same<'a>(a: impl Iterator<Item = &'a String>, b: impl Iterator<Item = &'a String>) -> usize {
-        a.filter(|line| !line.is_empty())
-            .zip(b.filter(|line| !line.is_empty()))
-            .take(AROUND)
-            .filter(|(a, b)| a == b)
-            .count()
-    }
-    same(a[..at_a].iter().rev(), b[..at_b].iter().rev()) + same(a[at_a + 1..].iter(), b[at_b + 1..].iter())
+    let above = same_lines(a[..at_a].iter().rev(), b[..at_b].iter().rev());
+    let below = same_lines(a[at_a + 1..].iter(), b[at_b + 1..].iter());
+    above + below
+}
+
+fn same_lines<'a>(a: impl Iterator<Item = &'a String>, b: impl Iterator<Item = &'a String>) -> usize {
+    let a = a.filter(|line| !line.is_empty());
+    let b = b.filter(|line| !line.is_empty());
+    a.zip(b).take(AROUND).filter(|(a, b)| a == b).count()
 }
 
 #[cfg(test)]
@@ -170,7 +241,8 @@ mod tests {
 
     #[test]
     fn writing_a_file_again_claims_only_what_changed() {
-        let (again, before) = (Change::Write { content: FILE.into() }, FILE.replace("30", "5"));
+        let again = Change::Write { content: FILE.into() };
+        let before = FILE.replace("30", "5");
         assert_eq!(
             [1, 8].map(|line| Sought::new(FILE, line).unwrap().written_by(&again, Some(&before))),
             [None, Some(Confidence::High)]

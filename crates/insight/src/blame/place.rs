@@ -35,13 +35,19 @@ impl Place {
         let home = store.locations.home.clone();
         let file = Folder::at(&given);
         let path = dunce::canonicalize(&given).unwrap_or(given);
-        let projects = store.projects().await?.into_iter().map(|project| PathBuf::from(project.path));
-        let known = || projects.filter(|project| project.is_absolute() && Folder::at(project).contains(&file)).max();
-        let checkout = checkout_of(&path, &home).ok().flatten().map(|checkout| checkout.top);
-        let top = checkout.or_else(known).unwrap_or_else(|| path.with_file_name(""));
-        let own = project_of(&top, &home).unwrap_or_else(|| top.clone()).to_string_lossy().into_owned();
+
+        let projects: Vec<_> = store.projects().await?.into_iter().map(|project| PathBuf::from(project.path)).collect();
+        let top = match checkout_of(&path, &home) {
+            Ok(Some(checkout)) => checkout.top,
+            // The checkout may be gone, or unreadable.
+            _ => innermost_holding(projects, &file).unwrap_or_else(|| path.with_file_name("")),
+        };
+
+        let repository = project_of(&top, &home).unwrap_or_else(|| top.clone());
+        let own = repository.to_string_lossy().into_owned();
         let project = store.project_at(&own).await?;
         let clones = store.paths_of(&project).await?.iter().chain([&own]).map(Folder::at).collect();
+
         let inside = Folder::at(&top).path_to(&file).unwrap_or(file.spellings()[1]).to_owned();
         let former = former_names(&top, &inside);
         Ok(Self { path, file, inside, former, project, clones, home })
@@ -60,9 +66,10 @@ impl Place {
         if self.file.is(&Folder::at(&edited)) {
             return true;
         }
-        let mut former = self.former.iter().filter(|former| turn.at < former.until);
-        self.is_inside(&edited, &self.inside, turn)
-            || former.any(|former| self.is_inside(&edited, &former.inside, turn))
+        if self.is_inside(&edited, &self.inside, turn) {
+            return true;
+        }
+        self.former.iter().any(|former| turn.at < former.until && self.is_inside(&edited, &former.inside, turn))
     }
 
     /// Whether `edited` is the path `inside` of one of the project's checkouts.
@@ -90,9 +97,14 @@ impl Place {
     }
 }
 
+fn innermost_holding(projects: Vec<PathBuf>, file: &Folder) -> Option<PathBuf> {
+    projects.into_iter().filter(|project| project.is_absolute() && Folder::at(project).contains(file)).max()
+}
+
 /// An agent may give a path from the turn's folder.
 pub fn full_path(edited: &str, turn: &TurnSummary) -> String {
-    let is_full = edited.starts_with(['/', '\\']) || edited.get(1..2) == Some(":");
+    let has_drive_letter = edited.get(1..2) == Some(":");
+    let is_full = edited.starts_with(['/', '\\']) || has_drive_letter;
     let full = if is_full { edited.to_owned() } else { format!("{}/{edited}", turn.cwd) };
     Folder::named(&full).spellings()[0].to_owned()
 }
