@@ -10,7 +10,7 @@ use recall_model::{
     text::{printable, relative_to},
 };
 use recall_render::Renderer;
-use recall_store::{Error, Page, Resolved, Result};
+use recall_store::{Error, Page, Resolved, Result, if_found};
 
 use super::{
     Request,
@@ -38,7 +38,7 @@ impl Request {
         let turn = self.store().resolve_turn(id).await?;
         let place = self.store().place(&turn).await?;
         // A turn is still shown when its session is not found, as when all of it is in the trash.
-        let session = self.store().session(&turn.session()).await.ok();
+        let session = if_found(self.store().session(&turn.session()).await)?;
         let forked_from = if place.number == 1 { session.and_then(|session| session.forked_from) } else { None };
         Ok(TurnPage {
             session: self.head(&turn, place.count, forked_from),

@@ -51,7 +51,7 @@ pub struct ArchiveReader {
 impl ArchiveReader {
     /// Creates nothing.
     pub fn open(folder: &DataFolder) -> io::Result<Self> {
-        Self::of_machine(folder, folder.last_machine().unwrap_or_default())
+        Self::of_machine(folder, folder.last_machine()?.unwrap_or_default())
     }
 
     fn of_machine(folder: &DataFolder, machine: String) -> io::Result<Self> {

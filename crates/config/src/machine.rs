@@ -31,8 +31,8 @@ impl DataFolder {
     }
 
     /// The id that was last in use, without making one.
-    pub fn last_machine(&self) -> Option<String> {
-        self.recorded_machine().map(|recorded| recorded.id)
+    pub fn last_machine(&self) -> io::Result<Option<String>> {
+        Ok(self.recorded_machine()?.map(|recorded| recorded.id))
     }
 
     /// The ids that this folder had on other hosts, the latest first.
@@ -42,7 +42,7 @@ impl DataFolder {
     }
 
     fn machine_on(&self, host: &str) -> io::Result<String> {
-        if let Some(recorded) = self.recorded_machine()
+        if let Some(recorded) = self.recorded_machine()?
             && recorded.made_on == host
         {
             return Ok(recorded.id);
@@ -50,7 +50,7 @@ impl DataFolder {
 
         let _only_writer = self.lock("machine")?;
         // Another process may have made an id while this one waited for the lock.
-        if let Some(recorded) = self.recorded_machine() {
+        if let Some(recorded) = self.recorded_machine()? {
             if recorded.made_on == host {
                 return Ok(recorded.id);
             }
@@ -64,10 +64,11 @@ impl DataFolder {
         Ok(id)
     }
 
-    fn recorded_machine(&self) -> Option<RecordedMachine> {
-        let text = fs_err::read_to_string(self.join(CURRENT)).ok()?;
-        let (id, host) = text.trim().split_once(' ')?;
-        is_an_id(id).then(|| RecordedMachine { id: id.to_owned(), made_on: host.to_owned() })
+    /// `None` if the file is missing or holds no id. One that cannot be read is an error, or its id would be lost.
+    fn recorded_machine(&self) -> io::Result<Option<RecordedMachine>> {
+        let text = private::if_present(private::read_text(&self.join(CURRENT)))?.unwrap_or_default();
+        let Some((id, host)) = text.trim().split_once(' ') else { return Ok(None) };
+        Ok(is_an_id(id).then(|| RecordedMachine { id: id.to_owned(), made_on: host.to_owned() }))
     }
 }
 

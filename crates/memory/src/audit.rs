@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use recall_history::History;
 use recall_model::{DAY, Filter, HOUR, Millis, SessionKey, TurnId, TurnSummary, text::one_line};
 use recall_store::{
-    Page, Resolved, Result,
+    Page, Resolved, Result, if_found,
     library::{Kind, Recall, RecallKind},
 };
 use serde::Serialize;
@@ -96,8 +96,8 @@ pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit
         }
     }
 
-    audit.dominating = dominance.dominating(&mut sources).await;
-    audit.muted = sources.all_muted().await;
+    audit.dominating = dominance.dominating(&mut sources).await?;
+    audit.muted = sources.all_muted().await?;
     Ok(audit)
 }
 
@@ -149,16 +149,16 @@ impl Dominance {
     }
 
     /// Most frequent first.
-    async fn dominating(self, sources: &mut Sources<'_>) -> Vec<(Source, usize)> {
+    async fn dominating(self, sources: &mut Sources<'_>) -> Result<Vec<(Source, usize)>> {
         let threshold = DOMINANT_SHARE * self.injections as f64;
         let mut dominating = Vec::new();
         for (id, count) in self.by_origin {
             if count >= DOMINANT_COUNT && count as f64 >= threshold {
-                dominating.push((sources.get(&id).await, count));
+                dominating.push((sources.get(&id).await?, count));
             }
         }
         dominating.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        dominating
+        Ok(dominating)
     }
 }
 
@@ -240,7 +240,7 @@ impl Sources<'_> {
     async fn of_injection(&mut self, injection: &Recall, reads: &[&Recall]) -> Result<Vec<Source>> {
         let mut used = Vec::new();
         for id in &injection.sources {
-            let source = self.get(id).await;
+            let source = self.get(id).await?;
             let opened = was_opened(self.store, injection, &source, reads).await?;
             used.push(Source { opened, ..source });
         }
@@ -248,31 +248,31 @@ impl Sources<'_> {
     }
 
     /// In the order of their ids.
-    async fn all_muted(&mut self) -> Vec<Source> {
+    async fn all_muted(&mut self) -> Result<Vec<Source>> {
         let mut muted = Vec::new();
         for id in self.muted.clone() {
             // A turn is muted under each of its ids, and listed once.
-            let turn = self.store.turn(&TurnId::stored(&id)).await;
-            let is_other_id = turn.is_ok_and(|turn| turn.id.as_str() != id && self.muted.contains(turn.id.as_str()));
+            let turn = if_found(self.store.turn(&TurnId::stored(&id)).await)?;
+            let is_other_id = turn.is_some_and(|turn| turn.id.as_str() != id && self.muted.contains(turn.id.as_str()));
             if !is_other_id {
-                muted.push(self.get(&id).await);
+                muted.push(self.get(&id).await?);
             }
         }
         muted.sort_by(|a, b| a.id.cmp(&b.id));
-        muted
+        Ok(muted)
     }
 
-    async fn get(&mut self, id: &str) -> Source {
+    async fn get(&mut self, id: &str) -> Result<Source> {
         if let Some(known) = self.known.get(id) {
-            return known.clone();
+            return Ok(known.clone());
         }
-        let source = self.look_up(id).await;
+        let source = self.look_up(id).await?;
         self.known.insert(id.to_owned(), source.clone());
-        source
+        Ok(source)
     }
 
-    /// An id does not say what it names, so a failure only means that the next kind is tried.
-    async fn look_up(&self, id: &str) -> Source {
+    /// An id does not say what it names, so each kind is tried in turn.
+    async fn look_up(&self, id: &str) -> Result<Source> {
         let source = |kind: SourceKind, title: &str| Source {
             id: id.to_owned(),
             kind,
@@ -282,20 +282,20 @@ impl Sources<'_> {
             muted: self.muted.contains(id),
         };
 
-        if let Ok(turn) = self.store.turn(&TurnId::stored(id)).await
+        if let Some(turn) = if_found(self.store.turn(&TurnId::stored(id)).await)?
             && !turn.deleted
         {
-            return Source { session_id: Some(turn.session_handle), ..source(SourceKind::Turn, &turn.prompt) };
+            return Ok(Source { session_id: Some(turn.session_handle), ..source(SourceKind::Turn, &turn.prompt) });
         }
-        if let Ok(document) = self.store.document(id).await {
-            return source(SourceKind::Document, &document.title);
+        if let Some(document) = if_found(self.store.document(id).await)? {
+            return Ok(source(SourceKind::Document, &document.title));
         }
-        if let Ok(Resolved::Session(key)) = self.store.resolve(id).await
-            && let Ok(session) = self.store.session(&key).await
+        if let Some(Resolved::Session(key)) = if_found(self.store.resolve(id).await)?
+            && let Some(session) = if_found(self.store.session(&key).await)?
         {
             let muted = self.muted.contains(id) || self.muted.contains(&key.to_string());
-            return Source { id: session.handle, muted, ..source(SourceKind::Session, &session.title) };
+            return Ok(Source { id: session.handle, muted, ..source(SourceKind::Session, &session.title) });
         }
-        source(SourceKind::Unknown, id)
+        Ok(source(SourceKind::Unknown, id))
     }
 }

@@ -7,7 +7,7 @@ use recall_model::{
     DAY, Filter, Millis, SessionSummary, TurnSummary,
     text::{has_substance, one_line},
 };
-use recall_store::{Page, Result, library::Digest, search::DocumentFilter};
+use recall_store::{Page, Result, if_found, library::Digest, search::DocumentFilter};
 
 use crate::{
     Injection, Scope,
@@ -86,7 +86,8 @@ async fn sessions(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 
     // A digest speaks for a session whose end the index has not seen.
     for digest in digests {
-        let is_indexed = store.session(&digest.session).await.is_ok_and(|session| session.ended_at >= digest.at);
+        let indexed = if_found(store.session(&digest.session).await)?;
+        let is_indexed = indexed.is_some_and(|session| session.ended_at >= digest.at);
         if !is_indexed {
             let text = format!("Session left off at: {}", one_line(&store.shown(digest.text), ITEM_CHARS));
             items.push(Item { source: digest.session.session_id, at: digest.at, text });

@@ -81,6 +81,7 @@ pub async fn checkup(locations: &Locations) -> Checkup {
 
 async fn take_inventory(reader: &Reader) -> Result<Inventory> {
     let mut inventory = count_transcripts(reader)?;
+    reader.index.check_folder()?;
     inventory.has_old_index = reader.index.has_predecessor();
     let has_library = reader.library.is_ready().await?;
     if has_library {

@@ -2,7 +2,7 @@
 
 use recall_model::{Filter, TurnId, TurnSummary};
 use recall_store::{
-    Page, Resolved, Result, Store,
+    Page, Resolved, Result, Store, if_found,
     library::{Fact, Kind, Occasion},
 };
 
@@ -122,7 +122,8 @@ impl Curator<'_> {
 
     async fn is_document_or_muted(&self, id: &str) -> Result<bool> {
         let muted = self.visit.library.facts(Kind::Muted).await?;
-        Ok(muted.iter().any(|fact| fact.subject == id) || self.visit.document(id).await.is_ok())
+        let document = if_found(self.visit.document(id).await)?;
+        Ok(document.is_some() || muted.iter().any(|fact| fact.subject == id))
     }
 
     async fn whole_id(&self, turn: &str) -> Result<TurnId> {

@@ -100,6 +100,14 @@ impl Error {
     }
 }
 
+/// Turns "there is no such thing" into `None`. A failure stays one, so that healing can start.
+pub fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::NotFound(_) | Error::Ambiguous { .. } | Error::Refused { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
 impl From<recall_config::Error> for Error {
     fn from(error: recall_config::Error) -> Self {
         match error {

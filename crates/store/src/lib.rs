@@ -21,7 +21,7 @@ mod sql;
 mod view;
 
 pub use curate::{MAX_TEXT_BYTES, tag_names};
-pub use error::{Error, Result};
+pub use error::{Error, Result, if_found};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
 pub use query::{
     Billing, ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,

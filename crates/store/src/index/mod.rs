@@ -86,6 +86,12 @@ impl IndexReader {
         self.current().is_some()
     }
 
+    /// Fails if something is in the way of the index's folder, which [`Self::exists`] takes for no index.
+    pub fn check_folder(&self) -> Result<()> {
+        private::if_present(fs_err::read(self.path(POINTER)))?;
+        Ok(())
+    }
+
     /// What SQLite finds wrong with it.
     pub async fn verify(&self) -> Result<Vec<String>> {
         match self.connect().await {

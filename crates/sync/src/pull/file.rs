@@ -121,7 +121,7 @@ impl<'a> FilePull<'a> {
             self.append(&key, unwritten).await?;
         }
         if let Some(staged) = staged
-            && staged.metadata().is_ok_and(|file| file.len() > 0)
+            && staged.metadata()?.len() > 0
         {
             let archive = self.archive.clone();
             let sieve = Arc::clone(self.sieve);
