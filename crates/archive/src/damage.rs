@@ -14,8 +14,7 @@ pub fn damage_record(folder: &DataFolder) -> PathBuf {
 /// The keys of the files that were damaged when they were last read.
 pub fn recorded_damage(folder: &DataFolder) -> Vec<String> {
     // The record only says where to look. If it is lost, reading those files finds the damage again.
-    let bytes = fs_err::read(damage_record(folder)).unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
+    private::read_own_json(&damage_record(folder)).unwrap_or_default()
 }
 
 impl ArchiveReader {

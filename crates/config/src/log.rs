@@ -1,7 +1,7 @@
 //! Where `tracing`'s events go: a file in `logs/`, which is made when there is first something to say.
 
 use std::{
-    io::{self, Seek, Write},
+    io::{self, Write},
     path::PathBuf,
 };
 
@@ -43,8 +43,7 @@ impl Write for LogFile {
             fs_err::rename(&self.0, self.0.with_extension("log.1"))?;
         }
 
-        let mut log = private::open(&self.0)?;
-        log.seek(io::SeekFrom::End(0))?;
+        let mut log = private::open_to_append(&self.0)?;
         log.write_all(line.as_bytes())?;
         Ok(event.len())
     }

@@ -38,10 +38,21 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
 /// Opens for reading and writing, creating the file and its folder if need be.
 pub fn open(path: &Path) -> io::Result<File> {
     create_folder(parent(path))?;
+    for_owner_alone().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Each write goes to the end, even if another process has written meanwhile.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    create_folder(parent(path))?;
+    for_owner_alone().append(true).create(true).open(path)
+}
+
+fn for_owner_alone() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).write(true).create(true).truncate(false).open(path)
+    options
 }
 
 /// Readers see the old content or the new, never a part.
@@ -146,6 +157,22 @@ impl Decoded {
 
 pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(decode(&fs_err::read(path)?))
+}
+
+/// For a file that Recall wrote and can do without. `None` if it is missing, or damaged, which is logged.
+pub fn read_own_json<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
+    let read = || -> io::Result<T> {
+        let bytes = fs_err::read(path)?;
+        // The parser's own error could quote the file.
+        serde_json::from_slice(&bytes).map_err(|_| io::Error::other(format!("{} is damaged", path.display())))
+    };
+    match if_present(read()) {
+        Ok(value) => value,
+        Err(error) => {
+            tracing::warn!("{error}");
+            None
+        }
+    }
 }
 
 /// Turns "not found" into `None`.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_agents::AgentFolders;
-use recall_config::{Config, Locations, Source};
+use recall_config::{Config, Locations, Source, private};
 use recall_model::Agent;
 
 pub const RECORDED: &str = "sources.json";
@@ -47,8 +47,7 @@ pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
 
 /// Empty if the file is missing or damaged. Each folder is then named after its path.
 pub fn remembered_names(locations: &Locations) -> BTreeMap<String, String> {
-    let bytes = fs_err::read(locations.data.join(NAMES)).unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
+    private::read_own_json(&locations.data.join(NAMES)).unwrap_or_default()
 }
 
 pub fn portable_name(agent: Agent, path: &Path, locations: &Locations) -> String {
@@ -89,7 +88,6 @@ pub fn from_variables(locations: &Locations) -> Vec<Source> {
 
 /// Empty if the file is missing or damaged, so that the other folders are still swept.
 pub fn recorded(locations: &Locations) -> Vec<Source> {
-    let bytes = fs_err::read(locations.data.join(RECORDED)).unwrap_or_default();
-    let sources: Vec<Source> = serde_json::from_slice(&bytes).unwrap_or_default();
+    let sources: Vec<Source> = private::read_own_json(&locations.data.join(RECORDED)).unwrap_or_default();
     sources.into_iter().map(|source| Source { path: locations.expand(&source.path), ..source }).collect()
 }

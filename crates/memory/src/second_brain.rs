@@ -252,8 +252,7 @@ impl<'a> SecondBrain<'a> {
         // The file only saves a request, so it does no harm if it cannot be read or written.
         let path = self.locations.data.state("second-brain.json");
         let url = &self.credentials.worker_url;
-        let saved = fs_err::read(&path).unwrap_or_default();
-        let known: KnownVersion = serde_json::from_slice(&saved).unwrap_or_default();
+        let known: KnownVersion = private::read_own_json(&path).unwrap_or_default();
         let age = dates::now() - known.at;
         if known.url == *url && (0..DAY).contains(&age) {
             return Ok(known.major >= CAPTURING_VERSION);

@@ -13,8 +13,7 @@ pub trait StateFile: Serialize + DeserializeOwned {
 
     /// `None` if it is missing or unreadable.
     fn load(folder: &DataFolder) -> Option<Self> {
-        let json = fs_err::read(folder.state(Self::NAME)).ok()?;
-        serde_json::from_slice(&json).ok()
+        private::read_own_json(&folder.state(Self::NAME))
     }
 
     fn save(&self, folder: &DataFolder) -> io::Result<()> {

@@ -246,6 +246,5 @@ impl Status {
 
 /// `None` if the file is missing or damaged. Both files can be made again by a sync.
 fn read<T: serde::de::DeserializeOwned>(folder: &DataFolder, name: &str) -> Option<T> {
-    let json = fs_err::read(folder.state(name)).ok()?;
-    serde_json::from_slice(&json).ok()
+    private::read_own_json(&folder.state(name))
 }

@@ -46,8 +46,7 @@ fn registered_places(locations: &Locations) -> Vec<PathBuf> {
 
 /// There are none until the hook has been removed.
 fn noted_places(locations: &Locations) -> Vec<PathBuf> {
-    let bytes = fs_err::read(locations.data.state(NOTED)).unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
+    private::read_own_json(&locations.data.state(NOTED)).unwrap_or_default()
 }
 
 pub fn read(folder: &Path) -> Result<Haul> {

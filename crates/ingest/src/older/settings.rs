@@ -19,7 +19,7 @@ struct Offers {
 /// Returns how many were new.
 pub fn take(haul: &Haul, locations: &Locations) -> Result<u64> {
     let record = locations.data.state(OFFERED);
-    let made = serde_json::from_slice(&fs_err::read(&record).unwrap_or_default()).unwrap_or_default();
+    let made = private::read_own_json(&record).unwrap_or_default();
     let mut offers = Offers { made, taken: 0 };
     let config = Config::load(locations)?;
     for (table, held, offered) in

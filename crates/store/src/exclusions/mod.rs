@@ -198,7 +198,7 @@ fn present_folders(path: &Path) -> Vec<String> {
 
 /// Empty if the file is missing or damaged. The settings then still say what is excluded.
 fn read_remembered(path: &Path) -> Remembered {
-    serde_json::from_slice(&fs_err::read(path).unwrap_or_default()).unwrap_or_default()
+    private::read_own_json(path).unwrap_or_default()
 }
 
 fn was_just_saved(locations: &Locations) -> bool {
