@@ -94,16 +94,26 @@ pub fn save(locations: &Locations, url: &str, token: &str) -> recall_store::Resu
         ));
     }
 
-    // A file that is missing or damaged has no keys to keep.
     let path = file(locations);
-    let old = fs_err::read(&path).unwrap_or_default();
-    let mut settings: serde_json::Map<String, Value> = serde_json::from_slice(&old).unwrap_or_default();
+    let mut settings = existing_settings(&path)?;
     settings.insert("workerUrl".to_owned(), url.trim_end_matches('/').into());
     settings.insert("authToken".to_owned(), token.into());
 
     let json = serde_json::to_vec_pretty(&settings).map_err(io::Error::from)?;
     private::write(&path, &json)?;
     Ok(path)
+}
+
+/// The file is Second Brain's own, so one that cannot be understood is not written over.
+fn existing_settings(path: &Path) -> recall_store::Result<serde_json::Map<String, Value>> {
+    let text = private::if_present(private::read_text(path))?.unwrap_or_default();
+    if text.trim().is_empty() {
+        return Ok(serde_json::Map::new());
+    }
+    serde_json::from_str(&text).map_err(|_| {
+        let problem = format!("{} is not a JSON object", path.display());
+        recall_store::Error::refused(problem, "Correct it or remove it. Nothing was written.")
+    })
 }
 
 /// Whether Second Brain's own tools have been set up here.
