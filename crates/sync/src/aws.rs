@@ -140,18 +140,35 @@ fn shell() -> Settings {
 fn read_profile(file: &Path, name: &str) -> Settings {
     // Neither file has to exist, and the caller reports it if no credentials are found anywhere.
     let text = recall_config::private::read_text(file).unwrap_or_default();
-    let headings = [format!("[{name}]"), format!("[profile {name}]")];
-    let is_its_heading = |line: &str| headings.iter().any(|heading| heading == line);
-
-    let after_heading = text.lines().map(str::trim).skip_while(|line| !is_its_heading(line)).skip(1);
-    let section = after_heading.take_while(|line| !line.starts_with('['));
+    let after_heading = text.lines().skip_while(|line| !is_heading_of(line, name)).skip(1);
+    let section = after_heading.take_while(|line| !line.trim_start().starts_with('['));
 
     let mut settings = Settings::new();
-    for (key, value) in section.filter_map(|line| line.split_once('=')) {
-        let variable = format!("AWS_{}", key.trim().trim_start_matches("aws_").to_uppercase());
-        settings.insert(variable, value.trim().to_owned());
+    // A name with no value, such as `s3 =`, heads the indented settings of one service.
+    let mut is_under_other_service = false;
+    for line in section {
+        let Some((key, value)) = line.split_once(['=', ':']) else { continue };
+        let key = key.trim();
+        let value = value.trim();
+        let is_comment = key.starts_with(['#', ';']);
+        let is_indented = line.starts_with([' ', '	']);
+        if is_comment || (is_indented && is_under_other_service) {
+            continue;
+        }
+
+        is_under_other_service = value.is_empty() && key != "s3";
+        if !value.is_empty() {
+            let variable = format!("AWS_{}", key.trim_start_matches("aws_").to_uppercase());
+            settings.insert(variable, value.to_owned());
+        }
     }
     settings
+}
+
+/// A comment may follow a heading.
+fn is_heading_of(line: &str, profile: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with(&format!("[{profile}]")) || line.starts_with(&format!("[profile {profile}]"))
 }
 
 #[cfg(test)]
@@ -183,7 +200,10 @@ mod tests {
     #[test]
     fn a_profile_may_have_nested_settings_comments_crlf_and_a_bom() {
         let lines = [
-            "\u{feff}[default]",
+            "\u{feff}[default] # Mine",
+"dynamodb =",
+"  endpoint_url = http://elsewhere.test",
+"region: here",
             "s3 =",
             "  addressing_style = path",
             "  # An indented comment",
@@ -193,7 +213,7 @@ mod tests {
         ];
         for line_end in ["\n", "\r\n"] {
             let found = settings("", "", &lines.join(line_end)).unwrap();
-            assert_eq!(found, "ACCESS_KEY_ID=own ADDRESSING_STYLE=path S3= ");
+            assert_eq!(found, "ACCESS_KEY_ID=own ADDRESSING_STYLE=path REGION=here ");
         }
     }
 
