@@ -1,6 +1,7 @@
 //! `recall export`: chooses the turns, and where they are written.
 
 use std::{
+    collections::HashSet,
     io::BufWriter,
     num::NonZeroUsize,
     path::{Path, PathBuf},
@@ -69,7 +70,7 @@ impl Export {
 
     async fn turns(&self, store: &Visit, filter: Filter) -> Result<Vec<TurnSummary>> {
         if let Some(id) = &self.id {
-            return Ok(export::named(store, id).await?);
+            return named_turns(store, id, &filter).await;
         }
         if let Some(place) = self.last {
             return latest_session(store, filter, place).await;
@@ -90,6 +91,18 @@ impl Export {
             _ => Format::Markdown,
         }
     }
+}
+
+/// The turns that `id` names, less any that `filter` leaves out.
+async fn named_turns(store: &Visit, id: &str, filter: &Filter) -> Result<Vec<TurnSummary>> {
+    let mut turns = export::named(store, id).await?;
+    let no_filter = Filter { never_guesses: true, ..Filter::default() };
+    if *filter != no_filter {
+        let passing = store.turns(filter, Page::ALL).await?;
+        let passing: HashSet<&TurnId> = passing.iter().map(|turn| &turn.id).collect();
+        turns.retain(|turn| passing.contains(&turn.id));
+    }
+    Ok(turns)
 }
 
 /// The turns of the session at `place` in the list, counted from 1.
