@@ -4,7 +4,8 @@
 pub fn stable_number(parts: &[&[u8]]) -> i64 {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
-        hasher.update(&part.len().to_le_bytes());
+        let length = part.len() as u64;
+        hasher.update(&length.to_le_bytes());
         hasher.update(part);
     }
     let mut start = [0; 8];
