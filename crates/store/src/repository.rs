@@ -1,9 +1,13 @@
 //! Which git repository a folder belongs to, read from git's own files.
+//!
+//! `gix-discover` would need the folder to exist and the repository to be sound. A session's folder is often neither.
 
 use std::{
     io,
     path::{Path, PathBuf},
 };
+
+use recall_config::private;
 
 /// Where people and their tools put worktrees inside a repository. Agents have places of their own.
 const WORKTREE_PLACE: &str = "/.worktrees/";
@@ -31,40 +35,68 @@ pub fn checkout_of(folder: &Path, home: &Path) -> io::Result<Option<Checkout>> {
 
 /// The repository that `folder` is in, its worktrees included, as far as that can be told.
 pub fn project_of(folder: &Path, home: &Path) -> Option<PathBuf> {
-    let found = checkout_of(folder, home).ok().flatten().map(|checkout| checkout.main);
-    found.or_else(|| owner_of_worktree(folder.to_str()?).map(PathBuf::from))
+    if let Ok(Some(checkout)) = checkout_of(folder, home) {
+        return Some(checkout.main);
+    }
+    owner_of_worktree(folder.to_str()?).map(PathBuf::from)
 }
 
 /// The repository whose worktree `folder` is in, by its path alone.
 pub fn owner_of_worktree(folder: &str) -> Option<&str> {
     let with_slashes = folder.replace('\\', "/");
     let by_agent = recall_agents::split_worktree(&with_slashes).map(|(repository, _)| repository.len());
-    let end = by_agent.into_iter().chain(with_slashes.find(WORKTREE_PLACE)).min()?;
+    let by_person = with_slashes.find(WORKTREE_PLACE);
+    let end = [by_agent, by_person].into_iter().flatten().min()?;
     Some(&folder[..end])
 }
 
-/// The worktrees that a repository has now.
+/// The worktrees that a repository has now. None, if it is no repository.
 pub fn worktrees_of(repository: &Path) -> Vec<PathBuf> {
-    let listed = common_folder(repository).and_then(|common| std::fs::read_dir(common.join("worktrees")));
-    let top = |entry: std::fs::DirEntry| {
-        let pointer = std::fs::read_to_string(entry.path().join("gitdir")).ok()?;
-        Some(entry.path().join(pointer.trim()).parent()?.to_owned())
-    };
-    listed.into_iter().flatten().flatten().filter_map(top).collect()
+    let Ok(common) = common_folder(repository) else { return Vec::new() };
+    let records = private::list(&common.join("worktrees")).unwrap_or_default();
+    records.iter().filter_map(|record| worktree_in(record)).collect()
+}
+
+/// Git's record of a worktree points to the `.git` file at its top.
+fn worktree_in(record: &Path) -> Option<PathBuf> {
+    let pointer = fs_err::read_to_string(record.join("gitdir")).ok()?;
+    let git_file = record.join(pointer.trim());
+    git_file.parent().map(Path::to_owned)
 }
 
 /// Where a repository came from, as `host/owner/name` whatever the protocol, and without credentials.
 pub fn remote_of(repository: &Path) -> Option<String> {
-    let config = fs_err::read_to_string(common_folder(repository).ok()?.join("config")).ok()?;
-    let section = config.split_once("[remote \"origin\"]").or_else(|| config.split_once("[remote "))?.1;
-    let mut lines = section.lines().skip(1).map(str::trim).take_while(|line| !line.starts_with('['));
-    let url = lines.find_map(|line| line.strip_prefix("url")?.trim_start().strip_prefix('='))?.trim().trim_matches('"');
-    let (host, path) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/')?,
-        None => url.split_once(':').or_else(|| Some(("", url.strip_prefix('/')?)))?,
+    let common = common_folder(repository).ok()?;
+    let config = fs_err::read_to_string(common.join("config")).ok()?;
+    plain_address(remote_url(&config)?)
+}
+
+/// That of `origin`, or else of the first remote.
+fn remote_url(config: &str) -> Option<&str> {
+    let start = config.find("[remote \"origin\"]").or_else(|| config.find("[remote "))?;
+    let after_heading = config[start..].lines().skip(1).map(str::trim);
+    let section = after_heading.take_while(|line| !line.starts_with('['));
+    for (key, value) in section.filter_map(|line| line.split_once('=')) {
+        if key.trim() == "url" {
+            return Some(value.trim().trim_matches('"'));
+        }
+    }
+    None
+}
+
+/// `url` is `scheme://server/path`, `server:path` or `/path`, and `server` is `user@host:port` or a part of that.
+fn plain_address(url: &str) -> Option<String> {
+    let (server, path) = if let Some((_scheme, rest)) = url.split_once("://") {
+        rest.split_once('/')?
+    } else if let Some(server_and_path) = url.split_once(':') {
+        server_and_path
+    } else {
+        ("", url.strip_prefix('/')?)
     };
-    let host = host.rsplit('@').next()?.split(':').next()?;
-    Some(format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase())
+    let host_and_port = server.rsplit('@').next()?;
+    let host = host_and_port.split(':').next()?;
+    let path = path.trim_matches('/').trim_end_matches(".git");
+    Some(format!("{host}/{path}").to_lowercase())
 }
 
 /// Where git keeps what all the worktrees of the checkout at `top` share.
@@ -85,13 +117,17 @@ fn main_folder(top: &Path) -> io::Result<PathBuf> {
     let common = common_folder(top)?;
     let name = common.file_name().unwrap_or_default().to_string_lossy();
     let is_submodule = common.iter().any(|part| part == ".git") && name != ".git";
-    Ok(match common.parent() {
-        _ if is_submodule => top.to_owned(),
-        // `.git`, or a bare repository that is hidden in the project's folder, such as `.bare`.
-        Some(parent) if name.starts_with('.') => parent.to_owned(),
-        _ if common.join("worktrees").is_dir() => common.clone(),
-        _ => top.to_owned(),
-    })
+    if is_submodule {
+        return Ok(top.to_owned());
+    }
+    // `.git`, or a bare repository that is hidden in the project's folder, such as `.bare`.
+    if name.starts_with('.')
+        && let Some(project) = common.parent()
+    {
+        return Ok(project.to_owned());
+    }
+    let is_bare_with_worktrees = common.join("worktrees").is_dir();
+    Ok(if is_bare_with_worktrees { common } else { top.to_owned() })
 }
 
 #[cfg(test)]
@@ -121,9 +157,9 @@ mod tests {
         std::fs::write(home.join("shop-fix/.git"), format!("gitdir: {}/.git/worktrees/fix\n", shop.display())).unwrap();
         assert_eq!(project_of(&home.join("shop/src/gone"), home), Some(shop.clone()));
         assert_eq!(project_of(&home.join("shop-fix"), home), Some(shop));
-        assert_eq!(project_of(&home.join("old/.claude/worktrees/7"), home), Some(home.join("old")));
+        assert_eq!(project_of(&home.join("old/.worktrees/7"), home), Some(home.join("old")));
         assert_eq!(project_of(&home.join("notes"), home), None);
-        assert_eq!(owner_of_worktree(r"C:\old\.claude\worktrees\7"), Some(r"C:\old"));
+        assert_eq!(owner_of_worktree(r"C:\old\.worktrees\7"), Some(r"C:\old"));
     }
 
     #[test]
