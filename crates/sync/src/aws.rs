@@ -151,7 +151,7 @@ fn read_profile(file: &Path, name: &str) -> Settings {
         let key = key.trim();
         let value = value.trim();
         let is_comment = key.starts_with(['#', ';']);
-        let is_indented = line.starts_with([' ', '	']);
+        let is_indented = line.starts_with([' ', '\t']);
         if is_comment || (is_indented && is_under_other_service) {
             continue;
         }
@@ -201,9 +201,9 @@ mod tests {
     fn a_profile_may_have_nested_settings_comments_crlf_and_a_bom() {
         let lines = [
             "\u{feff}[default] # Mine",
-"dynamodb =",
-"  endpoint_url = http://elsewhere.test",
-"region: here",
+            "dynamodb =",
+            "  endpoint_url = http://elsewhere.test",
+            "region: here",
             "s3 =",
             "  addressing_style = path",
             "  # An indented comment",
