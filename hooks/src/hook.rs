@@ -290,7 +290,9 @@ fn fail(failure: &Failure) -> Result<ExitCode> {
 
 #[cfg(test)]
 mod tests {
+    use recall_agents::AgentFolders;
     use recall_config::private;
+    use recall_model::Agent;
 
     use super::*;
 
@@ -298,7 +300,7 @@ mod tests {
     fn on_windows_the_hook_itself_archives() {
         let home = tempfile::tempdir().unwrap();
         let locations = Locations { platform: Platform::Windows, ..Locations::under(home.path()) };
-        let transcript = home.path().join(".claude/projects/shop/s1.jsonl");
+        let transcript = locations.usual_folder(Agent::default()).join("projects/shop/s1.jsonl");
         private::write(&transcript, b"{}\n").unwrap();
         let payload = json!({ "hook_event_name": "PreCompact", "session_id": "s1", "transcript_path": transcript });
         handle(locations.clone(), payload.to_string().as_bytes(), &[]).unwrap();

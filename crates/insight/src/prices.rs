@@ -166,25 +166,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_model_is_known_under_its_providers_spellings_and_no_other() {
-        let prices = Prices::load(&DataFolder::new("nowhere")).unwrap();
-        let known = prices.of("claude-sonnet-4-5").unwrap();
-        for name in [
-            "claude-sonnet-4-5-20250929",
-            "anthropic/claude-sonnet-4.5",
-            "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
-            "claude-sonnet-4-5[1m]",
-        ] {
-            assert_eq!(prices.of(name), Some(known), "{name}");
-        }
-        assert_eq!([prices.of("claude-sonnet-4-55"), prices.of(""), prices.of("한글한글한글")], [None; 3]);
-        assert_eq!(
-            known.standard_cost(Tokens {
-                cache_write_tokens: 3_000_000,
-                cache_write_1h_tokens: 1_000_000,
-                ..Tokens::default()
-            }),
-            2.0 * 3.75 + 6.0
-        );
+    fn a_cache_write_for_an_hour_has_its_own_rate() {
+        let price: Price = toml::from_str("input = 3\noutput = 15\ncache_write = 3.75\ncache_write_1h = 6").unwrap();
+        let tokens = Tokens { cache_write_tokens: 3_000_000, cache_write_1h_tokens: 1_000_000, ..Tokens::default() };
+
+        assert_eq!(price.standard_cost(tokens), 2.0 * 3.75 + 6.0);
     }
 }

@@ -175,12 +175,12 @@ mod tests {
     #[test]
     fn no_entry_names_a_file_outside_its_authors_part_of_the_archive() {
         for (file, expected) in [
-            ("a/claude/../../../x", [false, false]),
+            ("a/root/../../../x", [false, false]),
             ("/etc/a/b", [false, false]),
             ("a/b", [false, false]),
             ("rules/a/b", [false, false]),
-            ("a/claude/x", [true, false]),
-            ("push-a/claude/x", [true, true]),
+            ("a/root/x", [true, false]),
+            ("push-a/root/x", [true, true]),
         ] {
             let chunk = Chunk { name: "0".repeat(64), file: file.to_owned(), generation: 1, range: 0..1 };
             assert_eq!(rights(&Entry { chunks: vec![chunk], ..Entry::default() }), expected, "{file}");

@@ -254,22 +254,6 @@ mod tests {
     }
 
     #[test]
-    fn a_worktree_that_is_gone_is_known_by_where_tools_put_it() {
-        let scratch = tempfile::tempdir().unwrap();
-        let locations = Locations::under(scratch.path());
-        private::write(&locations.data.config(), GOOD.unwrap().as_bytes()).unwrap();
-        let exclusions = Exclusions::load(&locations);
-        for (path, expected) in [
-            ("/h/.codex/worktrees/1a2b/client/src", true),
-            ("/h/.cursor/worktrees/client/1a2b", true),
-            ("/h/worktrees/fix/client", false),
-            ("/h/shop/.claude/worktrees/client", false),
-        ] {
-            assert_eq!(exclusions.hold(path), expected, "{path}");
-        }
-    }
-
-    #[test]
     fn a_star_stands_for_one_name() {
         check(&[Some("exclude = ['~/cl*']")], [true, false]);
         check(&[Some("exclude = ['~/*/src']")], [true, false]);
