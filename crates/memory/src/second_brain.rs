@@ -2,7 +2,11 @@
 
 mod reply;
 
-use std::{io, path::PathBuf, time::Duration};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use recall_config::{
     Locations, MemorySettings, dates,
