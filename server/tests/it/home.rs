@@ -1,3 +1,5 @@
+//! A scratch home folder, and ways to run the real programs in it and to look at what they stored.
+
 use std::{
     fs,
     io::{BufRead, BufReader, Read, Write},
@@ -8,7 +10,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use sqlx::{Connection, SqliteConnection};
+use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteConnectOptions};
 
 use crate::session::Session;
 
@@ -23,9 +25,12 @@ pub struct Home {
 impl Home {
     pub fn new() -> Self {
         // On a Mac the temporary folder is behind a link, which a working folder is not.
-        let folder = tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap();
+        let temporary = std::env::temp_dir().canonicalize().unwrap();
+        let folder = tempfile::tempdir_in(temporary).unwrap();
+        let data = folder.path().join("Sam's $data & 100% more");
         let programs = Path::new(env!("CARGO_BIN_EXE_recall")).with_file_name("");
-        Self { data: folder.path().join("Sam's $data & 100% more"), programs, variables: Vec::new(), folder }
+
+        Self { data, programs, variables: Vec::new(), folder }
     }
 
     pub fn path(&self, inside: &str) -> PathBuf {
@@ -33,8 +38,9 @@ impl Home {
     }
 
     pub fn write(&self, inside: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        write(&self.path(inside), content);
-        self.path(inside)
+        let path = self.path(inside);
+        write(&path, content);
+        path
     }
 
     pub fn session(&self, id: &str) -> Session {
@@ -57,10 +63,8 @@ impl Home {
     /// The id of the turn with this prompt.
     pub fn id_of(&self, prompt: &str) -> String {
         let turns = self.json(&["prompts", "--limit", "0"]);
-        turns.as_array().unwrap().iter().find(|turn| turn["prompt"] == prompt).unwrap()["id"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+        let turn = turns.as_array().unwrap().iter().find(|turn| turn["prompt"] == prompt).unwrap();
+        turn["id"].as_str().unwrap().to_owned()
     }
 
     /// `PATH` holds only stand-ins, so no real service manager can be reached.
@@ -97,7 +101,8 @@ impl Home {
 
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
-        serde_json::from_str(&self.ok(&[arguments, &["--json"]].concat())).unwrap()
+        let output = self.ok(&[arguments, &["--json"]].concat());
+        serde_json::from_str(&output).unwrap()
     }
 
     /// After a whole import, oldest first.
@@ -122,10 +127,12 @@ impl Home {
     #[track_caller]
     pub fn hook(&self, payload: Value) -> String {
         let output = self.start_hook(payload.to_string().as_bytes()).wait_with_output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        assert!(output.status.success(), "{output:?}");
+        assert!(output.stderr.is_empty(), "{output:?}");
         text(&output.stdout)
     }
 
+    /// How many files wait in the spool. The folder is not there until something has waited.
     pub fn spooled(&self) -> usize {
         fs::read_dir(self.data.join("spool")).map_or(0, |files| files.count())
     }
@@ -133,10 +140,12 @@ impl Home {
     /// Runs `during` while a connection that has run `statement` is open.
     pub fn with_library<T>(&self, statement: &'static str, during: impl FnOnce() -> T) -> T {
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(self.data.join("library.db"));
+        let options = SqliteConnectOptions::new().filename(self.data.join("library.db"));
         let mut library = runtime.block_on(SqliteConnection::connect_with(&options)).unwrap();
         runtime.block_on(sqlx::raw_sql(statement).execute(&mut library)).unwrap();
+
         let outcome = during();
+
         runtime.block_on(library.close()).unwrap();
         outcome
     }
@@ -148,15 +157,11 @@ impl Home {
 
     /// The files in the data folder that hold `text`, compressed or not.
     pub fn holding(&self, text: &str) -> Vec<PathBuf> {
-        let holds = |file: &PathBuf| {
-            let (mut bytes, mut inflated) = (fs::read(file).unwrap_or_default(), Vec::new());
-            let _ = flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut inflated);
-            bytes.extend(inflated);
-            String::from_utf8_lossy(&bytes).contains(text)
-        };
-        self.files("").into_iter().filter(|file| !file.starts_with(self.data.join("bin"))).filter(holds).collect()
+        let programs = self.data.join("bin");
+        self.files("").into_iter().filter(|file| !file.starts_with(&programs) && holds(file, text)).collect()
     }
 
+    /// Every file under a folder of the data folder, in order of name.
     pub fn files(&self, folder: &str) -> Vec<PathBuf> {
         let entries = walkdir::WalkDir::new(self.data.join(folder)).sort_by_file_name().into_iter().flatten();
         entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
@@ -172,23 +177,25 @@ impl Home {
     #[track_caller]
     pub fn assert_archived(&self, sessions: &[&Session]) {
         for session in sessions {
-            let stored = self
-                .files("archive")
-                .into_iter()
-                .find(|file| file.ends_with(format!("{}.jsonl.gz", session.id)))
-                .unwrap();
+            let name = format!("{}.jsonl.gz", session.id);
+            let stored = self.files("archive").into_iter().find(|file| file.ends_with(&name)).unwrap();
+
             let mut bytes = Vec::new();
             flate2::read::MultiGzDecoder::new(fs::File::open(stored).unwrap()).read_to_end(&mut bytes).unwrap();
             assert!(bytes == fs::read(&session.file).unwrap(), "{} differs from its archive", session.id);
         }
+
         self.ok(&["verify"]);
     }
 
     pub fn serve(&self) -> Server {
-        let mut child =
-            self.command("recall", &["serve", "--no-open", "--port", "0"]).stderr(Stdio::null()).spawn().unwrap();
-        let link = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut command = self.command("recall", &["serve", "--no-open", "--port", "0"]);
+        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let link = stdout.lines().next().unwrap().unwrap();
         let (address, token) = link.trim_start_matches("http://").split_once("/?token=").unwrap();
+
         Server { address: address.to_owned(), token: token.to_owned(), child }
     }
 }
@@ -202,12 +209,16 @@ pub struct Server {
 impl Server {
     /// Returns the status, and the whole answer. `headers` end with a line break each.
     pub fn send(&self, request: &str, headers: &str, body: &[u8]) -> (u16, String) {
-        let (mut stream, mut answer) = (TcpStream::connect(&self.address).unwrap(), Vec::new());
+        let mut stream = TcpStream::connect(&self.address).unwrap();
         write!(stream, "{request} HTTP/1.0\r\nContent-Length: {}\r\n{headers}\r\n", body.len()).unwrap();
         // A refusal can come before the body has gone.
         let _ = stream.write_all(body);
+        let mut answer = Vec::new();
         let _ = stream.read_to_end(&mut answer);
-        (text(&answer[9..12]).parse().unwrap(), text(&answer))
+
+        // The answer starts like "HTTP/1.0 200".
+        let status = text(&answer[9..12]).parse().unwrap();
+        (status, text(&answer))
     }
 
     pub fn credentials(&self) -> String {
@@ -218,7 +229,9 @@ impl Server {
     pub fn json(&self, path: &str) -> Value {
         let (status, answer) = self.send(&format!("GET {path}"), &self.credentials(), b"");
         assert_eq!(status, 200, "{answer}");
-        serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
+
+        let (_headers, body) = answer.split_once("\r\n\r\n").unwrap();
+        serde_json::from_str(body).unwrap()
     }
 }
 
@@ -229,21 +242,38 @@ impl Drop for Server {
     }
 }
 
+/// Whether `text` is in the file, as it is or once inflated.
+fn holds(file: &Path, text: &str) -> bool {
+    // A running program may have removed the file since it was listed.
+    let mut bytes = fs::read(file).unwrap_or_default();
+
+    // Many files are not gzip, and some are damaged. Whatever does inflate is searched.
+    let mut inflated = Vec::new();
+    let _ = flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut inflated);
+    bytes.extend(inflated);
+
+    String::from_utf8_lossy(&bytes).contains(text)
+}
+
 /// Creates the database if need be, and returns the first column of any rows that hold text.
 pub fn execute(database: &Path, statements: &str) -> Vec<String> {
-    let options = sqlx::sqlite::SqliteConnectOptions::new().filename(database).create_if_missing(true);
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+    let options = SqliteConnectOptions::new().filename(database).create_if_missing(true);
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+
+    runtime.block_on(async {
         let mut db = SqliteConnection::connect_with(&options).await.unwrap();
         let rows = sqlx::raw_sql(sqlx::AssertSqlSafe(statements)).fetch_all(&mut db).await.unwrap();
         db.close().await.unwrap();
-        rows.iter().filter_map(|row| sqlx::Row::try_get(row, 0).ok()).collect()
+        rows.iter().filter_map(|row| row.try_get(0).ok()).collect()
     })
 }
 
+/// What an agent sends to the hook.
 pub fn event(name: &str, session: &Session) -> Value {
     json!({ "hook_event_name": name, "session_id": session.id, "cwd": session.cwd, "transcript_path": session.file })
 }
 
+/// What an agent sends to the hook when `text` is typed.
 pub fn prompt(session: &Session, text: &str) -> Value {
     let mut payload = event("UserPromptSubmit", session);
     payload["prompt"] = json!(text);
@@ -279,12 +309,14 @@ pub fn inside_namespace(flags: &str) -> bool {
     if std::env::var_os(MARK).is_some() {
         return true;
     }
+
     let name = std::thread::current().name().unwrap().to_owned();
     let trial = Command::new("unshare").args([flags, "true"]).output();
     assert!(
         trial.is_ok_and(|trial| trial.status.success()),
         "`unshare {flags}` does not work here. On Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
     );
+
     let ran = Command::new("unshare")
         .arg(flags)
         .arg(std::env::current_exe().unwrap())
@@ -293,13 +325,13 @@ pub fn inside_namespace(flags: &str) -> bool {
         .output()
         .unwrap();
     assert!(text(&ran.stdout).contains("1 passed"), "{}{}", text(&ran.stdout), text(&ran.stderr));
+
     false
 }
 
 /// For a test that is inside a mount namespace.
 pub fn mount(options: &str, folder: &Path) {
     fs::create_dir_all(folder).unwrap();
-    assert!(
-        Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(folder).status().unwrap().success()
-    );
+    let status = Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(folder).status().unwrap();
+    assert!(status.success());
 }
