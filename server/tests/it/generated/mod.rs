@@ -28,30 +28,39 @@ pub struct TurnPlan {
 pub struct SessionPlan {
     agent: Agent,
     turns: Vec<TurnPlan>,
-    /// How many of its turns a fork takes over, and the fork's own.
-    fork: Option<(usize, Vec<TurnPlan>)>,
+    fork: Option<ForkPlan>,
 }
 
+#[derive(Clone, Debug)]
+struct ForkPlan {
+    /// How many of its parent's turns it takes over.
+    copied: usize,
+    /// Its own turns, which follow those.
+    turns: Vec<TurnPlan>,
+}
+
+/// Two sessions of each agent.
 pub fn plans() -> impl Strategy<Value = Vec<SessionPlan>> {
-    let turns = |most| {
-        let turn = any::<[bool; 7]>().prop_map(|flags| TurnPlan {
-            is_barred: flags[0] && flags[1],
-            has_subagent: flags[2],
-            has_side_file: flags[3],
-            edits_file: flags[4],
-            is_compacted: flags[5],
-            is_titled: flags[6],
-        });
-        prop::collection::vec(turn, 1..=most)
-    };
-    let session = move |agent| {
-        (turns(5), prop::option::of((1..5_usize, turns(2)))).prop_map(move |(turns, fork)| SessionPlan {
-            agent,
-            turns,
-            fork,
-        })
-    };
-    [Agent::Claude, Agent::Claude, Agent::Codex, Agent::Codex, Agent::Pi, Agent::Pi].map(session).prop_map(Vec::from)
+    let agents = [Agent::Claude, Agent::Claude, Agent::Codex, Agent::Codex, Agent::Pi, Agent::Pi];
+    agents.map(session_plan).prop_map(Vec::from)
+}
+
+fn session_plan(agent: Agent) -> impl Strategy<Value = SessionPlan> {
+    let fork = (1..5_usize, turn_plans(2)).prop_map(|(copied, turns)| ForkPlan { copied, turns });
+    (turn_plans(5), prop::option::of(fork)).prop_map(move |(turns, fork)| SessionPlan { agent, turns, fork })
+}
+
+fn turn_plans(most: usize) -> impl Strategy<Value = Vec<TurnPlan>> {
+    let turn = any::<[bool; 7]>().prop_map(|flags| TurnPlan {
+        // One turn in four.
+        is_barred: flags[0] && flags[1],
+        has_subagent: flags[2],
+        has_side_file: flags[3],
+        edits_file: flags[4],
+        is_compacted: flags[5],
+        is_titled: flags[6],
+    });
+    prop::collection::vec(turn, 1..=most)
 }
 
 #[derive(Clone)]
@@ -87,11 +96,10 @@ struct Session {
 }
 
 impl Session {
+    /// Retells every turn up to and including `last`.
     fn summary(&self, last: usize) -> String {
-        format!(
-            "So far: {}",
-            self.turns[..=last].iter().map(|turn| turn.marker.as_str()).collect::<Vec<_>>().join(", then ")
-        )
+        let markers: Vec<_> = self.turns[..=last].iter().map(|turn| turn.marker.as_str()).collect();
+        format!("So far: {}", markers.join(", then "))
     }
 }
 
@@ -111,11 +119,13 @@ impl History {
             let mut session =
                 Session { id: format!("0000000{number}-aaaa"), parent: None, copied: 0, turns: Vec::new() };
             history.add(plan.agent, &mut session, &plan.turns, home, moves);
-            if let Some((copied, turns)) = &plan.fork {
-                session.turns.truncate(*copied);
+
+            if let Some(fork) = &plan.fork {
+                session.turns.truncate(fork.copied);
                 session.copied = session.turns.len();
-                session.parent = Some(std::mem::replace(&mut session.id, format!("0000000{number}-bbbb")));
-                history.add(plan.agent, &mut session, turns, home, moves);
+                session.parent = Some(session.id);
+                session.id = format!("0000000{number}-bbbb");
+                history.add(plan.agent, &mut session, &fork.turns, home, moves);
             }
         }
         history
@@ -123,23 +133,29 @@ impl History {
 
     fn add(&mut self, agent: Agent, session: &mut Session, plans: &[TurnPlan], home: &Path, moves: bool) {
         for plan in plans {
-            let first = session.turns.first().map(|first| first.plan.is_barred).filter(|_| moves);
-            let is_barred = match (agent, first) {
+            let is_barred = match session.turns.first() {
                 // A pi session stays in its first folder.
-                (Agent::Pi, Some(first)) => first,
-                (_, first) => plan.is_barred || first == Some(true),
+                Some(first) if moves && matches!(agent, Agent::Pi) => first.plan.is_barred,
+                Some(first) if moves => first.plan.is_barred || plan.is_barred,
+                _ => plan.is_barred,
             };
+            let animal = if is_barred { BARRED } else { "beluga" };
+            let folder = if is_barred && moves { "client" } else { "shop" };
+
             self.turn_count += 1;
             let turn = Turn {
                 plan: TurnPlan { is_barred, ..plan.clone() },
                 number: self.turn_count,
-                marker: format!("{}x{}x", if is_barred { BARRED } else { "beluga" }, self.turn_count),
-                cwd: home.join(if is_barred && moves { "client" } else { "shop" }).display().to_string(),
+                marker: format!("{animal}x{}x", self.turn_count),
+                cwd: home.join(folder).display().to_string(),
                 at: START + 600_000 * self.turn_count as i64,
             };
-            self.kept_prompts.extend((!is_barred).then(|| turn.prompt()));
+            if !is_barred {
+                self.kept_prompts.push(turn.prompt());
+            }
             session.turns.push(turn);
         }
+
         match agent {
             Agent::Claude => claude::write(session, self),
             Agent::Codex => codex::write(session, self),

@@ -1,35 +1,64 @@
-use serde_json::json;
+//! Writes an invented session as pi would: one file, in which each entry names the one before it.
 
-use super::{History, Session};
+use serde_json::{Value, json};
+
+use super::{History, Session, Turn};
+
+fn session_file(id: &str) -> String {
+    format!(".pi/agent/sessions/--work--/2026-05-01T10-00-00-000Z_{id}.jsonl")
+}
 
 pub(super) fn write(session: &Session, history: &mut History) {
-    let name = |id: &str| format!(".pi/agent/sessions/--work--/2026-05-01T10-00-00-000Z_{id}.jsonl");
-    let (path, began) = (name(&session.id), session.turns[session.copied].time(-1));
-    let parent_file = session.parent.as_deref().map(name);
-    history.append(&path, json!({ "type": "session", "id": session.id, "timestamp": began, "cwd": session.turns[0].cwd, "parentSession": parent_file }));
-    let mut parent = None;
+    let path = session_file(&session.id);
+    let header = json!({
+        "type": "session",
+        "id": session.id,
+        "timestamp": session.turns[session.copied].time(-1),
+        "cwd": session.turns[0].cwd,
+        "parentSession": session.parent.as_deref().map(session_file),
+    });
+    history.append(&path, header);
+
+    let mut parent: Option<String> = None;
     for (position, turn) in session.turns.iter().enumerate() {
-        let marker = &turn.marker;
-        let mut entries = vec![json!({ "type": "message", "message": { "role": "user", "content": turn.prompt() } })];
-        if turn.plan.edits_file {
-            let call = json!({ "type": "toolCall", "id": turn.id("call"), "name": "write", "arguments": { "path": "a.rs", "content": marker } });
-            entries.push(json!({ "type": "message", "message": { "role": "assistant", "content": [call] } }));
-            entries.push(json!({ "type": "message", "message": { "role": "toolResult", "toolCallId": turn.id("call"), "content": marker } }));
-        }
-        entries.push(
-            json!({ "type": "message", "message": { "role": "assistant", "content": format!("Done with {marker}.") } }),
-        );
-        entries.extend(
-            turn.plan.is_compacted.then(|| json!({ "type": "compaction", "summary": session.summary(position) })),
-        );
-        entries
-            .extend(turn.plan.is_titled.then(|| json!({ "type": "session_info", "name": session.summary(position) })));
-        for (second, mut entry) in (0..).zip(entries) {
+        let entries = entries(turn, &session.summary(position));
+        for (second, mut entry) in entries.into_iter().enumerate() {
             let id = turn.id(&format!("entry{second}"));
-            entry["parentId"] = json!(parent.replace(id.clone()));
+            entry["parentId"] = json!(parent);
             entry["id"] = json!(id);
-            entry["timestamp"] = json!(turn.time(second));
+            entry["timestamp"] = json!(turn.time(second as i64));
             history.append(&path, entry);
+            parent = Some(id);
         }
     }
+}
+
+/// A turn's entries, still without their ids and times.
+fn entries(turn: &Turn, summary: &str) -> Vec<Value> {
+    let marker = &turn.marker;
+    let mut entries = vec![message(json!({ "role": "user", "content": turn.prompt() }))];
+
+    if turn.plan.edits_file {
+        let call = json!({
+            "type": "toolCall",
+            "id": turn.id("call"),
+            "name": "write",
+            "arguments": { "path": "a.rs", "content": marker },
+        });
+        entries.push(message(json!({ "role": "assistant", "content": [call] })));
+        entries.push(message(json!({ "role": "toolResult", "toolCallId": turn.id("call"), "content": marker })));
+    }
+    entries.push(message(json!({ "role": "assistant", "content": format!("Done with {marker}.") })));
+
+    if turn.plan.is_compacted {
+        entries.push(json!({ "type": "compaction", "summary": summary }));
+    }
+    if turn.plan.is_titled {
+        entries.push(json!({ "type": "session_info", "name": summary }));
+    }
+    entries
+}
+
+fn message(message: Value) -> Value {
+    json!({ "type": "message", "message": message })
 }
