@@ -14,19 +14,28 @@ use crate::{
     services::with_systemd,
 };
 
+/// `doctor` finds exactly these problems, and has a message and a fix in words for each.
 #[track_caller]
 fn expect(home: &Home, codes: &[&str]) {
     let output = home.run(&["doctor", "--json"]);
-    let problems = serde_json::from_slice::<Value>(&output.stdout).unwrap()["problems"].as_array().unwrap().clone();
-    assert_eq!(problems.iter().map(|problem| problem["code"].as_str().unwrap()).collect::<Vec<_>>(), codes);
-    assert_eq!(output.status.code(), Some(i32::from(!codes.is_empty())));
-    for words in
-        problems.iter().flat_map(|problem| [&problem["message"], &problem["fix"]]).map(|words| words.as_str().unwrap())
-    {
-        assert!(words.contains(' ') && !words.contains("%{"), "{words}");
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let problems = report["problems"].as_array().unwrap();
+
+    let found: Vec<_> = problems.iter().map(|problem| problem["code"].as_str().unwrap()).collect();
+    assert_eq!(found, codes);
+    let exit_code = if codes.is_empty() { 0 } else { 1 };
+    assert_eq!(output.status.code(), Some(exit_code));
+
+    for problem in problems {
+        for field in ["message", "fix"] {
+            let words = problem[field].as_str().unwrap();
+            assert!(words.contains(' '), "{words}");
+            assert!(!words.contains("%{"), "{words}");
+        }
     }
 }
 
+/// Returns whether the sweeper succeeded.
 fn sweep(home: &Home) -> bool {
     home.command("recall-sweep", &[]).output().unwrap().status.success()
 }
@@ -34,24 +43,26 @@ fn sweep(home: &Home) -> bool {
 /// Makes the last sweeps a week old, with prompts typed in `hours` different hours since.
 fn a_week_passes(home: &Home, hours: i64) {
     let then = dates::now() - 7 * DAY;
+    let active_hours: Vec<_> = (1..=hours).map(|hour| then / HOUR + hour).collect();
+
     write(&home.data.join("state/sweeper.json"), json!({ "started_at": then, "is_running": false }).to_string());
     write(&home.data.join("state/findings.json"), json!({ "swept_at": then, "problems": [] }).to_string());
-    write(
-        &home.data.join("state/activity.json"),
-        json!({ "hours": (1..=hours).map(|hour| then / HOUR + hour).collect::<Vec<_>>() }).to_string(),
-    );
+    write(&home.data.join("state/activity.json"), json!({ "hours": active_hours }).to_string());
 }
 
 #[test]
 fn a_sweeper_that_stopped_but_not_a_laptop_that_slept() {
     let home = with_systemd();
     home.ok(&["install"]);
+
     a_week_passes(&home, 0);
     assert_eq!(home.hook(prompt(&home.session("s2"), "back from holiday")), "");
     expect(&home, &[]);
+
     a_week_passes(&home, 3);
     home.hook(prompt(&home.session("s2"), "a fourth hour of work"));
     expect(&home, &["sweeper_stopped"]);
+
     home.ok(&["install"]);
     expect(&home, &[]);
 }
@@ -61,6 +72,7 @@ fn stale_indexing() {
     let home = Home::new();
     a_week_passes(&home, 12);
     expect(&home, &["index_stale"]);
+
     home.ok(&["import"]);
     expect(&home, &[]);
 }
@@ -69,10 +81,13 @@ fn stale_indexing() {
 fn a_sweeper_that_fails_on_a_newer_library_and_still_archives() {
     let home = Home::new();
     home.ok(&["import"]);
+
     home.with_library("PRAGMA user_version = 99", || ());
     home.session("s1").prompt("kept");
-    assert!(!sweep(&home) && home.files("archive").len() == 1);
+    assert!(!sweep(&home));
+    assert_eq!(home.files("archive").len(), 1);
     expect(&home, &["library_newer", "sweeper_failing"]);
+
     home.with_library("PRAGMA user_version = 2", || ());
     assert!(sweep(&home));
     expect(&home, &[]);
@@ -83,9 +98,11 @@ fn a_damaged_library_or_a_store_that_cannot_open() {
     let home = Home::new();
     write(&home.data.join("library.db"), [b'x'; 5000]);
     expect(&home, &["library_damaged"]);
+
     home.ok(&["recover"]);
     write(&home.data.join("index"), "in the way");
     expect(&home, &["store_failing"]);
+
     fs::remove_file(home.data.join("index")).unwrap();
     expect(&home, &[]);
 }
@@ -94,13 +111,19 @@ fn a_damaged_library_or_a_store_that_cannot_open() {
 fn a_spool_that_backs_up_or_cannot_be_read() {
     let home = Home::new();
     let mut session = home.session("s1");
-    (0..25).for_each(|_| _ = home.hook(prompt(&session, "waiting")));
+    for _ in 0..25 {
+        home.hook(prompt(&session, "waiting"));
+    }
     expect(&home, &["spool_backlog"]);
+
     session.at = dates::now();
-    (0..25).for_each(|_| _ = session.prompt("waiting"));
+    for _ in 0..25 {
+        session.prompt("waiting");
+    }
     write(&home.data.join("spool/1-torn.json"), "{");
     home.ok(&["import"]);
     expect(&home, &["spool_unreadable"]);
+
     fs::remove_file(home.data.join("spool/1-torn.unreadable")).unwrap();
     expect(&home, &[]);
 }
@@ -109,11 +132,16 @@ fn a_spool_that_backs_up_or_cannot_be_read() {
 fn prompts_that_are_never_joined() {
     let home = Home::new();
     let mut session = home.session("s1");
-    (0..10).for_each(|number| _ = home.hook(prompt(&session, &format!("step {number}"))));
+    for number in 0..10 {
+        home.hook(prompt(&session, &format!("step {number}")));
+    }
     home.ok(&["import"]);
     expect(&home, &["prompts_unjoined"]);
+
     session.at = dates::now();
-    (0..10).for_each(|number| _ = session.turn(&format!("step {number}"), "ok"));
+    for number in 0..10 {
+        session.turn(&format!("step {number}"), "ok");
+    }
     home.ok(&["import"]);
     expect(&home, &[]);
     assert_eq!(home.json(&["doctor"])["history"]["hook_prompts_joined"], 10);
@@ -124,10 +152,15 @@ fn a_jump_in_unknown_lines() {
     let home = Home::new();
     let mut odd = home.session("odd");
     odd.at -= HOUR;
-    (0..30).for_each(|_| _ = odd.write("novel", json!("x"), json!({})));
+    for _ in 0..30 {
+        odd.write("novel", json!("x"), json!({}));
+    }
     home.ok(&["import"]);
     expect(&home, &["unknown_lines"]);
-    (0..5).for_each(|number| _ = home.session(&format!("s{number}")).turn("fine", "ok"));
+
+    for number in 0..5 {
+        home.session(&format!("s{number}")).turn("fine", "ok");
+    }
     home.ok(&["import"]);
     expect(&home, &[]);
 }
@@ -135,11 +168,14 @@ fn a_jump_in_unknown_lines() {
 #[test]
 fn a_file_that_cannot_be_read_or_settings_that_cannot() {
     let home = Home::new();
-    let files = [home.write(".codex/sessions/a.jsonl.zst", "not zstd"), home.data.join("config.toml")];
-    write(&files[1], "port = 'high'");
+    let unreadable = home.write(".codex/sessions/a.jsonl.zst", "not zstd");
+    let config = home.data.join("config.toml");
+    write(&config, "port = 'high'");
     assert!(sweep(&home));
     expect(&home, &["bad_config", "unreadable_files"]);
-    files.into_iter().for_each(|file| fs::remove_file(file).unwrap());
+
+    fs::remove_file(unreadable).unwrap();
+    fs::remove_file(config).unwrap();
     home.ok(&["import"]);
     expect(&home, &[]);
 }
@@ -149,10 +185,13 @@ fn hooks_that_are_gone_or_switched_off() {
     let home = Home::new();
     let settings = home.write(".claude/settings.json", "{}");
     home.ok(&["install"]);
+
     write(&settings, r#"{"disableAllHooks": true}"#);
     expect(&home, &["hook_missing"]);
+
     home.ok(&["install"]);
     expect(&home, &["hooks_disabled"]);
+
     write(&settings, fs::read_to_string(&settings).unwrap().replace("true", "false"));
     expect(&home, &[]);
 }
@@ -167,8 +206,10 @@ fn copies_that_an_upgrade_left_behind() {
     assert!(home.command("/bin/cp", &[]).args(originals).arg("programs").status().unwrap().success());
     home.programs = home.path("programs");
     home.ok(&["install"]);
+
     home.write("programs/recall-sweep", "the next version");
     expect(&home, &["stale_copy"]);
+
     home.ok(&["import"]);
     expect(&home, &[]);
     assert_eq!(fs::read_to_string(home.data.join("bin/recall-sweep")).unwrap(), "the next version");
@@ -177,13 +218,16 @@ fn copies_that_an_upgrade_left_behind() {
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux has namespaces")]
 fn a_disk_that_is_nearly_full() {
-    if inside_namespace("-rm") {
-        let home = Home::new();
-        mount("size=50m", &home.data);
-        expect(&home, &["disk_low"]);
-        mount("remount,size=500m", &home.data);
-        expect(&home, &[]);
+    if !inside_namespace("-rm") {
+        return;
     }
+
+    let home = Home::new();
+    mount("size=50m", &home.data);
+    expect(&home, &["disk_low"]);
+
+    mount("remount,size=500m", &home.data);
+    expect(&home, &[]);
 }
 
 #[test]
@@ -191,16 +235,14 @@ fn the_hook_warns_the_person_hourly_in_their_language() {
     let mut home = Home::new();
     let start = event("SessionStart", &home.session("s1"));
     write(&home.data.join("spool/1.unreadable"), "");
+
     let warning: Value = serde_json::from_str(&home.hook(start.clone())).unwrap();
-    assert!(
-        warning.as_object().unwrap().len() == 1
-            && warning["systemMessage"].as_str().unwrap().starts_with("Recall: Saved prompts")
-    );
+    assert_eq!(warning.as_object().unwrap().len(), 1);
+    assert!(warning["systemMessage"].as_str().unwrap().starts_with("Recall: Saved prompts"));
     assert_eq!(home.hook(start.clone()), "");
-    fs::File::open(home.data.join("state/warned"))
-        .unwrap()
-        .set_modified(SystemTime::now() - Duration::from_secs(3601))
-        .unwrap();
+
+    let over_an_hour_ago = SystemTime::now() - Duration::from_secs(3601);
+    fs::File::open(home.data.join("state/warned")).unwrap().set_modified(over_an_hour_ago).unwrap();
     home.variables.push(("LANG", "ko_KR.UTF-8".into()));
     assert!(home.hook(start).contains("읽을 수 없습니다"));
 }
@@ -210,8 +252,10 @@ fn a_prompt_with_nowhere_to_go_is_reported_once() {
     let home = Home::new();
     write(&home.data, "not a folder");
     let typed = prompt(&home.session("s1"), "lost?");
+
     assert!(home.hook(typed.clone()).contains("could not be saved"));
     assert_eq!(home.hook(typed.clone()), "");
+
     fs::remove_file(&home.data).unwrap();
     home.hook(typed);
     assert_eq!(home.prompts(), ["lost?"]);
@@ -219,11 +263,13 @@ fn a_prompt_with_nowhere_to_go_is_reported_once() {
 
 #[test]
 fn every_problem_has_words_in_both_languages() {
-    let keys = |locale: &'static str| {
-        locale.lines().map(|line| (line.split(" = ").next(), line.matches("%{").count())).collect::<Vec<_>>()
-    };
-    assert_eq!(
-        keys(include_str!("../../../crates/setup/locales/en.toml")),
-        keys(include_str!("../../../crates/setup/locales/ko.toml"))
-    );
+    let english = include_str!("../../../crates/setup/locales/en.toml");
+    let korean = include_str!("../../../crates/setup/locales/ko.toml");
+
+    assert_eq!(english.lines().count(), korean.lines().count());
+    for (english, korean) in english.lines().zip(korean.lines()) {
+        let key = english.split(" = ").next();
+        assert_eq!(korean.split(" = ").next(), key);
+        assert_eq!(korean.matches("%{").count(), english.matches("%{").count(), "the placeholders of {key:?}");
+    }
 }

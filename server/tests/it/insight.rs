@@ -1,22 +1,43 @@
+//! What Recall works out from the turns: who wrote a line, what it cost, and which prompts repeat.
+
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{home::Home, session::Session};
+use crate::{
+    home::{Home, write},
+    session::Session,
+};
 
+/// Each turn that `blame` names, as its prompt and then the confidence.
 fn blamed(home: &Home, target: &str) -> Vec<String> {
     let turns = home.json(&["blame", target]);
-    turns
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|turn| format!("{} {}", turn["prompt"], turn["confidence"]).replace('"', ""))
-        .collect()
+    let describe = |turn: &Value| format!("{} {}", turn["prompt"], turn["confidence"]).replace('"', "");
+    turns.as_array().unwrap().iter().map(describe).collect()
 }
 
+/// Adds a response that read a million tokens and wrote `output`.
 fn respond(session: &mut Session, id: &str, model: &str, output: i64) {
-    let message = json!({ "id": id, "model": model, "content": "ok", "usage": { "input_tokens": 1_000_000, "output_tokens": output } });
+    respond_with_usage(session, id, model, json!({ "input_tokens": 1_000_000, "output_tokens": output }));
+}
+
+fn respond_with_usage(session: &mut Session, id: &str, model: &str, usage: Value) {
+    let message = json!({ "id": id, "model": model, "content": "ok", "usage": usage });
     session.write("assistant", Value::Null, json!({ "message": message }));
+}
+
+/// Writes a pi session of one turn, whose prompt is "by pi".
+fn write_pi_session(home: &Home, folder: &str, reply: Value) {
+    let header = json!({ "type": "session", "id": "p1", "cwd": home.path(folder) });
+    let prompt = json!({
+        "type": "message",
+        "id": "1",
+        "timestamp": "2020-01-01T00:00:00Z",
+        "message": { "role": "user", "content": "by pi" },
+    });
+    let reply = json!({ "type": "message", "id": "2", "message": reply });
+
+    home.write(".pi/agent/sessions/x/p1.jsonl", format!("{header}\n{prompt}\n{reply}\n"));
 }
 
 #[test]
@@ -24,25 +45,31 @@ fn a_line_leads_to_its_turn_across_agents_subagents_and_worktrees() {
     let home = Home::new();
     home.write("shop/.git/HEAD", "");
     home.write("shop/src/pay.rs", "// typed by hand\nlet tries = 5;\nlet backoff = jitter();\nlet ledger = open();\n");
+
     let mut session = home.session("s1");
     let edit = |path: &str, new: &str| json!({ "file_path": home.path(path), "old_string": "x", "new_string": new });
     session.prompt("in a worktree").tool("Edit", edit("shop/.claude/worktrees/w1/src/pay.rs", "let tries = 5;"), "ok");
     session.prompt("another file").tool("Edit", edit("shop/vendor/src/pay.rs", "let tries = 5;"), "ok");
     session.prompt("by a subagent").tool("Agent", json!({ "prompt": "go" }), "done");
+
     let mut subagent = home.session("s1");
-    (subagent.file, subagent.at) = (home.path(".claude/projects/shop/s1/subagents/agent-a1.jsonl"), session.at);
+    subagent.file = home.path(".claude/projects/shop/s1/subagents/agent-a1.jsonl");
+    subagent.at = session.at;
     subagent.prompt("go").tool("Edit", edit("shop/src/pay.rs", "let backoff = jitter();"), "ok");
-    let call = json!([{ "type": "toolCall", "id": "c", "name": "edit", "arguments": { "path": "./pay.rs", "oldText": "x", "newText": "let ledger = open();" } }]);
-    let pi = [
-        json!({ "type": "session", "id": "p1", "cwd": home.path("shop/src") }),
-        json!({ "type": "message", "id": "1", "timestamp": "2020-01-01T00:00:00Z", "message": { "role": "user", "content": "by pi" } }),
-        json!({ "type": "message", "id": "2", "message": { "role": "assistant", "content": call } }),
-    ];
-    home.write(".pi/agent/sessions/x/p1.jsonl", pi.map(|line| format!("{line}\n")).concat());
+
+    let call = json!({
+        "type": "toolCall",
+        "id": "c",
+        "name": "edit",
+        "arguments": { "path": "./pay.rs", "oldText": "x", "newText": "let ledger = open();" },
+    });
+    write_pi_session(&home, "shop/src", json!({ "role": "assistant", "content": [call] }));
 
     assert_eq!(blamed(&home, "shop/src/pay.rs"), ["by a subagent high", "in a worktree high", "by pi high"]);
-    let lines = [1, 2, 3, 4].map(|line| blamed(&home, &format!("shop/src/pay.rs:{line}")).concat());
-    assert_eq!(lines, ["", "in a worktree high", "by a subagent high", "by pi high"]);
+    assert_eq!(blamed(&home, "shop/src/pay.rs:1"), [] as [&str; 0]);
+    assert_eq!(blamed(&home, "shop/src/pay.rs:2"), ["in a worktree high"]);
+    assert_eq!(blamed(&home, "shop/src/pay.rs:3"), ["by a subagent high"]);
+    assert_eq!(blamed(&home, "shop/src/pay.rs:4"), ["by pi high"]);
     assert!(home.fails(&["blame", "shop/src/pay.rs:9"]).contains("1 to 4"));
 }
 
@@ -56,6 +83,7 @@ fn a_commit_leads_to_the_turn_that_made_it_and_not_to_one_that_read_it() {
         "[main 1a2b3c4] Fix\n 1 file changed",
     );
     session.prompt("read").tool("Bash", json!({ "command": "cat log" }), "[main 1a2b3c4] Fix");
+
     assert_eq!(blamed(&home, "1a2b3c4d5e6f"), ["commit high"]);
     assert_eq!(home.json(&["prompts"])[1]["commits"], json!([{ "id": "1a2b3c4", "subject": "Fix" }]));
     assert_eq!(blamed(&home, "fffffff"), [] as [&str; 0]);
@@ -70,6 +98,7 @@ fn each_response_counts_once_and_an_unknown_model_has_no_price() {
     home.ok(&["import"]);
     respond(&mut session, "m1", "claude-sonnet-4-6-20260217", 1_000_000);
     session.tool("Bash", json!({}), "ok");
+
     // A fork goes on with the turn that it copied.
     let fork = session.file.with_file_name("fork.jsonl");
     fs::copy(&session.file, &fork).unwrap();
@@ -79,28 +108,31 @@ fn each_response_counts_once_and_an_unknown_model_has_no_price() {
     respond(&mut session, "m3", "claude-sonnet-4-6", 0);
 
     let usage = home.json(&["usage"]);
-    let figures =
-        |figures: &Value| json!(["prompts", "input_tokens", "output_tokens", "cost_usd"].map(|name| &figures[name]));
-    assert_eq!(figures(&usage["totals"]), json!([2, 3_000_000, 1_000_007, 21.0]));
-    assert!(
-        usage["unpriced_models"] == json!(["=cmd()"])
-            && usage["tools"] == json!([{ "name": "Bash", "calls": 1, "failed": 0 }])
-    );
-    assert!(
-        home.ok(&["usage", "--csv"]).contains("\n'=cmd(),1,1,1000000,7,0,0,no price,1000007")
-            && home.ok(&["usage"]).contains("$21.00+")
-    );
-    assert_eq!(
-        ["model:=cmd()", "tool:Bash", "failed:Bash"].map(|query| home.json(&["search", query])[0]["prompt"].clone()),
-        [json!("second"), json!("first"), Value::Null]
-    );
+    assert_eq!(usage["totals"]["prompts"], 2);
+    assert_eq!(usage["totals"]["input_tokens"], 3_000_000);
+    assert_eq!(usage["totals"]["output_tokens"], 1_000_007);
+    assert_eq!(usage["totals"]["cost_usd"], json!(21.0));
+    assert_eq!(usage["unpriced_models"], json!(["=cmd()"]));
+    assert_eq!(usage["tools"], json!([{ "name": "Bash", "calls": 1, "failed": 0 }]));
+    assert!(home.ok(&["usage", "--csv"]).contains("\n'=cmd(),1,1,1000000,7,0,0,no price,1000007"));
+    assert!(home.ok(&["usage"]).contains("$21.00+"));
 
-    crate::home::write(&home.data.join("prices.toml"), "[models]\n'=cmd()' = { input = 2, output = 0 }");
+    assert_eq!(home.json(&["search", "model:=cmd()"])[0]["prompt"], "second");
+    assert_eq!(home.json(&["search", "tool:Bash"])[0]["prompt"], "first");
+    assert_eq!(home.json(&["search", "failed:Bash"])[0]["prompt"], Value::Null);
+
+    write(&home.data.join("prices.toml"), "[models]\n'=cmd()' = { input = 2, output = 0 }");
     assert_eq!(home.json(&["usage"])["totals"]["cost_usd"], 23.0);
+
     home.ok(&["delete", &home.newest_id(), "-y"]);
     home.ok(&["import", "--rebuild"]);
-    assert_eq!(figures(&home.json(&["usage"])["totals"]), json!([1, 3_000_000, 1_000_007, 23.0]));
-    crate::home::write(&home.data.join("prices.toml"), "[models]\nx = { input = -1, output = 0 }");
+    let usage = home.json(&["usage"]);
+    assert_eq!(usage["totals"]["prompts"], 1);
+    assert_eq!(usage["totals"]["input_tokens"], 3_000_000);
+    assert_eq!(usage["totals"]["output_tokens"], 1_000_007);
+    assert_eq!(usage["totals"]["cost_usd"], json!(23.0));
+
+    write(&home.data.join("prices.toml"), "[models]\nx = { input = -1, output = 0 }");
     assert!(home.fails(&["usage"]).contains("prices.toml"));
 }
 
@@ -117,17 +149,12 @@ fn each_response_is_priced_at_its_own_rate() {
         ("fast", "claude-opus-4-6", json!({ "output_tokens": 10_000, "speed": "fast" })),
         ("fast at no known price", "claude-haiku-4-5", json!({ "output_tokens": 7, "speed": "fast" })),
     ] {
-        let message = json!({ "id": id, "model": model, "content": "ok", "usage": usage });
-        session.write("assistant", Value::Null, json!({ "message": message }));
+        respond_with_usage(&mut session, id, model, usage);
     }
+
     let usage = json!({ "input": 5, "output": 5, "cost": { "total": 0.25 } });
     let reply = json!({ "role": "assistant", "content": [], "model": "unlisted", "usage": usage });
-    let pi = [
-        json!({ "type": "session", "id": "p1", "cwd": home.path("shop") }),
-        json!({ "type": "message", "id": "1", "timestamp": "2020-01-01T00:00:00Z", "message": { "role": "user", "content": "by pi" } }),
-        json!({ "type": "message", "id": "2", "message": reply }),
-    ];
-    home.write(".pi/agent/sessions/x/p1.jsonl", pi.map(|line| format!("{line}\n")).concat());
+    write_pi_session(&home, "shop", reply);
 
     let usage = home.json(&["usage"]);
     let cost = |model: &str| {
@@ -151,6 +178,7 @@ fn blame_follows_a_rename_but_not_a_later_file_of_the_old_name() {
         git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(arguments);
         assert!(git.current_dir(home.path("shop")).output().unwrap().status.success());
     };
+
     let content = "ATTEMPTS = settings.max_attempts\n";
     let old = home.write("shop/retry.py", content);
     git(&["init"]);
@@ -160,11 +188,13 @@ fn blame_follows_a_rename_but_not_a_later_file_of_the_old_name() {
         git(&["mv", from, to]);
         git(&["commit", "-m", "Rename"]);
     }
+
     for (id, days_ago) in [("before", 4000), ("after", 0)] {
         let mut session = home.session(id);
         session.at -= days_ago * recall_model::DAY;
         session.prompt(id).tool("Write", json!({ "file_path": old, "content": content }), "ok");
     }
+
     assert_eq!(blamed(&home, "shop/backoff.py:1"), ["before high"]);
 }
 
@@ -173,17 +203,17 @@ fn a_repeated_prompt_is_saved_for_an_agent_and_overwrites_nothing() {
     let home = Home::new();
     let typed = "Run the tests: fix !`what` fails";
     home.session("s1").turn(typed, "Fixed.").prompt(typed).prompt("[Request interrupted by user]");
+
     let wording = home.json(&["repeats"])[0]["wordings"][0].clone();
-    assert_eq!(["uses", "finished", "interrupted"].map(|count| wording[count].clone()), [2, 1, 1]);
+    assert_eq!(wording["uses"], 2);
+    assert_eq!(wording["finished"], 1);
+    assert_eq!(wording["interrupted"], 1);
+
     let id = wording["latest_turn"].as_str().unwrap();
     home.ok(&["reuse", id, "fix-tests"]);
-    assert!(
-        fs::read_to_string(home.path(".claude/commands/fix-tests.md"))
-            .unwrap()
-            .ends_with("disable-model-invocation: true\n---\n\nRun the tests: fix ! `what` fails\n")
-    );
-    assert!(
-        home.fails(&["reuse", id, "fix-tests", "--skill"]).contains("already there")
-            && home.fails(&["reuse", id, "../x"]).contains("cannot be a name")
-    );
+    let saved = fs::read_to_string(home.path(".claude/commands/fix-tests.md")).unwrap();
+    assert!(saved.ends_with("disable-model-invocation: true\n---\n\nRun the tests: fix ! `what` fails\n"));
+
+    assert!(home.fails(&["reuse", id, "fix-tests", "--skill"]).contains("already there"));
+    assert!(home.fails(&["reuse", id, "../x"]).contains("cannot be a name"));
 }
