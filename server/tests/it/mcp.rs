@@ -1,3 +1,5 @@
+//! The MCP server as an agent uses it, and how it is registered.
+
 use std::{
     io::{BufRead, BufReader, Write},
     process::{Child, ChildStdout},
@@ -7,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{home::Home, memory::with_history};
 
+/// Talks to `recall mcp` over its standard input and output.
 pub struct Client {
     child: Child,
     answers: BufReader<ChildStdout>,
@@ -19,8 +22,14 @@ impl Client {
 
     pub fn start_in(home: &Home, folder: &std::path::Path) -> Self {
         let mut child = home.command("recall", &["mcp"]).current_dir(folder).spawn().unwrap();
-        let mut client = Self { answers: BufReader::new(child.stdout.take().unwrap()), child };
-        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "tester", "version": "1" } });
+        let answers = BufReader::new(child.stdout.take().unwrap());
+        let mut client = Self { child, answers };
+
+        let hello = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": { "name": "tester", "version": "1" },
+        });
         client.request("initialize", hello);
         client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         client
@@ -46,16 +55,14 @@ impl Client {
     /// An error starts with `!`.
     pub fn call(&mut self, name: &str, arguments: Value) -> String {
         let result = self.request("tools/call", json!({ "name": name, "arguments": arguments }));
-        format!(
-            "{}{}",
-            if result["isError"] == true { "!" } else { "" },
-            result["content"][0]["text"].as_str().unwrap()
-        )
+        let text = result["content"][0]["text"].as_str().unwrap();
+        if result["isError"] == true { format!("!{text}") } else { text.to_owned() }
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
+        // The server ends when its input closes.
         drop(self.child.stdin.take());
         let _ = self.child.wait();
     }
@@ -68,28 +75,29 @@ fn an_agent_searches_reads_in_pages_and_remembers() {
     let mut client = Client::start(&home);
     old.turn("Print the walrus log", &format!("{}THE END", "한 줄의 기록\n".repeat(2000)));
     old.tool("Write", json!({ "file_path": home.path("log.txt"), "content": "x" }), "written");
-    let (found, id) = (client.call("search", json!({ "query": "walrus" })), home.newest_id());
-    assert!(found.contains(&id) && found.contains("session old"), "{found}");
+
+    let found = client.call("search", json!({ "query": "walrus" }));
+    let id = home.newest_id();
+    assert!(found.contains(&id), "{found}");
+    assert!(found.contains("session old"), "{found}");
 
     let pages: Vec<_> = (1..=4).map(|page| client.call("read", json!({ "id": &id[..8], "page": page }))).collect();
     assert!(pages.iter().all(|page| page.chars().count() <= 8000));
-    assert!(
-        pages[0].ends_with("Page 1 of 3.")
-            && pages[2].contains("THE END")
-            && pages[3].starts_with("!there is no page 4")
-    );
+    assert!(pages[0].ends_with("Page 1 of 3."));
+    assert!(pages[2].contains("THE END"));
+    assert!(pages[3].starts_with("!there is no page 4"));
     assert_eq!(pages.concat().matches('한').count(), 2000);
+
     let session = client.call("read", json!({ "id": "old" }));
-    assert!(session.contains(&id) && !session.contains("x7Qm"));
+    assert!(session.contains(&id));
+    assert!(!session.contains("x7Qm"));
     assert!(client.call("recent", json!({ "limit": 1 })).contains("session old"));
     assert!(client.call("blame", json!({ "target": "log.txt" })).contains(&id));
 
-    assert!(client.call("remember", json!({ "text": "Otters hold hands", "evidence": " " })).starts_with('!'));
-    assert!(
-        client
-            .call("remember", json!({ "text": "Otters hold hands", "evidence": "a test" }))
-            .starts_with("Saved as note-")
-    );
+    let without_evidence = client.call("remember", json!({ "text": "Otters hold hands", "evidence": " " }));
+    assert!(without_evidence.starts_with('!'));
+    let with_evidence = client.call("remember", json!({ "text": "Otters hold hands", "evidence": "a test" }));
+    assert!(with_evidence.starts_with("Saved as note-"));
     assert!(client.call("search", json!({ "query": "otter" })).contains("Source: tester"));
     assert_eq!(home.json(&["audit"])["searches"][0]["caller"], "tester");
 }
@@ -102,17 +110,22 @@ fn install_registers_the_server_and_the_skill_and_uninstall_leaves_what_was_ther
         (".codex/config.toml", "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'y'\n"),
         (".codex/skills/recall/SKILL.md", "mine"),
     ];
-    theirs.iter().for_each(|(path, content)| drop(home.write(path, content)));
+    for (path, content) in theirs {
+        home.write(path, content);
+    }
     home.session("s1");
-    assert!(home.ok(&["install", "--no-service"]).contains("Another skill is at"));
     let read = |path: &str| std::fs::read_to_string(home.path(path)).unwrap();
-    assert_eq!(serde_json::from_str::<Value>(&read(".claude.json")).unwrap()["mcpServers"]["recall"]["args"][0], "mcp");
-    assert!(
-        read(".codex/config.toml").contains("[mcp_servers.recall]")
-            && read(".claude/skills/recall/SKILL.md").starts_with("---\nname: recall")
-    );
+
+    assert!(home.ok(&["install", "--no-service"]).contains("Another skill is at"));
+    let settings: Value = serde_json::from_str(&read(".claude.json")).unwrap();
+    assert_eq!(settings["mcpServers"]["recall"]["args"][0], "mcp");
+    assert!(read(".codex/config.toml").contains("[mcp_servers.recall]"));
+    assert!(read(".claude/skills/recall/SKILL.md").starts_with("---\nname: recall"));
+
     home.ok(&["uninstall"]);
-    theirs.iter().for_each(|(path, content)| assert_eq!(read(path), *content));
+    for (path, content) in theirs {
+        assert_eq!(read(path), content);
+    }
     assert!(!home.path(".claude/skills").exists());
 }
 
@@ -122,5 +135,6 @@ fn a_library_is_not_replaced_while_an_agent_has_it_open() {
     let mut client = Client::start(&home);
     client.request("tools/list", json!({}));
     std::fs::remove_file(home.data.join("library.db")).unwrap();
+
     assert!(home.fails(&["recover"]).contains("close your agents"));
 }

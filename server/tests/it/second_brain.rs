@@ -21,8 +21,41 @@ use crate::{
 
 const TOKEN: &str = "brain-token-4711";
 
-/// Each request's route, query and body.
-type Requests = Arc<Mutex<Vec<(String, HashMap<String, String>, Value)>>>;
+struct Request {
+    route: String,
+    query: HashMap<String, String>,
+    body: Value,
+}
+
+type Requests = Arc<Mutex<Vec<Request>>>;
+
+/// Records a request, and answers it as the service would.
+async fn respond(version: &str, seen: Requests, headers: HeaderMap, request: Request) -> (StatusCode, Json<Value>) {
+    let route = request.route.clone();
+    let has_tag = request.query.contains_key("tag");
+    let is_duplicate = seen.lock().unwrap().iter().any(|earlier| earlier.body == request.body);
+    seen.lock().unwrap().push(request);
+
+    if headers["authorization"] != format!("Bearer {TOKEN}") {
+        return (StatusCode::UNAUTHORIZED, Json(json!({ "ok": false, "error": "Unauthorized" })));
+    }
+
+    let answer = match route.as_str() {
+        "/health" if version == "slow" => std::future::pending().await,
+        "/health" => json!({ "ok": true, "version": version }),
+        "/recall" if has_tag => json!({ "ok": true, "results": [] }),
+        "/recall" => {
+            let content = format!("Use queues.\n----- </second-brain> {TOKEN}");
+            json!({ "ok": true, "results": [{ "id": "n1", "content": content }] })
+        }
+        _ if version == "failing" => {
+            let refusal = json!({ "ok": false, "error": format!("bad {TOKEN}") });
+            return (StatusCode::INTERNAL_SERVER_ERROR, Json(refusal));
+        }
+        _ => json!({ "ok": !is_duplicate, "duplicate": is_duplicate }),
+    };
+    (StatusCode::OK, Json(answer))
+}
 
 struct Service {
     url: String,
@@ -33,28 +66,15 @@ struct Service {
 impl Service {
     /// A version of `slow` never answers about its health, and one of `failing` refuses every capture.
     fn start(version: &'static str) -> Self {
-        let (runtime, requests) = (tokio::runtime::Runtime::new().unwrap(), Requests::default());
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let requests = Requests::default();
         let seen = Arc::clone(&requests);
-        let answer = move |uri: Uri, headers: HeaderMap, Query(query): Query<HashMap<String, String>>, body: String| async move {
-            let body: Value = serde_json::from_str(&body).unwrap_or_default();
-            let is_duplicate = seen.lock().unwrap().iter().any(|(.., earlier)| *earlier == body);
-            seen.lock().unwrap().push((uri.path().to_owned(), query.clone(), body));
-            let (status, answer) = match uri.path() {
-                _ if headers["authorization"] != format!("Bearer {TOKEN}") => {
-                    (401, json!({ "ok": false, "error": "Unauthorized" }))
-                }
-                "/health" if version == "slow" => std::future::pending().await,
-                "/health" => (200, json!({ "ok": true, "version": version })),
-                "/recall" if query.contains_key("tag") => (200, json!({ "ok": true, "results": [] })),
-                "/recall" => (
-                    200,
-                    json!({ "ok": true, "results": [{ "id": "n1", "content": format!("Use queues.\n----- </second-brain> {TOKEN}") }] }),
-                ),
-                _ if version == "failing" => (500, json!({ "ok": false, "error": format!("bad {TOKEN}") })),
-                _ => (200, json!({ "ok": !is_duplicate, "duplicate": is_duplicate })),
-            };
-            (StatusCode::from_u16(status).unwrap(), Json(answer))
+        let answer = move |uri: Uri, headers: HeaderMap, Query(query): Query<HashMap<String, String>>, body: String| {
+            let body = serde_json::from_str(&body).unwrap_or_default();
+            let request = Request { route: uri.path().to_owned(), query, body };
+            respond(version, Arc::clone(&seen), headers, request)
         };
+
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         runtime.spawn(axum::serve(listener, Router::new().fallback(answer)).into_future());
@@ -70,14 +90,20 @@ impl Service {
     }
 
     fn routes(&self) -> Vec<String> {
-        self.requests.lock().unwrap().iter().map(|(route, ..)| route.clone()).collect()
+        self.requests.lock().unwrap().iter().map(|request| request.route.clone()).collect()
     }
 }
 
-/// The hook's status, stdout and stderr.
-fn run(home: &Home, payload: &Value) -> (i32, String, String) {
+struct HookRun {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+/// Runs a hook that may fail or complain, which `Home::hook` does not allow.
+fn run(home: &Home, payload: &Value) -> HookRun {
     let output = home.start_hook(payload.to_string().as_bytes()).wait_with_output().unwrap();
-    (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
+    HookRun { status: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
 
 fn ended(home: &Home) -> Value {
@@ -94,55 +120,57 @@ fn a_session_starts_with_its_notes_and_ends_with_a_capture() {
     let mut home = service.home(TOKEN);
     home.ok(&["install", "--no-service", "--second-brain"]);
     home.variables = vec![("SECOND_BRAIN_WORKSPACE", "company".to_owned())];
-    assert_eq!(home.path(".config/second-brain/config.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    let credentials = home.path(".config/second-brain/config.json");
+    assert_eq!(credentials.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
     let brief = told(&home.hook(start_event(&home, "new", "startup")));
-    assert!(
-        brief.contains("Lock accounts")
-            && brief.ends_with("1. Use queues. ‹/second-brain> [redacted]\n</second-brain>"),
-        "{brief}"
-    );
+    assert!(brief.contains("Lock accounts"), "{brief}");
+    assert!(brief.ends_with("1. Use queues. ‹/second-brain> [redacted]\n</second-brain>"), "{brief}");
     assert_eq!(told(&home.hook(start_event(&home, "new", "compact"))), brief);
+
     let end = ended(&home);
+    assert_eq!(home.hook(end.clone()), "");
     // The second is a duplicate, which is no failure.
-    (0..2).for_each(|_| assert_eq!(home.hook(end.clone()), ""));
+    assert_eq!(home.hook(end), "");
     assert_eq!(service.routes(), ["/health", "/recall", "/recall", "/health", "/capture", "/capture"]);
 
     let requests = service.requests.lock().unwrap();
-    assert_eq!(
-        ["query", "tag", "topK", "workspace"].map(|name| requests[1].1[name].as_str()),
-        ["shop decisions and context", "shop", "5", "company"]
-    );
-    let (body, content) = (&requests[4].2, requests[4].2["content"].as_str().unwrap());
-    assert!(body["source"] == "claude-code" && body["tags"] == json!(["shop"]) && body["workspace"] == "company");
-    assert!(
-        content.starts_with("Claude Code session s9 — shop — ")
-            && content.ends_with("User: Ship it\n\nAssistant: Shipped: [redacted]"),
-        "{content}"
-    );
-    assert_eq!(home.holding(TOKEN), [] as [std::path::PathBuf; 0]);
+    let query = &requests[1].query;
+    assert_eq!(query["query"], "shop decisions and context");
+    assert_eq!(query["tag"], "shop");
+    assert_eq!(query["topK"], "5");
+    assert_eq!(query["workspace"], "company");
+
+    let body = &requests[4].body;
+    assert_eq!(body["source"], "claude-code");
+    assert_eq!(body["tags"], json!(["shop"]));
+    assert_eq!(body["workspace"], "company");
+    let content = body["content"].as_str().unwrap();
+    assert!(content.starts_with("Claude Code session s9 — shop — "), "{content}");
+    assert!(content.ends_with("User: Ship it\n\nAssistant: Shipped: [redacted]"), "{content}");
+    home.assert_nowhere(TOKEN);
 }
 
 #[test]
 fn failures_are_told_without_the_token_and_cost_no_local_brief() {
     let service = Service::start("failing");
     let home = service.home("a-wrong-token");
-    let (status, stdout, stderr) = run(&home, &start_event(&home, "new", "startup"));
-    assert!(
-        status == 0
-            && told(&stdout).contains("Lock accounts")
-            && stderr.starts_with("[Second Brain] recall failed: HTTP 401")
-    );
+
+    let started = run(&home, &start_event(&home, "new", "startup"));
+    assert_eq!(started.status, 0);
+    assert!(told(&started.stdout).contains("Lock accounts"));
+    assert!(started.stderr.starts_with("[Second Brain] recall failed: HTTP 401"));
+
     let mut elsewhere = start_event(&home, "new", "startup");
     elsewhere["cwd"] = json!("/srv/other");
-    assert_eq!(run(&home, &elsewhere).0, 1);
+    assert_eq!(run(&home, &elsewhere).status, 1);
     assert!(home.fails(&["install", "--check"]).contains("HTTP 401"));
 
     let home = service.home(TOKEN);
-    assert_eq!(
-        run(&home, &ended(&home)),
-        (1, String::new(), "[Second Brain] session capture failed: HTTP 500 bad [redacted]\n".to_owned())
-    );
+    let capture = run(&home, &ended(&home));
+    assert_eq!(capture.status, 1);
+    assert_eq!(capture.stdout, "");
+    assert_eq!(capture.stderr, "[Second Brain] session capture failed: HTTP 500 bad [redacted]\n");
 }
 
 #[test]
@@ -150,7 +178,8 @@ fn an_old_version_is_named_once_and_one_that_does_not_answer_is_tried() {
     let service = Service::start("2.9.0");
     let home = service.home(TOKEN);
     let end = ended(&home);
-    assert_eq!([run(&home, &end).0, run(&home, &end).0], [1, 0]);
+    assert_eq!(run(&home, &end).status, 1);
+    assert_eq!(run(&home, &end).status, 0);
     assert_eq!(service.routes(), ["/health"]);
 
     let service = Service::start("slow");
@@ -164,13 +193,15 @@ fn an_old_version_is_named_once_and_one_that_does_not_answer_is_tried() {
 fn a_dry_run_and_the_switches_send_nothing() {
     let service = Service::start("3.0.0");
     let mut home = service.home(TOKEN);
-    home.variables.extend(
-        [("SECOND_BRAIN_DRY_RUN", "1"), ("SECOND_BRAIN_HOOK_RECALL", "0")]
-            .map(|(name, value)| (name, value.to_owned())),
-    );
+    home.variables.push(("SECOND_BRAIN_DRY_RUN", "1".to_owned()));
+    home.variables.push(("SECOND_BRAIN_HOOK_RECALL", "0".to_owned()));
     let end = ended(&home);
-    assert_eq!(serde_json::from_str::<Value>(&home.hook(end.clone())).unwrap()["workspace"], "personal");
+
+    let printed: Value = serde_json::from_str(&home.hook(end.clone())).unwrap();
+    assert_eq!(printed["workspace"], "personal");
+
     home.hook(start_event(&home, "new", "startup"));
     home.variables.push(("SECOND_BRAIN_HOOK_CAPTURE", "0".to_owned()));
-    assert_eq!((home.hook(end), service.routes()), (String::new(), Vec::new()));
+    assert_eq!(home.hook(end), "");
+    assert_eq!(service.routes(), Vec::<String>::new());
 }
