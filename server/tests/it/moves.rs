@@ -18,7 +18,8 @@ fn plain_home() -> Home {
 
 fn copy_of(home: &Home) -> Home {
     let copy = plain_home();
-    assert!(Command::new("cp").arg("-R").arg(home.path(".")).arg(copy.path("")).status().unwrap().success());
+    let status = Command::new("cp").arg("-R").arg(home.path(".")).arg(copy.path("")).status().unwrap();
+    assert!(status.success());
     copy
 }
 
@@ -45,10 +46,14 @@ fn a_copied_home_is_reported_and_installing_there_leaves_the_original_alone() {
     let new = copy_of(&old);
     assert!(text(&new.run(&["doctor"]).stdout).contains("is for another data folder"));
     new.fails(&["install", "--check"]);
+
     new.ok(&["install", "--no-service"]);
     new.ok(&["doctor"]);
-    assert!(settings(&new).iter().all(|settings| settings.contains(new.data.to_str().unwrap())));
+    for settings in settings(&new) {
+        assert!(settings.contains(new.data.to_str().unwrap()));
+    }
     assert_eq!(new.files("archive").len(), 1);
+
     new.ok(&["uninstall"]);
     assert_eq!(settings(&old), before);
 }
@@ -60,19 +65,26 @@ fn neither_a_link_nor_a_source_leads_install_into_another_home() {
     std::os::unix::fs::symlink(old.path("dotfiles/codex"), old.path(".codex")).unwrap();
     old.session("s1");
     old.ok(&["install", "--no-service"]);
+
     let hooks = old.path("dotfiles/codex/hooks.json");
-    fs::write(&hooks, fs::read_to_string(&hooks).unwrap().replace(old.data.to_str().unwrap(), "$HOME/data")).unwrap();
+    let portable = fs::read_to_string(&hooks).unwrap().replace(old.data.to_str().unwrap(), "$HOME/data");
+    fs::write(&hooks, portable).unwrap();
     let codex_files = || ["hooks.json", "config.toml"].map(|name| fs::read(hooks.with_file_name(name)).unwrap());
     let before = codex_files();
 
-    let (new, old_disk) = (copy_of(&old), Home::new());
+    let new = copy_of(&old);
+    let old_disk = Home::new();
     old_disk.session("s2");
     new.write("data/config.toml", format!("[[sources]]\nagent = 'claude'\npath = {:?}", old_disk.path(".claude")));
+
     for _ in 0..2 {
-        assert_eq!(text(&new.run(&["install", "--no-service"]).stderr).matches("Left alone").count(), 2);
+        let warnings = text(&new.run(&["install", "--no-service"]).stderr);
+        assert_eq!(warnings.matches("Left alone").count(), 2);
     }
+
     new.ok(&["uninstall"]);
-    assert!(codex_files() == before && !old_disk.path(".claude/settings.json").exists());
+    assert!(codex_files() == before);
+    assert!(!old_disk.path(".claude/settings.json").exists());
 }
 
 #[test]
@@ -83,6 +95,7 @@ fn a_hook_written_with_the_home_variable_stays_and_is_the_one_that_is_tried() {
     let path = home.path(".claude/settings.json");
     let portable = fs::read_to_string(&path).unwrap().replace(home.data.to_str().unwrap(), "$HOME/data");
     fs::write(&path, &portable).unwrap();
+
     home.ok(&["install", "--no-service"]);
     home.ok(&["install", "--check"]);
     assert_eq!(fs::read_to_string(&path).unwrap(), portable);
@@ -95,17 +108,16 @@ fn a_hook_written_with_the_home_variable_stays_and_is_the_one_that_is_tried() {
 fn an_upgrade_into_another_folder_is_reported_and_taken_up_once_the_old_one_is_gone() {
     let mut home = plain_home();
     home.session("s1");
-    let built = home.programs.clone();
-    let mut put_release = |name: &str| {
-        fs::create_dir(home.path(name)).unwrap();
+    for release in ["second", "first"] {
+        fs::create_dir(home.path(release)).unwrap();
         for program in ["recall", "recall-hook"] {
-            assert!(Command::new("cp").arg(built.join(program)).arg(home.path(name)).status().unwrap().success());
+            let status = Command::new("cp").arg(home.programs.join(program)).arg(home.path(release)).status().unwrap();
+            assert!(status.success());
         }
-        home.write(&format!("{name}/recall-sweep"), name);
-        home.programs = home.path(name);
-    };
-    put_release("second");
-    put_release("first");
+        home.write(&format!("{release}/recall-sweep"), release);
+    }
+
+    home.programs = home.path("first");
     home.ok(&["install", "--no-service"]);
     home.programs = home.path("second");
     assert!(text(&home.run(&["doctor"]).stdout).contains("another copy of Recall"));
@@ -123,13 +135,16 @@ fn the_fullest_snapshot_is_recovered_whatever_the_times_say() {
     home.ok(&["import"]);
     home.ok(&["tag", &home.id_of("kept"), "keeper"]);
     home.ok(&["delete", "--yes", &home.id_of("deleted")]);
+
     let daily = home.files("backups").into_iter().find(|file| file.to_string_lossy().contains("daily-")).unwrap();
     let from_a_wrong_clock = daily.with_file_name("daily-20990101T000000.000Z.db");
     fs::rename(daily, &from_a_wrong_clock).unwrap();
     let later = SystemTime::now() + Duration::from_secs(60);
     fs::File::options().append(true).open(from_a_wrong_clock).unwrap().set_modified(later).unwrap();
+
     remove_library(&home);
     home.ok(&["recover"]);
+
     assert_eq!(home.json(&["show", &home.id_of("kept")])["tags"][0], "keeper");
 }
 
@@ -140,9 +155,11 @@ fn a_prompt_that_only_the_hook_caught_outlasts_a_library_that_is_put_back() {
     home.ok(&["backup", "backup"]);
     home.hook(prompt(&session, "caught"));
     home.ok(&["import"]);
+
     remove_library(&home);
     fs::copy(home.path("backup/library.db"), home.data.join("library.db")).unwrap();
     home.ok(&["import", "--rebuild"]);
+
     assert_eq!(home.prompts(), ["caught"]);
 }
 
@@ -153,16 +170,20 @@ fn a_backups_exclusions_come_back_with_it() {
     home.session_in("s2", "shop").turn("the basket", "ok");
     home.ok(&["exclude", "client"]);
     home.ok(&["backup", "backup"]);
+
     home.data = home.path("new");
     home.write("new/config.toml", "language = 'en'\n");
-    assert!(text(&home.run(&["recover", "--from", "backup"]).stderr).contains("The backup excludes ~/client"));
+    let recovered = home.run(&["recover", "--from", "backup"]);
+
+    assert!(text(&recovered.stderr).contains("The backup excludes ~/client"));
     home.assert_nowhere("the merger");
     assert_eq!(home.prompts(), ["the basket"]);
 }
 
 #[test]
 fn a_session_returns_from_another_machine_as_it_ended() {
-    let [mut laptop, mut desktop] = [Home::new(), Home::new()];
+    let mut laptop = Home::new();
+    let mut desktop = Home::new();
     let store = laptop.path("store").display().to_string();
     let mut session = laptop.session_in("s1", "shop");
     let own_folder = laptop.path(".claude/projects").join(recall_agents::claude_folder(session.cwd.to_str().unwrap()));
@@ -172,6 +193,7 @@ fn a_session_returns_from_another_machine_as_it_ended() {
         home.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery".to_owned()));
         home.ok(&["sync", "init", &store]);
     }
+
     let moved = desktop.json(&["restore", "s1", "--cwd", "."]);
     session.file = Path::new(moved["restored"][0].as_str().unwrap()).to_owned();
     session.cwd = "/only/on/the/desktop".into();
@@ -187,14 +209,19 @@ fn a_session_returns_from_another_machine_as_it_ended() {
 fn the_copy_that_ended_last_is_restored_though_another_is_longer() {
     let home = Home::new();
     let mut session = home.session_in("s1", "shop");
-    let earlier = fs::read(&session.turn("one", "ok").file).unwrap();
+    session.turn("one", "ok");
+    let earlier = fs::read(&session.file).unwrap();
     session.turn("two", &"ok ".repeat(1000));
     home.ok(&["import"]);
+
     fs::write(&session.file, earlier).unwrap();
-    let last = fs::read(&session.turn("three", "ok").file).unwrap();
+    session.turn("three", "ok");
+    let last = fs::read(&session.file).unwrap();
     home.ok(&["import"]);
+
     fs::remove_file(&session.file).unwrap();
     home.ok(&["restore", "s1"]);
+
     assert_eq!(fs::read(&session.file).unwrap(), last);
 }
 
@@ -205,6 +232,7 @@ fn migrating_again_undoes_no_later_choice() {
     home.write("diary/may.md", "# May\nFed the walrus.\n");
     home.ok(&["migrate"]);
     assert!(home.ok(&["docs", "search", "walrus"]).contains("may.md"));
+
     home.ok(&["docs", "remove", "~/diary/*.md"]);
     home.ok(&["migrate"]);
     assert_eq!(home.json(&["docs", "search", "walrus"]), serde_json::json!([]));

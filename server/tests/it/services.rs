@@ -23,8 +23,8 @@ esac
 exit 0
 "#
     );
-    fs::set_permissions(home.write(&format!("stand-ins/{program}"), script), fs::Permissions::from_mode(0o755))
-        .unwrap();
+    let stand_in = home.write(&format!("stand-ins/{program}"), script);
+    fs::set_permissions(stand_in, fs::Permissions::from_mode(0o755)).unwrap();
     home
 }
 
@@ -37,32 +37,42 @@ fn journey(home: &Home, inspect: impl FnOnce()) -> Vec<String> {
     home.ok(&["install"]);
     assert_eq!(home.json(&["prompts", "--no-sweep"])[0]["prompt"], "swept");
     inspect();
+
     home.ok(&["install"]);
     home.ok(&["uninstall"]);
+    changing_calls(home)
+}
+
+/// The recorded calls that are not questions, without the paths and digits that differ from run to run.
+fn changing_calls(home: &Home) -> Vec<String> {
+    const QUESTIONS: [&str; 6] = ["version", "print", "show-env", "is-enabled", "/?", "/Query"];
+
     let calls = fs::read_to_string(home.path("calls"))
         .unwrap()
         .replace(home.data.to_str().unwrap(), "DATA")
         .replace(home.path("").to_str().unwrap(), "~/");
-    let is_question = |call: &&str| {
-        ["version", "print", "show-env", "is-enabled", "/?", "/Query"].iter().any(|word| call.contains(word))
-    };
-    calls.lines().filter(|call| !is_question(call)).map(|call| call.replace(|c: char| c.is_ascii_digit(), "")).collect()
+    calls
+        .lines()
+        .filter(|call| !QUESTIONS.iter().any(|word| call.contains(word)))
+        .map(|call| call.replace(|c: char| c.is_ascii_digit(), ""))
+        .collect()
 }
 
 #[test]
 fn launchd_gets_a_plist_that_parses() {
     let home = with_manager("launchctl", SWEEP);
     let path = home.path("Library/LaunchAgents/local.recall-sweep.plist");
+
     let calls = journey(&home, || {
         let job = plist::Value::from_file(&path).unwrap().into_dictionary().unwrap();
         let arguments: Vec<_> =
             job["ProgramArguments"].as_array().unwrap().iter().map(|word| word.as_string().unwrap()).collect();
-        assert_eq!(
-            arguments,
-            [home.data.join("bin/recall-sweep").to_str().unwrap(), "--recall-home", home.data.to_str().unwrap()]
-        );
-        assert_eq!([&job["RunAtLoad"], &job["LowPriorityIO"]].map(plist::Value::as_boolean), [Some(true); 2]);
+        let sweeper = home.data.join("bin/recall-sweep");
+        assert_eq!(arguments, [sweeper.to_str().unwrap(), "--recall-home", home.data.to_str().unwrap()]);
+        assert_eq!(job["RunAtLoad"].as_boolean(), Some(true));
+        assert_eq!(job["LowPriorityIO"].as_boolean(), Some(true));
     });
+
     let target = |verb: &str| format!("{verb} gui//local.recall-sweep");
     let bootstrap = "bootstrap gui/ ~/Library/LaunchAgents/local.recall-sweep.plist".to_owned();
     assert_eq!(
@@ -75,10 +85,12 @@ fn launchd_gets_a_plist_that_parses() {
 #[test]
 fn systemd_gets_a_timer() {
     let home = with_systemd();
+
     let calls = journey(&home, || {
         let unit = fs::read_to_string(home.path(".config/systemd/user/recall-sweep.service")).unwrap();
         assert!(unit.contains("/Sam's $$data & 100%% more/bin/recall-sweep\" \"--recall-home\""), "{unit}");
     });
+
     let remove = [
         "disable --now recall-sweep.timer",
         "stop recall-sweep.service",
@@ -96,43 +108,53 @@ fn the_app_is_started_too_and_all_units_pass_systemds_own_check() {
     home.ok(&["install", "--serve"]);
     let pid = fs::read_to_string(home.path("pid")).unwrap();
     assert!(Command::new("sh").args(["-c", &format!("kill {pid}")]).status().unwrap().success());
+
     let units = ["recall-sweep.service", "recall-sweep.timer", "recall-serve.service"]
         .map(|unit| home.path(".config/systemd/user").join(unit));
-    assert!(units.iter().all(|unit| unit.exists()));
+    for unit in &units {
+        assert!(unit.exists(), "{unit:?}");
+    }
+
+    // Not every system has this program.
     if let Ok(checked) = Command::new("systemd-analyze").arg("verify").args(units).env("HOME", home.path("")).output() {
-        assert!(checked.status.success() && !text(&checked.stderr).contains("recall"), "{}", text(&checked.stderr));
+        let complaints = text(&checked.stderr);
+        assert!(checked.status.success(), "{complaints}");
+        assert!(!complaints.contains("recall"), "{complaints}");
     }
 }
 
 #[test]
 fn task_scheduler_gets_a_task_with_both_triggers() {
     let home = with_manager("schtasks", SWEEP);
+
     let calls = journey(&home, || {
         let bytes = fs::read(home.data.join("state/recall-sweep.xml")).unwrap();
-        let task =
-            String::from_utf16(&bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect::<Vec<_>>())
-                .unwrap();
-        assert!(
-            [
-                "\u{feff}<?xml",
-                "<LogonTrigger>",
-                "<Interval>PT1H<",
-                "$data &amp; 100% more/bin/recall-sweep\"</Command>"
-            ]
-            .iter()
-            .all(|part| task.contains(part))
-        );
+        let (pairs, _) = bytes.as_chunks::<2>();
+        let code_units: Vec<_> = pairs.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
+        let task = String::from_utf16(&code_units).unwrap();
+        let parts = [
+            "\u{feff}<?xml",
+            "<LogonTrigger>",
+            "<Interval>PT1H<",
+            "$data &amp; 100% more/bin/recall-sweep\"</Command>",
+        ];
+        for part in parts {
+            assert!(task.contains(part), "{part}");
+        }
     });
-    let (end, delete, run) = ("/End /TN recall-sweep", "/Delete /TN recall-sweep /F", "/Run /TN recall-sweep");
-    assert_eq!(
-        calls,
-        [end, delete, "/Create /TN recall-sweep /XML DATA/state/recall-sweep.xml /F", run, run, end, delete]
-    );
+
+    let end = "/End /TN recall-sweep";
+    let delete = "/Delete /TN recall-sweep /F";
+    let create = "/Create /TN recall-sweep /XML DATA/state/recall-sweep.xml /F";
+    let run = "/Run /TN recall-sweep";
+    assert_eq!(calls, [end, delete, create, run, run, end, delete]);
 }
 
 #[test]
 fn a_job_that_is_registered_but_never_runs_or_fails_fails_the_install() {
-    assert!(with_manager("launchctl", ":").fails(&["install"]).contains("registered, but did not start"));
+    let home = with_manager("launchctl", ":");
+    assert!(home.fails(&["install"]).contains("registered, but did not start"));
+
     let home = with_manager("launchctl", &format!(r#": >"$RECALL_HOME/archive"; {SWEEP}"#));
     assert!(home.fails(&["install"]).contains("registered, but failed"));
 }
