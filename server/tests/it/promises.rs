@@ -20,23 +20,35 @@ fn in_package(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The lines of `text` that `other` does not have.
+fn lines_only_in(text: &str, other: &str) -> String {
+    let lines: Vec<_> = text.lines().filter(|line| !other.lines().any(|known| known == *line)).collect();
+    lines.join("\n")
+}
+
 #[track_caller]
 fn check(path: &str, found: &str) {
     if std::env::var_os("RECALL_UPDATE_SNAPSHOTS").is_some() {
         write(&in_package(path), found);
     }
+
     let kept = fs::read_to_string(in_package(path)).unwrap();
-    let differing = |a: &str, b: &str| {
-        a.lines().filter(|line| !b.lines().any(|other| other == *line)).collect::<Vec<_>>().join("\n")
-    };
-    assert!(kept == found, "{path} has lost:\n{}\n\nand gained:\n{}", differing(&kept, found), differing(found, &kept));
+    assert!(
+        kept == found,
+        "{path} has lost:\n{}\n\nand gained:\n{}",
+        lines_only_in(&kept, found),
+        lines_only_in(found, &kept)
+    );
 }
 
 fn copy(fixture: &str, to: &Path) {
     let from = in_package("tests/fixtures").join(fixture);
-    for file in walkdir::WalkDir::new(&from).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
-    {
-        write(&to.join(file.path().strip_prefix(&from).unwrap()), fs::read(file.path()).unwrap());
+    for entry in walkdir::WalkDir::new(&from) {
+        let entry = entry.unwrap();
+        if entry.file_type().is_file() {
+            let inside = entry.path().strip_prefix(&from).unwrap();
+            write(&to.join(inside), fs::read(entry.path()).unwrap());
+        }
     }
 }
 
@@ -48,39 +60,44 @@ fn released() -> Home {
     home
 }
 
-/// All that a person could see of it, as one value.
+/// A listed turn's fields and the start of each of its segments, as one line of JSON.
+fn turn_line(home: &Home, listed: &Value) -> String {
+    let mut arguments = vec!["show", listed["id"].as_str().unwrap(), "--no-sweep"];
+    if listed["deleted"] == true {
+        arguments.push("--raw");
+    }
+    let turn = home.json(&arguments);
+
+    let fields = [
+        "id",
+        "session_id",
+        "project",
+        "project_name",
+        "timestamp",
+        "prompt",
+        "bookmarked",
+        "deleted",
+        "tags",
+        "note",
+        "machine_name",
+        "outvoted_edits",
+    ];
+    let mut bodies = Vec::new();
+    for segment in turn["segments"].as_array().unwrap() {
+        bodies.push(recall_model::text::one_line(segment["body"].as_str().unwrap(), 30));
+    }
+    json!([fields.map(|field| &turn[field]), bodies]).to_string()
+}
+
+/// All that a person could see of a data folder, as one value.
 fn everything(home: &Home) -> Value {
-    let turns = [home.json(&["prompts", "-n", "0"]), home.json(&["prompts", "-n", "0", "--deleted"])];
-    let whole = |turn: &Value| {
-        let mut arguments = vec!["show", turn["id"].as_str().unwrap(), "--no-sweep"];
-        if turn["deleted"] == true {
-            arguments.push("--raw");
-        }
-        let turn = home.json(&arguments);
-        let fields = [
-            "id",
-            "session_id",
-            "project",
-            "project_name",
-            "timestamp",
-            "prompt",
-            "bookmarked",
-            "deleted",
-            "tags",
-            "note",
-            "machine_name",
-            "outvoted_edits",
-        ];
-        let bodies: Vec<_> = turn["segments"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|segment| recall_model::text::one_line(segment["body"].as_str().unwrap(), 30))
-            .collect();
-        json!([fields.map(|field| &turn[field]), bodies]).to_string()
-    };
+    let live = home.json(&["prompts", "-n", "0"]);
+    let deleted = home.json(&["prompts", "-n", "0", "--deleted"]);
+    let listed = live.as_array().unwrap().iter().chain(deleted.as_array().unwrap());
+    let turns: Vec<_> = listed.map(|turn| turn_line(home, turn)).collect();
+
     json!({
-        "turns": turns.iter().flat_map(|turns| turns.as_array().unwrap()).map(whole).collect::<Vec<_>>(),
+        "turns": turns,
         "notes": home.json(&["docs", "list"])[0]["excerpt"],
         "muted": home.json(&["audit"])["muted"][0]["id"],
         "labelled": home.json(&["list", "-p", "billing"])[0]["session_id"],
@@ -90,12 +107,15 @@ fn everything(home: &Home) -> Value {
 #[test]
 fn the_released_store_opens_whole() {
     let home = released();
+
     check("tests/fixtures/0.1.0/expected.json", &format!("{:#}\n", everything(&home)));
     home.ok(&["verify"]);
     assert_eq!(home.json(&["audit", "--days", "99999"])["totals"]["injections"], 1);
     assert_eq!(home.in_library("SELECT session_id FROM digests"), [SESSION]);
+
     home.session("s1").turn("It was zq9xk4v7w", "ok");
     assert!(home.prompts().contains(&"It was *********".to_owned()));
+
     let snapshot = home.files("backups").into_iter().find(|file| file.to_string_lossy().contains("/before-")).unwrap();
     home.ok(&["recover", "--from", snapshot.to_str().unwrap()]);
     assert_eq!(home.json(&["prompts", "--deleted"]), json!([]));
@@ -106,19 +126,30 @@ fn the_released_shared_store_gives_the_same_history() {
     let mut home = Home::new();
     copy("0.1.0/shared", &home.path("shared"));
     home.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery staple".to_owned()));
+
     home.ok(&["sync", "init", "shared"]);
-    let mut expected: Value =
-        serde_json::from_slice(&fs::read(in_package("tests/fixtures/0.1.0/expected.json")).unwrap()).unwrap();
+
+    let released = fs::read(in_package("tests/fixtures/0.1.0/expected.json")).unwrap();
+    let mut expected: Value = serde_json::from_slice(&released).unwrap();
     // It was still in the spool.
     expected["turns"].as_array_mut().unwrap().retain(|turn| !turn.as_str().unwrap().contains("Still in the spool"));
     assert_eq!(everything(&home), expected);
 }
 
+/// Adds a line for each plain value inside `value`, with its path and its type.
 fn shape(value: &Value, path: &str, into: &mut BTreeSet<String>) {
     let kind = match value {
-        Value::Array(items) => return items.iter().for_each(|item| shape(item, &format!("{path}[]"), into)),
+        Value::Array(items) => {
+            for item in items {
+                shape(item, &format!("{path}[]"), into);
+            }
+            return;
+        }
         Value::Object(fields) => {
-            return fields.iter().for_each(|(name, field)| shape(field, &format!("{path}.{name}"), into));
+            for (name, field) in fields {
+                shape(field, &format!("{path}.{name}"), into);
+            }
+            return;
         }
         Value::Null => "null",
         Value::Bool(_) => "boolean",
@@ -128,90 +159,155 @@ fn shape(value: &Value, path: &str, into: &mut BTreeSet<String>) {
     into.insert(format!("{path}: {kind}\n"));
 }
 
+/// In the order in which they run. `TURN` and `SESSION` stand for ids.
+const JSON_COMMANDS: &[&str] = &[
+    "import",
+    "prompts",
+    "search retry",
+    "show TURN",
+    "show SESSION",
+    "list",
+    "bookmark TURN",
+    "tag TURN a",
+    "alias /home/demo/payments-api pay",
+    "export TURN",
+    "blame /home/demo/payments-api/tests/charge.rs",
+    "usage",
+    "repeats",
+    "reuse TURN saved",
+    "secrets",
+    "docs",
+    "docs list",
+    "remember x --source a --evidence b",
+    "context --cwd /home/demo/payments-api",
+    "audit --days 99999",
+    "audit --mute TURN",
+    "restore TURN --cwd .",
+    "migrate",
+    "stats",
+    "verify",
+    "config",
+    "backup copy",
+    "recover",
+    "install --no-service",
+    "sync init shared",
+    "sync status",
+    "sync push-key",
+    "delete TURN -y",
+    "undelete TURN",
+    "forget s1 -y",
+];
+
 #[test]
 fn json_keeps_its_shapes() {
     let mut home = released();
     home.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery staple".to_owned()));
     home.session("s1").turn("Print the walrus key", &crate::memory::key());
     home.write(".claude/recall-spool/prompts/1700000000000000000-a.json", r#"{"prompt": "old"}"#);
-    let (turn, mut shapes) =
-        (home.json(&["search", "doubled", "timeout"])[0]["id"].as_str().unwrap().to_owned(), BTreeSet::new());
-    let commands = "import|prompts|search retry|show TURN|show SESSION|list|bookmark TURN|tag TURN a|alias /home/demo/payments-api pay|export TURN\
-        |blame /home/demo/payments-api/tests/charge.rs|usage|repeats|reuse TURN saved|secrets|docs|docs list|remember x --source a --evidence b\
-        |context --cwd /home/demo/payments-api|audit --days 99999|audit --mute TURN|restore TURN --cwd .|migrate|stats|verify|config|backup copy|recover\
-        |install --no-service|sync init shared|sync status|sync push-key|delete TURN -y|undelete TURN|forget s1 -y";
-    for command in commands.split('|') {
+    let turn = home.json(&["search", "doubled", "timeout"])[0]["id"].as_str().unwrap().to_owned();
+
+    let mut shapes = BTreeSet::new();
+    for command in JSON_COMMANDS {
         let line = command.replace("TURN", &turn).replace("SESSION", SESSION);
-        shape(&home.json(&line.split(' ').collect::<Vec<_>>()), &format!("{command} → "), &mut shapes);
+        let arguments: Vec<_> = line.split(' ').collect();
+        shape(&home.json(&arguments), &format!("{command} → "), &mut shapes);
     }
+
     home.write(".claude/settings.json", "{}");
-    shape(&serde_json::from_slice(&home.run(&["doctor", "--json"]).stdout).unwrap(), "doctor → ", &mut shapes);
+    let report: Value = serde_json::from_slice(&home.run(&["doctor", "--json"]).stdout).unwrap();
+    shape(&report, "doctor → ", &mut shapes);
+
     check("tests/snapshots/json.txt", &String::from_iter(shapes));
 }
 
 #[test]
 fn every_route_still_answers() {
     let home = released();
-    let (turn, server) = (home.newest_id(), home.serve());
+    let turn = home.newest_id();
+    let server = home.serve();
+    let without_token = format!("Host: {}\r\n", server.address);
+
     for route in include_str!("../snapshots/routes.txt").lines() {
         let path = route.replace("TURN", &turn).replace("SESSION", SESSION);
-        let statuses = [server.credentials(), format!("Host: {}\r\n", server.address)]
-            .map(|headers| server.send(&format!("GET {path}"), &headers, b"").0);
-        assert_eq!(statuses, [200, 401], "{route}");
+        for (headers, expected) in [(&server.credentials(), 200), (&without_token, 401)] {
+            let (status, _) = server.send(&format!("GET {path}"), headers, b"");
+            assert_eq!(status, expected, "{route}");
+        }
     }
 }
 
 #[test]
 fn mcp_keeps_its_tools() {
     let home = Home::new();
-    check(
-        "tests/snapshots/mcp.json",
-        &format!("{:#}\n", Client::start(&home).request("tools/list", json!({}))["tools"]),
-    );
+
+    let answer = Client::start(&home).request("tools/list", json!({}));
+
+    check("tests/snapshots/mcp.json", &format!("{:#}\n", answer["tools"]));
 }
 
 #[test]
 fn the_settings_page_has_every_key_and_its_default() {
-    let (home, listed) = (Home::new(), include_str!("../../src/cli/commands/settings.toml"));
+    let home = Home::new();
+    let listed = include_str!("../../src/cli/commands/settings.toml");
     let defaults = home.json(&["config"]);
     write(&home.data.join("config.toml"), listed);
     let as_listed = home.json(&["config"]);
+
     for (key, default) in defaults["memory"].as_object().unwrap() {
-        assert!(
-            listed.contains(&format!("\n{key} = ")) && (default.is_array() || as_listed["memory"][key] == *default),
-            "{key}"
-        );
+        assert!(listed.contains(&format!("\n{key} = ")), "{key}");
+        if !default.is_array() {
+            assert_eq!(as_listed["memory"][key], *default, "{key}");
+        }
     }
+
     let intro = "`config.toml` is in the data folder, and `recall config` shows what is in force. Every key is optional,\n\
         and an unknown one is an error. Values are the defaults, except for lists and where a comment says otherwise.";
     check("../docs/settings.md", &format!("# Settings\n\n{intro}\n\n```toml\n{listed}```\n"));
 }
 
+/// Adds the help of a command and of all its subcommands.
+fn add_sections(command: &mut clap::Command, page: &mut String) {
+    let help = trimmed(&command.render_help().to_string(), page);
+    let name = command.get_bin_name().unwrap_or("recall");
+    *page += &format!("\n## {name}\n\n```text\n{help}\n```\n");
+
+    for subcommand in command.get_subcommands_mut() {
+        if subcommand.get_name() != "help" {
+            add_sections(subcommand, page);
+        }
+    }
+}
+
+/// The groups that many commands share are shown once.
+fn trimmed(help: &str, page: &str) -> String {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+
+    let mut parts = Vec::new();
+    for part in help.trim().split("\n\n") {
+        if part.starts_with("config.toml is") {
+            break;
+        }
+        let is_shared = part.starts_with("Global options:") || part.starts_with("Filters:");
+        if is_shared && words(page).contains(&words(part)) {
+            let heading = part.lines().next().unwrap();
+            parts.push(format!("{heading} as above"));
+        } else {
+            parts.push(part.to_owned());
+        }
+    }
+
+    parts.retain(|part| part != "Global options: as above");
+    parts.join("\n\n").replace(" \n", "\n")
+}
+
 #[test]
 fn the_command_page_is_the_help() {
-    fn section(command: &mut clap::Command, page: &mut String) {
-        let help = trimmed(&command.render_help().to_string(), page);
-        *page += &format!("\n## {}\n\n```text\n{help}\n```\n", command.get_bin_name().unwrap_or("recall"));
-        command.get_subcommands_mut().filter(|inner| inner.get_name() != "help").for_each(|inner| section(inner, page));
-    }
-    /// The groups that many commands share are shown once.
-    fn trimmed(help: &str, page: &str) -> String {
-        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let is_shared = |part: &str| {
-            ["Global options:", "Filters:"].iter().any(|name| part.starts_with(name))
-                && words(page).contains(&words(part))
-        };
-        let parts = help.trim().split("\n\n").take_while(|part| !part.starts_with("config.toml is"));
-        let parts = parts.map(|part| {
-            if is_shared(part) { format!("{} as above", part.lines().next().unwrap()) } else { part.to_owned() }
-        });
-        parts.filter(|part| part != "Global options: as above").collect::<Vec<_>>().join("\n\n").replace(" \n", "\n")
-    }
-    let mut page =
-        "# Commands\n\nThis page is made from `recall --help`. `recall man DIR` writes the same as man pages.\n"
-            .to_owned();
+    let intro = "This page is made from `recall --help`. `recall man DIR` writes the same as man pages.";
+    let mut page = format!("# Commands\n\n{intro}\n");
     let mut recall = recall::cli::definition().term_width(100);
     recall.build();
-    section(&mut recall, &mut page);
+
+    add_sections(&mut recall, &mut page);
+
     check("../docs/commands.md", &page);
 }

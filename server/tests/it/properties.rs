@@ -30,35 +30,63 @@ fn cuts() -> impl Strategy<Value = Vec<Vec<Index>>> {
 }
 
 fn import_in_pieces(home: &Home, history: &History, cuts: &[Vec<Index>]) {
-    for cuts in cuts {
-        for ((path, content), cut) in history.files.iter().zip(cuts.iter().cycle()) {
-            home.write(path, &content[..cut.index(content.len() + 1)]);
+    for sweep in cuts {
+        for (number, (path, content)) in history.files.iter().enumerate() {
+            let cut = &sweep[number % sweep.len()];
+            let end = cut.index(content.len() + 1);
+            home.write(path, &content[..end]);
         }
         home.ok(&["import"]);
     }
+
     for (path, content) in &history.files {
         home.write(path, content);
     }
     home.ok(&["import"]);
 }
 
-/// By prompt: each turn's id, session and segments. A summary may go, since it retells other turns.
-fn turns(home: &Home) -> BTreeMap<String, Value> {
+/// What must stay the same about a turn.
+#[derive(Clone, Debug, PartialEq)]
+struct Turn {
+    id: String,
+    session_id: Value,
+    timestamp: Value,
+    cwd: Value,
+    files: Value,
+    segments: Vec<Value>,
+}
+
+impl Turn {
+    fn from_export(turn: &Value) -> Self {
+        let mut segments = turn["segments"].as_array().unwrap().clone();
+        // A summary may go, since it retells other turns.
+        segments.retain(|segment| segment["name"] != "compaction");
+
+        Self {
+            id: turn["id"].as_str().unwrap().to_owned(),
+            session_id: turn["session_id"].clone(),
+            timestamp: turn["timestamp"].clone(),
+            cwd: turn["cwd"].clone(),
+            files: turn["files"].clone(),
+            segments,
+        }
+    }
+}
+
+/// Every turn, by its prompt.
+fn turns(home: &Home) -> BTreeMap<String, Turn> {
     let mut turns = BTreeMap::new();
     for session in home.json(&["export", "--all"]).as_array().unwrap() {
         for turn in session["turns"].as_array().unwrap() {
-            let mut segments = turn["segments"].as_array().unwrap().clone();
-            segments.retain(|segment| segment["name"] != "compaction");
-            let facts = ["id", "session_id", "timestamp", "cwd", "files"].map(|key| turn[key].clone());
-            let twin =
-                turns.insert(turn["prompt"].as_str().unwrap().to_owned(), [&facts[..], &segments].concat().into());
+            let prompt = turn["prompt"].as_str().unwrap().to_owned();
+            let twin = turns.insert(prompt, Turn::from_export(turn));
             assert!(twin.is_none(), "{turn} is also {twin:?}");
         }
     }
     turns
 }
 
-fn kept(mut turns: BTreeMap<String, Value>) -> BTreeMap<String, Value> {
+fn kept(mut turns: BTreeMap<String, Turn>) -> BTreeMap<String, Turn> {
     turns.retain(|prompt, _| !prompt.contains(BARRED));
     turns
 }
@@ -77,21 +105,27 @@ fn assert_not_handed_out(home: &mut Home) {
     for command in commands {
         assert!(!home.ok(command).contains(BARRED), "{command:?}");
     }
-    let (mut other, store) = (Home::new(), home.path("store").display().to_string());
+
+    let mut other = Home::new();
+    let store = home.path("store").display().to_string();
     for member in [&mut *home, &mut other] {
         member.variables.push(("RECALL_SYNC_PASSPHRASE", "correct horse battery staple".to_owned()));
         member.ok(&["sync", "init", &store]);
     }
+
     other.assert_nowhere(BARRED);
-    assert_eq!(Vec::from_iter(turns(&other).into_keys()), Vec::from_iter(turns(home).into_keys()));
+    let received: Vec<_> = turns(&other).into_keys().collect();
+    let sent: Vec<_> = turns(home).into_keys().collect();
+    assert_eq!(received, sent);
 }
 
-fn edit_prompt(home: &Home, turn: &Value, text: &str) {
+fn edit_prompt(home: &Home, turn: &Turn, text: &str) {
     let locations = Locations { data: DataFolder::new(&home.data), ..Locations::under(&home.path("")) };
-    let edit = async {
-        Store::open(locations).await?.edit(&TurnId::stored(turn[0].as_str().unwrap()), Fact::PROMPT, Some(text)).await
-    };
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(edit).unwrap();
+    let id = TurnId::stored(turn.id.as_str());
+    let edit = async { Store::open(locations).await?.edit(&id, Fact::PROMPT, Some(text)).await };
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(edit).unwrap();
 }
 
 proptest! {
@@ -103,6 +137,7 @@ proptest! {
         let history = History::new(&plans, &home.path(""), true);
         let settings = "exclude = ['~/client']";
         write(&home.data.join("config.toml"), settings);
+
         import_in_pieces(&home, &history, &cuts);
         home.assert_nowhere(BARRED);
         let never_kept = turns(&home);
@@ -112,9 +147,11 @@ proptest! {
         home.data = home.path("later");
         let everything = turns(&home);
         prop_assert_eq!(&kept(everything), &never_kept);
+
         write(&home.data.join("config.toml"), settings);
         prop_assert_eq!(&turns(&home), &never_kept);
         assert_not_handed_out(&mut home);
+
         home.ok(&["forget", "--excluded", "-y"]);
         home.ok(&["import"]);
         home.assert_nowhere(BARRED);
@@ -128,9 +165,10 @@ proptest! {
         import_in_pieces(&home, &history, &cuts);
         let before = turns(&home);
         prop_assert_eq!(kept(before.clone()).len(), history.kept_prompts.len());
+
         for (_, turn) in before.iter().filter(|(prompt, _)| prompt.contains(BARRED)) {
             edit_prompt(&home, turn, &format!("The {BARRED}, in other words"));
-            home.ok(&["tag", turn[0].as_str().unwrap(), "doomed"]);
+            home.ok(&["tag", &turn.id, "doomed"]);
         }
         home.ok(&["forget", "--tag", "doomed", "--everywhere", "-y"]);
         home.assert_nowhere(BARRED);
@@ -140,6 +178,7 @@ proptest! {
         home.assert_nowhere(BARRED);
         prop_assert_eq!(&turns(&home), &kept(before));
         assert_not_handed_out(&mut home);
+
         home.ok(&["forget", "--sources", "-y"]);
         for path in history.files.keys() {
             prop_assert!(!text(&fs::read(home.path(path)).unwrap()).contains(BARRED), "{path}");

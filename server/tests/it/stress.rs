@@ -95,78 +95,105 @@ fn assert_snapshots_are_sound(home: &Home) {
 
 #[test]
 fn transcripts_that_change_during_sweeps_end_up_whole() {
-    let (home, is_done) = (Home::new(), AtomicBool::new(false));
-    let [mut growing, mut fickle] = ["growing", "fickle"].map(|id| home.session(id));
+    let home = Home::new();
+    let mut growing = home.session("growing");
+    let mut fickle = home.session("fickle");
     fickle.turn("first", "aaa").tool("Bash", json!({}), &noise(2_000_000));
     home.ok(&["import"]);
-    let (whole, elsewhere, mut grown) =
-        (fs::read_to_string(&fickle.file).unwrap(), home.path(".claude/projects/fickle.jsonl"), 0);
+    let whole = fs::read_to_string(&fickle.file).unwrap();
+    let elsewhere = home.path(".claude/projects/fickle.jsonl");
+
+    let is_done = AtomicBool::new(false);
+    let mut grown = 0;
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let sweeps: Vec<_> = (0..6).map(|_| home.run(&["import"])).collect();
             is_done.store(true, Ordering::Relaxed);
-            sweeps.iter().for_each(|sweep| assert!(sweep.status.success(), "{}", text(&sweep.stderr)));
+            for sweep in sweeps {
+                assert!(sweep.status.success(), "{}", text(&sweep.stderr));
+            }
         });
+
         while !is_done.load(Ordering::Relaxed) {
             growing.turn(&format!("turn {grown}"), "ok");
             match grown % 5 {
                 0 => fs::write(&fickle.file, &whole[..1_500_000]).unwrap(),
                 1 | 4 => fs::write(&fickle.file, &whole).unwrap(),
                 2 => fs::write(&fickle.file, whole.replace("aaa", "bbb")).unwrap(),
-                _ => fs::rename(&fickle.file, &elsewhere).and_then(|()| fs::remove_file(&elsewhere)).unwrap(),
+                _ => {
+                    fs::rename(&fickle.file, &elsewhere).unwrap();
+                    fs::remove_file(&elsewhere).unwrap();
+                }
             }
             grown += 1;
+
             // The next change comes once a sweep has moved on.
             let before = Glance::at(&home);
             eventually(|| is_done.load(Ordering::Relaxed) || Glance::at(&home) != before);
         }
     });
     fs::write(&fickle.file, whole).unwrap();
+
     assert_eq!(home.prompts().len(), grown + 1);
     home.assert_archived(&[&growing]);
-    assert_eq!(
-        home.json(&["show", home.json(&["show", "fickle"])["turns"][0]["id"].as_str().unwrap()])["segments"]
-            .as_array()
-            .unwrap()
-            .len(),
-        3
-    );
+    let session = home.json(&["show", "fickle"]);
+    let first_turn = home.json(&["show", session["turns"][0]["id"].as_str().unwrap()]);
+    assert_eq!(first_turn["segments"].as_array().unwrap().len(), 3);
+}
+
+/// Does `step` at least once, and again until `end`.
+fn repeat_until(end: Instant, mut step: impl FnMut()) {
+    step();
+    while Instant::now() < end {
+        step();
+    }
+}
+
+fn run_without_failure(home: &Home, program: &str, arguments: &[&str]) {
+    let output = home.command(program, arguments).output().unwrap();
+    let stderr = text(&output.stderr);
+    assert!(output.status.success(), "{program} {arguments:?}: {stderr}");
+    assert!(!stderr.contains("failed"), "{program} {arguments:?}: {stderr}");
+}
+
+/// Plays an agent that calls the hook and then writes the turn. Returns its prompts.
+fn type_until(end: Instant, home: &Home, agent: usize) -> Vec<String> {
+    let mut session = home.session(&format!("s{agent}"));
+    let mut typed = Vec::new();
+    repeat_until(end, || {
+        let text = format!("walrus {agent} {}", typed.len());
+        home.hook(prompt(&session, &text));
+        session.at = recall_config::dates::now();
+        session.turn(&text, "ok");
+        typed.push(text);
+    });
+    typed
 }
 
 #[test]
 fn sixteen_hooks_a_sweeper_the_server_and_searches_never_meet_a_lock() {
     let home = Home::new();
-    let (server, end) = (home.serve(), Instant::now() + Duration::from_secs(amount("RECALL_STRESS_SECONDS", 5)));
-    let until_the_end = || (0..).take_while(move |round| *round == 0 || Instant::now() < end);
-    let quietly = |program: &str, arguments: &[&str]| {
-        let output = home.command(program, arguments).output().unwrap();
-        assert!(
-            output.status.success() && !text(&output.stderr).contains("failed"),
-            "{program} {arguments:?}: {}",
-            text(&output.stderr)
-        );
-    };
+    let server = home.serve();
+    let end = Instant::now() + Duration::from_secs(amount("RECALL_STRESS_SECONDS", 5));
+
     let typed: HashSet<String> = std::thread::scope(|scope| {
-        scope.spawn(|| until_the_end().for_each(|_| quietly("recall-sweep", &[])));
-        scope.spawn(|| until_the_end().for_each(|_| quietly("recall", &["search", "walrus"])));
-        scope.spawn(|| until_the_end().for_each(|_| drop(server.json("/api/v1/search?q=walrus"))));
         let home = &home;
-        let agent = move |number| {
-            let mut session = home.session(&format!("s{number}"));
-            let type_one = |round| {
-                let text = format!("walrus {number} {round}");
-                home.hook(prompt(&session, &text));
-                session.at = recall_config::dates::now();
-                session.turn(&text, "ok");
-                text
-            };
-            until_the_end().map(type_one).collect::<Vec<_>>()
-        };
-        let agents: Vec<_> = (0..16).map(|number| scope.spawn(move || agent(number))).collect();
+        let server = &server;
+        scope.spawn(move || repeat_until(end, || run_without_failure(home, "recall-sweep", &[])));
+        scope.spawn(move || repeat_until(end, || run_without_failure(home, "recall", &["search", "walrus"])));
+        scope.spawn(move || {
+            repeat_until(end, || {
+                server.json("/api/v1/search?q=walrus");
+            })
+        });
+
+        let agents: Vec<_> = (0..16).map(|agent| scope.spawn(move || type_until(end, home, agent))).collect();
         agents.into_iter().flat_map(|agent| agent.join().unwrap()).collect()
     });
+
     let listed = home.prompts();
-    assert_eq!((listed.len(), listed.into_iter().collect::<HashSet<_>>()), (typed.len(), typed.clone()));
+    assert_eq!(listed.len(), typed.len());
+    assert_eq!(listed.into_iter().collect::<HashSet<_>>(), typed);
     assert_eq!(home.json(&["stats"])["hook_prompts_joined"], typed.len());
     home.ok(&["verify"]);
     println!("{} prompts", typed.len());
