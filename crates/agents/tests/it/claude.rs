@@ -1,10 +1,19 @@
+//! Claude Code's transcripts.
+
 use recall_model::{Agent, Change};
 use serde_json::{Value, json};
 
 use crate::{jsonl, read};
 
+/// The fields of `more` are added to the record, or replace its own.
 pub fn record(kind: &str, uuid: &str, content: Value, more: Value) -> Value {
-    let mut record = json!({ "type": kind, "uuid": uuid, "sessionId": "s1", "timestamp": "2026-01-01T00:00:00Z", "message": { "content": content } });
+    let mut record = json!({
+        "type": kind,
+        "uuid": uuid,
+        "sessionId": "s1",
+        "timestamp": "2026-01-01T00:00:00Z",
+        "message": { "content": content },
+    });
     record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     record
 }
@@ -33,12 +42,13 @@ fn check(records: &[Value], expected: &str) -> (Vec<recall_model::Turn>, recall_
 
 #[test]
 fn what_the_client_wrote_folds_into_the_turn() {
+    let with_reminder = json!([
+        { "type": "text", "text": "<system-reminder>x</system-reminder>" },
+        { "type": "text", "text": "run it" },
+    ]);
     let records = [
         user("0", "<command-name>/clear</command-name>"),
-        user(
-            "1",
-            json!([{ "type": "text", "text": "<system-reminder>x</system-reminder>" }, { "type": "text", "text": "run it" }]),
-        ),
+        user("1", with_reminder),
         user("2", "<task-notification><summary>done</summary></task-notification>"),
         user("3", "<bash-input>ls</bash-input>"),
         record("user", "4", json!("a skill's text"), json!({ "isMeta": true })),
@@ -48,10 +58,15 @@ fn what_the_client_wrote_folds_into_the_turn() {
         json!({ "type": "api-request-blob", "message": { "role": "user", "content": "run it" } }),
         user("7", "[Request interrupted by user]"),
     ];
-    check(
-        &records,
-        "> run it \n Notice task done \n Notice shell ls \n Notice compaction so far \n Notice error overloaded \n Interrupt",
-    );
+
+    let expected = "
+        > run it
+        Notice task done
+        Notice shell ls
+        Notice compaction so far
+        Notice error overloaded
+        Interrupt";
+    check(&records, expected);
 }
 
 #[test]
@@ -66,13 +81,25 @@ fn commands_mid_turn_prompts_and_tag_lookalikes_are_prompts() {
         record("user", "3", json!("<bash-input> means what?"), json!({ "origin": { "kind": "human" } })),
         record("user", "4", json!("from a teammate"), json!({ "origin": { "kind": "peer" } })),
     ];
-    check(&records, "> /triage PAY-1 \n > and lint \n > <bash-input> means what? \n Notice message from a teammate");
+
+    let expected = "
+        > /triage PAY-1
+        > and lint
+        > <bash-input> means what?
+        Notice message from a teammate";
+    check(&records, expected);
 }
 
 #[test]
 fn only_version_two_point_zero_keeps_prompts_in_its_queue() {
-    let removal = json!({ "type": "queue-operation", "operation": "remove", "content": "also this", "timestamp": "2026-01-01T00:00:05Z" });
+    let removal = json!({
+        "type": "queue-operation",
+        "operation": "remove",
+        "content": "also this",
+        "timestamp": "2026-01-01T00:00:05Z",
+    });
     let first = |version: &str| record("user", "1", json!("go"), json!({ "version": version }));
+
     check(&[first("2.0.42"), removal.clone()], "> go \n > also this");
     check(&[first("2.1.119"), removal], "> go");
 }
@@ -82,11 +109,17 @@ fn prompts_that_share_a_parent_mark_a_rewind_and_order_survives_the_clock() {
     let at = |uuid: &str, parent: &str, time: &str| {
         record("user", uuid, json!(uuid), json!({ "parentUuid": parent, "timestamp": time }))
     };
-    let (late, early) = ("2026-01-01T10:00:00Z", "2026-01-01T09:00:00Z");
-    let (turns, _) = check(
-        &[at("a", "0", late), at("b", "1", early), at("c", "2", early), at("d", "1", early)],
-        "> a \n > b (rewound) \n > c (rewound) \n > d",
-    );
+    let late = "2026-01-01T10:00:00Z";
+    let early = "2026-01-01T09:00:00Z";
+    let records = [at("a", "0", late), at("b", "1", early), at("c", "2", early), at("d", "1", early)];
+
+    let expected = "
+        > a
+        > b (rewound)
+        > c (rewound)
+        > d";
+    let (turns, _) = check(&records, expected);
+
     assert!(turns.is_sorted_by(|a, b| a.sort_at < b.sort_at));
 }
 
@@ -103,10 +136,15 @@ fn an_inline_subagent_nests_in_its_call() {
         inline("user", "3", Value::Null, "right"),
         inline("assistant", "4", json!("2"), "seven"),
     ];
-    check(
-        &records,
-        "> count \n ToolUse Task \n | Notice message left \n | Text seven \n ToolUse Task \n | Notice message right",
-    );
+
+    let expected = "
+        > count
+        ToolUse Task
+        | Notice message left
+        | Text seven
+        ToolUse Task
+        | Notice message right";
+    check(&records, expected);
 }
 
 #[test]
@@ -120,39 +158,43 @@ fn edits_carry_their_outcome_and_line_numbers() {
         call("b", "Edit", edit),
         result("b", false, patch),
     ];
-    let (turns, _) = check(
-        &records,
-        "> fix \n ToolUse Edit /a.rs failed \n ToolResult Edit out failed \n ToolUse Edit /a.rs \n ToolResult Edit out",
-    );
+
+    let expected = "
+        > fix
+        ToolUse Edit /a.rs failed
+        ToolResult Edit out failed
+        ToolUse Edit /a.rs
+        ToolResult Edit out";
+    let (turns, _) = check(&records, expected);
+
     assert_eq!(turns[0].segments[2].edits[0].change, Change::Patch { diff: "@@ -4 +4 @@\n-x\n+y\n".into() });
 }
 
 #[test]
 fn a_split_response_counts_its_last_usage_once() {
     let block = |uuid, output| {
-        record(
-            "assistant",
-            uuid,
-            json!(null),
-            json!({ "message": { "id": "m", "model": "opus", "content": "x", "usage": { "output_tokens": output } } }),
-        )
+        let message = json!({ "id": "m", "model": "opus", "content": "x", "usage": { "output_tokens": output } });
+        record("assistant", uuid, json!(null), json!({ "message": message }))
     };
+
     let (turns, _) = check(&[user("1", "hi"), block("2", 3), block("3", 20)], "> hi \n Text x \n Text x");
-    assert_eq!(turns[0].usage.iter().map(|usage| usage.tokens.output_tokens).collect::<Vec<_>>(), [20]);
+
+    let output_tokens: Vec<_> = turns[0].usage.iter().map(|usage| usage.tokens.output_tokens).collect();
+    assert_eq!(output_tokens, [20]);
     assert_eq!(turns[0].model.as_deref(), Some("opus"));
 }
 
 #[test]
 fn a_custom_title_beats_later_ones_and_a_foreign_summary_is_none() {
-    let title = |records: &[Value]| read(Agent::Claude, "s1.jsonl", jsonl(records).as_bytes()).1.head.title;
-    assert_eq!(
-        title(&[
-            json!({ "type": "custom-title", "customTitle": "mine" }),
-            json!({ "type": "ai-title", "aiTitle": "its" })
-        ])
-        .unwrap(),
-        "mine"
-    );
+    let title = |records: &[Value]| {
+        let (_, parsed) = read(Agent::Claude, "s1.jsonl", jsonl(records).as_bytes());
+        parsed.head.title
+    };
+
+    let custom = json!({ "type": "custom-title", "customTitle": "mine" });
+    let generated = json!({ "type": "ai-title", "aiTitle": "its" });
+    assert_eq!(title(&[custom, generated]).unwrap(), "mine");
+
     let summary = |leaf| json!({ "type": "summary", "summary": "old", "leafUuid": leaf });
     assert_eq!(title(&[summary("1"), user("1", "hi")]).unwrap(), "old");
     assert_eq!(title(&[summary("elsewhere"), user("1", "hi")]), None);
@@ -160,7 +202,9 @@ fn a_custom_title_beats_later_ones_and_a_foreign_summary_is_none() {
 
 #[test]
 fn a_prompts_id_is_frozen() {
-    assert_eq!(check(&[user("0b7e", "hi")], "> hi").0[0].prompt.id.as_str(), "96ecddfb6172776a");
+    let (turns, _) = check(&[user("0b7e", "hi")], "> hi");
+
+    assert_eq!(turns[0].prompt.id.as_str(), "96ecddfb6172776a");
 }
 
 #[test]
@@ -174,8 +218,15 @@ fn links_to_other_services_and_a_change_of_model_are_known() {
         json!({ "type": "user", "uuid": "1", "message": { "content": "go" } }),
         json!({ "type": "bridge-session", "bridgeSessionId": "b" }),
         json!({ "type": "frame-link", "frameUrl": "https://frames.test/1" }),
-        json!({ "type": "assistant", "uuid": "2", "message": { "model": "second", "content": [{ "type": "fallback" }] } }),
+        json!({
+            "type": "assistant",
+            "uuid": "2",
+            "message": { "model": "second", "content": [{ "type": "fallback" }] },
+        }),
     ];
+
     let (turns, parsed) = check(&records, "> go");
-    assert_eq!((turns[0].model.as_deref(), parsed.account.unknown), (Some("second"), 0));
+
+    assert_eq!(turns[0].model.as_deref(), Some("second"));
+    assert_eq!(parsed.account.unknown, 0);
 }

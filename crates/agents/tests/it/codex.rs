@@ -1,3 +1,5 @@
+//! Codex's transcripts, from the oldest format on.
+
 use recall_model::{Agent, Tokens, TurnId};
 use serde_json::{Value, json};
 
@@ -32,9 +34,15 @@ fn the_oldest_files_have_bare_items_and_name_their_folder_in_a_message() {
         json!({ "type": "function_call", "name": "shell", "call_id": "c", "arguments": patch }),
         json!({ "type": "function_call_output", "call_id": "c", "output": output }),
     ];
-    let (turns, parsed) =
-        check(Agent::Codex, &records, "> add it \n ToolUse shell a.txt failed \n ToolResult shell no failed");
-    assert_eq!((parsed.head.session_id.as_str(), parsed.head.cwd.as_str()), ("old", "/shop"));
+
+    let expected = "
+        > add it
+        ToolUse shell a.txt failed
+        ToolResult shell no failed";
+    let (turns, parsed) = check(Agent::Codex, &records, expected);
+
+    assert_eq!(parsed.head.session_id, "old");
+    assert_eq!(parsed.head.cwd, "/shop");
     assert_eq!(turns[0].prompt.id, TurnId::of_transcript(Agent::Codex, &["old", "0"]));
 }
 
@@ -53,27 +61,45 @@ fn events_repeat_nothing_and_a_mid_turn_prompt_has_its_own_id() {
         event(json!({ "type": "turn_aborted" })),
         event(json!({ "type": "thread_rolled_back", "num_turns": 1 })),
     ];
-    let (turns, _) =
-        check(Agent::Codex, &records, "> go \n > and more (rewound) \n Notice compaction summary \n Interrupt");
+
+    let expected = "
+        > go
+        > and more (rewound)
+        Notice compaction summary
+        Interrupt";
+    let (turns, _) = check(Agent::Codex, &records, expected);
+
     assert_eq!(turns[1].prompt.id, TurnId::of_transcript(Agent::Codex, &["t1", "1"]));
 }
 
 #[test]
 fn the_tools_that_a_script_ran_nest_in_it() {
     let completed = |item| event(json!({ "type": "item_completed", "item": item }));
+    let command = json!({
+        "type": "CommandExecution",
+        "id": "e1",
+        "command": ["sh", "-c", "ls"],
+        "aggregated_output": "no",
+        "exit_code": 2,
+    });
+    let change =
+        json!({ "type": "FileChange", "id": "e2", "changes": { "/a.txt": { "type": "add", "content": "x" } } });
     let records = [
         message("user", "go"),
         line("response_item", json!({ "type": "custom_tool_call", "name": "exec", "call_id": "c", "input": "script" })),
-        completed(
-            json!({ "type": "CommandExecution", "id": "e1", "command": ["sh", "-c", "ls"], "aggregated_output": "no", "exit_code": 2 }),
-        ),
-        completed(
-            json!({ "type": "FileChange", "id": "e2", "changes": { "/a.txt": { "type": "add", "content": "x" } } }),
-        ),
+        completed(command),
+        completed(change),
         line("response_item", json!({ "type": "custom_tool_call_output", "call_id": "c", "output": "ok" })),
     ];
-    let expected = "> go \n ToolUse exec \n | ToolUse exec_command failed \n | ToolResult exec_command no failed
-        | ToolUse apply_patch /a.txt \n | ToolResult apply_patch \n ToolResult exec ok";
+
+    let expected = "
+        > go
+        ToolUse exec
+        | ToolUse exec_command failed
+        | ToolResult exec_command no failed
+        | ToolUse apply_patch /a.txt
+        | ToolResult apply_patch
+        ToolResult exec ok";
     check(Agent::Codex, &records, expected);
 }
 
@@ -82,7 +108,9 @@ fn a_repeated_count_is_one_response_and_cached_tokens_are_apart() {
     let usage = json!({ "input_tokens": 100, "cached_input_tokens": 40, "output_tokens": 20 });
     let count =
         event(json!({ "type": "token_count", "info": { "total_token_usage": usage, "last_token_usage": usage } }));
+
     let (turns, _) = check(Agent::Codex, &[message("user", "go"), count.clone(), count], "> go");
+
     let tokens: Vec<_> = turns[0].usage.iter().map(|usage| usage.tokens).collect();
     assert_eq!(tokens, [Tokens { input_tokens: 60, output_tokens: 20, cache_read_tokens: 40, ..Tokens::default() }]);
 }
@@ -91,23 +119,31 @@ fn a_repeated_count_is_one_response_and_cached_tokens_are_apart() {
 fn a_subagents_file_has_no_prompts_and_names_its_parent() {
     let header =
         line("session_meta", json!({ "id": "child", "parent_thread_id": "parent", "source": { "subagent": {} } }));
+
     let (_, parsed) = check(Agent::Codex, &[header, message("user", "review")], "");
-    assert_eq!((parsed.head.session_id.as_str(), parsed.head.subagent_id.as_deref()), ("parent", Some("child")));
+
+    assert_eq!(parsed.head.session_id, "parent");
+    assert_eq!(parsed.head.subagent_id.as_deref(), Some("child"));
 }
 
 #[test]
 fn images_compactions_and_other_agents_messages_are_shown() {
     let image = json!({ "type": "image_generation_call", "id": "i", "revised_prompt": "a logo", "result": "AAAA" });
+    let from_agent = json!({ "author": "/root/a", "recipient": "/root", "content": "It builds." });
     let records = [
         message("user", "go"),
         line("response_item", image),
-        line(
-            "inter_agent_communication",
-            json!({ "author": "/root/a", "recipient": "/root", "content": "It builds." }),
-        ),
+        line("inter_agent_communication", from_agent),
         line("response_item", json!({ "type": "context_compaction", "encrypted_content": "x" })),
     ];
-    let expected = "> go \n ToolUse image_generation \n Image image/png AAAA \n Notice task It builds.
+
+    let expected = "
+        > go
+        ToolUse image_generation
+        Image image/png AAAA
+        Notice task It builds.
         Notice compaction (the summary was not stored)";
-    assert_eq!(check(Agent::Codex, &records, expected).1.account.unknown, 0);
+    let (_, parsed) = check(Agent::Codex, &records, expected);
+
+    assert_eq!(parsed.account.unknown, 0);
 }

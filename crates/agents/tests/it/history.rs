@@ -1,3 +1,5 @@
+//! Prompt histories, and which of an agent's files are archived.
+
 use recall_agents::{Paste, Role, parse_history};
 use recall_model::Agent;
 use serde_json::json;
@@ -8,11 +10,11 @@ use crate::jsonl;
 fn built_in_commands_shell_lines_and_repeats_are_not_prompts() {
     let lines = ["/clear", "!ls", "/triage 4", "yes", "yes", "/usr/bin is odd"]
         .map(|text| json!({ "display": text, "timestamp": 1_700_000_000_000_i64 }));
+
     let history = parse_history(Agent::Claude, jsonl(&lines).as_bytes()).unwrap();
-    assert_eq!(
-        history.lines.iter().map(|line| line.prompt.text.as_str()).collect::<Vec<_>>(),
-        ["/triage 4", "yes", "/usr/bin is odd"]
-    );
+
+    let prompts: Vec<_> = history.lines.iter().map(|line| line.prompt.text.as_str()).collect();
+    assert_eq!(prompts, ["/triage 4", "yes", "/usr/bin is odd"]);
     assert_ne!(history.lines[0].prompt.id, history.lines[1].prompt.id);
 }
 
@@ -21,7 +23,9 @@ fn a_paste_names_its_side_file_and_cannot_name_another() {
     let pastes = json!({ "1": { "contentHash": "ab" }, "12": { "contentHash": "../../x" } });
     let line =
         json!({ "display": "[Pasted text #12 +2 lines] [Pasted text #1]", "pastedContents": pastes, "timestamp": 1 });
+
     let history = parse_history(Agent::Claude, jsonl(&[line]).as_bytes()).unwrap();
+
     assert_eq!(history.lines[0].pastes, [("[Pasted text #1]".to_owned(), Paste::File("paste-cache/ab.txt".into()))]);
 }
 
@@ -35,8 +39,7 @@ fn credentials_and_settings_are_never_archived() {
     ] {
         assert_eq!(recall_agents::of(agent).files().role(path), None);
     }
-    assert_eq!(
-        recall_agents::of(Agent::Claude).files().role("projects/p/s/subagents/agent-a.jsonl"),
-        Some(Role::Transcript)
-    );
+
+    let role = recall_agents::of(Agent::Claude).files().role("projects/p/s/subagents/agent-a.jsonl");
+    assert_eq!(role, Some(Role::Transcript));
 }

@@ -1,3 +1,4 @@
+//! Small transcripts of each agent, read and compared with an outline of their turns.
 #![cfg(test)]
 
 mod claude;
@@ -19,6 +20,7 @@ fn jsonl(records: &[Value]) -> String {
 fn read(agent: Agent, path: &str, bytes: &[u8]) -> (Vec<Turn>, Parsed) {
     let mut turns = Vec::new();
     let parsed = parse(agent, path, bytes, &mut |_, turn| turns.push(turn)).unwrap();
+
     for turn in &mut turns {
         let span = &bytes[turn.span.start as usize..turn.span.end as usize];
         turn.segments = read_span(agent, path, span).unwrap().rest.segments;
@@ -26,19 +28,20 @@ fn read(agent: Agent, path: &str, bytes: &[u8]) -> (Vec<Turn>, Parsed) {
     (turns, parsed)
 }
 
+/// `expected` has a line for each prompt (`> text`) and each segment. A nested segment starts with `| `.
 #[track_caller]
 fn check(agent: Agent, records: &[Value], expected: &str) -> (Vec<Turn>, Parsed) {
     let (turns, parsed) = read(agent, "s1.jsonl", jsonl(records).as_bytes());
+
     let mut lines = Vec::new();
     for turn in &turns {
-        lines.push(format!(
-            "> {}{}",
-            turn.prompt.text,
-            if parsed.rewound.contains(&turn.prompt.id) { " (rewound)" } else { "" }
-        ));
+        let mark = if parsed.rewound.contains(&turn.prompt.id) { " (rewound)" } else { "" };
+        lines.push(format!("> {}{mark}", turn.prompt.text));
         outline(&turn.segments, "", &mut lines);
     }
-    assert_eq!(lines, expected.trim().lines().map(str::trim).collect::<Vec<_>>());
+
+    let expected: Vec<_> = expected.trim().lines().map(str::trim).collect();
+    assert_eq!(lines, expected);
     (turns, parsed)
 }
 
@@ -46,13 +49,11 @@ fn outline(segments: &[Segment], indent: &str, lines: &mut Vec<String>) {
     for segment in segments {
         let edits: Vec<_> = segment.edits.iter().map(|edit| edit.path.as_str()).collect();
         let body = if segment.kind == SegmentKind::ToolUse { edits.join(",") } else { segment.body.clone() };
-        let line = format!(
-            "{indent}{:?} {} {body} {}",
-            segment.kind,
-            segment.name,
-            if segment.is_error { "failed" } else { "" }
-        );
-        lines.push(line.split_whitespace().collect::<Vec<_>>().join(" "));
+        let outcome = if segment.is_error { "failed" } else { "" };
+        let line = format!("{indent}{:?} {} {body} {outcome}", segment.kind, segment.name);
+
+        let words: Vec<_> = line.split_whitespace().collect();
+        lines.push(words.join(" "));
         outline(&segment.segments, &format!("{indent}| "), lines);
     }
 }
