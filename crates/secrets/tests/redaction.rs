@@ -1,3 +1,4 @@
+//! What is hidden as a secret, and what is left alone.
 #![cfg(test)]
 
 use recall_secrets::{REDACTED, Redactor, find};
@@ -108,9 +109,12 @@ fn a_value_that_was_found_once_goes_wherever_it_is_repeated() {
 
 #[test]
 fn a_private_key_goes_whole_however_it_is_quoted() {
-    let [begin, end] = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE KEY-----"));
+    let edge = |word: &str| format!("-----{word} RSA PRIVATE KEY-----");
+    let begin = edge("BEGIN");
+    let end = edge("END");
     let key = format!("{begin}\n@@\n@@\nAb==\n{end}");
     let escaped = serde_json::to_string(&key).unwrap();
+
     check(&format!("a {key} b"), "a # b");
     check(&format!("{{\"private_key\": {escaped}}}"), "{\"private_key\": \"#\"}");
     check(&serde_json::to_string(&format!("PRIVATE_KEY={escaped}")).unwrap(), r##""PRIVATE_KEY=\"#\"""##);
@@ -124,7 +128,9 @@ fn a_private_key_has_one_value_in_all_its_spellings() {
     let lines = ["x7Qm".repeat(16), "p3Zk".repeat(16), "Ab==".to_owned()];
     for joint in ["\n", "\\n", "\\\\n", "\",\"+", "\n+", "\r\n   12→"] {
         let text = format!("-----BEGIN PRIVATE KEY-----{joint}{}{joint}-----END PRIVATE KEY-----", lines.join(joint));
+
         let values: Vec<_> = find(text.as_bytes()).iter().map(|secret| secret.value(text.as_bytes())).collect();
+
         assert_eq!(values, [lines.join("\n")], "{joint}");
     }
 }
@@ -154,10 +160,17 @@ fn ids_paths_code_and_prose_stay() {
     }
 }
 
+/// Up to 24 fragments of what the rules look for.
+const FRAGMENTS: &str = concat!(
+    "(token|PASSWORD|value|is|=|:|\"|'|<|>|\\\\| |://|@|Bearer |sk-|\x1b\\[|m|curl -u |mysql -p|Cookie|b|`|",
+    "비번|é|aB3dE5fG7|-----BEGIN |PRIVATE KEY|-----|\n){0,24}",
+);
+
 proptest::proptest! {
     #[test]
-    fn any_text_can_be_redacted(text in "(token|PASSWORD|value|is|=|:|\"|'|<|>|\\\\| |://|@|Bearer |sk-|\x1b\\[|m|curl -u |mysql -p|Cookie|b|`|비번|é|aB3dE5fG7|-----BEGIN |PRIVATE KEY|-----|\n){0,24}") {
+    fn any_text_can_be_redacted(text in FRAGMENTS) {
         let once = Redactor::default().redact(&text).into_owned();
+
         assert!(once == text || once.contains(REDACTED));
     }
 }
