@@ -14,7 +14,9 @@ async fn sweep_under_launchd(home: &Home) -> String {
     let locations = Locations { platform: Platform::MacOs, is_unattended: true, ..Locations::under(home.path()) };
     let store = Store::open(locations).await.unwrap();
     Sweep::default().run(&store, &Config::default()).await.unwrap();
-    Verbatim::of(store.reader()).unwrap().projects().await.unwrap().remove(0).name
+
+    let mut projects = Verbatim::of(store.reader()).unwrap().projects().await.unwrap();
+    projects.remove(0).name
 }
 
 /// Returns the folder of a session that is in a subfolder of a repository under Documents.
@@ -23,7 +25,9 @@ fn work_in_documents(home: &Home) -> String {
     session.cwd = home.path().join("Documents/shop/src");
     fs::create_dir_all(&session.cwd).unwrap();
     fs::create_dir_all(home.path().join("Documents/shop/.git")).unwrap();
-    session.turn("one", "ok").cwd.display().to_string()
+
+    session.turn("one", "ok");
+    session.cwd.display().to_string()
 }
 
 #[tokio::test]
@@ -31,6 +35,7 @@ async fn the_hourly_job_leaves_documents_to_a_sweep_from_the_terminal() {
     let home = Home::new().await;
     work_in_documents(&home);
     assert_eq!(sweep_under_launchd(&home).await, "src");
+
     home.sweep().await;
     assert_eq!(sweep_under_launchd(&home).await, "shop");
 }
@@ -39,7 +44,9 @@ async fn the_hourly_job_leaves_documents_to_a_sweep_from_the_terminal() {
 async fn the_hourly_job_knows_the_project_that_the_hook_found() {
     let home = Home::new().await;
     let folder = work_in_documents(&home);
+
     note_project(&home.store.library, &home.store.locations, &folder).await.unwrap();
+
     assert_eq!(sweep_under_launchd(&home).await, "shop");
 }
 
@@ -50,6 +57,7 @@ async fn a_file_that_grows_is_noticed_without_an_event() {
     session.prompt("one");
     let active = home.sweep().await.active;
     assert!(!active.have_changed());
+
     session.prompt("two");
     assert!(active.have_changed());
 }

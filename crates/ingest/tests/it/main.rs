@@ -1,3 +1,4 @@
+//! Real sweeps of a scratch home, checked through what a reader of the store sees.
 #![cfg(test)]
 
 mod curate;
@@ -28,7 +29,8 @@ struct Home {
 impl Home {
     async fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { store: Store::open(Locations::under(folder.path())).await.unwrap(), folder }
+        let store = Store::open(Locations::under(folder.path())).await.unwrap();
+        Self { store, folder }
     }
 
     fn history(&self) -> Verbatim {
@@ -43,12 +45,12 @@ impl Home {
         Session::new(self.path(), id, days_ago)
     }
 
+    /// Spools a prompt, as the prompt hook does.
     fn hook(&self, session: &Session, text: &str) {
-        let (session_id, cwd) = (session.id.clone(), session.cwd.display().to_string());
         let caught = Caught {
             agent: Agent::Claude,
-            session_id,
-            cwd,
+            session_id: session.id.clone(),
+            cwd: session.cwd.display().to_string(),
             prompt_id: None,
             at: session.at,
             text: text.to_owned(),
@@ -68,25 +70,32 @@ impl Home {
     /// After a sweep, oldest first.
     async fn turns(&self) -> Vec<TurnSummary> {
         self.sweep().await;
-        self.history().turns(&Filter::default(), Page::ALL).await.unwrap().into_iter().rev().collect()
+        let newest_first = self.history().turns(&Filter::default(), Page::ALL).await.unwrap();
+        newest_first.into_iter().rev().collect()
     }
 
     async fn prompts(&self) -> Vec<String> {
         self.turns().await.into_iter().map(|turn| turn.prompt).collect()
     }
 
+    /// The bodies of the turn's segments, joined by `|`.
     async fn text(&self, turn: &TurnSummary) -> String {
         let content = content(&self.history(), &turn.id).await.unwrap();
-        Segment::walk(&content.segments).map(|segment| segment.body.as_str()).collect::<Vec<_>>().join("|")
+        let bodies: Vec<_> = Segment::walk(&content.segments).map(|segment| segment.body.as_str()).collect();
+        bodies.join("|")
     }
 
     /// The prompts of the hits, best first. A partial match starts with `~`.
     async fn search(&self, search: Search) -> Vec<String> {
         self.sweep().await;
         let hits = search.run(&self.history(), &Config::default(), Page::ALL).await.unwrap().hits;
-        hits.into_iter()
-            .map(|hit| format!("{}{}", if hit.matched == Match::Some { "~" } else { "" }, hit.turn.prompt))
-            .collect()
+
+        let mut prompts = Vec::new();
+        for hit in hits {
+            let mark = if hit.matched == Match::Some { "~" } else { "" };
+            prompts.push(format!("{mark}{}", hit.turn.prompt));
+        }
+        prompts
     }
 
     async fn find(&self, text: &str) -> Vec<String> {

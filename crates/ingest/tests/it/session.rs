@@ -32,14 +32,21 @@ impl Session {
         }
     }
 
+    /// The fields of `more` are added to the record, or replace its own.
     pub fn write(&mut self, kind: &str, content: Value, more: Value) -> &mut Self {
         let mut record = json!({
-            "type": kind, "uuid": format!("{}-{}", self.id, self.records), "sessionId": self.id, "cwd": self.cwd,
-            "timestamp": dates::rfc3339(self.at), "message": { "content": content },
+            "type": kind,
+            "uuid": format!("{}-{}", self.id, self.records),
+            "sessionId": self.id,
+            "cwd": self.cwd,
+            "timestamp": dates::rfc3339(self.at),
+            "message": { "content": content },
         });
         record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         append(&self.file, format!("{record}\n").as_bytes());
-        (self.at, self.records) = (self.at + 10, self.records + 1);
+
+        self.at += 10;
+        self.records += 1;
         self
     }
 
@@ -60,5 +67,6 @@ impl Session {
 
 pub fn append(file: &Path, bytes: &[u8]) {
     fs::create_dir_all(file.parent().unwrap()).unwrap();
-    fs::OpenOptions::new().append(true).create(true).open(file).unwrap().write_all(bytes).unwrap();
+    let mut opened = fs::OpenOptions::new().append(true).create(true).open(file).unwrap();
+    opened.write_all(bytes).unwrap();
 }
