@@ -12,6 +12,7 @@ use crate::{
     world::{Machine, Shared, StoreCopy, block_on},
 };
 
+const MACHINES: usize = 3;
 const STEPS: usize = 40;
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +45,13 @@ const WEIGHTS: [(Step, usize); 11] = [
     (Step::PutBackLibrary, 2),
 ];
 
+/// A turn that a machine has, or one tag on it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Holding {
+    turn: TurnId,
+    tag: Option<String>,
+}
+
 struct Simulation {
     random: Rng,
     shared: Shared,
@@ -70,34 +78,30 @@ fn seeds() -> Range<u64> {
 
 async fn simulate(seed: u64) {
     let mut world = Simulation::start(seed).await;
-    let steps: Vec<Step> = WEIGHTS.iter().flat_map(|(step, weight)| vec![*step; *weight]).collect();
-    let mut story = Vec::new();
-    for number in 0..STEPS {
-        let (step, machine) = (*world.random.choice(&steps).unwrap(), world.random.usize(..3));
-        story.push(format!("{machine}:{step:?}"));
-        world.take(step, machine, number).await;
-    }
-    println!("{}", story.join(" "));
+    world.take_random_steps().await;
+    let expected = world.what_must_survive().await;
 
-    let mut expected = BTreeSet::new();
-    for machine in &world.machines {
-        expected.extend(holdings(machine).await);
-    }
-    expected.retain(|(turn, _)| !world.forgotten_turns.contains(turn));
-    for machine in world.machines.iter().chain(&world.machines) {
-        machine.exchange(false).await.unwrap();
+    for _ in 0..2 {
+        for machine in &world.machines {
+            machine.exchange(false).await.unwrap();
+        }
     }
     let fresh = world.shared.machine().await;
     fresh.exchange(false).await.unwrap();
 
     // There may be more, since the store can still have a tag that its machine lost.
     let held = holdings(&fresh).await;
-    assert_eq!(Vec::from_iter(expected.difference(&held)), [] as [&(TurnId, Option<String>); 0], "these are lost");
-    assert!(held.iter().all(|(turn, _)| !world.forgotten_turns.contains(turn)), "a forgotten turn is back");
+    let lost: Vec<_> = expected.difference(&held).collect();
+    assert!(lost.is_empty(), "these are lost: {lost:?}");
+    for holding in &held {
+        assert!(!world.forgotten_turns.contains(&holding.turn), "a forgotten turn is back");
+    }
+
     let turns = fresh.turns().await;
     for machine in &world.machines {
         assert_eq!(machine.turns().await, turns);
     }
+
     let readable = format!("{turns:?}{}", world.shared.plaintext());
     for text in &world.forgotten_texts {
         assert!(!readable.contains(text), "{text} is back");
@@ -105,11 +109,13 @@ async fn simulate(seed: u64) {
 }
 
 /// Each turn alone, and with each of its tags.
-async fn holdings(machine: &Machine) -> BTreeSet<(TurnId, Option<String>)> {
+async fn holdings(machine: &Machine) -> BTreeSet<Holding> {
     let mut held = BTreeSet::new();
     for turn in machine.turns().await {
-        held.extend(turn.tags.into_iter().map(|tag| (turn.id.clone(), Some(tag))));
-        held.insert((turn.id, None));
+        for tag in turn.tags {
+            held.insert(Holding { turn: turn.id.clone(), tag: Some(tag) });
+        }
+        held.insert(Holding { turn: turn.id, tag: None });
     }
     held
 }
@@ -119,13 +125,14 @@ impl Simulation {
         let shared = Shared::new();
         let mut machines = Vec::new();
         let mut sessions = Vec::new();
-        for number in 0..3 {
+        for number in 0..MACHINES {
             let machine = shared.machine().await;
             machine.copy_library().await;
             machine.sync().await;
             sessions.push(machine.session(&format!("s{number}")));
             machines.push(machine);
         }
+
         Self {
             random: Rng::with_seed(seed),
             store_copies: vec![shared.copy()],
@@ -137,15 +144,47 @@ impl Simulation {
         }
     }
 
+    async fn take_random_steps(&mut self) {
+        let steps: Vec<Step> = WEIGHTS.iter().flat_map(|(step, weight)| vec![*step; *weight]).collect();
+
+        let mut story = Vec::new();
+        for number in 0..STEPS {
+            let step = *self.random.choice(&steps).unwrap();
+            let machine = self.random.usize(..MACHINES);
+            story.push(format!("{machine}:{step:?}"));
+            self.take(step, machine, number).await;
+        }
+        println!("{}", story.join(" "));
+    }
+
+    /// What any machine has, less the turns that were forgotten.
+    async fn what_must_survive(&self) -> BTreeSet<Holding> {
+        let mut held = BTreeSet::new();
+        for machine in &self.machines {
+            held.extend(holdings(machine).await);
+        }
+        held.retain(|holding| !self.forgotten_turns.contains(&holding.turn));
+        held
+    }
+
     async fn take(&mut self, step: Step, which: usize, number: usize) {
         let machine = &self.machines[which];
         match step {
-            Step::Type => _ = self.sessions[which].turn(&format!("word-{number:02}-typed"), "ok"),
+            Step::Type => {
+                self.sessions[which].turn(&format!("word-{number:02}-typed"), "ok");
+            }
             Step::Tag | Step::ForgetTurn | Step::ForgetText => self.change_a_turn(step, which, number).await,
-            Step::Sync => _ = machine.exchange(false).await.unwrap(),
-            Step::Repair => _ = machine.exchange(true).await.unwrap(),
+            Step::Sync => {
+                machine.exchange(false).await.unwrap();
+            }
+            Step::Repair => {
+                machine.exchange(true).await.unwrap();
+            }
             Step::CopyStore => self.store_copies.push(self.shared.copy()),
-            Step::RollBackStore => self.shared.roll_back_to(self.random.choice(&self.store_copies).unwrap()),
+            Step::RollBackStore => {
+                let copy = self.random.choice(&self.store_copies).unwrap();
+                self.shared.roll_back_to(copy);
+            }
             Step::EmptyObjects => {
                 let one_in = self.random.usize(1..6);
                 for object in self.shared.objects("") {
@@ -167,9 +206,13 @@ impl Simulation {
         let mut turns = machine.turns().await;
         turns.sort_by(|a, b| a.id.cmp(&b.id));
         let Some(turn) = self.random.choice(&turns) else { return };
+
         let is_masked = turn.prompt.starts_with('*');
         match step {
-            Step::Tag => return machine.store.tag(&turn.id, &[format!("tag{number}")], true).await.unwrap(),
+            Step::Tag => {
+                machine.store.tag(&turn.id, &[format!("tag{number}")], true).await.unwrap();
+                return;
+            }
             Step::ForgetText if !is_masked => machine.forget_text(&turn.prompt).await,
             _ => {
                 machine.forget_turn(turn).await;

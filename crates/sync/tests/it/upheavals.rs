@@ -7,18 +7,19 @@ use recall_config::{Config, Locations};
 use recall_store::Store;
 use recall_sync::{Exchange, Joining, Progress};
 
-use crate::world::{Machine, PASSPHRASE, Shared};
+use crate::world::{Machine, PASSPHRASE, SavedFiles, Shared};
 
 const SECRET: &str = "zq9xk4v7w";
 
 /// A laptop with one turn, and a desktop that has pulled it.
 async fn two_machines(shared: &Shared) -> [Machine; 2] {
-    let machines = [shared.machine().await, shared.machine().await];
-    machines[0].session("first").turn("one", "ok");
-    for machine in &machines {
-        machine.sync().await;
-    }
-    machines
+    let laptop = shared.machine().await;
+    let desktop = shared.machine().await;
+
+    laptop.session("first").turn("one", "ok");
+    laptop.sync().await;
+    desktop.sync().await;
+    [laptop, desktop]
 }
 
 async fn tag(machine: &Machine, name: &str) {
@@ -40,10 +41,16 @@ async fn a_repair_writes_nothing_in_place_of_what_it_lacks() {
     tag(&laptop, "keeper").await;
     laptop.sync().await;
     let placeholders = shared.objects_since(&before);
-    placeholders.iter().for_each(|path| fs::write(path, "").unwrap());
+    for path in &placeholders {
+        fs::write(path, "").unwrap();
+    }
 
-    assert!(!desktop.exchange(true).await.unwrap().problems.is_empty());
-    assert!(placeholders.iter().all(|path| fs::read(path).unwrap().is_empty()));
+    let report = desktop.exchange(true).await.unwrap();
+    assert!(!report.problems.is_empty());
+    for path in &placeholders {
+        assert!(fs::read(path).unwrap().is_empty());
+    }
+
     laptop.sync().await;
     desktop.sync().await;
     assert_eq!(desktop.turns().await, laptop.turns().await);
@@ -54,8 +61,10 @@ async fn a_forgotten_text_goes_again_from_a_store_that_was_rolled_back() {
     let shared = Shared::new();
     let [laptop, desktop] = two_machines(&shared).await;
     laptop.session("second").turn(&format!("use {SECRET}"), "ok");
-    laptop.store.note(&laptop.turns().await[0].id, SECRET).await.unwrap();
+    let turns = laptop.turns().await;
+    laptop.store.note(&turns[0].id, SECRET).await.unwrap();
     laptop.sync().await;
+
     let before = shared.copy();
     laptop.forget_text(SECRET).await;
     laptop.sync().await;
@@ -64,6 +73,7 @@ async fn a_forgotten_text_goes_again_from_a_store_that_was_rolled_back() {
 
     laptop.sync().await;
     assert!(!shared.plaintext().contains(SECRET));
+
     desktop.sync().await;
     assert_eq!(desktop.prompts().await, ["one", "use *********"]);
 }
@@ -76,20 +86,26 @@ async fn a_forget_is_tried_again_until_the_object_that_holds_it_arrives() {
     laptop.session("second").turn(&format!("use {SECRET}"), "ok");
     laptop.sync().await;
     let whole = shared.copy();
-    shared.objects_since(&before).iter().for_each(|path| fs::write(path, "").unwrap());
+
+    for path in shared.objects_since(&before) {
+        fs::write(path, "").unwrap();
+    }
     desktop.forget_text(SECRET).await;
-    assert!(!desktop.exchange(false).await.unwrap().problems.is_empty());
+    let report = desktop.exchange(false).await.unwrap();
+    assert!(!report.problems.is_empty());
 
     shared.roll_back_to(&whole);
     desktop.sync().await;
-    assert!(shared.plaintext().contains("use *********") && !shared.plaintext().contains(SECRET));
+    assert!(shared.plaintext().contains("use *********"));
+    assert!(!shared.plaintext().contains(SECRET));
 }
 
 #[tokio::test]
 async fn a_library_that_was_put_back_regains_its_rows_and_not_what_was_forgotten() {
     let shared = Shared::new();
     let [laptop, desktop] = two_machines(&shared).await;
-    laptop.store.note(&laptop.turns().await[0].id, SECRET).await.unwrap();
+    let turns = laptop.turns().await;
+    laptop.store.note(&turns[0].id, SECRET).await.unwrap();
     laptop.copy_library().await;
     laptop.forget_text(SECRET).await;
     tag(&laptop, "lost").await;
@@ -99,31 +115,35 @@ async fn a_library_that_was_put_back_regains_its_rows_and_not_what_was_forgotten
     tag(&laptop, "later").await;
     laptop.sync().await;
     desktop.sync().await;
+
     assert_eq!(laptop.turns().await[0].tags, ["later", "lost"]);
     assert_eq!(desktop.turns().await, laptop.turns().await);
-    assert!(!format!("{:?}{}", laptop.turns().await, shared.plaintext()).contains(SECRET));
+    let readable = format!("{:?}{}", laptop.turns().await, shared.plaintext());
+    assert!(!readable.contains(SECRET));
 }
 
 #[tokio::test]
 async fn a_machine_that_was_rolled_back_together_with_the_store_loses_neither_story() {
     let shared = Shared::new();
-    let [laptop, desktop] = [shared.machine().await, shared.machine().await];
+    let laptop = shared.machine().await;
+    let desktop = shared.machine().await;
     let mut session = laptop.session("s1");
     session.turn("one", "ok");
     laptop.sync().await;
-    let archived = laptop.store.archive.path(&laptop.store.archive.files().unwrap()[0].0);
-    let files = [archived, session.file.clone(), laptop.store.folder().state("sync.json")];
-    let (earlier_files, earlier_store) = (files.clone().map(|file| fs::read(file).unwrap()), shared.copy());
+
+    let earlier_files = SavedFiles::of(&laptop, &session);
+    let earlier_store = shared.copy();
     session.turn("two, at some length", "ok");
     laptop.sync().await;
     desktop.sync().await;
 
-    files.iter().zip(earlier_files).for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+    earlier_files.put_back();
     shared.roll_back_to(&earlier_store);
     session.turn("resumed", "ok");
     for machine in [&laptop, &desktop, &laptop, &desktop] {
         machine.exchange(false).await.unwrap();
     }
+
     session.turn("went on", "ok");
     for machine in [&laptop, &desktop, &shared.machine().await] {
         machine.sync().await;
@@ -141,10 +161,12 @@ async fn a_gap_that_no_entry_fills_is_named_and_sent_again() {
         session.turn(prompt, "ok");
         laptop.sync().await;
     }
+
     let entries = shared.objects("log");
     fs::write(&entries[entries.len() - 2], "").unwrap();
     fs::remove_dir_all(laptop.store.folder().join("sync-copies")).unwrap();
     fs::remove_file(laptop.store.folder().state("sync.json")).unwrap();
+
     let desktop = shared.machine().await;
     let problems = desktop.exchange(false).await.unwrap().problems;
     assert!(problems.iter().any(|problem| problem.contains("follows a part of its file")), "{problems:?}");
@@ -160,12 +182,14 @@ async fn a_forgotten_text_goes_from_an_object_whose_entry_was_never_written() {
     let laptop = shared.machine().await;
     laptop.session("first").turn("one", "ok");
     laptop.sync().await;
+
     laptop.session("second").turn(&format!("use {SECRET}"), "ok");
-    let stop = |progress: Progress| assert!(!progress.is_sending, "cut off between an object and its entry");
     laptop.turns().await;
+    let stop = |progress: Progress| assert!(!progress.is_sending, "cut off between an object and its entry");
     let exchange = Exchange { on_progress: Some(&stop), ..Exchange::default() };
     let config = Config::default();
-    assert!(AssertUnwindSafe(exchange.run(&laptop.store, &config)).catch_unwind().await.is_err());
+    let outcome = AssertUnwindSafe(exchange.run(&laptop.store, &config)).catch_unwind().await;
+    assert!(outcome.is_err());
     assert!(shared.plaintext().contains(SECRET));
 
     laptop.forget_text(SECRET).await;
@@ -178,11 +202,14 @@ async fn damaged_keys_are_named_as_such_and_a_member_puts_them_back() {
     let shared = Shared::new();
     let [laptop, _] = two_machines(&shared).await;
     let keys = shared.0.path().join("keys.age");
-    fs::write(&keys, &fs::read(&keys).unwrap()[..400]).unwrap();
+    let founded = fs::read(&keys).unwrap();
+    fs::write(&keys, &founded[..400]).unwrap();
     fs::write(shared.0.path().join("id"), "").unwrap();
+
     let home = tempfile::tempdir().unwrap();
     let newcomer = Locations::under(home.path());
-    assert!(join(&shared, &newcomer).await.unwrap_err().to_string().contains("is damaged or half copied"));
+    let error = join(&shared, &newcomer).await.unwrap_err();
+    assert!(error.to_string().contains("is damaged or half copied"));
 
     laptop.sync().await;
     join(&shared, &newcomer).await.unwrap();
@@ -190,7 +217,8 @@ async fn damaged_keys_are_named_as_such_and_a_member_puts_them_back() {
     let whole = fs::read(&keys).unwrap();
     let zeroed = [&whole[..whole.len() - 100], &[0; 100]].concat();
     fs::write(&keys, &zeroed).unwrap();
-    Machine { store: Store::open(newcomer).await.unwrap(), home }.sync().await;
+    let member = Machine { store: Store::open(newcomer).await.unwrap(), home };
+    member.sync().await;
     assert_eq!(fs::read(&keys).unwrap(), whole);
 }
 
@@ -204,12 +232,15 @@ async fn a_new_host_archives_and_sends_only_what_has_changed() {
     old_laptop.sync().await;
 
     let Machine { store, home } = old_laptop;
-    fs::write(store.folder().join("machine"), format!("{} another-host", store.archive.machine())).unwrap();
+    let made_elsewhere = format!("{} another-host", store.archive.machine());
+    fs::write(store.folder().join("machine"), made_elsewhere).unwrap();
     let laptop = Machine { store: Store::open(Locations::under(home.path())).await.unwrap(), home };
     open.turn("three", "ok");
+
     // The transcript that grew, and the new machine's name.
     assert_eq!(laptop.sync().await.objects_sent, 2);
     assert_eq!(laptop.store.archive.files().unwrap().len(), 3);
+
     let fresh = shared.machine().await;
     fresh.sync().await;
     assert_eq!(fresh.prompts().await, ["one", "three", "two"]);

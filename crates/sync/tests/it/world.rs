@@ -22,21 +22,33 @@ use crate::session::Session;
 
 pub const PASSPHRASE: &str = "correct horse battery";
 
-/// A store and a membership of it, made once, since stretching a passphrase takes a second.
-static FOUNDED: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
-    let found = async {
-        let scratch = tempfile::tempdir().unwrap();
-        let (locations, store) = (Locations::under(scratch.path()), scratch.path().join("store"));
-        Joining::look(&locations, store.to_str().unwrap())
-            .await
-            .unwrap()
-            .with_passphrase(&locations.data, PASSPHRASE)
-            .await
-            .unwrap();
-        [store.join("keys.age"), store.join("id"), locations.data.join("sync.json")].map(|file| fs::read(file).unwrap())
-    };
-    std::thread::spawn(|| block_on(found)).join().unwrap()
-});
+/// Where the encrypted part of an object starts.
+const CIPHERTEXT_START: usize = 36;
+
+/// The bytes of a new store's files, and of a membership of it.
+struct Founded {
+    keys: Vec<u8>,
+    id: Vec<u8>,
+    membership: Vec<u8>,
+}
+
+/// Made once, since stretching a passphrase takes a second, and on its own thread, since runtimes do not nest.
+static FOUNDED: LazyLock<Founded> = LazyLock::new(|| std::thread::spawn(|| block_on(found())).join().unwrap());
+
+async fn found() -> Founded {
+    let scratch = tempfile::tempdir().unwrap();
+    let locations = Locations::under(scratch.path());
+    let store = scratch.path().join("store");
+
+    let joining = Joining::look(&locations, store.to_str().unwrap()).await.unwrap();
+    joining.with_passphrase(&locations.data, PASSPHRASE).await.unwrap();
+
+    Founded {
+        keys: fs::read(store.join("keys.age")).unwrap(),
+        id: fs::read(store.join("id")).unwrap(),
+        membership: fs::read(locations.data.join("sync.json")).unwrap(),
+    }
+}
 
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
@@ -45,88 +57,151 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> T {
 pub struct Shared(pub TempDir);
 
 /// Every object, with its time.
-pub struct StoreCopy(Vec<(PathBuf, Vec<u8>, SystemTime)>);
+pub struct StoreCopy(Vec<CopiedObject>);
+
+struct CopiedObject {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    modified: SystemTime,
+}
 
 pub struct Machine {
     pub store: Store,
     pub home: TempDir,
 }
 
+/// A machine's only transcript, its archived copy and the state of its sync, as they once were.
+pub struct SavedFiles(Vec<(PathBuf, Vec<u8>)>);
+
+impl SavedFiles {
+    pub fn of(machine: &Machine, session: &Session) -> Self {
+        let archive = &machine.store.archive;
+        let archived = archive.path(&archive.files().unwrap()[0].0);
+
+        let mut saved = Vec::new();
+        for path in [archived, session.file.clone(), machine.store.folder().state("sync.json")] {
+            let bytes = fs::read(&path).unwrap();
+            saved.push((path, bytes));
+        }
+        Self(saved)
+    }
+
+    pub fn put_back(&self) {
+        for (path, bytes) in &self.0 {
+            fs::write(path, bytes).unwrap();
+        }
+    }
+}
+
 impl Shared {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        ["keys.age", "id"]
-            .iter()
-            .zip(&*FOUNDED)
-            .for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+        fs::write(folder.path().join("keys.age"), &FOUNDED.keys).unwrap();
+        fs::write(folder.path().join("id"), &FOUNDED.id).unwrap();
         Self(folder)
     }
 
     pub async fn machine(&self) -> Machine {
-        let (home, mut membership) =
-            (tempfile::tempdir().unwrap(), serde_json::from_slice::<serde_json::Value>(&FOUNDED[2]).unwrap());
+        let home = tempfile::tempdir().unwrap();
         let store = Store::open(Locations::under(home.path())).await.unwrap();
+
+        let mut membership: serde_json::Value = serde_json::from_slice(&FOUNDED.membership).unwrap();
         membership["url"] = self.0.path().to_str().into();
         fs::write(store.folder().join("sync.json"), membership.to_string()).unwrap();
         Machine { store, home }
     }
 
     pub fn objects(&self, folder: &str) -> Vec<PathBuf> {
-        fn under(path: &Path) -> Vec<PathBuf> {
-            fs::read_dir(path).map_or(vec![path.to_owned()], |entries| {
-                entries.flat_map(|entry| under(&entry.unwrap().path())).collect()
-            })
-        }
-        let mut objects = under(&self.0.path().join(folder));
+        let mut objects = files_under(&self.0.path().join(folder));
         objects.sort();
         objects
     }
 
     pub fn copy(&self) -> StoreCopy {
-        let read =
-            |path: PathBuf| (path.clone(), fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
-        StoreCopy(self.objects("").into_iter().map(read).collect())
+        let mut objects = Vec::new();
+        for path in self.objects("") {
+            let bytes = fs::read(&path).unwrap();
+            let modified = path.metadata().unwrap().modified().unwrap();
+            objects.push(CopiedObject { path, bytes, modified });
+        }
+        StoreCopy(objects)
     }
 
     pub fn roll_back_to(&self, copy: &StoreCopy) {
-        self.objects("").iter().for_each(|path| fs::remove_file(path).unwrap());
-        for (path, bytes, modified) in &copy.0 {
-            fs::write(path, bytes).unwrap();
-            fs::File::options().append(true).open(path).unwrap().set_modified(*modified).unwrap();
+        for path in self.objects("") {
+            fs::remove_file(path).unwrap();
+        }
+
+        for object in &copy.0 {
+            fs::write(&object.path, &object.bytes).unwrap();
+            let file = fs::File::options().append(true).open(&object.path).unwrap();
+            file.set_modified(object.modified).unwrap();
         }
     }
 
     /// The objects that `copy` lacks.
     pub fn objects_since(&self, copy: &StoreCopy) -> Vec<PathBuf> {
-        self.objects("").into_iter().filter(|path| copy.0.iter().all(|(known, ..)| known != path)).collect()
+        let mut objects = self.objects("");
+        objects.retain(|path| copy.0.iter().all(|known| known.path != *path));
+        objects
     }
 
     /// Everything that a holder of the passphrase can read in `data/`.
     pub fn plaintext(&self) -> String {
-        let membership: serde_json::Value = serde_json::from_slice(&FOUNDED[2]).unwrap();
+        let membership: serde_json::Value = serde_json::from_slice(&FOUNDED.membership).unwrap();
         let identity: age::pq::Identity = membership["keys"]["identity"].as_str().unwrap().parse().unwrap();
-        let read = |path: &PathBuf| {
-            let packed = age::decrypt(&identity, &fs::read(path).unwrap()[36..]).unwrap();
-            if packed.is_empty() {
-                return String::new();
+
+        let mut text = String::new();
+        for path in self.objects("data") {
+            let object = fs::read(path).unwrap();
+            if object.is_empty() {
+                continue;
             }
-            let inflated = || std::io::read_to_string(flate2::read::MultiGzDecoder::new(&packed[..])).unwrap();
-            zstd::decode_all(&packed[..]).map_or_else(|_| inflated(), |json| String::from_utf8(json).unwrap())
-        };
-        self.objects("data").iter().filter(|path| path.metadata().unwrap().len() > 0).map(read).collect()
+            let packed = age::decrypt(&identity, &object[CIPHERTEXT_START..]).unwrap();
+            text.push_str(&unpack(&packed));
+        }
+        text
+    }
+}
+
+/// What is not a folder stands for itself.
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
+}
+
+/// An object holds nothing, JSON in zstd, or archived bytes in gzip.
+fn unpack(packed: &[u8]) -> String {
+    if packed.is_empty() {
+        return String::new();
+    }
+    match zstd::decode_all(packed) {
+        Ok(json) => String::from_utf8(json).unwrap(),
+        Err(_) => std::io::read_to_string(flate2::read::MultiGzDecoder::new(packed)).unwrap(),
     }
 }
 
 impl Machine {
+    pub fn history(&self) -> Verbatim {
+        Verbatim::of(self.store.reader()).unwrap()
+    }
+
     pub fn session(&self, id: &str) -> Session {
         Session::new(self.home.path(), id, 0)
     }
 
+    /// Sweeps, then syncs.
     pub async fn exchange(&self, repair: bool) -> recall_store::Result<Report> {
         Sweep::default().run(&self.store, &Config::default()).await?;
-        Ok(Exchange { repair, ..Exchange::default() }.run(&self.store, &Config::default()).await?.unwrap())
+
+        let exchange = Exchange { repair, ..Exchange::default() };
+        let report = exchange.run(&self.store, &Config::default()).await?;
+        Ok(report.unwrap())
     }
 
+    /// An exchange that must meet no problem.
     pub async fn sync(&self) -> Report {
         let report = self.exchange(false).await.unwrap();
         assert_eq!(report.problems, [] as [&str; 0]);
@@ -153,24 +228,23 @@ impl Machine {
         let Self { store, home } = self;
         let library = store.folder().library();
         store.close().await;
+
         for side_file in ["db-wal", "db-shm"] {
             recall_config::private::remove(&library.with_extension(side_file)).unwrap();
         }
         fs::copy(home.path().join("library-copy.db"), library).unwrap();
-        Self { store: Store::open(Locations::under(home.path())).await.unwrap(), home }
+
+        let store = Store::open(Locations::under(home.path())).await.unwrap();
+        Self { store, home }
     }
 
     /// Deleted ones too.
     pub async fn turns(&self) -> Vec<TurnSummary> {
         Sweep::default().run(&self.store, &Config::default()).await.unwrap();
-        let mut turns = Verbatim::of(self.store.reader()).unwrap().turns(&Filter::default(), Page::ALL).await.unwrap();
-        turns.extend(
-            Verbatim::of(self.store.reader())
-                .unwrap()
-                .turns(&Filter { deleted: true, ..Filter::default() }, Page::ALL)
-                .await
-                .unwrap(),
-        );
+
+        let deleted = Filter { deleted: true, ..Filter::default() };
+        let mut turns = self.history().turns(&Filter::default(), Page::ALL).await.unwrap();
+        turns.extend(self.history().turns(&deleted, Page::ALL).await.unwrap());
         turns
     }
 
