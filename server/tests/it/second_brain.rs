@@ -4,7 +4,6 @@ use std::{
     collections::HashMap,
     os::unix::fs::PermissionsExt,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use axum::{
