@@ -100,8 +100,9 @@ async fn turns(
     Query(paging): Query<Paging>,
 ) -> Answer {
     let filter = filter.filter()?;
-    let turns = backend.service.read(&shown.request(), async |visit| visit.turns(&filter, paging.page()).await).await?;
-    Ok(Json(turns.iter().map(json::turn).collect()))
+    let list = async |visit: Visit| visit.list_turns(filter.clone(), paging.page()).await;
+    let turns = backend.service.read(&shown.request(), list).await?;
+    Ok(Json(turns.items.iter().map(json::turn).collect()))
 }
 
 async fn turn(State(backend): State<Arc<Backend>>, Query(shown): Query<Shown>, Path(id): Path<String>) -> Answer {
@@ -117,9 +118,9 @@ async fn sessions(
     Query(paging): Query<Paging>,
 ) -> Answer {
     let filter = filter.filter()?;
-    let sessions =
-        backend.service.read(&shown.request(), async |visit| visit.sessions(&filter, paging.page()).await).await?;
-    Ok(Json(sessions.iter().map(json::session).collect()))
+    let list = async |visit: Visit| visit.list_sessions(filter.clone(), paging.page()).await;
+    let sessions = backend.service.read(&shown.request(), list).await?;
+    Ok(Json(sessions.items.iter().map(json::session).collect()))
 }
 
 impl From<Error> for Failure {

@@ -1,6 +1,6 @@
 //! The command line, HTTP, MCP and the app's server functions give the same turns for the same question.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use serde_json::{Value, json};
 
@@ -83,6 +83,8 @@ impl Scene {
             }
             FrontEnd::App => {
                 let mode = if in_output { "output" } else { "" };
+                // The app's links hold a project's whole path.
+                let project = if project == "all" { PathBuf::new() } else { self.home.path(project) };
                 let query = json!({ "q": words, "project": project, "since": since, "mode": mode });
                 let answer = self.call_app("listing", json!({ "query": query, "offset": 0 }));
                 assert!(answer["Ok"].is_object(), "{answer}");
@@ -159,6 +161,19 @@ fn the_same_questions_get_the_same_turns() {
     scene.assert_all_find(Question { words: "narwhal", ..WALRUS }, &[]);
     for front_end in FRONT_ENDS {
         assert!(scene.open(front_end, FEED).contains("It ate herring."), "{front_end:?}");
+    }
+}
+
+#[test]
+fn lists_agree_on_what_a_project_means() {
+    let scene = Scene::new();
+    for project in ["all", "zoo"] {
+        let turns = scene.server.json(&format!("/api/v1/turns?project={project}"));
+        let sessions = scene.server.json(&format!("/api/v1/sessions?project={project}"));
+
+        assert_ne!(turns, json!([]));
+        assert_eq!(turns, scene.home.json(&["prompts", "-p", project]));
+        assert_eq!(sessions, scene.home.json(&["list", "-p", project]));
     }
 }
 
