@@ -68,4 +68,13 @@ need_seaweedfs() {
   from_conda weed seaweedfs=4.18 || fail "SeaweedFS is missing. Install it or micromamba, then run this again."
 }
 
+# No package of it exists, so it is built once. Unoptimised, it builds sooner and is quick enough.
+need_leptosfmt() {
+  local folder=$cache/leptosfmt-0.1.33
+  [ -x "$folder/bin/leptosfmt" ] ||
+    cargo install leptosfmt --version 0.1.33 --locked --debug --quiet --root "$folder" --target-dir "$folder/target" ||
+    fail "leptosfmt could not be built."
+  PATH=$folder/bin:$PATH
+}
+
 binaries() { echo "${CARGO_TARGET_DIR:-$root/target}/$1"; }
