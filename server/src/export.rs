@@ -49,8 +49,8 @@ impl Format {
 }
 
 /// One turn, or a session's, newest first.
-pub async fn named(store: &History, id: &str) -> Result<Vec<TurnSummary>> {
-    let turns = store.named_turns(id).await?;
+pub async fn named(history: &History, id: &str) -> Result<Vec<TurnSummary>> {
+    let turns = history.named_turns(id).await?;
     if turns.iter().any(|turn| turn.deleted) {
         return Err(Error::refused(format!("{id} is in the trash"), "`recall undelete` brings it back."));
     }
@@ -78,7 +78,7 @@ impl TurnReader<'_> {
 /// `turns` are newest first. As JSON, a set is a list of sessions, and anything else is one session.
 /// Returns the turns of which a part is lost.
 pub async fn write(
-    store: &History,
+    history: &History,
     mut turns: Vec<TurnSummary>,
     is_set: bool,
     format: Format,
@@ -88,11 +88,11 @@ pub async fn write(
     group_by_session(&mut turns);
     let sessions: Vec<_> = turns.chunk_by(|a, b| a.session_handle == b.session_handle).collect();
 
-    let contents = Contents::expecting(store, turns.iter().map(|turn| turn.id.clone()).collect());
+    let contents = Contents::expecting(history, turns.iter().map(|turn| turn.id.clone()).collect());
     let mut reader = TurnReader { contents, damaged: Vec::new() };
     match format.layout() {
-        Some(layout) => write_document(store, &sessions, is_set, layout, &mut reader, out).await?,
-        None => write_json(store, &sessions, is_set, &mut reader, out).await?,
+        Some(layout) => write_document(history, &sessions, is_set, layout, &mut reader, out).await?,
+        None => write_json(history, &sessions, is_set, &mut reader, out).await?,
     }
     Ok(reader.damaged)
 }
@@ -107,14 +107,14 @@ fn group_by_session(turns: &mut [TurnSummary]) {
 }
 
 async fn write_document(
-    store: &History,
+    history: &History,
     sessions: &[&[TurnSummary]],
     is_set: bool,
     layout: Layout,
     reader: &mut TurnReader<'_>,
     out: impl Write,
 ) -> Result<()> {
-    let notice = if store.is_redacted() {
+    let notice = if history.is_redacted() {
         "Exported by Recall. Likely secrets were redacted; images were not checked."
     } else {
         "Exported by Recall verbatim. It may hold secrets."
@@ -154,7 +154,7 @@ fn shown_time(at: Millis, layout: Layout) -> String {
 
 /// A session at a time, so that the whole history is never in memory.
 async fn write_json(
-    store: &History,
+    history: &History,
     sessions: &[&[TurnSummary]],
     is_set: bool,
     reader: &mut TurnReader<'_>,
@@ -164,7 +164,7 @@ async fn write_json(
         out.write_all(b"[")?;
     }
     for (place, session) in sessions.iter().enumerate() {
-        let value = session_json(store, session, reader).await?;
+        let value = session_json(history, session, reader).await?;
         let text = json::printable(&value).map_err(io::Error::from)?;
         let separator = if place == 0 { "" } else { ",\n" };
         write!(out, "{separator}{text}")?;
@@ -176,7 +176,7 @@ async fn write_json(
 }
 
 /// `messages` is the shape that older tools' scripts read, and `turns` has everything.
-async fn session_json(store: &History, session: &[TurnSummary], reader: &mut TurnReader<'_>) -> Result<Value> {
+async fn session_json(history: &History, session: &[TurnSummary], reader: &mut TurnReader<'_>) -> Result<Value> {
     let mut messages = Vec::new();
     let mut turns = Vec::new();
     for turn in session {
@@ -197,7 +197,7 @@ async fn session_json(store: &History, session: &[TurnSummary], reader: &mut Tur
         "title": first.session_title,
         "agent": first.agent,
         "project": first.project,
-        "redacted": store.is_redacted(),
+        "redacted": history.is_redacted(),
         "messages": messages,
         "turns": turns,
     }))

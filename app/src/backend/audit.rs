@@ -1,7 +1,7 @@
 //! The audit page: what memory gave to agents, and what they searched for.
 
 use recall_config::{Config, dates};
-use recall_memory::audit::{Audit, Injected, Source, SourceKind, audit};
+use recall_memory::audit::{Audit, AuditedSource, Injected, SourceKind, audit};
 use recall_model::{
     Agent, DAY, Millis,
     text::{grouped, printable},
@@ -22,9 +22,9 @@ const AUDITED_PERIOD: Millis = 30 * DAY;
 impl Request {
     pub async fn audit_view(&self) -> Result<AuditView> {
         let language = self.language;
-        let audit = audit(self.store(), dates::now() - AUDITED_PERIOD, MAX_ROWS).await?;
+        let audit = audit(self.visit(), dates::now() - AUDITED_PERIOD, MAX_ROWS).await?;
         // Read afresh, since this page is how a person checks what they have just set.
-        let config = Config::load(&self.store().locations)?;
+        let config = Config::load(&self.visit().locations)?;
         Ok(AuditView {
             is_on: config.memory.enabled,
             totals: totals(&audit, language),
@@ -68,7 +68,7 @@ fn injection_view(injected: Injected, language: Language) -> InjectionView {
     let facts = format!("{} · {}", time_and_caller(&recall, language), language.count("audit.chars", chars));
     let prompt =
         if recall.asked.is_empty() { language.t("audit.start") } else { printable(&recall.asked).into_owned() };
-    let view = |source: &Source| {
+    let view = |source: &AuditedSource| {
         let remark = language.t(if source.opened { "audit.opened" } else { "audit.not_opened" });
         source_view(source, remark)
     };
@@ -83,7 +83,7 @@ fn time_and_caller(recall: &Recall, language: Language) -> String {
     format!("{} · {}", time::full(recall.at, language), printable(caller))
 }
 
-fn source_view(source: &Source, remark: String) -> SourceView {
+fn source_view(source: &AuditedSource, remark: String) -> SourceView {
     SourceView {
         id: source.id.clone(),
         title: printable(&source.title).into_owned(),
@@ -93,7 +93,7 @@ fn source_view(source: &Source, remark: String) -> SourceView {
     }
 }
 
-fn source_href(source: &Source) -> Option<String> {
+fn source_href(source: &AuditedSource) -> Option<String> {
     let id = source.id.clone();
     let mut route = Route::default();
     match source.kind {

@@ -10,7 +10,7 @@ use crate::{address::Address, data::Change};
 impl Request {
     /// Returns the turns that were deleted.
     pub async fn apply(&self, change: &Change) -> Result<Vec<String>> {
-        let curator = self.store().curator();
+        let curator = self.visit().curator();
         let mut to_delete: Vec<TurnId> = Vec::new();
         match change {
             Change::Bookmark { turn, is_on } => {
@@ -50,7 +50,7 @@ impl Request {
 
     /// Those of `chosen` that have not gained a response since they were listed.
     async fn still_empty(&self, chosen: &[String]) -> Result<Vec<TurnId>> {
-        let empty_turns = recall_history::empty_turns(self.store()).await?;
+        let empty_turns = recall_history::empty_turns(self.visit()).await?;
         let empty_ids = empty_turns.into_iter().map(|turn| turn.id);
         Ok(empty_ids.filter(|id| chosen.contains(&id.to_string())).collect())
     }
@@ -60,7 +60,7 @@ impl Request {
         if *address == Address::Prompt {
             return Ok(Fact::PROMPT.to_owned());
         }
-        let segment = texts::segment(self.store(), turn, address).await?;
+        let segment = texts::segment(self.visit(), turn, address).await?;
         let is_nested = matches!(address, Address::Segment(path) if path.is_nested());
         if segment.kind != SegmentKind::Text || is_nested {
             return Err(Error::refused(

@@ -16,18 +16,18 @@ const MAX_ROWS: usize = 50;
 
 impl Request {
     pub async fn docs_view(&self, viewing: &Viewing) -> Result<DocsView> {
-        let store = self.store();
+        let visit = self.visit();
         if !viewing.path.is_empty() {
             let search = Search { text: viewing.words.clone(), ..Search::default() };
             let highlighter = search.highlighter()?;
-            let document = store.document(&viewing.path).await?;
+            let document = visit.document(&viewing.path).await?;
             let open = rendered(document, &highlighter, self.language);
             return Ok(DocsView { open: Some(open), ..DocsView::default() });
         }
 
-        store.service().refresh_documents().await?;
+        visit.service().refresh_documents().await?;
         let (found, matched) =
-            store.search_documents(&viewing.words, &DocumentFilter::default(), Page::new(0, MAX_ROWS)).await?;
+            visit.search_documents(&viewing.words, &DocumentFilter::default(), Page::new(0, MAX_ROWS)).await?;
         Ok(DocsView {
             is_partial: matched == Match::Some && !found.is_empty(),
             rows: found.into_iter().map(|document| row(document, self.language)).collect(),

@@ -32,20 +32,20 @@ const RECENT_FILES: usize = 60;
 
 impl Request {
     pub async fn file_view(&self, viewing: &Viewing) -> Result<FileView> {
-        let store = self.store();
+        let visit = self.visit();
         let typed_path = viewing.path.trim();
         if typed_path.is_empty() {
             return self.recent_files().await;
         }
-        let path = store.locations.expand(typed_path.as_ref());
-        let place = Place::of(store, &path).await?;
+        let path = visit.locations.expand(typed_path.as_ref());
+        let place = Place::of(visit, &path).await?;
         let target = blame_target(place.clone(), viewing.line.trim())?;
-        let blamed = target.blame(store, &path).await?;
+        let blamed = target.blame(visit, &path).await?;
 
         let start = viewing.skip.unwrap_or(0);
         let shown: Vec<Blamed> = blamed.iter().skip(start).take(TURNS_PER_PAGE).cloned().collect();
         let shown_turns: Vec<TurnSummary> = shown.iter().map(|blamed| blamed.turn.clone()).collect();
-        let edits_by_turn = blame::edits(store, &place, &shown_turns).await?;
+        let edits_by_turn = blame::edits(visit, &place, &shown_turns).await?;
 
         let timeline = Timeline { language: self.language, is_of_line: matches!(target, Target::Line(..)) };
         // Rendering can take a while, so it keeps off the threads that answer requests.
@@ -70,7 +70,7 @@ impl Request {
 
     async fn recent_files(&self) -> Result<FileView> {
         let changing_any_file = Filter { file: Some(String::new()), ..Filter::default() };
-        let turns = self.store().turns(&changing_any_file, Page::new(0, RECENT_TURNS)).await?;
+        let turns = self.visit().turns(&changing_any_file, Page::new(0, RECENT_TURNS)).await?;
         Ok(FileView {
             summary: self.language.t(if turns.is_empty() { "file.none_yet" } else { "file.recent" }),
             recent: files_changed_by(&turns, self.language),

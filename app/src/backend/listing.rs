@@ -71,21 +71,21 @@ impl Request {
     }
 
     pub async fn empty_turns(&self) -> Result<Vec<Row>> {
-        let turns = recall_history::empty_turns(self.store()).await?;
+        let turns = recall_history::empty_turns(self.visit()).await?;
         Ok(turns.iter().map(|turn| self.turn_row(turn)).collect())
     }
 
     async fn filtered(&self, filter: &Filter, view: View, offset: usize) -> Result<Listing> {
-        let store = self.store();
+        let visit = self.visit();
         let page = Page::new(offset, PAGE_ROWS);
         if view == View::Sessions {
-            let sessions = store.sessions(filter, page).await?;
-            let total = store.count_sessions(filter).await?;
+            let sessions = visit.sessions(filter, page).await?;
+            let total = visit.count_sessions(filter).await?;
             let rows = sessions.iter().map(|session| self.session_row(session)).collect();
             return Ok(Listing { offset, rows, total, ..Listing::default() });
         }
-        let turns = store.turns(filter, page).await?;
-        let total = store.count_turns(filter).await?;
+        let turns = visit.turns(filter, page).await?;
+        let total = visit.count_turns(filter).await?;
         let rows = turns.iter().map(|turn| self.turn_row(turn)).collect();
         Ok(Listing { offset, rows, total, ..Listing::default() })
     }
@@ -93,7 +93,7 @@ impl Request {
     async fn searched(&self, search: &Search, view: View, offset: usize) -> Result<Listing> {
         let by_session = view == View::Sessions;
         let page = if by_session { Page::new(0, GROUPED_HITS) } else { Page::new(offset, PAGE_ROWS) };
-        let mut results = self.store().search(search, page).await?;
+        let mut results = self.visit().search(search, page).await?;
         let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
         if by_session {
             results = page_of_sessions(results, offset);

@@ -66,7 +66,7 @@ impl Request {
         backend.read(in_request).await.map_err(|error| failure(&error, language))
     }
 
-    pub fn store(&self) -> &Visit {
+    pub fn visit(&self) -> &Visit {
         &self.visit
     }
 }

@@ -21,7 +21,7 @@ const MAX_WORDINGS: usize = 12;
 
 impl Request {
     pub async fn prompt_library(&self) -> Result<PromptLibrary> {
-        let repeated = repeats(self.store(), &Filter::default()).await?;
+        let repeated = repeats(self.visit(), &Filter::default()).await?;
         let shown = repeated.into_iter().take(MAX_GROUPS);
         Ok(PromptLibrary {
             groups: shown.map(|repeat| wording_views(repeat.wordings, self.language)).collect(),
@@ -31,7 +31,7 @@ impl Request {
 
     /// Returns what to tell the person.
     pub fn reuse(&self, asked: &Reuse) -> Result<String> {
-        let saved = reuse::save(&self.store().locations, asked.agent, asked.as_skill, asked.name.trim(), &asked.text)?;
+        let saved = reuse::save(&self.visit().locations, asked.agent, asked.as_skill, asked.name.trim(), &asked.text)?;
         let path = saved.path.display().to_string();
         Ok(self.language.with("prompts.saved", &[("path", &path), ("command", &saved.invocation)]))
     }

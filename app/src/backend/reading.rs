@@ -35,10 +35,10 @@ const LISTED_FILES: usize = 30;
 
 impl Request {
     pub async fn turn_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<TurnPage> {
-        let turn = self.store().resolve_turn(id).await?;
-        let place = self.store().place(&turn).await?;
+        let turn = self.visit().resolve_turn(id).await?;
+        let place = self.visit().place(&turn).await?;
         // A turn is still shown when its session is not found, as when all of it is in the trash.
-        let session = if_found(self.store().session(&turn.session()).await)?;
+        let session = if_found(self.visit().session(&turn.session()).await)?;
         let forked_from = if place.number == 1 { session.and_then(|session| session.forked_from) } else { None };
         Ok(TurnPage {
             session: self.head(&turn, place.count, forked_from),
@@ -50,11 +50,11 @@ impl Request {
     }
 
     pub async fn session_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<SessionPage> {
-        let Resolved::Session(key) = self.store().resolve(id).await? else {
+        let Resolved::Session(key) = self.visit().resolve(id).await? else {
             return Err(Error::NotFound(id.to_owned()));
         };
-        let session = self.store().session(&key).await?;
-        let all_turns = self.store().session_turns(&key, Page::ALL).await?;
+        let session = self.visit().session(&key).await?;
+        let all_turns = self.visit().session_turns(&key, Page::ALL).await?;
         let matching = self.matching_turns(&key, sought).await?;
         let Some(first_turn) = all_turns.first() else {
             return Err(Error::NotFound(key.session_id));
@@ -76,14 +76,14 @@ impl Request {
     }
 
     pub async fn step_body(&self, turn: &str, address: &Address, sought: &Sought) -> Result<StepBody> {
-        let turn = self.store().resolve_turn(turn).await?;
+        let turn = self.visit().resolve_turn(turn).await?;
         let asked = address.clone();
         let body = self.lay_out(&turn, sought, move |layout| layout.step_body_at(&asked)).await?;
         body.ok_or_else(|| Error::NotFound(address.to_string()))
     }
 
     pub async fn text_page(&self, turn: &str, address: &Address, offset: usize, sought: &Sought) -> Result<Text> {
-        let turn = self.store().resolve_turn(turn).await?;
+        let turn = self.visit().resolve_turn(turn).await?;
         let asked = address.clone();
         let text = self.lay_out(&turn, sought, move |layout| layout.text_at(&asked, offset)).await?;
         text.ok_or_else(|| Error::NotFound(address.to_string()))
@@ -104,7 +104,7 @@ impl Request {
     fn resume_command(&self, turn: &TurnSummary) -> String {
         let mut words = vec!["recall".to_owned(), "resume".to_owned()];
 
-        let data_folder = self.store().folder().path();
+        let data_folder = self.visit().folder().path();
         let is_usual_folder = Locations::from_environment(None).is_ok_and(|usual| usual.data.path() == data_folder);
         if !is_usual_folder {
             words.push(recall_config::HOME_FLAG.to_owned());
@@ -114,7 +114,7 @@ impl Request {
         // A session's id is whatever text the agent chose, while a turn's is always plain hex.
         let can_name_session = turn.session_handle == turn.session_id && is_plain_word(&turn.session_id);
         words.push(if can_name_session { turn.session_id.clone() } else { turn.id.to_string() });
-        recall_setup::install::shell::line(&words, self.store().locations.platform)
+        recall_setup::install::shell::line(&words, self.visit().locations.platform)
     }
 
     async fn matching_turns(&self, session: &SessionKey, sought: &Sought) -> Result<HashSet<TurnId>> {
@@ -122,7 +122,7 @@ impl Request {
             return Ok(HashSet::new());
         }
         let search = sought.search(Filter::of_session(session));
-        let results = self.store().search(&search, Page::new(0, OUTLINE_ITEMS)).await?;
+        let results = self.visit().search(&search, Page::new(0, OUTLINE_ITEMS)).await?;
         let full_matches = results.hits.into_iter().filter(|hit| hit.matched == Match::All);
         Ok(full_matches.map(|hit| hit.turn.id).collect())
     }
@@ -153,7 +153,7 @@ impl Request {
         let opened = reading.open.clone();
         let LaidOutTurn { prompt, blocks, landing } =
             self.lay_out(turn, sought, move |layout| layout.turn(opened)).await?;
-        let outvoted_edits = self.store().outvoted_edits(&turn.id).await?;
+        let outvoted_edits = self.visit().outvoted_edits(&turn.id).await?;
         Ok(TurnView {
             id: turn.id.to_string(),
             prompt,
@@ -181,7 +181,7 @@ impl Request {
 
         if let Some(name) = &turn.machine_name {
             facts.push(name.clone());
-        } else if !self.store().archive.is_own(&turn.machine) {
+        } else if !self.visit().archive.is_own(&turn.machine) {
             facts.push(turn.machine.clone());
         }
 
@@ -199,7 +199,7 @@ impl Request {
         sought: &Sought,
         work: impl FnOnce(Layout<'_>) -> T + Send + 'static,
     ) -> Result<T> {
-        let mut content = content(self.store(), &turn.id).await?;
+        let mut content = content(self.visit(), &turn.id).await?;
         let prompt_is_edited = turn.edited;
         if prompt_is_edited {
             content.prompt.clone_from(&turn.prompt);

@@ -16,16 +16,16 @@ use crate::{
 
 impl Request {
     pub async fn overview(&self) -> Result<Overview> {
-        let store = self.store();
-        let projects = store.projects().await?;
+        let visit = self.visit();
+        let projects = visit.projects().await?;
         let progress = self.backend.activity.borrow().progress;
-        let sessions = store.count_sessions(&Filter::default()).await?;
-        let bookmarks = store.count_turns(&Filter { bookmarked: true, ..Filter::default() }).await?;
-        let deleted = store.count_turns(&Filter { deleted: true, ..Filter::default() }).await?;
-        let tags = store.tags().await?;
-        let machines = store.machines().await?;
-        let excluded = store.hidden_by(store.exclusions()).await?;
-        let excluded_turns = store.turns_of(&excluded).await?;
+        let sessions = visit.count_sessions(&Filter::default()).await?;
+        let bookmarks = visit.count_turns(&Filter { bookmarked: true, ..Filter::default() }).await?;
+        let deleted = visit.count_turns(&Filter { deleted: true, ..Filter::default() }).await?;
+        let tags = visit.tags().await?;
+        let machines = visit.machines().await?;
+        let excluded = visit.hidden_by(visit.exclusions()).await?;
+        let excluded_turns = visit.turns_of(&excluded).await?;
 
         Ok(Overview {
             turns: projects.iter().map(|project| project.turns as usize).sum(),
@@ -45,17 +45,17 @@ impl Request {
     }
 
     pub async fn groups(&self) -> Result<Groups> {
-        let store = self.store();
-        let projects = store.projects().await?;
-        let merges = store.merges().await?;
-        let tags = store.tags().await?;
+        let visit = self.visit();
+        let projects = visit.projects().await?;
+        let merges = visit.merges().await?;
+        let tags = visit.tags().await?;
         let merges = merges.into_iter().map(|(path, project)| MergedFolder { path, project }).collect();
         Ok(Groups { projects, merges, tags })
     }
 
     pub async fn status(&self) -> Result<Status> {
-        let stats = self.store().stats().await?;
-        let snapshots = SnapshotFile::list(self.store().folder())?;
+        let stats = self.visit().stats().await?;
+        let snapshots = SnapshotFile::list(self.visit().folder())?;
         Ok(Status {
             facts: self.status_facts(&stats),
             problems: self.problems(),
@@ -67,7 +67,7 @@ impl Request {
 
     fn status_facts(&self, stats: &Stats) -> Vec<Figure> {
         let language = self.language;
-        let folder = self.store().folder().path().display().to_string();
+        let folder = self.visit().folder().path().display().to_string();
         vec![
             figure("nav.prompts", grouped(stats.turns as i64), language),
             figure("nav.sessions", grouped(stats.sessions as i64), language),
@@ -83,7 +83,7 @@ impl Request {
         if self.backend.is_demo {
             return Vec::new();
         }
-        let waiting = recall_ingest::older::waiting(&self.store().locations);
+        let waiting = recall_ingest::older::waiting(&self.visit().locations);
         waiting.iter().map(|found| found.tool.title().to_owned()).collect()
     }
 
@@ -99,7 +99,7 @@ impl Request {
 
     fn sources(&self) -> Vec<SourceFolder> {
         let mut folders = Vec::new();
-        for root in roots(&self.store().locations, self.store().config()) {
+        for root in roots(&self.visit().locations, self.visit().config()) {
             folders.push(SourceFolder {
                 agent: root.agent.title().to_owned(),
                 path: root.path.display().to_string(),

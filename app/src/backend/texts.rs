@@ -25,7 +25,7 @@ impl Backend {
 
 impl Request {
     pub async fn written_text(&self, turn: &str, address: &Address) -> Result<WrittenText> {
-        written_text(self.store(), turn, address).await
+        written_text(self.visit(), turn, address).await
     }
 }
 

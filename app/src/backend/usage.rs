@@ -31,7 +31,7 @@ const UNPRICED_MODELS_CHARS: usize = 300;
 impl Request {
     pub async fn usage_view(&self, viewing: &Viewing) -> Result<UsageView> {
         let period = ListQuery { since: viewing.period.clone(), ..ListQuery::default() };
-        let usage = usage(self.store(), &filter(&period)?).await?;
+        let usage = usage(self.visit(), &filter(&period)?).await?;
 
         let charts = Charts { language: self.language, measure: viewing.measure, period };
         let Timeline { days, axis, weeks } = charts.timeline(&usage.by_day).unwrap_or_default();

@@ -19,4 +19,4 @@ pub use folder::{Folder, composed};
 pub use locations::{HOME_FLAG, LAUNCHD_LABEL, Locations};
 pub use machine::{MACHINE_FILES, host_name};
 pub use platform::Platform;
-pub use settings::{Config, DEFAULT_PORT, DocsSource, Language, MemorySettings, Source};
+pub use settings::{AgentSource, Config, DEFAULT_PORT, DocsSource, Language, MemorySettings};

@@ -21,7 +21,7 @@ pub struct Config {
     /// Projects that are never kept.
     pub exclude: Vec<PathBuf>,
     /// Agents' folders besides the usual ones.
-    pub sources: Vec<Source>,
+    pub sources: Vec<AgentSource>,
     pub memory: MemorySettings,
     pub docs: DocsSettings,
 }
@@ -35,7 +35,7 @@ pub enum Language {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Source {
+pub struct AgentSource {
     pub agent: Agent,
     pub path: PathBuf,
 }

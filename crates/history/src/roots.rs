@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_agents::AgentFolders;
-use recall_config::{Config, Locations, Source, private};
+use recall_config::{AgentSource, Config, Locations, private};
 use recall_model::Agent;
 
 pub const RECORDED: &str = "sources.json";
@@ -26,19 +26,20 @@ pub struct Root {
 
 /// Every place to look, whether or not it exists.
 pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
-    let mut homes: Vec<Source> = Agent::ALL.map(|agent| Source { agent, path: locations.usual_folder(agent) }).into();
+    let mut homes: Vec<AgentSource> =
+        Agent::ALL.map(|agent| AgentSource { agent, path: locations.usual_folder(agent) }).into();
     homes.extend(from_variables(locations));
     homes.extend(recorded(locations));
     homes.extend(config.sources.iter().cloned());
 
     let mut seen = HashSet::new();
     let mut roots = Vec::new();
-    for Source { agent, path: home } in homes {
+    for AgentSource { agent, path: home } in homes {
         let in_settings = recall_agents::of(agent).folder_in_settings(&home, locations);
         for path in [home].into_iter().chain(in_settings) {
             let real = path.canonicalize().unwrap_or_else(|_| path.clone());
             if seen.insert((agent, real)) {
-                roots.push(Root::new(Source { agent, path }, locations));
+                roots.push(Root::new(AgentSource { agent, path }, locations));
             }
         }
     }
@@ -62,7 +63,7 @@ fn unusual_name(agent: Agent, path: &Path, locations: &Locations) -> String {
 }
 
 impl Root {
-    pub fn new(Source { agent, path }: Source, locations: &Locations) -> Self {
+    pub fn new(AgentSource { agent, path }: AgentSource, locations: &Locations) -> Self {
         let is_usual = path == locations.usual_folder(agent);
         let is_flat = !is_usual && recall_agents::of(agent).is_flat(&path, locations);
         let name = if is_usual { agent.to_string() } else { unusual_name(agent, &path, locations) };
@@ -75,19 +76,19 @@ pub fn short_hash(path: &Path) -> String {
 }
 
 /// The folders that the agents' own variables name now.
-pub fn from_variables(locations: &Locations) -> Vec<Source> {
+pub fn from_variables(locations: &Locations) -> Vec<AgentSource> {
     let mut sources = Vec::new();
     for agent in Agent::ALL {
         let for_transcripts = recall_agents::of(agent).folder_in_variable(locations);
         for path in locations.moved_folder(agent).into_iter().chain(for_transcripts) {
-            sources.push(Source { agent, path });
+            sources.push(AgentSource { agent, path });
         }
     }
     sources
 }
 
 /// Empty if the file is missing or damaged, so that the other folders are still swept.
-pub fn recorded(locations: &Locations) -> Vec<Source> {
-    let sources: Vec<Source> = private::read_own_json(&locations.data.join(RECORDED)).unwrap_or_default();
-    sources.into_iter().map(|source| Source { path: locations.expand(&source.path), ..source }).collect()
+pub fn recorded(locations: &Locations) -> Vec<AgentSource> {
+    let sources: Vec<AgentSource> = private::read_own_json(&locations.data.join(RECORDED)).unwrap_or_default();
+    sources.into_iter().map(|source| AgentSource { path: locations.expand(&source.path), ..source }).collect()
 }

@@ -43,14 +43,14 @@ pub struct DamagedFile {
 }
 
 /// Changes nothing.
-pub async fn find(store: &Reader, scope: Scope) -> Result<Vec<DamagedFile>> {
-    let indexed: HashMap<FileKey, u64> = store.index.known_files().await?.into_iter().collect();
+pub async fn find(reader: &Reader, scope: Scope) -> Result<Vec<DamagedFile>> {
+    let indexed: HashMap<FileKey, u64> = reader.index.known_files().await?.into_iter().collect();
     let looked_at = match scope {
-        Scope::Suspects => modified_at(&damage_record(store.folder())),
+        Scope::Suspects => modified_at(&damage_record(reader.folder())),
         Scope::All => None,
     };
-    let found_before = recorded_damage(store.folder());
-    let archive = store.archive.clone();
+    let found_before = recorded_damage(reader.folder());
+    let archive = reader.archive.clone();
     let look = move || -> io::Result<Vec<DamagedFile>> {
         let mut files: BTreeMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
         files.extend(indexed.clone());

@@ -56,18 +56,18 @@ impl Restoration {
     }
 
     /// Changes nothing. `cwd` is the folder to resume in, if not the session's own.
-    pub async fn plan(store: &Verbatim, config: &Config, session: &SessionKey, cwd: Option<&Path>) -> Result<Self> {
+    pub async fn plan(history: &Verbatim, config: &Config, session: &SessionKey, cwd: Option<&Path>) -> Result<Self> {
         let session_id = session.session_id.as_str();
-        let transcripts = store.session_files(session).await?;
+        let transcripts = history.session_files(session).await?;
         let main = transcripts.iter().filter(|file| !file.is_subagent).max_by_key(|file| rank(file));
         let main = main.ok_or_else(|| never_archived(session_id))?;
         let agent = main.file.agent().ok_or_else(|| never_archived(session_id))?;
         let resume = resumer(agent, session_id)?;
 
-        let WorkingFolder { cwd, missing_folder } = working_folder(store, resume, session, main, cwd).await?;
-        let own_root = roots(&store.locations, config).into_iter().find(|root| root.name == main.file.root());
-        let root = profile_folder(store, resume, agent, &main.file, own_root.as_ref())?;
-        let profile = profile(&store.locations, agent, &root);
+        let WorkingFolder { cwd, missing_folder } = working_folder(history, resume, session, main, cwd).await?;
+        let own_root = roots(&history.locations, config).into_iter().find(|root| root.name == main.file.root());
+        let root = profile_folder(history, resume, agent, &main.file, own_root.as_ref())?;
+        let profile = profile(&history.locations, agent, &root);
         let flat_root = own_root.filter(|root| root.is_flat && root.path.is_dir());
         let destination = Destination {
             home: &root,
@@ -78,11 +78,11 @@ impl Restoration {
             copies: transcripts.iter().map(|copy| &copy.file).collect(),
         };
 
-        let mut wanted = related(store, resume, agent, session_id, transcripts.clone()).await?;
+        let mut wanted = related(history, resume, agent, session_id, transcripts.clone()).await?;
         wanted.sort_by_key(rank);
         // Of those that go to the same place, the last one stays.
         let mut files = BTreeMap::new();
-        for key in side_files(store, session, &main.file)? {
+        for key in side_files(history, session, &main.file)? {
             files.insert(resume.place(&key, &destination), key);
         }
         for file in wanted {
@@ -186,14 +186,14 @@ fn presence(store: &Store, sieve: &Sieve, path: &Path, key: &FileKey) -> Result<
 
 /// The agent's folder that a session goes back to: the one that it came from.
 fn profile_folder(
-    store: &Reader,
+    reader: &Reader,
     resume: &dyn Resume,
     agent: Agent,
     main: &FileKey,
     own_root: Option<&Root>,
 ) -> Result<PathBuf> {
-    let active = store.locations.active_folder(agent);
-    let is_anothers_usual_folder = main.root() == agent.key() && !store.archive.is_own(main.machine());
+    let active = reader.locations.active_folder(agent);
+    let is_anothers_usual_folder = main.root() == agent.key() && !reader.archive.is_own(main.machine());
     if main.root() == recall_archive::IMPORTED || is_anothers_usual_folder {
         return Ok(active);
     }
@@ -201,7 +201,7 @@ fn profile_folder(
         Some(root) if root.is_flat => Ok(active),
         Some(root) => Ok(root.path.clone()),
         // A variable is the person's own choice.
-        None if !resume.needs_own_home() || store.locations.moved_folder(agent).is_some() => Ok(active),
+        None if !resume.needs_own_home() || reader.locations.moved_folder(agent).is_some() => Ok(active),
         None => Err(Error::refused(
             format!("this session came from another of {agent}'s folders, which is not known here"),
             format!(
@@ -234,7 +234,7 @@ struct WorkingFolder {
 }
 
 async fn working_folder(
-    store: &Verbatim,
+    history: &Verbatim,
     resume: &dyn Resume,
     session: &SessionKey,
     main: &SessionFile,
@@ -250,13 +250,13 @@ async fn working_folder(
     }
 
     // The project is only one more place to try.
-    let project = store.session(session).await.map(|session| session.project).unwrap_or_default();
+    let project = history.session(session).await.map(|session| session.project).unwrap_or_default();
     // Once resumed elsewhere, the latest copy may be filed under that folder, and found only from there.
-    let turns = store.turns(&Filter::of_session(session), Page::ALL).await?;
+    let turns = history.turns(&Filter::of_session(session), Page::ALL).await?;
     let mut places: Vec<String> = turns.into_iter().map(|turn| turn.cwd).collect();
     places.retain(|cwd| resume.is_filed_under(main.file.path(), cwd));
     places.extend([main.cwd.clone(), project.clone()]);
-    places.extend(store.paths_of(&project).await?);
+    places.extend(history.paths_of(&project).await?);
 
     match places.into_iter().map(PathBuf::from).find(|place| place.is_dir()) {
         Some(cwd) => Ok(WorkingFolder { cwd, missing_folder: None }),
@@ -266,7 +266,7 @@ async fn working_folder(
 
 /// `files`, and those of the session's ancestors if the agent needs them.
 async fn related(
-    store: &Reader,
+    reader: &Reader,
     resume: &dyn Resume,
     agent: Agent,
     session_id: &str,
@@ -275,7 +275,7 @@ async fn related(
     let mut sessions = vec![session_id.to_owned()];
     while resume.needs_ancestors() && sessions.len() < MAX_ANCESTORS {
         let Some(parent) = unvisited_parent(&files, &sessions) else { break };
-        let parents_files = store.session_files(&SessionKey::new(agent, &parent)).await?;
+        let parents_files = reader.session_files(&SessionKey::new(agent, &parent)).await?;
         files.extend(parents_files.into_iter().filter(|file| !file.is_subagent));
         sessions.push(parent);
     }
@@ -288,8 +288,8 @@ fn unvisited_parent(files: &[SessionFile], visited: &[String]) -> Option<String>
 }
 
 /// From every machine that the session was on. Those beside `main` come last, and so outrank the others.
-fn side_files(store: &Reader, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
-    let mut keys: Vec<FileKey> = store.archive.files()?.into_iter().map(|(key, _)| key).collect();
+fn side_files(reader: &Reader, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
+    let mut keys: Vec<FileKey> = reader.archive.files()?.into_iter().map(|(key, _)| key).collect();
     keys.retain(|key| recall_agents::owner(key).as_ref() == Some(session));
     keys.retain(|key| !is_earlier_generation(key));
     keys.sort_by_key(|key| key.machine() == main.machine());

@@ -3,17 +3,17 @@
 use std::{io, path::PathBuf};
 
 use recall_agents::AgentFolders;
-use recall_config::{Locations, Source, private};
+use recall_config::{AgentSource, Locations, private};
 use recall_history::roots::{NAMES, RECORDED, Root, from_variables, portable_name, recorded, remembered_names};
 
 /// Keeps the folders that variables name now, for the service, which inherits none. Those that the first release
 /// recorded under an earlier home become the present one's.
 pub fn remember_roots(locations: &Locations, earlier_homes: &[PathBuf]) -> io::Result<()> {
-    let mut sources: Vec<Source> = Vec::new();
-    for Source { agent, path } in recorded(locations).into_iter().chain(from_variables(locations)) {
+    let mut sources: Vec<AgentSource> = Vec::new();
+    for AgentSource { agent, path } in recorded(locations).into_iter().chain(from_variables(locations)) {
         let is_named_now = locations.moved_folder(agent).as_ref() == Some(&path) || path.starts_with(&locations.home);
         let path = if is_named_now { path } else { in_present_home(path, earlier_homes, locations) };
-        let source = Source { agent, path: locations.abbreviate(&path).into() };
+        let source = AgentSource { agent, path: locations.abbreviate(&path).into() };
         if !sources.contains(&source) {
             sources.push(source);
         }

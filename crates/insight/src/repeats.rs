@@ -70,8 +70,8 @@ impl Wording {
 }
 
 /// Bookmarked ones first, then the most used.
-pub async fn repeats(store: &History, filter: &Filter) -> Result<Vec<Repeat>> {
-    let typed = store.typed_prompts(filter, LATEST_TURNS, MAX_CHARS).await?;
+pub async fn repeats(history: &History, filter: &Filter) -> Result<Vec<Repeat>> {
+    let typed = history.typed_prompts(filter, LATEST_TURNS, MAX_CHARS).await?;
     Ok(group(wordings(typed)))
 }
 

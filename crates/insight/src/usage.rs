@@ -157,9 +157,9 @@ impl<'a> Ledger<'a> {
 }
 
 /// Tokens count on the day of their turn's prompt, so that every figure leads to its turns.
-pub async fn usage(store: &History, filter: &Filter) -> Result<Usage> {
-    let prices = Prices::load(store.folder())?;
-    let rows = store.usage_rows(filter, &prices.context_steps()).await?;
+pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
+    let prices = Prices::load(history.folder())?;
+    let rows = history.usage_rows(filter, &prices.context_steps()).await?;
 
     let mut ledger = Ledger::new(&rows.sessions);
     for &(place, at) in &rows.turns {

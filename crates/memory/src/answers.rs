@@ -30,7 +30,7 @@ pub struct Answer {
 
 /// An agent that asks on purpose.
 pub struct Asker {
-    pub store: Redacted,
+    pub history: Redacted,
     /// The project that it works in, and is answered from unless it names another.
     pub project: Option<String>,
 }
@@ -38,7 +38,7 @@ pub struct Asker {
 impl Asker {
     pub async fn search(&self, config: &Config, search: &Search, page: Page) -> Result<Answer> {
         let search = Search { own_project: self.project.clone(), ..search.clone() };
-        let results = search.run(&self.store, config, page).await?;
+        let results = search.run(&self.history, config, page).await?;
         let is_partial = results.hits.first().is_none_or(|hit| hit.matched == Match::Some);
         let documents = self.documents(&search, page, is_partial).await?;
 
@@ -69,7 +69,7 @@ impl Asker {
         } else {
             text += "\n`read` takes any id above.";
         }
-        if let Some(line) = search.elsewhere(&self.store, config).await? {
+        if let Some(line) = search.elsewhere(&self.history, config).await? {
             text += &format!("\n{line} {WIDER}");
         }
         Ok(Answer { text, sources })
@@ -81,14 +81,15 @@ impl Asker {
             return Ok(Vec::new());
         }
         let filter = DocumentFilter::beside(&search.chosen()?);
-        let (documents, matched) = self.store.search_documents(&search.text, &filter, Page::new(0, DOCUMENTS)).await?;
+        let (documents, matched) =
+            self.history.search_documents(&search.text, &filter, Page::new(0, DOCUMENTS)).await?;
         if matched == Match::All || turns_are_partial { Ok(documents) } else { Ok(Vec::new()) }
     }
 
     /// The turn's line shows its prompt already, so a match there is followed by the response instead.
     async fn hit_item(&self, hit: &Hit) -> Result<String> {
         let found = if hit.part == Part::Prompt {
-            self.store.response(&hit.turn.id).await?.prose()
+            self.history.response(&hit.turn.id).await?.prose()
         } else {
             hit.excerpt.text.clone()
         };
@@ -97,7 +98,7 @@ impl Asker {
 
     /// A turn, a session or a document. `page` counts from 1.
     pub async fn read(&self, id: &str, page: usize, in_full: bool) -> Result<Answer> {
-        let (source, text) = match self.store.document(id).await {
+        let (source, text) = match self.history.document(id).await {
             Ok(document) => (document.id, document.text),
             Err(error) if error.is_corruption() => return Err(error),
             Err(_) => match self.resolve(id).await? {
@@ -123,7 +124,7 @@ impl Asker {
     /// Outside its project an agent needs a whole id, since trying short ones would leaf through everything.
     async fn resolve(&self, id: &str) -> Result<Resolved> {
         let too_short = || Error::refused(format!("{id:?} is not enough of an id"), "Give it whole, as `search` did.");
-        let resolved = match self.store.resolve(id).await {
+        let resolved = match self.history.resolve(id).await {
             Err(Error::Ambiguous { .. }) => return Err(too_short()),
             resolved => resolved?,
         };
@@ -134,7 +135,7 @@ impl Asker {
         };
         let is_whole = id.len() >= whole_id.len();
         let is_own = match &resolved {
-            Resolved::Turn(turn) => Some(self.store.turn(turn).await?.project) == self.project,
+            Resolved::Turn(turn) => Some(self.history.turn(turn).await?.project) == self.project,
             Resolved::Session(session) => self.own_turns(session).await?.is_some(),
         };
         if is_whole || is_own || self.project.is_none() { Ok(resolved) } else { Err(too_short()) }
@@ -143,7 +144,7 @@ impl Asker {
     /// The turns that a session has in the agent's project, if it has any.
     async fn own_turns(&self, session: &SessionKey) -> Result<Option<Filter>> {
         let filter = Filter::of_session(session).scoped(self.project.as_deref());
-        let has_any = self.store.count_turns(&filter).await? > 0;
+        let has_any = self.history.count_turns(&filter).await? > 0;
         Ok(has_any.then_some(filter))
     }
 
@@ -151,7 +152,7 @@ impl Asker {
         let filter = filter.clone().scoped(self.project.as_deref());
         let mut frame = frame();
         let mut shown = page.offset;
-        for session in self.store.sessions(&filter, page).await? {
+        for session in self.history.sessions(&filter, page).await? {
             if !frame.add(&session_line(&session)) {
                 break;
             }
@@ -159,12 +160,12 @@ impl Asker {
         }
 
         let mut text = if shown > page.offset { frame.finish() } else { "There are no sessions.".to_owned() };
-        let total = self.store.count_sessions(&filter).await?;
+        let total = self.history.count_sessions(&filter).await?;
         if total > shown {
             text += &format!("\nThere are {} more: ask with offset {shown}.", total - shown);
         }
         if let Some(elsewhere) = filter.elsewhere() {
-            let count = self.store.count_sessions(&elsewhere).await?;
+            let count = self.history.count_sessions(&elsewhere).await?;
             if count > 0 {
                 text += &format!("\nSessions in other projects: {count}. {WIDER}");
             }
@@ -173,7 +174,7 @@ impl Asker {
     }
 
     async fn turn_text(&self, id: &TurnId, in_full: bool) -> Result<String> {
-        let OpenTurn { summary: turn, content, .. } = self.store.open_turn(id).await?;
+        let OpenTurn { summary: turn, content, .. } = self.history.open_turn(id).await?;
         let mut text = format!(
             "Turn {} of session {} ({}, {}{})\nPrompt: ",
             turn.id,
@@ -198,13 +199,13 @@ impl Asker {
 
     async fn session_text(&self, key: &SessionKey) -> Result<String> {
         let filter = self.own_turns(key).await?.unwrap_or_else(|| Filter::of_session(key));
-        let session = self.store.sessions(&filter, Page::new(0, 1)).await?.pop();
+        let session = self.history.sessions(&filter, Page::new(0, 1)).await?.pop();
         let session = session.ok_or_else(|| Error::NotFound(key.session_id.clone()))?;
 
         let mut text =
             format!("Session {} ({}, {}): {}\n", session.handle, session.agent, session.project, session.title);
-        for turn in self.store.turns(&filter, Page::ALL).await?.into_iter().rev() {
-            let prose = self.store.response(&turn.id).await?.prose();
+        for turn in self.history.turns(&filter, Page::ALL).await?.into_iter().rev() {
+            let prose = self.history.response(&turn.id).await?.prose();
             text += &format!(
                 "- {} ({}{}) {}\n  {}\n",
                 turn.id,

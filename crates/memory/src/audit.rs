@@ -33,8 +33,8 @@ pub struct Audit {
     pub latest: Vec<Injected>,
     pub searches: Vec<Recall>,
     /// Each with the number of injections that it was in.
-    pub dominating: Vec<(Source, usize)>,
-    pub muted: Vec<Source>,
+    pub dominating: Vec<(AuditedSource, usize)>,
+    pub muted: Vec<AuditedSource>,
 }
 
 #[derive(Debug)]
@@ -43,11 +43,11 @@ pub struct Injected {
     pub recall: Recall,
     /// How long it was then.
     pub chars: usize,
-    pub sources: Vec<Source>,
+    pub sources: Vec<AuditedSource>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Source {
+pub struct AuditedSource {
     pub id: String,
     pub kind: SourceKind,
     pub title: String,
@@ -69,17 +69,17 @@ pub enum SourceKind {
 
 /// Looks each id up once.
 struct Sources<'a> {
-    store: &'a History,
+    history: &'a History,
     muted: HashSet<String>,
-    known: HashMap<String, Source>,
+    known: HashMap<String, AuditedSource>,
 }
 
 /// `limit` bounds the lists, and not the counts.
-pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit> {
-    let mut log = store.library.recalls(None, since).await?;
-    log.retain(|recall| !store.exclusions().hold(&recall.project));
-    let muted = store.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
-    let mut sources = Sources { store, muted, known: HashMap::new() };
+pub async fn audit(history: &History, since: Millis, limit: usize) -> Result<Audit> {
+    let mut log = history.library.recalls(None, since).await?;
+    log.retain(|recall| !history.exclusions().hold(&recall.project));
+    let muted = history.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
+    let mut sources = Sources { history, muted, known: HashMap::new() };
     let reads: Vec<&Recall> = log.iter().filter(|recall| recall.kind == RecallKind::Read).collect();
 
     let mut audit = Audit::default();
@@ -90,7 +90,7 @@ pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit
             if recall.kind == RecallKind::Prompt {
                 dominance.count(&used);
             }
-            audit.add_injection(store, recall, used, limit).await?;
+            audit.add_injection(history, recall, used, limit).await?;
         } else if recall.kind == RecallKind::Search {
             audit.add_search(recall, limit);
         }
@@ -104,9 +104,9 @@ pub async fn audit(store: &History, since: Millis, limit: usize) -> Result<Audit
 impl Audit {
     async fn add_injection(
         &mut self,
-        store: &History,
+        history: &History,
         recall: &Recall,
-        sources: Vec<Source>,
+        sources: Vec<AuditedSource>,
         limit: usize,
     ) -> Result<()> {
         let chars = recall.text.chars().count();
@@ -117,7 +117,7 @@ impl Audit {
         }
 
         if self.latest.len() < limit {
-            let recall = as_it_stands(store, recall, &sources).await?;
+            let recall = as_it_stands(history, recall, &sources).await?;
             self.latest.push(Injected { recall, chars, sources });
         }
         Ok(())
@@ -139,7 +139,7 @@ struct Dominance {
 }
 
 impl Dominance {
-    fn count(&mut self, used: &[Source]) {
+    fn count(&mut self, used: &[AuditedSource]) {
         self.injections += 1;
         // One long session can supply many turns.
         let origins: HashSet<_> = used.iter().map(|source| source.session_id.as_ref().unwrap_or(&source.id)).collect();
@@ -149,7 +149,7 @@ impl Dominance {
     }
 
     /// Most frequent first.
-    async fn dominating(self, sources: &mut Sources<'_>) -> Result<Vec<(Source, usize)>> {
+    async fn dominating(self, sources: &mut Sources<'_>) -> Result<Vec<(AuditedSource, usize)>> {
         let threshold = DOMINANT_SHARE * self.injections as f64;
         let mut dominating = Vec::new();
         for (id, count) in self.by_origin {
@@ -164,12 +164,12 @@ impl Dominance {
 
 /// The log holds a prompt and its sources as they were then. Since then they may have been deleted or edited, or a value
 /// in them may have turned out to be a secret.
-async fn as_it_stands(store: &History, injection: &Recall, sources: &[Source]) -> Result<Recall> {
+async fn as_it_stands(history: &History, injection: &Recall, sources: &[AuditedSource]) -> Result<Recall> {
     let mut shown = injection.clone();
-    if !store.is_redacted() {
+    if !history.is_redacted() {
         return Ok(shown);
     }
-    if let Some(turn) = prompting_turn(store, injection).await? {
+    if let Some(turn) = prompting_turn(history, injection).await? {
         shown.asked = if turn.deleted { WITHDRAWN.to_owned() } else { one_line(&turn.prompt, LOGGED_CHARS) };
     }
 
@@ -177,7 +177,7 @@ async fn as_it_stands(store: &History, injection: &Recall, sources: &[Source]) -
         match source.kind {
             SourceKind::Unknown => WITHDRAWN.clone_into(&mut shown.text),
             SourceKind::Turn => {
-                let turn = store.source(&TurnId::stored(&source.id)).await?;
+                let turn = history.source(&TurnId::stored(&source.id)).await?;
                 if turn.edits.is_empty() {
                     turn.veil.apply(&mut shown.text);
                 } else {
@@ -190,7 +190,7 @@ async fn as_it_stands(store: &History, injection: &Recall, sources: &[Source]) -
     Ok(shown)
 }
 
-async fn prompting_turn(store: &History, injection: &Recall) -> Result<Option<TurnSummary>> {
+async fn prompting_turn(history: &History, injection: &Recall) -> Result<Option<TurnSummary>> {
     let Ok(agent) = injection.caller.parse() else { return Ok(None) };
     let nearby = Filter {
         session: Some(SessionKey::new(agent, &injection.session_id)),
@@ -199,8 +199,8 @@ async fn prompting_turn(store: &History, injection: &Recall) -> Result<Option<Tu
         ..Filter::default()
     };
     for deleted in [true, false] {
-        for turn in store.turns(&Filter { deleted, ..nearby.clone() }, Page::ALL).await? {
-            let typed = store.shown(store.source(&turn.id).await?.prompt);
+        for turn in history.turns(&Filter { deleted, ..nearby.clone() }, Page::ALL).await? {
+            let typed = history.shown(history.source(&turn.id).await?.prompt);
             if one_line(&typed, LOGGED_CHARS) == injection.asked {
                 return Ok(Some(turn));
             }
@@ -210,7 +210,7 @@ async fn prompting_turn(store: &History, injection: &Recall) -> Result<Option<Tu
 }
 
 /// Read through Recall within a day, or for a file, named in one of that session's later tool calls.
-async fn was_opened(store: &History, injection: &Recall, source: &Source, reads: &[&Recall]) -> Result<bool> {
+async fn was_opened(history: &History, injection: &Recall, source: &AuditedSource, reads: &[&Recall]) -> Result<bool> {
     let next_day = injection.at..injection.at + DAY;
     let is_of_source = |id: &String| *id == source.id || Some(id) == source.session_id.as_ref();
     if reads.iter().any(|read| next_day.contains(&read.at) && read.sources.iter().any(is_of_source)) {
@@ -227,9 +227,9 @@ async fn was_opened(store: &History, injection: &Recall, source: &Source, reads:
         before: Some(injection.at + DAY),
         ..Filter::default()
     };
-    let newest_first = store.turns(&later, Page::ALL).await?;
+    let newest_first = history.turns(&later, Page::ALL).await?;
     for turn in newest_first.iter().rev().take(FOLLOWING_TURNS) {
-        if store.response(&turn.id).await?.tools().contains(&source.id) {
+        if history.response(&turn.id).await?.tools().contains(&source.id) {
             return Ok(true);
         }
     }
@@ -237,22 +237,22 @@ async fn was_opened(store: &History, injection: &Recall, source: &Source, reads:
 }
 
 impl Sources<'_> {
-    async fn of_injection(&mut self, injection: &Recall, reads: &[&Recall]) -> Result<Vec<Source>> {
+    async fn of_injection(&mut self, injection: &Recall, reads: &[&Recall]) -> Result<Vec<AuditedSource>> {
         let mut used = Vec::new();
         for id in &injection.sources {
             let source = self.get(id).await?;
-            let opened = was_opened(self.store, injection, &source, reads).await?;
-            used.push(Source { opened, ..source });
+            let opened = was_opened(self.history, injection, &source, reads).await?;
+            used.push(AuditedSource { opened, ..source });
         }
         Ok(used)
     }
 
     /// In the order of their ids.
-    async fn all_muted(&mut self) -> Result<Vec<Source>> {
+    async fn all_muted(&mut self) -> Result<Vec<AuditedSource>> {
         let mut muted = Vec::new();
         for id in self.muted.clone() {
             // A turn is muted under each of its ids, and listed once.
-            let turn = if_found(self.store.turn(&TurnId::stored(&id)).await)?;
+            let turn = if_found(self.history.turn(&TurnId::stored(&id)).await)?;
             let is_other_id = turn.is_some_and(|turn| turn.id.as_str() != id && self.muted.contains(turn.id.as_str()));
             if !is_other_id {
                 muted.push(self.get(&id).await?);
@@ -262,7 +262,7 @@ impl Sources<'_> {
         Ok(muted)
     }
 
-    async fn get(&mut self, id: &str) -> Result<Source> {
+    async fn get(&mut self, id: &str) -> Result<AuditedSource> {
         if let Some(known) = self.known.get(id) {
             return Ok(known.clone());
         }
@@ -272,8 +272,8 @@ impl Sources<'_> {
     }
 
     /// An id does not say what it names, so each kind is tried in turn.
-    async fn look_up(&self, id: &str) -> Result<Source> {
-        let source = |kind: SourceKind, title: &str| Source {
+    async fn look_up(&self, id: &str) -> Result<AuditedSource> {
+        let source = |kind: SourceKind, title: &str| AuditedSource {
             id: id.to_owned(),
             kind,
             title: one_line(title, TITLE_CHARS),
@@ -282,19 +282,22 @@ impl Sources<'_> {
             muted: self.muted.contains(id),
         };
 
-        if let Some(turn) = if_found(self.store.turn(&TurnId::stored(id)).await)?
+        if let Some(turn) = if_found(self.history.turn(&TurnId::stored(id)).await)?
             && !turn.deleted
         {
-            return Ok(Source { session_id: Some(turn.session_handle), ..source(SourceKind::Turn, &turn.prompt) });
+            return Ok(AuditedSource {
+                session_id: Some(turn.session_handle),
+                ..source(SourceKind::Turn, &turn.prompt)
+            });
         }
-        if let Some(document) = if_found(self.store.document(id).await)? {
+        if let Some(document) = if_found(self.history.document(id).await)? {
             return Ok(source(SourceKind::Document, &document.title));
         }
-        if let Some(Resolved::Session(key)) = if_found(self.store.resolve(id).await)?
-            && let Some(session) = if_found(self.store.session(&key).await)?
+        if let Some(Resolved::Session(key)) = if_found(self.history.resolve(id).await)?
+            && let Some(session) = if_found(self.history.session(&key).await)?
         {
             let muted = self.muted.contains(id) || self.muted.contains(&key.to_string());
-            return Ok(Source { id: session.handle, muted, ..source(SourceKind::Session, &session.title) });
+            return Ok(AuditedSource { id: session.handle, muted, ..source(SourceKind::Session, &session.title) });
         }
         Ok(source(SourceKind::Unknown, id))
     }

@@ -65,11 +65,11 @@ fn interleaved(kinds: &[Vec<Item>]) -> Vec<&Item> {
 
 /// Where recent sessions left off, newest first.
 async fn sessions(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
-    let store = scope.store;
+    let history = scope.history;
     let digests = usable_digests(scope, filter).await?;
 
     let mut items = Vec::new();
-    for session in store.sessions(filter, Page::new(0, CONSIDERED)).await? {
+    for session in history.sessions(filter, Page::new(0, CONSIDERED)).await? {
         let Some(turn) = telling_turn(scope, filter, &session).await? else { continue };
         let is_behind = digests.iter().any(|digest| digest.session == session.key() && digest.at > session.ended_at);
         if is_behind || items.len() >= ITEMS {
@@ -86,10 +86,10 @@ async fn sessions(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 
     // A digest speaks for a session whose end the index has not seen.
     for digest in digests {
-        let indexed = if_found(store.session(&digest.session).await)?;
+        let indexed = if_found(history.session(&digest.session).await)?;
         let is_indexed = indexed.is_some_and(|session| session.ended_at >= digest.at);
         if !is_indexed {
-            let text = format!("Session left off at: {}", one_line(&store.shown(digest.text), ITEM_CHARS));
+            let text = format!("Session left off at: {}", one_line(&history.shown(digest.text), ITEM_CHARS));
             items.push(Item { source: digest.session.session_id, at: digest.at, text });
         }
     }
@@ -100,9 +100,9 @@ async fn sessions(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 
 async fn usable_digests(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Digest>> {
     let mut usable = Vec::new();
-    for digest in scope.store.library.digests(filter.exact_project.as_deref(), CONSIDERED).await? {
+    for digest in scope.history.library.digests(filter.exact_project.as_deref(), CONSIDERED).await? {
         // It may quote a turn that has since been deleted or edited.
-        let is_intact = scope.store.withdrawn_turns(&digest.session).await?.is_empty();
+        let is_intact = scope.history.withdrawn_turns(&digest.session).await?.is_empty();
         let is_recent = digest.at >= filter.since.unwrap_or(0);
         if is_intact && is_recent && scope.allows_session(&digest.session, &digest.project) {
             usable.push(digest);
@@ -114,7 +114,7 @@ async fn usable_digests(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Digest
 /// The session's last turn with substance, or else its very last. "Thanks" does not say where things stand.
 async fn telling_turn(scope: &Scope<'_>, filter: &Filter, session: &SessionSummary) -> Result<Option<TurnSummary>> {
     let of_session = Filter { session: Some(session.key()), ..filter.clone() };
-    let mut latest = scope.store.turns(&of_session, Page::new(0, LAST_TURNS)).await?;
+    let mut latest = scope.history.turns(&of_session, Page::new(0, LAST_TURNS)).await?;
     latest.retain(|turn| scope.allows_turn(turn));
 
     let place = latest.iter().position(|turn| has_substance(&turn.prompt)).unwrap_or(0);
@@ -123,7 +123,7 @@ async fn telling_turn(scope: &Scope<'_>, filter: &Filter, session: &SessionSumma
 
 async fn notes(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
     let wanted = DocumentFilter { only_notes: true, ..DocumentFilter::beside(filter) };
-    let (notes, _) = scope.store.search_documents("", &wanted, Page::new(0, CONSIDERED)).await?;
+    let (notes, _) = scope.history.search_documents("", &wanted, Page::new(0, CONSIDERED)).await?;
 
     let mut items = Vec::new();
     for note in notes {
@@ -137,7 +137,7 @@ async fn notes(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 
 async fn bookmarks(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
     let bookmarked = Filter { bookmarked: true, ..filter.clone() };
-    let mut turns = scope.store.turns(&bookmarked, Page::new(0, CONSIDERED)).await?;
+    let mut turns = scope.history.turns(&bookmarked, Page::new(0, CONSIDERED)).await?;
     turns.retain(|turn| scope.allows_turn(turn));
     turns.truncate(ITEMS);
 
@@ -150,7 +150,7 @@ async fn bookmarks(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 
 async fn turn_item(scope: &Scope<'_>, turn: &TurnSummary, heading: &str) -> Result<Item> {
     let prompt = one_line(&turn.prompt, ITEM_CHARS / 3);
-    let prose = scope.store.response(&turn.id).await?.prose();
+    let prose = scope.history.response(&turn.id).await?.prose();
     let after = match &turn.note {
         Some(note) => format!("\n  Note: {}", one_line(note, ITEM_CHARS / 2)),
         None if prose.trim().is_empty() => String::new(),

@@ -55,7 +55,7 @@ pub async fn leads(scope: &Scope<'_>, prompt: &str) -> Result<Injection> {
     let project = if settings.all_projects { None } else { Some(scope.project.as_str()) };
     let query =
         LeadQuery { prompt, project, session: scope.session, max_words: settings.max_terms, limit: 2 * CONSIDERED };
-    let found = scope.store.leads(&query).await?;
+    let found = scope.history.leads(&query).await?;
 
     let gate = Gate::new(&found, settings.strictness);
     let documents = gate.documents(scope);

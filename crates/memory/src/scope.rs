@@ -8,7 +8,7 @@ use recall_model::{Document, SessionKey, TurnSummary};
 use recall_store::{Reader, Result, library::Kind, repository::project_of};
 
 pub struct Scope<'a> {
-    pub store: &'a Redacted,
+    pub history: &'a Redacted,
     pub settings: &'a MemorySettings,
     /// `None` for a preview.
     pub session: Option<&'a SessionKey>,
@@ -21,21 +21,21 @@ pub struct Scope<'a> {
 }
 
 /// The project that a session started in `cwd` belongs to.
-pub async fn project_at(store: &Reader, cwd: &str) -> Result<String> {
-    let folder = match project_of(cwd.as_ref(), &store.locations.home) {
+pub async fn project_at(reader: &Reader, cwd: &str) -> Result<String> {
+    let folder = match project_of(cwd.as_ref(), &reader.locations.home) {
         Some(repository) => repository.to_string_lossy().into_owned(),
         None => cwd.to_owned(),
     };
-    store.project_at(&folder).await
+    reader.project_at(&folder).await
 }
 
 /// The same, but `None` in the home folder or at the root.
-pub async fn own_project(store: &Reader, cwd: &Path) -> Result<Option<String>> {
+pub async fn own_project(reader: &Reader, cwd: &Path) -> Result<Option<String>> {
     let cwd = cwd.to_string_lossy();
-    if is_outside_project(&cwd, &store.locations.home) {
+    if is_outside_project(&cwd, &reader.locations.home) {
         return Ok(None);
     }
-    project_at(store, &cwd).await.map(Some)
+    project_at(reader, &cwd).await.map(Some)
 }
 
 pub fn is_outside_project(cwd: &str, home: &Path) -> bool {
@@ -44,21 +44,21 @@ pub fn is_outside_project(cwd: &str, home: &Path) -> bool {
 
 impl<'a> Scope<'a> {
     pub async fn new(
-        store: &'a Redacted,
+        history: &'a Redacted,
         settings: &'a MemorySettings,
         session: Option<&'a SessionKey>,
         cwd: &str,
     ) -> Result<Self> {
-        let muted = store.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
+        let muted = history.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
         let mut told = HashSet::new();
         if session.is_some() {
-            let log = store.library.recalls(session, 0).await?;
+            let log = history.library.recalls(session, 0).await?;
             told.extend(log.into_iter().filter(|recall| recall.kind.is_injection()).flat_map(|recall| recall.sources));
         }
 
-        let is_outside_project = is_outside_project(cwd, &store.locations.home);
-        let project = project_at(store, cwd).await?;
-        Ok(Self { store, settings, session, project, is_outside_project, muted, told })
+        let is_outside_project = is_outside_project(cwd, &history.locations.home);
+        let project = project_at(history, cwd).await?;
+        Ok(Self { history, settings, session, project, is_outside_project, muted, told })
     }
 
     /// For after compaction, when the agent no longer knows what it was told.
@@ -79,7 +79,7 @@ impl<'a> Scope<'a> {
         let names = [&session.to_string(), &session.session_id, project];
         Some(session) != self.session
             && names.iter().all(|name| self.allows(name))
-            && !self.store.exclusions().hold(project)
+            && !self.history.exclusions().hold(project)
     }
 
     pub fn allows_document(&self, document: &Document) -> bool {
@@ -93,7 +93,7 @@ impl<'a> Scope<'a> {
 
     /// An exclusion is a folder that holds `name`, or any part of `name`.
     fn is_excluded_by(&self, name: &str, exclusion: &str) -> bool {
-        let exclusion = self.store.locations.expand(exclusion.as_ref());
+        let exclusion = self.history.locations.expand(exclusion.as_ref());
         if exclusion.is_absolute() && Folder::at(&exclusion).contains(&Folder::named(name)) {
             return true;
         }

@@ -107,7 +107,7 @@ impl Visit {
 
     /// Gives short answers for a model's context.
     pub fn asker(&self) -> Result<Asker> {
-        Ok(Asker { store: self.redacted()?, project: self.own_project.clone() })
+        Ok(Asker { history: self.redacted()?, project: self.own_project.clone() })
     }
 
     pub async fn list_turns(&self, filter: Filter, page: Page) -> Result<Listed<TurnSummary>> {

@@ -63,9 +63,9 @@ impl Erasure {
         })
     }
 
-    pub async fn of_turns(store: &Reader, doomed: &Doomed) -> Result<Self> {
-        let rule = rule_for(&Verbatim::with_excluded(store), doomed).await?;
-        Ok(Self { archived_files: 0, library_rows: store.library.count_forgotten(&rule).await?, rule })
+    pub async fn of_turns(reader: &Reader, doomed: &Doomed) -> Result<Self> {
+        let rule = rule_for(&Verbatim::with_excluded(reader), doomed).await?;
+        Ok(Self { archived_files: 0, library_rows: reader.library.count_forgotten(&rule).await?, rule })
     }
 
     pub fn rule(&self) -> &Rule {

@@ -2,7 +2,7 @@
 
 use recall_agents::describe_calls;
 use recall_model::{Action, Agent, Millis, Segment, SegmentKind, TurnId, notice};
-use recall_store::{index::Source, library::PromptRow};
+use recall_store::{index::SightingSource, library::PromptRow};
 
 /// How text starts that a client wrote in the person's name.
 const NOT_TYPED: [&str; 12] = [
@@ -77,7 +77,7 @@ impl Session<'_> {
         }
         PromptRow {
             id: prompt.id,
-            source: Source::OlderCopy.key().to_owned(),
+            source: SightingSource::OlderCopy.key().to_owned(),
             machine: String::new(),
             agent: self.agent,
             session_id: self.id.to_owned(),

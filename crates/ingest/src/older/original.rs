@@ -10,7 +10,7 @@ use recall_config::{Locations, dates};
 use recall_model::{Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{
     Result,
-    index::Source,
+    index::SightingSource,
     library::{Fact, Kind, PromptRow},
     older::{OlderDatabase, OlderRow},
     repository::project_of,
@@ -225,7 +225,7 @@ impl Reader {
         *count += 1;
         PromptRow {
             id: TurnId::of_older_tool("recall", &[session_id, created_at, &count.to_string()]),
-            source: Source::OlderHook.key().to_owned(),
+            source: SightingSource::OlderHook.key().to_owned(),
             machine: String::new(),
             agent: Agent::Claude,
             session_id: if session_id.is_empty() { "unknown" } else { session_id }.to_owned(),

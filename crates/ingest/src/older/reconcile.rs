@@ -7,7 +7,7 @@ use recall_model::{Filter, Segment, SessionKey, TurnId, text::one_line};
 use recall_secrets::Masker;
 use recall_store::{
     Error, Page, Result,
-    index::Source,
+    index::SightingSource,
     library::{Fact, Kind, PromptRow},
 };
 
@@ -31,23 +31,23 @@ pub struct SegmentEdit {
 }
 
 /// The library is to stay small, so it takes no text that an archived transcript has.
-pub async fn without_known(store: &Verbatim, rows: Vec<PromptRow>) -> Result<Vec<PromptRow>> {
+pub async fn without_known(history: &Verbatim, rows: Vec<PromptRow>) -> Result<Vec<PromptRow>> {
     let mut new = Vec::new();
     let mut written = HashMap::new();
     for mut row in rows {
         let session = row.session();
         if let Entry::Vacant(unread) = written.entry(session.clone()) {
-            unread.insert(written_prompts(store, &session).await?);
+            unread.insert(written_prompts(history, &session).await?);
         }
         let has_own_record = match &row.same_as {
-            Some(id) => found(store.source(id).await)?.is_some(),
+            Some(id) => found(history.source(id).await)?.is_some(),
             None => false,
         };
         if has_own_record {
             row.response = None;
         }
 
-        let is_copy = row.source == Source::OlderCopy.key();
+        let is_copy = row.source == SightingSource::OlderCopy.key();
         let is_known_copy =
             is_copy && (has_own_record || written[&session].contains(&one_line(&row.text, COMPARED_CHARS)));
         if !is_known_copy {
@@ -58,17 +58,17 @@ pub async fn without_known(store: &Verbatim, rows: Vec<PromptRow>) -> Result<Vec
 }
 
 /// How each prompt in a session's transcripts starts.
-async fn written_prompts(store: &Verbatim, session: &SessionKey) -> Result<Vec<String>> {
-    let turns = store.turns(&Filter::of_session(session), Page::ALL).await?;
+async fn written_prompts(history: &Verbatim, session: &SessionKey) -> Result<Vec<String>> {
+    let turns = history.turns(&Filter::of_session(session), Page::ALL).await?;
     Ok(turns.iter().filter(|turn| turn.has_transcript).map(|turn| one_line(&turn.prompt, COMPARED_CHARS)).collect())
 }
 
 /// Rewritten prompts and segments become edits. Words that have no place in the turn become its note.
-pub async fn edits(store: &Verbatim, reworked: &[Reworked], masker: &Masker) -> Result<Vec<Fact>> {
+pub async fn edits(history: &Verbatim, reworked: &[Reworked], masker: &Masker) -> Result<Vec<Fact>> {
     let mut facts = Vec::new();
     let mut notes: BTreeMap<&TurnId, String> = BTreeMap::new();
     for turn in reworked {
-        let Some(content) = found(content(store, &turn.id).await)? else { continue };
+        let Some(content) = found(content(history, &turn.id).await)? else { continue };
         let edit_of = |name: &str, text: &str| Fact::new(Kind::Edit, turn.id.as_str(), name, Some(text));
         if let Some(prompt) = &turn.prompt
             && is_reworded(prompt, &content.prompt, masker)

@@ -8,7 +8,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use recall_model::{DAY, MINUTE, Millis, Prompt, TurnId, text::gist};
-use recall_store::index::{MatchedBy, Sighting, Source};
+use recall_store::index::{MatchedBy, Sighting, SightingSource};
 
 /// A prompt can wait in the queue for as long as a turn runs, but is never recorded long before it is seen.
 const EARLIEST: Millis = -MINUTE / 2;
@@ -50,7 +50,7 @@ pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<
 
     let mut pairing = Pairing::new(&seen, &written);
     pairing.by_record();
-    if first.source == Source::OlderHook {
+    if first.source == SightingSource::OlderHook {
         pairing.by_id_text_and_time();
     }
     pairing.by_text_in_order();

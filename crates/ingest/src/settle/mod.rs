@@ -16,8 +16,8 @@ use recall_model::{MINUTE, Millis, Prompt, TurnId};
 use recall_store::{
     Prompts, Result, Store,
     index::{
-        Index, MatchedBy, ResponseText, SessionState, Settled, Settlement, Sighting, Source, TranscriptState, TurnRow,
-        TurnState, TurnUpdate,
+        Index, MatchedBy, ResponseText, SessionState, Settled, Settlement, Sighting, SightingSource, TranscriptState,
+        TurnRow, TurnState, TurnUpdate,
     },
     search::Tokenizer,
 };
@@ -178,14 +178,14 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
     let covered_from =
         if anchors.is_empty() { None } else { session.transcripts.iter().map(|file| file.first_at - MINUTE).min() };
 
-    for source in Source::ALL {
+    for source in SightingSource::ALL {
         let of_source = || session.sightings.iter().filter(|(seen, _)| seen.source == source);
         let sightings: Vec<_> = of_source().map(|(seen, _)| seen).collect();
         let turns: Vec<_> = anchors.iter().map(|anchor| anchor.prompt).collect();
         for ((seen, joined_before), partner) in of_source().zip(find_partners(source, &sightings, &turns)) {
             let (turn, matched_by) = match partner {
                 Some(partner) => {
-                    if source == Source::Hook {
+                    if source == SightingSource::Hook {
                         anchors[partner.turn].shown_id = &seen.prompt.id;
                     }
                     (Some(turns[partner.turn]), partner.matched_by)
@@ -208,14 +208,14 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
 }
 
 /// One answer for each sighting. All are from `source`.
-fn find_partners(source: Source, sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<Partner>> {
+fn find_partners(source: SightingSource, sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<Partner>> {
     match source {
-        Source::Hook | Source::History => {
+        SightingSource::Hook | SightingSource::History => {
             let prompts: Vec<_> = sightings.iter().map(|seen| &seen.prompt).collect();
             join::partners(&prompts, turns)
         }
-        Source::Rescued => sightings.iter().map(|seen| turn_with_same_id(seen, turns)).collect(),
-        Source::OlderHook | Source::OlderCopy => join::older_partners(sightings, turns),
+        SightingSource::Rescued => sightings.iter().map(|seen| turn_with_same_id(seen, turns)).collect(),
+        SightingSource::OlderHook | SightingSource::OlderCopy => join::older_partners(sightings, turns),
     }
 }
 
@@ -226,7 +226,7 @@ fn turn_with_same_id(seen: &Sighting, turns: &[&Prompt]) -> Option<Partner> {
 
 /// History and copies shorten and repeat prompts, so beside a transcript they make no turn of their own.
 fn adds_only_an_id(seen: &Sighting, covered_from: Option<Millis>) -> bool {
-    matches!(seen.source, Source::History | Source::OlderCopy)
+    matches!(seen.source, SightingSource::History | SightingSource::OlderCopy)
         && covered_from.is_some_and(|from| seen.prompt.at >= from)
 }
 

@@ -7,7 +7,7 @@ use recall_archive::{ArchiveReader, FileKey};
 use recall_config::dates;
 use recall_history::roots::short_hash;
 use recall_model::{Agent, Prompt, SessionKey};
-use recall_store::index::{Sighting, Source};
+use recall_store::index::{Sighting, SightingSource};
 
 use super::job::Job;
 use crate::{Sieve, SourceFile};
@@ -35,7 +35,7 @@ impl HistoryFile<'_> {
         let is_stray = line.session_id.is_empty();
         let session_id = if is_stray { stray_session_id(&prompt) } else { line.session_id };
         Sighting {
-            source: Source::History,
+            source: SightingSource::History,
             session: SessionKey { agent: self.agent, session_id },
             is_stray,
             machine: self.job.key.machine().to_owned(),

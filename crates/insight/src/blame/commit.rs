@@ -23,10 +23,10 @@ pub fn is_an_id(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub async fn committing(store: &History, cwd: &Path, id: &str) -> Result<Vec<Blamed>> {
+pub async fn committing(history: &History, cwd: &Path, id: &str) -> Result<Vec<Blamed>> {
     let mut turns = Vec::new();
-    for turn_id in store.turns_committing(id).await? {
-        turns.push(store.turn(&turn_id).await?);
+    for turn_id in history.turns_committing(id).await? {
+        turns.push(history.turn(&turn_id).await?);
     }
     if !turns.is_empty() {
         return Ok(certain(turns));
@@ -34,13 +34,13 @@ pub async fn committing(store: &History, cwd: &Path, id: &str) -> Result<Vec<Bla
 
     // A quiet commit printed no id, and a rebased one has another. Its subject and its author's time stay.
     match ask_git(cwd, id) {
-        Some(commit) => by_subject(store, &commit).await,
+        Some(commit) => by_subject(history, &commit).await,
         None => Ok(Vec::new()),
     }
 }
 
 /// The turns that were running at the time, and have the subject in a tool call.
-async fn by_subject(store: &History, commit: &Commit) -> Result<Vec<Blamed>> {
+async fn by_subject(history: &History, commit: &Commit) -> Result<Vec<Blamed>> {
     let subject = head(&commit.subject, SUBJECT_CHARS).replace('"', " ");
     let search = Search {
         text: format!("\"{subject}\" commit"),
@@ -48,7 +48,7 @@ async fn by_subject(store: &History, commit: &Commit) -> Result<Vec<Blamed>> {
         filter: Filter { before: Some(commit.authored_at + CLOCK_SLACK), ..Filter::default() },
         ..Search::default()
     };
-    let results = search.run(store, &Config::default(), Page::ALL).await?;
+    let results = search.run(history, &Config::default(), Page::ALL).await?;
 
     let mut blamed = Vec::new();
     for hit in results.hits {

@@ -33,8 +33,8 @@ pub enum Target {
 
 impl Target {
     /// A relative path starts from `cwd`.
-    pub async fn parse(store: &History, cwd: &Path, text: &str) -> Result<Self> {
-        let path = |name: &str| cwd.join(store.locations.expand(name.as_ref()));
+    pub async fn parse(history: &History, cwd: &Path, text: &str) -> Result<Self> {
+        let path = |name: &str| cwd.join(history.locations.expand(name.as_ref()));
         let whole = path(text);
         if whole.is_dir() {
             return Err(Error::refused(format!("{text:?} is a folder"), "Name a file, FILE:LINE or a commit."));
@@ -45,22 +45,22 @@ impl Target {
             if let Some((file, number)) = text.rsplit_once(':')
                 && let Ok(number) = number.parse::<usize>()
             {
-                let place = Place::of(store, &path(file)).await?;
+                let place = Place::of(history, &path(file)).await?;
                 return Ok(Self::Line(place, number));
             }
             if commit::is_an_id(text) {
                 return Ok(Self::Commit(text.to_lowercase()));
             }
         }
-        Ok(Self::File(Place::of(store, &whole).await?))
+        Ok(Self::File(Place::of(history, &whole).await?))
     }
 
     /// Newest first.
-    pub async fn blame(&self, store: &History, cwd: &Path) -> Result<Vec<Blamed>> {
+    pub async fn blame(&self, history: &History, cwd: &Path) -> Result<Vec<Blamed>> {
         match self {
-            Self::File(place) => Ok(certain(changing(store, place).await?)),
-            Self::Line(place, number) => writing(store, place, *number).await,
-            Self::Commit(id) => commit::committing(store, cwd, id).await,
+            Self::File(place) => Ok(certain(changing(history, place).await?)),
+            Self::Line(place, number) => writing(history, place, *number).await,
+            Self::Commit(id) => commit::committing(history, cwd, id).await,
         }
     }
 
@@ -83,10 +83,10 @@ fn certain(turns: Vec<TurnSummary>) -> Vec<Blamed> {
 }
 
 /// The turns with an edit of the file that worked, newest first.
-pub async fn changing(store: &History, place: &Place) -> Result<Vec<TurnSummary>> {
+pub async fn changing(history: &History, place: &Place) -> Result<Vec<TurnSummary>> {
     let mut turns: Vec<TurnSummary> = Vec::new();
     for name in place.names() {
-        let named = store.turns(&Filter { file: Some(name.to_owned()), ..Filter::default() }, Page::ALL).await?;
+        let named = history.turns(&Filter { file: Some(name.to_owned()), ..Filter::default() }, Page::ALL).await?;
         turns.extend(named.into_iter().filter(|turn| turn.files.iter().any(|path| place.is(path, turn))));
     }
 
@@ -97,13 +97,13 @@ pub async fn changing(store: &History, place: &Place) -> Result<Vec<TurnSummary>
 }
 
 /// Each turn's edits of the file that worked, in order, each with the position of its segment, as in `3.12`.
-pub async fn edits(store: &History, place: &Place, turns: &[TurnSummary]) -> Result<Vec<Vec<(String, FileEdit)>>> {
-    let reads: Vec<_> = turns.iter().map(|turn| edits_in_turn(store, place, turn)).collect();
+pub async fn edits(history: &History, place: &Place, turns: &[TurnSummary]) -> Result<Vec<Vec<(String, FileEdit)>>> {
+    let reads: Vec<_> = turns.iter().map(|turn| edits_in_turn(history, place, turn)).collect();
     stream::iter(reads).buffered(TURNS_AT_ONCE).try_collect().await
 }
 
-async fn edits_in_turn(store: &History, place: &Place, turn: &TurnSummary) -> Result<Vec<(String, FileEdit)>> {
-    let content = content(store, &turn.id).await?;
+async fn edits_in_turn(history: &History, place: &Place, turn: &TurnSummary) -> Result<Vec<(String, FileEdit)>> {
+    let content = content(history, &turn.id).await?;
     let mut found = Vec::new();
     gather_edits(&content.segments, "", &mut found);
     found.retain(|(_, edit)| place.is(&edit.path, turn));
@@ -120,10 +120,10 @@ fn gather_edits(segments: &[Segment], prefix: &str, found: &mut Vec<(String, Fil
 }
 
 /// The turns that wrote a line, newest first.
-async fn writing(store: &History, place: &Place, number: usize) -> Result<Vec<Blamed>> {
-    let sought = read_line(store, &place.path, number)?;
-    let turns = changing(store, place).await?;
-    let edits_by_turn = edits(store, place, &turns).await?;
+async fn writing(history: &History, place: &Place, number: usize) -> Result<Vec<Blamed>> {
+    let sought = read_line(history, &place.path, number)?;
+    let turns = changing(history, place).await?;
+    let edits_by_turn = edits(history, place, &turns).await?;
 
     // The edits are replayed from the oldest on, so that each is judged against the file as it found it.
     let mut blamed = Vec::new();
@@ -147,7 +147,7 @@ async fn writing(store: &History, place: &Place, number: usize) -> Result<Vec<Bl
     Ok(blamed)
 }
 
-fn read_line(store: &History, path: &Path, number: usize) -> Result<line::Sought> {
+fn read_line(history: &History, path: &Path, number: usize) -> Result<line::Sought> {
     if !fs_err::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES) {
         return Err(Error::refused(
             format!("{} is not a file of up to {} MiB", path.display(), MAX_FILE_BYTES >> 20),
@@ -156,7 +156,7 @@ fn read_line(store: &History, path: &Path, number: usize) -> Result<line::Sought
     }
 
     // Redacted like the edits, or a line with a secret would match none.
-    let text = store.shown(recall_config::private::read_text(path)?);
+    let text = history.shown(recall_config::private::read_text(path)?);
     line::Sought::new(&text, number).ok_or_else(|| {
         Error::refused(
             format!("{} has no line {number}", path.display()),

@@ -30,13 +30,14 @@ pub struct Place {
 
 impl Place {
     /// The file need not exist any more.
-    pub async fn of(store: &History, path: &Path) -> Result<Self> {
+    pub async fn of(history: &History, path: &Path) -> Result<Self> {
         let given = std::path::absolute(path)?;
-        let home = store.locations.home.clone();
+        let home = history.locations.home.clone();
         let file = Folder::at(&given);
         let path = dunce::canonicalize(&given).unwrap_or(given);
 
-        let projects: Vec<_> = store.projects().await?.into_iter().map(|project| PathBuf::from(project.path)).collect();
+        let projects: Vec<_> =
+            history.projects().await?.into_iter().map(|project| PathBuf::from(project.path)).collect();
         let top = match checkout_of(&path, &home) {
             Ok(Some(checkout)) => checkout.top,
             // The checkout may be gone, or unreadable.
@@ -45,8 +46,8 @@ impl Place {
 
         let repository = project_of(&top, &home).unwrap_or_else(|| top.clone());
         let own = repository.to_string_lossy().into_owned();
-        let project = store.project_at(&own).await?;
-        let clones = store.paths_of(&project).await?.iter().chain([&own]).map(Folder::at).collect();
+        let project = history.project_at(&own).await?;
+        let clones = history.paths_of(&project).await?.iter().chain([&own]).map(Folder::at).collect();
 
         let inside = Folder::at(&top).path_to(&file).unwrap_or(file.spellings()[1]).to_owned();
         let former = former_names(&top, &inside);

@@ -6,7 +6,7 @@ use recall_secrets::telling_values;
 use sqlx::SqliteConnection;
 
 use super::{
-    FileRow, Sighting, Source, TranscriptRow,
+    FileRow, Sighting, SightingSource, TranscriptRow,
     responses::{self, Report},
     session_number,
     text::compress,
@@ -195,7 +195,7 @@ async fn write_secrets_of(db: &mut SqliteConnection, sightings: &[&Sighting]) ->
     let mut secrets = Vec::new();
     for sighting in sightings {
         let mut values = telling_values(sighting.prompt.text.as_bytes());
-        let may_have_response = !matches!(sighting.source, Source::Hook | Source::History);
+        let may_have_response = !matches!(sighting.source, SightingSource::Hook | SightingSource::History);
         if may_have_response {
             values.extend(secrets_in_kept_response(db, &sighting.prompt.id).await?);
         }

@@ -31,7 +31,7 @@ use crate::{
 
 pub use remnants::{RESCUED, Remnant};
 pub(crate) use rows::session_number;
-pub use rows::{FileRow, FileState, MatchedBy, ResponseRow, Sighting, Source, TranscriptRow, TurnRow};
+pub use rows::{FileRow, FileState, MatchedBy, ResponseRow, Sighting, SightingSource, TranscriptRow, TurnRow};
 pub use settle::{Settled, Settlement, TurnUpdate};
 pub use text::ResponseText;
 pub use unsettled::{SessionState, TranscriptState, TurnState};

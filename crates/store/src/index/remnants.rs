@@ -6,7 +6,7 @@ use recall_archive::FileKey;
 use recall_model::{Segment, SegmentKind, TurnId, notice};
 use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{IndexReader, POINTER, ResponseText, Source};
+use super::{IndexReader, POINTER, ResponseText, SightingSource};
 use crate::{
     Result,
     library::{Fact, PromptRow},
@@ -117,7 +117,7 @@ fn remnant(row: &SqliteRow, edits: &[Fact], secrets: &[String]) -> Result<Remnan
 
     let prompt = PromptRow {
         id: id.clone(),
-        source: Source::Rescued.key().to_owned(),
+        source: SightingSource::Rescued.key().to_owned(),
         machine: row.try_get("machine")?,
         agent: sql::agent(row)?,
         session_id: row.try_get("session_id")?,

@@ -79,7 +79,7 @@ pub struct TranscriptRow {
 /// Where a prompt was seen, other than in a transcript. A turn prefers the ids of earlier kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Source {
+pub enum SightingSource {
     /// What the index knew of a turn when its transcript was found damaged.
     Rescued,
     Hook,
@@ -90,7 +90,7 @@ pub enum Source {
     OlderCopy,
 }
 
-impl Source {
+impl SightingSource {
     pub const ALL: [Self; 5] = [Self::Rescued, Self::Hook, Self::History, Self::OlderHook, Self::OlderCopy];
 
     /// The name that is stored.
@@ -114,7 +114,7 @@ pub enum MatchedBy {
 
 #[derive(Clone, Debug)]
 pub struct Sighting {
-    pub source: Source,
+    pub source: SightingSource,
     pub session: SessionKey,
     /// It named no session, and `session` was made up for it.
     pub is_stray: bool,

@@ -7,7 +7,7 @@ use recall_model::{MINUTE, Millis, Prompt, SessionKey, TurnId};
 use serde::Serialize;
 use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{Index, MatchedBy, Sighting, Source, TurnUpdate};
+use super::{Index, MatchedBy, Sighting, SightingSource, TurnUpdate};
 use crate::{Result, sql};
 
 const SESSIONS_AT_ONCE: i64 = 250;
@@ -216,7 +216,7 @@ fn read_prompt(row: &SqliteRow, id_column: &str) -> Result<Prompt> {
 pub(super) fn read_sighting(row: &SqliteRow) -> Result<Sighting> {
     let name: &str = row.try_get("source")?;
     // Any other name is that of an older tool.
-    let source = Source::ALL.into_iter().find(|known| known.key() == name).unwrap_or(Source::OlderCopy);
+    let source = SightingSource::ALL.into_iter().find(|known| known.key() == name).unwrap_or(SightingSource::OlderCopy);
     Ok(Sighting {
         source,
         same_as: read_optional_id(row, "same_as")?,

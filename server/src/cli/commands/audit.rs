@@ -34,10 +34,10 @@ pub struct AuditArgs {
 
 impl AuditArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
+        let visit = context.visit(Freshness::Recent).await?;
         if let Some(named) = self.mute.as_ref().or(self.unmute.as_ref()) {
             let is_muted = self.mute.is_some();
-            let id = store.curator().mute(named, is_muted).await?;
+            let id = visit.curator().mute(named, is_muted).await?;
             if context.json {
                 return ui::json(&json!({ "id": id, "muted": is_muted }));
             }
@@ -46,7 +46,7 @@ impl AuditArgs {
         }
 
         let since = dates::now() - i64::from(self.days) * DAY;
-        let audit = audit(&store, since, self.limit.page().limit).await?;
+        let audit = audit(&visit, since, self.limit.page().limit).await?;
         if context.json { ui::json(&as_json(&audit)) } else { self.print(&audit) }
     }
 

@@ -26,10 +26,10 @@ pub struct Blame {
 
 impl Blame {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
+        let visit = context.visit(Freshness::Recent).await?;
         let cwd = std::env::current_dir()?;
-        let target = Target::parse(&store, &cwd, &self.target).await?;
-        let mut blamed = target.blame(&store, &cwd).await?;
+        let target = Target::parse(&visit, &cwd, &self.target).await?;
+        let mut blamed = target.blame(&visit, &cwd).await?;
 
         let total = blamed.len();
         blamed.truncate(recall_store::Page::new(0, self.limit).limit);

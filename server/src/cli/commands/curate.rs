@@ -52,25 +52,25 @@ pub struct Alias {
 
 impl Bookmark {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
-        let id = store.curator().bookmark(&self.id, !self.remove).await?;
-        show(context, &store, &id).await
+        let visit = context.visit(Freshness::Recent).await?;
+        let id = visit.curator().bookmark(&self.id, !self.remove).await?;
+        show(context, &visit, &id).await
     }
 }
 
 impl Tag {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
-        let id = store.curator().tag(&self.id, &self.names, !self.remove).await?;
-        show(context, &store, &id).await
+        let visit = context.visit(Freshness::Recent).await?;
+        let id = visit.curator().tag(&self.id, &self.names, !self.remove).await?;
+        show(context, &visit, &id).await
     }
 }
 
 impl Alias {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
-        let project = self.project(context, &store.projects().await?)?;
-        store.curator().alias(&project, &self.name).await?;
+        let visit = context.visit(Freshness::Recent).await?;
+        let project = self.project(context, &visit.projects().await?)?;
+        visit.curator().alias(&project, &self.name).await?;
 
         let name = self.name.trim();
         if context.json {
@@ -117,8 +117,8 @@ fn is_at(project: &ProjectCount, folder: &Path) -> bool {
     Folder::at(folder).is(&Folder::at(&project.path))
 }
 
-async fn show(context: &Context, store: &History, id: &TurnId) -> Result<ExitCode> {
-    let turn = store.turn(id).await?;
+async fn show(context: &Context, history: &History, id: &TurnId) -> Result<ExitCode> {
+    let turn = history.turn(id).await?;
     if context.json {
         return ui::json(&json::turn(&turn));
     }

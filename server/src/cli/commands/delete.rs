@@ -41,8 +41,8 @@ pub struct Cleanup {
 
 impl Delete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.swept_visit().await?;
-        let turns = store.curator().deletable(&self.id).await?;
+        let visit = context.swept_visit().await?;
+        let turns = visit.curator().deletable(&self.id).await?;
 
         // The turns are newest first.
         let about = match turns.last() {
@@ -53,15 +53,15 @@ impl Delete {
         if !ui::is_agreed(self.yes || turns.is_empty(), &question, "deleted")? {
             return ui::say("Nothing was deleted.");
         }
-        delete(context, &store, &turns).await
+        delete(context, &visit, &turns).await
     }
 }
 
 impl Undelete {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.swept_visit().await?;
-        let turns = ids(&store.curator().deleted(&self.id).await?);
-        store.curator().undelete(&turns).await?;
+        let visit = context.swept_visit().await?;
+        let turns = ids(&visit.curator().deleted(&self.id).await?);
+        visit.curator().undelete(&turns).await?;
         if context.json {
             ui::json(&json!({ "undeleted": turns }))
         } else {
@@ -72,10 +72,10 @@ impl Undelete {
 
 impl Cleanup {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.swept_visit().await?;
-        let turns = empty_turns(&store).await?;
+        let visit = context.swept_visit().await?;
+        let turns = empty_turns(&visit).await?;
         if self.yes {
-            return delete(context, &store, &turns).await;
+            return delete(context, &visit, &turns).await;
         }
         if context.json {
             return ui::json_list(&turns, crate::json::turn);
@@ -91,7 +91,7 @@ impl Cleanup {
         out.finish()?;
 
         match ui::confirm(&format!("Delete {} with no response?", count(turns.len(), "turn")))? {
-            Some(true) => delete(context, &store, &turns).await,
+            Some(true) => delete(context, &visit, &turns).await,
             _ => ui::say("Nothing was deleted. `recall cleanup -y` deletes these."),
         }
     }
@@ -101,8 +101,8 @@ fn ids(turns: &[TurnSummary]) -> Vec<TurnId> {
     turns.iter().map(|turn| turn.id.clone()).collect()
 }
 
-async fn delete(context: &Context, store: &Visit, turns: &[TurnSummary]) -> Result<ExitCode> {
-    store.curator().delete(&ids(turns)).await?;
+async fn delete(context: &Context, visit: &Visit, turns: &[TurnSummary]) -> Result<ExitCode> {
+    visit.curator().delete(&ids(turns)).await?;
     if context.json {
         return ui::json(&json!({ "deleted": ids(turns) }));
     }

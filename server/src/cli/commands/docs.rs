@@ -72,29 +72,29 @@ struct Choice {
 
 impl Docs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
+        let visit = context.visit(Freshness::Recent).await?;
         let config = match &self.action {
             Some(Action::Add { glob, tag, exclude }) => add(context, glob, tag, exclude)?,
-            Some(Action::Remove { name }) => remove(context, &store, name).await?,
+            Some(Action::Remove { name }) => remove(context, &visit, name).await?,
             _ => context.config()?.clone(),
         };
 
-        let refreshed = store.service().refresh_documents().await?;
+        let refreshed = visit.service().refresh_documents().await?;
         refreshed.problems.iter().for_each(ui::problem);
 
         match &self.action {
-            Some(Action::Search { query, choice }) => list(context, &store, &query.join(" "), choice).await,
-            Some(Action::List(choice)) => list(context, &store, "", choice).await,
-            Some(Action::Show { id }) => show(context, &store, id).await,
-            _ => summarise(context, &store, &config, &refreshed).await,
+            Some(Action::Search { query, choice }) => list(context, &visit, &query.join(" "), choice).await,
+            Some(Action::List(choice)) => list(context, &visit, "", choice).await,
+            Some(Action::Show { id }) => show(context, &visit, id).await,
+            _ => summarise(context, &visit, &config, &refreshed).await,
         }
     }
 }
 
-async fn show(context: &Context, store: &Visit, given: &str) -> Result<ExitCode> {
+async fn show(context: &Context, visit: &Visit, given: &str) -> Result<ExitCode> {
     let id = if given.starts_with(Document::NOTE) { given.to_owned() } else { full_path(given)? };
-    let document = store.document(&id).await?;
-    store.log_reading(&document.id, &document.id).await;
+    let document = visit.document(&id).await?;
+    visit.log_reading(&document.id, &document.id).await;
 
     if context.json {
         return ui::json(&json!({ "id": document.id, "title": document.title, "text": document.text }));
@@ -129,10 +129,10 @@ fn add(context: &Context, glob: &str, tag: &str, exclude: &[String]) -> Result<C
     Ok(Config::set_docs_sources(&context.locations, &docs.sources)?)
 }
 
-async fn remove(context: &Context, store: &Visit, name: &str) -> Result<Config> {
+async fn remove(context: &Context, visit: &Visit, name: &str) -> Result<Config> {
     let config = context.config()?;
     let glob = full_path(name)?;
-    if store.service().remove_note(name).await? {
+    if visit.service().remove_note(name).await? {
         ui::note(&format!("Removed {name}."));
         return Ok(config.clone());
     }
@@ -146,8 +146,8 @@ async fn remove(context: &Context, store: &Visit, name: &str) -> Result<Config> 
     Ok(Config::set_docs_sources(&context.locations, &kept)?)
 }
 
-async fn summarise(context: &Context, store: &History, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
-    let (files, notes) = store.count_documents().await?;
+async fn summarise(context: &Context, history: &History, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
+    let (files, notes) = history.count_documents().await?;
     if context.json {
         return ui::json(&json!({
             "files": files,
@@ -169,20 +169,20 @@ async fn summarise(context: &Context, store: &History, config: &Config, refreshe
     out.finish()
 }
 
-async fn list(context: &Context, store: &Visit, query: &str, choice: &Choice) -> Result<ExitCode> {
-    let project = store.own_project().map(str::to_owned);
+async fn list(context: &Context, visit: &Visit, query: &str, choice: &Choice) -> Result<ExitCode> {
+    let project = visit.own_project().map(str::to_owned);
     let filter = DocumentFilter { tag: choice.tag.clone(), project, ..DocumentFilter::default() };
 
     // Asking for one more than the page holds shows whether there are more.
     let page = choice.limit.page();
     let one_more = Page { limit: page.limit.saturating_add(1), ..page };
-    let (mut found, matched) = store.search_documents(query, &filter, one_more).await?;
+    let (mut found, matched) = visit.search_documents(query, &filter, one_more).await?;
     if found.len() > page.limit {
         found.pop();
         ui::note("There are more. `--limit 0` shows all.");
     }
     if !query.is_empty() {
-        store.log_search(query, found.iter().map(|document| document.id.clone()).collect()).await;
+        visit.log_search(query, found.iter().map(|document| document.id.clone()).collect()).await;
     }
 
     if context.json {

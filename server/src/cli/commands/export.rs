@@ -54,29 +54,29 @@ impl Export {
         }
 
         let freshness = if self.id.is_some() { Freshness::Complete } else { Freshness::Whole };
-        let store = context.visit(freshness).await?;
-        let turns = self.turns(&store, Filter { never_guesses: true, ..filter }).await?;
+        let visit = context.visit(freshness).await?;
+        let turns = self.turns(&visit, Filter { never_guesses: true, ..filter }).await?;
         if turns.is_empty() {
             ui::note("No turn matches, so the export is empty.");
         }
 
         let format = if context.json { Format::Json } else { self.format() };
         let damaged = match &self.output {
-            Some(path) => write_file(&store, turns, is_set, format, path).await?,
-            None => export::write(&store, turns, is_set, format, BufWriter::new(std::io::stdout())).await?,
+            Some(path) => write_file(&visit, turns, is_set, format, path).await?,
+            None => export::write(&visit, turns, is_set, format, BufWriter::new(std::io::stdout())).await?,
         };
         fail_if_damaged(&damaged)
     }
 
-    async fn turns(&self, store: &Visit, filter: Filter) -> Result<Vec<TurnSummary>> {
+    async fn turns(&self, visit: &Visit, filter: Filter) -> Result<Vec<TurnSummary>> {
         if let Some(id) = &self.id {
-            return named_turns(store, id, &filter).await;
+            return named_turns(visit, id, &filter).await;
         }
         if let Some(place) = self.last {
-            return latest_session(store, filter, place).await;
+            return latest_session(visit, filter, place).await;
         }
         let search = Search { text: self.query.clone().unwrap_or_default(), filter, ..Search::default() };
-        Ok(search.every_turn(store, store.config()).await?)
+        Ok(search.every_turn(visit, visit.config()).await?)
     }
 
     fn format(&self) -> Format {
@@ -94,11 +94,11 @@ impl Export {
 }
 
 /// The turns that `id` names, less any that `filter` leaves out.
-async fn named_turns(store: &Visit, id: &str, filter: &Filter) -> Result<Vec<TurnSummary>> {
-    let mut turns = export::named(store, id).await?;
+async fn named_turns(visit: &Visit, id: &str, filter: &Filter) -> Result<Vec<TurnSummary>> {
+    let mut turns = export::named(visit, id).await?;
     let no_filter = Filter { never_guesses: true, ..Filter::default() };
     if *filter != no_filter {
-        let passing = store.turns(filter, Page::ALL).await?;
+        let passing = visit.turns(filter, Page::ALL).await?;
         let passing: HashSet<&TurnId> = passing.iter().map(|turn| &turn.id).collect();
         turns.retain(|turn| passing.contains(&turn.id));
     }
@@ -106,19 +106,19 @@ async fn named_turns(store: &Visit, id: &str, filter: &Filter) -> Result<Vec<Tur
 }
 
 /// The turns of the session at `place` in the list, counted from 1.
-async fn latest_session(store: &Visit, filter: Filter, place: NonZeroUsize) -> Result<Vec<TurnSummary>> {
-    let mut sessions = store.sessions(&filter, Page::new(place.get() - 1, 1)).await?;
+async fn latest_session(visit: &Visit, filter: Filter, place: NonZeroUsize) -> Result<Vec<TurnSummary>> {
+    let mut sessions = visit.sessions(&filter, Page::new(place.get() - 1, 1)).await?;
     let Some(session) = sessions.pop() else {
         let problem = format!("there is no session number {place}");
         return Err(Error::refused(problem, "`recall list` shows them.").into());
     };
     let in_project = Filter { project: filter.project, never_guesses: true, ..Filter::of_session(&session.key()) };
-    Ok(store.turns(&in_project, Page::ALL).await?)
+    Ok(visit.turns(&in_project, Page::ALL).await?)
 }
 
 /// Returns the damaged turns.
 async fn write_file(
-    store: &Visit,
+    visit: &Visit,
     turns: Vec<TurnSummary>,
     is_set: bool,
     format: Format,
@@ -133,7 +133,7 @@ async fn write_file(
     let folder = std::path::absolute(path)?.with_file_name("");
     private::create_folder(&folder)?;
     let draft = tempfile::NamedTempFile::new_in(folder)?;
-    let damaged = export::write(store, turns, is_set, format, BufWriter::new(&draft)).await?;
+    let damaged = export::write(visit, turns, is_set, format, BufWriter::new(&draft)).await?;
     draft.persist_noclobber(path)?;
 
     ui::note(&format!("Exported {exported} to {}.", path.display()));

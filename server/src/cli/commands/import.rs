@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use clap::Args;
-use recall_config::Source;
+use recall_config::AgentSource;
 use recall_history::{
     Redacted,
     roots::{Root, roots},
@@ -74,7 +74,7 @@ fn claude_files(store: &Store, folder: &Path) -> Result<Vec<SourceFile>> {
     }
 
     let path = std::path::absolute(folder)?.components().collect();
-    let root = Root::new(Source { agent: Agent::Claude, path }, &store.locations);
+    let root = Root::new(AgentSource { agent: Agent::Claude, path }, &store.locations);
     let mut problems = Vec::new();
     let files = SourceFile::discover(&[root], &store.archive, &mut problems);
     problems.iter().for_each(ui::problem);

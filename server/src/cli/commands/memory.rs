@@ -45,10 +45,10 @@ pub struct Remember {
 
 impl Preview {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?.redacted()?;
+        let history = context.visit(Freshness::Recent).await?.redacted()?;
         let given = self.cwd.as_deref().unwrap_or(Path::new("."));
         let cwd: PathBuf = std::path::absolute(given)?.components().collect();
-        let scope = Scope::new(&store, &context.config()?.memory, None, &cwd.to_string_lossy()).await?;
+        let scope = Scope::new(&history, &context.config()?.memory, None, &cwd.to_string_lossy()).await?;
         let injection = if self.prompt.is_empty() {
             recall_memory::brief(&scope).await?
         } else {

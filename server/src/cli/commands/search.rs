@@ -41,11 +41,11 @@ pub struct SearchArgs {
 
 impl SearchArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
+        let visit = context.visit(Freshness::Recent).await?;
         let asked = self.options.request().search(&self.query.join(" "), self.filter.filter()?);
-        let search = store.scoped(asked);
-        let results = store.search(&search, self.limit.page()).await?;
-        if let Some(line) = search.elsewhere(&store, store.config()).await? {
+        let search = visit.scoped(asked);
+        let results = visit.search(&search, self.limit.page()).await?;
+        if let Some(line) = search.elsewhere(&visit, visit.config()).await? {
             ui::note(&format!("{line} {}", super::list::WIDER));
         }
 
@@ -60,7 +60,7 @@ impl SearchArgs {
         let code = out.finish()?;
 
         let is_filtered = search.filter != Filter::default();
-        if results.hits.is_empty() && is_filtered && store.count_turns(&search.chosen()?).await? == 0 {
+        if results.hits.is_empty() && is_filtered && visit.count_turns(&search.chosen()?).await? == 0 {
             ui::note("Nothing found: no turn passes the filters.");
         } else {
             explain(&results);

@@ -37,18 +37,18 @@ pub struct Show {
 
 impl Show {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let store = context.visit(Freshness::Recent).await?;
+        let visit = context.visit(Freshness::Recent).await?;
         if self.id.starts_with(Document::NOTE) {
-            return note(context, &store, &self.id).await;
+            return note(context, &visit, &self.id).await;
         }
-        match store.resolve(&self.id).await? {
-            Resolved::Turn(id) => self.turn(context, &store, &id).await,
-            Resolved::Session(id) => session(context, &store, &id).await,
+        match visit.resolve(&self.id).await? {
+            Resolved::Turn(id) => self.turn(context, &visit, &id).await,
+            Resolved::Session(id) => session(context, &visit, &id).await,
         }
     }
 
-    async fn turn(&self, context: &Context, store: &Visit, id: &TurnId) -> Result<ExitCode> {
-        let OpenTurn { summary: turn, content, outvoted_edits } = store.open_turn(id).await?;
+    async fn turn(&self, context: &Context, visit: &Visit, id: &TurnId) -> Result<ExitCode> {
+        let OpenTurn { summary: turn, content, outvoted_edits } = visit.open_turn(id).await?;
         if context.json {
             return ui::json(&json::whole_turn(&turn, &content, &outvoted_edits));
         }
@@ -159,19 +159,19 @@ fn print_work(turn: &TurnSummary, outvoted_edits: &[String], out: &mut Out) -> R
     out.table(&rows)
 }
 
-async fn note(context: &Context, store: &Visit, id: &str) -> Result<ExitCode> {
-    let note = store.document(id).await?;
-    store.log_reading(&note.id, &note.id).await;
+async fn note(context: &Context, visit: &Visit, id: &str) -> Result<ExitCode> {
+    let note = visit.document(id).await?;
+    visit.log_reading(&note.id, &note.id).await;
     if context.json {
         return ui::json(&serde_json::json!({ "id": note.id, "text": note.text }));
     }
     ui::say(&note.text)
 }
 
-async fn session(context: &Context, store: &Visit, id: &SessionKey) -> Result<ExitCode> {
-    let session = store.session(id).await?;
-    let turns = store.session_turns(id, Page::ALL).await?;
-    store.log_reading(&session.handle, &session.handle).await;
+async fn session(context: &Context, visit: &Visit, id: &SessionKey) -> Result<ExitCode> {
+    let session = visit.session(id).await?;
+    let turns = visit.session_turns(id, Page::ALL).await?;
+    visit.log_reading(&session.handle, &session.handle).await;
     if context.json {
         let mut whole = json::session(&session);
         whole["turns"] = turns.iter().map(json::turn).collect();
