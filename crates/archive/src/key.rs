@@ -91,6 +91,14 @@ impl FileKey {
         number.parse().ok()
     }
 
+    /// The key of the current file, which all of its generations have in common.
+    pub fn without_generation(&self) -> Self {
+        match self.0.rsplit_once('.') {
+            Some((current, _generation)) if self.generation().is_some() => Self(current.to_owned()),
+            _ => self.clone(),
+        }
+    }
+
     /// Another file under the same agent's folder. `path` may come from a transcript, so it cannot climb.
     pub fn sibling(&self, path: &str) -> Option<Self> {
         let folder = &self.0[..self.0.len() - self.path_with_generation().len()];

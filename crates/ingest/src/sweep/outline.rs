@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use recall_agents::{Head, Parsed, input_text, is_blanked};
 use recall_archive::FileKey;
 use recall_model::{Agent, Millis, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
-use recall_store::index::{ResponseRow, ResponseText, TranscriptRow, TurnRow};
+use recall_store::index::{ResponseRow, ResponseText, Searchable, TranscriptRow, TurnRow};
 
 const MAX_TOOL_NAME: usize = 100;
 
@@ -19,34 +19,36 @@ pub struct Origin<'a> {
 
 /// The row still lacks its text, which is worth gathering from the segments only if it changed.
 pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
-    let session = SessionKey { agent: origin.agent, session_id: origin.head.session_id.clone() };
     let claim = Claim::new(origin, &turn);
     let tokens = tokens(&turn);
     let changed_files = changed_files(&turn);
     let work = work(&turn);
+    let responses = ResponseRow::all(turn.prompt.id.as_str(), turn.usage);
 
-    // A row has a private field, so only its constructor can make one.
-    let mut row = TurnRow::new(turn.prompt, session, origin.file.machine().to_owned());
-    row.file = Some(origin.file.id());
-    row.generation = origin.generation;
-    row.position = position;
-    row.span = turn.span;
-    row.ordinal = turn.ordinal;
-    row.claim = claim.sort_key();
-
-    row.sort_at = turn.sort_at;
-    row.ended_at = turn.ended_at;
-    row.branch = turn.branch;
-    row.model = turn.model;
-    row.visited = turn.visited;
-
-    row.segment_count = turn.segments.len() as i64;
-    row.subagents = subagents(&turn.segments);
-    row.tokens = tokens;
-    row.changed_files = changed_files;
-    row.work = work;
-    row.responses = ResponseRow::all(row.prompt.id.as_str(), turn.usage);
-
+    let mut row = TurnRow {
+        prompt: turn.prompt,
+        session: SessionKey { agent: origin.agent, session_id: origin.head.session_id.clone() },
+        machine: origin.file.machine().to_owned(),
+        sort_at: turn.sort_at,
+        ended_at: turn.ended_at,
+        file: Some(origin.file.id()),
+        generation: origin.generation,
+        visited: turn.visited,
+        position,
+        span: turn.span,
+        claim: claim.sort_key(),
+        digest: 0,
+        segment_count: turn.segments.len() as i64,
+        ordinal: turn.ordinal,
+        branch: turn.branch,
+        model: turn.model,
+        tokens,
+        subagents: subagents(&turn.segments),
+        changed_files,
+        work,
+        responses,
+        text: Searchable::default(),
+    };
     row.digest = row.digest_with(&turn.segments);
     (row, turn.segments)
 }

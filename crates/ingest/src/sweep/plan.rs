@@ -7,7 +7,6 @@ use std::{
 
 use recall_agents::{Role, role};
 use recall_archive::{ArchiveReader, FileKey};
-use recall_model::Agent;
 use recall_store::index::FileState;
 
 use super::job::Job;
@@ -79,30 +78,14 @@ fn is_archived_from_before_move(
 fn jobs_without_source(files: &StoredSizes, known: &HashMap<i64, FileState>) -> Vec<Job> {
     // A new earlier generation means that the current file was replaced, perhaps by one of the same size.
     let newly_retired = files.keys().filter(|key| key.generation().is_some() && !known.contains_key(&key.id()));
-    let replaced: HashSet<Lineage<'_>> = newly_retired.map(Lineage::of).collect();
+    let replaced: HashSet<FileKey> = newly_retired.map(FileKey::without_generation).collect();
 
     let mut jobs = Vec::new();
     for (key, &stored_size) in files {
         let state = known.get(&key.id()).copied();
-        let was_replaced = key.generation().is_none() && replaced.contains(&Lineage::of(key));
-        if was_replaced || !is_indexed_at(stored_size, state) {
+        if replaced.contains(key) || !is_indexed_at(stored_size, state) {
             jobs.push(Job { key: key.clone(), source: None, known: state, stored_size });
         }
     }
     jobs
-}
-
-/// What all generations of one file have in common.
-#[derive(PartialEq, Eq, Hash)]
-struct Lineage<'a> {
-    machine: &'a str,
-    root: &'a str,
-    agent: Option<Agent>,
-    path: &'a str,
-}
-
-impl<'a> Lineage<'a> {
-    fn of(key: &'a FileKey) -> Self {
-        Self { machine: key.machine(), root: key.root(), agent: key.agent(), path: key.path() }
-    }
 }

@@ -33,7 +33,7 @@ pub use remnants::{RESCUED, Remnant};
 pub(crate) use rows::session_number;
 pub use rows::{FileRow, FileState, MatchedBy, ResponseRow, Sighting, SightingSource, TranscriptRow, TurnRow};
 pub use settle::{Settled, Settlement, TurnUpdate};
-pub use text::ResponseText;
+pub use text::{ResponseText, Searchable};
 pub use unsettled::{SessionState, TranscriptState, TurnState};
 pub use write::Batch;
 

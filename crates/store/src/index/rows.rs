@@ -172,7 +172,8 @@ pub struct TurnRow {
     pub changed_files: Vec<String>,
     pub work: Work,
     pub responses: Vec<ResponseRow>,
-    pub(crate) text: Searchable,
+    /// Empty until [`Self::with_text`] fills it.
+    pub text: Searchable,
 }
 
 impl TurnRow {

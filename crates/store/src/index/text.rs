@@ -158,12 +158,12 @@ pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
 
 /// A turn's text, ready to insert.
 #[derive(Default)]
-pub(crate) struct Searchable {
+pub struct Searchable {
     /// A packed [`ResponseText`].
-    pub response: Vec<u8>,
-    pub words: Words,
+    pub(crate) response: Vec<u8>,
+    pub(crate) words: Words,
     /// Each word that was new to the tokenizer, with its stem.
-    pub spellings: Vec<(String, String)>,
+    pub(crate) spellings: Vec<(String, String)>,
 }
 
 /// The tokens for each column of the `words` table.
