@@ -1,6 +1,6 @@
 //! What the server sends to the page: ready to show, with times formatted and HTML escaped.
 
-use recall_model::{Commit, Excerpt, ProjectCount, TagCount};
+use recall_model::{ChangedLines, Commit, Excerpt, MachineCount, MergedFolder, ProjectCount, TagCount};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -36,13 +36,6 @@ pub struct Overview {
     pub problems: Vec<Failure>,
     pub sources: Vec<SourceFolder>,
     pub is_demo: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MachineCount {
-    pub id: String,
-    pub name: String,
-    pub turns: i64,
 }
 
 /// A folder that Recall looks for history in.
@@ -203,12 +196,6 @@ pub struct Step {
     pub body: Option<StepBody>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub struct ChangedLines {
-    pub added: usize,
-    pub removed: usize,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct StepBody {
     pub input_html: String,
@@ -253,13 +240,6 @@ pub struct Groups {
     pub projects: Vec<ProjectCount>,
     pub merges: Vec<MergedFolder>,
     pub tags: Vec<TagCount>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MergedFolder {
-    pub path: String,
-    /// The path of the project that it is part of.
-    pub project: String,
 }
 
 /// What a person can ask the server to do.

@@ -11,7 +11,7 @@ use recall_config::DataFolder;
 use recall_history::Search;
 use recall_hooks::event::{self, Event};
 use recall_model::{Agent, text::head};
-use recall_store::search::excerpt;
+use recall_store::search::{Mark, excerpt};
 
 /// A small gzip file can unpack to gigabytes.
 const MAX_UNPACKED_BYTES: u64 = 1 << 22;
@@ -76,9 +76,9 @@ fn mark_and_cut(search: &Search, text: &str) -> Outcome {
     let ranges = search.highlighter()?.marks(text);
     assert!(ranges.is_sorted_by(|a, b| a.end <= b.start));
 
-    let marks: Vec<_> = ranges.into_iter().map(|range| (range, 0)).collect();
-    let (shown, _) = excerpt(text, &marks);
-    let joined: String = shown.pieces().into_iter().map(|(piece, _)| piece).collect();
+    let marks: Vec<_> = ranges.into_iter().map(|place| Mark { place, term: 0 }).collect();
+    let shown = excerpt(text, &marks);
+    let joined: String = shown.pieces().into_iter().map(|piece| piece.text).collect();
     assert_eq!(joined, shown.text);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The audit page: what memory gave to agents, and what they searched for.
 
 use recall_config::{Config, dates};
-use recall_memory::audit::{Audit, AuditedSource, Injected, SourceKind, audit};
+use recall_memory::audit::{Audit, AuditedSource, DominantSource, Injected, SourceKind, audit};
 use recall_model::{
     Agent, DAY, Millis,
     text::{grouped, printable},
@@ -51,9 +51,9 @@ fn totals(audit: &Audit, language: Language) -> Vec<Figure> {
 /// The sources that are injected most often, and are not muted.
 fn dominating(audit: &Audit, language: Language) -> Vec<SourceView> {
     let mut views = Vec::new();
-    for (source, count) in &audit.dominating {
+    for DominantSource { source, injections } in &audit.dominating {
         if !source.muted {
-            views.push(source_view(source, language.count("audit.times", *count)));
+            views.push(source_view(source, language.count("audit.times", *injections)));
         }
     }
     views

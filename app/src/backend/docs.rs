@@ -3,7 +3,10 @@
 use recall_history::{Highlighter, Search};
 use recall_model::{Document, Match};
 use recall_render::Renderer;
-use recall_store::{Page, Result, search::DocumentFilter};
+use recall_store::{
+    Page, Result,
+    search::{DocumentFilter, FoundDocuments},
+};
 
 use super::{Request, display::fact_line, time};
 use crate::{
@@ -26,11 +29,11 @@ impl Request {
         }
 
         visit.service().refresh_documents().await?;
-        let (found, matched) =
+        let FoundDocuments { documents, matched } =
             visit.search_documents(&viewing.words, &DocumentFilter::default(), Page::new(0, MAX_ROWS)).await?;
         Ok(DocsView {
-            is_partial: matched == Match::Some && !found.is_empty(),
-            rows: found.into_iter().map(|document| row(document, self.language)).collect(),
+            is_partial: matched == Match::Some && !documents.is_empty(),
+            rows: documents.into_iter().map(|document| row(document, self.language)).collect(),
             open: None,
         })
     }

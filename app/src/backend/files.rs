@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use recall_insight::blame::{self, Blamed, Confidence, Place, Target, full_path};
+use recall_insight::blame::{self, Blamed, Confidence, LocatedEdit, Place, Target, full_path};
 use recall_model::{
-    FileEdit, Filter, TurnSummary,
+    Filter, TurnSummary,
     text::{printable, relative_to},
 };
 use recall_render::Renderer;
@@ -105,16 +105,15 @@ impl Timeline {
         self.language.count(if self.is_of_line { "file.wrote" } else { "file.changed" }, turn_count)
     }
 
-    /// Each of `edits` comes with the path of its segment.
-    fn change(self, blamed: &Blamed, edits: &[(String, FileEdit)]) -> FileChange {
+    fn change(self, blamed: &Blamed, edits: &[LocatedEdit]) -> FileChange {
         let turn = &blamed.turn;
         let renderer = Renderer { marks: &|_| Vec::new(), folder: &turn.project, copy_label: "", is_whole: false };
-        let diffs = edits.iter().take(EDITS_PER_TURN).map(|(_, edit)| renderer.short_diff(edit, LINES_PER_EDIT));
+        let diffs = edits.iter().take(EDITS_PER_TURN).map(|located| renderer.short_diff(&located.edit, LINES_PER_EDIT));
         FileChange {
             turn: turn.id.to_string(),
             prompt: short_line(&turn.prompt, PROMPT_CHARS),
             facts: self.facts(blamed, edits.len()),
-            segment: edits.first().and_then(|(path, _)| path.parse::<Address>().ok()),
+            segment: edits.first().map(|located| Address::Segment(located.segment.clone())),
             diff_html: diffs.collect(),
         }
     }

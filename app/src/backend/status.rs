@@ -11,7 +11,7 @@ use recall_store::{Result, Stats, library::SnapshotFile};
 use super::{Request, display::figure, time};
 use crate::{
     Language,
-    data::{Backup, Failure, Figure, Groups, MachineCount, MergedFolder, Overview, SourceFolder, Status},
+    data::{Backup, Failure, Figure, Groups, Overview, SourceFolder, Status},
 };
 
 impl Request {
@@ -34,7 +34,7 @@ impl Request {
             deleted,
             projects,
             tags,
-            machines: machines.into_iter().map(|(id, name, turns)| MachineCount { id, name, turns }).collect(),
+            machines,
             excluded_turns: excluded_turns.len(),
             older_tools: self.older_tools(),
             importing: progress.map(percent_done),
@@ -49,7 +49,6 @@ impl Request {
         let projects = visit.projects().await?;
         let merges = visit.merges().await?;
         let tags = visit.tags().await?;
-        let merges = merges.into_iter().map(|(path, project)| MergedFolder { path, project }).collect();
         Ok(Groups { projects, merges, tags })
     }
 

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
-use recall_model::{ProjectCount, TagCount, text::grouped};
+use recall_model::{MachineCount, ProjectCount, TagCount, text::grouped};
 
 use super::footer::Footer;
 use crate::{
     base::at_base,
-    data::{MachineCount, Overview},
+    data::Overview,
     icon::{self, icon},
     language::language,
     loading::SharedOverview,

@@ -1,7 +1,7 @@
 //! One row of the list: a turn or a session.
 
 use leptos::prelude::*;
-use recall_model::Excerpt;
+use recall_model::{Excerpt, text::Piece};
 
 use crate::{
     data::Row,
@@ -45,7 +45,7 @@ pub fn RowLink(row: Row, #[prop(optional)] in_output: bool) -> impl IntoView {
 
 /// The excerpt's text, with each match in a `<mark>`.
 pub fn marked(excerpt: &Excerpt) -> Vec<AnyView> {
-    let piece = |(text, is_marked): (&str, bool)| {
+    let piece = |Piece { text, is_marked }: Piece<'_>| {
         let text = text.to_owned();
         if is_marked { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
     };

@@ -1,6 +1,7 @@
 //! The steps of a response. Each is one line until it is opened, and only then is its body fetched.
 
 use leptos::{html::Details, prelude::*};
+use recall_model::ChangedLines;
 use web_sys::HtmlDetailsElement;
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
 use crate::{
     address::{Address, Opened},
     api,
-    data::{ChangedLines, Step, StepBody},
+    data::{Step, StepBody},
     icon::{self, icon},
     language::language,
     live::{Live, live, set_if_changed},

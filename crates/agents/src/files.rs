@@ -15,6 +15,13 @@ pub enum Role {
     Side,
 }
 
+/// Whose file it is, and what it is to Recall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileRole {
+    pub agent: Agent,
+    pub role: Role,
+}
+
 /// Every path here starts from the agent's home, and has `/` between its parts.
 pub trait Files: Sync {
     /// The files and folders that hold history. Transcripts are in the first.
@@ -75,14 +82,14 @@ pub trait Files: Sync {
 }
 
 /// What an archived file is, from its name alone.
-pub fn role(key: &FileKey) -> Option<(Agent, Role)> {
+pub fn role(key: &FileKey) -> Option<FileRole> {
     let agent = key.agent()?;
     let role = crate::of(agent).files().role(key.path())?;
-    Some((agent, role))
+    Some(FileRole { agent, role })
 }
 
 pub fn is_transcript(key: &FileKey) -> bool {
-    matches!(role(key), Some((_, Role::Transcript)))
+    role(key).is_some_and(|file| file.role == Role::Transcript)
 }
 
 /// The session that a side file is filed under.

@@ -29,21 +29,21 @@ pub use blank::{Depth, blank, is_blanked};
 pub use builder::MAX_INDEXED_BYTES;
 pub use claude::project_folder as claude_folder;
 pub use description::Description;
-pub use files::{Files, Role, is_transcript, owner, role, spill_marks};
+pub use files::{FileRole, Files, Role, is_transcript, owner, role, spill_marks};
 pub use homes::{AgentFolders, Home, running_agent};
 pub use hooks::{Hooks, is_notification};
 pub use json::{Json, Object};
-pub use lists::{History, HistoryLine, ListLine, Lists, Paste, list_lines, parse_history, parse_titles};
+pub use lists::{History, HistoryLine, ListLine, Lists, Paste, Placeholder, list_lines, parse_history, parse_titles};
 pub use parse::{Head, Parsed, parse, parse_watching, read_span, sniff};
 use recall_model::Agent;
 pub use records::{MAX_LINE_BYTES, Record, records_on};
 pub use resume::{Destination, Resume};
 pub use shape::RecordShape;
 pub use surroundings::Surroundings;
-pub use survey::{Entry, Onlooker, Purpose, Survey, SurveyedTurn, survey, survey_with};
+pub use survey::{Entry, Onlooker, Purpose, Survey, SurveyAndParse, SurveyedTurn, survey, survey_with};
 pub use tools::{describe_calls, input_text};
 pub use wiring::{HookFile, HookPosition, McpFile, Retention, SavedPrompt, Wiring};
-pub use worktrees::{Worktrees, split_worktree, worktrees_under};
+pub use worktrees::{InWorktree, Worktrees, split_worktree, worktrees_under};
 
 pub fn of(agent: Agent) -> &'static dyn Description {
     match agent {

@@ -33,12 +33,30 @@ pub struct HistoryLine {
     /// Empty in the oldest files.
     pub session_id: String,
     pub prompt: Prompt,
-    pub pastes: Vec<(String, Paste)>,
+    pub pastes: Vec<Placeholder>,
     /// Where it is in the file, and then where it is repeated.
     pub offsets: Vec<u64>,
 }
 
-/// What a placeholder such as `[Pasted text #1 +39 lines]` stands for.
+/// Stands in a typed line for something that was pasted.
+#[derive(Debug, PartialEq)]
+pub struct Placeholder {
+    /// Such as `[Pasted text #1 +39 lines]`.
+    pub text: String,
+    pub paste: Paste,
+}
+
+impl Placeholder {
+    /// The path of the side file that holds the paste, if one does.
+    pub fn into_file(self) -> Option<String> {
+        match self.paste {
+            Paste::File(path) => Some(path),
+            Paste::Text(_) => None,
+        }
+    }
+}
+
+/// What a [`Placeholder`] stands for.
 #[derive(Debug, PartialEq)]
 pub enum Paste {
     Text(String),
@@ -55,7 +73,7 @@ pub trait Lists: Sync {
     fn titled(&self, path: &str, record: &Object<'_>) -> Listed;
 
     /// Each placeholder in a typed line, and what it stands for.
-    fn pastes(&self, _record: &Object<'_>, _text: &str) -> Vec<(String, Paste)> {
+    fn pastes(&self, _record: &Object<'_>, _text: &str) -> Vec<Placeholder> {
         Vec::new()
     }
 

@@ -88,8 +88,13 @@ struct Nobody;
 impl Onlooker for Nobody {}
 
 pub fn survey(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Survey> {
-    let (survey, _) = survey_with(agent, path, input, &mut Nobody)?;
-    Ok(survey)
+    Ok(survey_with(agent, path, input, &mut Nobody)?.survey)
+}
+
+/// A survey, and what the parser made of the same pass.
+pub struct SurveyAndParse {
+    pub survey: Survey,
+    pub parsed: Parsed,
 }
 
 pub fn survey_with(
@@ -97,7 +102,7 @@ pub fn survey_with(
     path: &str,
     input: impl BufRead,
     onlooker: &mut dyn Onlooker,
-) -> io::Result<(Survey, Parsed)> {
+) -> io::Result<SurveyAndParse> {
     // The parser calls back for records and for turns, though never for both at once.
     let onlooker = RefCell::new(onlooker);
 
@@ -113,7 +118,7 @@ pub fn survey_with(
     })?;
 
     let survey = Survey { head: parsed.head.clone(), entries: surveyor.entries, turns, length: parsed.rest.span.end };
-    Ok((survey, parsed))
+    Ok(SurveyAndParse { survey, parsed })
 }
 
 /// Makes an entry of each record, just after it was read.

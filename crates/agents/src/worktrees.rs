@@ -23,13 +23,19 @@ pub fn worktrees_under(name: &str) -> Option<Worktrees> {
     all().find(|worktrees| worktrees.folder() == name)
 }
 
-/// For a path in a worktree that an agent made inside a repository: that repository, and the rest from the
-/// worktree's name on.
-pub fn split_worktree(path: &str) -> Option<(&str, &str)> {
-    all().find_map(|worktrees| match worktrees {
+/// A path in a worktree that an agent made inside a repository.
+pub struct InWorktree<'a> {
+    pub repository: &'a str,
+    /// From the worktree's name on.
+    pub rest: &'a str,
+}
+
+pub fn split_worktree(path: &str) -> Option<InWorktree<'_>> {
+    let (repository, rest) = all().find_map(|worktrees| match worktrees {
         Worktrees::InRepository { folder } => path.split_once(&format!("/{folder}/worktrees/")),
         Worktrees::ById { .. } => None,
-    })
+    })?;
+    Some(InWorktree { repository, rest })
 }
 
 fn all() -> impl Iterator<Item = Worktrees> {

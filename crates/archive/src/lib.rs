@@ -23,7 +23,7 @@ use recall_config::{DataFolder, Lock, durable, private};
 
 pub use damage::{damage_record, recorded_damage};
 pub use key::{FileKey, IMPORTED, portable_path};
-pub use reader::{ArchivedFile, Reader};
+pub use reader::{ArchivedFile, Inspection, Reader};
 pub use rewrite::{pack, unpack};
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
 pub use writer::{KeepError, Kept};
@@ -46,6 +46,13 @@ pub struct ArchiveReader {
     earlier_machines: Vec<String>,
     /// Shared by all clones.
     damage_met: Arc<Mutex<BTreeSet<FileKey>>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListedFile {
+    pub key: FileKey,
+    /// Its size on disk.
+    pub stored_size: u64,
 }
 
 impl ArchiveReader {
@@ -98,8 +105,13 @@ impl ArchiveReader {
         self.folder.join("archive").join(format!("{}.gz", key.0))
     }
 
-    /// Every archived file, with its size on disk.
-    pub fn files(&self) -> io::Result<Vec<(FileKey, u64)>> {
+    /// The key of every archived file.
+    pub fn file_keys(&self) -> io::Result<Vec<FileKey>> {
+        Ok(self.files()?.into_iter().map(|file| file.key).collect())
+    }
+
+    /// Every archived file.
+    pub fn files(&self) -> io::Result<Vec<ListedFile>> {
         let top = self.folder.join("archive");
         if !top.exists() {
             return Ok(Vec::new());
@@ -114,7 +126,7 @@ impl ArchiveReader {
             if entry.file_type().is_file()
                 && let Some(key) = name.strip_suffix(".gz")
             {
-                files.push((FileKey(key.to_owned()), entry.metadata()?.len()));
+                files.push(ListedFile { key: FileKey(key.to_owned()), stored_size: entry.metadata()?.len() });
             }
         }
         Ok(files)

@@ -21,6 +21,15 @@ pub struct ArchivedFile {
     pub(super) size: u64,
 }
 
+/// What reading the whole of an archived file found.
+#[derive(Clone, Copy, Debug)]
+pub struct Inspection {
+    /// The length of what was archived.
+    pub length: u64,
+    /// As an offset in the source.
+    pub first_damage: Option<u64>,
+}
+
 /// Where a file stops being whole.
 #[derive(Clone, Copy)]
 pub(super) struct Damage {
@@ -48,13 +57,13 @@ impl ArchiveReader {
         Ok(None)
     }
 
-    /// Inflates everything. Returns the archived length, and the source offset of the first damage.
-    pub fn verify(&self, key: &FileKey) -> io::Result<(u64, Option<u64>)> {
+    /// Inflates everything.
+    pub fn verify(&self, key: &FileKey) -> io::Result<Inspection> {
         // A member that is being written would look torn.
         let _no_writer = self.lock_to_read(key);
         let mut archived = self.read(key)?;
         let damage = archived.first_damage(0)?;
-        Ok((archived.length(), damage.map(|damage| damage.offset)))
+        Ok(Inspection { length: archived.length(), first_damage: damage.map(|damage| damage.offset) })
     }
 }
 

@@ -88,7 +88,7 @@ fn any_flipped_byte_spares_the_other_members_and_is_mended() {
         scratch.alter(|stored| stored[at] ^= 0x55);
 
         let read = scratch.read_all();
-        let (_, damaged_at) = scratch.archive.verify(&scratch.key).unwrap();
+        let damaged_at = scratch.archive.verify(&scratch.key).unwrap().first_damage;
         match damaged_at {
             // gzip's time and platform fields mean nothing.
             None => assert_eq!(read, THREE),

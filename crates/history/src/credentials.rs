@@ -11,7 +11,7 @@ use recall_agents::{Json, MAX_LINE_BYTES, owner, records_on};
 use recall_archive::{ArchiveReader, FileKey};
 use recall_model::{Filter, TurnId, text::head};
 use recall_secrets::{find, names_a_secret};
-use recall_store::{Reader, Result, TurnSource, library::Position};
+use recall_store::{Reader, Result, SubagentFile, TurnSource, library::Position};
 use tokio::task::spawn_blocking;
 
 use crate::Verbatim;
@@ -103,7 +103,7 @@ fn grouped_by_value(mut found: Vec<FindingInTurn>, turns: &[TurnSource]) -> Vec<
 
 async fn in_archive(archive: &ArchiveReader, turns: &[TurnSource], is_filtered: bool) -> Result<Vec<FindingInTurn>> {
     let places = Places::of(turns);
-    let mut files: Vec<FileKey> = archive.files()?.into_iter().map(|(key, _)| key).collect();
+    let mut files = archive.file_keys()?;
     if is_filtered {
         let sessions: HashSet<_> = turns.iter().map(|turn| &turn.session).collect();
         let is_beside_turns = |key: &FileKey| owner(key).is_some_and(|session| sessions.contains(&session));
@@ -143,7 +143,7 @@ impl Places {
             if let Some(file) = &source.file {
                 places.entry(file.clone()).or_default().push(Span { bytes: source.span.clone(), turn });
             }
-            for (_, file) in &source.subagents {
+            for SubagentFile { file, .. } in &source.subagents {
                 places.entry(file.clone()).or_default().push(Span { bytes: 0..u64::MAX, turn });
             }
         }

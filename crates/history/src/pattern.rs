@@ -78,7 +78,7 @@ impl Pattern {
             if wanted > most_wanted {
                 most_wanted = wanted;
                 let text = veil.shown(text.into_owned());
-                let (excerpt, _) = excerpt(&text, &merged(self.marks(&text)));
+                let excerpt = excerpt(&text, &merged(self.marks(&text)));
                 best = Some(BestMatch { part, excerpt });
             }
         }
@@ -103,7 +103,7 @@ impl Pattern {
         for (number, expression) in self.expressions.iter().enumerate() {
             if expression.is_wanted {
                 let matches = expression.regex.find_iter(text).take(MAX_MARKS);
-                marks.extend(matches.map(|found| (found.range(), number)));
+                marks.extend(matches.map(|found| Mark { place: found.range(), term: number }));
             }
         }
         marks
@@ -131,19 +131,21 @@ impl Highlighter {
         if let Some(pattern) = &self.pattern {
             marks.extend(pattern.marks(text));
         }
-        merged(marks).into_iter().map(|(range, _)| range).collect()
+        merged(marks).into_iter().map(|mark| mark.place).collect()
     }
 }
 
 fn merged(mut marks: Vec<Mark>) -> Vec<Mark> {
-    marks.retain(|(range, _)| !range.is_empty());
-    marks.sort_by_key(|(range, _)| range.start);
+    marks.retain(|mark| !mark.place.is_empty());
+    marks.sort_by_key(|mark| mark.place.start);
 
     let mut merged: Vec<Mark> = Vec::with_capacity(marks.len());
-    for (range, word) in marks {
+    for mark in marks {
         match merged.last_mut() {
-            Some((earlier, _)) if range.start < earlier.end => earlier.end = earlier.end.max(range.end),
-            _ => merged.push((range, word)),
+            Some(Mark { place: earlier, .. }) if mark.place.start < earlier.end => {
+                earlier.end = earlier.end.max(mark.place.end);
+            }
+            _ => merged.push(mark),
         }
     }
     merged

@@ -10,7 +10,7 @@ use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, read_span};
 use recall_archive::{ArchiveReader, FileKey, Reader};
 use recall_config::private::if_present;
 use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
-use recall_store::{Result, TurnSource, Veil, index::RESCUED, library::Fact};
+use recall_store::{Result, SubagentFile, TurnSource, Veil, index::RESCUED, library::Fact};
 use tokio::task::spawn_blocking;
 
 use crate::{
@@ -211,7 +211,7 @@ pub(crate) fn from_archive(
     let mut content = parse(archive, source, file, reader)?;
     content.is_damaged |= reader.length() < source.span.end;
     let mut subagents = Vec::new();
-    for (id, file) in &source.subagents {
+    for SubagentFile { id, file } in &source.subagents {
         let Some(archived) = if_present(archive.read(file))? else {
             content.is_damaged = true;
             continue;

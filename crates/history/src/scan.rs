@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use recall_archive::{ArchiveReader, FileKey, Reader};
 use recall_config::{Config, private::if_present};
 use recall_model::{Filter, Hit, Match, TurnId};
-use recall_store::{Result, TurnSource};
+use recall_store::{Result, SubagentFile, TurnSource};
 use tokio::task::spawn_blocking;
 
 use crate::{
@@ -129,7 +129,7 @@ impl Scan {
         if holds(reader, clue)? {
             return Ok(true);
         }
-        for (_, file) in &turn.subagents {
+        for SubagentFile { file, .. } in &turn.subagents {
             if let Some(mut subagent) = self.open(file)?
                 && holds(&mut subagent, clue)?
             {

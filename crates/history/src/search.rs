@@ -145,7 +145,7 @@ async fn unranked(history: &History, filter: &Filter, page: Page) -> Result<Resu
 }
 
 fn hit_on_prompt(turn: TurnSummary) -> Hit {
-    let (excerpt, _) = excerpt(&turn.prompt, &[]);
+    let excerpt = excerpt(&turn.prompt, &[]);
     let message = turn.prompt.clone();
     Hit { turn, matched: Match::All, part: Part::Prompt, excerpt, message }
 }

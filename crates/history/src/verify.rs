@@ -3,7 +3,7 @@
 use std::{collections::HashMap, path::Path};
 
 use rayon::prelude::*;
-use recall_archive::{ArchiveReader, FileKey, Rule};
+use recall_archive::{ArchiveReader, FileKey, Inspection, Rule};
 use recall_config::Locations;
 use recall_store::{Error, Reader, Result, library::SnapshotFile};
 use serde::Serialize;
@@ -35,7 +35,7 @@ const MEND: &str =
 
 pub async fn verify(locations: &Locations) -> Result<Verification> {
     let archive = ArchiveReader::open(&locations.data)?;
-    let mut indexed_lengths: HashMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
+    let mut indexed_lengths: HashMap<FileKey, u64> = archive.file_keys()?.into_iter().map(|key| (key, 0)).collect();
     let mut verification = Verification::default();
 
     let databases = inspect_databases(locations).await?;
@@ -73,7 +73,7 @@ async fn inspect_databases(locations: &Locations) -> Result<CheckedDatabases> {
 #[derive(Default)]
 struct CheckedDatabases {
     /// The files that a sound index knows, with their lengths.
-    indexed_files: Vec<(FileKey, u64)>,
+    indexed_files: HashMap<FileKey, u64>,
     damage: Option<Damage>,
 }
 
@@ -112,10 +112,12 @@ fn check_file(archive: &ArchiveReader, key: &FileKey, indexed: u64) -> CheckedFi
     };
     match archive.verify(key) {
         Err(error) => damaged(0, error.to_string()),
-        Ok((length, Some(offset))) => damaged(length, format!("damaged from byte {offset} of its source")),
-        Ok((length, None)) if length < indexed => {
+        Ok(Inspection { length, first_damage: Some(offset) }) => {
+            damaged(length, format!("damaged from byte {offset} of its source"))
+        }
+        Ok(Inspection { length, first_damage: None }) if length < indexed => {
             damaged(length, format!("holds {length} bytes, and once held {indexed}"))
         }
-        Ok((length, None)) => CheckedFile { length, damage: None },
+        Ok(Inspection { length, first_damage: None }) => CheckedFile { length, damage: None },
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path};
 
-use recall_archive::{ArchiveReader, FileKey, Rule};
+use recall_archive::{ArchiveReader, FileKey, ListedFile, Rule};
 use recall_config::{Config, DataFolder, Locations, MACHINE_FILES, private};
 use recall_history::roots;
 use recall_store::{
@@ -76,15 +76,15 @@ pub async fn backup(store: &Store, to: &Path) -> Result<Copied> {
 fn back_up_archive(store: &Store, there: &ArchiveReader, sieve: &Sieve) -> Result<Copied> {
     let mut files = store.archive.files()?;
     // An earlier generation must be there before the file that it was is replaced.
-    files.sort_by(|a, b| b.cmp(a));
+    files.sort_by(|a, b| b.key.cmp(&a.key));
 
     let mut copied = Copied::default();
-    for (key, size) in files {
+    for ListedFile { key, stored_size } in files {
         copied.files += 1;
         let from = store.archive.path(&key);
         let to = there.path(&key);
         let changed = from.metadata()?.modified()?;
-        if to.metadata().is_ok_and(|copy| copy.len() == size && copy.modified().is_ok_and(|at| at == changed)) {
+        if to.metadata().is_ok_and(|copy| copy.len() == stored_size && copy.modified().is_ok_and(|at| at == changed)) {
             continue;
         }
 
@@ -103,7 +103,7 @@ fn back_up_archive(store: &Store, there: &ArchiveReader, sieve: &Sieve) -> Resul
 
         store.archive.copy_to(&key, &to)?;
         private::open(&to)?.file().set_modified(changed)?;
-        copied.count(size);
+        copied.count(stored_size);
     }
     Ok(copied)
 }
@@ -122,7 +122,7 @@ async fn holds_more(store: &Store, backup: &DataFolder, sieve: &Sieve) -> Result
 }
 
 pub(crate) fn is_sound(archive: &ArchiveReader, key: &FileKey) -> bool {
-    archive.verify(key).is_ok_and(|(_, damage)| damage.is_none())
+    archive.verify(key).is_ok_and(|found| found.first_damage.is_none())
 }
 
 fn sifted(archive: &ArchiveReader, key: &FileKey, sieve: &Sieve) -> io::Result<Bytes> {
@@ -180,7 +180,7 @@ fn restore_archive(store: &Store, backup: &DataFolder, copied: &mut Copied) -> R
     let sieve = Sieve::of(Rule::load(store.folder())?);
     let there = ArchiveReader::open(backup)?;
     store.archive.mark_ahead_of_index()?;
-    for (key, size) in there.files()? {
+    for ListedFile { key, stored_size } in there.files()? {
         copied.files += 1;
         let open = || sifted(&there, &key, &sieve);
         let is_here = store.archive.path(&key).exists();
@@ -190,11 +190,11 @@ fn restore_archive(store: &Store, backup: &DataFolder, copied: &mut Copied) -> R
             if !is_here {
                 there.copy_to(&key, &store.archive.path(&key))?;
                 store.archive.rewrite(&key, || open().map(Some))?;
-                copied.count(size);
+                copied.count(stored_size);
             }
         } else if !holds(&store.archive, &key, open) {
             store.archive.keep(&key, open, Some(0))?;
-            copied.count(size);
+            copied.count(stored_size);
         }
     }
     store.archive.flush()?;

@@ -10,7 +10,7 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{Archive, ArchiveReader, FileKey, Rule, damage_record, recorded_damage};
+use recall_archive::{Archive, ArchiveReader, FileKey, Inspection, Rule, damage_record, recorded_damage};
 use recall_config::{Config, private};
 use recall_history::roots::roots;
 use recall_model::TurnId;
@@ -44,7 +44,7 @@ pub struct DamagedFile {
 
 /// Changes nothing.
 pub async fn find(reader: &Reader, scope: Scope) -> Result<Vec<DamagedFile>> {
-    let indexed: HashMap<FileKey, u64> = reader.index.known_files().await?.into_iter().collect();
+    let indexed = reader.index.known_files().await?;
     let looked_at = match scope {
         Scope::Suspects => modified_at(&damage_record(reader.folder())),
         Scope::All => None,
@@ -52,7 +52,7 @@ pub async fn find(reader: &Reader, scope: Scope) -> Result<Vec<DamagedFile>> {
     let found_before = recorded_damage(reader.folder());
     let archive = reader.archive.clone();
     let look = move || -> io::Result<Vec<DamagedFile>> {
-        let mut files: BTreeMap<FileKey, u64> = archive.files()?.into_iter().map(|(key, _)| (key, 0)).collect();
+        let mut files: BTreeMap<FileKey, u64> = archive.file_keys()?.into_iter().map(|key| (key, 0)).collect();
         files.extend(indexed.clone());
         let is_suspect = |key: &FileKey| {
             may_have_changed(&archive.path(key), looked_at) || found_before.iter().any(|found| found == key.as_str())
@@ -87,7 +87,7 @@ fn check(
     indexed: &HashMap<FileKey, u64>,
 ) -> io::Result<Option<DamagedFile>> {
     let damaged = |is_missing, gaps| Some(DamagedFile { key: key.clone(), is_missing, gaps, indexed_length });
-    let Some((length, first_damage)) = private::if_present(archive.verify(key))? else {
+    let Some(Inspection { length, first_damage }) = private::if_present(archive.verify(key))? else {
         let everything = 0..u64::MAX;
         return Ok(damaged(true, vec![everything]));
     };

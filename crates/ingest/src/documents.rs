@@ -10,7 +10,10 @@ use std::{
 use recall_config::{Config, DocsSource, Locations, private};
 use recall_model::{Document, text::one_line};
 use recall_secrets::Redactor;
-use recall_store::{Error, Result, Store, index::Index};
+use recall_store::{
+    Error, Result, Store,
+    index::{Index, StampedDocument},
+};
 use serde::Serialize;
 
 use crate::{
@@ -67,7 +70,7 @@ pub(crate) async fn refresh_in(
         match private::read_text(&path) {
             Ok(mut text) => {
                 sieve.masker().mask_text(&mut text);
-                written.push((document(id, text, tag, &metadata), stamp));
+                written.push(StampedDocument { document: document(id, text, tag, &metadata), stamp });
                 done.read += 1;
             }
             Err(cause) => done.problems.extend(Problem::unreadable(&path, &cause)),

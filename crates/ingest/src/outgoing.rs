@@ -40,7 +40,7 @@ impl Outgoing {
         for session in &doomed.sessions {
             withheld.extend(history.session_files(session).await?.into_iter().map(|file| file.file));
         }
-        for (key, _) in store.archive.files()? {
+        for key in store.archive.file_keys()? {
             if rule.covers_file(key.path()) || owner(&key).is_some_and(|session| doomed.sessions.contains(&session)) {
                 withheld.insert(key);
             }

@@ -289,7 +289,7 @@ fn unvisited_parent(files: &[SessionFile], visited: &[String]) -> Option<String>
 
 /// From every machine that the session was on. Those beside `main` come last, and so outrank the others.
 fn side_files(reader: &Reader, session: &SessionKey, main: &FileKey) -> io::Result<Vec<FileKey>> {
-    let mut keys: Vec<FileKey> = reader.archive.files()?.into_iter().map(|(key, _)| key).collect();
+    let mut keys = reader.archive.file_keys()?;
     keys.retain(|key| recall_agents::owner(key).as_ref() == Some(session));
     keys.retain(|key| !is_earlier_generation(key));
     keys.sort_by_key(|key| key.machine() == main.machine());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use recall_config::dates;
 use recall_history::History;
 use recall_model::{Agent, Filter, MINUTE, Millis, Tokens, text::file_name};
-use recall_store::{Result, SessionFacts, Spent};
+use recall_store::{Result, SessionFacts, Spent, ToolCalls};
 use serde::Serialize;
 
 pub use crate::prices::Prices;
@@ -162,8 +162,8 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
     let rows = history.usage_rows(filter, &prices.context_steps()).await?;
 
     let mut ledger = Ledger::new(&rows.sessions);
-    for &(place, at) in &rows.turns {
-        ledger.add_prompt(place, at);
+    for turn in &rows.turns {
+        ledger.add_prompt(turn.session, turn.at);
     }
     for spent in &rows.spent {
         if filter.model.as_ref().is_none_or(|model| *model == spent.model) {
@@ -180,7 +180,7 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
         by_project: largest_first(groups(ledger.projects, project_name)),
         by_agent: largest_first(groups(ledger.agents, agent_name)),
         by_model: largest_first(groups(ledger.models, str::to_owned)),
-        tools: rows.tools.into_iter().map(|(name, calls, failed)| Tool { name, calls, failed }).collect(),
+        tools: rows.tools.into_iter().map(|ToolCalls { name, calls, failed }| Tool { name, calls, failed }).collect(),
         unpriced_models: ledger.unpriced_models,
         prices,
     })

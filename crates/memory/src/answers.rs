@@ -6,7 +6,10 @@ use recall_model::{
     Document, Filter, Hit, Match, Part, Segment, SegmentKind, SessionKey, SessionSummary, TurnId, TurnSummary,
     text::one_line,
 };
-use recall_store::{Error, Page, Resolved, Result, search::DocumentFilter};
+use recall_store::{
+    Error, Page, Resolved, Result,
+    search::{DocumentFilter, FoundDocuments},
+};
 
 use crate::frame::{Frame, day, ending};
 
@@ -81,7 +84,7 @@ impl Asker {
             return Ok(Vec::new());
         }
         let filter = DocumentFilter::beside(&search.chosen()?);
-        let (documents, matched) =
+        let FoundDocuments { documents, matched } =
             self.history.search_documents(&search.text, &filter, Page::new(0, DOCUMENTS)).await?;
         if matched == Match::All || turns_are_partial { Ok(documents) } else { Ok(Vec::new()) }
     }

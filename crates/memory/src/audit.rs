@@ -32,9 +32,15 @@ pub struct Audit {
     /// Newest first, as are the searches.
     pub latest: Vec<Injected>,
     pub searches: Vec<Recall>,
-    /// Each with the number of injections that it was in.
-    pub dominating: Vec<(AuditedSource, usize)>,
+    pub dominating: Vec<DominantSource>,
     pub muted: Vec<AuditedSource>,
+}
+
+#[derive(Debug)]
+pub struct DominantSource {
+    pub source: AuditedSource,
+    /// How many it was in.
+    pub injections: usize,
 }
 
 #[derive(Debug)]
@@ -149,15 +155,15 @@ impl Dominance {
     }
 
     /// Most frequent first.
-    async fn dominating(self, sources: &mut Sources<'_>) -> Result<Vec<(AuditedSource, usize)>> {
+    async fn dominating(self, sources: &mut Sources<'_>) -> Result<Vec<DominantSource>> {
         let threshold = DOMINANT_SHARE * self.injections as f64;
         let mut dominating = Vec::new();
         for (id, count) in self.by_origin {
             if count >= DOMINANT_COUNT && count as f64 >= threshold {
-                dominating.push((sources.get(&id).await?, count));
+                dominating.push(DominantSource { source: sources.get(&id).await?, injections: count });
             }
         }
-        dominating.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        dominating.sort_by_key(|dominant| std::cmp::Reverse(dominant.injections));
         Ok(dominating)
     }
 }

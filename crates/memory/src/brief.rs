@@ -123,7 +123,7 @@ async fn telling_turn(scope: &Scope<'_>, filter: &Filter, session: &SessionSumma
 
 async fn notes(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
     let wanted = DocumentFilter { only_notes: true, ..DocumentFilter::beside(filter) };
-    let (notes, _) = scope.history.search_documents("", &wanted, Page::new(0, CONSIDERED)).await?;
+    let notes = scope.history.search_documents("", &wanted, Page::new(0, CONSIDERED)).await?.documents;
 
     let mut items = Vec::new();
     for note in notes {

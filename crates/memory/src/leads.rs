@@ -150,8 +150,7 @@ impl<'a> Gate<'a> {
 
     /// The part of `text` around its matches.
     fn quote(&self, text: &str) -> String {
-        let (found, _) = excerpt(text, &self.marks(text));
-        found.text
+        excerpt(text, &self.marks(text)).text
     }
 
     /// The first of the best. `besides` are matches that count wherever the passage is.
@@ -169,13 +168,13 @@ impl<'a> Gate<'a> {
 
     /// The passage that starts at the first of `marks`, or with the text if there are none.
     fn passage_from<'t>(&self, text: &'t str, marks: &[Mark], besides: &[Mark]) -> Passage<'t> {
-        let start = marks.first().map_or(0, |(place, _)| place.start);
+        let start = marks.first().map_or(0, |mark| mark.place.start);
         let end = start + PASSAGE_BYTES;
 
         let mut is_there = vec![false; self.found.weights.len()];
-        let inside = marks.iter().take_while(|(place, _)| place.end <= end);
-        for (_, word) in inside.chain(besides) {
-            is_there[*word] = true;
+        let inside = marks.iter().take_while(|mark| mark.place.end <= end);
+        for mark in inside.chain(besides) {
+            is_there[mark.term] = true;
         }
 
         let mut words = 0;
@@ -211,8 +210,9 @@ impl<'a> Gate<'a> {
     /// share only some of their words.
     fn turns(&self, scope: &Scope<'_>, with_weaker: bool) -> Vec<Lead<'a>> {
         let found = self.found;
-        let allowed = found.turns.iter().filter(|(turn, _)| scope.allows_turn(turn));
-        let mut candidates: Vec<_> = allowed.take(CONSIDERED).map(|(turn, prose)| self.lead(turn, prose)).collect();
+        let allowed = found.turns.iter().filter(|candidate| scope.allows_turn(&candidate.turn));
+        let mut candidates: Vec<_> =
+            allowed.take(CONSIDERED).map(|candidate| self.lead(&candidate.turn, &candidate.prose)).collect();
         // Those that pass come first.
         candidates.sort_by_key(|lead| !self.passes(&lead.passage));
         let takes_weaker = with_weaker && candidates.first().is_some_and(|best| self.passes(&best.passage));

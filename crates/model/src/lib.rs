@@ -16,16 +16,18 @@ mod work;
 
 pub use agent::Agent;
 pub use id::TurnId;
-pub use listing::{Excerpt, Filter, Hit, Match, Part, ProjectCount, SessionSummary, TagCount, TurnSummary};
+pub use listing::{
+    Excerpt, Filter, Hit, MachineCount, Match, MergedFolder, Part, ProjectCount, SessionSummary, TagCount, TurnSummary,
+};
 pub use note::{Document, Note};
 pub use number::stable_number;
-pub use segment::{Change, FileEdit, Segment, SegmentKind, notice};
+pub use segment::{Change, ChangedLines, FileEdit, Segment, SegmentKind, notice};
 pub use segment_path::{LocatedSegment, SegmentPath};
 pub use session::SessionKey;
 pub use tool_call::{Action, Task, TaskState, ToolCall};
 pub use turn::{Account, Prompt, Tokens, Turn, Usage};
 pub use words::Words;
-pub use work::{Commit, Outcome, Work};
+pub use work::{CallCount, Commit, Outcome, Work};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;

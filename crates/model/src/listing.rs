@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Commit, Millis, Outcome, SessionKey, Tokens, TurnId};
+use crate::{
+    Agent, Commit, Millis, Outcome, SessionKey, Tokens, TurnId,
+    text::{Piece, split_marked},
+};
 
 /// Narrows a list or a search. Every field that is set must hold.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -139,6 +142,20 @@ pub struct ProjectCount {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MachineCount {
+    pub id: String,
+    pub name: String,
+    pub turns: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MergedFolder {
+    pub path: String,
+    /// The path of the project that it is part of.
+    pub project: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TagCount {
     pub name: String,
     pub turns: i64,
@@ -182,7 +199,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The text in order, each piece with whether it is marked.
-    pub fn pieces(&self) -> Vec<(&str, bool)> {
-        crate::text::split_marked(&self.text, &self.marks)
+    pub fn pieces(&self) -> Vec<Piece<'_>> {
+        split_marked(&self.text, &self.marks)
     }
 }

@@ -88,6 +88,12 @@ pub struct FileEdit {
     pub change: Change,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct ChangedLines {
+    pub added: usize,
+    pub removed: usize,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
 pub enum Change {

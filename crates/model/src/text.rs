@@ -108,19 +108,26 @@ pub fn grouped(count: i64) -> String {
     format!("{thousands},{rest:03}")
 }
 
-/// `text` in order, each piece with whether it lies in one of the sorted `marks`.
-pub fn split_marked<'a>(text: &'a str, marks: &[Range<usize>]) -> Vec<(&'a str, bool)> {
+/// A stretch of a text that is either all marked or not at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece<'a> {
+    pub text: &'a str,
+    pub is_marked: bool,
+}
+
+/// `text` in order, cut at both ends of each of the sorted `marks`.
+pub fn split_marked<'a>(text: &'a str, marks: &[Range<usize>]) -> Vec<Piece<'a>> {
     let mut pieces = Vec::new();
     let mut done = 0;
     for mark in marks {
         let Some(before) = text.get(done..mark.start) else { continue };
         let Some(marked) = text.get(mark.clone()) else { continue };
-        pieces.push((before, false));
-        pieces.push((marked, true));
+        pieces.push(Piece { text: before, is_marked: false });
+        pieces.push(Piece { text: marked, is_marked: true });
         done = mark.end;
     }
-    pieces.push((&text[done..], false));
-    pieces.retain(|(piece, _)| !piece.is_empty());
+    pieces.push(Piece { text: &text[done..], is_marked: false });
+    pieces.retain(|piece| !piece.text.is_empty());
     pieces
 }
 

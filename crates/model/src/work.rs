@@ -43,13 +43,33 @@ pub struct Commit {
     pub subject: String,
 }
 
+/// How often a tool was called. It is stored as `[calls, failed]`, and SQL reads it by position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "[i64; 2]", into = "[i64; 2]")]
+pub struct CallCount {
+    pub calls: i64,
+    pub failed: i64,
+}
+
+impl From<[i64; 2]> for CallCount {
+    fn from([calls, failed]: [i64; 2]) -> Self {
+        Self { calls, failed }
+    }
+}
+
+impl From<CallCount> for [i64; 2] {
+    fn from(count: CallCount) -> Self {
+        [count.calls, count.failed]
+    }
+}
+
 /// The work of a turn or of one of its subagents.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Work {
     pub outcome: Outcome,
-    /// Each tool's calls, and how many of them failed.
-    pub tools: BTreeMap<String, (i64, i64)>,
+    /// By the tool's name.
+    pub tools: BTreeMap<String, CallCount>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commits: Vec<Commit>,
 }

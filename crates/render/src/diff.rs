@@ -3,7 +3,7 @@
 use std::{fmt::Write, ops::Range, time::Duration};
 
 use recall_model::{
-    Change, FileEdit,
+    Change, ChangedLines, FileEdit,
     text::{head, relative_to},
 };
 use similar::{ChangeTag, DiffTag, TextDiff};
@@ -18,8 +18,7 @@ const WORD_PATIENCE: Duration = Duration::from_millis(5);
 /// Lines that have no more than this share in common read better whole.
 const LITTLE_IN_COMMON: f32 = 0.5;
 
-/// Lines added and removed.
-pub fn line_counts(edits: &[FileEdit]) -> (usize, usize) {
+pub fn line_counts(edits: &[FileEdit]) -> ChangedLines {
     let mut added = 0;
     let mut removed = 0;
     for line in edits.iter().flat_map(|edit| lines_of(&edit.change)) {
@@ -29,7 +28,7 @@ pub fn line_counts(edits: &[FileEdit]) -> (usize, usize) {
             Some(ChangeTag::Equal) | None => {}
         }
     }
-    (added, removed)
+    ChangedLines { added, removed }
 }
 
 impl Renderer<'_> {
@@ -291,7 +290,7 @@ mod tests {
         assert!(
             crate::for_tests().diff(&edit, false).contains(r#"<code>tries = <span class="changed">5</span></code>"#)
         );
-        assert_eq!(line_counts(&[edit]), (1, 1));
+        assert_eq!(line_counts(&[edit]), ChangedLines { added: 1, removed: 1 });
     }
 
     #[test]

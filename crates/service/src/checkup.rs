@@ -101,8 +101,7 @@ fn count_transcripts(reader: &Reader) -> Result<Inventory> {
     let roots = roots(&reader.locations, &Config::load_leniently(&reader.locations));
     let sources = SourceFile::discover(&roots, &reader.archive, &mut Vec::new());
     let found: HashSet<FileKey> = sources.into_iter().map(|file| file.key).filter(is_transcript).collect();
-    let kept: HashSet<FileKey> =
-        reader.archive.files()?.into_iter().map(|(key, _)| key).filter(is_transcript).collect();
+    let kept: HashSet<FileKey> = reader.archive.file_keys()?.into_iter().filter(is_transcript).collect();
     let is_kept = |key: &FileKey| kept.contains(key) || reader.archive.earlier_keys(key).any(|key| kept.contains(&key));
     Ok(Inventory {
         transcripts_found: found.len(),

@@ -137,12 +137,12 @@ impl Service {
         let mut problems = self.erase(plan).await?;
 
         let rule = self.rule_for_sources(plan)?;
-        let (sources, problems_in_sources) = originals(&self.store, &config, rule, plan.request.cleans_sources)?;
-        self.tell_of(&problems_in_sources);
-        problems.extend(problems_in_sources);
+        let found = originals(&self.store, &config, rule, plan.request.cleans_sources)?;
+        self.tell_of(&found.problems);
+        problems.extend(found.problems);
 
         self.sync_in_passing().await;
-        Ok(Forgotten { sources, databases: foreign_databases(&self.store, &config)?, problems })
+        Ok(Forgotten { sources: found.holding, databases: foreign_databases(&self.store, &config)?, problems })
     }
 
     /// Only the part that is in Recall's own files. Returns what could not be erased.

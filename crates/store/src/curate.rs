@@ -111,7 +111,7 @@ impl Store {
         // Another machine may have given its own clone an alias, which this one replaces.
         let mut facts = Vec::new();
         for path in &paths {
-            let is_merged = merges.iter().any(|(part, _)| part == path);
+            let is_merged = merges.iter().any(|merge| merge.path == *path);
             if path != project && !is_merged {
                 facts.push(Fact::new(Kind::Alias, path, "", None));
             }

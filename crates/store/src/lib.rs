@@ -25,7 +25,7 @@ pub use error::{Error, Result, if_found};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
 pub use query::{
     Billing, ChosenPlaces, Hidden, Page, Place, Prompts, Resolved, Response, SessionFacts, SessionFile, Spent, Stats,
-    TurnSource, Typed, UsageRows,
+    SubagentFile, ToolCalls, TurnSource, TurnTime, Typed, UsageRows,
 };
 pub use reader::Reader;
 pub use view::{Veil, View};

@@ -44,7 +44,7 @@ pub fn project_of(folder: &Path, home: &Path) -> Option<PathBuf> {
 /// The repository whose worktree `folder` is in, by its path alone.
 pub fn owner_of_worktree(folder: &str) -> Option<&str> {
     let with_slashes = folder.replace('\\', "/");
-    let by_agent = recall_agents::split_worktree(&with_slashes).map(|(repository, _)| repository.len());
+    let by_agent = recall_agents::split_worktree(&with_slashes).map(|worktree| worktree.repository.len());
     let by_person = with_slashes.find(WORKTREE_PLACE);
     let end = [by_agent, by_person].into_iter().flatten().min()?;
     Some(&folder[..end])

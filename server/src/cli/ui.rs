@@ -94,9 +94,9 @@ impl Out {
 
     pub fn excerpt(&mut self, excerpt: &Excerpt, around: Style) -> Result<()> {
         let mut pieces = vec![(PLAIN, "  ")];
-        for (text, is_match) in excerpt.pieces() {
-            let style = if is_match { MATCH } else { around };
-            pieces.push((style, text));
+        for piece in excerpt.pieces() {
+            let style = if piece.is_marked { MATCH } else { around };
+            pieces.push((style, piece.text));
         }
         self.line(&pieces)
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use recall_agents::input_text;
 use recall_model::{
-    FileEdit, Segment, SegmentKind, SegmentPath, notice,
+    ChangedLines, FileEdit, Segment, SegmentKind, SegmentPath, notice,
     text::{one_line, printable, size},
 };
 use recall_render::{label, line_counts, without_escapes};
@@ -12,7 +12,7 @@ use recall_render::{label, line_counts, without_escapes};
 use super::Layout;
 use crate::{
     address::Address,
-    data::{ChangedLines, Step, StepBody, Text},
+    data::{Step, StepBody, Text},
 };
 
 const NAME_CHARS: usize = 60;
@@ -190,8 +190,7 @@ fn changed_lines(edits: &[FileEdit]) -> Option<ChangedLines> {
     if edits.is_empty() {
         return None;
     }
-    let (added, removed) = line_counts(edits);
-    Some(ChangedLines { added, removed })
+    Some(line_counts(edits))
 }
 
 /// A subagent's first record is its task, which the call already shows.

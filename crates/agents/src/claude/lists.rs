@@ -1,7 +1,7 @@
 //! Claude Code's `history.jsonl`, and each session's `custom-title.json`.
 
 use super::Claude;
-use crate::{Lists, Object, Paste, lists::Listed};
+use crate::{Lists, Object, Paste, Placeholder, lists::Listed};
 
 impl Lists for Claude {
     fn typed(&self, record: &Object<'_>) -> Listed {
@@ -23,13 +23,13 @@ impl Lists for Claude {
         }
     }
 
-    fn pastes(&self, record: &Object<'_>, text: &str) -> Vec<(String, Paste)> {
+    fn pastes(&self, record: &Object<'_>, text: &str) -> Vec<Placeholder> {
         let mut pastes = Vec::new();
         for (number, contents) in record.get("pastedContents").object().entries() {
             if let Some(placeholder) = placeholder(text, number)
                 && let Some(paste) = paste(&contents.object())
             {
-                pastes.push((placeholder.to_owned(), paste));
+                pastes.push(Placeholder { text: placeholder.to_owned(), paste });
             }
         }
         pastes

@@ -1,6 +1,6 @@
 //! Prompt histories, and which of an agent's files are archived.
 
-use recall_agents::{Paste, Role, parse_history};
+use recall_agents::{Paste, Placeholder, Role, parse_history};
 use recall_model::Agent;
 use serde_json::json;
 
@@ -25,8 +25,8 @@ fn a_paste_names_its_side_file_and_cannot_name_another() {
         json!({ "display": "[Pasted text #12 +2 lines] [Pasted text #1]", "pastedContents": pastes, "timestamp": 1 });
 
     let history = parse_history(Agent::Claude, jsonl(&[line]).as_bytes()).unwrap();
-
-    assert_eq!(history.lines[0].pastes, [("[Pasted text #1]".to_owned(), Paste::File("paste-cache/ab.txt".into()))]);
+    let expected = Placeholder { text: "[Pasted text #1]".to_owned(), paste: Paste::File("paste-cache/ab.txt".into()) };
+    assert_eq!(history.lines[0].pastes, [expected]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn mask_file(path: &Path, masker: &Masker) -> io::Result<()> {
 
 /// Returns the files that are damaged.
 fn erase_archive(archive: &Archive, sieve: &Sieve) -> io::Result<Vec<Problem>> {
-    let outcomes: Vec<_> = archive.files()?.par_iter().map(|(key, _)| erase_file(archive, sieve, key)).collect();
+    let outcomes: Vec<_> = archive.file_keys()?.par_iter().map(|key| erase_file(archive, sieve, key)).collect();
     let mut problems = Vec::new();
     for outcome in outcomes {
         // The hook may retire a file meanwhile, and what it archives has been sifted.
@@ -85,8 +85,7 @@ fn erase_archive(archive: &Archive, sieve: &Sieve) -> io::Result<Vec<Problem>> {
 
 fn erase_file(archive: &Archive, sieve: &Sieve, key: &FileKey) -> io::Result<Option<Problem>> {
     let open = || archived(archive, key);
-    let (_, first_damage) = archive.verify(key)?;
-    if first_damage.is_none() {
+    if archive.verify(key)?.first_damage.is_none() {
         archive.rewrite(key, || sieve.changed(key, &open))?;
         return Ok(None);
     }

@@ -10,7 +10,7 @@ mod turns;
 use std::io::{self, BufReader};
 
 use rayon::prelude::*;
-use recall_agents::{Role, role};
+use recall_agents::{FileRole, Role, role};
 use recall_archive::{ArchiveReader, FileKey, Reach, Rule};
 use recall_config::Config;
 use recall_history::Verbatim;
@@ -22,7 +22,7 @@ use tokio::task::spawn_blocking;
 use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, sieve::Bytes};
 
 pub(crate) use erase::erase;
-pub use originals::{foreign_databases, originals};
+pub use originals::{Originals, foreign_databases, originals};
 pub use turns::Doomed;
 pub(crate) use turns::rule_for;
 
@@ -103,7 +103,7 @@ enum Effect {
 }
 
 fn effects_on_archive(archive: &ArchiveReader, sieve: &Sieve) -> io::Result<Vec<Effect>> {
-    archive.files()?.par_iter().map(|(key, _)| effect_on_file(archive, sieve, key)).collect()
+    archive.file_keys()?.par_iter().map(|key| effect_on_file(archive, sieve, key)).collect()
 }
 
 fn effect_on_file(archive: &ArchiveReader, sieve: &Sieve, key: &FileKey) -> io::Result<Effect> {
@@ -126,7 +126,7 @@ fn turn_shapes(key: &FileKey, bytes: Bytes) -> io::Result<Vec<TurnShape>> {
     let input = BufReader::new(bytes);
     let mut shapes = Vec::new();
     match role(key) {
-        Some((agent, Role::Transcript)) => {
+        Some(FileRole { agent, role: Role::Transcript }) => {
             recall_agents::parse(agent, key.path(), input, &mut |head, turn| {
                 shapes.push(TurnShape {
                     id: turn.prompt.id,
@@ -136,7 +136,7 @@ fn turn_shapes(key: &FileKey, bytes: Bytes) -> io::Result<Vec<TurnShape>> {
                 });
             })?;
         }
-        Some((agent, Role::History)) => {
+        Some(FileRole { agent, role: Role::History }) => {
             for line in recall_agents::parse_history(agent, input)?.lines {
                 shapes.push(TurnShape {
                     id: line.prompt.id,

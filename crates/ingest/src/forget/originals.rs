@@ -20,9 +20,16 @@ use crate::{
 
 const CHUNK_BYTES: u64 = 1 << 16;
 
+/// What a look through the agents' own files found.
+pub struct Originals {
+    /// The files that held something forgotten.
+    pub holding: Vec<PathBuf>,
+    pub problems: Vec<Problem>,
+}
+
 /// The agents' own files that still hold what `rule` covers, or a forgotten text.
 /// With `clean`, it is taken out of them.
-pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) -> Result<(Vec<PathBuf>, Vec<Problem>)> {
+pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) -> Result<Originals> {
     let all = Rule::load(store.folder())?;
     rule.texts = all.texts;
     rule.shortcuts = all.shortcuts;
@@ -41,7 +48,7 @@ pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) ->
         }
     }
     holding.sort();
-    Ok((holding, problems))
+    Ok(Originals { holding, problems })
 }
 
 /// Returns whether the file held anything forgotten.

@@ -5,7 +5,9 @@ use std::{
     io::{self, BufReader},
 };
 
-use recall_agents::{Head, Paste, Purpose, Role, Survey, list_lines, owner, parse_history, role, survey};
+use recall_agents::{
+    FileRole, Head, Placeholder, Purpose, Role, Survey, list_lines, owner, parse_history, role, survey,
+};
 use recall_archive::{ArchiveReader, FileKey, PromptTime, Rule, SessionName};
 use recall_config::{dates, private::if_present};
 use recall_history::{Contents, Verbatim};
@@ -33,7 +35,7 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     }
     // Another machine's clock may be ahead.
     let until = doomed.turns.iter().map(|turn| turn.ended_at).fold(dates::now(), Millis::max);
-    let archived: Vec<FileKey> = history.archive.files()?.into_iter().map(|(key, _)| key).collect();
+    let archived = history.archive.file_keys()?;
 
     let mut rule = Rule::default();
     rule.turns.extend(history.ids_of(&ids, false).await?.into_iter().map(TurnId::stored));
@@ -125,7 +127,7 @@ async fn side_files(history: &Verbatim, mut turns: Vec<&TurnSummary>) -> Result<
     let mut files = Vec::new();
     for turn in turns {
         let source = contents.source(&turn.id).await?;
-        files.extend(source.subagents.iter().flat_map(|(_, file)| subagent_files(file)));
+        files.extend(source.subagents.iter().flat_map(|subagent| subagent_files(&subagent.file)));
         let Some(transcript) = &source.file else { continue };
         let content = contents.read_from(&source).await?;
         for name in Segment::walk(&content.segments).filter_map(|segment| segment.spill.as_deref()) {
@@ -256,12 +258,9 @@ fn add_history(rule: &mut Rule, archive: &ArchiveReader, ids: &BTreeSet<TurnId>,
     let mut theirs = BTreeSet::new();
     let mut others = BTreeSet::new();
     for key in archived {
-        let Some((agent, Role::History)) = role(key) else { continue };
+        let Some(FileRole { agent, role: Role::History }) = role(key) else { continue };
         for line in parse_history(agent, archive.read(key)?.reader(0..u64::MAX, None))?.lines {
-            let files = line
-                .pastes
-                .into_iter()
-                .filter_map(|(_, paste)| if let Paste::File(path) = paste { Some(path) } else { None });
+            let files = line.pastes.into_iter().filter_map(Placeholder::into_file);
             if ids.contains(&line.prompt.id) || rule.covers_folder(&line.prompt.cwd, line.prompt.at) {
                 theirs.extend(files);
                 rule.turns.insert(line.prompt.id);
@@ -283,7 +282,7 @@ fn add_listed(
     archived: &[FileKey],
 ) -> Result<()> {
     for key in archived {
-        let Some((agent, role @ (Role::History | Role::Titles))) = role(key) else { continue };
+        let Some(FileRole { agent, role: role @ (Role::History | Role::Titles) }) = role(key) else { continue };
         for line in list_lines(agent, key.path(), archive.read(key)?.reader(0..u64::MAX, None))? {
             let session = SessionKey::new(agent, line.session_id);
             let Some(SessionLosses { losses, .. }) = sessions.get(&session) else { continue };

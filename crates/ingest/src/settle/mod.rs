@@ -16,8 +16,8 @@ use recall_model::{MINUTE, Millis, Prompt, TurnId};
 use recall_store::{
     Prompts, Result, Store,
     index::{
-        Index, MatchedBy, ResponseText, SessionState, Settled, Settlement, Sighting, SightingSource, TranscriptState,
-        TurnRow, TurnState, TurnUpdate,
+        Index, MatchedBy, ResponseText, SessionState, Settled, SettledSession, Settlement, Sighting, SightingSource,
+        SightingState, SightingUpdate, SubagentUpdate, TranscriptState, TurnRow, TurnState, TurnUpdate,
     },
     search::Tokenizer,
 };
@@ -123,7 +123,8 @@ fn settle(session: &SessionState, projects: &mut Projects<'_>, tokenizer: &mut T
     }
     out.removed_turns.extend(before.into_keys().cloned());
     attach_subagents(session, out);
-    out.sessions.push((session.key.clone(), summary(session, &anchors, project, prompts)));
+    let settled = summary(session, &anchors, project, prompts);
+    out.sessions.push(SettledSession { key: session.key.clone(), settled });
 }
 
 fn summary(session: &SessionState, anchors: &[Anchor<'_>], project: Project, prompts: Prompts) -> Settled {
@@ -146,7 +147,8 @@ fn sessions_project(session: &SessionState, projects: &mut Projects<'_>) -> Proj
     let own_files = session.transcripts.iter().filter(|file| file.subagent_id.is_none());
     let of_files = own_files.map(|file| (file.file.machine(), &file.cwd));
     let of_turns = session.turns.iter().map(|turn| (turn.machine.as_str(), &turn.prompt.cwd));
-    let of_sightings = session.sightings.iter().map(|(seen, _)| (seen.machine.as_str(), &seen.prompt.cwd));
+    let of_sightings =
+        session.sightings.iter().map(|SightingState { seen, .. }| (seen.machine.as_str(), &seen.prompt.cwd));
     let first = of_files.chain(of_turns).chain(of_sightings).find(|(_, folder)| !folder.is_empty());
     let Some((machine, folder)) = first else { return Project::default() };
     projects.of(machine, folder)
@@ -179,10 +181,11 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
         if anchors.is_empty() { None } else { session.transcripts.iter().map(|file| file.first_at - MINUTE).min() };
 
     for source in SightingSource::ALL {
-        let of_source = || session.sightings.iter().filter(|(seen, _)| seen.source == source);
-        let sightings: Vec<_> = of_source().map(|(seen, _)| seen).collect();
+        let of_source = || session.sightings.iter().filter(|state| state.seen.source == source);
+        let sightings: Vec<_> = of_source().map(|state| &state.seen).collect();
         let turns: Vec<_> = anchors.iter().map(|anchor| anchor.prompt).collect();
-        for ((seen, joined_before), partner) in of_source().zip(find_partners(source, &sightings, &turns)) {
+        let partners = find_partners(source, &sightings, &turns);
+        for (SightingState { seen, join }, partner) in of_source().zip(partners) {
             let (turn, matched_by) = match partner {
                 Some(partner) => {
                     if source == SightingSource::Hook {
@@ -197,10 +200,11 @@ fn join_sightings<'a>(session: &'a SessionState, out: &mut Settlement) -> Vec<An
                 }
             };
 
-            let before = joined_before.as_ref().map(|(turn, how)| (turn, *how));
+            let before = join.as_ref().map(|join| (&join.turn, join.matched_by));
             let now = turn.map(|turn| (&turn.id, matched_by));
             if before != now {
-                out.joins.push((seen.prompt.id.clone(), turn.map(|turn| turn.id.clone()), matched_by));
+                let turn = turn.map(|turn| turn.id.clone());
+                out.joins.push(SightingUpdate { id: seen.prompt.id.clone(), turn, matched_by });
             }
         }
     }
@@ -263,7 +267,7 @@ fn attach_subagents(session: &SessionState, out: &mut Settlement) {
         let caller = if is_fullest { callers.get(id).copied().or_else(|| caller_by_time(session, file)) } else { None };
         let turn = caller.map(|turn| turn.prompt.id.clone());
         if turn != file.turn {
-            out.subagents.push((file.file.id(), turn));
+            out.subagents.push(SubagentUpdate { file: file.file.id(), turn });
         }
     }
 }

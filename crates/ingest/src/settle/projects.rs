@@ -9,7 +9,7 @@ use recall_config::{Folder, Locations, private};
 use recall_store::{
     Result, Store,
     index::Index,
-    library::{Fact, Kind, Library},
+    library::{Fact, Kind, Library, MachineFolder},
     repository::{checkout_of, owner_of_worktree, remote_of},
 };
 
@@ -24,11 +24,9 @@ pub struct Project {
 
 pub struct Projects<'a> {
     store: &'a Store,
-    /// By machine and folder.
-    remembered: HashMap<(String, String), String>,
+    remembered: HashMap<MachineFolder, String>,
     repositories: HashSet<String>,
-    /// By machine and folder.
-    found: HashMap<(String, String), Project>,
+    found: HashMap<MachineFolder, Project>,
     /// What was learned about folders, which may not last.
     learned: Vec<Fact>,
     has_passed_over_folders: bool,
@@ -59,7 +57,7 @@ impl<'a> Projects<'a> {
     }
 
     pub fn of(&mut self, machine: &str, folder: &str) -> Project {
-        let key = (machine.to_owned(), folder.to_owned());
+        let key = MachineFolder { machine: machine.to_owned(), folder: folder.to_owned() };
         if let Some(project) = self.found.get(&key) {
             return project.clone();
         }

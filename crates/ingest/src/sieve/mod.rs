@@ -26,7 +26,7 @@ use std::{
 use blanking::{Blanking, Spaces};
 use lists::{List, ListSource};
 use plan::Plan;
-use recall_agents::{RecordShape, Role, Survey, role, survey};
+use recall_agents::{FileRole, RecordShape, Role, Survey, role, survey};
 use recall_archive::{ArchiveReader, FileKey, Rule};
 use recall_config::{Locations, private::if_present};
 use recall_model::{Agent, Millis};
@@ -186,7 +186,7 @@ impl Sieve {
         if self.rule.covers_file(key.path()) {
             return Ok(Some(Box::new(Spaces(open()?))));
         }
-        let holds_records = key.path().ends_with(".jsonl") || role(key).is_some_and(|(_, role)| role == Role::Titles);
+        let holds_records = key.path().ends_with(".jsonl") || role(key).is_some_and(|file| file.role == Role::Titles);
         if !holds_records {
             return Ok(Some(Box::new(self.masker.reader(open()?))));
         }
@@ -221,7 +221,7 @@ impl Sieve {
         if !takes_records {
             return Ok(Plan::default());
         }
-        let Some((agent, role)) = role(key) else { return Ok(Plan::default()) };
+        let Some(FileRole { agent, role }) = role(key) else { return Ok(Plan::default()) };
         let relatives = source.and_then(|file| self.relatives(file));
         match role {
             Role::Transcript => {

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use recall_agents::{Files, Head, Paste, Purpose, Role, Survey, parse_history, role, survey};
+use recall_agents::{FileRole, Files, Head, Placeholder, Purpose, Role, Survey, parse_history, role, survey};
 use recall_archive::portable_path;
 use recall_config::dates;
 use recall_model::{Agent, HOUR, Millis, text::file_name};
@@ -61,7 +61,7 @@ fn remembered<T>(known: &Mutex<HashMap<PathBuf, Arc<T>>>, path: &Path, find: imp
 
 impl<'a> Relatives<'a> {
     pub fn of(sieve: &'a Sieve, file: &'a SourceFile) -> Option<Self> {
-        role(&file.key).map(|(agent, role)| Self { sieve, file, agent, role })
+        role(&file.key).map(|FileRole { agent, role }| Self { sieve, file, agent, role })
     }
 
     pub fn admission(&self) -> Admission {
@@ -182,13 +182,8 @@ impl<'a> Relatives<'a> {
         let history = SourceFile::new(key, path.to_owned(), &path.metadata()?);
         let lines = parse_history(self.agent, BufReader::new(self.sieve.open(&history)?))?.lines;
 
-        let mut files = BTreeSet::new();
-        for (_, paste) in lines.into_iter().flat_map(|line| line.pastes) {
-            if let Paste::File(file) = paste {
-                files.insert(file);
-            }
-        }
-        Ok(files)
+        let placeholders = lines.into_iter().flat_map(|line| line.pastes);
+        Ok(placeholders.filter_map(Placeholder::into_file).collect())
     }
 
     /// What this transcript's parent, or the files that its summaries point into, lost.

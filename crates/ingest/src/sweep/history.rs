@@ -22,13 +22,13 @@ pub struct HistoryFile<'a> {
 impl HistoryFile<'_> {
     pub fn sighting(&self, line: HistoryLine) -> Sighting {
         let mut prompt = line.prompt;
-        for (placeholder, paste) in line.pastes {
-            let pasted = match paste {
+        for placeholder in line.pastes {
+            let pasted = match placeholder.paste {
                 Paste::Text(text) => Some(text),
                 Paste::File(path) => self.pasted_file(&path),
             };
             if let Some(pasted) = pasted {
-                prompt.text = prompt.text.replacen(&placeholder, &pasted, 1);
+                prompt.text = prompt.text.replacen(&placeholder.text, &pasted, 1);
             }
         }
 

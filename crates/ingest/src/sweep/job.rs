@@ -10,12 +10,12 @@ use std::{
     time::Instant,
 };
 
-use recall_agents::{MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Role, is_blanked, owner, role};
+use recall_agents::{FileRole, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Role, is_blanked, owner, role};
 use recall_archive::{Archive, FileKey, KeepError};
 use recall_model::{Account, Agent, SessionKey, TurnId, text::file_name};
 use recall_store::{
     Error, Result,
-    index::{FileRow, FileState, Index, TurnRow},
+    index::{FileRow, FileState, Index, SessionSecret, SessionTitle, TurnRow},
     search::Tokenizer,
 };
 use tokio::{runtime::Handle, sync::mpsc};
@@ -55,7 +55,7 @@ impl Job {
 pub enum Message {
     Turn(Box<TurnRow>),
     /// Sent before the turns that hold them.
-    Secrets(Vec<(SessionKey, String)>),
+    Secrets(Vec<SessionSecret>),
     Indexed(Box<FileRow>),
     Retired(Job),
     Done {
@@ -159,14 +159,16 @@ impl Worker {
         let mut row = FileRow::new(job.key.clone(), state);
         let mut input = Timed::new(archived.reader(0..u64::MAX, job.source_path()), self.deadline);
         match role(&job.key) {
-            Some((agent, Role::Transcript)) => self.transcript(agent, job, early, &mut input, &mut row)?,
-            Some((agent, Role::History)) => self.history(agent, job, &mut input, &mut row)?,
-            Some((agent, Role::Titles)) => {
-                let titles = recall_agents::parse_titles(agent, job.key.path(), &mut input)?;
-                row.titles =
-                    titles.into_iter().map(|(session_id, title)| (SessionKey { agent, session_id }, title)).collect();
+            Some(FileRole { agent, role: Role::Transcript }) => {
+                self.transcript(agent, job, early, &mut input, &mut row)?
             }
-            Some((_, Role::Side)) => self.side_file(job, &mut input)?,
+            Some(FileRole { agent, role: Role::History }) => self.history(agent, job, &mut input, &mut row)?,
+            Some(FileRole { agent, role: Role::Titles }) => {
+                for (session_id, title) in recall_agents::parse_titles(agent, job.key.path(), &mut input)? {
+                    row.titles.push(SessionTitle { session: SessionKey { agent, session_id }, title });
+                }
+            }
+            Some(FileRole { role: Role::Side, .. }) => self.side_file(job, &mut input)?,
             None => {}
         }
         if let Some(account) = &row.account {

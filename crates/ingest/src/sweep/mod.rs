@@ -15,7 +15,7 @@ mod timed;
 
 use std::{io, path::Path, sync::Arc, time::Instant};
 
-use recall_archive::{Archive, FileKey, KeepError, Rule};
+use recall_archive::{Archive, KeepError, ListedFile, Rule};
 use recall_config::{Config, Locations};
 use recall_history::roots::roots;
 use recall_store::{Error, Result, Store, index::Index};
@@ -219,7 +219,7 @@ struct Discovery {
     problems: Vec<Problem>,
 }
 
-fn start_listing(archive: &Archive) -> JoinHandle<io::Result<Vec<(FileKey, u64)>>> {
+fn start_listing(archive: &Archive) -> JoinHandle<io::Result<Vec<ListedFile>>> {
     let archive = archive.clone();
     spawn_blocking(move || archive.files())
 }

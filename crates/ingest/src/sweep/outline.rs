@@ -165,9 +165,9 @@ fn work(turn: &Turn) -> Work {
     let mut work = Work { outcome: Outcome::of(&turn.segments), commits: turn.commits.clone(), ..Work::default() };
     for call in Segment::walk(&turn.segments).filter(|segment| segment.kind == SegmentKind::ToolUse) {
         let name = recall_model::text::head(&call.name, MAX_TOOL_NAME);
-        let (calls, failed) = work.tools.entry(name.to_owned()).or_default();
-        *calls += 1;
-        *failed += i64::from(call.is_error);
+        let count = work.tools.entry(name.to_owned()).or_default();
+        count.calls += 1;
+        count.failed += i64::from(call.is_error);
     }
     work
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_agents::{Role, role};
-use recall_archive::{ArchiveReader, FileKey};
+use recall_archive::{ArchiveReader, FileKey, ListedFile};
 use recall_store::index::FileState;
 
 use super::job::Job;
@@ -27,10 +27,10 @@ pub fn jobs(
     archive: &ArchiveReader,
     sources: Vec<SourceFile>,
     known: &HashMap<i64, FileState>,
-    archived: Option<Vec<(FileKey, u64)>>,
+    archived: Option<Vec<ListedFile>>,
 ) -> Jobs {
     // Each source takes its own file out, which leaves those that only the archive has.
-    let mut stored_sizes: Option<StoredSizes> = archived.map(|files| files.into_iter().collect());
+    let mut stored_sizes: Option<StoredSizes> = archived.map(sizes_by_key);
     let mut jobs = Vec::new();
     for source in sources {
         let state = known.get(&source.key.id()).copied();
@@ -49,12 +49,16 @@ pub fn jobs(
 
     // History comes last, when it is known which of its sessions have transcripts.
     jobs.sort_by_cached_key(|job| {
-        let is_history = role(&job.key).is_some_and(|(_, role)| role == Role::History);
+        let is_history = role(&job.key).is_some_and(|file| file.role == Role::History);
         let modified = job.source.as_ref().map(|source| source.modified);
         (is_history, Reverse(modified), job.key.clone())
     });
     let (current, earlier) = jobs.into_iter().partition(|job| job.key.generation().is_none());
     Jobs { current, earlier }
+}
+
+fn sizes_by_key(files: Vec<ListedFile>) -> StoredSizes {
+    files.into_iter().map(|file| (file.key, file.stored_size)).collect()
 }
 
 fn has_changed(source: &SourceFile, state: FileState) -> bool {

@@ -8,10 +8,10 @@ use std::{
     io::{self, BufReader, Read},
 };
 
-use recall_agents::{Head, Onlooker, Parsed, Record, Survey, is_blanked, survey_with};
+use recall_agents::{Head, Onlooker, Parsed, Record, Survey, SurveyAndParse, is_blanked, survey_with};
 use recall_archive::FileKey;
 use recall_model::{Agent, SessionKey, Turn, TurnId};
-use recall_store::index::{ResponseText, TurnRow};
+use recall_store::index::{ResponseText, SessionSecret, TurnRow};
 
 use super::outline;
 use crate::Sieve;
@@ -22,7 +22,7 @@ const BUFFER_BYTES: usize = 1 << 16;
 
 /// Something that the index does not have yet.
 pub enum Finding {
-    Secrets(Vec<(SessionKey, String)>),
+    Secrets(Vec<SessionSecret>),
     Turn(Box<TurnRow>, ResponseText),
 }
 
@@ -78,7 +78,7 @@ impl<'a> Reading<'a> {
         let mut source = Hashing { inner: source, hasher: blake3::Hasher::new() };
         let mut holder = Holder { reading: self, findings: Vec::new(), held_bytes: 0 };
         let input = BufReader::with_capacity(BUFFER_BYTES, &mut source);
-        let (survey, parsed) = survey_with(agent, path, input, &mut holder)?;
+        let SurveyAndParse { survey, parsed } = survey_with(agent, path, input, &mut holder)?;
         if holder.is_full() {
             return Ok((survey, None));
         }
@@ -93,7 +93,8 @@ pub fn secrets_in(session: &SessionKey, text: &[u8]) -> Option<Finding> {
     if values.is_empty() {
         return None;
     }
-    Some(Finding::Secrets(values.into_iter().map(|value| (session.clone(), value)).collect()))
+    let secrets = values.into_iter().map(|value| SessionSecret { session: session.clone(), value });
+    Some(Finding::Secrets(secrets.collect()))
 }
 
 /// Looks on during the sieve's survey, and holds the findings until they grow too large.
@@ -111,7 +112,7 @@ impl Holder<'_> {
     fn hold(&mut self, finding: Option<Finding>) {
         let Some(finding) = finding else { return };
         self.held_bytes += match &finding {
-            Finding::Secrets(secrets) => secrets.iter().map(|(_, value)| value.len()).sum(),
+            Finding::Secrets(secrets) => secrets.iter().map(|secret| secret.value.len()).sum(),
             Finding::Turn(row, text) => row.weight() + text.prose.len() + text.tools.len() + text.subagents.len(),
         };
         self.findings.push(finding);

@@ -9,7 +9,7 @@ use std::{cmp::Reverse, collections::HashSet, path::Path};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use recall_history::{History, content};
-use recall_model::{FileEdit, Filter, Segment, TurnSummary};
+use recall_model::{FileEdit, Filter, Segment, SegmentPath, TurnSummary};
 use recall_store::{Error, Page, Result};
 
 pub use line::Confidence;
@@ -22,6 +22,13 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 pub struct Blamed {
     pub turn: TurnSummary,
     pub confidence: Confidence,
+}
+
+/// An edit, and the call in its turn that made it.
+#[derive(Clone, Debug)]
+pub struct LocatedEdit {
+    pub segment: SegmentPath,
+    pub edit: FileEdit,
 }
 
 /// What a person typed after `recall blame`.
@@ -96,26 +103,30 @@ pub async fn changing(history: &History, place: &Place) -> Result<Vec<TurnSummar
     Ok(turns)
 }
 
-/// Each turn's edits of the file that worked, in order, each with the position of its segment, as in `3.12`.
-pub async fn edits(history: &History, place: &Place, turns: &[TurnSummary]) -> Result<Vec<Vec<(String, FileEdit)>>> {
+/// Each turn's edits of the file that worked, in order.
+pub async fn edits(history: &History, place: &Place, turns: &[TurnSummary]) -> Result<Vec<Vec<LocatedEdit>>> {
     let reads: Vec<_> = turns.iter().map(|turn| edits_in_turn(history, place, turn)).collect();
     stream::iter(reads).buffered(TURNS_AT_ONCE).try_collect().await
 }
 
-async fn edits_in_turn(history: &History, place: &Place, turn: &TurnSummary) -> Result<Vec<(String, FileEdit)>> {
+async fn edits_in_turn(history: &History, place: &Place, turn: &TurnSummary) -> Result<Vec<LocatedEdit>> {
     let content = content(history, &turn.id).await?;
     let mut found = Vec::new();
-    gather_edits(&content.segments, "", &mut found);
-    found.retain(|(_, edit)| place.is(&edit.path, turn));
+    gather_edits(&content.segments, None, &mut found);
+    found.retain(|located| place.is(&located.edit.path, turn));
     Ok(found)
 }
 
-fn gather_edits(segments: &[Segment], prefix: &str, found: &mut Vec<(String, FileEdit)>) {
+fn gather_edits(segments: &[Segment], outer: Option<&SegmentPath>, found: &mut Vec<LocatedEdit>) {
     for (position, call) in segments.iter().enumerate() {
+        let path = match outer {
+            Some(outer) => outer.child(position),
+            None => SegmentPath::top(position),
+        };
         if !call.is_error {
-            found.extend(call.edits.iter().map(|edit| (format!("{prefix}{position}"), edit.clone())));
+            found.extend(call.edits.iter().map(|edit| LocatedEdit { segment: path.clone(), edit: edit.clone() }));
         }
-        gather_edits(&call.segments, &format!("{prefix}{position}."), found);
+        gather_edits(&call.segments, Some(&path), found);
     }
 }
 
@@ -130,7 +141,7 @@ async fn writing(history: &History, place: &Place, number: usize) -> Result<Vec<
     let mut written_before: Option<String> = None;
     for (turn, edits) in turns.into_iter().zip(edits_by_turn).rev() {
         let mut best = None;
-        for (_, edit) in edits {
+        for LocatedEdit { edit, .. } in edits {
             best = best.max(sought.written_by(&edit.change, written_before.as_deref()));
             written_before = line::content_after(&edit.change, written_before);
         }

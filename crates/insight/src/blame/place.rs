@@ -88,8 +88,8 @@ impl Place {
         if Path::new(top).join(".git").exists() {
             return project_of(top.as_ref(), &self.home).is_some_and(|project| self.is_clone(project));
         }
-        if let Some((main, name)) = recall_agents::split_worktree(top) {
-            return self.is_clone(main) && !name.contains('/');
+        if let Some(worktree) = recall_agents::split_worktree(top) {
+            return self.is_clone(worktree.repository) && !worktree.rest.contains('/');
         }
         // A worktree that is gone is known by the session that worked in it.
         let top = Folder::named(top);

@@ -13,6 +13,12 @@ use crate::{Result, search::Tokenizer, sql};
 const NOTE_STAMP: &str = "";
 const NOTE_TITLE_CHARS: usize = 80;
 
+pub struct StampedDocument {
+    pub document: Document,
+    /// It changes when the document's file does.
+    pub stamp: String,
+}
+
 impl Index {
     /// Each file's path, and the stamp that it was indexed with.
     pub async fn document_stamps(&self) -> Result<HashMap<String, String>> {
@@ -21,8 +27,7 @@ impl Index {
         Ok(stamps.into_iter().collect())
     }
 
-    /// Each of `written` comes with its stamp.
-    pub async fn write_documents(&self, written: &[(Document, String)], removed: &[String]) -> Result<()> {
+    pub async fn write_documents(&self, written: &[StampedDocument], removed: &[String]) -> Result<()> {
         let mut db = self.connect().await?;
         let mut transaction = db.begin_with("BEGIN IMMEDIATE").await?;
         write(&mut transaction, written, removed).await?;
@@ -49,7 +54,8 @@ pub(super) async fn follow_notes(db: &mut SqliteConnection, after: i64) -> Resul
         if let Some(json) = json
             && let Ok(note) = serde_json::from_str::<Note>(json)
         {
-            written.push((note_as_document(id.clone(), note), NOTE_STAMP.to_owned()));
+            let document = note_as_document(id.clone(), note);
+            written.push(StampedDocument { document, stamp: NOTE_STAMP.to_owned() });
         }
         changed.push(id);
     }
@@ -63,8 +69,8 @@ fn note_as_document(id: String, note: Note) -> Document {
     Document { id, title, tags, project, at, text, ..Document::default() }
 }
 
-async fn write(db: &mut SqliteConnection, written: &[(Document, String)], removed: &[String]) -> Result<()> {
-    let outdated: Vec<_> = written.iter().map(|(document, _)| &document.id).chain(removed).collect();
+async fn write(db: &mut SqliteConnection, written: &[StampedDocument], removed: &[String]) -> Result<()> {
+    let outdated: Vec<_> = written.iter().map(|stamped| &stamped.document.id).chain(removed).collect();
     if outdated.is_empty() {
         return Ok(());
     }
@@ -77,7 +83,7 @@ async fn write(db: &mut SqliteConnection, written: &[(Document, String)], remove
     advance_revision(db).await?;
 
     let mut tokenizer = Tokenizer::default();
-    for (document, stamp) in written {
+    for StampedDocument { document, stamp } in written {
         insert(db, document, stamp, &mut tokenizer).await?;
     }
     Ok(())

@@ -6,7 +6,7 @@ use recall_secrets::telling_values;
 use sqlx::SqliteConnection;
 
 use super::{
-    FileRow, Sighting, SightingSource, TranscriptRow,
+    FileRow, SessionSecret, SessionTitle, Sighting, SightingSource, TranscriptRow,
     responses::{self, Report},
     session_number,
     text::compress,
@@ -145,7 +145,7 @@ async fn remove_vanished_turns(db: &mut SqliteConnection, file: &FileRow) -> Res
 async fn write_titles(db: &mut SqliteConnection, files: &[FileRow]) -> Result<()> {
     let mut titles = Vec::new();
     for file in files {
-        for (session, title) in &file.titles {
+        for SessionTitle { session, title } in &file.titles {
             titles.push(ListedTitle { file: &file.key, session, title });
         }
     }
@@ -200,7 +200,7 @@ async fn write_secrets_of(db: &mut SqliteConnection, sightings: &[&Sighting]) ->
             values.extend(secrets_in_kept_response(db, &sighting.prompt.id).await?);
         }
         for value in values {
-            secrets.push((sighting.session.clone(), value));
+            secrets.push(SessionSecret { session: sighting.session.clone(), value });
         }
     }
     write_secrets(db, secrets).await

@@ -29,13 +29,16 @@ use crate::{
     sql::{self, Access, SchemaChange},
 };
 
+pub use documents::StampedDocument;
 pub use remnants::{RESCUED, Remnant};
 pub(crate) use rows::session_number;
-pub use rows::{FileRow, FileState, MatchedBy, ResponseRow, Sighting, SightingSource, TranscriptRow, TurnRow};
-pub use settle::{Settled, Settlement, TurnUpdate};
+pub use rows::{
+    FileRow, FileState, MatchedBy, ResponseRow, SessionTitle, Sighting, SightingSource, TranscriptRow, TurnRow,
+};
+pub use settle::{Settled, SettledSession, Settlement, SightingUpdate, SubagentUpdate, TurnUpdate};
 pub use text::{ResponseText, Searchable};
-pub use unsettled::{SessionState, TranscriptState, TurnState};
-pub use write::Batch;
+pub use unsettled::{Join, SessionState, SightingState, TranscriptState, TurnState};
+pub use write::{Batch, SessionSecret};
 
 /// Raise this when the schema, the tokens or the parsers change: the index is then built again.
 const VERSION: u32 = 5;

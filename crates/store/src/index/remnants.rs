@@ -1,6 +1,10 @@
 //! What an index still knows of turns whose bytes are lost.
 
-use std::{collections::BTreeMap, ops::Range, path::PathBuf};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+    path::PathBuf,
+};
 
 use recall_archive::FileKey;
 use recall_model::{Segment, SegmentKind, TurnId, notice};
@@ -24,12 +28,12 @@ pub struct Remnant {
 
 impl IndexReader {
     /// Each archived file that the index knows, with the length that it had.
-    pub async fn known_files(&self) -> Result<Vec<(FileKey, u64)>> {
-        let mut files = Vec::new();
+    pub async fn known_files(&self) -> Result<HashMap<FileKey, u64>> {
+        let mut files = HashMap::new();
         for row in self.ask_any_version("SELECT key, length FROM files WHERE stored_size > ?", 0).await? {
             let key = FileKey::stored(row.try_get("key")?);
             let length: u64 = row.try_get("length")?;
-            files.push((key, length));
+            files.insert(key, length);
         }
         Ok(files)
     }

@@ -37,7 +37,7 @@ pub struct FileRow {
     pub transcript: Option<TranscriptRow>,
     /// Turns that the file once held and now does not.
     pub vanished: Vec<TurnId>,
-    pub titles: Vec<(SessionKey, String)>,
+    pub titles: Vec<SessionTitle>,
     pub sightings: Vec<Sighting>,
 }
 
@@ -53,6 +53,12 @@ impl FileRow {
             sightings: Vec::new(),
         }
     }
+}
+
+/// A title that is kept outside the transcripts.
+pub struct SessionTitle {
+    pub session: SessionKey,
+    pub title: String,
 }
 
 pub struct TranscriptRow {

@@ -22,17 +22,17 @@ const UPDATE_TURNS: &str = "
     FROM json_each(?)
     WHERE turns.key = value ->> 'key'";
 
-/// Takes a list of `[sighting, turn, how they were matched]`.
+/// Takes a list of [`SightingUpdate`].
 const JOIN_SIGHTINGS: &str = "
-    UPDATE sightings SET turn_key = value ->> 1, matched_by = value ->> 2
+    UPDATE sightings SET turn_key = value ->> 'turn', matched_by = value ->> 'matched_by'
     FROM json_each(?)
-    WHERE sightings.id = value ->> 0";
+    WHERE sightings.id = value ->> 'id'";
 
-/// Takes a list of `[file, turn]`.
+/// Takes a list of [`SubagentUpdate`].
 const JOIN_SUBAGENTS: &str = "
-    UPDATE transcripts SET turn_key = value ->> 1
+    UPDATE transcripts SET turn_key = value ->> 'turn'
     FROM json_each(?)
-    WHERE file = value ->> 0";
+    WHERE file = value ->> 'file'";
 
 /// Takes a list of [`SessionUpdate`].
 const UPDATE_SESSIONS: &str = "
@@ -59,6 +59,21 @@ pub struct TurnUpdate {
     pub is_typed_elsewhere: bool,
 }
 
+/// What settling decides of a sighting.
+#[derive(Serialize)]
+pub struct SightingUpdate {
+    pub id: TurnId,
+    pub turn: Option<TurnId>,
+    pub matched_by: MatchedBy,
+}
+
+/// What settling decides of a subagent's transcript.
+#[derive(Serialize)]
+pub struct SubagentUpdate {
+    pub file: i64,
+    pub turn: Option<TurnId>,
+}
+
 /// What settling decides of a session.
 #[derive(Default, Serialize)]
 pub struct Settled {
@@ -71,16 +86,19 @@ pub struct Settled {
     pub forked_from: Option<String>,
 }
 
+pub struct SettledSession {
+    pub key: SessionKey,
+    pub settled: Settled,
+}
+
 #[derive(Default)]
 pub struct Settlement {
-    pub sessions: Vec<(SessionKey, Settled)>,
+    pub sessions: Vec<SettledSession>,
     pub new_turns: Vec<TurnRow>,
     pub removed_turns: Vec<TurnId>,
     pub turns: Vec<TurnUpdate>,
-    /// A sighting, its turn, and how they were matched.
-    pub joins: Vec<(TurnId, Option<TurnId>, MatchedBy)>,
-    /// A subagent's file, and its turn.
-    pub subagents: Vec<(i64, Option<TurnId>)>,
+    pub joins: Vec<SightingUpdate>,
+    pub subagents: Vec<SubagentUpdate>,
 }
 
 #[derive(Serialize)]
@@ -93,7 +111,7 @@ struct SessionUpdate<'a> {
 impl Index {
     pub async fn settle(&self, settlement: Settlement, tokenizer: &mut Tokenizer) -> Result<()> {
         let mut sessions = Vec::new();
-        for (key, settled) in &settlement.sessions {
+        for SettledSession { key, settled } in &settlement.sessions {
             sessions.push(SessionUpdate { id: session_number(key), settled });
         }
         let session_ids: Vec<_> = sessions.iter().map(|session| session.id).collect();

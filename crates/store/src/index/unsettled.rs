@@ -24,8 +24,18 @@ pub struct SessionState {
     /// Oldest first, as are the other lists.
     pub transcripts: Vec<TranscriptState>,
     pub turns: Vec<TurnState>,
-    /// Each with the turn that it is joined to, and how.
-    pub sightings: Vec<(Sighting, Option<(TurnId, MatchedBy)>)>,
+    pub sightings: Vec<SightingState>,
+}
+
+pub struct SightingState {
+    pub seen: Sighting,
+    pub join: Option<Join>,
+}
+
+/// The turn that a sighting is joined to, and how.
+pub struct Join {
+    pub turn: TurnId,
+    pub matched_by: MatchedBy,
 }
 
 pub struct TranscriptState {
@@ -188,7 +198,7 @@ async fn load_sightings(db: &mut SqliteConnection, ids: &str, states: &mut State
     );
     for row in query.bind(ids).fetch_all(db).await? {
         let join = read_join(&row)?;
-        owner(states, &row)?.sightings.push((read_sighting(&row)?, join));
+        owner(states, &row)?.sightings.push(SightingState { seen: read_sighting(&row)?, join });
     }
     Ok(())
 }
@@ -264,13 +274,13 @@ fn read_turn(row: &SqliteRow) -> Result<TurnState> {
     })
 }
 
-/// The turn that a sighting is joined to, and how. With no sound record of that, it counts as not yet joined.
-fn read_join(row: &SqliteRow) -> Result<Option<(TurnId, MatchedBy)>> {
+/// With no sound record of its join, a sighting counts as not yet joined.
+fn read_join(row: &SqliteRow) -> Result<Option<Join>> {
     let turn = read_optional_id(row, "turn_key")?;
     let matched_by: Option<&str> = row.try_get("matched_by")?;
     let Some(turn) = turn else { return Ok(None) };
     let Some(Ok(matched_by)) = matched_by.map(str::parse::<MatchedBy>) else { return Ok(None) };
-    Ok(Some((turn, matched_by)))
+    Ok(Some(Join { turn, matched_by }))
 }
 
 fn read_id(row: &SqliteRow, column: &str) -> Result<TurnId> {

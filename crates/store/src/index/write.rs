@@ -15,8 +15,13 @@ use crate::{
 pub struct Batch {
     pub turns: Vec<TurnRow>,
     pub files: Vec<FileRow>,
-    /// Each with the session that it was found in.
-    pub secrets: Vec<(SessionKey, String)>,
+    pub secrets: Vec<SessionSecret>,
+}
+
+/// A secret, and the session that it was found in.
+pub struct SessionSecret {
+    pub session: SessionKey,
+    pub value: String,
 }
 
 impl Batch {
@@ -103,8 +108,8 @@ pub(super) async fn advance_revision(db: &mut SqliteConnection) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn write_secrets(db: &mut SqliteConnection, secrets: Vec<(SessionKey, String)>) -> Result<()> {
-    insert(db, "INSERT OR IGNORE INTO secrets", secrets, |mut row, (session, value)| {
+pub(super) async fn write_secrets(db: &mut SqliteConnection, secrets: Vec<SessionSecret>) -> Result<()> {
+    insert(db, "INSERT OR IGNORE INTO secrets", secrets, |mut row, SessionSecret { session, value }| {
         row.push_bind(session_number(&session)).push_bind(value);
     })
     .await

@@ -141,16 +141,23 @@ impl LibraryReader {
         Ok(found.is_some())
     }
 
-    /// By machine and folder, the project that was found when the folder was first seen.
-    pub async fn folder_projects(&self) -> Result<HashMap<(String, String), String>> {
+    /// The project that was found when each folder was first seen.
+    pub async fn folder_projects(&self) -> Result<HashMap<MachineFolder, String>> {
         let mut projects = HashMap::new();
         for Fact { name: machine, subject: folder, value, .. } in self.facts(Kind::Folder).await? {
             if let Some(project) = value {
-                projects.insert((machine, folder), project);
+                projects.insert(MachineFolder { machine, folder }, project);
             }
         }
         Ok(projects)
     }
+}
+
+/// A folder on one machine.
+#[derive(PartialEq, Eq, Hash)]
+pub struct MachineFolder {
+    pub machine: String,
+    pub folder: String,
 }
 
 impl Library {

@@ -29,7 +29,7 @@ use crate::{
 
 pub(crate) use exchange::PROMPTS_AS_JSON;
 pub use exchange::{ChangeRow, Position, PromptRow, Rows};
-pub use facts::{Fact, Kind};
+pub use facts::{Fact, Kind, MachineFolder};
 pub use mark::Mark;
 pub use recalls::{Digest, Recall, RecallKind};
 pub use recovery::Recovery;

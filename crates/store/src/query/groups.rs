@@ -1,7 +1,7 @@
 //! Sessions, projects and tags, with their counts.
 
 use recall_config::Folder;
-use recall_model::{Filter, ProjectCount, SessionKey, SessionSummary, TagCount};
+use recall_model::{Filter, MachineCount, MergedFolder, ProjectCount, SessionKey, SessionSummary, TagCount};
 use serde::Deserialize;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
@@ -138,9 +138,14 @@ impl Reader {
     }
 
     /// Each merged project, and the one that it is part of.
-    pub async fn merges(&self) -> Result<Vec<(String, String)>> {
-        let facts = self.library.facts(Kind::Merge).await?;
-        Ok(facts.into_iter().filter_map(|fact| Some((fact.subject, fact.value?))).collect())
+    pub async fn merges(&self) -> Result<Vec<MergedFolder>> {
+        let mut merges = Vec::new();
+        for fact in self.library.facts(Kind::Merge).await? {
+            if let Some(project) = fact.value {
+                merges.push(MergedFolder { path: fact.subject, project });
+            }
+        }
+        Ok(merges)
     }
 
     /// Every path, on any machine, that counts as `project`.
@@ -153,22 +158,28 @@ impl Reader {
         Ok(sqlx::query_scalar(AssertSqlSafe(paths)).bind(project).fetch_all(&mut *db).await?)
     }
 
-    /// Each machine's id, name and turns. Empty unless another machine's files are here.
-    pub async fn machines(&self) -> Result<Vec<(String, String, i64)>> {
+    /// Empty unless another machine's files are here.
+    pub async fn machines(&self) -> Result<Vec<MachineCount>> {
         if self.archive.machines()?.iter().all(|machine| self.archive.is_own(machine)) {
             return Ok(Vec::new());
         }
         let deleted = turns_with(Kind::Deleted);
-        let machines = format!(
+        let query = format!(
             "SELECT machine,
-                coalesce((SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine), machine),
-                count(*)
+                coalesce((SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine), machine)
+                    AS name,
+                count(*) AS turn_count
             FROM turns t WHERE t.key NOT IN ({deleted})
-            GROUP BY machine ORDER BY 2"
+            GROUP BY machine ORDER BY name"
         );
         let mut db = self.index.connect().await?;
-        Ok(sqlx::query_as(AssertSqlSafe(machines)).fetch_all(&mut *db).await?)
+        let rows = sqlx::query(AssertSqlSafe(query)).fetch_all(&mut *db).await?;
+        rows.iter().map(machine_count).collect()
     }
+}
+
+fn machine_count(row: &SqliteRow) -> Result<MachineCount> {
+    Ok(MachineCount { id: row.try_get("machine")?, name: row.try_get("name")?, turns: row.try_get("turn_count")? })
 }
 
 pub(crate) async fn project_turns(db: &mut SqliteConnection, project: &str) -> Result<i64> {

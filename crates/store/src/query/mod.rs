@@ -21,10 +21,10 @@ pub use places::ChosenPlaces;
 pub use resolve::Resolved;
 pub(crate) use selection::Selection;
 pub(crate) use sources::responses;
-pub use sources::{Response, SessionFile, TurnSource};
+pub use sources::{Response, SessionFile, SubagentFile, TurnSource};
 pub use stats::Stats;
 pub use turns::Place;
-pub use usage::{Billing, SessionFacts, Spent, Typed, UsageRows};
+pub use usage::{Billing, SessionFacts, Spent, ToolCalls, TurnTime, Typed, UsageRows};
 pub use withdrawn::Prompts;
 
 use crate::{

@@ -23,6 +23,13 @@ use crate::{
     sql::{self, Sql},
 };
 
+/// A subagent, and its transcript.
+#[derive(Clone)]
+pub struct SubagentFile {
+    pub id: String,
+    pub file: FileKey,
+}
+
 /// All that it takes to read a turn from the archive, and to show it as its handle would.
 #[derive(Clone)]
 pub struct TurnSource {
@@ -33,8 +40,7 @@ pub struct TurnSource {
     /// As it was typed. Where many turns are asked for, it is empty unless no transcript holds the turn.
     pub prompt: String,
     pub span: Range<u64>,
-    /// Each subagent's id and file.
-    pub subagents: Vec<(String, FileKey)>,
+    pub subagents: Vec<SubagentFile>,
     /// A person's edits, by segment key.
     pub edits: BTreeMap<String, String>,
     /// Something before it was deleted, edited or excluded, which a summary in it may retell.
@@ -175,13 +181,14 @@ impl View {
 
     fn source_from(&self, row: &SqliteRow) -> Result<TurnSource> {
         let subagents: Vec<(String, String)> = sql::from_json(row.try_get("subagents")?)?;
+        let subagents = subagents.into_iter().map(|(id, key)| SubagentFile { id, file: FileKey::stored(key) });
         Ok(TurnSource {
             id: TurnId::stored(row.try_get::<String, _>("id")?),
             session: SessionKey::new(sql::agent(row)?, row.try_get::<String, _>("session_id")?),
             file: row.try_get::<Option<String>, _>("file")?.map(FileKey::stored),
             prompt: row.try_get("prompt")?,
             span: row.try_get("span_start")?..row.try_get("span_end")?,
-            subagents: subagents.into_iter().map(|(id, key)| (id, FileKey::stored(key))).collect(),
+            subagents: subagents.collect(),
             edits: sql::from_json(row.try_get("edits")?)?,
             follows_withdrawn: false,
             veil: self.veil(row.try_get("secrets")?)?,

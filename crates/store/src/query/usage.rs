@@ -54,11 +54,24 @@ pub struct Billing {
 #[derive(Clone, Debug, Default)]
 pub struct UsageRows {
     pub sessions: Vec<SessionFacts>,
-    /// Each turn's session and time.
-    pub turns: Vec<(i64, Millis)>,
+    pub turns: Vec<TurnTime>,
     pub spent: Vec<Spent>,
-    /// Each tool's name, calls and failed calls.
-    pub tools: Vec<(String, i64, i64)>,
+    pub tools: Vec<ToolCalls>,
+}
+
+/// Where and when a prompt was typed.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct TurnTime {
+    /// The number of its [`SessionFacts`].
+    pub session: i64,
+    pub at: Millis,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ToolCalls {
+    pub name: String,
+    pub calls: i64,
+    pub failed: i64,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -27,14 +27,20 @@ impl DocumentFilter {
     }
 }
 
+pub struct FoundDocuments {
+    pub documents: Vec<Document>,
+    pub matched: Match,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DocumentCounts {
+    pub files: i64,
+    pub notes: i64,
+}
+
 impl View {
     /// Documents with every word, or if there are none, the best with some. With no words, the newest.
-    pub async fn search_documents(
-        &self,
-        text: &str,
-        filter: &DocumentFilter,
-        page: Page,
-    ) -> Result<(Vec<Document>, Match)> {
+    pub async fn search_documents(&self, text: &str, filter: &DocumentFilter, page: Page) -> Result<FoundDocuments> {
         let query = Query { part: None, ..Query::parse(text, Default::default(), false)? };
         let tag = filter.tag.clone().or(query.filter.tags.first().cloned());
         let filter = DocumentFilter { tag, ..filter.clone() };
@@ -53,10 +59,9 @@ impl View {
         for document in &mut found {
             // The heading is shown beside the excerpt.
             let body = after_heading(document).unwrap_or(&document.text);
-            let (shown, _) = excerpt(body, &matcher.find(body));
-            document.excerpt = shown;
+            document.excerpt = excerpt(body, &matcher.find(body));
         }
-        Ok((found, matched))
+        Ok(FoundDocuments { documents: found, matched })
     }
 
     pub(super) async fn documents(
@@ -137,12 +142,13 @@ impl View {
         Ok(excluded)
     }
 
-    /// Files, and notes.
-    pub async fn count_documents(&self) -> Result<(i64, i64)> {
-        let counts = sqlx::query_as(
-            "SELECT count(*) FILTER (WHERE stamp != ''), count(*) FILTER (WHERE stamp = '') FROM documents",
+    pub async fn count_documents(&self) -> Result<DocumentCounts> {
+        let counts = sqlx::query(
+            "SELECT count(*) FILTER (WHERE stamp != '') AS files, count(*) FILTER (WHERE stamp = '') AS notes
+            FROM documents",
         );
-        Ok(counts.fetch_one(&mut *self.index.connect().await?).await?)
+        let row = counts.fetch_one(&mut *self.index.connect().await?).await?;
+        Ok(DocumentCounts { files: row.try_get("files")?, notes: row.try_get("notes")? })
     }
 
     fn document_from(&self, row: &SqliteRow) -> Result<Document> {

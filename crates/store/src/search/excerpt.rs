@@ -14,8 +14,19 @@ const LEAD: usize = 40;
 /// More than a reader would step through.
 const MAX_MARKS: usize = 2000;
 
-/// A match, and which of the query's words it is.
-pub type Mark = (Range<usize>, usize);
+/// A match in a text.
+#[derive(Clone, Debug)]
+pub struct Mark {
+    pub place: Range<usize>,
+    /// The number of the query's term that matched.
+    pub term: usize,
+}
+
+pub(super) struct ScoredExcerpt {
+    pub excerpt: Excerpt,
+    /// How many different terms it shows.
+    pub terms: usize,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
@@ -91,13 +102,13 @@ impl Matcher {
 
     fn add_mark(&self, marks: &mut Vec<Mark>, place: Range<usize>, term: usize) {
         if !self.keeps_overlaps
-            && let Some((last, _)) = marks.last_mut()
+            && let Some(Mark { place: last, .. }) = marks.last_mut()
             && place.start <= last.end
         {
             last.end = last.end.max(place.end);
             return;
         }
-        marks.push((place, term));
+        marks.push(Mark { place, term });
     }
 
     pub(super) fn term_count(&self) -> usize {
@@ -105,39 +116,43 @@ impl Matcher {
     }
 
     /// As [`excerpt`]: from the start of `text` if every term shows there, else from anywhere in it.
-    pub(super) fn best_excerpt(&self, text: &str) -> (Excerpt, usize) {
+    pub(super) fn best_excerpt(&self, text: &str) -> ScoredExcerpt {
         const START: usize = 2000;
         let start = &text[..text.floor_char_boundary(START)];
         let marks = self.find(start);
-        let (early, terms) = excerpt(start, &marks);
+        let early = scored_excerpt(start, &marks);
 
         let is_whole_text = start.len() == text.len();
-        let is_clear_of_the_cut = marks.last().is_some_and(|(last, _)| last.end + WIDTH < START);
-        if is_whole_text || (is_clear_of_the_cut && terms == self.term_count()) {
-            return (early, terms);
+        let is_clear_of_the_cut = marks.last().is_some_and(|last| last.place.end + WIDTH < START);
+        if is_whole_text || (is_clear_of_the_cut && early.terms == self.term_count()) {
+            return early;
         }
-        excerpt(text, &self.find(text))
+        scored_excerpt(text, &self.find(text))
     }
 }
 
-/// The stretch of `text` with the most different words, on one line, and how many those are.
-pub fn excerpt(text: &str, marks: &[Mark]) -> (Excerpt, usize) {
+/// The stretch of `text` with the most different words, on one line.
+pub fn excerpt(text: &str, marks: &[Mark]) -> Excerpt {
+    scored_excerpt(text, marks).excerpt
+}
+
+fn scored_excerpt(text: &str, marks: &[Mark]) -> ScoredExcerpt {
     let mut anchor = 0;
     let mut most_words = 0;
-    for (first, (place, _)) in marks.iter().enumerate() {
+    for (first, Mark { place, .. }) in marks.iter().enumerate() {
         let words = different_words(&marks[first..], place.start + WIDTH - LEAD);
         if words > most_words {
             most_words = words;
             anchor = place.start;
         }
     }
-    (cut(text, window_around(text, anchor), marks), most_words)
+    ScoredExcerpt { excerpt: cut(text, window_around(text, anchor), marks), terms: most_words }
 }
 
 /// Among the marks that start before `end`.
 fn different_words(marks: &[Mark], end: usize) -> usize {
-    let visible = marks.iter().take_while(|(place, _)| place.start < end);
-    let words: HashSet<usize> = visible.map(|(_, word)| *word).collect();
+    let visible = marks.iter().take_while(|mark| mark.place.start < end);
+    let words: HashSet<usize> = visible.map(|mark| mark.term).collect();
     words.len()
 }
 
@@ -154,7 +169,7 @@ fn window_around(text: &str, anchor: usize) -> Range<usize> {
 
 fn cut(text: &str, window: Range<usize>, marks: &[Mark]) -> Excerpt {
     let mut inside = Vec::new();
-    for (place, _) in marks {
+    for Mark { place, .. } in marks {
         if window.contains(&place.start) {
             let end = place.end.min(window.end);
             inside.push(place.start - window.start..end - window.start);
@@ -165,10 +180,10 @@ fn cut(text: &str, window: Range<usize>, marks: &[Mark]) -> Excerpt {
     if window.start > 0 {
         excerpt.text.push('…');
     }
-    for (piece, is_marked) in split_marked(text[window.clone()].trim_end(), &inside) {
+    for piece in split_marked(text[window.clone()].trim_end(), &inside) {
         let start = excerpt.text.len();
-        push_on_one_line(&mut excerpt.text, piece);
-        if is_marked {
+        push_on_one_line(&mut excerpt.text, piece.text);
+        if piece.is_marked {
             excerpt.marks.push(start..excerpt.text.len());
         }
     }
@@ -196,11 +211,10 @@ mod tests {
 
     fn show(query: &str, text: &str) -> String {
         let matcher = Matcher::new(&Query::parse(query, Default::default(), false).unwrap());
-        let (excerpt, _) = excerpt(text, &matcher.find(text));
-        excerpt
+        excerpt(text, &matcher.find(text))
             .pieces()
             .iter()
-            .map(|(piece, marked)| if *marked { format!("[{piece}]") } else { piece.to_string() })
+            .map(|piece| if piece.is_marked { format!("[{}]", piece.text) } else { piece.text.to_owned() })
             .collect()
     }
 

@@ -3,7 +3,7 @@
 use recall_model::{Excerpt, Hit, Match, Part, TurnSummary};
 use sqlx::SqliteConnection;
 
-use super::{Matcher, Query};
+use super::{Matcher, Query, excerpt::ScoredExcerpt};
 use crate::{Response, Result, View, query::responses};
 
 /// How many turns are read at once.
@@ -56,7 +56,7 @@ fn best_part(turn: &TurnSummary, response: &Response, only: Option<Part>, matche
             continue;
         }
         let text = text_of(part, turn, response);
-        let (excerpt, terms) = matcher.best_excerpt(&text);
+        let ScoredExcerpt { excerpt, terms } = matcher.best_excerpt(&text);
         if best.as_ref().is_none_or(|best| terms > best.terms) {
             best = Some(Shown { part, text, excerpt, terms });
         }

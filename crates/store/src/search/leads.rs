@@ -11,7 +11,7 @@ use super::{
     rank::{self, Candidate},
 };
 use crate::{
-    Page, Response, Result, View,
+    Page, Result, View,
     query::{Clause, Selection, project_turns, responses},
 };
 
@@ -23,11 +23,17 @@ pub struct Leads {
     pub weights: Vec<f64>,
     /// How many turns were in question.
     pub history: i64,
-    /// Best first, each with its prose.
-    pub turns: Vec<(TurnSummary, String)>,
+    /// Best first.
+    pub turns: Vec<TurnWithProse>,
     pub documents: Vec<Document>,
     /// How many turns of other projects hold the rarest words together.
     pub elsewhere: usize,
+}
+
+#[derive(Debug)]
+pub struct TurnWithProse {
+    pub turn: TurnSummary,
+    pub prose: String,
 }
 
 pub struct LeadQuery<'a> {
@@ -78,7 +84,10 @@ impl View {
         let slots: Vec<i64> = found.iter().take(asked.limit).map(|turn| turn.slot).collect();
         let responses = responses(self, &mut db, &slots).await?;
         let summaries = self.summaries(&mut db, &query.selection.hidden, &slots).await?;
-        let turns = summaries.into_iter().zip(responses.iter().map(Response::prose)).collect();
+        let mut turns = Vec::new();
+        for (turn, response) in summaries.into_iter().zip(&responses) {
+            turns.push(TurnWithProse { turn, prose: response.prose() });
+        }
         let elsewhere = match other_projects {
             Some(selection) => count_holding_rarest(&mut db, &words, &selection).await?,
             None => 0,

@@ -22,9 +22,9 @@ use time_limit::TimeLimit;
 
 use crate::{Error, Page, Result, View, query::Clause, sql};
 
-pub use documents::DocumentFilter;
+pub use documents::{DocumentCounts, DocumentFilter, FoundDocuments};
 pub use excerpt::{Mark, Matcher, excerpt};
-pub use leads::{LeadQuery, Leads};
+pub use leads::{LeadQuery, Leads, TurnWithProse};
 pub use query::{MAX_QUERY_CHARS, Query};
 pub use tokens::{Tokenizer, count_words};
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures::{StreamExt, TryStreamExt, stream};
-use recall_archive::{Archive, FileKey, Rule, pack};
+use recall_archive::{Archive, FileKey, ListedFile, Rule, pack};
 use recall_config::private;
 use recall_ingest::Outgoing;
 use recall_store::Result;
@@ -73,7 +73,7 @@ impl Run<'_> {
     fn unsent(&mut self) -> io::Result<Vec<Unsent>> {
         let archive = &self.store.archive;
         let files = archive.files()?;
-        let by_name: HashMap<&str, &FileKey> = files.iter().map(|(key, _)| (key.as_str(), key)).collect();
+        let by_name: HashMap<&str, &FileKey> = files.iter().map(|file| (file.key.as_str(), &file.key)).collect();
 
         let is_member = self.remote.keys.can_read();
         let prefix = if is_member { "" } else { PUSH_ONLY };
@@ -81,21 +81,21 @@ impl Run<'_> {
         let offers_all = is_member && !Rule::has_local(self.store.folder())?;
 
         let mut unsent = Vec::new();
-        for (key, size) in &files {
+        for ListedFile { key, stored_size } in &files {
             if !offers_all && !archive.is_own(key.machine()) {
                 continue;
             }
             let generation = Generation::of(key, &by_name);
             let file = format!("{prefix}{}", generation.current.as_str());
             let progress = self.state.progress_of(&file, generation.number);
-            if progress.settled_size == *size {
+            if progress.settled_size == *stored_size {
                 continue;
             }
 
             let Some(archived) = private::if_present(archive.read(key))? else { continue };
             let ranges = archived.runs(progress.stored_length, CHUNK_BYTES);
             if ranges.is_empty() {
-                progress.settled_size = *size;
+                progress.settled_size = *stored_size;
             }
             for range in ranges {
                 let chunk = Chunk { name: String::new(), file: file.clone(), generation: generation.number, range };

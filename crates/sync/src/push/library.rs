@@ -23,8 +23,8 @@ impl Run<'_> {
         library.record_new(&[name]).await?;
 
         let mut own_projects = HashSet::new();
-        for ((owner, _folder), project) in library.folder_projects().await? {
-            if owner == machine {
+        for (folder, project) in library.folder_projects().await? {
+            if folder.machine == machine {
                 own_projects.insert(project);
             }
         }

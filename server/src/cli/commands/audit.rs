@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_config::dates;
-use recall_memory::audit::{Audit, Injected, audit};
+use recall_memory::audit::{Audit, DominantSource, Injected, audit};
 use recall_model::{DAY, text::grouped};
 use recall_service::Freshness;
 use recall_store::library::Recall;
@@ -53,9 +53,9 @@ impl AuditArgs {
     fn print(&self, audit: &Audit) -> Result<ExitCode> {
         let mut out = Out::new();
         self.print_totals(audit, &mut out)?;
-        for (source, times) in audit.dominating.iter().filter(|(source, _)| !source.muted) {
+        for DominantSource { source, injections } in audit.dominating.iter().filter(|dominant| !dominant.source.muted) {
             out.line(&[
-                (BAD, &format!("\n“{}” was in {times} injections.", source.title)),
+                (BAD, &format!("\n“{}” was in {injections} injections.", source.title)),
                 (QUIET, &format!("\n  To mute it: recall audit --mute {}", source.id)),
             ])?;
         }
@@ -100,8 +100,7 @@ fn as_json(audit: &Audit) -> Value {
     let search_count: usize = audit.searches_by_caller.values().sum();
     let injections: Vec<_> = audit.latest.iter().map(injection_json).collect();
     let searches: Vec<_> = audit.searches.iter().map(search_json).collect();
-    let dominating: Vec<_> =
-        audit.dominating.iter().map(|(source, times)| json!({ "source": source, "injections": times })).collect();
+    let dominating: Vec<_> = audit.dominating.iter().map(dominant_json).collect();
 
     json!({
         "totals": {
@@ -115,6 +114,10 @@ fn as_json(audit: &Audit) -> Value {
         "dominating": dominating,
         "muted": audit.muted,
     })
+}
+
+fn dominant_json(dominant: &DominantSource) -> Value {
+    json!({ "source": dominant.source, "injections": dominant.injections })
 }
 
 fn injection_json(Injected { recall, chars, sources }: &Injected) -> Value {

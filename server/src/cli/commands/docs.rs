@@ -9,7 +9,10 @@ use recall_history::History;
 use recall_ingest::documents::{self, Refreshed};
 use recall_model::{Document, Match};
 use recall_service::{Freshness, Visit};
-use recall_store::{Error, Page, search::DocumentFilter};
+use recall_store::{
+    Error, Page,
+    search::{DocumentCounts, DocumentFilter, FoundDocuments},
+};
 use serde_json::{Value, json};
 
 use super::list::Limit;
@@ -147,7 +150,7 @@ async fn remove(context: &Context, visit: &Visit, name: &str) -> Result<Config> 
 }
 
 async fn summarise(context: &Context, history: &History, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
-    let (files, notes) = history.count_documents().await?;
+    let DocumentCounts { files, notes } = history.count_documents().await?;
     if context.json {
         return ui::json(&json!({
             "files": files,
@@ -176,7 +179,7 @@ async fn list(context: &Context, visit: &Visit, query: &str, choice: &Choice) ->
     // Asking for one more than the page holds shows whether there are more.
     let page = choice.limit.page();
     let one_more = Page { limit: page.limit.saturating_add(1), ..page };
-    let (mut found, matched) = visit.search_documents(query, &filter, one_more).await?;
+    let FoundDocuments { documents: mut found, matched } = visit.search_documents(query, &filter, one_more).await?;
     if found.len() > page.limit {
         found.pop();
         ui::note("There are more. `--limit 0` shows all.");
