@@ -155,19 +155,26 @@ impl Config {
         Self::set(locations, table, key, items.iter().collect::<toml_edit::Array>())
     }
 
-    /// Adds a folder to `exclude`, or takes it out, and leaves the other entries as they were written.
-    pub fn set_excluded(locations: &Locations, folder: &Path, is_excluded: bool) -> Result<Self> {
-        let is_it = |entry: &toml_edit::Value| {
-            let Some(path) = entry.as_str() else { return false };
-            Folder::at(locations.expand(Path::new(path))).is(&Folder::at(folder))
-        };
+    /// Adds a folder to `exclude`, unless it is there.
+    pub fn add_exclusion(locations: &Locations, folder: &Path) -> Result<Self> {
+        Self::edit_exclusions(locations, |entries| {
+            if !entries.iter().any(|entry| names_folder(entry, folder, locations)) {
+                entries.push(locations.abbreviate(folder));
+            }
+        })
+    }
+
+    /// Takes a folder out of `exclude`.
+    pub fn remove_exclusion(locations: &Locations, folder: &Path) -> Result<Self> {
+        Self::edit_exclusions(locations, |entries| entries.retain(|entry| !names_folder(entry, folder, locations)))
+    }
+
+    /// The entries that `change` leaves alone stay as they were written.
+    fn edit_exclusions(locations: &Locations, change: impl FnOnce(&mut toml_edit::Array)) -> Result<Self> {
         Self::edit(locations, |document| {
             let entries = document.entry("exclude").or_insert(toml_edit::value(toml_edit::Array::new()));
-            let Some(entries) = entries.as_array_mut() else { return };
-            if !is_excluded {
-                entries.retain(|entry| !is_it(entry));
-            } else if !entries.iter().any(is_it) {
-                entries.push(locations.abbreviate(folder));
+            if let Some(entries) = entries.as_array_mut() {
+                change(entries);
             }
         })
     }
@@ -198,6 +205,11 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+fn names_folder(entry: &toml_edit::Value, folder: &Path, locations: &Locations) -> bool {
+    let Some(path) = entry.as_str() else { return false };
+    Folder::at(locations.expand(Path::new(path))).is(&Folder::at(folder))
 }
 
 fn full_path(path: &Path, locations: &Locations) -> Result<PathBuf> {

@@ -102,7 +102,7 @@ impl Curator<'_> {
         match self.visit.resolve(named).await {
             Ok(Resolved::Turn(id)) => {
                 let whole_id = id.to_string();
-                let subjects = self.visit.ids_of(&[id], false).await?;
+                let subjects = self.visit.own_ids(&[id]).await?;
                 Ok(MuteTarget { whole_id, subjects })
             }
             Ok(Resolved::Session(session)) => {

@@ -6,7 +6,7 @@ use recall_archive::{Reach, Rule};
 use recall_history::{Redacted, Verbatim, credentials};
 use recall_ingest::{
     Problem,
-    forget::{Doomed, Erasure, foreign_databases, originals},
+    forget::{Cleaning, Doomed, Erasure, foreign_databases, originals},
 };
 use recall_model::Filter;
 use recall_store::{Error, Exclusions, Reader, Result};
@@ -137,7 +137,8 @@ impl Service {
         let mut problems = self.erase(plan).await?;
 
         let rule = self.rule_for_sources(plan)?;
-        let found = originals(&self.store, &config, rule, plan.request.cleans_sources)?;
+        let cleaning = if plan.request.cleans_sources { Cleaning::TakeOut } else { Cleaning::Leave };
+        let found = originals(&self.store, &config, rule, cleaning)?;
         self.tell_of(&found.problems);
         problems.extend(found.problems);
 

@@ -73,7 +73,7 @@ impl Store {
     /// Hides turns. Their bytes stay in the archive.
     pub async fn delete(&self, turns: &[TurnId], _taken_first: &Snapshot) -> Result<()> {
         // Under every id, since the one that is shown may be unknown to an index on another machine.
-        let ids = self.reader().ids_of(turns, false).await?;
+        let ids = self.reader().own_ids(turns).await?;
         let facts: Vec<_> = ids.iter().map(|id| Fact::new(Kind::Deleted, id, "", flag(true))).collect();
         self.library.record(&facts).await
     }

@@ -135,11 +135,6 @@ pub fn json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-/// Appends ` IN (…)` for a list of any length.
-pub fn push_among<'a>(sql: &'a mut Sql, values: &impl Serialize) -> &'a mut Sql {
-    sql.push(" IN (SELECT value FROM json_each(").push_bind(json(values)).push("))")
-}
-
 /// For JSON from the index. If it is not sound, the index is built again.
 pub fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     // The error itself could quote the text.

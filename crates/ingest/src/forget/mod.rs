@@ -22,7 +22,7 @@ use tokio::task::spawn_blocking;
 use crate::{Problem, SWEEP_LOCK, Sieve, Sweep, damage, sieve::Bytes};
 
 pub(crate) use erase::erase;
-pub use originals::{Originals, foreign_databases, originals};
+pub use originals::{Cleaning, Originals, foreign_databases, originals};
 pub use turns::Doomed;
 pub(crate) use turns::rule_for;
 

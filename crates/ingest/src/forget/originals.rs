@@ -20,6 +20,13 @@ use crate::{
 
 const CHUNK_BYTES: u64 = 1 << 16;
 
+/// What is done with forgotten text that an agent's own file still holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cleaning {
+    Leave,
+    TakeOut,
+}
+
 /// What a look through the agents' own files found.
 pub struct Originals {
     /// The files that held something forgotten.
@@ -28,8 +35,7 @@ pub struct Originals {
 }
 
 /// The agents' own files that still hold what `rule` covers, or a forgotten text.
-/// With `clean`, it is taken out of them.
-pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) -> Result<Originals> {
+pub fn originals(store: &Store, config: &Config, mut rule: Rule, cleaning: Cleaning) -> Result<Originals> {
     let all = Rule::load(store.folder())?;
     rule.texts = all.texts;
     rule.shortcuts = all.shortcuts;
@@ -37,7 +43,7 @@ pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) ->
 
     let mut problems = Vec::new();
     let files = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut problems);
-    let outcomes: Vec<_> = files.par_iter().map(|file| visit(file, &sieve, clean)).collect();
+    let outcomes: Vec<_> = files.par_iter().map(|file| visit(file, &sieve, cleaning)).collect();
 
     let mut holding = Vec::new();
     for (SourceFile { path, .. }, outcome) in files.into_iter().zip(outcomes) {
@@ -52,9 +58,9 @@ pub fn originals(store: &Store, config: &Config, mut rule: Rule, clean: bool) ->
 }
 
 /// Returns whether the file held anything forgotten.
-fn visit(file: &SourceFile, sieve: &Sieve, clean: bool) -> io::Result<bool> {
+fn visit(file: &SourceFile, sieve: &Sieve, cleaning: Cleaning) -> io::Result<bool> {
     let Some(sifted) = sieve.changed(&file.key, &|| file.open_raw())? else { return Ok(false) };
-    if clean {
+    if cleaning == Cleaning::TakeOut {
         overwrite(&file.path, sifted)?;
     }
     Ok(true)

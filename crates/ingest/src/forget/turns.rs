@@ -38,7 +38,7 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     let archived = history.archive.file_keys()?;
 
     let mut rule = Rule::default();
-    rule.turns.extend(history.ids_of(&ids, false).await?.into_iter().map(TurnId::stored));
+    rule.turns.extend(history.own_ids(&ids).await?.into_iter().map(TurnId::stored));
     for folder in &doomed.folders {
         rule.add_folder(folder, until);
     }

@@ -14,11 +14,28 @@ use super::{
 
 const OLD_SERVICE: &str = "Library/LaunchAgents/com.recall.archive.plist";
 
+/// What is done with an old tool that is found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Treatment {
+    Leave,
+    Retire,
+}
+
 impl Installer<'_> {
-    /// Returns the names of what it found. Unless `should_retire`, it only looks.
-    pub fn old_tools(&self, should_retire: bool) -> Result<Vec<&'static str>> {
+    /// Their names. Changes nothing.
+    pub fn old_tools(&self) -> Result<Vec<&'static str>> {
+        self.treat_old_tools(Treatment::Leave)
+    }
+
+    pub fn retire_old_tools(&self) -> Result<()> {
+        self.treat_old_tools(Treatment::Retire)?;
+        Ok(())
+    }
+
+    /// Returns the names of what it found.
+    fn treat_old_tools(&self, treatment: Treatment) -> Result<Vec<&'static str>> {
         let memory = Config::load(self.locations)?.memory;
-        if should_retire && !self.is_dry_run {
+        if treatment == Treatment::Retire && !self.is_dry_run {
             recall_ingest::older::note_places(self.locations)?;
         }
 
@@ -26,11 +43,11 @@ impl Installer<'_> {
         let mut found = Vec::new();
         for wiring in self.wirings(&installed)? {
             for hook in OLD_HOOKS.iter().filter(|hook| is_running(&hook.successor, &memory)) {
-                if self.old_hook(&wiring, hook, should_retire)? {
+                if self.old_hook(&wiring, hook, treatment)? {
                     found.push(hook.name);
                 }
             }
-            if self.old_skill(&wiring, should_retire)? {
+            if self.old_skill(&wiring, treatment)? {
                 found.push("the old recall skill");
             }
         }
@@ -41,7 +58,7 @@ impl Installer<'_> {
     }
 
     /// Returns whether this agent had the hook.
-    fn old_hook(&self, wiring: &Wiring, old: &OldHook, should_retire: bool) -> Result<bool> {
+    fn old_hook(&self, wiring: &Wiring, old: &OldHook, treatment: Treatment) -> Result<bool> {
         if wiring.is_extension() {
             return Ok(false);
         }
@@ -50,20 +67,20 @@ impl Installer<'_> {
         remove_hooks(&mut file, &is_old);
         let Some(edit) = file.into_edit()? else { return Ok(false) };
 
-        if should_retire {
+        if treatment == Treatment::Retire {
             self.edit_step(&format!("remove {} from {}", old.name, wiring.file().display()), edit)?;
         }
         Ok(true)
     }
 
     /// Returns whether this agent had the original Recall's skill.
-    fn old_skill(&self, wiring: &Wiring, should_retire: bool) -> Result<bool> {
+    fn old_skill(&self, wiring: &Wiring, treatment: Treatment) -> Result<bool> {
         let skill = wiring.skill_file().with_file_name("");
         if !skill.join("scripts").join("recall.py").exists() {
             return Ok(false);
         }
 
-        if should_retire {
+        if treatment == Treatment::Retire {
             let data = &self.locations.data;
             let aside = copies_folder(data).join(format!("{}-{}-recall-skill", dates::now(), *wiring.agent));
             self.step(&format!("move the old recall skill to {}", aside.display()), || {

@@ -102,7 +102,7 @@ impl Exclusions {
         for entry in self.entries().difference(&before) {
             let folder = locations.expand(entry.as_ref());
             if folder.is_absolute() {
-                Config::set_excluded(locations, &folder, true)?;
+                Config::add_exclusion(locations, &folder)?;
                 added.push(entry.clone());
             }
         }

@@ -15,6 +15,14 @@ pub enum Resolved {
     Session(SessionKey),
 }
 
+/// Which of a turn's ids are asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ids {
+    Own,
+    /// Also those of the sightings that matched no turn, and are nearest to this one.
+    All,
+}
+
 impl Resolved {
     fn id(&self) -> &str {
         match self {
@@ -158,11 +166,15 @@ fn select_candidates(start: &str, hidden: &Hidden) -> Clause {
 impl Reader {
     /// Every id that these turns answer to.
     pub async fn all_ids(&self, turns: &[TurnId]) -> Result<Vec<String>> {
-        self.ids_of(turns, true).await
+        self.ids_of(turns, Ids::All).await
     }
 
-    /// `with_nearest` adds the ids that only lead to a turn, for want of one of their own.
-    pub async fn ids_of(&self, turns: &[TurnId], with_nearest: bool) -> Result<Vec<String>> {
+    /// As [`Self::all_ids`], without those that only lead to a turn for want of one of their own.
+    pub async fn own_ids(&self, turns: &[TurnId]) -> Result<Vec<String>> {
+        self.ids_of(turns, Ids::Own).await
+    }
+
+    async fn ids_of(&self, turns: &[TurnId], wanted: Ids) -> Result<Vec<String>> {
         let ids = sqlx::query_scalar(
             "WITH given AS (
                 SELECT coalesce(turn_key, value) AS key FROM json_each(?) LEFT JOIN sightings g ON g.id = value)
@@ -170,6 +182,6 @@ impl Reader {
             UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
         );
         let mut db = self.index.connect().await?;
-        Ok(ids.bind(sql::json(turns)).bind(with_nearest).fetch_all(&mut *db).await?)
+        Ok(ids.bind(sql::json(turns)).bind(wanted == Ids::All).fetch_all(&mut *db).await?)
     }
 }

@@ -268,10 +268,12 @@ impl Reader {
 
     /// Those of `folders` in which a turn was typed that is not among `turns`.
     pub async fn folders_of_other_turns(&self, turns: &[TurnId], folders: &BTreeSet<String>) -> Result<Vec<String>> {
-        let mut sql = Sql::new("SELECT json_group_array(DISTINCT cwd) FROM turns WHERE cwd");
-        sql::push_among(&mut sql, folders).push(" AND NOT id");
-        sql::push_among(&mut sql, &turns);
-        self.json_value(sql).await
+        let query = Clause::new(
+            "SELECT json_group_array(DISTINCT cwd) FROM turns WHERE cwd IN <folders> AND NOT id IN <turns>",
+        )
+        .with_list("<folders>", folders)
+        .with_list("<turns>", &turns);
+        self.json_value(query.into_sql()).await
     }
 
     /// A session, its forks, and theirs.

@@ -31,7 +31,11 @@ impl Exclude {
         let name = locations.abbreviate(&folder);
 
         let before = context.config()?.exclude.len();
-        let config = Config::set_excluded(locations, &folder, !self.remove)?;
+        let config = if self.remove {
+            Config::remove_exclusion(locations, &folder)?
+        } else {
+            Config::add_exclusion(locations, &folder)?
+        };
         if self.remove && config.exclude.len() == before {
             return Err(Error::refused(format!("{name} is not excluded"), "`recall config` lists what is.").into());
         }

@@ -191,14 +191,12 @@ impl Install {
             to_do.push(format!("Run `recall migrate` to take over from {}.", waiting.join(" and ")));
         }
 
-        let old = installer.old_tools(false)?.join(", ");
+        let old = installer.old_tools()?.join(", ");
         if !old.is_empty() {
             let question = format!("Retire {old}, so that nothing is logged or injected twice?");
             let answer = if self.retire_old { Some(true) } else { self.confirm(&question)? };
             match answer {
-                Some(true) => {
-                    installer.old_tools(true)?;
-                }
+                Some(true) => installer.retire_old_tools()?,
                 Some(false) => {}
                 None => to_do.push(format!("Run `recall install --retire-old` to remove {old}.")),
             }
