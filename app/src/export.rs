@@ -49,5 +49,9 @@ pub fn list_export(list: &ListQuery) -> Option<AnyView> {
 #[component]
 fn FormatLink(format: &'static str, name: String, query: Signal<String>) -> impl IntoView {
     let href = move || at_base(&format!("/export?format={format}&{}", query.get()));
-    view! { <a href=href rel="external" download="" on:click=dom::close_menus>{name}</a> }
+    view! {
+        <a href=href rel="external" download="" on:click=dom::close_menus>
+            {name}
+        </a>
+    }
 }

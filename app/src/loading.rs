@@ -124,7 +124,13 @@ where
             }
         })
     };
-    let loading = move || view! { <p class="state" role="status">{language.t("failure.loading")}</p> };
+    let loading = move || {
+        view! {
+            <p class="state" role="status">
+                {language.t("failure.loading")}
+            </p>
+        }
+    };
     view! { <Transition fallback=loading>{content}</Transition> }.into_any()
 }
 
@@ -140,8 +146,12 @@ fn Failed(failure: Failure, retry: Callback<()>) -> impl IntoView {
         <div class="state" role="alert">
             <strong>{failure.message}</strong>
             <p>{failure.hint}</p>
-            <button type="button" class="button needs-wasm" on:click=on_retry>{language.t("failure.retry")}</button>
-            <a class="button" href=at_base("/")>{language.t("failure.home")}</a>
+            <button type="button" class="button needs-wasm" on:click=on_retry>
+                {language.t("failure.retry")}
+            </button>
+            <a class="button" href=at_base("/")>
+                {language.t("failure.home")}
+            </a>
         </div>
     }
 }

@@ -51,7 +51,9 @@ fn Panes() -> impl IntoView {
     SharedOverview::provide();
     view! {
         <div class="app" class:hydrated=live.is_hydrated data-front=front>
-            <a class="skip" href="#reader" rel="external">{language.t("app.skip")}</a>
+            <a class="skip" href="#reader" rel="external">
+                {language.t("app.skip")}
+            </a>
             <Banner />
             <div class="panes">
                 <nav class="sidebar" aria-label=language.t("app.sidebar")>

@@ -76,7 +76,11 @@ fn ThemeLink(shown: &'static str, theme: &'static str, label: &'static str) -> i
     let here = here();
     let language = language();
     let href = move || preference_href(here, "theme", theme);
-    view! { <a class=shown href=href rel="external" data-command=language.t(label)>{language.t(label)}</a> }
+    view! {
+        <a class=shown href=href rel="external" data-command=language.t(label)>
+            {language.t(label)}
+        </a>
+    }
 }
 
 /// Offers the other language, by its own name.
@@ -92,7 +96,11 @@ fn LanguageLink() -> impl IntoView {
         Language::Korean => "한국어",
     };
     let href = move || preference_href(here, "language", other.tag());
-    view! { <a href=href rel="external" lang=other.tag() data-command=name>{name}</a> }
+    view! {
+        <a href=href rel="external" lang=other.tag() data-command=name>
+            {name}
+        </a>
+    }
 }
 
 /// The URL that saves a preference, and then leads back here.

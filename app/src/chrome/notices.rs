@@ -42,7 +42,11 @@ pub fn Toasts() -> impl IntoView {
         }
     });
     let toast = move || live.toast.get().map(|toast| view! { <ToastCard toast /> });
-    view! { <div class="toasts" role="status">{toast}</div> }
+    view! {
+        <div class="toasts" role="status">
+            {toast}
+        </div>
+    }
 }
 
 /// A toast that offers an undo, or explains a failure at length, stays until it is closed.
@@ -61,7 +65,13 @@ fn Problems(overview: ReadSignal<Overview>) -> impl IntoView {
 
 #[component]
 fn ProblemLine(problem: Failure) -> impl IntoView {
-    view! { <p class="banner" role="alert"><strong>{problem.message}</strong>" "{problem.hint}</p> }
+    view! {
+        <p class="banner" role="alert">
+            <strong>{problem.message}</strong>
+            " "
+            {problem.hint}
+        </p>
+    }
 }
 
 #[component]
@@ -74,7 +84,9 @@ fn ToastCard(toast: Toast) -> impl IntoView {
         <div class="toast">
             <span>{text}</span>
             {undo_button}
-            <button type="button" aria-label=language().t("app.close") on:click=close>{icon(icon::CLOSE)}</button>
+            <button type="button" aria-label=language().t("app.close") on:click=close>
+                {icon(icon::CLOSE)}
+            </button>
         </div>
     }
 }
@@ -83,5 +95,9 @@ fn ToastCard(toast: Toast) -> impl IntoView {
 fn UndoButton(undo: Change) -> impl IntoView {
     let live = live();
     let on_click = move |_| live.change_then(undo.clone(), move || live.toast.set(None));
-    view! { <button type="button" class="undo" data-key="u" on:click=on_click>{language().t("trash.undo")}</button> }
+    view! {
+        <button type="button" class="undo" data-key="u" on:click=on_click>
+            {language().t("trash.undo")}
+        </button>
+    }
 }

@@ -46,7 +46,9 @@ pub fn Palette() -> impl IntoView {
                 on:input=on_input
                 on:keydown=on_key
             />
-            <ul id="commands" role="listbox" aria-label=language.t("keys.palette")>{options}</ul>
+            <ul id="commands" role="listbox" aria-label=language.t("keys.palette")>
+                {options}
+            </ul>
         </dialog>
     }
 }
@@ -58,7 +60,11 @@ fn option(menu: Menu, position: usize, command: Command) -> impl IntoView {
     };
     let is_selected = move || (menu.chosen.get() == position).to_string();
     let on_click = move |_| menu.run_command(position);
-    view! { <li id=option_id(position) role="option" aria-selected=is_selected on:click=on_click>{label}</li> }
+    view! {
+        <li id=option_id(position) role="option" aria-selected=is_selected on:click=on_click>
+            {label}
+        </li>
+    }
 }
 
 fn option_id(position: usize) -> String {

@@ -24,7 +24,9 @@ pub fn Sidebar() -> impl IntoView {
     view! {
         <div class="brand">
             <a href=at_base("/")>{icon(icon::LOGO)}"Recall"</a>
-            <a class="tool narrow-only" href=close_href aria-label=language().t("app.close")>{icon(icon::CLOSE)}</a>
+            <a class="tool narrow-only" href=close_href aria-label=language().t("app.close")>
+                {icon(icon::CLOSE)}
+            </a>
         </div>
         {SharedOverview::show(places_and_footer)}
     }
@@ -112,7 +114,9 @@ fn Projects(overview: ReadSignal<Overview>) -> impl IntoView {
     view! {
         <div class="group" hidden=has_none>
             <h2>{language.t("nav.projects")}</h2>
-            <a href=organise_href data-command=language.t("organise.title")>{language.t("nav.organise")}</a>
+            <a href=organise_href data-command=language.t("organise.title")>
+                {language.t("nav.organise")}
+            </a>
         </div>
         {first_links}
         <details class="more" hidden=has_none_folded>

@@ -51,7 +51,12 @@ fn search_note(language: Language, window: RowWindow) -> Option<AnyView> {
     let note = if facts.total == 0 {
         output_offer("before-wasm").into_any()
     } else if facts.is_partial {
-        view! { {language.t("list.partial")}" "{output_offer("before-wasm")} }.into_any()
+        view! {
+            {language.t("list.partial")}
+            " "
+            {output_offer("before-wasm")}
+        }
+        .into_any()
     } else {
         output_offer("").into_any()
     };
@@ -60,5 +65,9 @@ fn search_note(language: Language, window: RowWindow) -> Option<AnyView> {
 
 fn output_offer(class: &'static str) -> impl IntoView {
     let href = here().link(|route| route.list.mode = SearchMode::Output);
-    view! { <a class=class href=href>{language().t("list.offer_output")}</a> }
+    view! {
+        <a class=class href=href>
+            {language().t("list.offer_output")}
+        </a>
+    }
 }

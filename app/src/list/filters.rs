@@ -106,7 +106,11 @@ fn dropdown(
     let on_change = move |event: Event| change_list(here, |list| set(list, event_target_value(&event)));
     let option = |DropdownOption { value, text }: DropdownOption| {
         let is_selected = chosen.get_untracked() == value;
-        view! { <option value=value selected=is_selected>{text}</option> }
+        view! {
+            <option value=value selected=is_selected>
+                {text}
+            </option>
+        }
     };
     let options = options.into_iter().map(option).collect_view();
     view! {
@@ -156,10 +160,11 @@ fn PeriodFilter() -> impl IntoView {
     let set_until: Setter = |list, date| list.until = date;
     view! {
         <details class="popover">
-            <summary class="chip" class:set=is_set>{summary}</summary>
+            <summary class="chip" class:set=is_set>
+                {summary}
+            </summary>
             <div class="menu">
-                {presets}
-                <DateInput name="since" label="filter.from" value=since setter=set_since />
+                {presets} <DateInput name="since" label="filter.from" value=since setter=set_since />
                 <DateInput name="until" label="filter.to" value=until setter=set_until />
             </div>
         </details>
@@ -183,7 +188,11 @@ fn PeriodLink(start: &'static str, label: &'static str) -> impl IntoView {
         route.list.until.clear();
         route.offset = None;
     });
-    view! { <a href=href on:click=dom::close_menus>{language().t(label)}</a> }
+    view! {
+        <a href=href on:click=dom::close_menus>
+            {language().t(label)}
+        </a>
+    }
 }
 
 #[component]
@@ -195,8 +204,7 @@ fn DateInput(name: &'static str, label: &'static str, value: Memo<String>, sette
     let on_change = move |event: Event| change_list(here, |list| setter(list, event_target_value(&event)));
     view! {
         <label>
-            {language().t(label)}
-            <input type="date" name=name value=shown prop:value=shown on:change=on_change />
+            {language().t(label)} <input type="date" name=name value=shown prop:value=shown on:change=on_change />
         </label>
         <input type="hidden" name=name value=value disabled=is_date />
     }

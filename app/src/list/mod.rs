@@ -67,11 +67,15 @@ fn SearchForm() -> impl IntoView {
     view! {
         <form class="search" role="search" aria-label=language.t("list.search") action=at_base("/") on:submit=on_submit>
             <div class="search-line">
-                <a class="tool narrow-only" href=menu_href aria-label=language.t("app.sidebar")>{icon(icon::MENU)}</a>
+                <a class="tool narrow-only" href=menu_href aria-label=language.t("app.sidebar")>
+                    {icon(icon::MENU)}
+                </a>
                 <label class="search-box">
                     {icon(icon::SEARCH)}
                     <TypedInput id="search" name="q" key="/" label=language.t("list.search") field=search_text />
-                    <kbd class="needs-wasm wide-only" aria-hidden="true">"/"</kbd>
+                    <kbd class="needs-wasm wide-only" aria-hidden="true">
+                        "/"
+                    </kbd>
                 </label>
             </div>
             {here.hidden_fields(NOT_KEPT)}

@@ -53,5 +53,9 @@ pub fn marked(excerpt: &Excerpt) -> Vec<AnyView> {
 }
 
 fn marker(class: &'static str, label: &'static str, content: AnyView) -> impl IntoView {
-    view! { <span class=class role="img" aria-label=language().t(label)>{content}</span> }
+    view! {
+        <span class=class role="img" aria-label=language().t(label)>
+            {content}
+        </span>
+    }
 }

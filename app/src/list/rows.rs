@@ -85,7 +85,11 @@ fn NewRowsPill(window: RowWindow, scroller: NodeRef<Div>, list_view: View) -> im
             return None;
         }
         let to_top = move |_| set_scroll_top(scroller, 0);
-        Some(view! { <button type="button" class="pill" on:click=to_top>{language.count(label, count)}</button> })
+        Some(view! {
+            <button type="button" class="pill" on:click=to_top>
+                {language.count(label, count)}
+            </button>
+        })
     };
     view! { <div class="pill-place">{pill}</div> }
 }
@@ -120,7 +124,11 @@ fn NumberedRow(window: RowWindow, number: usize) -> impl IntoView {
     };
     let place = number + 1;
     let total = move || window.facts.read().total;
-    view! { <li aria-posinset=place aria-setsize=total>{link}</li> }
+    view! {
+        <li aria-posinset=place aria-setsize=total>
+            {link}
+        </li>
+    }
 }
 
 /// Takes the place of scrolling until the WASM arrives.
@@ -133,7 +141,11 @@ fn Pager(offset: usize, has_next: bool) -> impl IntoView {
 
 fn page_link(offset: usize, label: &'static str) -> impl IntoView {
     let href = here().link(move |route| route.offset = Some(offset));
-    view! { <a class="button" href=href>{language().t(label)}</a> }
+    view! {
+        <a class="button" href=href>
+            {language().t(label)}
+        </a>
+    }
 }
 
 /// Says why there are no rows, and offers a way on.
@@ -156,7 +168,9 @@ fn empty_notice(reason: &str, link_label: &str, link_path: &str) -> AnyView {
         <div class="state">
             <strong>{language.t(reason)}</strong>
             <p>{hint}</p>
-            <a class="button" href=at_base(link_path)>{language.t(link_label)}</a>
+            <a class="button" href=at_base(link_path)>
+                {language.t(link_label)}
+            </a>
         </div>
     }
     .into_any()

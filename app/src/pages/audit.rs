@@ -87,7 +87,9 @@ fn source_line(source: SourceView) -> AnyView {
         <p class="entry source">
             <a href=href>{title}</a>
             <span class="hint">{remark}</span>
-            <button type="button" class="button needs-wasm" aria-label=label on:click=toggle>{verb}</button>
+            <button type="button" class="button needs-wasm" aria-label=label on:click=toggle>
+                {verb}
+            </button>
         </p>
     }
     .into_any()

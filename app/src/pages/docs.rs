@@ -55,7 +55,9 @@ fn DocumentText(open: OpenDocument) -> impl IntoView {
     let back_href = here().link(|route| route.viewing.path.clear());
     view! {
         <p class="remarks">
-            <a class="quiet-link" href=back_href>{language().t("docs.back")}</a>
+            <a class="quiet-link" href=back_href>
+                {language().t("docs.back")}
+            </a>
             <code>{id}</code>
         </p>
         <div class="prose" inner_html=html></div>

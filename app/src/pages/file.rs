@@ -53,7 +53,13 @@ fn FileFields(viewing: Memo<Viewing>) -> impl IntoView {
 fn Timeline(file: FileView) -> impl IntoView {
     let FileView { name, summary, changes, earlier, recent } = file;
     let has_name = !name.is_empty();
-    let heading = has_name.then(|| view! { <h2><code>{name}</code></h2> });
+    let heading = has_name.then(|| {
+        view! {
+            <h2>
+                <code>{name}</code>
+            </h2>
+        }
+    });
     let recent_files = recent.into_iter().map(|file| view! { <RecentFileLink file /> }).collect_view();
     let entries = changes.into_iter().map(|change| view! { <TimelineEntry change /> }).collect_view();
     let pager = earlier.map(|skipped| view! { <EarlierLink skipped /> });
@@ -89,7 +95,9 @@ fn TimelineEntry(change: FileChange) -> impl IntoView {
     });
     view! {
         <li>
-            <a class="title" href=href>{prompt}</a>
+            <a class="title" href=href>
+                {prompt}
+            </a>
             <p class="hint">{facts}</p>
             <div inner_html=diff_html></div>
         </li>
@@ -101,7 +109,9 @@ fn EarlierLink(skipped: usize) -> impl IntoView {
     let href = here().link(move |route| route.viewing.skip = Some(skipped));
     view! {
         <p class="pager">
-            <a class="button" href=href>{language().t("file.earlier")}</a>
+            <a class="button" href=href>
+                {language().t("file.earlier")}
+            </a>
         </p>
     }
 }

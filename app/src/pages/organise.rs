@@ -81,7 +81,9 @@ fn MergeSelect(path: StoredValue<String>, groups: ReadSignal<Groups>, label: Str
     };
     view! {
         <select class="chip needs-wasm" aria-label=label on:focus=on_focus on:pointerenter=on_hover on:change=merge>
-            <option value="" selected disabled>{language().t("organise.merge")}</option>
+            <option value="" selected disabled>
+                {language().t("organise.merge")}
+            </option>
             {options}
         </select>
     }
@@ -175,7 +177,9 @@ fn NameForm(name: String, rename: Callback<String, Change>) -> impl IntoView {
     view! {
         <form class="rename" on:submit=save>
             <input type="text" maxlength="80" aria-label=label value=first_value on:input=on_input />
-            <button class="button needs-wasm" disabled=is_unchanged>{language.t("organise.rename")}</button>
+            <button class="button needs-wasm" disabled=is_unchanged>
+                {language.t("organise.rename")}
+            </button>
         </form>
     }
     .into_any()

@@ -15,10 +15,7 @@ pub fn page(title: &str, content: AnyView) -> AnyView {
     let title = language().t(title);
     let label = title.clone();
     view! {
-        <div class="reader-head">
-            {back_link()}
-            <h1>{title}</h1>
-        </div>
+        <div class="reader-head">{back_link()} <h1>{title}</h1></div>
         <div class="scroller" tabindex="0" role="region" aria-label=label>
             <div class="column page">{content}</div>
         </div>

@@ -48,7 +48,11 @@ fn Wording(wording: WordingView, agents_without_commands: StoredValue<Vec<Agent>
     let text = StoredValue::new(text);
     let is_editing = RwSignal::new(false);
     let bookmark = bookmarked.then(|| {
-        view! { <span class="saved" role="img" aria-label=language.t("turn.bookmarked")>{icon(icon::BOOKMARK)}</span> }
+        view! {
+            <span class="saved" role="img" aria-label=language.t("turn.bookmarked")>
+                {icon(icon::BOOKMARK)}
+            </span>
+        }
     });
     let latest_href = here().link_to(Page::Turn(latest_turn));
     let editor = move || {
@@ -58,9 +62,9 @@ fn Wording(wording: WordingView, agents_without_commands: StoredValue<Vec<Agent>
         <div class="wording">
             <p>{shown}</p>
             <div class="remarks">
-                {bookmark}
-                <a href=latest_href title=language.t("prompts.latest")>{record}</a>
-                {action(icon::COPY, "turn.copy", None, move || live.copy(&text.read_value()))}
+                {bookmark} <a href=latest_href title=language.t("prompts.latest")>
+                    {record}
+                </a> {action(icon::COPY, "turn.copy", None, move || live.copy(&text.read_value()))}
                 {action(icon::EDIT, "prompts.edit", None, move || is_editing.set(true))}
             </div>
             {editor}
@@ -102,8 +106,12 @@ fn ReuseForm(
                 <AgentSelect asked />
                 <KindSelect asked agents_without_commands />
                 <button class="button primary">{language.t("app.save")}</button>
-                <button type="button" class="button" on:click=copy>{language.t("turn.copy")}</button>
-                <button type="button" class="button" on:click=cancel>{language.t("app.cancel")}</button>
+                <button type="button" class="button" on:click=copy>
+                    {language.t("turn.copy")}
+                </button>
+                <button type="button" class="button" on:click=cancel>
+                    {language.t("app.cancel")}
+                </button>
             </div>
         </form>
     }
@@ -126,7 +134,11 @@ fn AgentSelect(asked: RwSignal<Reuse>) -> impl IntoView {
             asked.update(|asked| asked.agent = agent);
         }
     };
-    view! { <select class="chip" aria-label=language().t("filter.agent") on:change=on_change>{options}</select> }
+    view! {
+        <select class="chip" aria-label=language().t("filter.agent") on:change=on_change>
+            {options}
+        </select>
+    }
 }
 
 /// The choice between a command and a skill, for an agent that has both.

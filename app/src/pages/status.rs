@@ -60,7 +60,13 @@ fn Health(status: ReadSignal<Status>) -> impl IntoView {
 fn problem_list(problems: Vec<Failure>) -> AnyView {
     if problems.is_empty() {
         let text = language().t("status.healthy");
-        return view! { <p class="healthy"><span class="dot good"></span>{text}</p> }.into_any();
+        return view! {
+            <p class="healthy">
+                <span class="dot good"></span>
+                {text}
+            </p>
+        }
+        .into_any();
     }
     problems.into_iter().map(|problem| view! { <Problem problem /> }).collect_view().into_any()
 }
@@ -133,7 +139,9 @@ fn Cleanup() -> impl IntoView {
             <h2>{language.t("cleanup.title")}</h2>
             <p class="hint">{language.t("cleanup.hint")}</p>
             <p class="buttons">
-                <button type="button" class="button" on:click=find>{language.t("cleanup.find")}</button>
+                <button type="button" class="button" on:click=find>
+                    {language.t("cleanup.find")}
+                </button>
             </p>
             {offer}
         </div>
@@ -156,10 +164,21 @@ fn CleanupOffer(rows: Vec<Row>, found: RwSignal<Option<Vec<Row>>>) -> impl IntoV
             found.try_set(None);
         });
     };
-    let links = listed.into_iter().map(|row| view! { <li><RowLink row /></li> }).collect_view();
+    let links = listed
+        .into_iter()
+        .map(|row| {
+            view! {
+                <li>
+                    <RowLink row />
+                </li>
+            }
+        })
+        .collect_view();
     view! {
         <ol class="offered">{links}</ol>
-        <button type="button" class="button" on:click=delete>{label}</button>
+        <button type="button" class="button" on:click=delete>
+            {label}
+        </button>
     }
     .into_any()
 }

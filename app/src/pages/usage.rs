@@ -35,8 +35,12 @@ fn Switches() -> impl IntoView {
     let periods = PERIODS.map(|(period, label)| switch_link(label, period.to_owned(), |viewing| &mut viewing.period));
     view! {
         <div class="switches">
-            <div class="switch" role="group" aria-label=language.t("usage.measure")>{measures.collect_view()}</div>
-            <div class="switch" role="group" aria-label=language.t("usage.period")>{periods.collect_view()}</div>
+            <div class="switch" role="group" aria-label=language.t("usage.measure")>
+                {measures.collect_view()}
+            </div>
+            <div class="switch" role="group" aria-label=language.t("usage.period")>
+                {periods.collect_view()}
+            </div>
         </div>
     }
 }
@@ -50,7 +54,12 @@ where
     let linked_value = value.clone();
     let href = here.link(move |route| *field(&mut route.viewing) = linked_value.clone());
     let is_current = move || (*field(&mut here.route.get().viewing) == value).then_some("true");
-    view! { <a href=href aria-current=is_current>{language().t(label)}</a> }.into_any()
+    view! {
+        <a href=href aria-current=is_current>
+            {language().t(label)}
+        </a>
+    }
+    .into_any()
 }
 
 #[component]
@@ -131,7 +140,12 @@ fn day_link(day: Bar, class: &'static str, content: AnyView) -> AnyView {
         return view! { <span></span> }.into_any();
     }
     let title = format!("{label}: {value}");
-    view! { <a class=class href=href aria-label=title.clone() title=title>{content}</a> }.into_any()
+    view! {
+        <a class=class href=href aria-label=title.clone() title=title>
+            {content}
+        </a>
+    }
+    .into_any()
 }
 
 #[component]

@@ -41,14 +41,7 @@ fn greeting(overview: ReadSignal<Overview>) -> AnyView {
         Stage::Importing => view! { <ImportNotice /> }.into_any(),
         Stage::Empty => view! { <NoHistory folders=overview.get_untracked().sources /> }.into_any(),
     };
-    view! {
-        <div class="welcome">
-            {icon(icon::LOGO)}
-            {content}
-            <MigrationOffer overview />
-            <ForgetOffer overview />
-        </div>
-    }
+    view! { <div class="welcome">{icon(icon::LOGO)} {content} <MigrationOffer overview /> <ForgetOffer overview /></div> }
     .into_any()
 }
 

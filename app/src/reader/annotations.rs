@@ -21,8 +21,12 @@ pub fn Annotations(scope: Scope, turn: Memo<TurnView>) -> impl IntoView {
     let tag_chips = move || tags.get().into_iter().map(|name| view! { <TagChip scope name /> }).collect_view();
     let outvoted_edits = move || outvoted.get().into_iter().map(|text| view! { <OutvotedEdit text /> }).collect_view();
     view! {
-        <div class="tags" hidden=has_no_tags>{tag_chips}</div>
-        <p class="note" hidden=has_no_note>{note}</p>
+        <div class="tags" hidden=has_no_tags>
+            {tag_chips}
+        </div>
+        <p class="note" hidden=has_no_note>
+            {note}
+        </p>
         {outvoted_edits}
     }
 }

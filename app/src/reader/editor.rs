@@ -74,7 +74,9 @@ pub fn Form(
         <form class="editor" node_ref=form on:submit=on_submit on:keydown=on_key>
             <TextField label shape text />
             <button class="button primary">{language.t("app.save")}</button>
-            <button type="button" class="button" on:click=cancel>{language.t("app.cancel")}</button>
+            <button type="button" class="button" on:click=cancel>
+                {language.t("app.cancel")}
+            </button>
         </form>
     }
     .into_any()
@@ -103,9 +105,13 @@ fn Original(text: String, revert: Change, close: Callback<()>) -> impl IntoView 
         <div class="original">
             <div class="sheet-head">
                 <strong>{language.t("turn.original")}</strong>
-                <button type="button" class="button" on:click=on_revert>{language.t("turn.revert")}</button>
+                <button type="button" class="button" on:click=on_revert>
+                    {language.t("turn.revert")}
+                </button>
             </div>
-            <div class="plain" tabindex="0">{text}</div>
+            <div class="plain" tabindex="0">
+                {text}
+            </div>
         </div>
     }
 }

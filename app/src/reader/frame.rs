@@ -15,7 +15,12 @@ use crate::{
 pub fn back_link() -> AnyView {
     let href = here().link_to(Page::Home);
     let label = language().t("app.back");
-    view! { <a class="tool narrow-only" href=href aria-label=label>{icon(icon::LEAVE)}</a> }.into_any()
+    view! {
+        <a class="tool narrow-only" href=href aria-label=label>
+            {icon(icon::LEAVE)}
+        </a>
+    }
+    .into_any()
 }
 
 /// Outside what is loaded, so that typing in it is never interrupted.
@@ -44,11 +49,7 @@ pub fn Frame(session: Memo<SessionHead>, actions: AnyView, children: Children) -
     let title = move || session.get().title;
     view! {
         <div class="reader-head">
-            {back_link()}
-            <ProjectLink session />
-            <h1>{title}</h1>
-            {actions}
-            <MoreMenu session />
+            {back_link()} <ProjectLink session /> <h1>{title}</h1> {actions} <MoreMenu session />
         </div>
         <div class="reader-body">
             <div class="scroller" tabindex="0" role="region" aria-label=language().t("app.reader")>
@@ -73,7 +74,11 @@ fn BriefToggle() -> impl IntoView {
     let is_brief = Memo::new(move |_| here.route.read().reading.brief);
     let href = here.link(move |route| route.reading.brief = !is_brief.get());
     let label = move || language.t(if is_brief.get() { "session.everything" } else { "session.brief" });
-    view! { <a class="quiet-link" href=href data-key="a" data-command=label>{label}</a> }
+    view! {
+        <a class="quiet-link" href=href data-key="a" data-command=label>
+            {label}
+        </a>
+    }
 }
 
 /// The browser's tab has the session's title for as long as the calling component lasts.
@@ -95,7 +100,11 @@ fn ProjectLink(session: Memo<SessionHead>) -> impl IntoView {
             return None;
         }
         let href = here.link(move |route| route.browse().project = project.clone());
-        Some(view! { <a class="project wide-only" href=href>{project_name}</a> })
+        Some(view! {
+            <a class="project wide-only" href=href>
+                {project_name}
+            </a>
+        })
     }
 }
 

@@ -38,7 +38,9 @@ pub fn Matches() -> impl IntoView {
         language.with("turn.place", &[("n", &number.to_string()), ("count", &count.to_string())])
     };
     view! {
-        <div class="ticks" aria-hidden="true">{ticks}</div>
+        <div class="ticks" aria-hidden="true">
+            {ticks}
+        </div>
         <div class="matches" hidden=has_none>
             <span role="status">{status}</span>
             {step_button(icon::UP, "session.previous_match", "N", move || cursor.step(-1))}
@@ -56,8 +58,12 @@ fn Tick(thousandths: i32) -> impl IntoView {
 fn step_button(symbol: &'static str, label: &str, key: &'static str, step: impl Fn() + 'static) -> AnyView {
     let label = language().t(label);
     let on_click = move |_| step();
-    view! { <button type="button" class="tool" data-key=key aria-label=label on:click=on_click>{icon(symbol)}</button> }
-        .into_any()
+    view! {
+        <button type="button" class="tool" data-key=key aria-label=label on:click=on_click>
+            {icon(symbol)}
+        </button>
+    }
+    .into_any()
 }
 
 /// The marks on the page, and the one that the reader is at.

@@ -29,9 +29,7 @@ pub fn MoreMenu(session: Memo<SessionHead>) -> impl IntoView {
                 {icon(icon::SHARE)}
             </summary>
             <div class="menu">
-                {resume}
-                {turn_export}
-                <ExportLinks label="export.session" query=session_query />
+                {resume} {turn_export} <ExportLinks label="export.session" query=session_query />
                 <p class="hint">{language.t("export.redacted")}</p>
             </div>
         </details>
@@ -56,6 +54,8 @@ fn Resume(command: String) -> impl IntoView {
     view! {
         <p class="hint">{language.t("export.resume_hint")}</p>
         <code>{shown}</code>
-        <button type="button" class="button needs-wasm" on:click=copy>{language.t("export.copy_resume")}</button>
+        <button type="button" class="button needs-wasm" on:click=copy>
+            {language.t("export.copy_resume")}
+        </button>
     }
 }

@@ -60,7 +60,9 @@ fn TurnFacts(scope: Scope, turn: Memo<TurnView>, in_session: bool) -> impl IntoV
         <div class="turn-facts">
             <span class="dot busy" role="img" aria-label=language.t("turn.running") hidden=hides_dot></span>
             <span>{facts}</span>
-            <span class="badge" hidden=hides_badge>{language.t("turn.rewound")}</span>
+            <span class="badge" hidden=hides_badge>
+                {language.t("turn.rewound")}
+            </span>
             {alone_link}
         </div>
     }
@@ -74,12 +76,10 @@ fn TurnActions(scope: Scope, turn: Memo<TurnView>, editing: RwSignal<Option<Edit
     let delete_action = move || (!deleted.get()).then(|| action(icon::TRASH, "turn.delete", Some("#"), delete));
     view! {
         <div class="actions needs-wasm">
-            {copy_action(scope, Address::Prompt, "turn.copy", Some("c"))}
-            <BookmarkButton scope turn />
+            {copy_action(scope, Address::Prompt, "turn.copy", Some("c"))} <BookmarkButton scope turn />
             {action(icon::TAG, "turn.tag", Some("t"), move || editing.set(Some(Editing::Tag)))}
             {action(icon::NOTE, "turn.note", Some("m"), move || editing.set(Some(Editing::Note)))}
-            {action(icon::EDIT, "turn.edit", Some("e"), move || editing.set(Some(Editing::Prompt)))}
-            {delete_action}
+            {action(icon::EDIT, "turn.edit", Some("e"), move || editing.set(Some(Editing::Prompt)))} {delete_action}
         </div>
     }
 }

@@ -73,7 +73,9 @@ fn SessionPager(start: Memo<Option<String>>, key: &'static str, label: &'static 
         let href = link_from(start.get()?);
         Some(view! {
             <p class="pager">
-                <a class="button" data-key=key href=href>{language.t(label)}</a>
+                <a class="button" data-key=key href=href>
+                    {language.t(label)}
+                </a>
             </p>
         })
     }
@@ -108,7 +110,9 @@ fn Outline(page: ReadSignal<SessionPage>, session: Memo<SessionHead>, current_tu
     view! {
         <details class="popover outline">
             <summary class="button">{summary}</summary>
-            <ol class="menu" aria-label=language.t("session.prompts")>{entries}</ol>
+            <ol class="menu" aria-label=language.t("session.prompts")>
+                {entries}
+            </ol>
         </details>
     }
 }
@@ -120,7 +124,9 @@ fn OutlineEntry(item: OutlineItem, is_current: bool) -> impl IntoView {
     let current = is_current.then_some("true");
     view! {
         <li value=number.to_string()>
-            <a href=href class:has-match=has_match aria-current=current on:click=dom::close_menus>{prompt}</a>
+            <a href=href class:has-match=has_match aria-current=current on:click=dom::close_menus>
+                {prompt}
+            </a>
         </li>
     }
 }

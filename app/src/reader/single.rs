@@ -89,5 +89,10 @@ fn Neighbour(turn: Option<String>, symbol: &'static str, key: &'static str, labe
         return view! { <span class="tool off">{icon(symbol)}</span> }.into_any();
     };
     let href = here().link_to(Page::Turn(id));
-    view! { <a class="tool" href=href data-key=key aria-label=language().t(label)>{icon(symbol)}</a> }.into_any()
+    view! {
+        <a class="tool" href=href data-key=key aria-label=language().t(label)>
+            {icon(symbol)}
+        </a>
+    }
+    .into_any()
 }

@@ -31,9 +31,7 @@ pub fn Run(scope: Scope, summary: String, steps: Vec<Step>) -> impl IntoView {
     view! {
         <details class="step run" class:has-match=has_match open=is_open on:toggle=on_toggle>
             <summary>
-                {icon(icon::FORWARD)}
-                <span class="name">{count}</span>
-                <span class="summary">{summary}</span>
+                {icon(icon::FORWARD)} <span class="name">{count}</span> <span class="summary">{summary}</span>
             </summary>
             <div>{rows}</div>
         </details>
@@ -98,12 +96,8 @@ fn StepSummary(
     });
     view! {
         <summary>
-            {icon(icon::FORWARD)}
-            <span class="name">{name}</span>
-            <span class="label" inner_html=label_html></span>
-            {failure}
-            {line_counts}
-            <span class="size">{size}</span>
+            {icon(icon::FORWARD)} <span class="name">{name}</span> <span class="label" inner_html=label_html></span>
+            {failure} {line_counts} <span class="size">{size}</span>
         </summary>
     }
 }
@@ -112,7 +106,13 @@ fn loaded_body(scope: Scope, body: StepBody) -> AnyView {
     let StepBody { input_html, blocks, output } = body;
     let has_blocks = !blocks.is_empty();
     let inner_blocks = has_blocks.then(|| view! { <Blocks scope blocks /> });
-    let output = output.map(|text| view! { <div class="output"><LongText scope text /></div> });
+    let output = output.map(|text| {
+        view! {
+            <div class="output">
+                <LongText scope text />
+            </div>
+        }
+    });
     view! {
         <div class="input" inner_html=input_html></div>
         {inner_blocks}
@@ -127,7 +127,9 @@ fn missing_body(scope: Scope, path: StoredValue<Address>) -> AnyView {
     let language = language();
     let href = move || scope.href_opening(here, Opened { address: path.get_value(), offset: None });
     view! {
-        <a class="before-wasm load" href=href>{language.t("step.load")}</a>
+        <a class="before-wasm load" href=href>
+            {language.t("step.load")}
+        </a>
         <p class="needs-wasm load">{language.t("failure.loading")}</p>
     }
     .into_any()

@@ -82,11 +82,9 @@ fn pager(pages: Pages) -> Option<impl IntoView> {
     let whole_href = at_base(&format!("/text/{}/{}", encoded(&pages.scope.turn.get_value()), pages.path.get_value()));
     Some(view! {
         <p class="text-pager">
-            {expand}
-            {earlier}
-            {later}
-            {part}
-            <a href=whole_href target="_blank">{language.t("text.whole")}</a>
+            {expand} {earlier} {later} {part} <a href=whole_href target="_blank">
+                {language.t("text.whole")}
+            </a>
         </p>
     })
 }
@@ -102,5 +100,9 @@ fn page_link(pages: Pages, offset: usize, label: String) -> impl IntoView {
         let call = api::text_page(scope.turn.get_value(), path.get_value(), offset, scope.sought.get_value());
         live.call(call, move |page: Text| pages.show(page));
     };
-    view! { <a class="button" href=href on:click=load>{label}</a> }
+    view! {
+        <a class="button" href=href on:click=load>
+            {label}
+        </a>
+    }
 }

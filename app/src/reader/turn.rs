@@ -49,8 +49,9 @@ fn TrashNotice(scope: Scope, turn: Memo<TurnView>) -> impl IntoView {
         let restore = move |_| live.change(Change::Undelete { turns: vec![scope.turn.get_value()] });
         Some(view! {
             <p class="in-trash">
-                {language.t("trash.holds")}
-                <button type="button" class="button needs-wasm" on:click=restore>{language.t("trash.restore")}</button>
+                {language.t("trash.holds")} <button type="button" class="button needs-wasm" on:click=restore>
+                    {language.t("trash.restore")}
+                </button>
             </p>
         })
     }
