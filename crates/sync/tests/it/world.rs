@@ -76,7 +76,7 @@ pub struct SavedFiles(Vec<(PathBuf, Vec<u8>)>);
 impl SavedFiles {
     pub fn of(machine: &Machine, session: &Session) -> Self {
         let archive = &machine.store.archive;
-        let archived = archive.path(&archive.files().unwrap()[0].0);
+        let archived = archive.path(&archive.files().unwrap()[0].key);
 
         let mut saved = Vec::new();
         for path in [archived, session.file.clone(), machine.store.folder().state("sync.json")] {
