@@ -10,7 +10,7 @@ use recall_config::dates::{self, rfc3339};
 use recall_history::{Content, Contents, History};
 use recall_model::{Millis, SegmentKind, TurnId, TurnSummary};
 use recall_render::export::{ExportedTurn, Exporter, Layout, SessionHeading};
-use recall_store::{Error, Result};
+use recall_store::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -46,15 +46,6 @@ impl Format {
             Self::Json => None,
         }
     }
-}
-
-/// One turn, or a session's, newest first.
-pub async fn named(history: &History, id: &str) -> Result<Vec<TurnSummary>> {
-    let turns = history.named_turns(id).await?;
-    if turns.iter().any(|turn| turn.deleted) {
-        return Err(Error::refused(format!("{id} is in the trash"), "`recall undelete` brings it back."));
-    }
-    Ok(turns)
 }
 
 /// Reads the turns that are being exported, and remembers which of them are damaged.

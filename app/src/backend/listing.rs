@@ -7,7 +7,7 @@ use recall_model::{
     Agent, Excerpt, Filter, Hit, Match, Part, SessionSummary, TurnSummary,
     text::{has_substance, one_line, printable},
 };
-use recall_service::{FilterRequest, SearchRequest, Visit};
+use recall_service::{FilterRequest, SearchRequest};
 use recall_store::{Error, Page, Result, search::Order};
 
 use super::{Request, time};
@@ -45,12 +45,10 @@ impl Sought {
     }
 }
 
-/// Every turn of the list that a page's query string describes.
-pub async fn listed_turns(visit: &Visit, query: &str) -> Result<Vec<TurnSummary>> {
+/// The search that finds every turn of the list that a page's query string describes.
+pub fn listed_search(query: &str) -> Result<Search> {
     let list = Route::parse("/", query).list;
-    let filter = Filter { never_guesses: true, ..filter(&list)? };
-    let search = Sought::in_list(&list).search(filter);
-    search.every_turn(visit, visit.config()).await
+    Ok(Sought::in_list(&list).search(filter(&list)?))
 }
 
 impl Request {

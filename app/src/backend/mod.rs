@@ -27,7 +27,7 @@ use crate::{
     data::{Answer, Failure},
 };
 
-pub use listing::listed_turns;
+pub use listing::listed_search;
 
 /// What all requests share.
 pub struct Backend {

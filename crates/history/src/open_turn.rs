@@ -19,9 +19,7 @@ impl History {
         if summary.deleted && self.is_redacted() {
             return Err(Error::refused(
                 "that turn was deleted",
-                format!(
-                    "The person can read it with `recall show {id} --raw`, or bring it back with `recall undelete {id}`."
-                ),
+                "The person can bring it back with `recall undelete`.",
             ));
         }
         Ok(OpenTurn { summary, content: content(self, id).await?, outvoted_edits: self.outvoted_edits(id).await? })

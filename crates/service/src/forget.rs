@@ -93,7 +93,20 @@ impl ForgetRequest {
             Some(Subject::Id(id)) => Some(id),
             _ => None,
         };
-        let values = [id, self.filter.project.as_ref(), self.filter.machine.as_ref(), self.filter.tag.as_ref()];
+        // Every field is named, so that a new filter cannot be left out here. A blank date is refused anyway.
+        let FilterRequest {
+            project,
+            exact_project,
+            machine,
+            tag,
+            agent: _,
+            since: _,
+            until: _,
+            days: _,
+            bookmarked: _,
+            deleted: _,
+        } = &self.filter;
+        let values = [id, project.as_ref(), exact_project.as_ref(), machine.as_ref(), tag.as_ref()];
         let is_filler = |c: char| c.is_whitespace() || "/\\#".contains(c);
         values.into_iter().flatten().any(|value| value.chars().all(is_filler))
     }

@@ -6,6 +6,7 @@
 mod audit_log;
 mod checkup;
 mod curation;
+mod export;
 mod filter;
 mod findings;
 mod forget;
@@ -18,6 +19,7 @@ mod visit;
 
 pub use checkup::{Checkup, Inventory, checkup};
 pub use curation::Curator;
+pub use export::ExportChoice;
 pub use filter::{FilterRequest, Role, SearchRequest};
 pub use forget::{ForgetPlan, ForgetRequest, Forgotten, Subject};
 pub use listener::{Listener, Notice};

@@ -6,7 +6,7 @@ use recall_config::Config;
 use recall_history::{History, OpenTurn, Redacted, Results, Search, Verbatim};
 use recall_memory::answers::Asker;
 use recall_model::{Filter, SessionSummary, TurnId, TurnSummary};
-use recall_store::{Page, Result};
+use recall_store::{Error, Page, Result};
 
 use crate::Service;
 
@@ -145,11 +145,14 @@ impl Visit {
 
     /// A turn in the trash is shown only to a person who asked for the text as it is.
     pub async fn open_turn(&self, id: &TurnId) -> Result<OpenTurn> {
-        let is_agent = matches!(self.caller, Caller::Agent { .. });
-        let opened = if is_agent && self.turn(id).await?.deleted {
-            self.redacted()?.open_turn(id).await?
-        } else {
-            self.history.open_turn(id).await?
+        let is_deleted = self.turn(id).await?.deleted;
+        let opened = match &self.caller {
+            Caller::Agent { .. } if is_deleted => self.redacted()?.open_turn(id).await?,
+            Caller::Terminal | Caller::Browser if is_deleted && self.is_redacted() => {
+                let hint = format!("`recall show {id} --raw` shows it, and `recall undelete {id}` brings it back.");
+                return Err(Error::refused("that turn was deleted", hint));
+            }
+            _ => self.history.open_turn(id).await?,
         };
         self.log_reading(id.as_str(), id.as_str()).await;
         Ok(opened)

@@ -41,6 +41,9 @@ pub use joining::Joining;
 pub use membership::Membership;
 pub use state::Status;
 
+/// Held for the whole of an exchange.
+pub const SYNC_LOCK: &str = "sync";
+
 /// Requests in flight.
 const AT_ONCE: usize = 8;
 
@@ -93,7 +96,7 @@ impl Exchange<'_> {
     /// `None` if this machine does not sync.
     pub async fn run(&self, store: &Store, config: &Config) -> Result<Option<Report>> {
         let Some(loaded) = Membership::load(store.folder()).transpose() else { return Ok(None) };
-        let _only_sync = store.folder().wait_for_lock("sync").await?;
+        let _only_sync = store.folder().wait_for_lock(SYNC_LOCK).await?;
 
         // A membership that cannot be read is recorded like any other failure.
         let outcome = match loaded {

@@ -11,8 +11,9 @@ use axum::{
     http::header,
     response::IntoResponse,
 };
-use recall_app::backend::{Backend, listed_turns};
-use recall_service::{Freshness, ReadRequest, Visit};
+use recall_app::backend::{Backend, listed_search};
+use recall_model::Filter;
+use recall_service::{ExportChoice, Freshness, ReadRequest, Visit};
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 
@@ -53,10 +54,11 @@ pub async fn download(
 
 /// On disk first, so that a failure is an error and not half a file.
 async fn write(visit: &Visit, asked: &Asked, list: &str) -> recall_store::Result<Export> {
-    let turns = match &asked.id {
-        Some(id) => export::named(visit, id).await?,
-        None => listed_turns(visit, list).await?,
+    let choice = match asked.id.clone() {
+        Some(id) => ExportChoice::Named { id, filter: Filter::default() },
+        None => ExportChoice::Matching(listed_search(list)?),
     };
+    let turns = visit.turns_to_export(choice).await?;
     // The turns are newest first.
     let name = match turns.last() {
         Some(first) if asked.id.is_some() => first.id.to_string(),

@@ -34,6 +34,7 @@ impl Blame {
         let total = blamed.len();
         blamed.truncate(recall_store::Page::new(0, self.limit).limit);
         ui::note_cut(blamed.len(), total);
+        visit.log_search(&self.target, blamed.iter().map(|found| found.turn.id.to_string()).collect()).await;
         if blamed.is_empty() {
             ui::note(target.absence());
         }

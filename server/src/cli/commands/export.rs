@@ -1,7 +1,6 @@
 //! `recall export`: chooses the turns, and where they are written.
 
 use std::{
-    collections::HashSet,
     io::BufWriter,
     num::NonZeroUsize,
     path::{Path, PathBuf},
@@ -13,8 +12,8 @@ use clap::Args;
 use recall_config::private;
 use recall_history::Search;
 use recall_model::{Filter, TurnId, TurnSummary};
-use recall_service::{Freshness, Visit};
-use recall_store::{Error, Page};
+use recall_service::{ExportChoice, Freshness, Visit};
+use recall_store::Error;
 
 use crate::{
     cli::{Context, filter::FilterArgs, ui},
@@ -55,7 +54,7 @@ impl Export {
 
         let freshness = if self.id.is_some() { Freshness::Complete } else { Freshness::Whole };
         let visit = context.visit(freshness).await?;
-        let turns = self.turns(&visit, Filter { never_guesses: true, ..filter }).await?;
+        let turns = visit.turns_to_export(self.choice(filter)).await?;
         if turns.is_empty() {
             ui::note("No turn matches, so the export is empty.");
         }
@@ -68,15 +67,15 @@ impl Export {
         fail_if_damaged(&damaged)
     }
 
-    async fn turns(&self, visit: &Visit, filter: Filter) -> Result<Vec<TurnSummary>> {
-        if let Some(id) = &self.id {
-            return named_turns(visit, id, &filter).await;
+    fn choice(&self, filter: Filter) -> ExportChoice {
+        if let Some(id) = self.id.clone() {
+            return ExportChoice::Named { id, filter };
         }
         if let Some(place) = self.last {
-            return latest_session(visit, filter, place).await;
+            return ExportChoice::Latest { place, filter };
         }
-        let search = Search { text: self.query.clone().unwrap_or_default(), filter, ..Search::default() };
-        Ok(search.every_turn(visit, visit.config()).await?)
+        let text = self.query.clone().unwrap_or_default();
+        ExportChoice::Matching(Search { text, filter, ..Search::default() })
     }
 
     fn format(&self) -> Format {
@@ -91,29 +90,6 @@ impl Export {
             _ => Format::Markdown,
         }
     }
-}
-
-/// The turns that `id` names, less any that `filter` leaves out.
-async fn named_turns(visit: &Visit, id: &str, filter: &Filter) -> Result<Vec<TurnSummary>> {
-    let mut turns = export::named(visit, id).await?;
-    let no_filter = Filter { never_guesses: true, ..Filter::default() };
-    if *filter != no_filter {
-        let passing = visit.turns(filter, Page::ALL).await?;
-        let passing: HashSet<&TurnId> = passing.iter().map(|turn| &turn.id).collect();
-        turns.retain(|turn| passing.contains(&turn.id));
-    }
-    Ok(turns)
-}
-
-/// The turns of the session at `place` in the list, counted from 1.
-async fn latest_session(visit: &Visit, filter: Filter, place: NonZeroUsize) -> Result<Vec<TurnSummary>> {
-    let mut sessions = visit.sessions(&filter, Page::new(place.get() - 1, 1)).await?;
-    let Some(session) = sessions.pop() else {
-        let problem = format!("there is no session number {place}");
-        return Err(Error::refused(problem, "`recall list` shows them.").into());
-    };
-    let in_project = Filter { project: filter.project, never_guesses: true, ..Filter::of_session(&session.key()) };
-    Ok(visit.turns(&in_project, Page::ALL).await?)
 }
 
 /// Returns the damaged turns.

@@ -132,7 +132,7 @@ fn push_key(context: &Context) -> Result<ExitCode> {
 
 async fn leave(context: &Context) -> Result<ExitCode> {
     let folder = &context.locations.data;
-    let _no_sync = folder.wait_for_lock("sync").await?;
+    let _no_sync = folder.wait_for_lock(recall_sync::SYNC_LOCK).await?;
     Membership::leave(folder)?;
     ui::say("This machine no longer syncs. Its history and the shared store are as they were.")
 }
