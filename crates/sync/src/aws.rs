@@ -144,19 +144,21 @@ fn read_profile(file: &Path, name: &str) -> Settings {
     let section = after_heading.take_while(|line| !line.trim_start().starts_with('['));
 
     let mut settings = Settings::new();
-    // A name with no value, such as `s3 =`, heads the indented settings of one service.
-    let mut is_under_other_service = false;
+    // A name with no value, such as `s3 =`, heads the settings of one service, which are indented further.
+    let mut indent_of_other_service = None;
     for line in section {
         let Some((key, value)) = line.split_once(['=', ':']) else { continue };
         let key = key.trim();
         let value = value.trim();
         let is_comment = key.starts_with(['#', ';']);
-        let is_indented = line.starts_with([' ', '\t']);
-        if is_comment || (is_indented && is_under_other_service) {
+        let indent = line.len() - line.trim_start().len();
+        let is_for_other_service = indent_of_other_service.is_some_and(|heading| indent > heading);
+        if is_comment || is_for_other_service {
             continue;
         }
 
-        is_under_other_service = value.is_empty() && key != "s3";
+        let heads_other_service = value.is_empty() && key != "s3";
+        indent_of_other_service = heads_other_service.then_some(indent);
         if !value.is_empty() {
             let variable = format!("AWS_{}", key.trim_start_matches("aws_").to_uppercase());
             settings.insert(variable, value.to_owned());

@@ -143,7 +143,7 @@ impl ResponseRow {
         for (position, usage) in usage.into_iter().enumerate() {
             if usage.tokens.total() > 0 {
                 let id = if usage.response_id.is_empty() {
-                    stable_number(&[owner.as_bytes(), &position.to_le_bytes()])
+                    stable_number(&[owner.as_bytes(), &(position as u64).to_le_bytes()])
                 } else {
                     stable_number(&[usage.response_id.as_bytes()])
                 };
