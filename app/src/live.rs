@@ -118,6 +118,7 @@ impl Live {
     pub fn on_change<F: Future<Output = ()> + 'static>(self, update: impl Fn() -> F + Clone + 'static) {
         let seen = StoredValue::new(self.revision.get_untracked());
         let is_running = StoredValue::new(false);
+        // `seen` has no value once the component is gone.
         let is_behind = move || seen.try_get_value().is_some_and(|seen| seen != self.revision.get_untracked());
         Effect::new(move || {
             self.revision.track();

@@ -20,7 +20,7 @@ where
     F: Future<Output = Call<T>> + Send + 'static,
 {
     let live = live();
-    once(key, fetch, move |key: K, first: T| {
+    loaded_once(key, fetch, move |key: K, first: T| {
         let (value, set_value) = signal(first);
         let asked = key.clone();
         live.on_change(move || {
@@ -36,7 +36,7 @@ where
 }
 
 /// Like [`loaded`], but a change in the store fetches nothing: that is left to the view.
-pub fn once<K, T, F>(
+pub fn loaded_once<K, T, F>(
     key: Memo<K>,
     fetch: fn(K) -> F,
     show: impl Fn(K, T) -> AnyView + Copy + Send + Sync + 'static,

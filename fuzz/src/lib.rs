@@ -56,7 +56,7 @@ fn archive(stored: &[u8]) -> Outcome {
     recall_config::private::write(&archive.path(&key), stored)?;
 
     archive.verify(&key)?;
-    io::copy(&mut archive.read(&key)?.reader(0..u64::MAX, None).take(MAX_UNPACKED_BYTES), &mut io::sink())?;
+    io::copy(&mut archive.read(&key)?.whole_reader().take(MAX_UNPACKED_BYTES), &mut io::sink())?;
 
     archive.keep(&key, || Ok(SOURCE), Some(0)).map_err(|error| format!("{error:?}"))?;
     assert_eq!(archive.read(&key)?.read_all()?, SOURCE);

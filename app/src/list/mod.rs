@@ -20,7 +20,7 @@ use crate::{
     data::Listing,
     icon::{self, icon},
     language::language,
-    loading::once,
+    loading::loaded_once,
     route::{ListQuery, Route, here},
 };
 
@@ -37,7 +37,7 @@ pub fn ListPane() -> impl IntoView {
     let asked = Memo::new(move |_| here.route.with(Asked::in_route));
     view! {
         <SearchForm />
-        {once(asked, |asked: Asked| api::listing(asked.query, asked.offset), rows)}
+        {loaded_once(asked, |asked: Asked| api::listing(asked.query, asked.offset), rows)}
     }
 }
 
@@ -72,7 +72,7 @@ fn SearchForm() -> impl IntoView {
                 </a>
                 <label class="search-box">
                     {icon(icon::SEARCH)}
-                    <TypedInput id="search" name="q" key="/" label=language.t("list.search") field=search_text />
+                    <TypedInput id="search" name="q" key="/" label=language.t("list.search") field=start_new_search />
                     <kbd class="needs-wasm wide-only" aria-hidden="true">
                         "/"
                     </kbd>
@@ -85,8 +85,8 @@ fn SearchForm() -> impl IntoView {
     .into_any()
 }
 
-/// A new search starts from its first row.
-fn search_text(route: &mut Route) -> &mut String {
+/// Goes back to the first row, and gives the text to fill in.
+fn start_new_search(route: &mut Route) -> &mut String {
     route.offset = None;
     &mut route.list.q
 }

@@ -12,7 +12,7 @@ use crate::{
     icon::{self, icon},
     language::language,
     live::live,
-    loading::{no_key, once},
+    loading::{loaded_once, no_key},
     page_data::{PromptLibrary, Reuse, WordingView},
     reader::action,
     route::{Page, here},
@@ -23,7 +23,7 @@ const SHOWN_CHARS: usize = 400;
 /// It does not follow the store, so that a prompt which is being edited stays as it is.
 #[component]
 pub fn PromptsPage() -> impl IntoView {
-    let library = once(no_key(), |()| api::prompt_library(), |(), library: PromptLibrary| cards(library));
+    let library = loaded_once(no_key(), |()| api::prompt_library(), |(), library: PromptLibrary| cards(library));
     parts::page("prompts.title", library)
 }
 

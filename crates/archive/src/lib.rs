@@ -23,7 +23,7 @@ use recall_config::{DataFolder, Lock, durable, private};
 
 pub use damage::{damage_record, recorded_damage};
 pub use key::{FileKey, IMPORTED, portable_path};
-pub use reader::{ArchivedFile, Inspection, Reader};
+pub use reader::{ArchivedFile, ByteReader, Inspection};
 pub use rewrite::{pack, unpack};
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
 pub use writer::{KeepError, Kept};

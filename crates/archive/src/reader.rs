@@ -102,23 +102,28 @@ impl ArchivedFile {
         Ok(has_torn_end.then_some(whole_to))
     }
 
+    /// Reads all of it, or whatever range it is then moved to, from the archive alone.
+    pub fn whole_reader(self) -> ByteReader {
+        self.reader(0..u64::MAX, None)
+    }
+
     /// Where `source` still has a member's bytes, they are taken from it, which is faster than inflating.
-    pub fn reader(self, range: Range<u64>, source: Option<&Path>) -> Reader {
+    pub fn reader(self, range: Range<u64>, source: Option<&Path>) -> ByteReader {
         // Opening a FIFO would block.
         let source = source.filter(|path| path.is_file()).and_then(|path| std::fs::File::open(path).ok());
         let rest = range.start..range.end.min(self.length());
-        Reader { archived: self, source, rest, chunk: Vec::new(), chunk_start: 0, lost_bytes: 0 }
+        ByteReader { archived: self, source, rest, chunk: Vec::new(), chunk_start: 0, lost_bytes: 0 }
     }
 
     pub fn read_all(self) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.reader(0..u64::MAX, None).read_to_end(&mut bytes)?;
+        self.whole_reader().read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }
 
 /// Holds one member at a time. Damaged bytes read as blank lines, so that offsets hold.
-pub struct Reader {
+pub struct ByteReader {
     archived: ArchivedFile,
     source: Option<std::fs::File>,
     /// What is still to be read, as offsets in the source.
@@ -129,7 +134,7 @@ pub struct Reader {
     lost_bytes: u64,
 }
 
-impl Reader {
+impl ByteReader {
     /// The length of the whole file.
     pub fn length(&self) -> u64 {
         self.archived.length()
@@ -180,7 +185,7 @@ impl Reader {
     }
 }
 
-impl BufRead for Reader {
+impl BufRead for ByteReader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.rest.is_empty() {
             return Ok(&[]);
@@ -200,7 +205,7 @@ impl BufRead for Reader {
     }
 }
 
-impl Read for Reader {
+impl Read for ByteReader {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let amount = self.fill_buf()?.read(into)?;
         self.consume(amount);

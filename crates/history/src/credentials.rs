@@ -166,7 +166,7 @@ impl Places {
 }
 
 fn in_file(archive: &ArchiveReader, key: &FileKey) -> io::Result<Vec<FindingInFile>> {
-    let mut input = archive.read(key)?.reader(0..u64::MAX, None);
+    let mut input = archive.read(key)?.whole_reader();
     let holds_records = key.path().ends_with(".jsonl");
     let mut found = Vec::new();
     let mut offset = 0;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, read_span};
-use recall_archive::{ArchiveReader, FileKey, Reader};
+use recall_archive::{ArchiveReader, ByteReader, FileKey};
 use recall_config::private::if_present;
 use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
 use recall_store::{Result, SubagentFile, TurnSource, Veil, index::RESCUED, library::Fact};
@@ -82,14 +82,14 @@ pub struct Contents<'a> {
 
 struct OpenFile {
     key: FileKey,
-    reader: Reader,
+    reader: ByteReader,
 }
 
 impl OpenFile {
     /// `None` if the archive does not have it.
     fn open(archive: &ArchiveReader, key: &FileKey) -> io::Result<Option<Self>> {
         let archived = if_present(archive.read(key))?;
-        Ok(archived.map(|archived| Self { key: key.clone(), reader: archived.reader(0..0, None) }))
+        Ok(archived.map(|archived| Self { key: key.clone(), reader: archived.whole_reader() }))
     }
 
     fn can_read(&self, turn: &TurnSource) -> bool {
@@ -164,7 +164,7 @@ async fn complete(history: &History, source: &TurnSource, mut content: Content) 
     }
     source.veil.apply(&mut content.prompt);
     redact(&mut content.segments, &source.veil);
-    // What a call is must be told from its input as that is shown, since a secret may be known only by its key there.
+    // After redacting, or a summary drawn from the input could show a secret that was found there only by its key.
     describe_calls(source.session.agent, &mut content.segments);
     Ok(content)
 }
@@ -193,7 +193,7 @@ fn redact(segments: &mut [Segment], veil: &Veil) {
 pub(crate) fn from_archive(
     archive: &ArchiveReader,
     source: &TurnSource,
-    open: Option<&mut Reader>,
+    open: Option<&mut ByteReader>,
 ) -> io::Result<Content> {
     let Some(file) = &source.file else {
         return Ok(Content { prompt: source.prompt.clone(), ..Content::default() });
@@ -202,7 +202,7 @@ pub(crate) fn from_archive(
     let reader = match open {
         Some(reader) => reader,
         None => match if_present(archive.read(file))? {
-            Some(archived) => opened.insert(archived.reader(0..0, None)),
+            Some(archived) => opened.insert(archived.whole_reader()),
             None => return Ok(Content { segments: vec![damage_notice()], is_damaged: true, ..Content::default() }),
         },
     };
@@ -216,7 +216,7 @@ pub(crate) fn from_archive(
             content.is_damaged = true;
             continue;
         };
-        let work = parse(archive, source, file, &mut archived.reader(0..u64::MAX, None))?;
+        let work = parse(archive, source, file, &mut archived.whole_reader())?;
         content.is_damaged |= work.is_damaged;
         subagents.push(Subagent { id: id.clone(), segments: work.segments });
     }
@@ -232,8 +232,9 @@ fn damage_notice() -> Segment {
     Segment::new(SegmentKind::Notice, notice::ERROR, DAMAGE_NOTICE)
 }
 
-fn parse(archive: &ArchiveReader, source: &TurnSource, file: &FileKey, reader: &mut Reader) -> io::Result<Content> {
+fn parse(archive: &ArchiveReader, source: &TurnSource, file: &FileKey, reader: &mut ByteReader) -> io::Result<Content> {
     let lost_before = reader.lost_bytes();
+    // A span is read whole, as one turn, which the parser gives as its `rest`.
     let Parsed { rest: mut turn, account, .. } = read_span(source.session.agent, file.path(), &mut *reader)?;
     for segment in &mut turn.segments {
         if let Some(name) = &segment.spill

@@ -7,7 +7,7 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{ArchiveReader, FileKey, Reader};
+use recall_archive::{ArchiveReader, ByteReader, FileKey};
 use recall_config::{Config, private::if_present};
 use recall_model::{Filter, Hit, Match, TurnId};
 use recall_store::{Result, SubagentFile, TurnSource};
@@ -116,14 +116,14 @@ impl Scan {
         Ok(())
     }
 
-    fn open(&self, file: &FileKey) -> io::Result<Option<Reader>> {
+    fn open(&self, file: &FileKey) -> io::Result<Option<ByteReader>> {
         let root = self.roots.iter().find(|root| root.name == file.root());
         let source = root.map(|root| root.path.join(file.path()));
         let archived = if_present(self.archive.read(file))?;
         Ok(archived.map(|archived| archived.reader(0..u64::MAX, source.as_deref())))
     }
 
-    fn may_match(&self, turn: &TurnSource, reader: &mut Reader) -> io::Result<bool> {
+    fn may_match(&self, turn: &TurnSource, reader: &mut ByteReader) -> io::Result<bool> {
         let Some(clue) = &self.pattern.clue else { return Ok(true) };
         reader.move_to(turn.span.clone());
         if holds(reader, clue)? {
@@ -140,7 +140,7 @@ impl Scan {
     }
 }
 
-fn holds(reader: &mut Reader, clue: &regex::bytes::Regex) -> io::Result<bool> {
+fn holds(reader: &mut ByteReader, clue: &regex::bytes::Regex) -> io::Result<bool> {
     // The end of one chunk and the start of the next, since a clue may lie across them.
     let mut seam = Vec::new();
     loop {

@@ -126,12 +126,12 @@ pub(crate) fn is_sound(archive: &ArchiveReader, key: &FileKey) -> bool {
 }
 
 fn sifted(archive: &ArchiveReader, key: &FileKey, sieve: &Sieve) -> io::Result<Bytes> {
-    sieve.sifted(key, &|| Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None))))
+    sieve.sifted(key, &|| Ok(Box::new(archive.read(key)?.whole_reader())))
 }
 
 /// Whether some generation of `key` starts with all that `open` gives.
 fn holds(archive: &ArchiveReader, key: &FileKey, open: impl Fn() -> io::Result<Bytes>) -> bool {
-    let starts = |held: FileKey| starts_with(&mut archive.read(&held)?.reader(0..u64::MAX, None), &mut open()?);
+    let starts = |held: FileKey| starts_with(&mut archive.read(&held)?.whole_reader(), &mut open()?);
     let mut latest_first = (1..=archive.current_generation(key)).rev();
     // One that cannot be read holds nothing.
     latest_first.any(|number| starts(archive.generation_key(key, number)).unwrap_or(false))

@@ -60,7 +60,7 @@ impl Outgoing {
 
     /// A file's bytes as they may leave.
     pub fn open(&self, archive: &ArchiveReader, key: &FileKey) -> io::Result<Bytes> {
-        self.sieve.sifted(key, &|| Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None))))
+        self.sieve.sifted(key, &|| Ok(Box::new(archive.read(key)?.whole_reader())))
     }
 
     pub fn rows(&self, rows: &mut Rows) {

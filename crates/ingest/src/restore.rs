@@ -168,7 +168,7 @@ fn presence(store: &Store, sieve: &Sieve, path: &Path, key: &FileKey) -> Result<
         return Ok(Presence::Missing);
     }
     let there = SourceFile::new(key.clone(), path.to_owned(), &fs_err::metadata(path)?);
-    let archived = || store.archive.read(key).map(|file| file.reader(0..u64::MAX, None));
+    let archived = || store.archive.read(key).map(|file| file.whole_reader());
     if starts_with(&mut sieve.open(&there)?, &mut archived()?)?
         || starts_with(&mut there.open_raw()?, &mut archived()?)?
     {

@@ -89,7 +89,7 @@ impl Erasure {
 }
 
 fn archived(archive: &ArchiveReader, key: &FileKey) -> io::Result<Bytes> {
-    Ok(Box::new(archive.read(key)?.reader(0..u64::MAX, None)))
+    Ok(Box::new(archive.read(key)?.whole_reader()))
 }
 
 /// What forgetting a text would do to one file.

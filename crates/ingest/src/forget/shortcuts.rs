@@ -1,10 +1,13 @@
-//! Makes again the quick fingerprints of forgotten texts, which a backup does not hold.
+//! Makes a forgotten text quick to recognise again, after a backup was put back.
 //!
-//! Where the archive has a mask and the agent's own file still has words, those words are a candidate.
+//! A rule holds only a slow hash of its text, its "slow print", so that a backup does not help to guess it. A sweep
+//! needs quick hashes, the "shortcuts", and making those takes the text itself. It can still be found where the
+//! archive has a mask and the agent's own file has words.
 
 use std::{
     collections::BTreeSet,
     io::{self, BufRead, BufReader},
+    ops::Range,
 };
 
 use rayon::prelude::*;
@@ -39,7 +42,7 @@ pub fn make(
 }
 
 fn masked_words(archive: &ArchiveReader, source: &SourceFile) -> io::Result<BTreeSet<String>> {
-    let masked = archive.read(&source.key)?.reader(0..u64::MAX, None).split(b'\n');
+    let masked = archive.read(&source.key)?.whole_reader().split(b'\n');
     let mut words = BTreeSet::new();
     for (masked, whole) in masked.zip(BufReader::new(source.open_raw()?).split(b'\n')) {
         let masked = masked?;
@@ -47,18 +50,29 @@ fn masked_words(archive: &ArchiveReader, source: &SourceFile) -> io::Result<BTre
         if masked == whole {
             continue;
         }
-        let mut at = 0;
-        for run in masked.chunk_by(|a, b| (*a == MASK) == (*b == MASK)) {
-            if run[0] == MASK
-                && let Some(under) = whole.get(at..at + run.len())
-                && under != run
+        for mask in masks_in(&masked) {
+            if let Some(under) = whole.get(mask.clone())
+                && *under != masked[mask]
             {
                 words.insert(String::from_utf8_lossy(under).into_owned());
             }
-            at += run.len();
         }
     }
     Ok(words)
+}
+
+/// Where each run of the mask's byte lies.
+fn masks_in(line: &[u8]) -> Vec<Range<usize>> {
+    let mut masks = Vec::new();
+    let mut start = 0;
+    for same_bytes in line.chunk_by(|left, right| left == right) {
+        let end = start + same_bytes.len();
+        if same_bytes[0] == MASK {
+            masks.push(start..end);
+        }
+        start = end;
+    }
+    masks
 }
 
 /// As it stands, and with each level of JSON's escapes undone.

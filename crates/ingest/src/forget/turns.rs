@@ -197,7 +197,7 @@ async fn losses(
 fn read_survey(archive: &ArchiveReader, key: &FileKey) -> io::Result<Option<Survey>> {
     let Some(file) = if_present(archive.read(key))? else { return Ok(None) };
     let Some(agent) = key.agent() else { return Ok(None) };
-    survey(agent, key.path(), BufReader::new(file.reader(0..u64::MAX, None))).map(Some)
+    survey(agent, key.path(), BufReader::new(file.whole_reader())).map(Some)
 }
 
 fn folder_of(key: &FileKey) -> &str {
@@ -259,7 +259,7 @@ fn add_history(rule: &mut Rule, archive: &ArchiveReader, ids: &BTreeSet<TurnId>,
     let mut others = BTreeSet::new();
     for key in archived {
         let Some(FileRole { agent, role: Role::History }) = role(key) else { continue };
-        for line in parse_history(agent, archive.read(key)?.reader(0..u64::MAX, None))?.lines {
+        for line in parse_history(agent, archive.read(key)?.whole_reader())?.lines {
             let files = line.pastes.into_iter().filter_map(Placeholder::into_file);
             if ids.contains(&line.prompt.id) || rule.covers_folder(&line.prompt.cwd, line.prompt.at) {
                 theirs.extend(files);
@@ -283,7 +283,7 @@ fn add_listed(
 ) -> Result<()> {
     for key in archived {
         let Some(FileRole { agent, role: role @ (Role::History | Role::Titles) }) = role(key) else { continue };
-        for line in list_lines(agent, key.path(), archive.read(key)?.reader(0..u64::MAX, None))? {
+        for line in list_lines(agent, key.path(), archive.read(key)?.whole_reader())? {
             let session = SessionKey::new(agent, line.session_id);
             let Some(SessionLosses { losses, .. }) = sessions.get(&session) else { continue };
             let is_emptied = rule.whole_sessions.contains_key(&session.to_string());

@@ -203,7 +203,7 @@ impl Haul {
             let file = SourceFile::new(key, path.clone(), &fs_err::metadata(path)?);
 
             let own = store.archive.read(&store.archive.key("claude", &format!("projects/{name}")));
-            let is_held = own.and_then(|own| starts_with(&mut own.reader(0..u64::MAX, None), &mut sieve.open(&file)?));
+            let is_held = own.and_then(|own| starts_with(&mut own.whole_reader(), &mut sieve.open(&file)?));
             // If they cannot be compared, a second copy is the safer mistake.
             if !is_held.unwrap_or(false) {
                 files.push(file);

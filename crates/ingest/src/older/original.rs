@@ -34,7 +34,7 @@ pub fn places(locations: &Locations) -> Vec<PathBuf> {
 }
 
 pub async fn read(folder: &Path, locations: &Locations) -> Result<Haul> {
-    let mut reader = Reader::default();
+    let mut reader = RowReader::default();
     for NamedFile { path, name } in files_under(&folder.join("recall-archive"), ".jsonl.gz") {
         reader.haul.transcripts.push(NamedFile { path, name: name.trim_end_matches(".gz").to_owned() });
     }
@@ -133,13 +133,13 @@ struct Typed<'a> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct RowReader {
     haul: Haul,
     /// How many prompts each session has had in each second.
     typed_at: HashMap<[String; 2], usize>,
 }
 
-impl Reader {
+impl RowReader {
     async fn database(&mut self, path: &Path, locations: &Locations) -> Result<()> {
         let mut db = OlderDatabase::open(path).await?;
         let mut attachments = Attachments::load(&mut db).await?;

@@ -71,6 +71,7 @@ pub struct TranscriptRow {
     pub title_is_custom: bool,
     pub forked_from: Option<String>,
     pub is_continuation: bool,
+    /// Turns of this session's earlier transcripts are undone from this `ordinal` on.
     pub undoes_from: Option<i64>,
     pub rewound: Vec<TurnId>,
     pub changed_files: Vec<String>,
@@ -162,13 +163,17 @@ pub struct TurnRow {
     pub ended_at: Millis,
     pub file: Option<i64>,
     pub generation: u32,
+    /// The other folders that its work moved into.
     pub visited: BTreeSet<String>,
+    /// Its place among the turns of its transcript.
     pub position: i64,
+    /// Its bytes in the transcript.
     pub span: Range<u64>,
-    /// Of several transcripts that hold a turn, the one with the lowest claim has it.
+    /// Of several transcripts that hold a turn, the one with the lowest claim has it. It is a key to sort by.
     pub claim: Vec<u8>,
     pub digest: i64,
     pub segment_count: i64,
+    /// The number that the agent gave its prompt's record, if the agent numbers them.
     pub ordinal: Option<i64>,
     pub branch: Option<String>,
     pub model: Option<String>,

@@ -168,7 +168,7 @@ impl Library {
         Ok(self)
     }
 
-    /// For the hook, which creates nothing, migrates nothing and barely waits.
+    /// For the hook, which creates and migrates no database, and barely waits.
     pub async fn open_if_ready(folder: &DataFolder) -> Result<Option<Self>> {
         let impatient = options(&folder.library()).busy_timeout(HOOK_BUSY_TIMEOUT);
         let library = Self::connect(folder, &folder.machine()?, impatient);

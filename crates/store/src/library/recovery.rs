@@ -84,7 +84,7 @@ pub struct Recovery {
 
 /// How much of the library's history a snapshot holds. The greatest is the newest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Reach {
+struct Fullness {
     last_clock: i64,
     prompt_count: i64,
 }
@@ -93,6 +93,7 @@ impl Library {
     /// Sets a damaged library aside, and makes a new one from the newest sound snapshot and from
     /// whatever the damaged one and the index still yield. `None` if the library is sound.
     pub async fn recover(folder: &DataFolder) -> Result<Option<Recovery>> {
+        // Nothing is written through it, so it needs no machine's id.
         let library = Self::connect(folder, "", super::options(&folder.library()).read_only(true));
         let verdict = library.verify_if_present().await;
         library.pool.close().await;
@@ -238,11 +239,11 @@ async fn copy_newest_sound_snapshot(folder: &DataFolder, to: &Path) -> Result<Op
     let mut readable = Vec::new();
     for snapshot in SnapshotFile::list(folder)? {
         // One that cannot be read is passed over for the next.
-        if let Ok(Some(reach)) = reach_of(&snapshot.path).await {
-            readable.push((reach, snapshot));
+        if let Ok(Some(fullness)) = fullness_of(&snapshot.path).await {
+            readable.push((fullness, snapshot));
         }
     }
-    readable.sort_by_key(|(reach, _)| Reverse(*reach));
+    readable.sort_by_key(|(fullness, _)| Reverse(*fullness));
 
     for (_, snapshot) in readable {
         let mut db = SqliteConnection::connect_with(&sql::options(&snapshot.path).read_only(true)).await?;
@@ -256,7 +257,7 @@ async fn copy_newest_sound_snapshot(folder: &DataFolder, to: &Path) -> Result<Op
 }
 
 /// `None` unless this Recall can read the snapshot's version.
-async fn reach_of(snapshot: &Path) -> Result<Option<Reach>> {
+async fn fullness_of(snapshot: &Path) -> Result<Option<Fullness>> {
     let mut db = SqliteConnection::connect_with(&sql::options(snapshot).read_only(true)).await?;
     let query = sqlx::query(
         "SELECT user_version,
@@ -266,8 +267,8 @@ async fn reach_of(snapshot: &Path) -> Result<Option<Reach>> {
     );
     let row = query.fetch_one(&mut db).await?;
     let version: i64 = row.try_get("user_version")?;
-    let reach = Reach { last_clock: row.try_get("last_clock")?, prompt_count: row.try_get("prompt_count")? };
+    let fullness = Fullness { last_clock: row.try_get("last_clock")?, prompt_count: row.try_get("prompt_count")? };
     db.close().await?;
 
-    Ok((FIRST_RELEASED_VERSION..=VERSION).contains(&version).then_some(reach))
+    Ok((FIRST_RELEASED_VERSION..=VERSION).contains(&version).then_some(fullness))
 }

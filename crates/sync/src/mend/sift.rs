@@ -54,7 +54,7 @@ pub fn sift_stored(archive: &Archive, sieve: &Sieve, stored: Vec<StoredChunk>) -
 /// A rule needs the whole file. This lays the store's chunks over the copy here, since the rest of it is the same.
 fn file_as_stored(archive: &Archive, key: &FileKey, generation: u32, stored: &[StoredChunk]) -> io::Result<File> {
     let mut whole = archive.scratch_file()?;
-    let mut held = archive.read_generation(key, generation)?.reader(0..u64::MAX, None);
+    let mut held = archive.read_generation(key, generation)?.whole_reader();
     io::copy(&mut held, &mut whole)?;
 
     for StoredChunk { chunk, bytes } in stored {

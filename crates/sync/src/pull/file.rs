@@ -235,7 +235,7 @@ fn append_sifted(archive: &Archive, sieve: &Sieve, key: &FileKey, staged: &std::
         let mut new = staged.try_clone()?;
         new.rewind()?;
         match if_present(archive.read(key))? {
-            Some(held) => Ok(Box::new(held.reader(0..u64::MAX, None).chain(new))),
+            Some(held) => Ok(Box::new(held.whole_reader().chain(new))),
             None => Ok(Box::new(new)),
         }
     };

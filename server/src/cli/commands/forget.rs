@@ -46,7 +46,7 @@ pub struct Forget {
     /// On every machine that syncs; the default for an id, a text or a whole project
     #[arg(long)]
     everywhere: bool,
-    /// Also clean the agents' own files; alone, of what was forgotten before, and with --here of what was erased only here too
+    /// Also clean the agents' own files. Given alone, it cleans them of all that was forgotten before; add --here for what was erased on this machine only
     #[arg(long)]
     sources: bool,
     /// Do not ask
