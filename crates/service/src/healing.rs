@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use futures::future::BoxFuture;
 use recall_ingest::{Progress, Sweep};
 use recall_store::{Error, Result};
 
@@ -31,17 +32,20 @@ impl Service {
     }
 
     /// Several requests can meet the same damage, and only the first rebuilds.
-    async fn replace_index(&self, damaged: Option<PathBuf>, cause: &Error) -> Result<()> {
-        // A query reads both databases, so it may be the library that is damaged.
-        self.store.library.verify().await?;
-        if damaged.is_some() {
-            tracing::warn!("building the index again, since {cause}");
-            self.listener.hear(Notice::HealingIndex);
-        }
-        let show = |progress: Progress| self.listener.progress(Some(progress));
-        let sweep = Sweep { on_progress: Some(&show), ..Sweep::default() };
-        let outcome = sweep.replace_index(&self.store, &self.last_good_config(), damaged.as_deref()).await;
-        self.listener.progress(None);
-        outcome
+    // Boxed, or each crate that awaits it would compile all of it again.
+    fn replace_index<'a>(&'a self, damaged: Option<PathBuf>, cause: &'a Error) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            // A query reads both databases, so it may be the library that is damaged.
+            self.store.library.verify().await?;
+            if damaged.is_some() {
+                tracing::warn!("building the index again, since {cause}");
+                self.listener.hear(Notice::HealingIndex);
+            }
+            let show = |progress: Progress| self.listener.progress(Some(progress));
+            let sweep = Sweep { on_progress: Some(&show), ..Sweep::default() };
+            let outcome = sweep.replace_index(&self.store, &self.last_good_config(), damaged.as_deref()).await;
+            self.listener.progress(None);
+            outcome
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use futures::future::BoxFuture;
 use recall_archive::recorded_damage;
 use recall_config::Config;
 use recall_ingest::{
@@ -143,12 +144,15 @@ impl Service {
         Ok(report)
     }
 
-    async fn do_chores(&self, depth: SweepDepth, report: &Report) -> Result<()> {
-        record_sweep(self.store.reader(), report).await?;
-        if depth > SweepDepth::Changes {
-            self.store.library.routine_snapshots().await?;
-        }
-        Ok(())
+    // Boxed, or each crate that awaits it would compile all of it again.
+    fn do_chores<'a>(&'a self, depth: SweepDepth, report: &'a Report) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            record_sweep(self.store.reader(), report).await?;
+            if depth > SweepDepth::Changes {
+                self.store.library.routine_snapshots().await?;
+            }
+            Ok(())
+        })
     }
 }
 

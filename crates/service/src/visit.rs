@@ -2,6 +2,7 @@
 
 use std::{ops::Deref, path::PathBuf};
 
+use futures::future::BoxFuture;
 use recall_config::Config;
 use recall_history::{History, OpenTurn, Redacted, Results, Search, Verbatim};
 use recall_memory::answers::Asker;
@@ -68,20 +69,23 @@ impl ReadRequest {
 
 impl Service {
     /// [`Self::read`] does this, and also heals a damaged index.
-    pub async fn visit(&self, request: &ReadRequest) -> Result<Visit> {
-        self.freshen(request.freshness, request.may_sweep).await?;
-        let reader = self.store.reader();
-        let history = if request.is_raw { Verbatim::of(reader)?.into() } else { Redacted::of(reader)?.into() };
-        let own_project = match &request.caller {
-            Caller::Agent { cwd, .. } => recall_memory::own_project(reader, cwd).await?,
-            Caller::Terminal | Caller::Browser => None,
-        };
-        Ok(Visit {
-            service: self.clone(),
-            caller: request.caller.clone(),
-            history,
-            config: self.last_good_config(),
-            own_project,
+    // Boxed, or each crate that awaits it would compile all of it again.
+    pub fn visit<'a>(&'a self, request: &'a ReadRequest) -> BoxFuture<'a, Result<Visit>> {
+        Box::pin(async move {
+            self.freshen(request.freshness, request.may_sweep).await?;
+            let reader = self.store.reader();
+            let history = if request.is_raw { Verbatim::of(reader)?.into() } else { Redacted::of(reader)?.into() };
+            let own_project = match &request.caller {
+                Caller::Agent { cwd, .. } => recall_memory::own_project(reader, cwd).await?,
+                Caller::Terminal | Caller::Browser => None,
+            };
+            Ok(Visit {
+                service: self.clone(),
+                caller: request.caller.clone(),
+                history,
+                config: self.last_good_config(),
+                own_project,
+            })
         })
     }
 }

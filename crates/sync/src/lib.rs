@@ -28,6 +28,7 @@ use std::{
 };
 
 use copies::Copies;
+use futures::future::BoxFuture;
 use keys::Keys;
 use recall_archive::Rule;
 use recall_config::Config;
@@ -107,31 +108,39 @@ impl Exchange<'_> {
         outcome.map(Some)
     }
 
-    async fn run_locked(&self, store: &Store, config: &Config, membership: &Membership) -> Result<Report> {
-        let remote = membership.remote(&store.locations)?;
-        let state = State::load(store.folder(), store.archive.machine(), remote.keys.author());
-        let mut run = Run {
-            exchange: self,
-            store,
-            config,
-            remote,
-            state,
-            copies: Copies::of(store.folder()),
-            stored_rows: HashSet::new(),
-            flaws: BTreeMap::new(),
-            outgoing: None,
-            report: Report::default(),
-        };
+    // Boxed, or each crate that awaits it would compile all of it again.
+    fn run_locked<'a>(
+        &'a self,
+        store: &'a Store,
+        config: &'a Config,
+        membership: &'a Membership,
+    ) -> BoxFuture<'a, Result<Report>> {
+        Box::pin(async move {
+            let remote = membership.remote(&store.locations)?;
+            let state = State::load(store.folder(), store.archive.machine(), remote.keys.author());
+            let mut run = Run {
+                exchange: self,
+                store,
+                config,
+                remote,
+                state,
+                copies: Copies::of(store.folder()),
+                stored_rows: HashSet::new(),
+                flaws: BTreeMap::new(),
+                outgoing: None,
+                report: Report::default(),
+            };
 
-        run.recognise_store(&membership.url).await?;
-        let outcome = if membership.is_push_only() { run.push_only().await } else { run.exchange().await };
-        run.save()?;
-        outcome?;
+            run.recognise_store(&membership.url).await?;
+            let outcome = if membership.is_push_only() { run.push_only().await } else { run.exchange().await };
+            run.save()?;
+            outcome?;
 
-        Ok(Report {
-            requests: run.remote.requests.load(Ordering::Relaxed),
-            bytes_received: run.remote.bytes_received.load(Ordering::Relaxed),
-            ..run.report
+            Ok(Report {
+                requests: run.remote.requests.load(Ordering::Relaxed),
+                bytes_received: run.remote.bytes_received.load(Ordering::Relaxed),
+                ..run.report
+            })
         })
     }
 }

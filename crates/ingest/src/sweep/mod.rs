@@ -15,6 +15,7 @@ mod timed;
 
 use std::{io, path::Path, sync::Arc, time::Instant};
 
+use futures::future::BoxFuture;
 use recall_archive::{Archive, KeepError, ListedFile, Rule};
 use recall_config::{Config, Locations};
 use recall_history::roots::roots;
@@ -76,12 +77,15 @@ impl Sweep<'_> {
     }
 
     /// Starts again with a new index if the one in use proves to be corrupt.
-    async fn run_locked(&self, store: &Store, config: &Config) -> Result<Report> {
-        let mut swept = self.attempt(store, config).await;
-        if swept.as_ref().is_err_and(Error::is_corruption) {
-            swept = self.attempt_with_new_index(store, config).await;
-        }
-        if self.thorough { archive_despite(swept, &store.locations, config) } else { swept }
+    // Boxed, or each crate that awaits it would compile all of it again.
+    fn run_locked<'a>(&'a self, store: &'a Store, config: &'a Config) -> BoxFuture<'a, Result<Report>> {
+        Box::pin(async move {
+            let mut swept = self.attempt(store, config).await;
+            if swept.as_ref().is_err_and(Error::is_corruption) {
+                swept = self.attempt_with_new_index(store, config).await;
+            }
+            if self.thorough { archive_despite(swept, &store.locations, config) } else { swept }
+        })
     }
 
     async fn attempt_with_new_index(&self, store: &Store, config: &Config) -> Result<Report> {

@@ -20,6 +20,7 @@ mod write;
 
 use std::{ops::Deref, path::PathBuf, sync::Arc};
 
+use futures::future::BoxFuture;
 use recall_config::{DataFolder, private};
 use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
 use tokio::sync::Mutex;
@@ -104,11 +105,14 @@ impl IndexReader {
         }
     }
 
-    pub(crate) async fn connect(&self) -> Result<PoolConnection<Sqlite>> {
-        let pool = self.pool_in_use().await?;
-        let mut db = pool.acquire().await?;
-        self.attach_library(&mut db).await?;
-        Ok(db)
+    // Boxed, or each crate that awaits it would compile all of it again.
+    pub(crate) fn connect(&self) -> BoxFuture<'_, Result<PoolConnection<Sqlite>>> {
+        Box::pin(async move {
+            let pool = self.pool_in_use().await?;
+            let mut db = pool.acquire().await?;
+            self.attach_library(&mut db).await?;
+            Ok(db)
+        })
     }
 
     pub(crate) async fn close(&self) {
