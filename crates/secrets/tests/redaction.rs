@@ -31,6 +31,15 @@ fn provider_keys_go_wherever_they_stand() {
 }
 
 #[test]
+fn a_token_of_many_kilobytes_goes_whole() {
+    let long = "@@".repeat(300);
+    check(&format!("Authorization: Bearer {long} next"), "Authorization: Bearer # next");
+    check(&format!("SESSION_TOKEN={long} next"), "SESSION_TOKEN=# next");
+    check(&format!(r#"{{"access_token": "{long}"}}"#), r##"{"access_token": "#"}"##);
+    check(&format!("eyJ@@.eyJ{long}.@@ next"), "# next");
+}
+
+#[test]
 fn headers_and_urls_keep_all_but_the_secret() {
     check_hidden(&[
         "-H 'Authorization: Bearer @@'",

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 pub const MAX_NAME_BYTES: usize = 80;
-const MAX_VALUE_BYTES: usize = 4096;
+/// A rule looks no further, so that a long text costs no more than its length.
+pub const MAX_VALUE_BYTES: usize = 4096;
 /// How a terminal's colour code opens, as it is and in JSON.
 const COLOUR_OPENINGS: [&[u8]; 2] = [b"\x1b[", b"\\u001b["];
 const ESCAPED_TAB: &[u8] = b"\\t";
@@ -32,6 +33,15 @@ pub fn run(bytes: &[u8], start: usize, holds: impl Fn(u8) -> bool) -> Range<usiz
     let candidates = bytes.iter().skip(start).take(MAX_VALUE_BYTES);
     let length = candidates.take_while(|byte| holds(**byte)).count();
     start..start + length
+}
+
+/// Where the secret at `place` really ends, if it is so long that its rule stopped looking.
+pub fn end_of_long_token(bytes: &[u8], place: &Range<usize>) -> usize {
+    if place.len() < MAX_VALUE_BYTES {
+        return place.end;
+    }
+    let is_in_token = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.+/=".contains(byte);
+    place.end + bytes[place.end..].iter().take_while(is_in_token).count()
 }
 
 /// A run that is no longer than a name.

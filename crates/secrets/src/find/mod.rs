@@ -107,7 +107,8 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
         // Looking again inside a long secret would take time that grows with its square.
         let is_inside_last =
             found.last().is_some_and(|last| last.place.start < word.start && word.end < last.place.end);
-        if !is_inside_last && let Some(secret) = rule(text, word) {
+        if !is_inside_last && let Some(mut secret) = rule(text, word) {
+            secret.place.end = bytes::end_of_long_token(text, &secret.place);
             found.push(secret);
         }
     });

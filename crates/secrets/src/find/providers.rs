@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     Kind, Secret,
-    bytes::{is_name_byte, run, starts_word, without_trailing},
+    bytes::{MAX_VALUE_BYTES, is_name_byte, run, starts_word, without_trailing},
     looks::{is_placeholder, is_random},
 };
 
@@ -88,7 +88,9 @@ impl Provider {
     fn is_body(&self, body: &[u8]) -> bool {
         if self.title == JWT {
             let dots = body.iter().filter(|byte| **byte == b'.').count();
-            if dots < MIN_JWT_DOTS {
+            // The second dot of a very long one lies beyond what is looked at.
+            let needed_dots = if body.len() < MAX_VALUE_BYTES { MIN_JWT_DOTS } else { 1 };
+            if dots < needed_dots {
                 return false;
             }
         }
