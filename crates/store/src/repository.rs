@@ -150,7 +150,8 @@ mod tests {
     #[test]
     fn subfolders_and_worktrees_belong_to_their_repository() {
         let scratch = tempfile::tempdir().unwrap();
-        let (home, shop) = (scratch.path(), scratch.path().join("shop"));
+        let home = scratch.path();
+        let shop = home.join("shop");
         for folder in [".git", "shop/.git/worktrees/fix", "shop-fix"] {
             std::fs::create_dir_all(home.join(folder)).unwrap();
         }

@@ -70,19 +70,26 @@ export default function recall(pi: Pi): void {
     // A session that is named on the command line is resumed, though pi calls that a startup.
     const hasPast = context.sessionManager.getEntries().some((entry) => entry.type === "message");
     leads = [];
-    brief = await send("SessionStart", context, { source: SOURCES[event.reason ?? ""] ?? (hasPast ? "resume" : "startup") });
+    const usualSource = hasPast ? "resume" : "startup";
+    const source = SOURCES[event.reason ?? ""] ?? usualSource;
+    brief = await send("SessionStart", context, { source });
   });
   pi.on("input", async (event, context) => {
     if (event.source !== "extension") leads.push(await send("UserPromptSubmit", context, { prompt: event.text }));
   });
   pi.on("before_agent_start", () => {
     const content = [brief, ...leads].filter(Boolean).join("\n");
-    [brief, leads] = ["", []];
+    brief = "";
+    leads = [];
     return content ? { message: { customType: "recall", content, display: false } } : undefined;
   });
-  pi.on("session_before_compact", async (_, context) => void (await send("PreCompact", context)));
+  pi.on("session_before_compact", async (_, context) => {
+    await send("PreCompact", context);
+  });
   pi.on("session_compact", async (_, context) => {
     brief = await send("SessionStart", context, { source: "compact" });
   });
-  pi.on("session_shutdown", async (event, context) => void (await send("SessionEnd", context, { reason: event.reason })));
+  pi.on("session_shutdown", async (event, context) => {
+    await send("SessionEnd", context, { reason: event.reason });
+  });
 }
