@@ -10,8 +10,6 @@ use serde_json::value::RawValue;
 /// A smaller number is a time in seconds. As milliseconds it would be before March 1973.
 const FIRST_MILLIS: i64 = 100_000_000_000;
 const YEAR_9000: Millis = 221_845_392_000_000;
-/// What may stand between the parts of an array or an object.
-const SEPARATORS: &[u8] = b",: \t\r\n";
 /// What may follow a number, `true`, `false` or `null`.
 const AFTER_LITERAL: &[u8] = b",]} \t\r\n";
 /// Room for the fields of most records.
@@ -58,7 +56,7 @@ impl<'a> Json<'a> {
     pub fn text(self) -> Cow<'a, str> {
         let inside_quotes = self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
         let Some(text) = inside_quotes else { return Cow::Borrowed("") };
-        if !text.contains('\\') {
+        if memchr::memchr(b'\\', text.as_bytes()).is_none() {
             return Cow::Borrowed(text);
         }
         // The source is valid JSON, so its escapes can be read.
@@ -136,13 +134,18 @@ impl<'a> Iterator for Parts<'a> {
     type Item = Json<'a>;
 
     fn next(&mut self) -> Option<Json<'a>> {
-        let start = self.rest.bytes().position(|byte| !SEPARATORS.contains(&byte))?;
+        let start = self.rest.bytes().position(|byte| !is_separator(byte))?;
         let from_start: &'a str = &self.rest[start..];
         let length = value_length(from_start.as_bytes())?;
         let (part, rest) = from_start.split_at(length);
         self.rest = rest;
         Some(Json(part))
     }
+}
+
+/// Whether it may stand between the parts of an array or an object.
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b',' | b':' | b' ' | b'\t' | b'\r' | b'\n')
 }
 
 /// The length of the valid value at the start of `json`. `None` at a closing bracket.
