@@ -124,8 +124,9 @@ fn demo_list() -> Result<String> {
     let mut entries = String::new();
     for file in files_in("demo")? {
         let name = file.strip_prefix("demo")?;
-        let whole_path = std::path::absolute(&file)?;
-        entries += &format!("({name:?}, include_str!({whole_path:?})),");
+        // Several checkouts may share one build folder, so the path is left for the compiler to complete.
+        let path = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?})");
+        entries += &format!("({name:?}, include_str!({path})),");
     }
     Ok(format!("&[{entries}]"))
 }
