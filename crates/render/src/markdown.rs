@@ -16,13 +16,18 @@ impl Renderer<'_> {
         options.extension.strikethrough = true;
         options.extension.tasklist = true;
         options.extension.autolink = true;
+        options.extension.cjk_friendly_emphasis = true;
+        options.extension.math_dollars = true;
+        options.extension.math_latex = true;
         options.render.escape = true;
         options.render.hardbreaks = true;
 
         let arena = Arena::new();
         let root = comrak::parse_document(&arena, text, &options);
         let nodes: Vec<_> = root.descendants().collect();
+        let lines: Vec<&str> = text.lines().collect();
         for node in nodes {
+            restore_formula(node, &lines);
             self.make_safe(node);
         }
         let mut html = String::new();
@@ -62,6 +67,28 @@ impl Renderer<'_> {
     }
 }
 
+/// Makes text of a formula, as it was written. Markdown would take its backslashes and underscores for its own.
+fn restore_formula(node: Node<'_>, lines: &[&str]) {
+    let mut data = node.data_mut();
+    let NodeValue::Math(formula) = &data.value else { return };
+    // The parser does not say which signs stood around it.
+    let start = data.sourcepos.start;
+    let line = lines.get(start.line.saturating_sub(1)).copied().unwrap_or_default();
+    let has_brackets = line.as_bytes().get(start.column.saturating_sub(1)) == Some(&b'\\');
+
+    let literal = &formula.literal;
+    let written = if has_brackets && formula.display_math {
+        format!(r"\[{literal}\]")
+    } else if has_brackets {
+        format!(r"\({literal}\)")
+    } else if formula.display_math {
+        format!("$${literal}$$")
+    } else {
+        format!("${literal}$")
+    };
+    data.value = NodeValue::Text(written.into());
+}
+
 /// Adds to the parser's tags. Text cannot hold them, as its `<` is escaped. A link must not replace the app.
 fn with_attributes(html: &str) -> String {
     html.replace("<a href=", "<a target=\"_blank\" rel=\"noopener noreferrer\" href=")
@@ -86,6 +113,19 @@ mod tests {
             "a **needle** and `needle`",
             "<p>a <strong><mark>needle</mark></strong> and <code><mark>needle</mark></code></p>",
         );
+    }
+
+    #[test]
+    fn a_formula_is_left_as_written() {
+        for text in [r"Let \(S = \{1\}\) be", r"$$a_{i} \cdot b_{j}$$", r"\[x_1 * y_2 * z\]", "$5 or $10", "$A/$B"] {
+            check(text, &format!("<p>{text}</p>"));
+        }
+        check("> - $<b>$", "<blockquote>\n<ul>\n<li>$&lt;b&gt;$</li>\n</ul>\n</blockquote>");
+    }
+
+    #[test]
+    fn bold_closes_before_a_particle() {
+        check("**캐시(cache)**에", "<p><strong>캐시(cache)</strong>에</p>");
     }
 
     #[test]
