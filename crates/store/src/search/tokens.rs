@@ -15,6 +15,15 @@ const MAX_WORD_BYTES: usize = 64;
 const MAX_CACHED_STEMS: usize = 50_000;
 
 const ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
+/// The vowel marks of Hebrew and Arabic, which most writing leaves out, and the stroke that stretches an Arabic word.
+const VOWEL_MARKS: [RangeInclusive<char>; 6] = [
+    '\u{591}'..='\u{5c7}',
+    '\u{610}'..='\u{61a}',
+    '\u{640}'..='\u{640}',
+    '\u{64b}'..='\u{65f}',
+    '\u{670}'..='\u{670}',
+    '\u{6d6}'..='\u{6ed}',
+];
 const HANGUL_SYLLABLES: RangeInclusive<char> = '\u{ac00}'..='\u{d7ff}';
 const VARIATION_SELECTORS: RangeInclusive<char> = '\u{fe00}'..='\u{fe0f}';
 
@@ -142,7 +151,7 @@ fn fold<'a>(word: &str, folded: &'a mut String) -> &'a str {
     }
 
     let letters = word.nfkd().flat_map(char::to_lowercase).take(4 * MAX_WORD_BYTES);
-    for letter in letters.filter(|c| !ACCENTS.contains(c) && (c.is_alphanumeric() || is_mark(*c))) {
+    for letter in letters.filter(|c| !is_optional(*c) && (c.is_alphanumeric() || is_mark(*c))) {
         match letter {
             'ß' => folded.push_str("ss"),
             'ς' => folded.push('σ'),
@@ -155,6 +164,10 @@ fn fold<'a>(word: &str, folded: &'a mut String) -> &'a str {
     }
     folded.truncate(folded.floor_char_boundary(MAX_WORD_BYTES));
     folded
+}
+
+fn is_optional(mark: char) -> bool {
+    ACCENTS.contains(&mark) || VOWEL_MARKS.iter().any(|marks| marks.contains(&mark))
 }
 
 fn has_stem(word: &str) -> bool {
