@@ -42,6 +42,8 @@ pub enum HookFile {
     /// Lists commands by event, under `hooks`.
     Json {
         path: PathBuf,
+        /// Settings in TOML that may list the hooks instead. The agent objects if both files do.
+        or_toml: Option<PathBuf>,
         /// The most seconds that the agent allows at a session's end, if it sets a limit.
         max_seconds_at_end: Option<u32>,
     },
@@ -65,6 +67,7 @@ pub enum McpFile {
 /// Where a hook stands among those of its event.
 #[derive(Clone, Copy, Debug)]
 pub struct HookPosition {
+    pub is_in_toml: bool,
     pub group: usize,
     pub hook: usize,
 }

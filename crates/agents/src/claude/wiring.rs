@@ -9,7 +9,7 @@ use crate::{Description, HookFile, McpFile, Retention, SavedPrompt, Surroundings
 
 impl Wiring for Claude {
     fn hook_file(&self, home: &Path) -> HookFile {
-        HookFile::Json { path: home.join("settings.json"), max_seconds_at_end: None }
+        HookFile::Json { path: home.join("settings.json"), or_toml: None, max_seconds_at_end: None }
     }
 
     /// It lies beside the usual folder, and inside one that the variable names.

@@ -6,12 +6,13 @@ use super::Codex;
 use crate::{HookFile, HookPosition, McpFile, SavedPrompt, Surroundings, Wiring};
 
 const SETTINGS: &str = "config.toml";
+const HOOKS: &str = "hooks.json";
 const ASK_FOR_TRUST: &str =
     "Start Codex and trust Recall's hooks when it asks, or in /hooks. Until then it skips them without a word.";
 
 impl Wiring for Codex {
     fn hook_file(&self, home: &Path) -> HookFile {
-        HookFile::Json { path: home.join("hooks.json"), max_seconds_at_end: Some(3) }
+        HookFile::Json { path: home.join(HOOKS), or_toml: Some(home.join(SETTINGS)), max_seconds_at_end: Some(3) }
     }
 
     fn mcp_file(&self, home: &Path, _around: &dyn Surroundings) -> McpFile {
@@ -38,7 +39,8 @@ fn trusted_hash(home: &Path, position: HookPosition, around: &dyn Surroundings) 
     let bytes = around.read(&home.join(SETTINGS), u64::MAX)?;
     let settings: toml::Table = str::from_utf8(&bytes).ok()?.parse().ok()?;
     let states = settings.get("hooks")?.get("state")?.as_table()?;
-    let place = format!("hooks.json:user_prompt_submit:{}:{}", position.group, position.hook);
+    let file = if position.is_in_toml { SETTINGS } else { HOOKS };
+    let place = format!("{file}:user_prompt_submit:{}:{}", position.group, position.hook);
     let (_, state) = states.iter().find(|(key, _)| key.ends_with(&place))?;
     state.get("trusted_hash").cloned()
 }

@@ -5,12 +5,16 @@ use std::collections::BTreeSet;
 
 use recall_agents::HookPosition;
 use recall_config::HOME_FLAG;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{binaries::HOOK, json_file::JsonFile};
 
 pub fn is_ours(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(|command| command.contains(HOOK) && command.contains(HOME_FLAG))
+    hook["command"].as_str().is_some_and(is_our_command)
+}
+
+pub fn is_our_command(command: &str) -> bool {
+    command.contains(HOOK) && command.contains(HOME_FLAG)
 }
 
 /// Recall's first hook among the groups of one event.
@@ -18,17 +22,17 @@ pub fn our_hook(groups: &mut [Value]) -> Option<&mut Value> {
     groups.iter_mut().filter_map(hooks_in_mut).flatten().find(|hook| is_ours(hook))
 }
 
-pub fn our_position(file: &JsonFile, event: &str) -> Option<HookPosition> {
-    let groups = file.object.get("hooks")?.get(event)?.as_array()?;
+pub fn our_position(settings: &Map<String, Value>, event: &str, is_in_toml: bool) -> Option<HookPosition> {
+    let groups = settings.get("hooks")?.get(event)?.as_array()?;
     groups.iter().enumerate().find_map(|(index, group)| {
         let hook = hooks_in(group)?.iter().position(is_ours)?;
-        Some(HookPosition { group: index, hook })
+        Some(HookPosition { is_in_toml, group: index, hook })
     })
 }
 
 /// Each different command of Recall's, whatever its event.
-pub fn our_commands(file: &JsonFile) -> BTreeSet<String> {
-    let Some(events) = file.object.get("hooks").and_then(Value::as_object) else { return BTreeSet::new() };
+pub fn our_commands(settings: &Map<String, Value>) -> BTreeSet<String> {
+    let Some(events) = settings.get("hooks").and_then(Value::as_object) else { return BTreeSet::new() };
     let groups = events.values().filter_map(Value::as_array).flatten();
     let hooks = groups.filter_map(hooks_in).flatten();
     hooks.filter(|hook| is_ours(hook)).filter_map(|hook| hook["command"].as_str()).map(str::to_owned).collect()

@@ -9,6 +9,8 @@ mod record;
 mod retire;
 mod services;
 pub mod shell;
+mod toml_file;
+mod toml_hooks;
 mod tools;
 mod wired_agent;
 mod wiring;
@@ -69,7 +71,7 @@ impl Installer<'_> {
 
         // Every file is read and understood before any is changed.
         let hook_edits = wirings.iter().map(|wiring| wiring.connect(self.locations)).collect::<Result<Vec<_>>>()?;
-        let tool_edits = self.tool_edits(&wirings, true)?;
+        self.tool_edits(&wirings, true)?;
 
         let binaries = Binaries::beside_this_program()?;
         let are_programs_new = self.copy_programs(&binaries)?;
@@ -83,7 +85,8 @@ impl Installer<'_> {
         for (wiring, edit) in wirings.iter_mut().zip(hook_edits) {
             to_do.extend(self.register_hook(wiring, edit)?);
         }
-        for ToolEdit { tool, edit } in tool_edits {
+        // They are worked out anew, since a hook may have gone into the same file.
+        for ToolEdit { tool, edit } in self.tool_edits(&wirings, true)? {
             self.edit_step(&format!("put {tool} in {}", edit.path.display()), edit)?;
         }
 
@@ -147,16 +150,19 @@ impl Installer<'_> {
         let folder = &self.locations.data;
         let installed = Installed::find(self.locations).unwrap_or_default();
         let wirings = self.wirings(&installed)?;
-        let hook_edits = wirings.iter().map(Wiring::disconnect).collect::<Result<Vec<_>>>()?;
+        // Every file is read and understood before any is changed.
+        for wiring in &wirings {
+            wiring.disconnect()?;
+        }
 
         for ToolEdit { tool, edit } in self.tool_edits(&wirings, false)? {
             self.edit_step(&format!("remove {tool} from {}", edit.path.display()), edit)?;
         }
-        for (wiring, edit) in wirings.iter().zip(hook_edits) {
+        for wiring in &wirings {
             if !self.is_dry_run {
                 wiring.remove_empty_skill_folders();
             }
-            if let Some(edit) = edit {
+            if let Some(edit) = wiring.disconnect()? {
                 let what = format!("remove the {} hook from {}", wiring.agent.title(), wiring.file().display());
                 self.edit_step(&what, edit)?;
             }

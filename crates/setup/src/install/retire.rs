@@ -1,6 +1,7 @@
 //! Takes out the hooks of the tools that Recall replaces, so that nothing is logged or injected twice.
 
 use anyhow::Result;
+use recall_agents::HookFile;
 use recall_config::{Config, MemorySettings, dates, private};
 use recall_ingest::older::{OLD_HOOKS, OldHook, Successor};
 use serde_json::Value;
@@ -59,16 +60,14 @@ impl Installer<'_> {
 
     /// Returns whether this agent had the hook.
     fn old_hook(&self, wiring: &Wiring, old: &OldHook, treatment: Treatment) -> Result<bool> {
-        if wiring.is_extension() {
-            return Ok(false);
-        }
+        let HookFile::Json { path, .. } = wiring.hook_file() else { return Ok(false) };
         let is_old = |hook: &Value| hook["command"].as_str().is_some_and(|command| command.contains(old.sign));
-        let mut file = JsonFile::read(&wiring.file())?;
+        let mut file = JsonFile::read(&path)?;
         remove_hooks(&mut file, &is_old);
         let Some(edit) = file.into_edit()? else { return Ok(false) };
 
         if treatment == Treatment::Retire {
-            self.edit_step(&format!("remove {} from {}", old.name, wiring.file().display()), edit)?;
+            self.edit_step(&format!("remove {} from {}", old.name, path.display()), edit)?;
         }
         Ok(true)
     }

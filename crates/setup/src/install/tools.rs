@@ -6,12 +6,12 @@ use anyhow::Result;
 use recall_agents::McpFile;
 use recall_config::{HOME_FLAG, Locations, private};
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item};
 
 use super::{
     binaries::MAIN,
     json_file::{Edit, JsonFile, not_understood},
     shell,
+    toml_file::TomlFile,
     wiring::Wiring,
 };
 
@@ -144,21 +144,13 @@ impl JsonServers<'_> {
 /// With no `command`, removes Recall's server.
 fn in_toml(path: PathBuf, command: Option<ServerCommand>) -> Result<Option<Edit>> {
     const SERVERS: &str = "mcp_servers";
-    let old = private::if_present(fs_err::read_to_string(&path))?;
-    let mut document: DocumentMut =
-        old.as_deref().unwrap_or_default().parse().map_err(|error| not_understood(&path, error))?;
-    let as_read = document.to_string();
-    let known = document.get(SERVERS).and_then(|servers| servers.get(NAME));
+    let mut file = TomlFile::read(&path)?;
+    let known = file.get(SERVERS).and_then(|servers| servers.get(NAME));
     if is_left_alone(known, command.is_some()) {
         return Ok(None);
     }
 
-    // An implicit table gets no heading of its own.
-    let mut implicit = toml_edit::Table::new();
-    implicit.set_implicit(true);
-    let Some(servers) = document.entry(SERVERS).or_insert(Item::Table(implicit)).as_table_like_mut() else {
-        return Err(not_understood(&path, "`mcp_servers` has an unexpected type").into());
-    };
+    let servers = file.table(SERVERS)?;
     if let Some(command) = command {
         let server = servers.entry(NAME).or_insert_with(toml_edit::table);
         server["command"] = toml_edit::value(command.program);
@@ -166,12 +158,5 @@ fn in_toml(path: PathBuf, command: Option<ServerCommand>) -> Result<Option<Edit>
     } else {
         servers.remove(NAME);
     }
-
-    let text = document.to_string();
-    if text == as_read {
-        return Ok(None);
-    }
-    let should_vanish = text.trim().is_empty() && !path.is_symlink();
-    let new = if should_vanish { None } else { Some(text.into_bytes()) };
-    Ok(Some(Edit { path, old: old.map(String::into_bytes), new }))
+    Ok(file.into_edit())
 }

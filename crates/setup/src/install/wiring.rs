@@ -7,13 +7,15 @@ use recall_agents::{HookFile, HookPosition};
 use recall_config::{Folder, HOME_FLAG, Locations, private};
 use recall_model::Agent;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{
     binaries::HOOK,
     hook_entries::{is_ours, our_commands, our_hook, our_position, remove_hooks},
     json_file::{Edit, JsonFile, not_understood},
     proof, shell,
+    toml_file::TomlFile,
+    toml_hooks,
     wired_agent::WiredAgent,
 };
 use crate::{health::Code, problem::Problem};
@@ -21,6 +23,12 @@ use crate::{health::Code, problem::Problem};
 struct HookEvent {
     name: &'static str,
     timeout_seconds: u32,
+}
+
+impl HookEvent {
+    fn timeout(&self, max_seconds_at_end: Option<u32>) -> u32 {
+        max_seconds_at_end.filter(|_| self.name == END_EVENT).unwrap_or(self.timeout_seconds)
+    }
 }
 
 const PROMPT_EVENT: &str = "UserPromptSubmit";
@@ -74,7 +82,23 @@ impl Wiring {
     }
 
     pub fn file(&self) -> PathBuf {
-        self.hook_file().into_path()
+        self.toml_with_hooks().unwrap_or_else(|| self.hook_file().into_path())
+    }
+
+    /// Set if the person keeps their hooks in TOML. Hooks that Recall has in JSON stay there, or they would lose their trust.
+    fn toml_with_hooks(&self) -> Option<PathBuf> {
+        let HookFile::Json { path, or_toml: Some(toml), .. } = self.hook_file() else { return None };
+        let is_in_json = JsonFile::read(&path).is_ok_and(|file| !our_commands(&file.object).is_empty());
+        let has_hooks = !is_in_json && TomlFile::read(&toml).is_ok_and(|file| toml_hooks::has_any(&file));
+        has_hooks.then_some(toml)
+    }
+
+    /// The settings that hold its hooks, whichever form they are in.
+    fn settings(&self) -> Result<Map<String, Value>> {
+        match self.toml_with_hooks() {
+            Some(path) => TomlFile::read(&path)?.as_json(),
+            None => Ok(JsonFile::read(&self.file())?.object),
+        }
     }
 
     /// `None` if it is already connected.
@@ -92,21 +116,25 @@ impl Wiring {
         max_seconds_at_end: Option<u32>,
         locations: &Locations,
     ) -> Result<Option<Edit>> {
-        let mut file = JsonFile::read(&self.file())?;
         let line = shell::line(command, locations.platform);
-        let is_as_good =
-            |hook: &Value| shell::stands_for(hook["command"].as_str().unwrap_or_default(), command, &locations.home);
+        let is_as_good = |known: &str| shell::stands_for(known, command, &locations.home);
+        if let Some(path) = self.toml_with_hooks() {
+            let mut file = TomlFile::read(&path)?;
+            for event in EVENTS {
+                toml_hooks::set(&mut file, event.name, &line, event.timeout(max_seconds_at_end), &is_as_good)?;
+            }
+            return Ok(file.into_edit());
+        }
+
+        let mut file = JsonFile::read(&self.file())?;
         let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
         let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
-
-        for HookEvent { name, timeout_seconds } in EVENTS {
-            let timeout = match max_seconds_at_end {
-                Some(most) if name == END_EVENT => most,
-                _ => timeout_seconds,
-            };
+        for event in EVENTS {
+            let name = event.name;
+            let timeout = event.timeout(max_seconds_at_end);
             let groups = events.entry(name).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(name))?;
             match our_hook(groups) {
-                Some(ours) if is_as_good(ours) => {}
+                Some(ours) if ours["command"].as_str().is_some_and(is_as_good) => {}
                 Some(ours) => ours["command"] = json!(line),
                 None => groups.push(json!({ "hooks": [{ "type": "command", "command": line, "timeout": timeout }] })),
             }
@@ -119,6 +147,11 @@ impl Wiring {
         if self.is_extension() {
             let ours = private::if_present(fs_err::read(self.file()))?.filter(|old| is_our_extension(old));
             return Ok(ours.map(|old| Edit { path: self.file(), old: Some(old), new: None }));
+        }
+        if let Some(path) = self.toml_with_hooks() {
+            let mut file = TomlFile::read(&path)?;
+            toml_hooks::remove_ours(&mut file)?;
+            return Ok(file.into_edit());
         }
         let mut file = JsonFile::read(&self.file())?;
         remove_hooks(&mut file, &is_ours);
@@ -134,8 +167,8 @@ impl Wiring {
         if self.is_extension() {
             return self.command_in_extension().map(Registered::Words).into_iter().collect();
         }
-        let Ok(file) = JsonFile::read(&self.file()) else { return Vec::new() };
-        our_commands(&file).into_iter().map(Registered::Line).collect()
+        let Ok(settings) = self.settings() else { return Vec::new() };
+        our_commands(&settings).into_iter().map(Registered::Line).collect()
     }
 
     fn command_in_extension(&self) -> Option<Vec<String>> {
@@ -176,8 +209,7 @@ impl Wiring {
             return Some(if has_moved { Code::HookMoved } else { Code::HookMissing });
         }
 
-        let are_hooks_off =
-            JsonFile::read(&self.file()).is_ok_and(|file| self.agent.wiring.has_hooks_off(&file.object));
+        let are_hooks_off = self.settings().is_ok_and(|settings| self.agent.wiring.has_hooks_off(&settings));
         are_hooks_off.then_some(Code::HooksDisabled)
     }
 
@@ -188,8 +220,7 @@ impl Wiring {
     }
 
     fn position_of_prompt_hook(&self) -> Option<HookPosition> {
-        let file = JsonFile::read(&self.file()).ok()?;
-        our_position(&file, PROMPT_EVENT)
+        our_position(&self.settings().ok()?, PROMPT_EVENT, self.toml_with_hooks().is_some())
     }
 }
 
