@@ -1,5 +1,6 @@
 //! `recall mcp`: the history as tools for an agent, on stdio.
 
+mod lenient;
 mod lines;
 
 use std::path::PathBuf;
@@ -38,7 +39,7 @@ struct SearchCall {
     #[serde(flatten)]
     narrowing: Narrowing,
     /// Search tool output too. Slower.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     output: bool,
 }
 
@@ -49,9 +50,10 @@ struct Narrowing {
     /// 2026-03-01, yesterday, 3d or 2w
     since: Option<String>,
     /// 8 unless given; 25 at most.
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     limit: Option<usize>,
     /// How many to skip.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     offset: usize,
 }
 
@@ -60,9 +62,10 @@ struct ReadCall {
     /// A turn's, a session's or a note's id, or a document's path.
     id: String,
     /// Counted from 1.
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     page: Option<usize>,
     /// Include tool output and subagents' work.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     full: bool,
 }
 
@@ -72,10 +75,10 @@ struct RememberCall {
     text: String,
     /// What shows it to be true: a commit, a file, a test, or the user's words.
     evidence: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     tags: Vec<String>,
     /// It holds in every project, not only this one.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     everywhere: bool,
 }
 
@@ -154,7 +157,7 @@ impl Tools {
     )]
     async fn blame(&self, peer: Peer<RoleServer>, Parameters(call): Parameters<BlameCall>) -> Answer {
         self.answer(&peer, async |visit| {
-            let target = Target::parse(&visit, &self.cwd, &call.target).await?;
+            let target = Target::parse(&visit, &self.cwd, &call.target, &visit.scope()).await?;
             let blamed = target.blame(&visit, &self.cwd).await?;
             let ids = blamed.iter().map(|found| found.turn.id.to_string()).collect();
             visit.log_search(&call.target, ids).await;
