@@ -30,7 +30,26 @@ pub fn local(at: Millis) -> ZonedDateTime {
 
 /// The first instant that `--since` includes.
 pub fn since(text: &str) -> Result<Millis, String> {
-    period(text, &ZonedDateTime::now()).map(|period| period.start)
+    start(text, &ZonedDateTime::now())
+}
+
+/// The first instant of the last `count` days, of which today is one.
+pub fn last_days(count: u32) -> Millis {
+    start_of_last_days(count, &ZonedDateTime::now())
+}
+
+fn start(text: &str, now: &ZonedDateTime) -> Result<Millis, String> {
+    match days_back(&text.trim().to_lowercase()) {
+        Some(count) => Ok(start_of_last_days(count.unsigned_abs(), now)),
+        None => period(text, now).map(|period| period.start),
+    }
+}
+
+/// A count that leads to before the calendar's start leaves nothing out.
+fn start_of_last_days(count: u32, now: &ZonedDateTime) -> Millis {
+    let before_today = jiff::Span::new().try_days(count.saturating_sub(1));
+    let first_day = before_today.and_then(|days| now.date().checked_sub(days));
+    first_day.ok().and_then(|day| whole_day(day, now)).map_or(0, |period| period.start)
 }
 
 /// The first instant that `--until` leaves out: a day is included whole.
@@ -106,6 +125,15 @@ mod tests {
         let ninth = ["2026-03-08T15:00:00.000Z", "2026-03-09T15:00:00.000Z"];
         for text in ["2026-03-09", "2026/3/9", "Yesterday", "1d"] {
             assert_eq!(check(text).unwrap(), ninth, "{text}");
+        }
+    }
+
+    #[test]
+    fn seven_days_are_today_and_the_six_before_it() {
+        let now: ZonedDateTime = "2026-03-10T08:00:00+09:00[+09:00]".parse().unwrap();
+        for text in ["7d", "1w"] {
+            assert_eq!(rfc3339(start(text, &now).unwrap()), "2026-03-03T15:00:00.000Z");
+            assert_eq!(check(text).unwrap()[1], "2026-03-03T15:00:00.000Z", "--until must end where --since starts");
         }
     }
 
