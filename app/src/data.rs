@@ -1,6 +1,6 @@
 //! What the server sends to the page: ready to show, with times formatted and HTML escaped.
 
-use recall_model::{ChangedLines, Commit, Excerpt, MachineCount, MergedFolder, ProjectCount, TagCount};
+use recall_model::{ChangedLines, Commit, Excerpt, LikelyClone, MachineCount, MergedFolder, ProjectCount, TagCount};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -107,7 +107,7 @@ pub struct SessionHead {
     pub project: String,
     pub project_name: String,
     pub turn_count: usize,
-    pub forked_from: Option<String>,
+    pub links: Vec<SessionLink>,
     /// The command that brings it back, if a transcript of it was kept.
     pub resume: Option<String>,
 }
@@ -151,6 +151,8 @@ pub struct ChangedFile {
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub enum Block {
     Prose(Text),
+    /// What the person typed in the middle of the turn.
+    Typed(Text),
     Step(Step),
     /// Several steps, folded into one line.
     Run {
@@ -190,6 +192,7 @@ pub struct Step {
     pub label_html: String,
     pub size: String,
     pub failed: bool,
+    pub refused: bool,
     pub changes: Option<ChangedLines>,
     pub has_match: bool,
     /// Set if it is to start out open.
@@ -239,6 +242,7 @@ pub struct Backup {
 pub struct Groups {
     pub projects: Vec<ProjectCount>,
     pub merges: Vec<MergedFolder>,
+    pub clones: Vec<LikelyClone>,
     pub tags: Vec<TagCount>,
 }
 
@@ -296,4 +300,11 @@ pub enum Change {
     Sweep {
         rebuild: bool,
     },
+}
+
+/// Leads to a session that this one came from, or that goes on from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionLink {
+    pub id: String,
+    pub label: String,
 }

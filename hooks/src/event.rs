@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use recall_agents::{Hooks, Json, Object, is_notification};
+use recall_agents::{Hooks, Json, Object};
 use recall_config::Locations;
 use recall_model::{Agent, Millis, SessionKey};
 use recall_setup::PROBE;
@@ -118,7 +118,7 @@ fn typed_prompt(payload: &Object<'_>, session: &Session, now: Millis) -> Option<
 
     let prompt = payload.get("prompt").text();
     let text = prompt.trim();
-    if text.is_empty() || is_notification(text) {
+    if text.is_empty() || recall_agents::of(session.agent).typed_part(text).is_none() {
         return None;
     }
 

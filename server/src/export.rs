@@ -122,7 +122,7 @@ async fn write_document(
         for turn in session {
             let content = reader.read(turn).await?;
             exporter.turn(&ExportedTurn {
-                prompt: &content.prompt,
+                prompt: if turn.has_prompt { &content.prompt } else { turn.caption() },
                 typed_at: &shown_time(turn.at, layout),
                 ended_at: &shown_time(turn.ended_at, layout),
                 note: turn.note.as_deref(),
@@ -173,7 +173,9 @@ async fn session_json(history: &History, session: &[TurnSummary], reader: &mut T
     for turn in session {
         let content = reader.read(turn).await?;
         let whole = json::whole_turn(turn, &content, &[]);
-        messages.push(json!({ "role": "user", "content": whole["prompt"], "timestamp": rfc3339(turn.at) }));
+        if turn.has_prompt {
+            messages.push(json!({ "role": "user", "content": whole["prompt"], "timestamp": rfc3339(turn.at) }));
+        }
 
         let response = response_text(&content);
         if !response.is_empty() {

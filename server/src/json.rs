@@ -19,6 +19,7 @@ pub fn turn(turn: &TurnSummary) -> Value {
         "timestamp": rfc3339(turn.at),
         "ended_at": rfc3339(turn.ended_at),
         "prompt": turn.prompt,
+        "has_prompt": turn.has_prompt,
         "edited": turn.edited,
         "branch": turn.branch,
         "model": turn.model,
@@ -71,6 +72,8 @@ pub fn session(session: &SessionSummary) -> Value {
         "message_count": session.message_count,
         "first_user_message": session.first_user_message,
         "forked_from": session.forked_from,
+        "planned_in": session.planned_in,
+        "carried_out_in": session.carried_out_in,
     })
 }
 

@@ -1,6 +1,9 @@
 //! Small pieces of text that several pages show.
 
-use recall_model::text::{one_line, printable, size};
+use recall_model::{
+    TurnSummary,
+    text::{one_line, printable, size},
+};
 
 use crate::{Language, data::Figure};
 
@@ -27,4 +30,18 @@ pub fn token_count(tokens: i64, language: Language) -> String {
 
 pub fn figure(label_key: &str, value: String, language: Language) -> Figure {
     Figure { label: language.t(label_key), value }
+}
+
+/// What stands for a turn in a list, on one line.
+pub(super) fn caption(turn: &TurnSummary, chars: usize, language: Language) -> String {
+    if !turn.prompt.trim().is_empty() {
+        return short_line(&turn.prompt, chars);
+    }
+    language.t(if turn.has_prompt { "step.image" } else { "turn.no_prompt" })
+}
+
+/// The same, for a list that has nowhere else to say that a turn was rewound.
+pub(super) fn marked_caption(turn: &TurnSummary, chars: usize, language: Language) -> String {
+    let caption = caption(turn, chars, language);
+    if turn.rewound { format!("({}) {caption}", language.t("turn.rewound")) } else { caption }
 }

@@ -12,7 +12,7 @@ use recall_store::{Error, Page, Result};
 
 use super::{
     Request,
-    display::{fact_line, short_line},
+    display::{fact_line, marked_caption},
     time,
 };
 use crate::{
@@ -37,10 +37,15 @@ impl Request {
         if typed_path.is_empty() {
             return self.recent_files().await;
         }
-        let path = visit.locations.expand(typed_path.as_ref());
-        let place = Place::of(visit, &path).await?;
-        let target = blame_target(place.clone(), viewing.line.trim())?;
-        let blamed = target.blame(visit, &path).await?;
+        let (typed_path, line) = match typed_path.rsplit_once(':') {
+            Some((path, line)) if line.parse::<usize>().is_ok() => (path, line),
+            _ => (typed_path, viewing.line.trim()),
+        };
+        // A page has no folder of its own, so a relative path is the end of one.
+        let home = &visit.locations.home;
+        let place = blame::find_file(visit, home, typed_path, &visit.scope()).await?;
+        let target = blame_target(place.clone(), line)?;
+        let blamed = target.blame(visit, home).await?;
 
         let start = viewing.skip.unwrap_or(0);
         let shown: Vec<Blamed> = blamed.iter().skip(start).take(TURNS_PER_PAGE).cloned().collect();
@@ -111,7 +116,7 @@ impl Timeline {
         let diffs = edits.iter().take(EDITS_PER_TURN).map(|located| renderer.short_diff(&located.edit, LINES_PER_EDIT));
         FileChange {
             turn: turn.id.to_string(),
-            prompt: short_line(&turn.prompt, PROMPT_CHARS),
+            prompt: marked_caption(turn, PROMPT_CHARS, self.language),
             facts: self.facts(blamed, edits.len()),
             segment: edits.first().map(|located| Address::Segment(located.segment.clone())),
             diff_html: diffs.collect(),

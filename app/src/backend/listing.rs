@@ -10,7 +10,7 @@ use recall_model::{
 use recall_service::{FilterRequest, SearchRequest};
 use recall_store::{Error, Page, Result, search::Order};
 
-use super::{Request, time};
+use super::{Request, display::caption, time};
 use crate::{
     data::{Listing, Row, Sought},
     list::PAGE_ROWS,
@@ -111,8 +111,11 @@ impl Request {
     }
 
     fn turn_row(&self, turn: &TurnSummary) -> Row {
-        let has_no_text = turn.prompt.trim().is_empty();
-        let headline = if has_no_text { self.language.t("step.image") } else { one_line(&turn.prompt, HEADLINE_CHARS) };
+        let headline = caption(turn, HEADLINE_CHARS, self.language);
+        let mut facts = project_and_agent(&turn.project_name, turn.agent);
+        if turn.rewound {
+            facts = format!("{} · {facts}", self.language.t("turn.rewound"));
+        }
         let detail = if headline.len() > ONE_LINE_BYTES || starts_with_title(&headline, &turn.session_title) {
             String::new()
         } else {
@@ -123,7 +126,7 @@ impl Request {
             is_session: false,
             headline: unmarked(&headline),
             detail: unmarked(&detail),
-            facts: project_and_agent(&turn.project_name, turn.agent),
+            facts,
             tags: turn.tags.clone(),
             when: time::short(turn.at, self.language),
             bookmarked: turn.bookmarked,

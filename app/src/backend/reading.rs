@@ -6,7 +6,7 @@ use recall_config::Locations;
 use recall_history::content;
 use recall_insight::blame::full_path;
 use recall_model::{
-    Filter, Match, SessionKey, TurnId, TurnSummary,
+    Filter, Match, SessionKey, SessionSummary, TurnId, TurnSummary,
     text::{printable, relative_to},
 };
 use recall_render::Renderer;
@@ -14,13 +14,17 @@ use recall_store::{Error, Page, Resolved, Result, if_found};
 
 use super::{
     Request,
-    display::{short_line, token_count},
+    display::{marked_caption, short_line, token_count},
     layout::{LaidOutTurn, Layout, SearchReach},
     time,
 };
 use crate::{
+    Language,
     address::Address,
-    data::{Block, ChangedFile, OutlineItem, SessionHead, SessionPage, Sought, StepBody, Text, TurnPage, TurnView},
+    data::{
+        Block, ChangedFile, OutlineItem, SessionHead, SessionLink, SessionPage, Sought, StepBody, Text, TurnPage,
+        TurnView,
+    },
     route::{Reading, SearchMode},
 };
 
@@ -39,9 +43,9 @@ impl Request {
         let place = self.visit().place(&turn).await?;
         // A turn is still shown when its session is not found, as when all of it is in the trash.
         let session = if_found(self.visit().session(&turn.session()).await)?;
-        let forked_from = if place.number == 1 { session.and_then(|session| session.forked_from) } else { None };
+        let links = session.map(|session| self.links(session, place.number == 1, place.next.is_none()));
         Ok(TurnPage {
-            session: self.head(&turn, place.count, forked_from),
+            session: self.head(&turn, place.count, links.unwrap_or_default()),
             turn: self.turn_view(&turn, sought, reading).await?,
             number: place.number,
             previous: place.previous.map(|id| id.to_string()),
@@ -65,10 +69,10 @@ impl Request {
 
         let id_at = |position: usize| all_turns.get(position).map(|turn| turn.id.to_string());
         let is_first_page = start == 0;
-        let forked_from = if is_first_page { session.forked_from } else { None };
+        let links = self.links(session, is_first_page, true);
         Ok(SessionPage {
-            session: self.head(first_turn, all_turns.len(), forked_from),
-            outline: outline(&all_turns, start, &matching),
+            session: self.head(first_turn, all_turns.len(), links),
+            outline: outline(&all_turns, start, &matching, self.language),
             earlier: if is_first_page { None } else { id_at(start.saturating_sub(TURNS_PER_PAGE)) },
             later: id_at(start + turns.len()),
             turns,
@@ -89,16 +93,31 @@ impl Request {
         text.ok_or_else(|| Error::NotFound(address.to_string()))
     }
 
-    fn head(&self, turn: &TurnSummary, turn_count: usize, forked_from: Option<String>) -> SessionHead {
+    fn head(&self, turn: &TurnSummary, turn_count: usize, links: Vec<SessionLink>) -> SessionHead {
         SessionHead {
             id: turn.session_handle.clone(),
             title: printable(&turn.session_title).into_owned(),
             project: turn.project.clone(),
             project_name: turn.project_name.clone(),
             turn_count,
-            forked_from,
+            links,
             resume: turn.has_transcript.then(|| self.resume_command(turn)),
         }
+    }
+
+    /// Where the session came from is said at its start, and where its plan went at its end.
+    fn links(&self, session: SessionSummary, shows_start: bool, shows_end: bool) -> Vec<SessionLink> {
+        let mut links = Vec::new();
+        let mut add =
+            |id: Option<String>, key: &str| links.extend(id.map(|id| SessionLink { id, label: self.language.t(key) }));
+        if shows_start {
+            add(session.forked_from, "session.forked");
+            add(session.planned_in, "session.planned_in");
+        }
+        if shows_end {
+            add(session.carried_out_in, "session.carried_out_in");
+        }
+        links
     }
 
     fn resume_command(&self, turn: &TurnSummary) -> String {
@@ -203,6 +222,8 @@ impl Request {
         let prompt_is_edited = turn.edited;
         if prompt_is_edited {
             content.prompt.clone_from(&turn.prompt);
+        } else if !turn.has_prompt {
+            content.prompt = self.language.t("turn.no_prompt");
         }
 
         // An expression that is half typed marks nothing; the list says what is wrong with it.
@@ -236,14 +257,14 @@ fn start_position(turns: &[TurnSummary], asked_id: &str, matching: &HashSet<Turn
 }
 
 /// The prompts around the one at `start`.
-fn outline(turns: &[TurnSummary], start: usize, matching: &HashSet<TurnId>) -> Vec<OutlineItem> {
+fn outline(turns: &[TurnSummary], start: usize, matching: &HashSet<TurnId>, language: Language) -> Vec<OutlineItem> {
     let first = start.saturating_sub(OUTLINE_ITEMS / 2);
     let mut items = Vec::new();
     for (position, turn) in turns.iter().enumerate().skip(first).take(OUTLINE_ITEMS) {
         items.push(OutlineItem {
             id: turn.id.to_string(),
             number: position + 1,
-            prompt: short_line(&turn.prompt, OUTLINE_PROMPT_CHARS),
+            prompt: marked_caption(turn, OUTLINE_PROMPT_CHARS, language),
             has_match: matching.contains(&turn.id),
         });
     }

@@ -49,7 +49,8 @@ impl Request {
         let projects = visit.projects().await?;
         let merges = visit.merges().await?;
         let tags = visit.tags().await?;
-        Ok(Groups { projects, merges, tags })
+        let clones = visit.likely_clones().await?;
+        Ok(Groups { projects, merges, clones, tags })
     }
 
     pub async fn status(&self) -> Result<Status> {

@@ -128,19 +128,11 @@ fn Projects(overview: ReadSignal<Overview>) -> impl IntoView {
 
 fn project_links(projects: &[ProjectCount], shown: Range<usize>) -> Vec<AnyView> {
     let link = |project: &ProjectCount| {
-        let name = project_name(project, projects);
+        let name = if project.name.is_empty() { language().t("list.no_project") } else { project.name.clone() };
         let command = format!("{}: {name}", language().t("nav.project"));
         filter_link(name, command, &project.path, project.turns, |list| &mut list.project)
     };
     projects.iter().take(shown.end).skip(shown.start).map(link).collect()
-}
-
-/// Projects that share a name are told apart by the folders that they are in.
-fn project_name(project: &ProjectCount, projects: &[ProjectCount]) -> String {
-    let name = if project.name.is_empty() { language().t("list.no_project") } else { project.name.clone() };
-    let Some(parent) = project.path.rsplit(['/', '\\']).nth(1) else { return name };
-    let is_shared = projects.iter().filter(|other| other.name == project.name).count() > 1;
-    if is_shared { format!("{name} · {parent}") } else { name }
 }
 
 #[component]

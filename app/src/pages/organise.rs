@@ -1,7 +1,7 @@
 //! Names and merges projects, and renames and removes tags.
 
 use leptos::{ev, prelude::*};
-use recall_model::{ProjectCount, TagCount};
+use recall_model::{LikelyClone, ProjectCount, TagCount};
 
 use super::parts;
 use crate::{
@@ -20,8 +20,49 @@ pub fn Organise() -> impl IntoView {
 
 fn lists(groups: ReadSignal<Groups>) -> AnyView {
     view! {
+        <CloneList groups />
         <ProjectList groups />
         <TagList groups />
+    }
+    .into_any()
+}
+
+#[component]
+fn CloneList(groups: ReadSignal<Groups>) -> impl IntoView {
+    let language = language();
+    let has_none = move || groups.read().clones.is_empty();
+    let clones = move || groups.get().clones;
+    let key = |clone: &LikelyClone| (clone.project.name.clone(), clone.of.name.clone());
+    let row = |clone: LikelyClone| view! { <CloneRow clone /> };
+    view! {
+        <section hidden=has_none>
+            <h2>{language.t("organise.clones")}</h2>
+            <p class="hint">{language.t("organise.clones_hint")}</p>
+            <For each=clones key=key children=row />
+        </section>
+    }
+}
+
+#[component]
+fn CloneRow(clone: LikelyClone) -> impl IntoView {
+    let LikelyClone { project, of, shared_files } = clone;
+    let live = live();
+    let language = language();
+    let label = language.with("organise.merge_into", &[("name", &of.name)]);
+    let evidence = language.count("organise.shared_files", shared_files);
+    let change = Change::Merge { project: project.path.clone(), into: Some(of.path) };
+    let merge = move |_| live.change(change.clone());
+    view! {
+        <div class="item">
+            <span class="rename">{project.name}</span>
+            <button type="button" class="button needs-wasm" on:click=merge>
+                {label}
+            </button>
+            <p class="merged">
+                <code>{project.path}</code>
+                <span>{evidence}</span>
+            </p>
+        </div>
     }
     .into_any()
 }

@@ -42,6 +42,7 @@ fn content_key(numbered: &(usize, Block)) -> u64 {
 fn block_view(scope: Scope, block: Block) -> AnyView {
     match block {
         Block::Prose(text) => view! { <Passage scope text /> }.into_any(),
+        Block::Typed(text) => view! { <Typed scope text /> }.into_any(),
         Block::Step(step) => view! { <StepRow scope step /> }.into_any(),
         Block::Run { summary, steps } => view! { <Run scope summary steps /> }.into_any(),
         Block::Image { path } => view! { <Picture scope path /> }.into_any(),
@@ -69,6 +70,15 @@ fn Passage(scope: Scope, text: Text) -> impl IntoView {
             <LongText scope text />
             {edit_action}
             {editor}
+        </div>
+    }
+}
+
+#[component]
+fn Typed(scope: Scope, text: Text) -> impl IntoView {
+    view! {
+        <div class="typed" role="group" aria-label=language().t("step.typed")>
+            <Passage scope text />
         </div>
     }
 }

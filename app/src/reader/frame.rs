@@ -4,7 +4,7 @@ use leptos::{ev::SubmitEvent, prelude::*};
 
 use super::{matches::Matches, more::MoreMenu};
 use crate::{
-    data::SessionHead,
+    data::{SessionHead, SessionLink},
     icon::{self, icon},
     language::language,
     list::TypedInput,
@@ -54,7 +54,7 @@ pub fn Frame(session: Memo<SessionHead>, actions: AnyView, children: Children) -
         <div class="reader-body">
             <div class="scroller" tabindex="0" role="region" aria-label=language().t("app.reader")>
                 <div class="column">
-                    <ForkNotice session />
+                    <SessionLinks session />
                     {children()}
                 </div>
             </div>
@@ -109,16 +109,15 @@ fn ProjectLink(session: Memo<SessionHead>) -> impl IntoView {
 }
 
 #[component]
-fn ForkNotice(session: Memo<SessionHead>) -> impl IntoView {
+fn SessionLinks(session: Memo<SessionHead>) -> impl IntoView {
     let here = here();
-    let language = language();
-    move || {
-        let parent = session.get().forked_from?;
-        let href = here.link_to(Page::Session(parent));
-        Some(view! {
+    let line = move |link: SessionLink| {
+        let href = here.link_to(Page::Session(link.id));
+        view! {
             <p class="notice">
-                <a href=href>{language.t("session.forked")}</a>
+                <a href=href>{link.label}</a>
             </p>
-        })
-    }
+        }
+    };
+    move || session.get().links.into_iter().map(line).collect_view()
 }

@@ -41,7 +41,7 @@ pub fn Run(scope: Scope, summary: String, steps: Vec<Step>) -> impl IntoView {
 #[component]
 pub fn StepRow(scope: Scope, step: Step) -> impl IntoView {
     let is_open = starts_open(scope, &step);
-    let Step { path, name, label_html, size, failed, changes, has_match, body } = step;
+    let Step { path, name, label_html, size, failed, refused, changes, has_match, body } = step;
     let is_target = scope.is_target(&path);
     let fold = Fold::Step(path.clone());
     let loader = BodyLoader::new(scope, path, body);
@@ -72,7 +72,7 @@ pub fn StepRow(scope: Scope, step: Step) -> impl IntoView {
             open=is_open
             on:toggle=on_toggle
         >
-            <StepSummary name label_html failed changes size />
+            <StepSummary name label_html failed refused changes size />
             <div class="step-body">{content}</div>
         </details>
     }
@@ -84,10 +84,12 @@ fn StepSummary(
     name: String,
     label_html: String,
     failed: bool,
+    refused: bool,
     changes: Option<ChangedLines>,
     size: String,
 ) -> impl IntoView {
-    let failure = failed.then(|| view! { <span class="failed">{language().t("step.failed")}</span> });
+    let outcome = if refused { "step.refused" } else { "step.failed" };
+    let failure = (failed || refused).then(|| view! { <span class="failed">{language().t(outcome)}</span> });
     let line_counts = changes.map(|ChangedLines { added, removed }| {
         view! {
             <span class="plus">{format!("+{added}")}</span>

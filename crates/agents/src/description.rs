@@ -31,6 +31,11 @@ pub trait Description: Sync {
     /// What must stay of a record when its words are taken out.
     fn shape(&self) -> &'static RecordShape;
 
+    /// What a person typed of a message that was sent in their name. `None` if the agent wrote all of it.
+    fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
+        Some(message)
+    }
+
     /// Its lists of typed lines and of titles, if it keeps any.
     fn lists(&self) -> Option<&dyn Lists> {
         None
@@ -53,6 +58,11 @@ pub trait Description: Sync {
     /// Where it makes git worktrees.
     fn worktrees(&self) -> Option<Worktrees> {
         None
+    }
+
+    /// Folders that some of its releases used in place of its home.
+    fn other_homes(&self, _around: &dyn Surroundings) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// A folder for transcripts that a variable names, apart from its home.

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use recall_model::Agent;
-
 use crate::{Object, Surroundings};
 
 /// Enough of a transcript to hold its first record.
@@ -13,11 +11,6 @@ pub trait Hooks: Sync {
     /// Whether a payload could only be this agent's. It is asked when the command line names no agent.
     fn sent(&self, _payload: &Object<'_>) -> bool {
         false
-    }
-
-    /// How texts start that the agent writes itself, and yet passes to the prompt hook.
-    fn notification_tags(&self) -> &'static [&'static str] {
-        &[]
     }
 
     /// Whether the agent raised a prompt's event of its own accord, as on a timer.
@@ -49,11 +42,4 @@ pub trait Hooks: Sync {
     fn waits_at_end(&self) -> bool {
         false
     }
-}
-
-/// Whether text that reached a prompt hook was written by an agent, not typed by a person.
-pub fn is_notification(text: &str) -> bool {
-    let all_hooks = Agent::ALL.into_iter().filter_map(|agent| crate::of(agent).hooks());
-    let mut tags = all_hooks.flat_map(|hooks| hooks.notification_tags());
-    tags.any(|tag| text.trim_start().starts_with(tag))
 }

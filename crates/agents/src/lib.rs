@@ -10,12 +10,15 @@ mod codex;
 mod commits;
 mod description;
 mod files;
+mod here_documents;
 mod homes;
 mod hooks;
 mod json;
 mod lists;
+mod markup;
 mod parse;
 mod pi;
+mod plans;
 mod records;
 mod resume;
 mod shape;
@@ -30,11 +33,13 @@ pub use builder::MAX_INDEXED_BYTES;
 pub use claude::project_folder as claude_folder;
 pub use description::Description;
 pub use files::{FileRole, Files, Role, is_transcript, owner, role, spill_marks};
+pub use here_documents::made_edits;
 pub use homes::{AgentFolders, Home, running_agent};
-pub use hooks::{Hooks, is_notification};
+pub use hooks::Hooks;
 pub use json::{Json, Object};
 pub use lists::{History, HistoryLine, ListLine, Lists, Paste, Placeholder, list_lines, parse_history, parse_titles};
 pub use parse::{Head, Parsed, parse, parse_watching, read_span, sniff};
+pub use plans::{Plans, headline};
 use recall_model::Agent;
 pub use records::{MAX_LINE_BYTES, Record, records_on};
 pub use resume::{Destination, Resume};
@@ -51,4 +56,10 @@ pub fn of(agent: Agent) -> &'static dyn Description {
         Agent::Codex => &codex::Codex,
         Agent::Pi => &pi::Pi,
     }
+}
+
+/// A message as it was sent, and without its wrapper if it has one. A rule may know a prompt by either.
+pub fn prompt_forms(agent: Agent, message: &str) -> impl Iterator<Item = &str> {
+    let unwrapped = of(agent).typed_part(message).filter(|typed| *typed != message);
+    [message].into_iter().chain(unwrapped)
 }

@@ -22,7 +22,13 @@ pub struct Head {
     pub subagent_id: Option<String>,
     /// The agent started this subagent for its own ends, and gave it a copy of the conversation.
     pub is_agents_own: bool,
+    /// This subagent was forked from its caller, so its task may be in the part that it copied.
+    pub is_forked_subagent: bool,
+    /// The id under which the first release showed this subagent as a session.
+    pub former_session_id: Option<String>,
     pub cwd: String,
+    /// The address of the repository's git remote, if the agent recorded it.
+    pub remote: Option<String>,
     pub first_at: Option<Millis>,
     pub last_at: Millis,
     pub title: Option<String>,
@@ -111,16 +117,6 @@ pub(crate) fn run(
 /// The file's name up to `.jsonl`.
 pub(crate) fn stem(path: &str) -> &str {
     recall_model::text::file_name(path).trim_end_matches(".jsonl")
-}
-
-/// The trimmed text of the first `<tag>` element. One that is never closed runs to the end.
-pub(crate) fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-    let inside = match rest.split_once(&format!("</{tag}>")) {
-        Some((inside, _)) => inside,
-        None => rest,
-    };
-    Some(inside.trim())
 }
 
 /// Which agent wrote a transcript that starts with these bytes.

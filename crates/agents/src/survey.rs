@@ -9,7 +9,7 @@ use std::{
 };
 
 use memchr::memmem;
-use recall_model::{Agent, Millis, Prompt, Segment, SegmentKind, Turn, text::head};
+use recall_model::{Agent, Millis, Prompt, Segment, SegmentKind, Turn, TurnId, lineage::split_part, text::head};
 
 use crate::{
     Description, Head, Parsed, Record, RecordShape,
@@ -51,18 +51,25 @@ pub struct Entry {
     pub folder: Arc<str>,
     pub purpose: Purpose,
     pub id: Option<String>,
-    /// The turn that it stands in. What comes before the first prompt goes with that.
+    /// The position of the turn that it stands in. What comes before the first goes with that.
     pub turn: usize,
-    pub is_prompt: bool,
     /// The start of its report on background work, which an earlier turn may have begun.
     pub report: Option<String>,
     /// The side files that it points to.
     pub spills: Vec<String>,
 }
 
-#[derive(Debug)]
+/// A turn, or one part of it. Rules name either, so each is judged alone.
+#[derive(Debug, Default)]
 pub struct SurveyedTurn {
+    /// With its wrapper, as the client's bookkeeping repeats it.
     pub prompt: Prompt,
+    /// Where its first record starts.
+    offset: u64,
+    /// For a part, the turn that holds it.
+    pub holder: Option<TurnId>,
+    /// The id under which the first release showed its records, if that was not its own.
+    pub former_id: Option<TurnId>,
     /// The ids of its tool calls and of its subagents.
     pub work_ids: Vec<String>,
     pub starts_subagents: bool,
@@ -108,7 +115,7 @@ pub fn survey_with(
 
     let mut turns = Vec::new();
     let mut sink = |head: &Head, turn: Turn| {
-        turns.push(surveyed(&turn));
+        turns.extend(surveyed(&turn));
         onlooker.borrow_mut().turn(head, turn);
     };
     let mut surveyor = Surveyor::new(agent);
@@ -117,7 +124,15 @@ pub fn survey_with(
         surveyor.add(record, reader, builder);
     })?;
 
-    let survey = Survey { head: parsed.head.clone(), entries: surveyor.entries, turns, length: parsed.rest.span.end };
+    if !parsed.rest.lineage.demoted.is_empty() {
+        turns.extend(surveyed(&parsed.rest).into_iter().filter(|turn| turn.holder.is_some()));
+    }
+    let mut entries = surveyor.entries;
+    for entry in &mut entries {
+        entry.turn = turns.partition_point(|turn| turn.offset <= entry.bytes.start).saturating_sub(1);
+    }
+
+    let survey = Survey { head: parsed.head.clone(), entries, turns, length: parsed.rest.span.end };
     Ok(SurveyAndParse { survey, parsed })
 }
 
@@ -127,6 +142,7 @@ struct Surveyor {
     entries: Vec<Entry>,
     /// The latest entry's folder, which the next one shares if it can.
     folder: Arc<str>,
+    /// Rises at every prompt, demoted ones too.
     prompt_count: usize,
 }
 
@@ -139,8 +155,9 @@ impl Surveyor {
         if *self.folder != builder.cwd {
             self.folder = Arc::from(builder.cwd.as_str());
         }
-        let is_prompt = builder.prompt_count() > self.prompt_count;
-        self.prompt_count = builder.prompt_count();
+        let prompt_count = builder.prompt_count() + builder.released_count();
+        let is_prompt = prompt_count > self.prompt_count;
+        self.prompt_count = prompt_count;
 
         self.entries.push(Entry {
             bytes: record.bytes(),
@@ -148,26 +165,42 @@ impl Surveyor {
             folder: Arc::clone(&self.folder),
             purpose: if is_prompt { Purpose::Conversation } else { reader.purpose(record.fields) },
             id: builder.record_id.clone(),
-            turn: self.prompt_count.saturating_sub(1),
-            is_prompt,
+            // It is known once all turns are.
+            turn: 0,
             report: if is_prompt { None } else { report(record.source, self.description.shape()) },
             spills: self.description.files().spills_in(record.source),
         });
     }
 }
 
-fn surveyed(turn: &Turn) -> SurveyedTurn {
-    let mut work_ids: Vec<String> = Vec::new();
-    let mut starts_subagents = false;
-    for segment in Segment::walk(&turn.segments) {
-        if segment.kind == SegmentKind::ToolUse {
-            work_ids.extend(segment.subagent.clone());
-            work_ids.push(segment.call_id.clone());
-            starts_subagents |= segment.call.starts_subagent();
-        }
+/// The turn and its parts, in the order of the file.
+fn surveyed(turn: &Turn) -> Vec<SurveyedTurn> {
+    let lineage = &turn.lineage;
+    let text = lineage.wrapped.as_ref().unwrap_or(&turn.prompt.text);
+    let mut parts = vec![SurveyedTurn {
+        prompt: Prompt { text: text.clone(), ..turn.prompt.clone() },
+        offset: lineage.offset,
+        former_id: lineage.former_id.clone(),
+        ..SurveyedTurn::default()
+    }];
+    for demoted in &lineage.demoted {
+        parts.push(SurveyedTurn {
+            prompt: demoted.prompt.clone(),
+            offset: demoted.offset,
+            holder: Some(turn.prompt.id.clone()),
+            ..SurveyedTurn::default()
+        });
     }
-    work_ids.retain(|id| !id.is_empty());
-    SurveyedTurn { prompt: turn.prompt.clone(), work_ids, starts_subagents }
+
+    for call in Segment::walk(&turn.segments).filter(|segment| segment.kind == SegmentKind::ToolUse) {
+        let number = split_part(&call.key).map_or(0, |(number, _)| number);
+        let Some(part) = parts.get_mut(number) else { continue };
+        let ids = call.subagent.iter().chain([&call.call_id]);
+        part.work_ids.extend(ids.filter(|id| !id.is_empty()).cloned());
+        part.starts_subagents |= call.call.starts_subagent();
+    }
+    parts.sort_by_key(|part| part.offset);
+    parts
 }
 
 fn report(source: &str, shape: &RecordShape) -> Option<String> {

@@ -1,6 +1,9 @@
 //! Makes typed calls of tools' input. Each agent says which of its tools is which, and what they share is here.
 
-use recall_model::{Action, Agent, Change, FileEdit, Segment, SegmentKind, Task, TaskState, ToolCall, text::head};
+use recall_model::{
+    Action, Agent, Change, FileEdit, Segment, SegmentKind, Task, TaskState, ToolCall,
+    text::{head, joined},
+};
 
 use crate::{Json, Object};
 
@@ -12,6 +15,7 @@ const COMMAND_FIELDS: &[&str] = &["command", "cmd"];
 const CHECKLIST_FIELDS: &[&str] = &["todos", "plan"];
 /// The fields that may hold a passage. Each is in a list of its own, as a call's `used_fields` needs it.
 const PROSE_FIELDS: [&[&str; 1]; 2] = [&["plan"], &["prompt"]];
+const FOLDER_FIELDS: &[&str] = &["workdir", "cwd"];
 /// The fields that say most about a call, best first.
 const TELLING_FIELDS: &[&str] = &[
     "command",
@@ -38,12 +42,16 @@ pub struct Input<'a> {
     pub fields: Object<'a>,
 }
 
-/// A call as a segment.
-pub fn call(agent: Agent, name: &str, call_id: &str, input: &str) -> Segment {
+/// A call as a segment. `cwd` is the folder that the agent was in.
+pub fn call(agent: Agent, name: &str, call_id: &str, input: &str, cwd: &str) -> Segment {
     let parsed = Input::new(input);
+    let mut call = describe(agent, name, &parsed);
+    if matches!(call.action, Action::Shell { .. }) {
+        call.folder = joined(cwd, &first_of(&parsed.fields, FOLDER_FIELDS));
+    }
     Segment {
         call_id: call_id.to_owned(),
-        call: describe(agent, name, &parsed),
+        call,
         edits: crate::of(agent).edits(name, &parsed),
         ..Segment::new(SegmentKind::ToolUse, name, input)
     }
@@ -54,7 +62,8 @@ pub fn describe_calls(agent: Agent, segments: &mut [Segment]) {
     for segment in segments {
         if segment.kind == SegmentKind::ToolUse {
             let exit_status = segment.call.exit_status();
-            segment.call = describe(agent, &segment.name, &Input::new(&segment.body));
+            let folder = std::mem::take(&mut segment.call.folder);
+            segment.call = ToolCall { folder, ..describe(agent, &segment.name, &Input::new(&segment.body)) };
             segment.call.set_exit_status(exit_status);
         }
         describe_calls(agent, &mut segment.segments);
@@ -123,6 +132,10 @@ impl<'a> Input<'a> {
         self.using(task_field, Action::Subagent { task: first_of(&self.fields, task_field) })
     }
 
+    pub fn plan(&self) -> ToolCall {
+        self.using(&["plan"], Action::Plan { text: self.fields.get("plan").text().into_owned() })
+    }
+
     /// For any other tool. People add their own, so only the names of its fields can tell how to show it.
     pub fn other(&self) -> ToolCall {
         if let Some(tasks) = self.checklist() {
@@ -131,7 +144,7 @@ impl<'a> Input<'a> {
                 subject,
                 used_fields: CHECKLIST_FIELDS,
                 action: Action::Checklist(tasks),
-                asks_recall: false,
+                ..ToolCall::default()
             };
         }
         if let Some(text) = self.command() {
@@ -176,7 +189,7 @@ impl<'a> Input<'a> {
             Action::Shell { command: text, .. } | Action::CommandLine { text } => cut(text),
             _ => self.subject(),
         };
-        ToolCall { action, subject, used_fields, asks_recall: false }
+        ToolCall { action, subject, used_fields, ..ToolCall::default() }
     }
 
     fn subject(&self) -> String {
@@ -286,13 +299,13 @@ mod tests {
             (r#"{"questions": [{"question": "Which?"}]}"#, "Which?"),
             ("not json", "not json"),
         ] {
-            assert_eq!(call(Agent::default(), "Tool", "", input).call.subject, expected);
+            assert_eq!(call(Agent::default(), "Tool", "", input, "").call.subject, expected);
         }
     }
 
     #[test]
     fn a_call_follows_its_redacted_input_and_keeps_its_exit_status() {
-        let mut segments = [call(Agent::Claude, "Bash", "", r#"{"command": "login hunter2"}"#)];
+        let mut segments = [call(Agent::Claude, "Bash", "", r#"{"command": "login hunter2"}"#, "")];
         segments[0].call.set_exit_status(Some(3));
         segments[0].body = r#"{"command": "login ***"}"#.to_owned();
         describe_calls(Agent::Claude, &mut segments);

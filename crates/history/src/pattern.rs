@@ -3,7 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use recall_agents::input_text;
-use recall_model::{Excerpt, Part, Segment, SegmentKind};
+use recall_model::{Excerpt, Part, Segment, SegmentKind, notice};
 use recall_store::{
     Error, Result, Veil,
     search::{MAX_QUERY_CHARS, Mark, Matcher, Query, excerpt},
@@ -184,6 +184,10 @@ impl<'a> Nested<'a> {
         match self.segment.kind {
             SegmentKind::Text | SegmentKind::Thinking => Some((unless_nested(Part::Response), body.into())),
             SegmentKind::ToolUse => Some((unless_nested(Part::Tools), input_text(body).into())),
+            SegmentKind::Notice if self.segment.name == notice::TYPED => {
+                Some((unless_nested(Part::Prompt), body.into()))
+            }
+            SegmentKind::Notice if self.segment.name == notice::TEAMMATE => Some((Part::Subagent, body.into())),
             SegmentKind::ToolResult | SegmentKind::Notice => Some((Part::Output, body.into())),
             SegmentKind::Image | SegmentKind::Interrupt => None,
         }

@@ -9,7 +9,11 @@ use std::{
 use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, read_span};
 use recall_archive::{ArchiveReader, ByteReader, FileKey};
 use recall_config::private::if_present;
-use recall_model::{Change, Segment, SegmentKind, TurnId, notice};
+use recall_model::{
+    Change, Segment, SegmentKind, TurnId,
+    lineage::{key_in_part, split_part},
+    notice,
+};
 use recall_store::{Result, SubagentFile, TurnSource, Veil, index::RESCUED, library::Fact};
 use tokio::task::spawn_blocking;
 
@@ -20,6 +24,7 @@ use crate::{
 
 const DAMAGE_NOTICE: &str = "Part of this turn is damaged in the archive. Run `recall verify`.";
 const RESCUE_NOTICE: &str = "The archive lost this turn. Only its prose and its tools' input were saved.";
+const DELETED_PART: &str = "A part of this turn was deleted. `recall undelete` brings it back.";
 const WITHHELD_SUMMARY: &str =
     "(left out, as it may retell text that was deleted or edited, or work in another project)";
 
@@ -57,6 +62,7 @@ impl Content {
     pub(crate) fn edited(mut self, source: &TurnSource) -> Self {
         self.follows_withdrawn = source.follows_withdrawn;
         self.edited_prompt = source.edits.get(Fact::PROMPT).cloned();
+        self.segments = without_deleted_parts(self.segments, source);
         for segment in &mut self.segments {
             if let Some(edit) = source.edits.get(&segment.key) {
                 segment.original = Some(std::mem::replace(&mut segment.body, edit.clone()));
@@ -64,6 +70,23 @@ impl Content {
         }
         self
     }
+}
+
+/// A notice stands for each part that went to the trash while it still counted as a turn.
+fn without_deleted_parts(segments: Vec<Segment>, source: &TurnSource) -> Vec<Segment> {
+    let mut kept = Vec::new();
+    let mut previous_part = None;
+    for segment in segments {
+        let part = split_part(&segment.key).map(|(part, _)| part);
+        let is_deleted = part.is_some_and(|part| source.edits.contains_key(&key_in_part(part, "")));
+        if !is_deleted {
+            kept.push(segment);
+        } else if part != previous_part {
+            kept.push(Segment::new(SegmentKind::Notice, notice::MESSAGE, DELETED_PART));
+        }
+        previous_part = part;
+    }
+    kept
 }
 
 /// With a person's edits laid over the segments. A redacted handle gives only what stands.
@@ -182,6 +205,7 @@ fn redact(segments: &mut [Segment], veil: &Veil) {
             }
         }
         veil.apply(&mut segment.body);
+        veil.apply(&mut segment.call.folder);
         if let Some(original) = &mut segment.original {
             veil.apply(original);
         }
@@ -195,21 +219,11 @@ pub(crate) fn from_archive(
     source: &TurnSource,
     open: Option<&mut ByteReader>,
 ) -> io::Result<Content> {
-    let Some(file) = &source.file else {
-        return Ok(Content { prompt: source.prompt.clone(), ..Content::default() });
-    };
-    let mut opened = None;
-    let reader = match open {
-        Some(reader) => reader,
-        None => match if_present(archive.read(file))? {
-            Some(archived) => opened.insert(archived.whole_reader()),
-            None => return Ok(Content { segments: vec![damage_notice()], is_damaged: true, ..Content::default() }),
-        },
+    let mut content = match &source.file {
+        Some(file) => own_content(archive, source, file, open)?,
+        None => Content { prompt: source.prompt.clone(), ..Content::default() },
     };
 
-    reader.move_to(source.span.clone());
-    let mut content = parse(archive, source, file, reader)?;
-    content.is_damaged |= reader.length() < source.span.end;
     let mut subagents = Vec::new();
     for SubagentFile { id, file } in &source.subagents {
         let Some(archived) = if_present(archive.read(file))? else {
@@ -225,6 +239,28 @@ pub(crate) fn from_archive(
     if content.is_damaged {
         content.segments.push(damage_notice());
     }
+    Ok(content)
+}
+
+/// Without its subagents.
+fn own_content(
+    archive: &ArchiveReader,
+    source: &TurnSource,
+    file: &FileKey,
+    open: Option<&mut ByteReader>,
+) -> io::Result<Content> {
+    let mut opened = None;
+    let reader = match open {
+        Some(reader) => reader,
+        None => match if_present(archive.read(file))? {
+            Some(archived) => opened.insert(archived.whole_reader()),
+            None => return Ok(Content { is_damaged: true, ..Content::default() }),
+        },
+    };
+
+    reader.move_to(source.span.clone());
+    let mut content = parse(archive, source, file, reader)?;
+    content.is_damaged |= reader.length() < source.span.end;
     Ok(content)
 }
 

@@ -22,6 +22,8 @@ pub struct Root {
     pub name: String,
     /// It holds transcripts directly, and is not an agent's home.
     pub is_flat: bool,
+    /// Only earlier releases of the agent used it, so it is read and never written to.
+    pub is_abandoned: bool,
 }
 
 /// Every place to look, whether or not it exists.
@@ -32,17 +34,21 @@ pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
     homes.extend(recorded(locations));
     homes.extend(config.sources.iter().cloned());
 
-    let mut seen = HashSet::new();
     let mut roots = Vec::new();
     for AgentSource { agent, path: home } in homes {
         let in_settings = recall_agents::of(agent).folder_in_settings(&home, locations);
         for path in [home].into_iter().chain(in_settings) {
-            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-            if seen.insert((agent, real)) {
-                roots.push(Root::new(AgentSource { agent, path }, locations));
-            }
+            roots.push(Root::new(AgentSource { agent, path }, locations));
         }
     }
+    for agent in Agent::ALL {
+        for path in recall_agents::of(agent).other_homes(locations) {
+            roots.push(Root { is_abandoned: true, ..Root::new(AgentSource { agent, path }, locations) });
+        }
+    }
+
+    let mut seen = HashSet::new();
+    roots.retain(|root| seen.insert((root.agent, root.path.canonicalize().unwrap_or_else(|_| root.path.clone()))));
     roots
 }
 
@@ -67,7 +73,7 @@ impl Root {
         let is_usual = path == locations.usual_folder(agent);
         let is_flat = !is_usual && recall_agents::of(agent).is_flat(&path, locations);
         let name = if is_usual { agent.to_string() } else { unusual_name(agent, &path, locations) };
-        Self { agent, name, is_flat, path }
+        Self { agent, name, is_flat, is_abandoned: false, path }
     }
 }
 

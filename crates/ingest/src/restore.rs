@@ -58,7 +58,8 @@ impl Restoration {
     /// Changes nothing. `cwd` is the folder to resume in, if not the session's own.
     pub async fn plan(history: &Verbatim, config: &Config, session: &SessionKey, cwd: Option<&Path>) -> Result<Self> {
         let session_id = session.session_id.as_str();
-        let transcripts = history.session_files(session).await?;
+        let mut transcripts = history.session_files(session).await?;
+        transcripts.retain(|file| !file.is_superseded);
         let main = transcripts.iter().filter(|file| !file.is_subagent).max_by_key(|file| rank(file));
         let main = main.ok_or_else(|| never_archived(session_id))?;
         let agent = main.file.agent().ok_or_else(|| never_archived(session_id))?;
@@ -198,7 +199,7 @@ fn profile_folder(
         return Ok(active);
     }
     match own_root {
-        Some(root) if root.is_flat => Ok(active),
+        Some(root) if root.is_flat || root.is_abandoned => Ok(active),
         Some(root) => Ok(root.path.clone()),
         // A variable is the person's own choice.
         None if !resume.needs_own_home() || reader.locations.moved_folder(agent).is_some() => Ok(active),

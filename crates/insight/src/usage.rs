@@ -4,14 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use recall_config::dates;
 use recall_history::History;
-use recall_model::{Agent, Filter, MINUTE, Millis, Tokens, text::file_name};
-use recall_store::{Result, SessionFacts, Spent, ToolCalls};
+use recall_model::{Agent, Filter, Millis, Tokens};
+use recall_store::{QUARTER_HOUR, Result, SessionFacts, Spent, ToolCalls};
 use serde::Serialize;
 
 pub use crate::prices::Prices;
-
-/// Every zone's midnight falls on a quarter of an hour, so all of one has the same date.
-const QUARTER_HOUR: Millis = 15 * MINUTE;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Usage {
@@ -117,16 +114,22 @@ impl<'a> Ledger<'a> {
     }
 
     fn add_spent(&mut self, spent: &'a Spent, cost: Option<f64>) {
+        let session = self.session_of(spent.session);
         for tally in self.tallies(spent.session, spent.at) {
             tally.spend(spent.tokens, cost);
+            if spent.is_of_listed_turn {
+                tally.sessions.insert(session);
+            }
         }
         if cost.is_none() {
             self.unpriced_models.insert(spent.model.clone());
         }
 
-        let session = self.session_of(spent.session);
         let model = self.models.entry(spent.model.clone()).or_default();
         model.spend(spent.tokens, cost);
+        if spent.is_of_listed_turn {
+            model.sessions.insert(session);
+        }
         if let Some(turn) = spent.turn {
             let is_first_in_turn = self.counted.insert((turn, spent.model.as_str()));
             if is_first_in_turn {
@@ -156,7 +159,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-/// Tokens count on the day of their turn's prompt, so that every figure leads to its turns.
+/// A prompt counts on the day that it was typed, and tokens on the day that they were spent.
 pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
     let prices = Prices::load(history.folder())?;
     let rows = history.usage_rows(filter, &prices.context_steps()).await?;
@@ -172,8 +175,9 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
         }
     }
 
-    let aliases = aliases(&rows.sessions);
-    let project_name = |path: &str| aliases.get(path).copied().unwrap_or(file_name(path)).to_owned();
+    let names: HashMap<&str, &str> =
+        rows.sessions.iter().map(|facts| (facts.project.as_str(), facts.project_name.as_str())).collect();
+    let project_name = |path: &str| names.get(path).copied().unwrap_or(path).to_owned();
     Ok(Usage {
         totals: ledger.total.figures(),
         by_day: groups(ledger.days, str::to_owned).collect(),
@@ -184,17 +188,6 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
         unpriced_models: ledger.unpriced_models,
         prices,
     })
-}
-
-/// By the project's path.
-fn aliases(sessions: &[SessionFacts]) -> HashMap<&str, &str> {
-    let mut aliases = HashMap::new();
-    for session in sessions {
-        if let Some(alias) = &session.alias {
-            aliases.insert(session.project.as_str(), alias.as_str());
-        }
-    }
-    aliases
 }
 
 fn agent_name(key: &str) -> String {

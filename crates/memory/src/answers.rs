@@ -3,7 +3,7 @@
 use recall_config::Config;
 use recall_history::{OpenTurn, Redacted, Search};
 use recall_model::{
-    Document, Filter, Hit, Match, Part, Segment, SegmentKind, SessionKey, SessionSummary, TurnId, TurnSummary,
+    Document, Filter, Hit, Match, Part, Segment, SegmentKind, SessionKey, SessionSummary, TurnId, TurnSummary, notice,
     text::one_line,
 };
 use recall_store::{
@@ -91,11 +91,9 @@ impl Asker {
 
     /// The turn's line shows its prompt already, so a match there is followed by the response instead.
     async fn hit_item(&self, hit: &Hit) -> Result<String> {
-        let found = if hit.part == Part::Prompt {
-            self.history.response(&hit.turn.id).await?.prose()
-        } else {
-            hit.excerpt.text.clone()
-        };
+        let is_in_prompt = hit.part == Part::Prompt && hit.turn.prompt.contains(first_mark(hit));
+        let found =
+            if is_in_prompt { self.history.response(&hit.turn.id).await?.prose() } else { hit.excerpt.text.clone() };
         Ok(format!("{}\n  {}", turn_line(&hit.turn), one_line(&found, EXCERPT_CHARS)))
     }
 
@@ -186,7 +184,7 @@ impl Asker {
             turn.project,
             standing(&turn)
         );
-        text += &content.prompt;
+        text += if turn.has_prompt { &content.prompt } else { turn.caption() };
         text.push('\n');
         if let Some(note) = &turn.note {
             text += &format!("Note: {note}\n");
@@ -207,6 +205,12 @@ impl Asker {
 
         let mut text =
             format!("Session {} ({}, {}): {}\n", session.handle, session.agent, session.project, session.title);
+        if let Some(planner) = &session.planned_in {
+            text += &format!("Its plan was made in session {}.\n", one_line(planner, 100));
+        }
+        if let Some(follower) = &session.carried_out_in {
+            text += &format!("Its plan was carried out in session {}.\n", one_line(follower, 100));
+        }
         for turn in self.history.turns(&filter, Page::ALL).await?.into_iter().rev() {
             let prose = self.history.response(&turn.id).await?.prose();
             text += &format!(
@@ -214,12 +218,17 @@ impl Asker {
                 turn.id,
                 day(turn.at),
                 standing(&turn),
-                one_line(&turn.prompt, STEP_CHARS),
+                one_line(turn.caption(), STEP_CHARS),
                 ending(&prose, STEP_CHARS)
             );
         }
         Ok(text)
     }
+}
+
+/// It may be in what the person typed later in the turn.
+fn first_mark(hit: &Hit) -> &str {
+    hit.excerpt.marks.first().and_then(|mark| hit.excerpt.text.get(mark.clone())).unwrap_or_default()
 }
 
 fn pages_of(text: &str) -> Vec<&str> {
@@ -239,6 +248,8 @@ fn segment_text(segment: &Segment, in_full: bool) -> String {
         SegmentKind::Text => format!("\n{}\n", segment.body.trim()),
         SegmentKind::ToolUse => format!("[{}] {}\n", segment.name, cut(&recall_agents::input_text(&segment.body))),
         SegmentKind::ToolResult if in_full => format!("[output]\n{}\n", segment.body.trim_end()),
+        SegmentKind::ToolResult if segment.is_refused => "[the user refused this]\n".to_owned(),
+        SegmentKind::Notice if segment.name == notice::TYPED => format!("[the user typed] {}\n", segment.body),
         SegmentKind::ToolResult if segment.is_error => format!("[failed] {}\n", cut(&segment.body)),
         SegmentKind::Notice => format!("[{}] {}\n", segment.name, cut(&segment.body)),
         SegmentKind::Interrupt => "[interrupted]\n".to_owned(),
@@ -267,7 +278,7 @@ pub fn turn_line(turn: &TurnSummary) -> String {
         day(turn.at),
         turn.agent,
         standing(turn),
-        one_line(&turn.prompt, 200)
+        one_line(turn.caption(), 200)
     )
 }
 

@@ -149,7 +149,7 @@ async fn bookmarks(scope: &Scope<'_>, filter: &Filter) -> Result<Vec<Item>> {
 }
 
 async fn turn_item(scope: &Scope<'_>, turn: &TurnSummary, heading: &str) -> Result<Item> {
-    let prompt = one_line(&turn.prompt, ITEM_CHARS / 3);
+    let prompt = one_line(turn.caption(), ITEM_CHARS / 3);
     let prose = scope.history.response(&turn.id).await?.prose();
     let after = match &turn.note {
         Some(note) => format!("\n  Note: {}", one_line(note, ITEM_CHARS / 2)),

@@ -2,6 +2,7 @@
 
 mod agent;
 mod id;
+pub mod lineage;
 mod listing;
 mod note;
 mod number;
@@ -17,7 +18,8 @@ mod work;
 pub use agent::Agent;
 pub use id::TurnId;
 pub use listing::{
-    Excerpt, Filter, Hit, MachineCount, Match, MergedFolder, Part, ProjectCount, SessionSummary, TagCount, TurnSummary,
+    Excerpt, Filter, Hit, LikelyClone, MachineCount, Match, MergedFolder, NO_PROMPT, Part, ProjectCount,
+    SessionSummary, TagCount, TurnSummary,
 };
 pub use note::{Document, Note};
 pub use number::stable_number;

@@ -9,6 +9,9 @@ use crate::{
     text::{Piece, split_marked},
 };
 
+/// What English output shows in place of a prompt, for work that none started.
+pub const NO_PROMPT: &str = "(no prompt)";
+
 /// Narrows a list or a search. Every field that is set must hold.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
@@ -38,6 +41,8 @@ pub struct Filter {
     pub tool: Option<String>,
     /// A tool that failed in the turn.
     pub failed_tool: Option<String>,
+    /// Leaves out the turns that no prompt started.
+    pub only_prompts: bool,
     /// Deleted turns, in place of all others.
     pub deleted: bool,
 }
@@ -87,6 +92,8 @@ pub struct TurnSummary {
     pub ended_at: Millis,
     /// With the person's edit, if there is one.
     pub prompt: String,
+    /// False for work that no prompt started. Its `prompt` is then empty.
+    pub has_prompt: bool,
     pub edited: bool,
     pub branch: Option<String>,
     pub model: Option<String>,
@@ -119,9 +126,18 @@ pub struct SessionSummary {
     pub message_count: i64,
     pub first_user_message: String,
     pub forked_from: Option<String>,
+    /// The id of the session that made the plan which this one carries out.
+    pub planned_in: Option<String>,
+    /// The id of the session that carries out a plan which this one made.
+    pub carried_out_in: Option<String>,
 }
 
 impl TurnSummary {
+    /// What stands for the turn in a list.
+    pub fn caption(&self) -> &str {
+        if self.has_prompt || self.edited { &self.prompt } else { NO_PROMPT }
+    }
+
     pub fn session(&self) -> SessionKey {
         SessionKey::new(self.agent, &self.session_id)
     }
@@ -136,7 +152,7 @@ impl SessionSummary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProjectCount {
     pub path: String,
-    /// Its alias, else its folder's name.
+    /// Its alias, else its folder's name. If another has that name too, a folder above it follows in brackets.
     pub name: String,
     pub turns: i64,
 }
@@ -153,6 +169,16 @@ pub struct MergedFolder {
     pub path: String,
     /// The path of the project that it is part of.
     pub project: String,
+}
+
+/// Two projects that look like copies of one repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LikelyClone {
+    pub project: ProjectCount,
+    /// The one with more turns.
+    pub of: ProjectCount,
+    /// How many files were changed in both.
+    pub shared_files: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

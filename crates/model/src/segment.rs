@@ -24,6 +24,13 @@ pub mod notice {
     pub const COMPACTION: &str = "compaction";
     pub const ERROR: &str = "error";
     pub const MESSAGE: &str = "message";
+    /// What a person typed without starting a turn: an answer, a refusal, or a remark beside a result.
+    pub const TYPED: &str = "typed";
+    pub const TEAMMATE: &str = "teammate";
+    /// Something that happened outside the session, such as a failed build.
+    pub const EVENT: &str = "event";
+    pub const HOOK: &str = "hook";
+    pub const GOAL: &str = "goal";
 }
 
 /// One piece of a turn.
@@ -44,6 +51,9 @@ pub struct Segment {
     #[serde(skip)]
     pub call: ToolCall,
     pub is_error: bool,
+    /// The person turned this call down. It then has `is_error` too, since it did nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_refused: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<FileEdit>,
     /// The name of the side file that holds a result in full.
@@ -63,6 +73,14 @@ pub struct Segment {
 impl Segment {
     pub fn new(kind: SegmentKind, name: impl Into<String>, body: impl Into<String>) -> Self {
         Self { kind, name: name.into(), body: body.into(), ..Self::default() }
+    }
+
+    pub fn is_notice(&self, name: &str) -> bool {
+        self.kind == SegmentKind::Notice && self.name == name
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.is_error && !self.is_refused
     }
 
     /// Whether this call asks Recall itself. What it is told is history already, and is not searched twice.

@@ -36,6 +36,22 @@ pub fn relative_to<'a>(path: &'a str, folder: &str) -> &'a str {
     rest.strip_prefix(['/', '\\']).unwrap_or(path)
 }
 
+/// Whether a path from any platform starts at a root or a drive.
+pub fn is_full_path(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+/// Where `path` leads from `folder`. Either may be empty.
+pub fn joined(folder: &str, path: &str) -> String {
+    if folder.is_empty() || is_full_path(path) {
+        path.to_owned()
+    } else if path.is_empty() {
+        folder.to_owned()
+    } else {
+        format!("{folder}/{path}")
+    }
+}
+
 /// A folder's path as one name, with a dash for each UTF-16 unit that is not an ASCII letter or digit.
 pub fn dashed(path: &str) -> String {
     let letter_or_dash = |unit: u16| match u8::try_from(unit) {

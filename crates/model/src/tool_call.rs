@@ -8,6 +8,8 @@ pub struct ToolCall {
     pub subject: String,
     /// The fields of the input that `action` holds, which need not be shown a second time.
     pub used_fields: &'static [&'static str],
+    /// The folder that a shell command ran in. Empty if only its turn's is known.
+    pub folder: String,
     /// It asks Recall itself.
     pub asks_recall: bool,
 }
@@ -36,7 +38,13 @@ pub enum Action {
         language: &'static str,
     },
     Checklist(Vec<Task>),
-    /// Hands over a passage, such as a plan or a question for another model.
+    /// Puts a plan before the person.
+    Plan {
+        text: String,
+    },
+    /// Puts questions before the person.
+    Question,
+    /// Hands over a passage, such as a question for another model.
     Prose {
         text: String,
     },

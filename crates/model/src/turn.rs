@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Commit, Millis, Segment, TurnId};
+use crate::{Commit, Millis, Segment, TurnId, lineage::Lineage};
 
 /// One sighting of what a person typed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +24,9 @@ pub struct Prompt {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Turn {
     pub prompt: Prompt,
+    /// False for work that no prompt started. Its `prompt` then has no text.
+    pub has_prompt: bool,
+    pub lineage: Lineage,
     /// The prompt's time, pushed forward where the clock stepped back, so that it sorts in file order.
     pub sort_at: Millis,
     pub ended_at: Millis,
@@ -33,6 +36,8 @@ pub struct Turn {
     pub ordinal: Option<i64>,
     /// The record says that it was copied from another session.
     pub is_copy: bool,
+    /// It was imported from another agent's session, which may be archived too.
+    pub is_imported: bool,
     pub branch: Option<String>,
     pub model: Option<String>,
     pub segments: Vec<Segment>,
@@ -46,6 +51,9 @@ pub struct Turn {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
     pub response_id: String,
+    pub at: Millis,
+    /// The subagent that it was for, if that one's steps are recorded inside the turn.
+    pub subagent: Option<String>,
     pub model: String,
     pub tokens: Tokens,
     /// It was asked for at the fast tier, which costs more.

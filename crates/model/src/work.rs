@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Segment, SegmentKind, notice};
+use crate::{Action, Segment, SegmentKind, notice};
 
 /// How a turn ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub enum Outcome {
 impl Outcome {
     /// The last segment that tells of an outcome decides.
     pub fn of(segments: &[Segment]) -> Self {
+        if ends_with_plan(segments) {
+            return Self::Finished;
+        }
         segments.iter().rev().find_map(Self::told_by).unwrap_or_default()
     }
 
@@ -29,11 +32,19 @@ impl Outcome {
         match segment.kind {
             SegmentKind::Interrupt => Some(Self::Interrupted),
             SegmentKind::Notice if segment.name == notice::ERROR => Some(Self::Failed),
+            SegmentKind::ToolResult if segment.is_refused => Some(Self::Interrupted),
             SegmentKind::ToolResult if segment.is_error => Some(Self::Failed),
             SegmentKind::Text | SegmentKind::ToolResult => Some(Self::Finished),
             _ => None,
         }
     }
+}
+
+/// To carry a plan out in a fresh session, the agent stops this one just as if the plan had been turned down.
+fn ends_with_plan(segments: &[Segment]) -> bool {
+    let is_agents = |segment: &&Segment| matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse);
+    let Some(last) = segments.iter().rev().find(is_agents) else { return false };
+    matches!(last.call.action, Action::Plan { .. }) && !last.has_failed()
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

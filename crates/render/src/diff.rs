@@ -31,6 +31,20 @@ pub fn line_counts(edits: &[FileEdit]) -> ChangedLines {
     ChangedLines { added, removed }
 }
 
+/// An edit as plain text, under its file's name.
+pub fn plain_diff(edit: &FileEdit, folder: &str) -> String {
+    let path = relative_to(&edit.path, folder);
+    let mut lines =
+        vec![if edit.change == Change::Delete { format!("--- {path} (deleted)") } else { format!("+++ {path}") }];
+    for line in lines_of(&edit.change) {
+        lines.push(match line.tag {
+            Some(tag) => format!("{tag}{}", line.text),
+            None => "@@".to_owned(),
+        });
+    }
+    lines.join("\n")
+}
+
 impl Renderer<'_> {
     pub fn short_diff(&self, edit: &FileEdit, max_lines: usize) -> String {
         self.first_lines(edit, FileName::OnlyIfDeleted, max_lines)

@@ -42,9 +42,13 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 
 /// A block of code whose fence is longer than any run of backticks in the text, which therefore cannot close it.
 pub fn fenced(text: &str) -> String {
+    fenced_as("", text)
+}
+
+pub fn fenced_as(language: &str, text: &str) -> String {
     let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(MIN_FENCE_LENGTH.max(longest_run + 1));
-    format!("{fence}\n{text}\n{fence}")
+    format!("{fence}{language}\n{text}\n{fence}")
 }
 
 /// Viewers differ on tables, and a cell can cut a code span in two, so a text is read both ways.

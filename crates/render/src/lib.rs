@@ -8,6 +8,7 @@ mod html;
 mod inert;
 mod markdown;
 mod page;
+mod plain_input;
 mod terminal;
 mod tool;
 
@@ -15,6 +16,7 @@ use std::ops::Range;
 
 pub use diff::line_counts;
 pub use page::page;
+pub use plain_input::{PlainBlock, plain_input};
 pub use terminal::without_escapes;
 pub use tool::label;
 

@@ -40,9 +40,11 @@ impl Renderer<'_> {
         let mut html = match &segment.call.action {
             Action::Script { language } => return self.code(&self.clipped(&segment.body), language),
             Action::Shell { command: text, .. } | Action::CommandLine { text } => self.code(&self.clipped(text), "sh"),
-            Action::Subagent { task: text } | Action::Prose { text } => self.prose(text),
+            Action::Subagent { task: text } | Action::Plan { text } | Action::Prose { text } => self.prose(text),
             Action::Checklist(tasks) => self.checklist(tasks),
-            Action::Read { .. } | Action::Write | Action::Edit | Action::Skill | Action::Other => String::new(),
+            Action::Read { .. } | Action::Write | Action::Edit | Action::Skill | Action::Question | Action::Other => {
+                String::new()
+            }
         };
         self.rest_of_input(segment, &mut html);
         html

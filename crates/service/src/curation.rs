@@ -1,6 +1,6 @@
 //! What a person can change, by the ids that they type. All of it can be undone.
 
-use recall_model::{Filter, TurnId, TurnSummary};
+use recall_model::{Filter, TurnId, TurnSummary, lineage::split_part};
 use recall_store::{
     Page, Resolved, Result, Store, if_found,
     library::{Fact, Kind, Occasion},
@@ -70,9 +70,16 @@ impl Curator<'_> {
         self.named(id, Filter::default()).await
     }
 
-    /// Those that are in it.
+    /// Those that are in it, whole or in part.
     pub async fn deleted(&self, id: &str) -> Result<Vec<TurnSummary>> {
-        self.named(id, Filter { deleted: true, ..Filter::default() }).await
+        let mut turns = self.named(id, Filter { deleted: true, ..Filter::default() }).await?;
+        for turn in self.named(id, Filter::default()).await? {
+            let edits = self.visit.source(&turn.id).await?.edits;
+            if edits.keys().any(|key| matches!(split_part(key), Some((_, "")))) {
+                turns.push(turn);
+            }
+        }
+        Ok(turns)
     }
 
     /// Moves turns to the trash, after a snapshot.

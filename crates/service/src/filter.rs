@@ -2,7 +2,7 @@
 
 use recall_config::dates;
 use recall_history::Search;
-use recall_model::{Agent, DAY, Filter, Millis, Part};
+use recall_model::{Agent, Filter, Millis, Part};
 use recall_store::{Error, Result, search::Order};
 use serde::Deserialize;
 
@@ -52,7 +52,7 @@ pub enum Role {
 impl FilterRequest {
     pub fn filter(&self) -> Result<Filter> {
         let since_date = date(self.since.as_deref(), dates::since)?;
-        let since_days = self.days.map(|days| dates::now() - i64::from(days) * DAY);
+        let since_days = self.days.map(dates::last_days);
         Ok(Filter {
             project: self.project.clone(),
             exact_project: self.exact_project.clone(),

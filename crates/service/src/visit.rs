@@ -104,6 +104,11 @@ impl Visit {
         self.own_project.as_deref()
     }
 
+    /// Lets pass what the caller is answered from, unless it asks for more.
+    pub fn scope(&self) -> Filter {
+        Filter::default().scoped(self.own_project())
+    }
+
     /// For text that is to go to an agent, whoever asked and however.
     pub fn redacted(&self) -> Result<Redacted> {
         Redacted::of(&self.history)
@@ -114,8 +119,10 @@ impl Visit {
         Ok(Asker { history: self.redacted()?, project: self.own_project.clone() })
     }
 
+    /// Work that no prompt started is listed only to those who ask for what they have marked.
     pub async fn list_turns(&self, filter: Filter, page: Page) -> Result<Listed<TurnSummary>> {
-        let filter = filter.scoped(self.own_project());
+        let asks_for_marked = filter.bookmarked || filter.deleted || !filter.tags.is_empty();
+        let filter = Filter { only_prompts: !asks_for_marked, ..filter.scoped(self.own_project()) };
         let items = self.turns(&filter, page).await?;
         let total = if is_all(&items, page) { items.len() } else { self.count_turns(&filter).await? };
         let elsewhere = match filter.elsewhere() {

@@ -3,13 +3,15 @@
 use std::{collections::HashSet, slice};
 
 use recall_archive::FileKey;
-use recall_model::TurnId;
+use recall_model::{TurnId, lineage::split_part};
 
 use crate::{
     Error, Result, Store,
     library::{Fact, Kind, Occasion, Snapshot},
 };
 
+/// The value of a deletion. The first release left it empty, and its turns could hold more than today's.
+const THIS_TURN_ALONE: &str = "turn";
 const MAX_NAME_CHARS: usize = 80;
 /// A label may be a path.
 const MAX_LABEL_CHARS: usize = 1000;
@@ -67,18 +69,38 @@ impl Store {
         if let Some(text) = text {
             check_size("an edit", text)?;
         }
-        self.set(slice::from_ref(turn), Kind::Edit, key, text).await
+
+        // The same segment may have been edited under another id of the turn, or under that of its part.
+        let parts = self.reader().part_ids(turn).await?;
+        let mut facts = self.facts_setting(slice::from_ref(turn), Kind::Edit, key, text).await?;
+        facts.retain(|fact| fact.subject == turn.as_str() || parts.iter().all(|part| part.id != fact.subject));
+        if let Some((number, key_inside)) = split_part(key) {
+            let its_ids = parts.iter().filter(|part| part.part == number);
+            facts.extend(its_ids.map(|part| Fact::new(Kind::Edit, &part.id, key_inside, None)));
+        } else if key != Fact::PROMPT {
+            let former_ids = self.reader().former_ids(slice::from_ref(turn)).await?;
+            facts.extend(former_ids.iter().map(|id| Fact::new(Kind::Edit, id, key, None)));
+        }
+        self.library.record(&facts).await
     }
 
     /// Hides turns. Their bytes stay in the archive.
     pub async fn delete(&self, turns: &[TurnId], _taken_first: &Snapshot) -> Result<()> {
         // Under every id, since the one that is shown may be unknown to an index on another machine.
         let ids = self.reader().own_ids(turns).await?;
-        let facts: Vec<_> = ids.iter().map(|id| Fact::new(Kind::Deleted, id, "", flag(true))).collect();
+        let facts: Vec<_> = ids.iter().map(|id| Fact::new(Kind::Deleted, id, "", Some(THIS_TURN_ALONE))).collect();
         self.library.record(&facts).await
     }
 
     pub async fn undelete(&self, turns: &[TurnId]) -> Result<()> {
+        // One that went to the trash as part of its former turn comes out alone.
+        let former_ids: HashSet<String> = self.reader().former_ids(turns).await?.into_iter().collect();
+        let mut deletions = self.library.facts(Kind::Deleted).await?;
+        deletions.retain(|deletion| former_ids.contains(&deletion.subject));
+        for deletion in &mut deletions {
+            deletion.value = Some(THIS_TURN_ALONE.to_owned());
+        }
+        self.library.record(&deletions).await?;
         self.set(turns, Kind::Deleted, "", None).await
     }
 
@@ -147,13 +169,18 @@ impl Store {
 
     /// Sets the fact under the given ids, and clears it under every other id that those turns have.
     async fn set(&self, turns: &[TurnId], kind: Kind, name: &str, value: Option<&str>) -> Result<()> {
+        let facts = self.facts_setting(turns, kind, name, value).await?;
+        self.library.record(&facts).await
+    }
+
+    async fn facts_setting(&self, turns: &[TurnId], kind: Kind, name: &str, value: Option<&str>) -> Result<Vec<Fact>> {
         let given: HashSet<&str> = turns.iter().map(TurnId::as_str).collect();
         let mut facts = Vec::new();
         for id in self.reader().all_ids(turns).await? {
             let value = if given.contains(id.as_str()) { value } else { None };
             facts.push(Fact::new(kind, &id, name, value));
         }
-        self.library.record(&facts).await
+        Ok(facts)
     }
 }
 

@@ -7,10 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use recall_agents::Worktrees;
 use recall_config::private;
 
 /// Where people and their tools put worktrees inside a repository. Agents have places of their own.
 const WORKTREE_PLACE: &str = "/.worktrees/";
+const WORKTREES: &str = "worktrees";
 
 /// The top of a checkout or a worktree, and the repository's main folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,40 @@ pub fn owner_of_worktree(folder: &str) -> Option<&str> {
     Some(&folder[..end])
 }
 
+/// A folder that lies where tools put the worktrees of a repository, away from that repository.
+#[derive(Debug, PartialEq)]
+pub struct LooseWorktree {
+    /// The names that its repository may have.
+    pub names: Vec<String>,
+    /// Set if the place is an agent's, and so surely holds worktrees: one path for all of that repository's.
+    pub shared_path: Option<String>,
+}
+
+impl LooseWorktree {
+    /// Knows `AGENT/worktrees/ID/NAME`, `worktrees/NAME/…`, `NAME/worktrees/…` and `NAME.worktrees/…`.
+    pub fn at(folder: &str) -> Option<Self> {
+        let parts: Vec<&str> = folder.split(['/', '\\']).collect();
+        let position = parts.iter().position(|part| part.ends_with(WORKTREES))?;
+        let above = &parts[..position];
+        let below = &parts[position + 1..];
+        let parent = *above.last()?;
+
+        if let Some(name) = parts[position].strip_suffix(WORKTREES)?.strip_suffix(['.', '-', '_']) {
+            return (!below.is_empty()).then(|| Self { names: vec![name.to_owned()], shared_path: None });
+        }
+        let is_by_id = matches!(recall_agents::worktrees_under(parent), Some(Worktrees::ById { .. }));
+        match *below {
+            [_id, name, ..] if is_by_id => {
+                let shared_path = format!("{}/{WORKTREES}/{name}", above.join("/"));
+                Some(Self { names: vec![name.to_owned()], shared_path: Some(shared_path) })
+            }
+            [] => None,
+            [_branch] => Some(Self { names: vec![parent.to_owned()], shared_path: None }),
+            [name, ..] => Some(Self { names: vec![name.to_owned(), parent.to_owned()], shared_path: None }),
+        }
+    }
+}
+
 /// The worktrees that a repository has now. None, if it is no repository.
 pub fn worktrees_of(repository: &Path) -> Vec<PathBuf> {
     let Ok(common) = common_folder(repository) else { return Vec::new() };
@@ -85,7 +121,7 @@ fn remote_url(config: &str) -> Option<&str> {
 }
 
 /// `url` is `scheme://server/path`, `server:path` or `/path`, and `server` is `user@host:port` or a part of that.
-fn plain_address(url: &str) -> Option<String> {
+pub fn plain_address(url: &str) -> Option<String> {
     let (server, path) = if let Some((_scheme, rest)) = url.split_once("://") {
         rest.split_once('/')?
     } else if let Some(server_and_path) = url.split_once(':') {

@@ -24,7 +24,7 @@ pub struct FilterArgs {
     #[arg(long, value_name = "DATE", value_parser = date)]
     until: Option<String>,
 
-    /// In the last N days
+    /// In the last N days, of which today is one
     #[arg(long, value_name = "N")]
     days: Option<u32>,
 

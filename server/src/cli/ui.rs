@@ -89,7 +89,7 @@ impl Out {
     /// A turn's heading, and the start of its prompt.
     pub fn turn(&mut self, turn: &TurnSummary) -> Result<()> {
         self.heading(turn)?;
-        self.text(&format!("  {}", one_line(&turn.prompt, PROMPT_CHARS)))
+        self.text(&format!("  {}", one_line(turn.caption(), PROMPT_CHARS)))
     }
 
     pub fn excerpt(&mut self, excerpt: &Excerpt, around: Style) -> Result<()> {

@@ -47,6 +47,11 @@ impl Layout<'_> {
                 let offset = self.offset_in(&address);
                 Block::Prose(self.text(segment, address, offset))
             }
+            SegmentKind::Notice if segment.name == notice::TYPED => {
+                let address = Address::Segment(path);
+                let offset = self.offset_in(&address);
+                Block::Typed(self.text(segment, address, offset))
+            }
             SegmentKind::Image => Block::Image { path: Address::Segment(path) },
             SegmentKind::Interrupt => Block::Notice { html: self.language.t("step.interrupted"), is_error: false },
             SegmentKind::Notice if fits_inline(segment) => self.inline_notice(segment),

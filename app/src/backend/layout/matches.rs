@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use recall_agents::input_text;
-use recall_model::{Segment, SegmentKind, SegmentPath, text::head};
+use recall_model::{Segment, SegmentKind, SegmentPath, notice, text::head};
 
 use super::{Layout, Target, path_under};
 use crate::address::Address;
@@ -61,7 +61,8 @@ impl Layout<'_> {
         for (position, segment) in segments.iter().enumerate() {
             let path = path_under(parent, position);
             if let Some(text) = self.searched_text(segment) {
-                let is_in_sight = parent.is_none() && segment.kind == SegmentKind::Text;
+                let is_in_sight =
+                    parent.is_none() && (segment.kind == SegmentKind::Text || segment.is_notice(notice::TYPED));
                 candidates.extend(self.candidate(&text, Address::Segment(path.clone()), is_in_sight));
             }
             self.gather_candidates(&segment.segments, Some(&path), candidates);
@@ -83,7 +84,9 @@ impl Layout<'_> {
             return None;
         }
         let reaches_output = self.reach == SearchReach::Everything;
+        let is_spoken = segment.is_notice(notice::TYPED) || segment.is_notice(notice::TEAMMATE);
         match segment.kind {
+            _ if is_spoken => Some(segment.body.clone()),
             SegmentKind::ToolUse => Some(input_text(&segment.body)),
             SegmentKind::Text => Some(segment.body.clone()),
             SegmentKind::ToolResult | SegmentKind::Thinking | SegmentKind::Notice if reaches_output => {

@@ -80,12 +80,13 @@ impl Layout<'_> {
     pub(super) fn step(&self, step: StepSegments<'_>) -> Step {
         let segment = step.segment;
         let edits = successful_edits(segment);
-        let has_failure_inside = segment.subagent.is_none() && with_inner(segment).any(|inner| inner.is_error);
+        let has_failure_inside = segment.subagent.is_none() && with_inner(segment).any(Segment::has_failed);
         Step {
             name: printable(&self.step_name(segment)).into_owned(),
             label_html: self.renderer.text(&self.step_summary(segment)),
             size: self.step_size(&step, &edits),
-            failed: segment.is_error || has_failure_inside,
+            failed: segment.has_failed() || has_failure_inside,
+            refused: segment.is_refused,
             changes: changed_lines(&edits),
             has_match: self.has_match(&step),
             body: self.holds_target(&step).then(|| self.body(&step)),

@@ -62,6 +62,6 @@ fn needs_preview(text: &str, offset: Option<usize>, eager_lines: usize) -> bool 
 }
 
 fn is_prose(segment: &Segment) -> bool {
-    let prose_notices = [notice::COMPACTION, notice::TASK, notice::MESSAGE];
+    let prose_notices = [notice::COMPACTION, notice::TASK, notice::MESSAGE, notice::TEAMMATE, notice::EVENT];
     matches!(segment.kind, SegmentKind::Text | SegmentKind::Thinking) || prose_notices.contains(&segment.name.as_str())
 }

@@ -2,10 +2,11 @@
 
 mod prompts;
 mod segments;
+mod turns;
 
 use std::collections::HashSet;
 
-use recall_model::{Account, Agent, Millis, Prompt, Segment, SegmentKind, Turn, TurnId, Usage, notice};
+use recall_model::{Account, Agent, Millis, Turn, TurnId, Usage};
 
 use self::prompts::Prompts;
 use crate::{
@@ -50,6 +51,8 @@ pub struct Builder<'a> {
 
     /// The current record's time, or else the latest before it.
     at: Millis,
+    /// When the current records were first written, if they are copies with a later time.
+    true_time: Option<Millis>,
     /// Where the current record starts.
     offset: u64,
     blocks_in_record: usize,
@@ -60,6 +63,17 @@ pub struct Builder<'a> {
     seen_prompts: HashSet<TurnId>,
     /// The latest prompt started no turn.
     is_repeat: bool,
+    last_sort_at: Option<Millis>,
+
+    /// The latest id that the first release gave to a record here, and how many it has given.
+    released_id: Option<TurnId>,
+    released_count: usize,
+    /// The first release started no turn where the current one starts, and no demoted prompt has come since.
+    is_promoted: bool,
+    /// Which of the turn's demoted prompts the current record follows, counted from 1.
+    part: Option<usize>,
+    /// What the work is about, for a transcript that turns out to have no prompt.
+    topic: Option<String>,
 }
 
 impl<'a> Builder<'a> {
@@ -79,12 +93,19 @@ impl<'a> Builder<'a> {
             kept_bytes: 0,
             records_in_turn: 0,
             at: 0,
+            true_time: None,
             offset: 0,
             blocks_in_record: 0,
             unknown_part: None,
             prompts: Prompts::default(),
             seen_prompts: HashSet::new(),
             is_repeat: false,
+            last_sort_at: None,
+            released_id: None,
+            released_count: 0,
+            is_promoted: true,
+            part: None,
+            topic: None,
         }
     }
 
@@ -95,7 +116,7 @@ impl<'a> Builder<'a> {
     pub fn begin_record(&mut self, record: &Object<'_>, offset: u64) {
         let timestamp = record.get("timestamp");
         if let Some(at) = timestamp.time() {
-            self.at = at;
+            self.at = self.true_time.unwrap_or(at);
             self.head.first_at.get_or_insert(at);
             self.head.last_at = self.head.last_at.max(at);
         } else if timestamp.is_present() {
@@ -110,7 +131,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn end_record(&mut self, verdict: Verdict) {
-        let adds_to_turn = self.has_prompt() && self.blocks_in_record > 0;
+        let adds_to_turn = self.has_turn() && self.blocks_in_record > 0;
         if adds_to_turn && self.cwd != self.turn.prompt.cwd && !self.turn.visited.contains(&self.cwd) {
             self.turn.visited.insert(self.cwd.clone());
         }
@@ -140,6 +161,11 @@ impl<'a> Builder<'a> {
         self.cwd = cwd;
     }
 
+    /// It holds for the records after the current one, until it is set again.
+    pub fn set_true_time(&mut self, at: Option<Millis>) {
+        self.true_time = at;
+    }
+
     pub fn set_model(&mut self, model: Option<String>) {
         if model.is_some() && self.inside_call.is_none() {
             self.turn.model = model;
@@ -160,45 +186,14 @@ impl<'a> Builder<'a> {
         self.prompts.count()
     }
 
-    fn has_prompt(&self) -> bool {
-        self.prompts.count() > 0
+    /// How many prompts the first release had found by now.
+    pub fn released_count(&self) -> usize {
+        self.released_count
     }
 
-    /// Starts a turn, unless this prompt has been seen before. `keys` identify the prompt's record in every copy of it.
-    pub fn prompt(&mut self, keys: &[&str], text: String, prompt_id: Option<String>) -> Option<&mut Turn> {
-        let id = TurnId::of_transcript(self.agent, keys);
-        let is_new = self.seen_prompts.insert(id.clone());
-        // Input that is read whole is one turn, so a second prompt in it can only repeat an earlier one.
-        let has_its_one_turn = self.keeps_bodies() && self.has_prompt();
-        self.is_repeat = !is_new || has_its_one_turn;
-        if self.is_repeat {
-            return None;
-        }
-
-        let sort_at = if self.has_prompt() { self.at.max(self.turn.sort_at + 1) } else { self.at };
-        // Work that came before the first prompt has no turn of its own, so it opens the first.
-        let has_early_work = !self.has_prompt() && self.turn.segments.iter().any(is_work);
-        if !self.keeps_bodies() && !has_early_work {
-            self.end_turn(self.offset);
-        }
-
-        let text = self.clip_prompt(text);
-        self.prompts.push(id.clone());
-        self.records_in_turn = 0;
-        self.turn.prompt = Prompt { id, text, at: self.at, prompt_id, cwd: self.cwd.clone() };
-        self.turn.sort_at = sort_at;
-        self.turn.ended_at = self.at;
-        self.turn.branch = self.branch.clone().filter(|branch| !is_blanked(branch));
-        self.turn.model = self.model.clone();
-        Some(&mut self.turn)
-    }
-
-    fn clip_prompt(&mut self, text: String) -> String {
-        if self.keeps_bodies() || text.len() <= MAX_INDEXED_BYTES {
-            return text;
-        }
-        self.account.clipped_turns += 1;
-        clipped(&text, MAX_INDEXED_BYTES)
+    /// The id of the current turn. It is empty before the first.
+    pub fn turn_id(&self) -> &TurnId {
+        &self.turn.prompt.id
     }
 
     /// Notes which record the latest prompt follows. An earlier prompt at the same place was rewound.
@@ -214,7 +209,12 @@ impl<'a> Builder<'a> {
     }
 
     /// A later report for the same response replaces the earlier one.
-    pub fn usage(&mut self, usage: Usage) {
+    pub fn usage(&mut self, mut usage: Usage) {
+        usage.at = self.at;
+        if let Some(call) = self.inside_call.and_then(|position| self.turn.segments.get(position)) {
+            usage.subagent.clone_from(&call.subagent);
+        }
+
         let has_id = !usage.response_id.is_empty();
         let mut nearby = self.turn.usage.iter_mut().rev().take(NEARBY_RESPONSES);
         match nearby.find(|earlier| has_id && earlier.response_id == usage.response_id) {
@@ -223,23 +223,19 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Hands the current turn to the sink, if it has a prompt. The next one starts at the offset `end`.
-    fn end_turn(&mut self, end: u64) {
-        let next = Turn { span: end..end, ..Turn::default() };
-        let mut turn = std::mem::replace(&mut self.turn, next);
-        turn.span.end = end;
+    /// Drops all that was gathered so far, which turned out to be a copy of another transcript.
+    pub fn discard_work(&mut self) {
+        self.turn = Turn::default();
         self.kept_bytes = 0;
-
-        if self.has_prompt()
-            && let Mode::Outline(sink) = &mut self.mode
-        {
-            sink(&self.head, turn);
-        }
+        self.topic = None;
     }
 
     pub fn finish(mut self, length: u64) -> Parsed {
-        if self.has_prompt() && !self.keeps_bodies() {
-            self.end_turn(length);
+        if self.prompts.count() == 0 && self.head.title.is_none() {
+            self.head.title = self.topic.take();
+        }
+        if self.head.subagent_id.is_none() && !self.keeps_bodies() {
+            self.end_last_turn(length);
         }
         self.turn.span.end = length;
         Parsed {
@@ -250,11 +246,6 @@ impl<'a> Builder<'a> {
             account: self.account,
         }
     }
-}
-
-/// Of the notices, only a summary and a shell command count as work.
-fn is_work(segment: &Segment) -> bool {
-    segment.kind != SegmentKind::Notice || segment.name == notice::COMPACTION || segment.name == notice::SHELL
 }
 
 /// A copy of the start of `text`. Truncating it in place would keep all of its memory.

@@ -1,6 +1,8 @@
 //! Adds segments to the current turn: prose, notices, images, calls and their results.
 
-use recall_model::{Action, Segment, SegmentKind, notice};
+use std::fmt::Display;
+
+use recall_model::{Action, Segment, SegmentKind, lineage::key_in_part, notice};
 
 use super::{Builder, MAX_INDEXED_BYTES, clipped};
 use crate::{commits, is_blanked, json::Json, tools};
@@ -16,11 +18,35 @@ impl Builder<'_> {
     }
 
     pub fn notice(&mut self, name: &str, body: &str) {
-        let opens_session = !self.has_prompt() && self.head.subagent_id.is_none();
+        let opens_session = self.released_count == 0 && self.head.subagent_id.is_none();
         if name == notice::COMPACTION && opens_session {
             self.head.is_continuation = true;
         }
         self.text(SegmentKind::Notice, name, body.trim());
+    }
+
+    /// For a notice that must not move the keys of the record's other segments.
+    pub fn notice_with_key(&mut self, name: &str, body: &str, key: String) {
+        if !body.trim().is_empty() {
+            self.add(Segment { key, ..Segment::new(SegmentKind::Notice, name, body.trim()) });
+        }
+    }
+
+    /// What a person typed in answer to the call whose result was just added. The result repeats it, so they share
+    /// a key, and an edit covers both.
+    pub fn answer(&mut self, words: &str) {
+        let key = self.key(self.blocks_in_record.saturating_sub(1));
+        self.notice_with_key(notice::TYPED, words, key);
+    }
+
+    /// Marks the call whose result was just added as one that the person turned down.
+    pub fn refusal(&mut self, call_id: &str) {
+        for segment in self.segments().iter_mut().rev().filter(|segment| segment.call_id == call_id) {
+            segment.is_refused = true;
+            if segment.kind == SegmentKind::ToolUse {
+                break;
+            }
+        }
     }
 
     pub fn interrupt(&mut self) {
@@ -34,7 +60,7 @@ impl Builder<'_> {
 
     /// A call as a segment, which has yet to be pushed.
     pub fn new_call(&self, name: &str, call_id: &str, input: &str) -> Segment {
-        tools::call(self.agent, name, call_id, input)
+        tools::call(self.agent, name, call_id, input, &self.cwd)
     }
 
     pub fn push_call(&mut self, name: &str, call_id: &str, input: &str) {
@@ -81,15 +107,31 @@ impl Builder<'_> {
 
     pub fn push(&mut self, mut segment: Segment) {
         // A blanked segment is counted too, so that those after it keep their keys.
-        segment.key = match &self.record_id {
-            Some(id) => format!("{id}:{}", self.blocks_in_record),
-            None => format!("{}:{}", self.records_in_turn, self.blocks_in_record),
-        };
+        segment.key = self.key(self.blocks_in_record);
         self.blocks_in_record += 1;
+        self.add(segment);
+    }
+
+    /// The key of the current record's block with this number.
+    pub fn key(&self, block: impl Display) -> String {
+        let key = match &self.record_id {
+            Some(id) => format!("{id}:{block}"),
+            // Such a turn takes over the edits of its former one, where the same count names another record.
+            None if self.is_promoted => format!("+{}:{block}", self.records_in_turn),
+            None => format!("{}:{block}", self.records_in_turn),
+        };
+        match self.part {
+            Some(part) => key_in_part(part, &key),
+            None => key,
+        }
+    }
+
+    fn add(&mut self, segment: Segment) {
         if is_blanked(&segment.body) || is_blanked(&segment.name) {
             return;
         }
 
+        self.note_work(&segment);
         if segment.kind != SegmentKind::Notice {
             self.turn.ended_at = self.turn.ended_at.max(self.at);
         }
@@ -103,7 +145,10 @@ impl Builder<'_> {
     /// Keeps only a body that is indexed. The segment that fills the outline is clipped, and later ones are dropped.
     fn push_to_outline(&mut self, mut segment: Segment) {
         let Some(room) = MAX_INDEXED_BYTES.checked_sub(self.kept_bytes) else { return };
-        if !matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse) {
+        let is_indexed = matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse)
+            || segment.is_notice(notice::TYPED)
+            || segment.is_notice(notice::TEAMMATE);
+        if !is_indexed {
             segment.body = String::new();
         }
 

@@ -8,6 +8,9 @@ use crate::{
     parse::Verdict,
 };
 
+/// A shorter id cannot be unique by chance.
+const RANDOM_ID_BYTES: usize = 16;
+
 pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     let message = record.get("message").object();
     let content = message.get("content");
@@ -21,18 +24,21 @@ pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
 
     let model = message.get("model").string();
     // The client also marks real, interrupted prose as synthetic.
-    if model.as_deref() == Some("<synthetic>") {
+    let is_synthetic = model.as_deref() == Some("<synthetic>");
+    if is_synthetic {
         if content_text(content).trim() == "No response requested." {
             return Verdict::Ignored;
         }
     } else {
-        note_usage(&message, model.clone(), out);
         out.set_model(model);
     }
 
     out.text(SegmentKind::Text, "", &content.text());
     for block in content.objects() {
         read_block(&block, out);
+    }
+    if !is_synthetic {
+        note_usage(record, &message, out);
     }
     Verdict::Used
 }
@@ -57,23 +63,50 @@ fn read_block(block: &Object<'_>, out: &mut Builder<'_>) {
     }
 }
 
-fn note_usage(message: &Object<'_>, model: Option<String>, out: &mut Builder<'_>) {
+fn note_usage(record: &Object<'_>, message: &Object<'_>, out: &mut Builder<'_>) {
     if !message.get("usage").is_present() {
         return;
     }
     let usage = message.get("usage").object();
-    let tokens = Tokens {
+    let own_tokens = tokens(&usage);
+    let response_id = response_id(record, message, own_tokens, out);
+
+    // The response's own figures leave out what a model that it consulted used.
+    let iterations = usage.get("iterations").objects();
+    for (position, advice) in iterations.iter().enumerate().filter(|(_, step)| step.kind() == "advisor_message") {
+        out.usage(Usage {
+            response_id: format!("{response_id} advice {position}"),
+            model: advice.get("model").text().into_owned(),
+            tokens: tokens(advice),
+            ..Usage::default()
+        });
+    }
+    out.usage(Usage {
+        response_id,
+        model: message.get("model").text().into_owned(),
+        tokens: own_tokens,
+        is_fast: usage.get("speed").text() == "fast",
+        ..Usage::default()
+    });
+}
+
+/// A gateway may give every response the same id. Each is then known by its turn and by how much it was sent.
+fn response_id(record: &Object<'_>, message: &Object<'_>, tokens: Tokens, out: &Builder<'_>) -> String {
+    let id = message.get("id").text();
+    let looks_random = id.len() >= RANDOM_ID_BYTES && id.contains(|c: char| c.is_ascii_digit());
+    if id.is_empty() || looks_random || record.get("requestId").is_present() {
+        return id.into_owned();
+    }
+    let sent = tokens.total() - tokens.output_tokens;
+    format!("{id} {} {sent}", out.turn_id())
+}
+
+fn tokens(usage: &Object<'_>) -> Tokens {
+    Tokens {
         input_tokens: usage.get("input_tokens").count(),
         output_tokens: usage.get("output_tokens").count(),
         cache_read_tokens: usage.get("cache_read_input_tokens").count(),
         cache_write_tokens: usage.get("cache_creation_input_tokens").count(),
         cache_write_1h_tokens: usage.get("cache_creation").get("ephemeral_1h_input_tokens").count(),
-    };
-    out.usage(Usage {
-        response_id: message.get("id").text().into_owned(),
-        model: model.unwrap_or_default(),
-        tokens,
-        is_fast: usage.get("speed").text() == "fast",
-        recorded_cost: None,
-    });
+    }
 }

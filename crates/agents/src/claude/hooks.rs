@@ -11,10 +11,6 @@ const ENTRY: &str = "CLAUDE_CODE_ENTRYPOINT";
 const AUTOMATIC_SOURCES: [&str; 4] = ["system", "loop_wakeup", "schedule_wakeup", "poll_event"];
 
 impl Hooks for Claude {
-    fn notification_tags(&self) -> &'static [&'static str] {
-        &["<task-notification>"]
-    }
-
     fn is_automatic(&self, payload: &Object<'_>) -> bool {
         AUTOMATIC_SOURCES.contains(&payload.get("source").text().as_ref())
     }

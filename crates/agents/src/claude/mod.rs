@@ -1,21 +1,27 @@
 //! Claude Code: `projects/<folder>/<session>.jsonl`, and subagents in files of their own.
 
+mod answers;
 mod assistant;
 mod files;
 mod hooks;
 mod lists;
+mod prompt;
+mod queue;
 mod reader;
 mod result;
 mod resume;
 mod tools;
 mod user;
 mod wiring;
+mod wrappers;
+
+use std::path::PathBuf;
 
 use recall_model::{FileEdit, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, Wiring, Worktrees, parse::RecordReader,
-    tools::Input,
+    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, Surroundings, Wiring, Worktrees,
+    parse::RecordReader, tools::Input,
 };
 
 pub use files::project_folder;
@@ -31,6 +37,12 @@ impl Description for Claude {
         record.has("parentUuid") || (record.has("sessionId") && record.has("type"))
     }
 
+    fn other_homes(&self, around: &dyn Surroundings) -> Vec<PathBuf> {
+        let settings = [Some(around.home().join(".config")), around.folder_variable("XDG_CONFIG_HOME")];
+        let homes = settings.into_iter().flatten().map(|folder| folder.join("claude"));
+        homes.filter(|home| around.exists(&home.join("projects"))).collect()
+    }
+
     fn worktrees(&self) -> Option<Worktrees> {
         Some(Worktrees::InRepository { folder: ".claude" })
     }
@@ -41,6 +53,10 @@ impl Description for Claude {
 
     fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
         reader::new(path, head)
+    }
+
+    fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
+        wrappers::typed_part(message)
     }
 
     fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {

@@ -4,9 +4,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use recall_model::notice;
+use recall_model::{Segment, SegmentKind, notice};
 
-use super::{assistant, user};
+use super::{assistant, queue::Queue, user};
 use crate::{
     Head, Purpose,
     builder::{Builder, content_text},
@@ -37,7 +37,6 @@ const BOOKKEEPING: &[&str] = &[
     "mode",
     "permission-mode",
     "pr-link",
-    "progress",
     "relocated",
     "tag",
     "tools-used",
@@ -70,6 +69,7 @@ struct Reader {
     call_by_record: HashMap<String, String>,
     /// The records of the current turn, since a resume can write one again.
     in_turn: HashSet<String>,
+    queue: Queue,
 }
 
 impl RecordReader for Reader {
@@ -96,6 +96,8 @@ impl RecordReader for Reader {
         if started_turn {
             self.in_turn = out.record_id.iter().cloned().collect();
             self.call_by_record.clear();
+            // A turn is read from its own records alone.
+            self.queue = Queue::default();
         }
         verdict
     }
@@ -151,21 +153,53 @@ impl Reader {
 
     fn read_kind(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
         match record.kind().as_ref() {
-            "user" => return user::read(record, out),
-            "assistant" => return assistant::read(record, out),
+            "user" => return user::read(record, &mut self.queue, out),
+            "assistant" => {
+                if out.inside_call.is_none() {
+                    self.queue.show_sent(out);
+                }
+                return assistant::read(record, out);
+            }
+            "progress" => return self.read_progress(record, out),
             "attachment" => return user::read_attachment(record, out),
-            "queue-operation" if self.prompts_in_queue => return user::read_queue(record, out),
+            "queue-operation" => {
+                self.queue.follow(record, out);
+                return if self.prompts_in_queue { user::read_queue(record, out) } else { Verdict::Ignored };
+            }
             "system" if record.get("subtype").text() == "local_command" => {
                 user::fold_in(&record.get("content").text(), notice::OUTPUT, out);
             }
             "custom-title" => set_title(&mut out.head, record.get("customTitle").string(), Titler::Person),
             "ai-title" => set_title(&mut out.head, record.get("aiTitle").string(), Titler::Model),
             "summary" => self.read_summary(record, out),
-            "system" | "queue-operation" => return Verdict::Ignored,
+            "system" => return Verdict::Ignored,
             kind if BOOKKEEPING.contains(&kind) => return Verdict::Ignored,
             kind => return Verdict::Unknown(kind.to_owned()),
         }
         Verdict::Used
+    }
+
+    /// Some releases repeat each step of a subagent in its caller's transcript, and that may be the only copy left.
+    fn read_progress(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+        let data = record.get("data").object();
+        if data.kind() != "agent_progress" || out.inside_call.is_some() {
+            return Verdict::Ignored;
+        }
+        let step = data.get("message").object();
+        let is_repeat = step.get("uuid").string().is_some_and(|id| !self.in_turn.insert(format!("step {id}")));
+        if is_repeat {
+            return Verdict::Ignored;
+        }
+
+        let call_id = record.get("parentToolUseID").text();
+        let subagent = data.get("agentId").string().unwrap_or_else(|| call_id.to_string());
+        out.inside_call = holder_of_steps(&call_id, subagent, out);
+        match step.kind().as_ref() {
+            _ if out.inside_call.is_none() => Verdict::Ignored,
+            "user" => user::read(&step, &mut Queue::default(), out),
+            "assistant" => assistant::read(&step, out),
+            _ => Verdict::Ignored,
+        }
     }
 
     /// A summary is this session's title only if the record that it describes is here, and that may come later.
@@ -193,6 +227,21 @@ impl Reader {
             self.call_by_record.insert(id.clone(), call_id);
         }
     }
+}
+
+/// The position of the call that started a subagent. If that was in an earlier turn, a notice stands for it.
+fn holder_of_steps(call_id: &str, subagent: String, out: &mut Builder<'_>) -> Option<usize> {
+    if let Some(position) = out.call_position(call_id) {
+        out.segments()[position].subagent.get_or_insert(subagent);
+        return Some(position);
+    }
+
+    let subagent = Some(subagent);
+    if !out.segments().iter().any(|segment| segment.subagent == subagent) {
+        let holder = Segment::new(SegmentKind::Notice, notice::TASK, "A subagent went on with its work.");
+        out.push(Segment { subagent: subagent.clone(), ..holder });
+    }
+    out.segments().iter().rposition(|segment| segment.subagent == subagent)
 }
 
 /// Gives a call to the inline subagent whose first record this is, and returns the call's id. It prefers a call that

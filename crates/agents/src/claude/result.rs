@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use recall_model::{Change, FileEdit, Segment, text::file_name};
+use recall_model::{Action, Change, FileEdit, Segment, text::file_name};
 
 use super::{
+    answers,
     tools::{status_of_failure, status_of_success},
     user::push_images,
 };
@@ -30,14 +31,27 @@ pub fn read(block: &Object<'_>, details: Json<'_>, out: &mut Builder<'_>) {
     }
     out.exit_status(&call_id, || if is_error { status_of_failure(content) } else { status_of_success(details) });
 
-    if !out.needs_result(&call_id) {
-        out.result(&call_id, String::new(), is_error, None);
-        return;
-    }
-    let body = content_text(content);
+    let needs_result = out.needs_result(&call_id);
+    let body = if needs_result { content_text(content) } else { String::new() };
     let spill = spill_name(&body, details);
     out.result(&call_id, body, is_error, spill);
-    push_images(&content.objects(), out);
+    read_answer(&call_id, block, details, out);
+    if needs_result {
+        push_images(&content.objects(), out);
+    }
+}
+
+/// A result may be the person's answer, and not a tool's.
+fn read_answer(call_id: &str, block: &Object<'_>, details: Json<'_>, out: &mut Builder<'_>) {
+    if block.get("is_error").is_true() {
+        let output = content_text(block.get("content"));
+        if answers::is_refusal(&output) {
+            out.refusal(call_id);
+            out.answer(answers::reason(&output));
+        }
+    } else if out.call(call_id).is_some_and(|call| call.call.action == Action::Question) {
+        out.answer(&answers::to_questions(&details.object()));
+    }
 }
 
 /// The name of the file that holds the whole output, if `body` is only a preview.

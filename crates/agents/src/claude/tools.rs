@@ -11,6 +11,8 @@ pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
         "Write" => input.doing(Action::Write),
         "Edit" | "MultiEdit" | "NotebookEdit" => input.doing(Action::Edit),
         "Agent" | "Task" => input.subagent(&["prompt"]),
+        "ExitPlanMode" => input.plan(),
+        "AskUserQuestion" => input.doing(Action::Question),
         "Skill" => input.doing(Action::Skill),
         _ => input.other(),
     }

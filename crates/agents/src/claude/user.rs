@@ -3,29 +3,24 @@
 
 use recall_model::notice;
 
-use super::result;
+use super::{
+    prompt::{self, command_line},
+    queue::Queue,
+    result,
+    wrappers::{INTERRUPT, is_from_client, news, typed_part},
+};
 use crate::{
     builder::{Builder, content_text},
     json::{Json, Object},
-    parse::{Verdict, element},
+    markup::element,
+    parse::Verdict,
 };
 
-/// How the texts start that the client writes in the user's name.
-const CLIENT_OPENINGS: &[&str] = &[
-    "<command-name>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<task-notification>",
-    INTERRUPT,
-];
-const INTERRUPT: &str = "[Request interrupted by user";
 /// The elements that the client or the editor adds to a prompt.
 const CONTEXT_TAGS: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection"];
 const OUTPUT_TAGS: [&str; 4] = ["local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"];
 
-pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+pub fn read(record: &Object<'_>, queue: &mut Queue, out: &mut Builder<'_>) -> Verdict {
     let content = record.get("message").get("content");
     if !content.is_present() {
         return Verdict::Unknown("user/(no content)".to_owned());
@@ -33,7 +28,7 @@ pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
 
     let blocks = content.objects();
     if blocks.iter().any(|block| block.kind() == "tool_result") {
-        read_results(record, &blocks, out);
+        read_results(record, &blocks, queue, out);
         return Verdict::Used;
     }
     if record.get("isCompactSummary").is_true() {
@@ -44,12 +39,17 @@ pub fn read(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     read_message(record, text, &blocks, out)
 }
 
-fn read_results(record: &Object<'_>, blocks: &[Object<'_>], out: &mut Builder<'_>) {
-    for block in blocks {
+fn read_results(record: &Object<'_>, blocks: &[Object<'_>], queue: &mut Queue, out: &mut Builder<'_>) {
+    let is_persons = can_prompt(out) && !record.get("isMeta").is_true();
+    for (position, block) in blocks.iter().enumerate() {
+        let text = block.get("text").text();
         if block.kind() == "tool_result" {
             result::read(block, record.get("toolUseResult"), out);
-        } else if block.get("text").text().starts_with(INTERRUPT) {
+        } else if text.starts_with(INTERRUPT) {
             out.interrupt();
+        } else if is_persons && let Some(typed) = typed_part(text.trim()) {
+            queue.drop_shown(typed);
+            out.notice_with_key(notice::TYPED, typed, out.key(format_args!("beside-{position}")));
         }
     }
 }
@@ -57,8 +57,13 @@ fn read_results(record: &Object<'_>, blocks: &[Object<'_>], out: &mut Builder<'_
 /// A person's message starts a turn, and any other joins the current one.
 fn read_message(record: &Object<'_>, text: String, blocks: &[Object<'_>], out: &mut Builder<'_>) -> Verdict {
     let is_empty = text.is_empty() && !blocks.iter().any(|block| block.kind() == "image");
-    if is_empty || record.get("isMeta").is_true() {
+    if is_empty {
         return Verdict::Ignored;
+    }
+    if record.get("isMeta").is_true() {
+        let Some(news) = news(&text) else { return Verdict::Ignored };
+        out.notice(news.name, &news.body);
+        return Verdict::Used;
     }
     // The client starts subagents of its own, only to fill its cache.
     if text == "Warmup" && !can_prompt(out) {
@@ -69,14 +74,20 @@ fn read_message(record: &Object<'_>, text: String, blocks: &[Object<'_>], out: &
         Some(origin) => origin == "human",
         None => !is_from_client(&text),
     };
-    if is_human && can_prompt(out) {
-        start_turn(record, text, blocks, out);
-        let parent = record.get("parentUuid");
-        if parent.is_present() {
-            out.prompt_follows(parent.text().into_owned());
-        }
+    let prompts_before = out.prompt_count();
+    if !can_prompt(out) {
+        fold_in(&text, notice::MESSAGE, out);
+    } else if is_human {
+        prompt::read_sent(record, &text, blocks, out);
+    } else if prompt::is_working_command(&text) {
+        prompt::read_working_command(record, &text, out);
     } else {
         fold_in(&text, notice::MESSAGE, out);
+    }
+
+    let parent = record.get("parentUuid");
+    if out.prompt_count() > prompts_before && parent.is_present() {
+        out.prompt_follows(parent.text().into_owned());
     }
     Verdict::Used
 }
@@ -93,7 +104,7 @@ pub fn read_attachment(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     let text = typed_text(content, &blocks, out);
     let is_human = matches!(attachment.get("origin").get("kind").text().as_ref(), "" | "human");
     if attachment.get("commandMode").text() == "prompt" && is_human && can_prompt(out) {
-        start_turn(record, text, &blocks, out);
+        prompt::read_sent(record, &text, &blocks, out);
     } else {
         fold_in(&text, notice::MESSAGE, out);
     }
@@ -106,12 +117,19 @@ pub fn read_queue(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     let text = typed_text(content, &content.objects(), out);
     let is_sent = record.get("operation").text() == "remove";
     let is_typed = !text.is_empty() && !is_from_client(&text);
-    if is_sent && is_typed && can_prompt(out) {
-        out.prompt(&["queue", &out.time_key()], text, None);
-        Verdict::Used
-    } else {
-        Verdict::Ignored
+    if !is_sent || !is_typed || !can_prompt(out) {
+        return Verdict::Ignored;
     }
+
+    let keys = ["queue", &out.time_key()];
+    match news(&text) {
+        Some(news) => {
+            out.demoted_prompt(&keys, &text, None);
+            out.opening_notice(news.name, &news.body);
+        }
+        None => drop(out.prompt(&keys, text, None)),
+    }
+    Verdict::Used
 }
 
 /// Adds text that starts no turn to the current one. `otherwise` names it if no tag does.
@@ -132,13 +150,15 @@ pub fn fold_in(text: &str, otherwise: &str, out: &mut Builder<'_>) {
         out.notice(notice::OUTPUT, &streams.join("\n"));
     } else if text.starts_with("<task-notification>") {
         out.notice(notice::TASK, &task_report(text));
+    } else if let Some(news) = news(text) {
+        out.notice(news.name, &news.body);
     } else {
         out.notice(otherwise, text);
     }
 }
 
 /// The text of an element that may be missing.
-fn inside<'a>(text: &'a str, tag: &str) -> &'a str {
+pub fn inside<'a>(text: &'a str, tag: &str) -> &'a str {
     element(text, tag).unwrap_or_default()
 }
 
@@ -155,10 +175,6 @@ fn task_report(notification: &str) -> String {
 /// What a subagent is told never starts a turn.
 fn can_prompt(out: &Builder<'_>) -> bool {
     out.head.subagent_id.is_none() && out.inside_call.is_none()
-}
-
-fn is_from_client(text: &str) -> bool {
-    CLIENT_OPENINGS.iter().any(|opening| text.starts_with(opening))
 }
 
 /// The text blocks, less those that the client or the editor added.
@@ -188,30 +204,6 @@ fn is_one_element(text: &str, tag: &str) -> bool {
     let Some(rest) = text.strip_prefix(&format!("<{tag}>")) else { return false };
     let closes_at_end = rest.split_once(&format!("</{tag}>")).is_some_and(|(_, after)| after.is_empty());
     closes_at_end || crate::is_blanked(rest)
-}
-
-/// A slash command as it was typed.
-fn command_line(text: &str) -> String {
-    let name = inside(text, "command-name").trim_start_matches('/');
-    let arguments = inside(text, "command-args");
-    format!("/{name} {arguments}").trim_end().to_owned()
-}
-
-fn start_turn(record: &Object<'_>, text: String, blocks: &[Object<'_>], out: &mut Builder<'_>) {
-    let is_command = text.starts_with("<command-message>") && text.contains("<command-name>");
-    let text = if is_command { command_line(&text) } else { text };
-    let written_in = record.get("sessionId").text();
-    let is_copy = record.get("forkedFrom").is_present() || written_in != out.head.session_id;
-
-    let keys = match out.record_id.clone() {
-        Some(uuid) => vec![uuid],
-        None => vec![out.head.session_id.clone(), out.prompt_count().to_string()],
-    };
-    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    if let Some(turn) = out.prompt(&keys, text, record.get("promptId").string()) {
-        turn.is_copy = is_copy;
-    }
-    push_images(blocks, out);
 }
 
 pub fn push_images(blocks: &[Object<'_>], out: &mut Builder<'_>) {

@@ -10,22 +10,39 @@ use crate::{
     parse::Verdict,
 };
 
+const SCRIPT_FLAGS: [&str; 4] = ["-c", "-lc", "-Command", "/C"];
+
 impl Reader {
-    pub(super) fn read_event(&mut self, event: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+    pub(super) fn read_event(&mut self, event: &Object<'_>, ordinal: Option<i64>, out: &mut Builder<'_>) -> Verdict {
         match event.kind().as_ref() {
-            "task_started" => self.enter_turn(event),
+            "task_started" => self.start_task(event, out),
+            "thread_goal_updated" => self.read_goal(event, ordinal, out),
+            "thread_goal_cleared" => self.goal = None,
+            "entered_review_mode" => self.read_review(event, ordinal, out),
             "turn_aborted" => out.interrupt(),
             "thread_rolled_back" => out.roll_back(event.get("num_turns").count() as usize),
             "error" => out.notice(notice::ERROR, &event.get("message").text()),
-            "token_count" if !self.has_usage_records => self.count_tokens(event.get("info"), out),
+            "token_count" if !self.has_usage_records && !self.is_in_imported_turn() => {
+                self.count_tokens(event.get("info"), out)
+            }
             "patch_apply_end" => {
                 let failed = event.get("success").source() == "false";
                 self.file_change(&event.get("call_id").text(), event, failed, out);
             }
-            "item_completed" => return self.read_completed(&event.get("item").object(), out),
+            "item_completed" => return self.read_completed(&event.get("item").object(), ordinal, out),
             _ => return Verdict::Ignored,
         }
         Verdict::Used
+    }
+
+    fn start_task(&mut self, event: &Object<'_>, out: &mut Builder<'_>) {
+        self.enter_turn(event);
+        if self.replay.start_turn(&event.get("turn_id").text(), out.time()) {
+            out.discard_work();
+        }
+        // The records of an imported turn all have the time of the import.
+        let true_time = if self.is_in_imported_turn() { event.get("started_at").time() } else { None };
+        out.set_true_time(true_time);
     }
 
     /// The same count is sent again whenever rate limits change, so only a new total is a new response.
@@ -38,10 +55,11 @@ impl Reader {
         }
     }
 
-    fn read_completed(&self, item: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+    fn read_completed(&mut self, item: &Object<'_>, ordinal: Option<i64>, out: &mut Builder<'_>) -> Verdict {
         let id = item.get("id").text();
         let failed = matches!(item.get("status").text().as_ref(), "failed" | "declined");
         match item.kind().as_ref() {
+            "EnteredReviewMode" => self.read_review(item, ordinal, out),
             "FileChange" => self.file_change(&id, item, failed, out),
             "CommandExecution" => self.command_execution(&id, item, failed, out),
             "McpToolCall" => self.mcp_call(&id, item, failed, out),
@@ -55,9 +73,13 @@ impl Reader {
     }
 
     fn command_execution(&self, id: &str, item: &Object<'_>, failed: bool, out: &mut Builder<'_>) {
-        // The words before the last only start a shell.
-        let command = item.get("command").array().last().map(|last| last.text().into_owned());
-        let input = json!({ "cmd": command }).to_string();
+        let words: Vec<_> = item.get("command").array().into_iter().map(Json::text).collect();
+        let input = match &words[..] {
+            // The words before the script only start a shell.
+            [.., flag, script] if SCRIPT_FLAGS.contains(&flag.as_ref()) => json!({ "cmd": script }),
+            words => json!({ "cmd": words }),
+        };
+        let input = input.to_string();
         let call = out.new_call("exec_command", id, &input);
 
         let output = item.get("aggregated_output").text().into_owned();

@@ -10,10 +10,6 @@ impl Hooks for Codex {
         payload.has("turn_id")
     }
 
-    fn notification_tags(&self) -> &'static [&'static str] {
-        &["<subagent_notification>", "<hook_prompt"]
-    }
-
     /// Only the transcript's header tells of `codex exec`.
     fn is_headless(&self, transcript: Option<&Path>, around: &dyn Surroundings) -> bool {
         let Some(start) = transcript.and_then(|path| around.read(path, MAX_HEADER_BYTES)) else { return false };

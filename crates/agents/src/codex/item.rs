@@ -1,30 +1,23 @@
 //! Response items: what was sent to the model and what it answered.
 
-use recall_model::{Segment, SegmentKind, notice};
+use recall_model::{Action, Segment, SegmentKind, notice};
 use serde_json::json;
 
 use super::{
+    prompt::goal_news,
     reader::{NO_SUMMARY, Reader},
+    reports,
     tools::{exit_status, reports_failure},
+    wrappers::is_from_client,
 };
 use crate::{
     builder::{Builder, content_text},
     json::{Json, Object},
-    parse::{Verdict, element},
+    markup::{Element, element},
+    parse::Verdict,
 };
 
-/// How the texts start that the client writes in the user's name.
-const CLIENT_OPENINGS: &[&str] = &[
-    "<environment_context>",
-    "<user_instructions>",
-    "# AGENTS.md instructions",
-    "<user_shell_command>",
-    "<turn_aborted>",
-    "<skill>",
-    "<subagent_notification>",
-    "<hook_prompt",
-];
-/// Those of them that come ahead of a prompt.
+/// How the texts start that the client writes ahead of a prompt.
 const SETUP_OPENINGS: [&str; 3] = ["<environment_context>", "<user_instructions>", "# AGENTS.md instructions"];
 
 impl Reader {
@@ -50,7 +43,9 @@ impl Reader {
         match item.get("role").text().as_ref() {
             "user" => self.read_user(item, ordinal, out),
             "assistant" => {
-                out.text(SegmentKind::Text, "", &content_text(item.get("content")));
+                let text = content_text(item.get("content"));
+                let review = if out.head.subagent_id.is_some() { reports::review(&text) } else { None };
+                out.text(SegmentKind::Text, "", &review.unwrap_or(text));
                 Verdict::Used
             }
             "developer" | "system" => Verdict::Ignored,
@@ -78,20 +73,10 @@ impl Reader {
         if out.head.subagent_id.is_some() {
             out.notice(notice::MESSAGE, text);
         } else {
-            self.start_turn(text, ordinal, out);
+            self.read_sent(text, ordinal, out);
             push_images(&blocks, out);
         }
         Verdict::Used
-    }
-
-    /// A prompt has no id of its own, so it is known by its position in Codex's turn, or else in the session.
-    fn start_turn(&mut self, text: &str, ordinal: Option<i64>, out: &mut Builder<'_>) {
-        let scope = self.turn_id.clone().unwrap_or_else(|| out.head.session_id.clone());
-        let position = self.prompts_in_turn.to_string();
-        if let Some(turn) = out.prompt(&[&scope, &position], text.to_owned(), self.turn_id.clone()) {
-            turn.ordinal = ordinal;
-        }
-        self.prompts_in_turn += 1;
     }
 
     fn read_call(&mut self, item: &Object<'_>, out: &mut Builder<'_>) {
@@ -167,10 +152,6 @@ fn user_text(content: Json<'_>, blocks: &[Object<'_>], is_typed: &[bool]) -> Str
     texts.join("\n")
 }
 
-fn is_from_client(text: &str) -> bool {
-    CLIENT_OPENINGS.iter().any(|opening| text.starts_with(opening))
-}
-
 /// Whether an item is a message that tells the model of its surroundings, ahead of a prompt.
 pub(super) fn is_setup(item: &Object<'_>) -> bool {
     if item.kind() != "message" {
@@ -196,7 +177,12 @@ fn fold_in(text: &str, out: &mut Builder<'_>) -> Verdict {
         out.notice(notice::SHELL, element(text, "command").unwrap_or(text));
         out.notice(notice::OUTPUT, element(text, "result").unwrap_or_default());
     } else if text.starts_with("<subagent_notification>") {
-        out.notice(notice::TASK, element(text, "subagent_notification").unwrap_or(text));
+        let inside = element(text, "subagent_notification").unwrap_or(text);
+        out.notice(notice::TASK, reports::notification(inside).as_deref().unwrap_or(inside));
+    } else if let Some(news) = goal_news(text) {
+        out.notice(notice::GOAL, news);
+    } else if let Some(hook) = Element::leading(text).filter(|element| element.tag == "hook_prompt") {
+        out.notice(notice::HOOK, hook.inside);
     } else if text.starts_with("<environment_context>") {
         // Older files name their folder nowhere else, or only after the prompt.
         out.set_cwd(folder_in_context(text).map(str::to_owned));
@@ -244,7 +230,21 @@ fn read_output(call_id: &str, output: Json<'_>, out: &mut Builder<'_>) {
     } else {
         let failed = reports_failure(&text);
         out.exit_status(call_id, || exit_status(&text));
-        out.result(call_id, text.clone(), failed, None);
+        out.result(call_id, reports::awaited(&wrapped).unwrap_or_else(|| text.clone()), failed, None);
+    }
+    if out.call(call_id).is_some_and(|call| call.call.action == Action::Question) {
+        out.answer(&answers(&wrapped));
     }
     push_images(&output.objects(), out);
+}
+
+/// What the person chose or wrote for each question, one to a line.
+fn answers(output: &Object<'_>) -> String {
+    let mut lines = Vec::new();
+    for (_, question) in output.get("answers").object().entries() {
+        for answer in question.get("answers").array() {
+            lines.push(answer.text().trim_start_matches("user_note: ").to_owned());
+        }
+    }
+    lines.join("\n")
 }

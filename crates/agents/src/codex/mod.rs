@@ -6,10 +6,14 @@ mod hooks;
 mod item;
 mod lists;
 mod patch;
+mod prompt;
 mod reader;
+mod replay;
+mod reports;
 mod resume;
 mod tools;
 mod wiring;
+mod wrappers;
 
 use recall_model::{FileEdit, ToolCall};
 
@@ -43,6 +47,10 @@ impl Description for Codex {
 
     fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
         reader::new(path, head)
+    }
+
+    fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
+        wrappers::typed_part(message)
     }
 
     fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {

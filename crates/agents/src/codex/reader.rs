@@ -4,7 +4,7 @@
 
 use recall_model::{Usage, notice};
 
-use super::{event, item};
+use super::{event, item, replay::Replay};
 use crate::{
     Head, Purpose,
     builder::{Builder, content_text},
@@ -36,6 +36,13 @@ pub(super) struct Reader {
     has_header: bool,
     /// A subagent's records before this ordinal are copies of its parent's.
     own_from: i64,
+    pub(super) replay: Replay,
+    /// The current record may be part of that replay.
+    is_replayed: bool,
+    /// The objective of the thread's goal.
+    pub(super) goal: Option<String>,
+    /// A review has begun, and has yet to report.
+    pub(super) is_reviewing: bool,
     pub(super) turn_id: Option<String>,
     pub(super) prompts_in_turn: u32,
     /// The script that is running: the tools that it calls are reported as events.
@@ -48,33 +55,13 @@ pub(super) struct Reader {
 
 impl RecordReader for Reader {
     fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
-        let ordinal = record.get("ordinal").int();
-        if self.is_copy(ordinal) {
-            return Verdict::Ignored;
+        // A replayed record is read all the same, for the model and the running total that the subagent inherits.
+        let verdict = self.read_kind(record, out);
+        self.is_replayed = self.replay.may_cover(out.time());
+        if self.replay.is_certain() {
+            out.discard_work();
         }
-
-        let payload = record.get("payload").object();
-        match record.kind().as_ref() {
-            "session_meta" => return self.read_header(&payload, out),
-            "" if record.has("record_type") => return Verdict::Ignored,
-            "" if is_bare_header(record) => return self.read_header(record, out),
-            // The `compacted` record that follows repeats it.
-            "response_item" if is_compaction_output(record) => return Verdict::Ignored,
-            "response_item" => return self.read_item(&payload, ordinal, out),
-            "event_msg" => return self.read_event(&payload, out),
-            "turn_context" => self.read_turn_context(&payload, out),
-            "token_usage_record" => self.read_usage(&payload, out),
-            "compacted" => {
-                let summary = payload.get("message").string();
-                out.notice(notice::COMPACTION, summary.as_deref().unwrap_or(NO_SUMMARY));
-            }
-            "inter_agent_communication" => out.notice(notice::TASK, &content_text(payload.get("content"))),
-            "world_state" | "inter_agent_communication_metadata" => return Verdict::Ignored,
-            kind if record.has("payload") => return Verdict::Unknown(kind.to_owned()),
-            // In the first generation, the record is the item itself.
-            _ => return self.read_item(record, ordinal, out),
-        }
-        Verdict::Used
+        verdict
     }
 
     fn purpose(&self, record: &Object<'_>) -> Purpose {
@@ -84,7 +71,7 @@ impl RecordReader for Reader {
         }
 
         let payload = record.get("payload").object();
-        if is_compaction(record, &payload) || self.is_copy(record.get("ordinal").int()) {
+        if is_compaction(record, &payload) || self.is_replayed || self.is_copy(record.get("ordinal").int()) {
             return Purpose::Summary { after: None };
         }
         if is_preamble(record, &payload) {
@@ -104,6 +91,36 @@ impl RecordReader for Reader {
 }
 
 impl Reader {
+    fn read_kind(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+        let ordinal = record.get("ordinal").int();
+        if self.is_copy(ordinal) {
+            return Verdict::Ignored;
+        }
+
+        let payload = record.get("payload").object();
+        match record.kind().as_ref() {
+            "session_meta" => return self.read_header(&payload, out),
+            "" if record.has("record_type") => return Verdict::Ignored,
+            "" if is_bare_header(record) => return self.read_header(record, out),
+            // The `compacted` record that follows repeats it.
+            "response_item" if is_compaction_output(record) => return Verdict::Ignored,
+            "response_item" => return self.read_item(&payload, ordinal, out),
+            "event_msg" => return self.read_event(&payload, ordinal, out),
+            "turn_context" => self.read_turn_context(&payload, out),
+            "token_usage_record" => self.read_usage(&payload, out),
+            "compacted" => {
+                let summary = payload.get("message").string();
+                out.notice(notice::COMPACTION, summary.as_deref().unwrap_or(NO_SUMMARY));
+            }
+            "inter_agent_communication" => out.notice(notice::TASK, &content_text(payload.get("content"))),
+            "world_state" | "inter_agent_communication_metadata" => return Verdict::Ignored,
+            kind if record.has("payload") => return Verdict::Unknown(kind.to_owned()),
+            // In the first generation, the record is the item itself.
+            _ => return self.read_item(record, ordinal, out),
+        }
+        Verdict::Used
+    }
+
     /// Whether the record with this ordinal was copied from a subagent's parent.
     fn is_copy(&self, ordinal: Option<i64>) -> bool {
         ordinal.is_some_and(|ordinal| ordinal < self.own_from)
@@ -119,12 +136,18 @@ impl Reader {
         let id = header.get("id").string().unwrap_or_else(|| out.head.session_id.clone());
         out.set_cwd(header.get("cwd").string());
         out.branch = header.get("git").get("branch").string();
+        out.head.remote = header.get("git").get("repository_url").string().filter(|url| !crate::is_blanked(url));
 
         let subagent = header.get("source").get("subagent");
         if subagent.is_present() {
-            out.head.session_id = parent_of(&id, header, subagent).unwrap_or_default();
-            out.head.subagent_id = Some(id);
             self.own_from = header.get("subagent_history_start_ordinal").count();
+            out.head.is_forked_subagent = header.get("forked_from_id").is_present();
+            if self.own_from == 0 && out.head.is_forked_subagent {
+                self.replay = Replay::of(&id, out.time());
+            }
+            // One that names no parent is a session by itself.
+            out.head.session_id = parent_of(&id, header, subagent).unwrap_or_else(|| id.clone());
+            out.head.subagent_id = Some(id);
             return Verdict::Used;
         }
 

@@ -16,6 +16,7 @@ pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
         _ if SHELLS.contains(&name) => input.shell(),
         "apply_patch" => input.doing(Action::Edit),
         "spawn_agent" => input.subagent(&["message"]),
+        "request_user_input" => input.doing(Action::Question),
         "exec" if input.json.is_none() => input.doing(Action::Script { language: "js" }),
         _ => input.other(),
     }

@@ -3,6 +3,7 @@
 mod files;
 mod reader;
 mod resume;
+mod subagents;
 mod tools;
 mod wiring;
 

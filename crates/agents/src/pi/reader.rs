@@ -2,7 +2,7 @@
 
 use recall_model::{Segment, SegmentKind, Tokens, Usage, notice, text::file_name};
 
-use super::tools::status_of_failure;
+use super::{subagents::Subagent, tools::status_of_failure};
 use crate::{
     Head, Purpose,
     builder::{Builder, content_text},
@@ -29,7 +29,13 @@ const SPILL_NAMES: [SpillName; 4] = [
 ];
 
 pub(super) fn new(path: &str, head: &mut Head) -> Box<dyn RecordReader> {
-    head.session_id = session_in_name(path);
+    match Subagent::at(path) {
+        Some(Subagent { parent, id }) => {
+            head.session_id = parent;
+            head.subagent_id = Some(id);
+        }
+        None => head.session_id = session_in_name(path),
+    }
     Box::new(Reader)
 }
 
@@ -54,6 +60,7 @@ impl RecordReader for Reader {
                 out.head.title = entry.get("name").string();
                 out.head.title_is_custom = true;
             }
+            "" if entry.has("recordType") => return read_copied_step(entry, out),
             kind if BOOKKEEPING.contains(&kind) => return Verdict::Ignored,
             kind => return Verdict::Unknown(kind.to_owned()),
         }
@@ -72,12 +79,32 @@ impl RecordReader for Reader {
 }
 
 fn read_header(header: &Object<'_>, out: &mut Builder<'_>) {
+    out.set_cwd(header.get("cwd").string());
+    if out.head.subagent_id.is_some() {
+        out.head.former_session_id = header.get("id").string();
+        return;
+    }
     if let Some(id) = header.get("id").string() {
         out.head.session_id = id;
     }
-    out.set_cwd(header.get("cwd").string());
     let parent_path = header.get("parentSession").string().or_else(|| header.get("branchedFrom").string());
     out.head.forked_from = parent_path.as_deref().map(session_in_name);
+}
+
+/// A record of the extension's own copy of a subagent's session.
+fn read_copied_step(record: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+    if record.get("recordType").text() != "message" {
+        return Verdict::Ignored;
+    }
+    out.set_cwd(record.get("cwd").string());
+    let message = record.get("message").object();
+    match message.get("role").text().as_ref() {
+        "user" => out.notice(notice::MESSAGE, &content_text(message.get("content"))),
+        // Its tokens are counted from the session itself.
+        "assistant" => read_reply(&message, out),
+        _ => return read_message(record, out),
+    }
+    Verdict::Used
 }
 
 fn read_message(entry: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
@@ -105,10 +132,15 @@ fn read_prompt(entry: &Object<'_>, message: &Object<'_>, out: &mut Builder<'_>) 
         Some(id) => id.clone(),
         None => message.get("timestamp").count().to_string(),
     };
-    out.prompt(&[&id, &out.time_key()], text, None);
-
-    if let Some(parent) = entry.get("parentId").string() {
-        out.prompt_follows(parent);
+    let keys = [id.as_str(), &out.time_key()];
+    if out.head.subagent_id.is_some() {
+        out.demoted_prompt(&keys, &text, None);
+        out.opening_notice(notice::MESSAGE, &text);
+    } else {
+        out.prompt(&keys, text, None);
+        if let Some(parent) = entry.get("parentId").string() {
+            out.prompt_follows(parent);
+        }
     }
     push_images(content, out);
 }
@@ -190,7 +222,7 @@ fn push_images(content: Json<'_>, out: &mut Builder<'_>) {
     }
 }
 
-fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
+fn read_reply(message: &Object<'_>, out: &mut Builder<'_>) {
     out.text(SegmentKind::Text, "", &message.get("content").text());
     for block in message.get("content").objects() {
         match block.kind().as_ref() {
@@ -210,7 +242,10 @@ fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
         "error" => out.notice(notice::ERROR, &message.get("errorMessage").text()),
         _ => {}
     }
+}
 
+fn read_assistant(message: &Object<'_>, out: &mut Builder<'_>) {
+    read_reply(message, out);
     let model = message.get("model").string();
     note_usage(message, model.clone(), out);
     if model.is_some() {
@@ -241,7 +276,7 @@ fn note_usage(holder: &Object<'_>, model: Option<String>, out: &mut Builder<'_>)
         response_id: id.unwrap_or_default(),
         model: model.unwrap_or_default(),
         tokens,
-        is_fast: false,
         recorded_cost: recorded_cost.filter(|cost| cost.is_finite() && *cost > 0.0),
+        ..Usage::default()
     });
 }

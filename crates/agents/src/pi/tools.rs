@@ -10,6 +10,7 @@ pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
         "read" | "Read" => input.read("path"),
         "write" | "Write" => input.doing(Action::Write),
         "edit" | "Edit" => input.doing(Action::Edit),
+        "subagent" if input.fields.has("task") => input.subagent(&["task"]),
         _ => input.other(),
     }
 }

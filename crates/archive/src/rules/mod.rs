@@ -20,6 +20,9 @@ pub struct Rule {
     pub texts: Vec<ForgottenText>,
     /// Every id of every forgotten turn.
     pub turns: BTreeSet<TurnId>,
+    /// Those of `turns` that were forgotten as turns are cut today. The first release cut some elsewhere.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub exact_turns: BTreeSet<TurnId>,
     /// By [`Rule::prompt_key`]. A sighting that has yet to arrive will have an id of its own.
     pub prompts: BTreeMap<String, Vec<PromptTime>>,
     /// Sessions that lost a turn.
@@ -90,6 +93,7 @@ impl Rule {
     pub fn add(&mut self, more: Self) {
         self.texts.extend(more.texts);
         self.turns.extend(more.turns);
+        self.exact_turns.extend(more.exact_turns);
         for (key, times) in more.prompts {
             self.prompts.entry(key).or_default().extend(times);
         }
@@ -110,6 +114,11 @@ impl Rule {
     /// Whether it forgets anything but texts.
     pub fn takes_records(&self) -> bool {
         !(self.turns.is_empty() && self.sessions.is_empty() && self.folders.is_empty())
+    }
+
+    /// Whether all that the first release showed under this id was forgotten.
+    pub fn covers_former_turn(&self, id: &TurnId) -> bool {
+        self.turns.contains(id) && !self.exact_turns.contains(id)
     }
 
     pub fn touches(&self, session: &SessionKey) -> bool {

@@ -38,7 +38,8 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     let archived = history.archive.file_keys()?;
 
     let mut rule = Rule::default();
-    rule.turns.extend(history.own_ids(&ids).await?.into_iter().map(TurnId::stored));
+    rule.turns.extend(history.ids_with_parts(&ids).await?.into_iter().map(TurnId::stored));
+    rule.exact_turns = rule.turns.clone();
     for folder in &doomed.folders {
         rule.add_folder(folder, until);
     }
@@ -141,6 +142,10 @@ async fn side_files(history: &Verbatim, mut turns: Vec<&TurnSummary>) -> Result<
 /// The names of a subagent's transcript, and of the side file that goes with it.
 fn subagent_files(transcript: &FileKey) -> Vec<String> {
     let name = file_name(transcript.path());
+    // Some agents call every such file the same, and tell them apart by their folders.
+    if !name.contains(|c: char| c.is_ascii_digit() || c == '-') {
+        return vec![ending(transcript.path())];
+    }
     let side_file = transcript.agent().and_then(|agent| recall_agents::of(agent).files().subagents_side_file(name));
     [name.to_owned()].into_iter().chain(side_file).collect()
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use recall_agents::{AgentFolders, Json, is_notification};
+use recall_agents::{AgentFolders, Json};
 use recall_config::{Locations, dates};
 use recall_model::{Agent, Millis, Segment, SegmentKind, TurnId, notice};
 use recall_store::{
@@ -315,4 +315,8 @@ fn kept_segments(mut rows: Vec<OlderRow>) -> Vec<Segment> {
         }
     };
     rows.iter().map(segment).collect()
+}
+
+fn is_notification(text: &str) -> bool {
+    recall_agents::of(Agent::Claude).typed_part(text.trim_start()).is_none()
 }

@@ -10,7 +10,7 @@ use recall_store::{
     Result, Store,
     index::Index,
     library::{Fact, Kind, Library, MachineFolder},
-    repository::{checkout_of, owner_of_worktree, remote_of},
+    repository::{LooseWorktree, checkout_of, owner_of_worktree, remote_of},
 };
 
 /// Says that a sweep under launchd has passed over folders that macOS guards.
@@ -64,11 +64,33 @@ impl<'a> Projects<'a> {
         let is_here = machine == self.store.archive.machine();
         let project = match self.remembered.get(&key) {
             Some(path) => self.remembered_project(path, is_here),
-            None if is_here => self.ask_disk(machine, folder).unwrap_or_else(|| by_name(folder)),
-            None => by_name(folder),
+            None if is_here => self.ask_disk(machine, folder).unwrap_or_else(|| self.without_disk(folder)),
+            None => self.without_disk(folder),
         };
         self.found.insert(key, project.clone());
         project
+    }
+
+    /// Whether the library knows which repository the folder was in.
+    pub fn was_placed(&self, machine: &str, folder: &str) -> bool {
+        let key = MachineFolder { machine: machine.to_owned(), folder: folder.to_owned() };
+        self.remembered.get(&key).is_some_and(|project| project != folder || self.repositories.contains(project))
+    }
+
+    /// By its path, and by the repositories that are known.
+    fn without_disk(&self, folder: &str) -> Project {
+        let project = by_name(folder);
+        if project.is_repository {
+            return project;
+        }
+        if let Some(shared_path) = LooseWorktree::at(folder).and_then(|worktree| worktree.shared_path) {
+            return Project { path: Folder::named(&shared_path).shown(), is_repository: true };
+        }
+
+        let path = project.path.as_str();
+        let above = path.rmatch_indices(['/', '\\']).map(|(end, _)| &path[..end]);
+        let repository = [path].into_iter().chain(above).find(|folder| self.repositories.contains(*folder));
+        Project { path: repository.unwrap_or(path).to_owned(), is_repository: repository.is_some() }
     }
 
     fn remembered_project(&self, path: &str, is_here: bool) -> Project {

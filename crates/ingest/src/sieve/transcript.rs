@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
-use recall_agents::{Depth, Entry, Purpose, Survey, is_blanked};
+use recall_agents::{Depth, Entry, Purpose, Survey, SurveyedTurn, is_blanked, prompt_forms};
 use recall_archive::Clock;
 use recall_model::{
     Agent, Millis, SessionKey,
@@ -58,7 +58,7 @@ impl<'a> Judgement<'a> {
             first_barred: None,
             tainted_from,
         };
-        judgement.barred_turns = survey.turns.iter().map(|turn| judgement.bars_prompt(&turn.prompt)).collect();
+        judgement.barred_turns = survey.turns.iter().map(|turn| judgement.bars_turn(turn)).collect();
         judgement.depths = survey.entries.iter().map(|entry| judgement.own_depth(entry)).collect();
         judgement.first_barred = judgement.depths.iter().position(Option::is_some);
         judgement.add_preambles();
@@ -111,14 +111,21 @@ impl<'a> Judgement<'a> {
         Losses::of(self.survey, self)
     }
 
-    fn bars_prompt(&self, prompt: &recall_model::Prompt) -> bool {
-        self.sieve.rule.turns.contains(&prompt.id)
-            || self.sieve.rule.covers_unseen_turn(&self.sieve.masker, &self.session, &prompt.text, prompt.at)
+    fn bars_turn(&self, turn: &SurveyedTurn) -> bool {
+        let Sieve { rule, masker, .. } = self.sieve;
+        let prompt = &turn.prompt;
+        let was_unseen = |text: &str| rule.covers_unseen_turn(masker, &self.session, text, prompt.at);
+        rule.turns.contains(&prompt.id)
+            || turn.holder.as_ref().is_some_and(|holder| rule.exact_turns.contains(holder))
+            || turn.former_id.as_ref().is_some_and(|former| rule.covers_former_turn(former))
+            || prompt_forms(self.session.agent, &prompt.text).any(was_unseen)
             || self.sieve.bars_folder(&prompt.cwd, prompt.at)
     }
 
     fn is_forgotten_prompt(&self, text: &str, at: Millis) -> bool {
-        self.sieve.rule.covers_prompt(&self.sieve.masker, &self.session, text, at, Clock::Trusted)
+        let Sieve { rule, masker, .. } = self.sieve;
+        prompt_forms(self.session.agent, text)
+            .any(|text| rule.covers_prompt(masker, &self.session, text, at, Clock::Trusted))
     }
 
     /// How much of a record goes because of where and when it was written, whatever it repeats.
@@ -156,7 +163,7 @@ impl<'a> Judgement<'a> {
         }
     }
 
-    fn barred(&self) -> impl Iterator<Item = &'a recall_agents::SurveyedTurn> {
+    fn barred(&self) -> impl Iterator<Item = &'a SurveyedTurn> {
         self.survey.turns.iter().zip(&self.barred_turns).filter(|(_, is_barred)| **is_barred).map(|(turn, _)| turn)
     }
 

@@ -1,11 +1,18 @@
 //! What the index keeps of a parsed turn or transcript.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use recall_agents::{Head, Parsed, input_text, is_blanked};
+use recall_agents::{Head, Parsed, Plans, input_text, is_blanked, made_edits};
 use recall_archive::FileKey;
-use recall_model::{Agent, Millis, Outcome, Segment, SegmentKind, SessionKey, Tokens, Turn, Work};
-use recall_store::index::{ResponseRow, ResponseText, Searchable, TranscriptRow, TurnRow};
+use recall_model::{
+    Agent, CallCount, Millis, Outcome, Prompt, Segment, SegmentKind, SessionKey, Tokens, Turn, TurnId, Work, notice,
+};
+use recall_store::index::{
+    ResponseRow, ResponseText, Searchable, SegmentText, Sighting, SightingSource, Trace, TranscriptRow, TurnRow,
+};
+use recall_store::repository::plain_address;
+
+use crate::settle::subagent_turn_id;
 
 const MAX_TOOL_NAME: usize = 100;
 
@@ -20,7 +27,9 @@ pub struct Origin<'a> {
 /// The row still lacks its text, which is worth gathering from the segments only if it changed.
 pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
     let claim = Claim::new(origin, &turn);
-    let tokens = tokens(&turn);
+    let tokens = tokens(&turn, None);
+    let traces = traces(&turn);
+    let plans = Plans::of(&turn);
     let changed_files = changed_files(&turn);
     let work = work(&turn);
     let responses = ResponseRow::all(turn.prompt.id.as_str(), turn.usage);
@@ -46,6 +55,11 @@ pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec
         subagents: subagents(&turn.segments),
         changed_files,
         work,
+        traces,
+        has_prompt: turn.has_prompt,
+        is_imported: turn.is_imported,
+        lineage: turn.lineage,
+        plans,
         responses,
         text: Searchable::default(),
     };
@@ -73,6 +87,7 @@ pub fn transcript_row(agent: Agent, parsed: Parsed) -> TranscriptRow {
         words: is_subagent_with_task.then(|| prose + &tools),
         subagent_id: head.subagent_id,
         cwd: head.cwd,
+        remote: head.remote.as_deref().and_then(plain_address),
         first_at: head.first_at.unwrap_or(0),
         last_at: head.last_at,
         title: head.title.filter(|title| !is_blanked(title)),
@@ -82,14 +97,41 @@ pub fn transcript_row(agent: Agent, parsed: Parsed) -> TranscriptRow {
         undoes_from: head.undoes_from,
         rewound,
         changed_files: changed_files(&rest),
-        tokens: tokens(&rest),
+        tokens: tokens(&rest, None),
     }
+}
+
+/// The ids that lead to a subagent's work: first its own, then any that the first release gave to its records.
+pub fn subagent_sightings(agent: Agent, file: &FileKey, parsed: &Parsed) -> Vec<Sighting> {
+    let Parsed { head, rest, .. } = parsed;
+    let Some(subagent) = head.subagent_id.as_ref().filter(|_| was_given_a_task(head, rest)) else { return Vec::new() };
+    let session = SessionKey::new(agent, &head.session_id);
+
+    let mut ids = vec![subagent_turn_id(&session, subagent)];
+    ids.extend(rest.lineage.demoted.iter().map(|demoted| demoted.prompt.id.clone()));
+    ids.extend(head.former_session_id.clone().map(TurnId::stored));
+    let sighting = |id: TurnId| Sighting {
+        source: SightingSource::Subagent,
+        session: session.clone(),
+        is_stray: false,
+        machine: file.machine().to_owned(),
+        prompt: Prompt {
+            id,
+            text: String::new(),
+            at: head.first_at.unwrap_or(0),
+            prompt_id: Some(subagent.clone()),
+            cwd: head.cwd.clone(),
+        },
+        same_as: None,
+    };
+    ids.into_iter().map(sighting).collect()
 }
 
 /// As opposed to one that the client ran for its own ends.
 fn was_given_a_task(head: &Head, work: &Turn) -> bool {
-    !head.is_agents_own
-        && work.segments.first().is_some_and(|first| first.kind == SegmentKind::Notice || work.segments.len() > 1)
+    let Some(first) = work.segments.first() else { return false };
+    let has_task = first.kind == SegmentKind::Notice || work.segments.len() > 1 || head.is_forked_subagent;
+    has_task && !head.is_agents_own
 }
 
 /// How good a right a transcript has to a turn that several of them hold. Earlier fields count for more.
@@ -143,45 +185,77 @@ impl<'a> Claim<'a> {
 pub fn response_text(segments: &[Segment]) -> ResponseText {
     let mut text = ResponseText::default();
     for top in segments {
-        let mut prose = String::new();
-        let mut tools = String::new();
-        for segment in Segment::walk(std::slice::from_ref(top)) {
-            let (words, own_part) = match segment.kind {
-                SegmentKind::Text => (segment.body.clone(), &mut prose),
-                SegmentKind::ToolUse if !segment.asks_recall() => (input_text(&segment.body), &mut tools),
-                _ => continue,
-            };
-            let is_subagents = top.subagent.is_some() && !std::ptr::eq(segment, top);
-            let part = if is_subagents { &mut text.subagents } else { own_part };
-            part.push_str(&words);
-            part.push('\n');
-        }
-        text.push(&top.key, &prose, &tools);
+        text.push(&top.key, &segment_text(top));
     }
     text
 }
 
+fn segment_text(top: &Segment) -> SegmentText {
+    let mut text = SegmentText::default();
+    for segment in Segment::walk(std::slice::from_ref(top)) {
+        let (words, own_part) = match segment.kind {
+            SegmentKind::Text => (segment.body.clone(), &mut text.prose),
+            SegmentKind::ToolUse if !segment.asks_recall() => (input_text(&segment.body), &mut text.tools),
+            SegmentKind::Notice if segment.name == notice::TYPED => (segment.body.clone(), &mut text.typed),
+            SegmentKind::Notice if segment.name == notice::TEAMMATE => (segment.body.clone(), &mut text.subagents),
+            _ => continue,
+        };
+        let is_subagents = top.subagent.is_some() && !std::ptr::eq(segment, top);
+        let part = if is_subagents { &mut text.subagents } else { own_part };
+        part.push_str(&words);
+        part.push('\n');
+    }
+    text
+}
+
+/// The turn's own, without that of its [`traces`].
 fn work(turn: &Turn) -> Work {
     let mut work = Work { outcome: Outcome::of(&turn.segments), commits: turn.commits.clone(), ..Work::default() };
-    for call in Segment::walk(&turn.segments).filter(|segment| segment.kind == SegmentKind::ToolUse) {
-        let name = recall_model::text::head(&call.name, MAX_TOOL_NAME);
-        let count = work.tools.entry(name.to_owned()).or_default();
-        count.calls += 1;
-        count.failed += i64::from(call.is_error);
+    for top in &turn.segments {
+        count_call(top, &mut work.tools);
+        if top.subagent.is_none() {
+            for inner in Segment::walk(&top.segments) {
+                count_call(inner, &mut work.tools);
+            }
+        }
     }
     work
 }
 
-fn tokens(turn: &Turn) -> Tokens {
+fn traces(turn: &Turn) -> Vec<Trace> {
+    let mut by_subagent: BTreeMap<&String, Work> = BTreeMap::new();
+    for top in &turn.segments {
+        let Some(subagent) = &top.subagent else { continue };
+        for step in Segment::walk(&top.segments) {
+            count_call(step, &mut by_subagent.entry(subagent).or_default().tools);
+        }
+    }
+    let trace = |(id, work): (&String, Work)| Trace { subagent_id: id.clone(), tokens: tokens(turn, Some(id)), work };
+    by_subagent.into_iter().map(trace).collect()
+}
+
+fn count_call(segment: &Segment, tools: &mut BTreeMap<String, CallCount>) {
+    if segment.kind == SegmentKind::ToolUse {
+        let name = recall_model::text::head(&segment.name, MAX_TOOL_NAME);
+        let count = tools.entry(name.to_owned()).or_default();
+        count.calls += 1;
+        count.failed += i64::from(segment.has_failed());
+    }
+}
+
+/// Those that one of the subagents inside the turn used, or else the turn itself.
+fn tokens(turn: &Turn, subagent: Option<&String>) -> Tokens {
     let mut total = Tokens::default();
-    for response in &turn.usage {
+    for response in turn.usage.iter().filter(|response| response.subagent.as_ref() == subagent) {
         total += response.tokens;
     }
     total
 }
 
 fn changed_files(turn: &Turn) -> Vec<String> {
-    let edits = Segment::walk(&turn.segments).filter(|call| !call.is_error).flat_map(|call| &call.edits);
-    let paths: BTreeSet<_> = edits.map(|edit| edit.path.clone()).collect();
+    let mut paths = BTreeSet::new();
+    for call in Segment::walk(&turn.segments) {
+        paths.extend(made_edits(call).iter().map(|edit| edit.path.clone()));
+    }
     paths.into_iter().collect()
 }

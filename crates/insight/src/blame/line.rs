@@ -176,6 +176,8 @@ fn as_strs(lines: &[String]) -> Vec<&str> {
 pub fn content_after(change: &Change, before: Option<String>) -> Option<String> {
     match change {
         Change::Write { content } => Some(content.clone()),
+        // Nothing is replaced when text is added to the end.
+        Change::Replace { old, new } if old.is_empty() => before.map(|text| text + new),
         Change::Replace { old, new } => before.map(|text| text.replacen(old, new, 1)),
         Change::Patch { diff } => before.map(|text| patched(text, diff)),
         Change::Delete => None,

@@ -1,22 +1,30 @@
 //! From a file, a line or a commit to the turns that made it.
 
 mod commit;
+mod ending;
 mod line;
+mod numbers;
 mod place;
 mod renames;
+mod writers;
 
-use std::{cmp::Reverse, collections::HashSet, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use futures::{StreamExt, TryStreamExt, stream};
+use recall_agents::made_edits;
+use recall_config::Folder;
 use recall_history::{History, content};
-use recall_model::{FileEdit, Filter, Segment, SegmentPath, TurnSummary};
+use recall_model::{FileEdit, Filter, Segment, SegmentPath, TurnSummary, text::joined};
 use recall_store::{Error, Page, Result};
 
 pub use line::Confidence;
 pub use place::{Place, full_path};
 
 const TURNS_AT_ONCE: usize = 4;
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Blamed {
@@ -39,10 +47,9 @@ pub enum Target {
 }
 
 impl Target {
-    /// A relative path starts from `cwd`.
-    pub async fn parse(history: &History, cwd: &Path, text: &str) -> Result<Self> {
-        let path = |name: &str| cwd.join(history.locations.expand(name.as_ref()));
-        let whole = path(text);
+    /// A relative path starts from `cwd`. If no file is there, it is the end of a path in a turn that `scope` lets pass.
+    pub async fn parse(history: &History, cwd: &Path, text: &str, scope: &Filter) -> Result<Self> {
+        let whole = PathBuf::from(whole_path(history, cwd, text));
         if whole.is_dir() {
             return Err(Error::refused(format!("{text:?} is a folder"), "Name a file, FILE:LINE or a commit."));
         }
@@ -52,21 +59,20 @@ impl Target {
             if let Some((file, number)) = text.rsplit_once(':')
                 && let Ok(number) = number.parse::<usize>()
             {
-                let place = Place::of(history, &path(file)).await?;
-                return Ok(Self::Line(place, number));
+                return Ok(Self::Line(find_file(history, cwd, file, scope).await?, number));
             }
             if commit::is_an_id(text) {
                 return Ok(Self::Commit(text.to_lowercase()));
             }
         }
-        Ok(Self::File(Place::of(history, &whole).await?))
+        Ok(Self::File(find_file(history, cwd, text, scope).await?))
     }
 
     /// Newest first.
     pub async fn blame(&self, history: &History, cwd: &Path) -> Result<Vec<Blamed>> {
         match self {
             Self::File(place) => Ok(certain(changing(history, place).await?)),
-            Self::Line(place, number) => writing(history, place, *number).await,
+            Self::Line(place, number) => writers::writing(history, place, *number).await,
             Self::Commit(id) => commit::committing(history, cwd, id).await,
         }
     }
@@ -75,14 +81,29 @@ impl Target {
     pub fn absence(&self) -> &'static str {
         match self {
             Self::File(_) => {
-                "No agent's edit of this file is in the history. Changes made through the shell are not seen."
+                "No agent's edit of this file is in the history. Of shell commands, only here-documents are seen."
             }
             Self::Line(..) => {
-                "No agent wrote this line, as far as the history shows. Changes made through the shell are not seen."
+                "No agent wrote this line, as far as the history shows. Of shell commands, only here-documents are seen."
             }
             Self::Commit(_) => "No turn in the history made this commit.",
         }
     }
+}
+
+fn whole_path(history: &History, cwd: &Path, typed: &str) -> String {
+    let expanded = history.locations.expand(typed.as_ref());
+    joined(&cwd.to_string_lossy(), &expanded.to_string_lossy())
+}
+
+/// As [`Target::parse`] does.
+pub async fn find_file(history: &History, cwd: &Path, typed: &str, scope: &Filter) -> Result<Place> {
+    let place = Place::of(history, &whole_path(history, cwd, typed)).await?;
+    let may_be_ending = !Folder::is_path(typed) && !place.path.exists();
+    if may_be_ending && changing(history, &place).await?.is_empty() {
+        return Ok(ending::file_ending_in(history, typed, scope).await?.unwrap_or(place));
+    }
+    Ok(place)
 }
 
 fn certain(turns: Vec<TurnSummary>) -> Vec<Blamed> {
@@ -123,55 +144,7 @@ fn gather_edits(segments: &[Segment], outer: Option<&SegmentPath>, found: &mut V
             Some(outer) => outer.child(position),
             None => SegmentPath::top(position),
         };
-        if !call.is_error {
-            found.extend(call.edits.iter().map(|edit| LocatedEdit { segment: path.clone(), edit: edit.clone() }));
-        }
+        found.extend(made_edits(call).iter().map(|edit| LocatedEdit { segment: path.clone(), edit: edit.clone() }));
         gather_edits(&call.segments, Some(&path), found);
     }
-}
-
-/// The turns that wrote a line, newest first.
-async fn writing(history: &History, place: &Place, number: usize) -> Result<Vec<Blamed>> {
-    let sought = read_line(history, &place.path, number)?;
-    let turns = changing(history, place).await?;
-    let edits_by_turn = edits(history, place, &turns).await?;
-
-    // The edits are replayed from the oldest on, so that each is judged against the file as it found it.
-    let mut blamed = Vec::new();
-    let mut written_before: Option<String> = None;
-    for (turn, edits) in turns.into_iter().zip(edits_by_turn).rev() {
-        let mut best = None;
-        for LocatedEdit { edit, .. } in edits {
-            best = best.max(sought.written_by(&edit.change, written_before.as_deref()));
-            written_before = line::content_after(&edit.change, written_before);
-        }
-        if let Some(confidence) = best {
-            blamed.push(Blamed { turn, confidence });
-        }
-    }
-    blamed.reverse();
-
-    // A guess is of no use beside an answer.
-    if blamed.iter().any(|found| found.confidence > Confidence::Low) {
-        blamed.retain(|found| found.confidence > Confidence::Low);
-    }
-    Ok(blamed)
-}
-
-fn read_line(history: &History, path: &Path, number: usize) -> Result<line::Sought> {
-    if !fs_err::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES) {
-        return Err(Error::refused(
-            format!("{} is not a file of up to {} MiB", path.display(), MAX_FILE_BYTES >> 20),
-            "A line is found by its text. Without :LINE, you get the turns that changed the file.",
-        ));
-    }
-
-    // Redacted like the edits, or a line with a secret would match none.
-    let text = history.shown(recall_config::private::read_text(path)?);
-    line::Sought::new(&text, number).ok_or_else(|| {
-        Error::refused(
-            format!("{} has no line {number}", path.display()),
-            format!("Its lines are 1 to {}.", text.lines().count()),
-        )
-    })
 }

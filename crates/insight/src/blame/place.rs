@@ -7,10 +7,13 @@ use std::{
 
 use recall_config::Folder;
 use recall_history::History;
-use recall_model::{TurnSummary, text::file_name};
+use recall_model::{
+    ProjectCount, TurnSummary,
+    text::{file_name, is_full_path, joined},
+};
 use recall_store::{
     Result,
-    repository::{checkout_of, project_of},
+    repository::{checkout_of, owner_of_worktree, project_of},
 };
 
 use super::renames::{FormerName, former_names};
@@ -25,33 +28,31 @@ pub struct Place {
     project: String,
     /// Every folder that is, or was, a clone of the project.
     clones: Vec<Folder>,
+    /// The same path in other projects, for a file that was named only by its ending.
+    pub(super) twins: Vec<Folder>,
     home: PathBuf,
 }
 
 impl Place {
-    /// The file need not exist any more.
-    pub async fn of(history: &History, path: &Path) -> Result<Self> {
-        let given = std::path::absolute(path)?;
+    /// `path` is whole, and may be another system's. The file need not exist any more.
+    pub async fn of(history: &History, path: &str) -> Result<Self> {
         let home = history.locations.home.clone();
-        let file = Folder::at(&given);
-        let path = dunce::canonicalize(&given).unwrap_or(given);
+        let file = history.folder_at(path)?;
+        let path = PathBuf::from(file.shown());
 
-        let projects: Vec<_> =
-            history.projects().await?.into_iter().map(|project| PathBuf::from(project.path)).collect();
         let top = match checkout_of(&path, &home) {
-            Ok(Some(checkout)) => checkout.top,
+            Ok(Some(checkout)) => checkout.top.to_string_lossy().into_owned(),
             // The checkout may be gone, or unreadable.
-            _ => innermost_holding(projects, &file).unwrap_or_else(|| path.with_file_name("")),
+            _ => innermost_holding(history.projects().await?, &file).unwrap_or_else(|| parent_of(&file)),
         };
 
-        let repository = project_of(&top, &home).unwrap_or_else(|| top.clone());
-        let own = repository.to_string_lossy().into_owned();
+        let own = project_of(top.as_ref(), &home).map_or(top.clone(), |main| main.to_string_lossy().into_owned());
         let project = history.project_at(&own).await?;
         let clones = history.paths_of(&project).await?.iter().chain([&own]).map(Folder::at).collect();
 
         let inside = Folder::at(&top).path_to(&file).unwrap_or(file.spellings()[1]).to_owned();
-        let former = former_names(&top, &inside);
-        Ok(Self { path, file, inside, former, project, clones, home })
+        let former = former_names(top.as_ref(), &inside);
+        Ok(Self { path, file, inside, former, project, clones, twins: Vec::new(), home })
     }
 
     /// Every name that the file has had.
@@ -64,7 +65,8 @@ impl Place {
     /// `edited` is a path as the turn's tool was given it.
     pub fn is(&self, edited: &str, turn: &TurnSummary) -> bool {
         let edited = full_path(edited, turn);
-        if self.file.is(&Folder::at(&edited)) {
+        let edited_file = Folder::at(&edited);
+        if self.file.is(&edited_file) || self.twins.iter().any(|twin| twin.is(&edited_file)) {
             return true;
         }
         if self.is_inside(&edited, &self.inside, turn) {
@@ -88,8 +90,10 @@ impl Place {
         if Path::new(top).join(".git").exists() {
             return project_of(top.as_ref(), &self.home).is_some_and(|project| self.is_clone(project));
         }
-        if let Some(worktree) = recall_agents::split_worktree(top) {
-            return self.is_clone(worktree.repository) && !worktree.rest.contains('/');
+        if let Some(repository) = owner_of_worktree(top) {
+            // A worktree's name may have several parts, as a branch's does.
+            let has_plain_name = top.rsplit('/').nth(1).is_some_and(|parent| parent.ends_with("worktrees"));
+            return self.is_clone(repository) && (has_plain_name || Folder::named(top).is(&Folder::named(&turn.cwd)));
         }
         // A worktree that is gone is known by the session that worked in it.
         let top = Folder::named(top);
@@ -98,14 +102,17 @@ impl Place {
     }
 }
 
-fn innermost_holding(projects: Vec<PathBuf>, file: &Folder) -> Option<PathBuf> {
-    projects.into_iter().filter(|project| project.is_absolute() && Folder::at(project).contains(file)).max()
+fn innermost_holding(projects: Vec<ProjectCount>, file: &Folder) -> Option<String> {
+    let paths = projects.into_iter().map(|project| project.path);
+    paths.filter(|path| is_full_path(path) && Folder::at(path).contains(file)).max_by_key(String::len)
+}
+
+fn parent_of(file: &Folder) -> String {
+    let (parent, _) = file.spellings()[1].rsplit_once('/').unwrap_or_default();
+    parent.to_owned()
 }
 
 /// An agent may give a path from the turn's folder.
 pub fn full_path(edited: &str, turn: &TurnSummary) -> String {
-    let has_drive_letter = edited.get(1..2) == Some(":");
-    let is_full = edited.starts_with(['/', '\\']) || has_drive_letter;
-    let full = if is_full { edited.to_owned() } else { format!("{}/{edited}", turn.cwd) };
-    Folder::named(&full).spellings()[0].to_owned()
+    Folder::named(&joined(&turn.cwd, edited)).spellings()[0].to_owned()
 }

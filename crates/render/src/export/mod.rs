@@ -5,13 +5,14 @@ mod web_page;
 use std::io::{self, Write};
 
 use recall_model::{
-    Segment, SegmentKind,
+    Segment, SegmentKind, notice,
     text::{one_line, printable, size},
 };
 
 use crate::{
-    inert::{fenced, inert},
-    label, without_escapes,
+    PlainBlock,
+    inert::{fenced_as, inert},
+    label, plain_input, without_escapes,
 };
 
 /// SVG is not among them, since it can hold a script.
@@ -131,23 +132,34 @@ impl<W: Write> Exporter<W> {
     }
 
     fn segment(&mut self, segment: &Segment, folder: &str) -> io::Result<()> {
-        let body = match segment.kind {
-            SegmentKind::Image => String::new(),
-            _ => without_escapes(segment.body.trim_end()),
-        };
         if segment.kind == SegmentKind::Text {
-            return self.passage(&body);
+            return self.passage(&without_escapes(segment.body.trim_end()));
         }
+        let blocks = match segment.kind {
+            SegmentKind::ToolUse => plain_input(segment, folder),
+            SegmentKind::Image => Vec::new(),
+            _ => vec![PlainBlock { language: "", text: segment.body.clone() }],
+        };
+
         let name = step_name(segment);
         if self.layout == Layout::Text {
-            let heading = format!("{name} {}", step_summary(segment, folder));
-            return self.plain(&format!("[{}]\n{body}\n\n", heading.trim_end()));
+            // A notice's summary would only repeat it.
+            let summary =
+                if segment.kind == SegmentKind::Notice { String::new() } else { step_summary(segment, folder) };
+            let heading = format!("{name} {summary}");
+            self.plain(&format!("[{}]\n", heading.trim_end()))?;
+        } else {
+            self.passage(&format!("**{name}**"))?;
         }
-        self.passage(&format!("**{name}**"))?;
-        if !body.is_empty() {
-            self.plain(&format!("{}\n\n", fenced(&body)))?;
+        for PlainBlock { language, text } in blocks {
+            let text = without_escapes(text.trim_end());
+            if self.layout == Layout::Text {
+                self.plain(&format!("{text}\n"))?;
+            } else if !text.is_empty() {
+                self.plain(&format!("{}\n\n", fenced_as(language, &text)))?;
+            }
         }
-        Ok(())
+        if self.layout == Layout::Text { self.plain("\n") } else { Ok(()) }
     }
 
     /// Text from a transcript, which must not act on a viewer or on the rest of the file.
@@ -169,11 +181,14 @@ impl<W: Write> Exporter<W> {
 /// What a segment that is not text is called.
 fn step_name(segment: &Segment) -> String {
     let mut name = match segment.kind {
+        SegmentKind::Notice if segment.name == notice::TYPED => "Typed by the user".to_owned(),
         SegmentKind::ToolUse | SegmentKind::Notice => one_line(&segment.name, MAX_STEP_NAME_CHARS),
         SegmentKind::ToolResult => "Output".to_owned(),
         kind => format!("{kind:?}"),
     };
-    if segment.is_error {
+    if segment.is_refused {
+        name.push_str(" (refused)");
+    } else if segment.is_error {
         name.push_str(" (failed)");
     }
     name

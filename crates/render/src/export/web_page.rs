@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use recall_model::{Segment, SegmentKind};
+use recall_model::{Segment, SegmentKind, notice};
 
 use super::{ExportedTurn, IMAGE_TYPES, step_name, step_summary};
 use crate::{Renderer, html::escape};
@@ -103,6 +103,7 @@ fn blocks(renderer: &Renderer<'_>, segments: &[Segment]) -> String {
         }
         let block = match segment.kind {
             SegmentKind::Text => message(renderer, &segment.body),
+            SegmentKind::Notice if segment.name == notice::TYPED => typed(&segment.body),
             SegmentKind::Image if IMAGE_TYPES.contains(&segment.name.as_str()) => image(segment),
             SegmentKind::Image | SegmentKind::Interrupt => name_only(segment),
             _ => step(renderer, segment, pairing.results_of(position)),
@@ -115,6 +116,10 @@ fn blocks(renderer: &Renderer<'_>, segments: &[Segment]) -> String {
 
 fn note(remark: &str) -> String {
     format!("<p class=\"note\">{}</p>", escaped(remark))
+}
+
+fn typed(words: &str) -> String {
+    format!("<div class=\"typed\"><div class=\"plain\">{}</div></div>", escaped(words))
 }
 
 fn message(renderer: &Renderer<'_>, text: &str) -> String {

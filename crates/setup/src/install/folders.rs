@@ -52,7 +52,7 @@ impl Installer<'_> {
     fn known_wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
         let config = Config::load(self.locations)?;
         let mut wirings = before.wirings.clone();
-        for root in roots(self.locations, &config).into_iter().filter(|root| !root.is_flat) {
+        for root in roots(self.locations, &config).into_iter().filter(|root| !root.is_flat && !root.is_abandoned) {
             let Some(new) = Wiring::new(root.agent, root.path) else { continue };
             if !before.wirings.iter().any(|known| known.file() == new.file()) {
                 wirings.push(new);

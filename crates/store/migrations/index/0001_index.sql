@@ -21,6 +21,8 @@ CREATE TABLE transcripts (
     agent           TEXT NOT NULL,
     subagent_id     TEXT,
     cwd             TEXT NOT NULL,
+    -- The git remote that the agent recorded.
+    remote          TEXT,
     first_at        INTEGER NOT NULL,
     last_at         INTEGER NOT NULL,
     title           TEXT,
@@ -41,6 +43,7 @@ CREATE INDEX transcripts_by_session ON transcripts (session);
 CREATE INDEX transcripts_by_subagent ON transcripts (subagent_id) WHERE subagent_id IS NOT NULL;
 CREATE INDEX continuations ON transcripts (cwd) WHERE is_continuation;
 CREATE INDEX transcripts_by_cwd ON transcripts (cwd, first_at);
+CREATE INDEX telling_folders ON transcripts (cwd, first_at, remote) WHERE remote IS NOT NULL OR instr(cwd, 'worktrees');
 CREATE INDEX transcripts_by_turn ON transcripts (turn_key) WHERE turn_key IS NOT NULL;
 
 CREATE TABLE titles (session INTEGER PRIMARY KEY, title TEXT NOT NULL, file_key TEXT NOT NULL, generation INTEGER NOT NULL) STRICT;
@@ -62,6 +65,7 @@ CREATE TABLE sessions (
 ) STRICT;
 CREATE INDEX sessions_by_name ON sessions (session_id);
 CREATE INDEX sessions_by_time ON sessions (ended_at, session_id);
+CREATE INDEX sessions_by_project ON sessions (project);
 CREATE INDEX sessions_by_parent ON sessions (forked_from) WHERE forked_from IS NOT NULL;
 CREATE INDEX unsettled_sessions ON sessions (id) WHERE unsettled;
 
@@ -105,8 +109,23 @@ CREATE TABLE turns (
     subagents      TEXT,
     changed_files  TEXT NOT NULL,
     -- How it ended, its tool calls and its commits.
-    work           TEXT NOT NULL
+    work           TEXT NOT NULL,
+    -- The tokens and work of the subagents whose steps are inside it, or NULL.
+    traces         TEXT,
+    has_prompt     INTEGER NOT NULL,
+    -- Another agent copied it from a session that may be here too.
+    is_imported    INTEGER NOT NULL,
+    -- The id under which the first release showed its records, if that was not its own.
+    former_id      TEXT,
+    -- Hashes of the plan that it put before the person, and of the one that its prompt hands over.
+    proposed_plan  INTEGER,
+    followed_plan  INTEGER
 ) STRICT;
+CREATE INDEX unprompted_turns ON turns (session) WHERE NOT has_prompt;
+CREATE INDEX imported_turns ON turns (at) WHERE is_imported;
+CREATE INDEX turns_by_former_id ON turns (former_id, key) WHERE former_id IS NOT NULL;
+CREATE INDEX proposed_plans ON turns (proposed_plan) WHERE proposed_plan IS NOT NULL;
+CREATE INDEX followed_plans ON turns (followed_plan) WHERE followed_plan IS NOT NULL;
 CREATE INDEX turns_by_time ON turns (sort_at, key, session);
 CREATE INDEX turns_by_session ON turns (session, sort_at, key);
 CREATE INDEX turns_by_file ON turns (file);
@@ -121,7 +140,7 @@ CREATE TABLE secrets (session INTEGER NOT NULL, value TEXT NOT NULL, PRIMARY KEY
 -- What snippets are cut from. `response` is compressed.
 CREATE TABLE texts (slot INTEGER PRIMARY KEY, prompt TEXT NOT NULL, response BLOB NOT NULL) STRICT;
 
--- Prompts seen outside transcripts, and the turn that each was joined to.
+-- Every other id that leads to a turn: prompts seen outside transcripts, former prompts and subagents.
 CREATE TABLE sightings (
     id          TEXT PRIMARY KEY,
     source      TEXT NOT NULL,
@@ -135,6 +154,10 @@ CREATE TABLE sightings (
     cwd         TEXT NOT NULL,
     turn_key    TEXT,
     matched_by  TEXT,
+    -- It names only this part of the turn, which starts at a demoted prompt. No turn has a part 0.
+    part        INTEGER,
+    -- For a former id, that of the turn which gave it. The lowest holds.
+    claim       BLOB,
     same_as     TEXT,
     text        TEXT NOT NULL
 ) STRICT;
@@ -160,6 +183,7 @@ CREATE TABLE responses (
     id          INTEGER PRIMARY KEY,
     turn_key    TEXT,
     file        INTEGER NOT NULL,
+    at          INTEGER NOT NULL,
     model       TEXT NOT NULL,
     input       INTEGER NOT NULL,
     output      INTEGER NOT NULL,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
-    text::{ResponseText, Searchable, decompress},
+    text::{ResponseText, Searchable, SegmentText, decompress},
     turns::{TurnText, write_spellings, write_texts},
 };
 use crate::{Result, library::Fact, query::fragments::EDITS, search::Tokenizer, sql};
@@ -219,8 +219,8 @@ fn text_of(segments: &[Segment]) -> ResponseText {
     for segment in segments {
         let line = format!("{}\n", segment.body);
         match segment.kind {
-            SegmentKind::Text => text.push(&segment.key, &line, ""),
-            SegmentKind::ToolUse => text.push(&segment.key, "", &line),
+            SegmentKind::Text => text.push(&segment.key, &SegmentText { prose: line, ..SegmentText::default() }),
+            SegmentKind::ToolUse => text.push(&segment.key, &SegmentText { tools: line, ..SegmentText::default() }),
             _ => {}
         }
     }

@@ -20,7 +20,7 @@ use crate::{
 
 const INSERT_TRANSCRIPTS: &str = "
     INSERT OR REPLACE INTO transcripts (
-        file, session, agent, subagent_id, cwd, first_at, last_at, title, title_is_custom, forked_from,
+        file, session, agent, subagent_id, cwd, remote, first_at, last_at, title, title_is_custom, forked_from,
         is_continuation, undoes_from, rewound, changed_files, tokens, work, words)";
 
 /// A transcript, with the id of its file.
@@ -114,6 +114,7 @@ fn bind_transcript(mut row: Values<'_>, file: i64, transcript: &TranscriptRow) {
         .push_bind(transcript.session.agent.key())
         .push_bind(&transcript.subagent_id)
         .push_bind(&transcript.cwd)
+        .push_bind(&transcript.remote)
         .push_bind(transcript.first_at)
         .push_bind(transcript.last_at)
         .push_bind(&transcript.title)
@@ -195,7 +196,8 @@ async fn write_secrets_of(db: &mut SqliteConnection, sightings: &[&Sighting]) ->
     let mut secrets = Vec::new();
     for sighting in sightings {
         let mut values = telling_values(sighting.prompt.text.as_bytes());
-        let may_have_response = !matches!(sighting.source, SightingSource::Hook | SightingSource::History);
+        let may_have_response =
+            matches!(sighting.source, SightingSource::Rescued | SightingSource::OlderHook | SightingSource::OlderCopy);
         if may_have_response {
             values.extend(secrets_in_kept_response(db, &sighting.prompt.id).await?);
         }

@@ -73,7 +73,7 @@ async fn follow_prompts(db: &mut SqliteConnection, after: i64, last: i64) -> Res
     write_sightings(db, sightings.iter().collect()).await
 }
 
-/// Those with an edit or a note after change number `after`. From 0, also those whose full text may hold one that the
+/// Those with an edit, a note or a deleted part after change number `after`. From 0, also those whose full text may hold one that the
 /// library no longer has.
 async fn unsettle_edited_sessions(db: &mut SqliteConnection, after: i64) -> Result<()> {
     let unsettle = sqlx::query(
@@ -82,6 +82,15 @@ async fn unsettle_edited_sessions(db: &mut SqliteConnection, after: i64) -> Resu
              LEFT JOIN sightings g ON g.id = c.subject
              JOIN turns t ON t.key = coalesce(g.turn_key, c.subject)
              WHERE c.seq > ?1 AND c.kind IN ('edit', 'note')
+             UNION
+             SELECT t.session FROM library.changes c
+             JOIN sightings g ON g.id = c.subject AND g.part IS NOT NULL
+             JOIN turns t ON t.key = g.turn_key
+             WHERE c.seq > ?1 AND c.kind = 'deleted'
+             UNION
+             SELECT t.session FROM library.changes c
+             JOIN turns t ON t.former_id = c.subject
+             WHERE c.seq > ?1 AND c.kind = 'edit'
              UNION
              SELECT session FROM turns WHERE ?1 = 0 AND extras != 0)",
     );

@@ -1,6 +1,6 @@
 //! The index: turns, where their bytes are, and their full text. All of it is derived.
 //!
-//! `index/v5/current` names the database in use. A rebuild fills a new one and then moves that
+//! `index/v6/current` names the database in use. A rebuild fills a new one and then moves that
 //! pointer; every connection is taken through it, so running readers follow. Each version has its
 //! own folder, since a `recall mcp` can outlive an upgrade.
 
@@ -8,6 +8,9 @@ mod documents;
 mod extras;
 mod files;
 mod follow;
+mod former_ids;
+mod imports;
+mod recorded_folders;
 mod remnants;
 mod responses;
 mod rows;
@@ -31,18 +34,19 @@ use crate::{
 };
 
 pub use documents::StampedDocument;
+pub use recorded_folders::RecordedFolder;
 pub use remnants::{RESCUED, Remnant};
 pub(crate) use rows::session_number;
 pub use rows::{
-    FileRow, FileState, MatchedBy, ResponseRow, SessionTitle, Sighting, SightingSource, TranscriptRow, TurnRow,
+    FileRow, FileState, MatchedBy, ResponseRow, SessionTitle, Sighting, SightingSource, Trace, TranscriptRow, TurnRow,
 };
 pub use settle::{Settled, SettledSession, Settlement, SightingUpdate, SubagentUpdate, TurnUpdate};
-pub use text::{ResponseText, Searchable};
+pub use text::{ResponseText, Searchable, SegmentText};
 pub use unsettled::{Join, SessionState, SightingState, TranscriptState, TurnState};
 pub use write::{Batch, SessionSecret};
 
 /// Raise this when the schema, the tokens or the parsers change: the index is then built again.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 const MIGRATIONS: &[SchemaChange] =
     &[SchemaChange { name: "index", sql: include_str!("../../migrations/index/0001_index.sql") }];
 

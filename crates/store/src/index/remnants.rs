@@ -151,11 +151,12 @@ fn response_edits(edits: &[Fact], ids: &[&str]) -> BTreeMap<String, String> {
 
 fn rescued_segments(prompt: &str, response: &ResponseText, secrets: &[String]) -> Vec<Segment> {
     // What showed a value to be a secret may be among the lost bytes, so each that is repeated here is named as one.
-    let texts = [prompt, response.prose.as_str(), response.tools.as_str()];
+    let texts = [prompt, response.prose.as_str(), response.tools.as_str(), response.typed.as_str()];
     let repeated = secrets.iter().filter(|secret| texts.iter().any(|text| text.contains(*secret)));
     let named_secrets: String = repeated.map(|secret| format!("secret: \"{secret}\"\n")).collect();
 
     let mut segments = Vec::new();
+    push_unless_blank(&mut segments, SegmentKind::Notice, notice::TYPED, &response.typed);
     push_unless_blank(&mut segments, SegmentKind::ToolUse, "tools", &response.tools);
     push_unless_blank(&mut segments, SegmentKind::Notice, notice::OUTPUT, &named_secrets);
     push_unless_blank(&mut segments, SegmentKind::Text, "", &response.prose);

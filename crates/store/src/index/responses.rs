@@ -35,10 +35,11 @@ impl Index {
 
 pub(super) async fn queue(db: &mut SqliteConnection, reports: Vec<Report<'_>>) -> Result<()> {
     insert(db, "INSERT INTO queued_responses", reports, |mut row, report| {
-        let Usage { model, tokens, is_fast, recorded_cost, .. } = &report.response.usage;
+        let Usage { at, model, tokens, is_fast, recorded_cost, .. } = &report.response.usage;
         row.push_bind(report.response.id)
             .push_bind(report.turn.map(TurnId::as_str))
             .push_bind(report.file)
+            .push_bind(at)
             .push_bind(model)
             .push_bind(tokens.input_tokens)
             .push_bind(tokens.output_tokens)
@@ -61,16 +62,16 @@ async fn queue_length(db: &mut SqliteConnection) -> Result<i64> {
     Ok(sqlx::query_scalar("SELECT coalesce(max(rowid), 0) FROM queued_responses").fetch_one(db).await?)
 }
 
-/// Of several reports of one response, the last has the most output.
+/// Of several reports of one response, the last has the most output. A copy may have a later time.
 async fn merge(db: &mut SqliteConnection) -> Result<()> {
     let keep_fullest = sqlx::query(
         "INSERT INTO responses SELECT * FROM queued_responses ORDER BY id, rowid
          ON CONFLICT DO UPDATE
-         SET (turn_key, file, model, input, output, cache_read, cache_write, cache_1h, fast, cost) =
-             (excluded.turn_key, excluded.file, excluded.model, excluded.input, excluded.output,
+         SET (turn_key, file, at, model, input, output, cache_read, cache_write, cache_1h, fast, cost) =
+             (excluded.turn_key, excluded.file, excluded.at, excluded.model, excluded.input, excluded.output,
               excluded.cache_read, excluded.cache_write, excluded.cache_1h, excluded.fast, excluded.cost)
-         WHERE (excluded.output, excluded.input, coalesce(excluded.turn_key, ''), excluded.file)
-            >= (output, input, coalesce(turn_key, ''), file)",
+         WHERE (excluded.output, excluded.input, -excluded.at, coalesce(excluded.turn_key, ''), excluded.file)
+            >= (output, input, -at, coalesce(turn_key, ''), file)",
     );
     keep_fullest.execute(&mut *db).await?;
     sqlx::query("DELETE FROM queued_responses").execute(&mut *db).await?;

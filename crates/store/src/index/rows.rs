@@ -2,8 +2,11 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
+use recall_agents::Plans;
 use recall_archive::FileKey;
-use recall_model::{Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId, Usage, Work, stable_number};
+use recall_model::{
+    Account, Millis, Prompt, Segment, SessionKey, Tokens, TurnId, Usage, Work, lineage::Lineage, stable_number,
+};
 use serde::Serialize;
 
 use super::text::{ResponseText, Searchable};
@@ -65,6 +68,7 @@ pub struct TranscriptRow {
     pub session: SessionKey,
     pub subagent_id: Option<String>,
     pub cwd: String,
+    pub remote: Option<String>,
     pub first_at: Millis,
     pub last_at: Millis,
     pub title: Option<String>,
@@ -84,7 +88,7 @@ pub struct TranscriptRow {
 }
 
 /// Where a prompt was seen, other than in a transcript. A turn prefers the ids of earlier kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum SightingSource {
     /// What the index knew of a turn when its transcript was found damaged.
@@ -95,10 +99,15 @@ pub enum SightingSource {
     OlderHook,
     /// A tool that copied its text from transcripts.
     OlderCopy,
+    /// An id that a turn, or a part of one, had before. It comes with its turn.
+    Former,
+    /// An id of a subagent's transcript. Its `prompt_id` names the subagent.
+    Subagent,
 }
 
 impl SightingSource {
-    pub const ALL: [Self; 5] = [Self::Rescued, Self::Hook, Self::History, Self::OlderHook, Self::OlderCopy];
+    /// Those whose text and time tell which turn they are of.
+    pub const OF_PROMPTS: [Self; 5] = [Self::Rescued, Self::Hook, Self::History, Self::OlderHook, Self::OlderCopy];
 
     /// The name that is stored.
     pub fn key(self) -> &'static str {
@@ -155,6 +164,14 @@ impl ResponseRow {
     }
 }
 
+/// A subagent's work, as its caller's transcript tells it. It counts only if the subagent's own is missing.
+#[derive(Serialize)]
+pub struct Trace {
+    pub subagent_id: String,
+    pub tokens: Tokens,
+    pub work: Work,
+}
+
 pub struct TurnRow {
     pub prompt: Prompt,
     pub session: SessionKey,
@@ -182,6 +199,11 @@ pub struct TurnRow {
     pub subagents: Option<Vec<String>>,
     pub changed_files: Vec<String>,
     pub work: Work,
+    pub traces: Vec<Trace>,
+    pub has_prompt: bool,
+    pub is_imported: bool,
+    pub lineage: Lineage,
+    pub plans: Plans,
     pub responses: Vec<ResponseRow>,
     /// Empty until [`Self::with_text`] fills it.
     pub text: Searchable,
@@ -211,6 +233,11 @@ impl TurnRow {
             subagents: None,
             changed_files: Vec::new(),
             work: Work::default(),
+            traces: Vec::new(),
+            has_prompt: true,
+            is_imported: false,
+            lineage: Lineage::default(),
+            plans: Plans::default(),
             responses: Vec::new(),
             text: Searchable::default(),
         }
@@ -224,7 +251,9 @@ impl TurnRow {
         let place =
             (session_number(&self.session), self.sort_at, self.ended_at, self.position, &self.span, self.ordinal);
         let facts = (at, prompt_id, cwd, self.segment_count, &self.branch, &self.model, self.tokens, &self.subagents);
-        let rest = sql::json(&(place, facts, &self.changed_files, &self.work, self.generation, &self.visited));
+        let done = (&self.changed_files, &self.work, &self.traces, &self.visited);
+        let lineage = (&self.lineage.former_id, self.lineage.demoted.len());
+        let rest = sql::json(&(place, facts, done, lineage, self.generation));
 
         let bodies: String = Segment::walk(segments).flat_map(|segment| [&segment.body, "\0"]).collect();
         stable_number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])

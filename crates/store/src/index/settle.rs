@@ -24,7 +24,7 @@ const UPDATE_TURNS: &str = "
 
 /// Takes a list of [`SightingUpdate`].
 const JOIN_SIGHTINGS: &str = "
-    UPDATE sightings SET turn_key = value ->> 'turn', matched_by = value ->> 'matched_by'
+    UPDATE sightings SET turn_key = value ->> 'turn', matched_by = value ->> 'matched_by', part = value ->> 'part'
     FROM json_each(?)
     WHERE sightings.id = value ->> 'id'";
 
@@ -65,6 +65,8 @@ pub struct SightingUpdate {
     pub id: TurnId,
     pub turn: Option<TurnId>,
     pub matched_by: MatchedBy,
+    /// Set if it is of a message that nobody typed, and so of only this part of the turn.
+    pub part: Option<i64>,
 }
 
 /// What settling decides of a subagent's transcript.

@@ -1,8 +1,11 @@
 //! A turn's text as the index holds it.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{array, cell::RefCell, collections::BTreeMap};
 
-use recall_model::stable_number;
+use recall_model::{
+    lineage::{key_in_part, split_part},
+    stable_number,
+};
 use serde::{Deserialize, Serialize};
 use zstd::bulk::Compressor;
 
@@ -25,11 +28,22 @@ thread_local! {
 pub struct ResponseText {
     pub prose: String,
     pub tools: String,
-    /// Subagents that were inline in the transcript.
+    /// Teammates, and subagents that were inline in the transcript.
     pub subagents: String,
+    /// What the person typed during it, without starting a turn.
+    pub typed: String,
     /// Subagents with transcripts of their own.
     pub subagent_files: String,
     passages: Vec<Passage>,
+}
+
+/// The text of one segment and of all that is nested in it.
+#[derive(Clone, Debug, Default)]
+pub struct SegmentText {
+    pub prose: String,
+    pub tools: String,
+    pub subagents: String,
+    pub typed: String,
 }
 
 /// What one segment gave, so that an edit can take its place.
@@ -37,22 +51,24 @@ pub struct ResponseText {
 #[serde(from = "StoredPassage", into = "StoredPassage")]
 struct Passage {
     key_hash: u32,
-    prose_bytes: usize,
-    tools_bytes: usize,
+    /// The number of the turn's part that it is in, or 0.
+    part: usize,
+    /// In bytes, in the order of [`SegmentText`]'s fields.
+    lengths: [usize; 4],
 }
 
 /// A passage is stored as a list of its fields, which is shorter.
-type StoredPassage = (u32, usize, usize);
+type StoredPassage = (u32, usize, [usize; 4]);
 
 impl From<StoredPassage> for Passage {
-    fn from((key_hash, prose_bytes, tools_bytes): StoredPassage) -> Self {
-        Self { key_hash, prose_bytes, tools_bytes }
+    fn from((key_hash, part, lengths): StoredPassage) -> Self {
+        Self { key_hash, part, lengths }
     }
 }
 
 impl From<Passage> for StoredPassage {
     fn from(passage: Passage) -> Self {
-        (passage.key_hash, passage.prose_bytes, passage.tools_bytes)
+        (passage.key_hash, passage.part, passage.lengths)
     }
 }
 
@@ -60,14 +76,39 @@ fn key_hash(key: &str) -> u32 {
     stable_number(&[key.as_bytes()]) as u32
 }
 
+impl SegmentText {
+    fn replace_with(&mut self, edit: &str) {
+        // What a subagent did inside a call is not part of that call's own text.
+        let own = if !self.prose.is_empty() {
+            self.tools.clear();
+            &mut self.prose
+        } else if !self.tools.is_empty() {
+            &mut self.tools
+        } else if !self.typed.is_empty() {
+            &mut self.typed
+        } else {
+            &mut self.subagents
+        };
+        *own = format!("{edit}\n");
+    }
+}
+
 impl ResponseText {
     /// Adds the text of the segment with this key.
-    pub fn push(&mut self, key: &str, prose: &str, tools: &str) {
-        if !prose.is_empty() || !tools.is_empty() {
-            self.prose.push_str(prose);
-            self.tools.push_str(tools);
-            self.passages.push(Passage { key_hash: key_hash(key), prose_bytes: prose.len(), tools_bytes: tools.len() });
+    pub fn push(&mut self, key: &str, text: &SegmentText) {
+        let lengths = [&text.prose, &text.tools, &text.subagents, &text.typed].map(String::len);
+        if lengths != [0; 4] {
+            self.append(text);
+            let part = split_part(key).map_or(0, |(part, _)| part);
+            self.passages.push(Passage { key_hash: key_hash(key), part, lengths });
         }
+    }
+
+    fn append(&mut self, text: &SegmentText) {
+        self.prose.push_str(&text.prose);
+        self.tools.push_str(&text.tools);
+        self.subagents.push_str(&text.subagents);
+        self.typed.push_str(&text.typed);
     }
 
     /// The bytes of prose and of tools, without subagents.
@@ -75,27 +116,22 @@ impl ResponseText {
         self.prose.len() + self.tools.len()
     }
 
-    /// With each of `edits`, by its segment's key, in place of what it replaced.
+    /// With each of `edits`, by its segment's key, in place of what it replaced, and without the deleted parts.
     pub(crate) fn edited(self, edits: &BTreeMap<String, String>) -> Self {
         if edits.is_empty() {
             return self;
         }
-        let mut unplaced: BTreeMap<u32, &String> = edits.iter().map(|(key, text)| (key_hash(key), text)).collect();
-        let mut edited = Self { subagents: self.subagents, subagent_files: self.subagent_files, ..Self::default() };
+        let is_deleted = |part: usize| part > 0 && edits.contains_key(&key_in_part(part, ""));
+        let is_shown = |key: &str| split_part(key).is_none_or(|(part, _)| part > 0 && !is_deleted(part));
+        let shown_edits = edits.iter().filter(|(key, _)| is_shown(key));
+        let mut unplaced: BTreeMap<u32, &String> = shown_edits.map(|(key, text)| (key_hash(key), text)).collect();
 
-        let mut prose_left = self.prose.as_str();
-        let mut tools_left = self.tools.as_str();
-        for passage in self.passages {
-            let prose = take(&mut prose_left, passage.prose_bytes);
-            let tools = take(&mut tools_left, passage.tools_bytes);
-            match unplaced.remove(&passage.key_hash) {
-                Some(edit) if prose.is_empty() => edited.tools.extend([edit, "\n"]),
-                Some(edit) => edited.prose.extend([edit, "\n"]),
-                None => {
-                    edited.prose.push_str(prose);
-                    edited.tools.push_str(tools);
-                }
+        let mut edited = Self { subagent_files: self.subagent_files.clone(), ..Self::default() };
+        for (passage, mut text) in self.by_passage().filter(|(passage, _)| !is_deleted(passage.part)) {
+            if let Some(edit) = unplaced.remove(&passage.key_hash) {
+                text.replace_with(edit);
             }
+            edited.append(&text);
         }
 
         // These replaced segments that gave no text.
@@ -105,9 +141,18 @@ impl ResponseText {
         edited
     }
 
+    fn by_passage(&self) -> impl Iterator<Item = (&Passage, SegmentText)> {
+        let mut left = [&self.prose, &self.tools, &self.subagents, &self.typed].map(String::as_str);
+        self.passages.iter().map(move |passage| {
+            let [prose, tools, subagents, typed] =
+                array::from_fn(|at| take(&mut left[at], passage.lengths[at]).to_owned());
+            (passage, SegmentText { prose, tools, subagents, typed })
+        })
+    }
+
     pub(crate) fn pack(&self) -> Vec<u8> {
         let passages = sql::json(&self.passages);
-        let parts = [&self.prose, &self.tools, &self.subagents, &self.subagent_files, &passages];
+        let parts = [&self.prose, &self.tools, &self.subagents, &self.subagent_files, &self.typed, &passages];
         compress(&parts.map(String::as_bytes).join(&SEPARATOR))
     }
 
@@ -127,6 +172,7 @@ impl ResponseText {
             tools: next_part()?,
             subagents: next_part()?,
             subagent_files: next_part()?,
+            typed: next_part()?,
             passages: Vec::new(),
         };
         // The first release's index has no passages, and turns are still rescued from it.
@@ -183,6 +229,7 @@ impl Searchable {
             tools: tokenizer.tokens(&response.tools),
             subagents: tokenizer.tokens(&response.subagents),
         };
+        words.prompt += &tokenizer.tokens(&response.typed);
         words.subagents += &tokenizer.tokens(&response.subagent_files);
         Self { response: response.pack(), words, spellings: tokenizer.take_spellings() }
     }
@@ -198,13 +245,18 @@ impl Searchable {
 mod tests {
     use super::*;
 
+    fn prose(text: &str) -> SegmentText {
+        SegmentText { prose: text.into(), ..SegmentText::default() }
+    }
+
     #[test]
     fn an_edit_takes_the_place_of_its_segment() {
         let mut text = ResponseText::default();
-        text.push("a", "The walrus.\n", "");
-        text.push("b", "", "cat walrus\n");
-        text.push("c", "Done.\n", "");
-        let edits = [("a", "The deal."), ("b", "cat deal"), ("thinking", "Hm.")];
+        text.push("a", &prose("The walrus.\n"));
+        text.push("b", &SegmentText { tools: "cat walrus\n".into(), ..SegmentText::default() });
+        text.push("c", &prose("Done.\n"));
+        text.push("1/d", &prose("The deleted walrus.\n"));
+        let edits = [("a", "The deal."), ("b", "cat deal"), ("thinking", "Hm."), ("1/", "")];
         let edits = edits.map(|(key, text)| (key.to_owned(), text.to_owned())).into();
         let edited = ResponseText::unpack(&text.pack()).unwrap().edited(&edits);
         assert_eq!([edited.prose, edited.tools], ["The deal.\nDone.\nHm.\n", "cat deal\n"]);

@@ -9,7 +9,7 @@ use recall_model::TurnId;
 use sqlx::{Row, SqliteConnection};
 
 use super::{
-    TurnRow,
+    TurnRow, former_ids,
     responses::{self, Report},
     session_number, slots,
     text::Searchable,
@@ -24,7 +24,7 @@ const INSERT_TURNS: &str = "
     INSERT INTO turns (
         slot, key, id, session, machine, sort_at, at, ended_at, file, position, span_start, span_end, claim, digest,
         segment_count, ordinal, prompt_id, cwd, branch, model, tokens, subagents, changed_files, work, generation,
-        visited)";
+        visited, traces, has_prompt, is_imported, former_id, proposed_plan, followed_plan)";
 
 /// The text of the turn in one slot.
 pub(super) struct TurnText {
@@ -59,6 +59,7 @@ pub(super) async fn write_turns(db: &mut SqliteConnection, mut turns: Vec<TurnRo
     write_spellings(db, turns.iter().map(|turn| &turn.text).collect()).await?;
     // Likewise, a fork may have gone on with a turn that it copied.
     responses::queue(db, reports_of(&turns)).await?;
+    former_ids::write(db, &turns).await?;
 
     keep_lowest_claims(&mut turns);
     let holders = holders_of(db, &turns).await?;
@@ -135,6 +136,7 @@ fn bind_turn(mut row: Values<'_>, slot: i64, turn: &TurnRow) {
     // Settling may choose another.
     let shown_id = key;
     let visited = if turn.visited.is_empty() { None } else { Some(sql::json(&turn.visited)) };
+    let traces = if turn.traces.is_empty() { None } else { Some(sql::json(&turn.traces)) };
 
     row.push_bind(slot)
         .push_bind(key)
@@ -161,7 +163,13 @@ fn bind_turn(mut row: Values<'_>, slot: i64, turn: &TurnRow) {
         .push_bind(sql::json(&turn.changed_files))
         .push_bind(sql::json(&turn.work))
         .push_bind(turn.generation)
-        .push_bind(visited);
+        .push_bind(visited)
+        .push_bind(traces)
+        .push_bind(turn.has_prompt)
+        .push_bind(turn.is_imported)
+        .push_bind(turn.lineage.former_id.as_ref().map(TurnId::as_str))
+        .push_bind(turn.plans.proposed)
+        .push_bind(turn.plans.followed);
 }
 
 /// `texts` are in slot order, since FTS5 starts a new segment whenever a row number falls.

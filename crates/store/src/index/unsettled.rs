@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use recall_archive::FileKey;
 use recall_model::{MINUTE, Millis, Prompt, SessionKey, TurnId};
 use serde::Serialize;
-use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{Index, MatchedBy, Sighting, SightingSource, TurnUpdate};
-use crate::{Result, sql};
+use super::{Index, MatchedBy, Sighting, SightingSource, TurnUpdate, imports};
+use crate::{Result, query::fragments::IS_SUPERSEDED, sql};
 
 const SESSIONS_AT_ONCE: i64 = 250;
 /// Enough of a prompt to tell it from another.
@@ -33,9 +33,11 @@ pub struct SightingState {
 }
 
 /// The turn that a sighting is joined to, and how.
+#[derive(Clone, PartialEq)]
 pub struct Join {
     pub turn: TurnId,
     pub matched_by: MatchedBy,
+    pub part: Option<i64>,
 }
 
 pub struct TranscriptState {
@@ -43,7 +45,10 @@ pub struct TranscriptState {
     pub length: i64,
     pub subagent_id: Option<String>,
     pub cwd: String,
+    /// A newer copy of it names another folder, as after a project was renamed.
+    pub is_superseded: bool,
     pub first_at: Millis,
+    pub last_at: Millis,
     pub title: Option<String>,
     pub title_is_custom: bool,
     pub forked_from: Option<String>,
@@ -60,6 +65,7 @@ pub struct TurnState {
     pub machine: String,
     pub ended_at: Millis,
     pub has_transcript: bool,
+    pub has_prompt: bool,
     pub ordinal: Option<i64>,
     pub subagents: Option<Vec<String>>,
 }
@@ -84,6 +90,7 @@ impl Index {
             return Ok(Vec::new());
         }
         adopt_strays(&mut db).await?;
+        imports::merge(&mut db).await?;
 
         let mut states = load_sessions(&mut db).await?;
         let ids = sql::json(&states.keys().collect::<Vec<_>>());
@@ -159,14 +166,14 @@ async fn load_sessions(db: &mut SqliteConnection) -> Result<States> {
 
 /// Here and below, `ids` is the JSON list of the keys of `states`.
 async fn load_transcripts(db: &mut SqliteConnection, ids: &str, states: &mut States) -> Result<()> {
-    let query = sqlx::query(
-        "SELECT session, f.key, length, subagent_id, cwd, first_at, title, title_is_custom, forked_from,
-                undoes_from, rewound, words IS NOT NULL AS has_words, turn_key
-         FROM transcripts
+    let query = sqlx::query(AssertSqlSafe(format!(
+        "SELECT session, f.key, length, subagent_id, cwd, first_at, last_at, title, title_is_custom, forked_from,
+                undoes_from, rewound, words IS NOT NULL AS has_words, turn_key, {IS_SUPERSEDED} AS is_superseded
+         FROM transcripts x
          JOIN files f ON f.id = file
          WHERE session IN (SELECT value FROM json_each(?))
          ORDER BY first_at, length, f.key",
-    );
+    )));
     for row in query.bind(ids).fetch_all(db).await? {
         owner(states, &row)?.transcripts.push(read_transcript(&row)?);
     }
@@ -176,7 +183,7 @@ async fn load_transcripts(db: &mut SqliteConnection, ids: &str, states: &mut Sta
 async fn load_turns(db: &mut SqliteConnection, ids: &str, states: &mut States) -> Result<()> {
     let query = sqlx::query(
         "SELECT session, key, id, machine, at, ended_at, file, ordinal, rewound, prompt_id, cwd, subagents,
-                own_project, is_typed_elsewhere, substr(prompt, 1, ?) AS text
+                own_project, is_typed_elsewhere, has_prompt, substr(prompt, 1, ?) AS text
          FROM turns
          JOIN texts USING (slot)
          WHERE session IN (SELECT value FROM json_each(?))
@@ -226,7 +233,7 @@ fn read_prompt(row: &SqliteRow, id_column: &str) -> Result<Prompt> {
 pub(super) fn read_sighting(row: &SqliteRow) -> Result<Sighting> {
     let name: &str = row.try_get("source")?;
     // Any other name is that of an older tool.
-    let source = SightingSource::ALL.into_iter().find(|known| known.key() == name).unwrap_or(SightingSource::OlderCopy);
+    let source = name.parse().unwrap_or(SightingSource::OlderCopy);
     Ok(Sighting {
         source,
         same_as: read_optional_id(row, "same_as")?,
@@ -243,7 +250,9 @@ fn read_transcript(row: &SqliteRow) -> Result<TranscriptState> {
         length: row.try_get("length")?,
         subagent_id: row.try_get("subagent_id")?,
         cwd: row.try_get("cwd")?,
+        is_superseded: row.try_get("is_superseded")?,
         first_at: row.try_get("first_at")?,
+        last_at: row.try_get("last_at")?,
         title: row.try_get("title")?,
         title_is_custom: row.try_get("title_is_custom")?,
         forked_from: row.try_get("forked_from")?,
@@ -269,6 +278,7 @@ fn read_turn(row: &SqliteRow) -> Result<TurnState> {
         machine: row.try_get("machine")?,
         ended_at: row.try_get("ended_at")?,
         has_transcript: file.is_some(),
+        has_prompt: row.try_get("has_prompt")?,
         ordinal: row.try_get("ordinal")?,
         subagents: subagents.map(sql::from_json).transpose()?,
     })
@@ -280,7 +290,7 @@ fn read_join(row: &SqliteRow) -> Result<Option<Join>> {
     let matched_by: Option<&str> = row.try_get("matched_by")?;
     let Some(turn) = turn else { return Ok(None) };
     let Some(Ok(matched_by)) = matched_by.map(str::parse::<MatchedBy>) else { return Ok(None) };
-    Ok(Some(Join { turn, matched_by }))
+    Ok(Some(Join { turn, matched_by, part: row.try_get("part")? }))
 }
 
 fn read_id(row: &SqliteRow, column: &str) -> Result<TurnId> {

@@ -165,9 +165,10 @@ impl PromptRow {
 
     fn is_forgotten(&self, rule: &Rule, masker: &Masker) -> bool {
         let clock = if self.source == HOOK { Clock::Trusted } else { Clock::Doubtful };
+        let is_covered = |text: &str| rule.covers_prompt(masker, &self.session(), text, self.at, clock);
         rule.turns.contains(&self.id)
             || self.same_as.as_ref().is_some_and(|id| rule.turns.contains(id))
-            || rule.covers_prompt(masker, &self.session(), &self.text, self.at, clock)
+            || recall_agents::prompt_forms(self.agent, &self.text).any(is_covered)
             || rule.covers_folder(&self.cwd, self.at)
     }
 

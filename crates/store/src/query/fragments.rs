@@ -3,15 +3,40 @@
 use crate::library::Kind;
 
 /// A turn's edits, as a JSON object by segment key. Of two for one key, the later comes last, and so wins.
-pub const EDITS: &str = "(SELECT json_group_object(name, value ORDER BY clock) FROM library.facts
-    WHERE +kind = 'edit' AND value IS NOT NULL
-    AND subject IN (SELECT t.key UNION ALL SELECT id FROM sightings WHERE turn_key = t.key))";
+///
+/// What was done to a demoted prompt's turn is done to that part: a deletion shows as an edit of the whole part.
+pub const EDITS: &str = "(SELECT json_group_object(name, value ORDER BY clock) FROM (
+    SELECT name, value, clock FROM library.facts WHERE +kind = 'edit' AND subject = t.key
+    UNION ALL SELECT name, value, clock FROM library.facts
+        WHERE +kind = 'edit' AND subject = t.former_id AND name != 'prompt'
+    UNION ALL SELECT coalesce(g.part || '/', '') || name, value, clock
+        FROM sightings g CROSS JOIN library.facts ON subject = g.id
+        WHERE g.turn_key = t.key AND (+kind = 'edit' OR (+kind = 'deleted' AND g.part > 0)))
+    WHERE value IS NOT NULL)";
 
 /// A turn's prompt as it was edited. `texts` must be joined.
 pub const EDITED_PROMPT: &str = "coalesce((SELECT value FROM library.facts
     WHERE kind = 'edit' AND name = 'prompt' AND value IS NOT NULL
-    AND subject IN (SELECT t.key UNION ALL SELECT id FROM sightings WHERE turn_key = t.key)
+    AND subject IN (SELECT t.key UNION ALL SELECT id FROM sightings WHERE turn_key = t.key AND part IS NULL)
     ORDER BY clock DESC), prompt)";
+
+/// Holds for a turn whose records the first release showed as another turn's, and moved to the trash with that one.
+/// Only that release left the value of a deletion empty.
+pub const WAS_DELETED_WITH_FORMER: &str =
+    "EXISTS (SELECT 1 FROM library.facts WHERE kind = 'deleted' AND subject = t.former_id AND value = '')";
+
+/// Selects the `tokens`, `changed_files` and `work` of each of a turn's subagents, once.
+pub const SUBAGENTS_WORK: &str = "
+    SELECT tokens, changed_files, work FROM transcripts WHERE turn_key = t.key
+    UNION ALL SELECT trace.value ->> 'tokens', '[]', trace.value ->> 'work' FROM json_each(t.traces) trace
+        WHERE NOT EXISTS (SELECT 1 FROM transcripts WHERE subagent_id = trace.value ->> 'subagent_id')";
+
+/// Holds for a `transcripts x`, joined to its `files f`, of which there is a newer copy that names another folder.
+pub const IS_SUPERSEDED: &str = "(x.subagent_id IS NULL AND EXISTS (
+    SELECT 1 FROM transcripts newer JOIN files its ON its.id = newer.file
+    WHERE newer.session = x.session AND newer.subagent_id IS NULL
+        AND newer.first_at = x.first_at AND newer.cwd NOT IN (x.cwd, '')
+        AND (newer.last_at, its.source_modified) > (x.last_at, f.source_modified)))";
 
 /// The secrets of a turn's session, as a JSON list.
 pub const SECRETS: &str = "(SELECT json_group_array(value) FROM secrets WHERE secrets.session = t.session)";
@@ -66,13 +91,26 @@ pub fn alias_of(project: impl std::fmt::Display) -> String {
     )
 }
 
-/// The key of each turn that has a fact of this kind under any of its ids, with the fact as `f`.
+/// The key of each turn that has a fact of this kind under any of its ids. Unless it is a deletion, the fact is `f`.
 pub fn turns_with(kind: Kind) -> String {
-    // An id that merely leads to the nearest turn must not hide that turn.
-    let only_own_ids = if kind == Kind::Deleted { "AND g.matched_by != 'nearest'" } else { "" };
+    if kind != Kind::Deleted {
+        return facts_by_turn(kind, "");
+    }
+    // An id that merely leads to a turn, or that names a part of it, must not hide that turn.
+    let by_own_id = facts_by_turn(kind, "AND g.matched_by != 'nearest'");
+    format!("{by_own_id} UNION ALL SELECT key FROM turns t WHERE former_id IS NOT NULL AND {WAS_DELETED_WITH_FORMER}")
+}
+
+/// The key of each turn of which a part is in the trash.
+pub fn turns_with_deleted_part() -> String {
+    facts_by_turn(Kind::Deleted, "AND g.part > 0")
+}
+
+/// `only` narrows the sightings through which a fact reaches a turn.
+fn facts_by_turn(kind: Kind, only: &str) -> String {
     format!(
         "SELECT coalesce(g.turn_key, f.subject) FROM library.facts f
-         LEFT JOIN sightings g ON g.id = f.subject {only_own_ids}
+         LEFT JOIN sightings g ON g.id = f.subject {only}
          WHERE f.kind = '{}' AND f.value IS NOT NULL",
         kind.key()
     )

@@ -7,8 +7,8 @@ use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
     Clause, Hidden, Page, Selection,
-    fragments::{EDITED_PROMPT, HANDLE, PROJECT, TURNS_PROJECT, alias_of, clones_of, merged, turns_with},
-    summary::project_name,
+    fragments::{EDITED_PROMPT, HANDLE, PROJECT, TURNS_PROJECT, clones_of, merged, turns_with},
+    project_names::ProjectNames,
     withdrawn,
 };
 use crate::{Error, Reader, Result, View, index::session_number, library::Kind, sql};
@@ -16,6 +16,7 @@ use crate::{Error, Reader, Result, View, index::session_number, library::Kind, s
 #[derive(Deserialize)]
 struct TurnCounts {
     all: i64,
+    prompts: i64,
     answered: i64,
 }
 
@@ -36,15 +37,21 @@ impl View {
         let rows = sql.build().fetch_all(&mut *db).await?;
         let numbers: Vec<i64> = rows.iter().map(|row| row.try_get("id")).collect::<Result<_, _>>()?;
         let mut safe_titles = withdrawn::titles(&mut db, &selection.hidden, &numbers).await?;
+        let names = ProjectNames::load(&mut db).await?;
 
         let mut sessions = Vec::new();
         for (row, number) in rows.iter().zip(numbers) {
-            sessions.push(self.session_from(row, safe_titles.remove(&number))?);
+            sessions.push(self.session_from(row, safe_titles.remove(&number), &names)?);
         }
         Ok(sessions)
     }
 
-    fn session_from(&self, row: &SqliteRow, safe_title: Option<String>) -> Result<SessionSummary> {
+    fn session_from(
+        &self,
+        row: &SqliteRow,
+        safe_title: Option<String>,
+        names: &ProjectNames,
+    ) -> Result<SessionSummary> {
         let turns: TurnCounts = sql::from_json(row.try_get("counts")?)?;
         let first_turn: FirstTurn = match row.try_get::<Option<&str>, _>("first_turn")? {
             Some(json) => sql::from_json(json)?,
@@ -53,15 +60,13 @@ impl View {
         let secrets: &str = row.try_get("secrets")?;
 
         let mut project: String = row.try_get("project")?;
-        let mut alias: Option<String> = row.try_get("alias")?;
         let mut title: String = match safe_title {
             Some(title) => title,
             None => row.try_get("title")?,
         };
         if let Some(own_project) = first_turn.own_project {
-            // The session's alias and title speak of another project.
+            // The session's title speaks of another project.
             project = own_project;
-            alias = None;
             title = withdrawn::title_from(&first_turn.prompt, sql::from_json(secrets)?);
         }
 
@@ -70,15 +75,17 @@ impl View {
             session_id: row.try_get("session_id")?,
             handle: row.try_get("handle")?,
             agent: sql::agent(row)?,
-            project_name: project_name(alias, &project),
+            project_name: names.of(&project),
             project,
             title: veil.shown(title),
             started_at: row.try_get("started_at")?,
             ended_at: row.try_get("ended_at")?,
             turn_count: turns.all,
-            message_count: turns.all + turns.answered,
+            message_count: turns.prompts + turns.answered,
             first_user_message: veil.shown(first_turn.prompt),
             forked_from: row.try_get("forked_from")?,
+            planned_in: row.try_get("planned_in")?,
+            carried_out_in: row.try_get("carried_out_in")?,
         })
     }
 
@@ -100,7 +107,8 @@ impl View {
         let mut sql = select_projects(&hidden).into_sql();
         let mut db = self.index.connect().await?;
         let rows = sql.build().fetch_all(&mut *db).await?;
-        rows.iter().map(project_from).collect()
+        let names = ProjectNames::load(&mut db).await?;
+        rows.iter().map(|row| project_from(row, &names)).collect()
     }
 
     /// By name.
@@ -194,16 +202,23 @@ pub(crate) async fn project_turns(db: &mut SqliteConnection, project: &str) -> R
 fn select_sessions(selection: &Selection, page: Page) -> Clause {
     // A session that moved between projects is described only by its turns in the project that was asked for.
     let in_places = Selection { places: selection.places.clone(), ..selection.unfiltered() };
-    let alias = alias_of(PROJECT);
     let text = format!(
         "SELECT s.id, s.agent, s.session_id, s.title, s.started_at, s.ended_at, s.forked_from,
-            {HANDLE} AS handle, {PROJECT} AS project, {alias} AS alias,
+            {HANDLE} AS handle, {PROJECT} AS project,
+            (SELECT other.session_id FROM turns own
+                CROSS JOIN turns t ON t.proposed_plan = own.followed_plan AND t.at <= own.at
+                JOIN sessions other ON other.id = t.session
+                WHERE own.session = s.id AND other.id != s.id AND <in_places> ORDER BY t.at DESC) AS planned_in,
+            (SELECT other.session_id FROM turns own
+                CROSS JOIN turns t ON t.followed_plan = own.proposed_plan AND t.at >= own.at
+                JOIN sessions other ON other.id = t.session
+                WHERE own.session = s.id AND other.id != s.id AND <in_places> ORDER BY t.at) AS carried_out_in,
             (SELECT json_group_array(value) FROM secrets WHERE session = s.id) AS secrets,
-            (SELECT json_array(count(*), count(*) FILTER (WHERE segment_count > 0))
+            (SELECT json_array(count(*), count(*) FILTER (WHERE has_prompt), count(*) FILTER (WHERE segment_count > 0))
                 FROM turns t WHERE t.session = s.id AND <in_places>) AS counts,
             (SELECT json_array({EDITED_PROMPT}, iif(t.own_project IS NULL, NULL, {TURNS_PROJECT}))
                 FROM turns t JOIN texts USING (slot) WHERE t.session = s.id AND <in_places>
-                ORDER BY t.sort_at, t.key LIMIT 1) AS first_turn
+                ORDER BY NOT t.has_prompt, t.sort_at, t.key LIMIT 1) AS first_turn
         FROM sessions s WHERE <listed>
         ORDER BY s.ended_at DESC, s.session_id DESC <page>"
     );
@@ -228,10 +243,9 @@ fn is_listed(selection: &Selection) -> Clause {
 /// from its session's count to that project's, and one that is deleted or hidden is taken off.
 fn select_projects(hidden: &Hidden) -> Clause {
     let deleted = turns_with(Kind::Deleted);
-    let alias = alias_of("path");
     let text = format!(
         "WITH gone AS ({deleted} UNION SELECT key FROM turns t WHERE <hidden>)
-        SELECT path, {alias} AS alias, sum(turns) AS turn_total FROM (
+        SELECT path, sum(turns) AS turn_total FROM (
             SELECT {PROJECT} AS path, sum(turn_count) AS turns, max(ended_at) AS ended_at
                 FROM sessions s GROUP BY s.project
             UNION ALL SELECT {PROJECT}, -1, 0
@@ -246,7 +260,7 @@ fn select_projects(hidden: &Hidden) -> Clause {
     Clause::new(text).with("<hidden>", hidden.condition())
 }
 
-fn project_from(row: &SqliteRow) -> Result<ProjectCount> {
+fn project_from(row: &SqliteRow, names: &ProjectNames) -> Result<ProjectCount> {
     let path: String = row.try_get("path")?;
-    Ok(ProjectCount { name: project_name(row.try_get("alias")?, &path), path, turns: row.try_get("turn_total")? })
+    Ok(ProjectCount { name: names.of(&path), path, turns: row.try_get("turn_total")? })
 }

@@ -1,10 +1,12 @@
 //! Questions about the history.
 
 mod clause;
+mod clones;
 pub(crate) mod fragments;
 mod groups;
 mod hidden;
 mod places;
+mod project_names;
 mod resolve;
 mod selection;
 mod sources;
@@ -24,7 +26,7 @@ pub(crate) use sources::responses;
 pub use sources::{Response, SessionFile, SubagentFile, TurnSource};
 pub use stats::Stats;
 pub use turns::Place;
-pub use usage::{Billing, SessionFacts, Spent, ToolCalls, TurnTime, Typed, UsageRows};
+pub use usage::{Billing, QUARTER_HOUR, SessionFacts, Spent, ToolCalls, TurnTime, Typed, UsageRows};
 pub use withdrawn::Prompts;
 
 use crate::{

@@ -8,7 +8,10 @@ use serde::Deserialize;
 use sqlx::SqliteConnection;
 use unicode_normalization::UnicodeNormalization;
 
-use super::fragments::{alias_of, merged};
+use super::{
+    fragments::{alias_of, merged},
+    project_names::ProjectNames,
+};
 use crate::{Error, Result, View, repository::project_of, sql};
 
 /// Where the turns are that `-p` chose.
@@ -34,7 +37,7 @@ pub(super) struct KnownProject {
     pub own_path: String,
     /// What it counts as, after merges.
     pub path: String,
-    alias: Option<String>,
+    pub alias: Option<String>,
 }
 
 /// The name that `import-file` gave a session.
@@ -101,7 +104,13 @@ impl View {
     pub async fn places(&self, asked: &str, never_guesses: bool) -> Result<ChosenPlaces> {
         let mut db = self.index.connect().await?;
         let mut projects = known_projects(&mut db).await?;
+        let listed = ProjectNames::among(&projects);
         projects.retain(|project| !self.exclusions.hold(&project.own_path));
+
+        let is_listed_so = |project: &KnownProject| asked.ends_with(')') && listed.of(&project.path) == asked;
+        if projects.iter().any(is_listed_so) {
+            return Ok(whole_projects(&projects, never_guesses, is_listed_so));
+        }
 
         let name = asked.trim_end_matches(['/', '\\']);
         if name == "." {

@@ -1,6 +1,7 @@
 //! From an id, or the start of one, to its turn or session.
 
 use recall_model::{Agent, Filter, SessionKey, TurnId, TurnSummary, text::one_line};
+use serde::Deserialize;
 use sqlx::Row;
 
 use super::{Clause, Hidden, hidden::sessions_begun_in};
@@ -16,11 +17,30 @@ pub enum Resolved {
 }
 
 /// Which of a turn's ids are asked for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Ids {
     Own,
-    /// Also those of the sightings that matched no turn, and are nearest to this one.
+    OwnAndParts,
+    /// Also those that lead to it for want of a turn of their own.
     All,
+}
+
+impl Ids {
+    /// Holds for their rows of `sightings`.
+    fn condition(self) -> &'static str {
+        match self {
+            Self::Own => "matched_by != 'nearest'",
+            Self::OwnAndParts => "(matched_by != 'nearest' OR part IS NOT NULL)",
+            Self::All => "1",
+        }
+    }
+}
+
+/// An id that names one part of a turn.
+#[derive(Deserialize)]
+pub(crate) struct PartId {
+    pub id: String,
+    pub part: usize,
 }
 
 impl Resolved {
@@ -87,7 +107,7 @@ impl View {
             Resolved::Turn(id) => {
                 let turn = self.turn(id).await?;
                 let prompt =
-                    if turn.deleted { "(deleted)".to_owned() } else { one_line(&turn.prompt, DESCRIPTION_CHARS) };
+                    if turn.deleted { "(deleted)".to_owned() } else { one_line(turn.caption(), DESCRIPTION_CHARS) };
                 Ok(format!("turn {id}  {prompt}"))
             }
             Resolved::Session(key) => match self.session(key).await {
@@ -120,7 +140,7 @@ impl View {
         } else if self.count_turns(&Filter { deleted: true, ..session }).await? > 0 {
             Err(Error::refused(format!("{start} is in the trash"), "`recall undelete` brings it back."))
         } else {
-            Err(Error::refused(format!("{start} holds no prompt"), "`recall restore` puts its transcript back."))
+            Err(Error::refused(format!("{start} holds no turn"), "`recall restore` puts its transcript back."))
         }
     }
 
@@ -174,14 +194,39 @@ impl Reader {
         self.ids_of(turns, Ids::Own).await
     }
 
-    async fn ids_of(&self, turns: &[TurnId], wanted: Ids) -> Result<Vec<String>> {
-        let ids = sqlx::query_scalar(
-            "WITH given AS (
-                SELECT coalesce(turn_key, value) AS key FROM json_each(?) LEFT JOIN sightings g ON g.id = value)
-            SELECT key FROM given
-            UNION SELECT id FROM sightings WHERE turn_key IN given AND (? OR matched_by != 'nearest')",
-        );
-        let mut db = self.index.connect().await?;
-        Ok(ids.bind(sql::json(turns)).bind(wanted == Ids::All).fetch_all(&mut *db).await?)
+    /// Their own ids, and those of their parts.
+    pub async fn ids_with_parts(&self, turns: &[TurnId]) -> Result<Vec<String>> {
+        self.ids_of(turns, Ids::OwnAndParts).await
     }
+
+    async fn ids_of(&self, turns: &[TurnId], wanted: Ids) -> Result<Vec<String>> {
+        let ids = format!(
+            "SELECT json_group_array(key) FROM (
+                SELECT key FROM given UNION SELECT id FROM sightings WHERE turn_key IN given AND {})",
+            wanted.condition()
+        );
+        self.json_value(with_given(turns, &ids)).await
+    }
+
+    pub(crate) async fn part_ids(&self, turn: &TurnId) -> Result<Vec<PartId>> {
+        let ids =
+            "SELECT json_group_array(json_array(id, part)) FROM sightings WHERE turn_key IN given AND part IS NOT NULL";
+        self.json_value(with_given(std::slice::from_ref(turn), ids)).await
+    }
+
+    /// The ids under which the first release showed these turns' records, where those were not their own.
+    pub(crate) async fn former_ids(&self, turns: &[TurnId]) -> Result<Vec<String>> {
+        let ids = "SELECT json_group_array(former_id) FROM turns WHERE key IN given AND former_id IS NOT NULL";
+        self.json_value(with_given(turns, ids)).await
+    }
+}
+
+/// `select`, in which `given` holds the keys of `turns`.
+fn with_given(turns: &[TurnId], select: &str) -> sql::Sql {
+    let text = format!(
+        "WITH given AS (
+            SELECT coalesce(turn_key, value) AS key FROM json_each(<turns>) LEFT JOIN sightings g ON g.id = value)
+        {select}"
+    );
+    Clause::new(text).with_text("<turns>", sql::json(turns)).into_sql()
 }

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     Clause,
-    fragments::turns_with,
+    fragments::{SUBAGENTS_WORK, turns_with},
     hidden::Hidden,
     places::{ChosenPlaces, known_projects},
 };
@@ -115,6 +115,9 @@ fn on_origin(filter: &Filter) -> Vec<Clause> {
     if let Some(before) = filter.before {
         conditions.push(Clause::new("t.at < <before>").with_number("<before>", before));
     }
+    if filter.only_prompts {
+        conditions.push(Clause::new("t.has_prompt"));
+    }
     if let Some(machine) = &filter.machine {
         conditions.push(is_from_machine(machine));
     }
@@ -180,7 +183,7 @@ fn used_tool(tool: &str, count: &str) -> Clause {
     let text = format!(
         "EXISTS (
             SELECT 1
-            FROM (SELECT t.work UNION ALL SELECT work FROM transcripts WHERE turn_key = t.key) done,
+            FROM (SELECT t.work UNION ALL SELECT work FROM ({SUBAGENTS_WORK})) done,
                 json_each(done.work, '$.tools') tool
             WHERE {count} > 0 AND tool.key = <tool>)"
     );

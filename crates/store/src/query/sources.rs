@@ -11,7 +11,7 @@ use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
     Clause,
-    fragments::{EDITS, SECRETS},
+    fragments::{EDITS, IS_SUPERSEDED, SECRETS},
     hidden::{Hidden, sessions_begun_in},
     turns::slot_of,
     withdrawn,
@@ -57,6 +57,8 @@ pub struct SessionFile {
     pub cwd: String,
     pub forked_from: Option<String>,
     pub last_at: Millis,
+    /// A newer copy of it names another folder, as after a project was renamed.
+    pub is_superseded: bool,
 }
 
 /// The indexed text of a response, as it was edited. Each part goes through the veil only when it is asked for.
@@ -72,6 +74,11 @@ impl Response {
 
     pub fn tools(&self) -> String {
         self.veil.shown(self.text.tools.clone())
+    }
+
+    /// What the person typed during it.
+    pub fn typed(&self) -> String {
+        self.veil.shown(self.text.typed.trim_end().to_owned())
     }
 
     pub fn subagents(&self) -> String {
@@ -254,13 +261,13 @@ impl Reader {
 
     /// Oldest first.
     pub async fn session_files(&self, session: &SessionKey) -> Result<Vec<SessionFile>> {
-        let query = sqlx::query(
+        let query = sqlx::query(AssertSqlSafe(format!(
             "SELECT f.key AS key, length, subagent_id IS NOT NULL AS is_subagent, cwd,
-                x.forked_from AS forked_from, last_at
+                x.forked_from AS forked_from, last_at, {IS_SUPERSEDED} AS is_superseded
             FROM transcripts x JOIN files f ON f.id = file
             WHERE session = ?
             ORDER BY first_at, f.key",
-        );
+        )));
         let mut db = self.index.connect().await?;
         let rows = query.bind(session_number(session)).fetch_all(&mut *db).await?;
         rows.iter().map(session_file_from).collect()
@@ -307,5 +314,6 @@ fn session_file_from(row: &SqliteRow) -> Result<SessionFile> {
         cwd: row.try_get("cwd")?,
         forked_from: row.try_get("forked_from")?,
         last_at: row.try_get("last_at")?,
+        is_superseded: row.try_get("is_superseded")?,
     })
 }

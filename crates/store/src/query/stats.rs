@@ -16,6 +16,8 @@ pub struct Stats {
     pub sessions: usize,
     pub projects: usize,
     pub turns_by_agent: BTreeMap<Agent, usize>,
+    /// Work that no prompt started. `turns` leaves it out.
+    pub turns_without_prompt: usize,
     pub turns_without_transcript: i64,
     pub deleted_turns: usize,
     #[serde(skip)]
@@ -38,8 +40,9 @@ pub struct Stats {
 impl View {
     pub async fn stats(&self) -> Result<Stats> {
         let all = Filter::default();
+        let prompts = Filter { only_prompts: true, ..Filter::default() };
         let mut stats = Stats {
-            turns: self.count_turns(&all).await?,
+            turns: self.count_turns(&prompts).await?,
             sessions: self.count_sessions(&all).await?,
             projects: self.projects().await?.len(),
             deleted_turns: self.count_turns(&Filter { deleted: true, ..all }).await?,
@@ -47,8 +50,9 @@ impl View {
             library_bytes: self.folder().size_of("library.db") + self.folder().size_of("library.db-wal"),
             ..Stats::default()
         };
+        stats.turns_without_prompt = self.count_turns(&Filter::default()).await?.saturating_sub(stats.turns);
         for agent in Agent::ALL {
-            let of_agent = Filter { agent: Some(agent), ..Filter::default() };
+            let of_agent = Filter { agent: Some(agent), ..prompts.clone() };
             let turns = self.count_turns(&of_agent).await?;
             stats.turns_by_agent.insert(agent, turns);
         }
@@ -74,7 +78,7 @@ impl Stats {
     async fn read_turn_totals(&mut self, db: &mut SqliteConnection) -> Result<()> {
         let query = sqlx::query(
             "SELECT min(nullif(at, 0)) AS first_at, max(at) AS last_at,
-                count(*) FILTER (WHERE file IS NULL) AS without_transcript
+                count(*) FILTER (WHERE file IS NULL AND has_prompt) AS without_transcript
             FROM turns",
         );
         let row = query.fetch_one(db).await?;

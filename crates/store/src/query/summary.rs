@@ -1,12 +1,15 @@
 //! Makes the summaries that lists and searches show of turns.
 
-use recall_model::{Tokens, TurnId, TurnSummary, Work, text::file_name};
+use std::collections::BTreeMap;
+
+use recall_model::{Tokens, TurnId, TurnSummary, Work};
 use serde::Deserialize;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
-    fragments::{HANDLE, SECRETS, TURNS_PROJECT, alias_of},
+    fragments::{HANDLE, SECRETS, SUBAGENTS_WORK, TURNS_PROJECT, WAS_DELETED_WITH_FORMER},
     hidden::Hidden,
+    project_names::ProjectNames,
     withdrawn,
 };
 use crate::{
@@ -30,9 +33,11 @@ impl View {
         let sessions: Vec<i64> = rows.iter().map(|row| row.try_get("session")).collect::<Result<_, _>>()?;
         let safe_titles = withdrawn::titles(db, hidden, &sessions).await?;
 
+        let names = ProjectNames::load(db).await?;
+
         let mut turns = Vec::new();
         for (row, session) in rows.iter().zip(sessions) {
-            let mut turn = summary(row)?;
+            let mut turn = summary(row, &names)?;
             let secrets: &str = row.try_get("secrets")?;
             if row.try_get("has_own_project")? {
                 // The session's title speaks of another project.
@@ -47,10 +52,6 @@ impl View {
     }
 }
 
-pub(super) fn project_name(alias: Option<String>, path: &str) -> String {
-    alias.unwrap_or_else(|| file_name(path).to_owned())
-}
-
 fn veil_texts(turn: &mut TurnSummary, veil: &Veil) {
     veil.apply(&mut turn.prompt);
     veil.apply(&mut turn.session_title);
@@ -63,22 +64,24 @@ fn veil_texts(turn: &mut TurnSummary, veil: &Veil) {
 }
 
 async fn summary_rows(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<SqliteRow>> {
-    let alias = alias_of(TURNS_PROJECT);
     let prompt_key = Fact::PROMPT;
     let query = format!(
         "SELECT t.id, t.machine, t.at, t.ended_at, t.cwd, t.branch, t.model, t.tokens, t.changed_files, t.work,
             t.rewound, t.session, t.is_typed_elsewhere, x.prompt, s.agent, s.session_id, s.title,
-            t.file IS NOT NULL AS has_transcript,
+            t.has_prompt, t.file IS NOT NULL OR NOT t.has_prompt AS has_transcript,
+            {WAS_DELETED_WITH_FORMER} AS was_deleted_with_former,
             t.own_project IS NOT NULL AS has_own_project,
-            {SECRETS} AS secrets, {HANDLE} AS handle, {TURNS_PROJECT} AS project, {alias} AS alias,
+            {SECRETS} AS secrets, {HANDLE} AS handle, {TURNS_PROJECT} AS project,
             iif(t.machine LIKE 'push-%', t.machine,
                 (SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine)) AS machine_name,
             (SELECT json_group_array(json_array(json(tokens), json(changed_files), json(work)))
-                FROM transcripts WHERE turn_key = t.key) AS subagents,
-            (SELECT json_group_array(json_array(kind, name, value) ORDER BY clock) FROM library.facts
-                WHERE subject IN (SELECT t.key UNION ALL SELECT id FROM sightings
-                        WHERE turn_key = t.key AND (kind != 'deleted' OR matched_by != 'nearest'))
-                    AND value IS NOT NULL AND (kind != 'edit' OR name = '{prompt_key}')) AS facts
+                FROM ({SUBAGENTS_WORK})) AS subagents,
+            (SELECT json_group_array(json_array(kind, name, value, part) ORDER BY clock)
+                FROM (SELECT t.key AS id, NULL AS part, 1 AS is_own
+                        UNION ALL SELECT id, part, matched_by != 'nearest' FROM sightings WHERE turn_key = t.key)
+                CROSS JOIN library.facts ON subject = id
+                WHERE value IS NOT NULL AND (kind != 'deleted' OR is_own)
+                    AND (kind != 'edit' OR (name = '{prompt_key}' AND part IS NULL))) AS facts
         FROM json_each(?) wanted
         CROSS JOIN turns t ON t.slot = wanted.value
         JOIN texts x ON x.slot = t.slot
@@ -88,7 +91,7 @@ async fn summary_rows(db: &mut SqliteConnection, slots: &[i64]) -> Result<Vec<Sq
     Ok(sqlx::query(AssertSqlSafe(query)).bind(sql::json(slots)).fetch_all(db).await?)
 }
 
-fn summary(row: &SqliteRow) -> Result<TurnSummary> {
+fn summary(row: &SqliteRow, names: &ProjectNames) -> Result<TurnSummary> {
     let facts: Vec<TurnFact> = sql::from_json(row.try_get("facts")?)?;
     let effort = Effort::with_subagents(row)?;
     let project: String = row.try_get("project")?;
@@ -105,12 +108,13 @@ fn summary(row: &SqliteRow) -> Result<TurnSummary> {
         is_typed_elsewhere: row.try_get("is_typed_elsewhere")?,
         session_title: row.try_get("title")?,
         agent: sql::agent(row)?,
-        project_name: project_name(row.try_get("alias")?, &project),
+        project_name: names.of(&project),
         project,
         cwd: row.try_get("cwd")?,
         machine: row.try_get("machine")?,
         at: row.try_get("at")?,
         ended_at: row.try_get("ended_at")?,
+        has_prompt: row.try_get("has_prompt")?,
         edited: edited_prompt.is_some(),
         prompt,
         branch: row.try_get("branch")?,
@@ -123,9 +127,9 @@ fn summary(row: &SqliteRow) -> Result<TurnSummary> {
         has_transcript: row.try_get("has_transcript")?,
         rewound: row.try_get("rewound")?,
         bookmarked: latest(&facts, Kind::Bookmark).is_some(),
-        deleted: latest(&facts, Kind::Deleted).is_some(),
+        deleted: latest(&facts, Kind::Deleted).is_some() || row.try_get("was_deleted_with_former")?,
         tags: tags(&facts),
-        note: latest(&facts, Kind::Note).cloned(),
+        note: note(&facts),
     })
 }
 
@@ -135,11 +139,22 @@ struct TurnFact {
     kind: String,
     name: String,
     value: String,
+    /// Set if it was said of a demoted prompt.
+    part: Option<i64>,
 }
 
 /// `facts` are oldest first.
 fn latest(facts: &[TurnFact], kind: Kind) -> Option<&String> {
     facts.iter().rfind(|fact| fact.kind == kind.key()).map(|fact| &fact.value)
+}
+
+/// Each part may bring a note of its own.
+fn note(facts: &[TurnFact]) -> Option<String> {
+    let notes = facts.iter().filter(|fact| fact.kind == Kind::Note.key());
+    let latest_by_part: BTreeMap<Option<i64>, &str> = notes.map(|fact| (fact.part, fact.value.as_str())).collect();
+    let mut texts: Vec<&str> = latest_by_part.into_values().collect();
+    texts.dedup();
+    if texts.is_empty() { None } else { Some(texts.join("\n\n")) }
 }
 
 fn tags(facts: &[TurnFact]) -> Vec<String> {
@@ -170,7 +185,11 @@ impl Effort {
         for subagent in subagents {
             total.tokens += subagent.tokens;
             total.changed_files.extend(subagent.changed_files);
-            total.work.commits.extend(subagent.work.commits);
+            for commit in subagent.work.commits {
+                if !total.work.commits.contains(&commit) {
+                    total.work.commits.push(commit);
+                }
+            }
         }
         total.changed_files.sort();
         total.changed_files.dedup();

@@ -42,10 +42,15 @@ impl View {
     }
 
     pub async fn count_turns(&self, filter: &Filter) -> Result<usize> {
-        if *filter == Filter::default() && self.hides_nothing() {
+        let is_unfiltered = *filter == Filter { only_prompts: filter.only_prompts, ..Filter::default() };
+        if is_unfiltered && self.hides_nothing() {
             // SQLite counts a whole table without looking at its rows.
-            let all = self.count_rows(Sql::new("SELECT count(*) FROM turns")).await?;
-            let deleted = self.count_passing(&Filter { deleted: true, ..Filter::default() }).await?;
+            let mut all = self.count_rows(Sql::new("SELECT count(*) FROM turns")).await?;
+            if filter.only_prompts {
+                let unprompted = self.count_rows(Sql::new("SELECT count(*) FROM turns WHERE NOT has_prompt")).await?;
+                all = all.saturating_sub(unprompted);
+            }
+            let deleted = self.count_passing(&Filter { deleted: true, ..filter.clone() }).await?;
             return Ok(all.saturating_sub(deleted));
         }
         self.count_passing(filter).await

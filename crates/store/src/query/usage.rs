@@ -2,17 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use recall_model::{Agent, Filter, Millis, Outcome, Tokens, TurnId};
+use recall_model::{Agent, Filter, MINUTE, Millis, Outcome, Tokens, TurnId};
 use serde::Deserialize;
 
 use super::{
     Clause, Selection,
-    fragments::{EDITED_PROMPT, PROJECT, SECRETS, TURNS_PROJECT, alias_of, turns_with},
+    fragments::{EDITED_PROMPT, PROJECT, SECRETS, SUBAGENTS_WORK, TURNS_PROJECT, turns_with},
+    project_names::ProjectNames,
 };
 use crate::{Result, View, library::Kind, sql::Sql};
 
 /// The number of a turn's [`SessionFacts`]. A turn that was typed in another repository has its own, below zero.
 const PLACE: &str = "iif(t.own_project IS NULL, t.session, -1 - t.slot)";
+
+/// In every time zone, a day starts at the start of one.
+pub const QUARTER_HOUR: Millis = 15 * MINUTE;
 
 /// The tokens that a response's model was sent.
 const CONTEXT: &str = "input + cache_read + cache_write";
@@ -26,16 +30,19 @@ pub struct SessionFacts {
     pub session: i64,
     pub agent: Agent,
     pub project: String,
-    pub alias: Option<String>,
+    #[serde(skip)]
+    pub project_name: String,
 }
 
-/// What one model used at one rate, in one turn or in work that is in no turn.
+/// What one model used at one rate within a quarter of an hour, in one turn or in work that is in no turn.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Spent {
     pub session: i64,
     pub at: Millis,
-    /// `None` for work that is in no turn, or in one that is in the trash.
+    /// `None` unless its prompt is among those that are counted.
     pub turn: Option<i64>,
+    /// It is in a turn, and that is not in the trash.
+    pub is_of_listed_turn: bool,
     pub model: String,
     pub tokens: Tokens,
     pub billing: Billing,
@@ -94,8 +101,13 @@ impl View {
     }
 
     async fn turns_and_tools(&self, selection: &Selection) -> Result<UsageRows> {
+        let mut sessions: Vec<SessionFacts> = self.json_value(select_session_facts()).await?;
+        let names = ProjectNames::load(&mut *self.index.connect().await?).await?;
+        for session in &mut sessions {
+            session.project_name = names.of(&session.project);
+        }
         Ok(UsageRows {
-            sessions: self.json_value(select_session_facts()).await?,
+            sessions,
             turns: self.json_value(select_turn_times(selection)).await?,
             tools: self.json_value(select_tool_calls(selection)).await?,
             spent: Vec::new(),
@@ -115,7 +127,7 @@ impl View {
             WHERE (t.key IN ({bookmarked})
                     OR (length(prompt) <= {max_chars}
                         AND slot > coalesce((SELECT slot FROM turns ORDER BY slot DESC LIMIT 1 OFFSET {latest}), -1)))
-                AND <selected>"
+                AND t.has_prompt AND <selected>"
         );
         let sql = Clause::new(text).with("<selected>", selection.condition()).into_sql();
         let rows: Vec<TypedRow> = self.json_value(sql).await?;
@@ -155,9 +167,8 @@ struct TypedRow {
 }
 
 fn select_session_facts() -> Sql {
-    let alias = alias_of("project");
     Sql::new(format!(
-        "SELECT json_group_array(json_array(place, id, agent, project, {alias})) FROM (
+        "SELECT json_group_array(json_array(place, id, agent, project)) FROM (
             SELECT id AS place, id, agent, {PROJECT} AS project FROM sessions s
             UNION ALL SELECT {PLACE}, s.id, s.agent, {TURNS_PROJECT}
                 FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL)"
@@ -165,22 +176,23 @@ fn select_session_facts() -> Sql {
 }
 
 fn select_turn_times(selection: &Selection) -> Sql {
-    let text = format!("SELECT json_group_array(json_array({PLACE}, t.at)) FROM turns t WHERE <selected>");
+    let text =
+        format!("SELECT json_group_array(json_array({PLACE}, t.at)) FROM turns t WHERE t.has_prompt AND <selected>");
     Clause::new(text).with("<selected>", selection.condition()).into_sql()
 }
 
 fn select_tool_calls(selection: &Selection) -> Sql {
-    Clause::new(
-        "WITH chosen AS (SELECT t.key, t.work FROM turns t WHERE <selected>)
+    let text = format!(
+        "WITH chosen AS (SELECT t.key, t.work, t.traces FROM turns t WHERE <selected>)
         SELECT json_group_array(json_array(name, calls, failed)) FROM (
             SELECT tool.key AS name, sum(tool.value ->> 0) AS calls, sum(tool.value ->> 1) AS failed
             FROM (SELECT work FROM chosen
-                    UNION ALL SELECT x.work FROM chosen JOIN transcripts x ON x.turn_key = chosen.key),
+                    UNION ALL SELECT subagent.value
+                    FROM chosen t, json_each((SELECT json_group_array(json(work)) FROM ({SUBAGENTS_WORK}))) subagent),
                 json_each(work, '$.tools') tool
-            GROUP BY 1 ORDER BY 2 DESC, 1)",
-    )
-    .with("<selected>", selection.condition())
-    .into_sql()
+            GROUP BY 1 ORDER BY 2 DESC, 1)"
+    );
+    Clause::new(text).with("<selected>", selection.condition()).into_sql()
 }
 
 /// A subagent's responses count under the turn that started it, whichever copy of its file told of them.
@@ -188,30 +200,41 @@ fn select_tool_calls(selection: &Selection) -> Sql {
 fn select_spent(selection: &Selection, context_steps: &BTreeSet<i64>) -> Sql {
     let steps: String = context_steps.iter().map(|step| format!(", {CONTEXT} > {step}")).collect();
     let deleted = turns_with(Kind::Deleted);
+    // Tokens count when they were spent, which may be days after their prompt.
+    let since = selection.filter.since.unwrap_or(Millis::MIN + 1);
+    let before = selection.filter.before.unwrap_or(Millis::MAX);
+    let mut at_any_time = selection.clone();
+    at_any_time.filter.since = None;
+    at_any_time.filter.before = None;
+
     // Work that is in no turn is given the columns of one, so that the same selection applies to it.
     let text = format!(
         "WITH summed AS (
-            SELECT turn_key, file, model,
+            SELECT turn_key, file, model, min(at) AS spent_at,
                 json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER),
                     CAST(total(cache_read) AS INTEGER), CAST(total(cache_write) AS INTEGER),
                     CAST(total(cache_1h) AS INTEGER)) AS tokens_used,
                 json_array(CAST(max({CONTEXT}) AS INTEGER), json(iif(fast, 'true', 'false')), sum(cost)) AS billing
-            FROM responses GROUP BY file, turn_key, model, fast, cost IS NULL {steps}),
+            FROM responses WHERE at >= {since} AND at < {before}
+            GROUP BY file, turn_key, at / {QUARTER_HOUR}, model, fast, cost IS NULL {steps}),
         used AS MATERIALIZED (
             SELECT coalesce(r.turn_key, x.turn_key,
                     (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
-                x.session, x.first_at, r.model, tokens_used, billing
+                x.session, spent_at, r.model, tokens_used, billing
             FROM summed r LEFT JOIN transcripts x ON x.file = r.file)
-        SELECT json_group_array(json_array(session, at, slot, spender, json(tokens_used), json(billing))) FROM (
-            SELECT {PLACE} AS session, t.at, iif(t.key IN ({deleted}), NULL, t.slot) AS slot,
+        SELECT json_group_array(json_array(session, at, slot, json(is_listed), spender, json(tokens_used), json(billing))) FROM (
+            SELECT {PLACE} AS session, spent_at AS at,
+                iif(t.has_prompt AND t.at >= {since} AND t.key NOT IN ({deleted}), t.slot, NULL) AS slot,
+                iif(t.key IN ({deleted}), 'false', 'true') AS is_listed,
                 used.model AS spender, tokens_used, billing
             FROM used JOIN turns t ON t.key = used.key
             WHERE <selected>
-            UNION ALL SELECT session, at, NULL, spender, tokens_used, billing FROM (
-                SELECT session, first_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project,
-                    NULL AS visited, '[]' AS changed_files, '{{}}' AS work, model AS spender, tokens_used, billing
+            UNION ALL SELECT session, at, NULL, 'false', spender, tokens_used, billing FROM (
+                SELECT session, spent_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project,
+                    NULL AS visited, NULL AS traces, 0 AS has_prompt,
+                    '[]' AS changed_files, '{{}}' AS work, model AS spender, tokens_used, billing
                 FROM used WHERE key IS NULL) t
             WHERE <selected>)"
     );
-    Clause::new(text).with("<selected>", selection.condition_with_trash()).into_sql()
+    Clause::new(text).with("<selected>", at_any_time.condition_with_trash()).into_sql()
 }

@@ -10,7 +10,7 @@ use sqlx::{Row, SqliteConnection};
 
 use super::{
     Clause,
-    fragments::{EDITED_PROMPT, EDITS, SECRETS, turns_with},
+    fragments::{EDITED_PROMPT, EDITS, SECRETS, turns_with, turns_with_deleted_part},
     hidden::{Hidden, sessions_begun_in},
 };
 use crate::{Reader, Result, Veil, index::session_number, library::Kind, sql};
@@ -38,7 +38,11 @@ impl Prompts {
         {
             return title_from(given, secrets);
         }
-        let telling = self.kept.iter().find(|text| has_substance(text)).or(self.kept.first());
+        let telling = self
+            .kept
+            .iter()
+            .find(|text| has_substance(text))
+            .or_else(|| self.kept.iter().find(|text| !text.is_empty()));
         title_from(telling.map_or("", String::as_str), secrets)
     }
 }
@@ -56,14 +60,15 @@ impl Reader {
 
 /// Selects the keys of such turns.
 fn deleted_or_edited() -> Clause {
-    Clause::new(format!("{} UNION {}", turns_with(Kind::Deleted), turns_with(Kind::Edit)))
+    Clause::new([turns_with(Kind::Deleted), turns_with_deleted_part(), turns_with(Kind::Edit)].join(" UNION "))
 }
 
 /// Every title is redacted, since half of a secret could not be recognised later.
 pub(super) fn title_from(text: &str, secrets: Vec<String>) -> String {
     let text = text.trim_start();
     let start = &text[..text.floor_char_boundary(TITLE_SOURCE_BYTES)];
-    one_line(&Veil::knowing(secrets).shown(start.to_owned()), TITLE_CHARS)
+    let shown = Veil::knowing(secrets).shown(start.to_owned());
+    one_line(recall_agents::headline(&shown), TITLE_CHARS)
 }
 
 /// By session, the time from which a summary in it may retell what was withdrawn, or work in another project.
@@ -138,7 +143,7 @@ async fn title(db: &mut SqliteConnection, hidden: &Hidden, session: i64) -> Resu
         "SELECT s.title, s.has_chosen_title, s.forked_from IS NOT NULL AS is_fork, {SECRETS} AS secrets,
             substr(prompt, 1, {TITLE_SOURCE_BYTES}) AS typed,
             substr({EDITED_PROMPT}, 1, {TITLE_SOURCE_BYTES}) AS shown,
-            {EDITS} != '{{}}' AS is_edited,
+            {EDITS} != '{{}}' AS is_edited, t.has_prompt,
             t.own_project IS NOT NULL OR t.key IN ({deleted}) OR <hidden> AS is_gone
         FROM turns t JOIN texts USING (slot) JOIN sessions s ON s.id = t.session
         WHERE t.session = <session>
@@ -149,13 +154,15 @@ async fn title(db: &mut SqliteConnection, hidden: &Hidden, session: i64) -> Resu
     let Some(first) = turns.first() else { return Ok(String::new()) };
 
     // A fork's opening is in another session.
-    let has_lost_opening = first.try_get("is_gone")? || first.try_get("is_edited")? || first.try_get("is_fork")?;
-    let mut prompts = Prompts { has_lost_opening, ..Prompts::default() };
+    let mut prompts = Prompts { has_lost_opening: first.try_get("is_fork")?, ..Prompts::default() };
+    let mut is_opening = true;
     for turn in &turns {
         let is_gone: bool = turn.try_get("is_gone")?;
         if is_gone || turn.try_get("is_edited")? {
             prompts.gone.push(turn.try_get("typed")?);
+            prompts.has_lost_opening |= is_opening;
         }
+        is_opening &= !turn.try_get::<bool, _>("has_prompt")?;
         if !is_gone {
             prompts.kept.push(turn.try_get("shown")?);
         }

@@ -69,10 +69,12 @@ fn best_part(turn: &TurnSummary, response: &Response, only: Option<Part>, matche
 
 fn text_of(part: Part, turn: &TurnSummary, response: &Response) -> String {
     match part {
-        Part::Prompt => match &turn.note {
-            Some(note) => format!("{}\n{note}", turn.prompt),
-            None => turn.prompt.clone(),
-        },
+        Part::Prompt => {
+            let mut texts = vec![turn.prompt.clone(), response.typed()];
+            texts.extend(turn.note.clone());
+            texts.retain(|text| !text.is_empty());
+            texts.join("\n")
+        }
         Part::Response => response.prose(),
         Part::Tools => response.tools(),
         Part::Subagent | Part::Output => response.subagents(),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_config::dates;
 use recall_memory::audit::{Audit, DominantSource, Injected, audit};
-use recall_model::{DAY, text::grouped};
+use recall_model::text::grouped;
 use recall_service::Freshness;
 use recall_store::library::Recall;
 use serde_json::{Value, json};
@@ -45,7 +45,7 @@ impl AuditArgs {
             return ui::say(&format!("{id} {verb} be injected."));
         }
 
-        let since = dates::now() - i64::from(self.days) * DAY;
+        let since = dates::last_days(self.days);
         let audit = audit(&visit, since, self.limit.page().limit).await?;
         if context.json { ui::json(&as_json(&audit)) } else { self.print(&audit) }
     }

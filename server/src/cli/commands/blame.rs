@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Blame {
-    /// FILE, FILE:LINE, or a commit's id
+    /// FILE, FILE:LINE, or a commit's id. The end of a file's path will do
     target: String,
     /// How many to show; 0 means all
     #[arg(short = 'n', long, default_value_t = 0, value_name = "N")]
@@ -28,7 +28,7 @@ impl Blame {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Recent).await?;
         let cwd = std::env::current_dir()?;
-        let target = Target::parse(&visit, &cwd, &self.target).await?;
+        let target = Target::parse(&visit, &cwd, &self.target, &visit.scope()).await?;
         let mut blamed = target.blame(&visit, &cwd).await?;
 
         let total = blamed.len();

@@ -1,15 +1,14 @@
 //! `recall bookmark`, `recall tag` and `recall alias`.
 
-use std::{path::Path, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_config::Folder;
 use recall_history::History;
-use recall_model::{ProjectCount, TurnId};
+use recall_model::TurnId;
 use recall_service::Freshness;
-use recall_store::{Error, repository::project_of};
 
+use super::projects::project_meant;
 use crate::{
     cli::{
         Context,
@@ -69,7 +68,7 @@ impl Tag {
 impl Alias {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Recent).await?;
-        let project = self.project(context, &visit.projects().await?)?;
+        let project = project_meant(&self.path, context, &visit.projects().await?)?;
         visit.curator().alias(&project, &self.name).await?;
 
         let name = self.name.trim();
@@ -82,39 +81,6 @@ impl Alias {
             ui::say(&format!("{project} is now shown as {name}."))
         }
     }
-
-    /// The path of the project that is meant: by its folder, else by a folder in it, else by its name.
-    fn project(&self, context: &Context, projects: &[ProjectCount]) -> Result<String> {
-        let folder = std::path::absolute(context.locations.expand(self.path.as_ref()))?;
-        if let Some(project) = projects.iter().find(|project| project.path == self.path || is_at(project, &folder)) {
-            return Ok(project.path.clone());
-        }
-
-        if folder.exists()
-            && let Some(repository) = project_of(&folder, &context.locations.home)
-            && let Some(project) = projects.iter().find(|project| is_at(project, &repository))
-        {
-            return Ok(project.path.clone());
-        }
-
-        let named: Vec<_> =
-            projects.iter().filter(|project| project.name == self.path).map(|project| project.path.clone()).collect();
-        match named.as_slice() {
-            [only] => Ok(only.clone()),
-            [] => {
-                let problem = format!("{} is not a project", self.path);
-                Err(Error::refused(problem, "`recall list --json` shows each session's project.").into())
-            }
-            several => {
-                let problem = format!("{} names {}", self.path, several.join(" and "));
-                Err(Error::refused(problem, "Give the whole path.").into())
-            }
-        }
-    }
-}
-
-fn is_at(project: &ProjectCount, folder: &Path) -> bool {
-    Folder::at(folder).is(&Folder::at(&project.path))
 }
 
 async fn show(context: &Context, history: &History, id: &TurnId) -> Result<ExitCode> {

@@ -208,7 +208,7 @@ fn preview_text(erasure: &Erasure) {
 fn preview(context: &Context, Doomed { turns, folders, .. }: &Doomed) {
     let redactor = own_secrets::redactor(&context.locations);
     for turn in turns.iter().take(PREVIEWED_TURNS) {
-        let prompt = one_line(&redactor.redact(&turn.prompt), ui::SHORT_PROMPT_CHARS);
+        let prompt = one_line(&redactor.redact(turn.caption()), ui::SHORT_PROMPT_CHARS);
         ui::note(&format!("{}  {}  {prompt}", turn.id, ui::time(turn.at)));
     }
 

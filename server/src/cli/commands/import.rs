@@ -107,7 +107,7 @@ async fn tell(context: &Context, service: &Service, report: &Report) -> Result<E
     name_rescued(&history, report).await;
 
     let all = Filter::default();
-    let turns = history.count_turns(&all).await?;
+    let turns = history.count_turns(&Filter { only_prompts: true, ..Filter::default() }).await?;
     let sessions = history.count_sessions(&all).await?;
     if context.json {
         let mut counts = serde_json::to_value(report)?;

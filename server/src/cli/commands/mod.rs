@@ -16,6 +16,7 @@ mod install;
 mod list;
 mod memory;
 mod migrate;
+mod projects;
 mod repeats;
 mod restore;
 mod search;
@@ -58,12 +59,16 @@ pub enum Command {
     /// List sessions, most recently active first
     #[command(visible_alias = "sessions")]
     List(list::Sessions),
+    /// List projects, and those that look like clones of one another
+    Projects(projects::Projects),
     /// Bookmark a turn
     Bookmark(curate::Bookmark),
     /// Tag a turn
     Tag(curate::Tag),
     /// Give a project another name
     Alias(curate::Alias),
+    /// Make one project part of another
+    Merge(projects::Merge),
     /// Move a turn or a session to the trash
     Delete(delete::Delete),
     /// Bring a turn or a session back from the trash
@@ -160,6 +165,8 @@ impl Command {
             Self::List(command) => command.run(context).await,
             Self::Bookmark(command) => command.run(context).await,
             Self::Tag(command) => command.run(context).await,
+            Self::Projects(command) => command.run(context).await,
+            Self::Merge(command) => command.run(context).await,
             Self::Alias(command) => command.run(context).await,
             Self::Delete(command) => command.run(context).await,
             Self::Undelete(command) => command.run(context).await,

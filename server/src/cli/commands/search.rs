@@ -75,7 +75,7 @@ fn print_hit(hit: &Hit, out: &mut Out) -> Result<()> {
     if hit.part == Part::Prompt {
         return out.excerpt(&hit.excerpt, PLAIN);
     }
-    out.text(&format!("  {}", one_line(&hit.turn.prompt, PROMPT_CHARS)))?;
+    out.text(&format!("  {}", one_line(hit.turn.caption(), PROMPT_CHARS)))?;
     out.excerpt(&hit.excerpt, QUIET)
 }
 

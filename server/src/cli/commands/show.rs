@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use recall_history::OpenTurn;
 use recall_model::{
-    Document, Segment, SegmentKind, SessionKey, TurnId, TurnSummary,
+    Document, Segment, SegmentKind, SessionKey, TurnId, TurnSummary, notice,
     text::{one_line, relative_to, size},
 };
-use recall_render::{label, without_escapes};
+use recall_render::{label, plain_input, without_escapes};
 use recall_service::{Freshness, Visit};
 use recall_store::{Page, Resolved};
 
@@ -55,7 +55,7 @@ impl Show {
 
         let mut out = Out::new();
         print_facts(&turn, &mut out)?;
-        let prompt = if turn.edited { &turn.prompt } else { &content.prompt };
+        let prompt = if turn.edited || !turn.has_prompt { turn.caption() } else { &content.prompt };
         for line in prompt.lines() {
             out.line(&[(ID, "> "), (STRONG, line)])?;
         }
@@ -75,6 +75,7 @@ impl Show {
         for segment in segments {
             match segment.kind {
                 SegmentKind::Text => print_prose(&segment.body, indent, out)?,
+                SegmentKind::Notice if segment.name == notice::TYPED => print_typed(&segment.body, indent, out)?,
                 SegmentKind::ToolResult if self.brief => {}
                 _ => self.print_step(segment, folder, indent, out)?,
             }
@@ -86,13 +87,19 @@ impl Show {
     /// Anything but prose: a heading, and below it the body unless the heading has said it all.
     fn print_step(&self, segment: &Segment, folder: &str, indent: &str, out: &mut Out) -> Result<()> {
         let heading = heading(segment, folder);
-        let failed = if segment.is_error { "  failed" } else { "" };
+        let failed = if segment.is_refused {
+            "  refused"
+        } else if segment.is_error {
+            "  failed"
+        } else {
+            ""
+        };
         out.line(&[(PLAIN, indent), (QUIET, &one_line(&heading, SEGMENT_HEADING_CHARS)), (BAD, failed)])?;
         if self.brief {
             return Ok(());
         }
 
-        let body = body(segment);
+        let body = body(segment, folder);
         if !heading.ends_with(body.trim()) {
             for line in body.lines() {
                 out.line(&[(PLAIN, indent), (PLAIN, "    "), (QUIET, line)])?;
@@ -114,10 +121,14 @@ fn heading(segment: &Segment, folder: &str) -> String {
     }
 }
 
-fn body(segment: &Segment) -> String {
+fn body(segment: &Segment, folder: &str) -> String {
     match segment.kind {
         SegmentKind::Text | SegmentKind::Thinking => segment.body.clone(),
-        SegmentKind::ToolUse => recall_agents::input_text(&segment.body),
+        SegmentKind::ToolUse if segment.edits.is_empty() => recall_agents::input_text(&segment.body),
+        SegmentKind::ToolUse => {
+            let diffs: Vec<String> = plain_input(segment, folder).into_iter().map(|block| block.text).collect();
+            diffs.join("\n")
+        }
         SegmentKind::ToolResult | SegmentKind::Notice => without_escapes(&segment.body),
         SegmentKind::Image | SegmentKind::Interrupt => String::new(),
     }
@@ -131,6 +142,14 @@ fn print_facts(turn: &TurnSummary, out: &mut Out) -> Result<()> {
     out.heading(turn)?;
     out.line(&[(QUIET, &one_line(&facts.join(" · "), FACTS_CHARS))])?;
     out.text("")
+}
+
+fn print_typed(words: &str, indent: &str, out: &mut Out) -> Result<()> {
+    out.text("")?;
+    for line in words.lines() {
+        out.line(&[(PLAIN, indent), (ID, "> "), (STRONG, line)])?;
+    }
+    Ok(())
 }
 
 fn print_prose(text: &str, indent: &str, out: &mut Out) -> Result<()> {
@@ -187,8 +206,16 @@ async fn session(context: &Context, visit: &Visit, id: &SessionKey) -> Result<Ex
         out.line(&[
             (ID, turn.id.as_str()),
             (QUIET, &format!("  {}  ", ui::time(turn.at))),
-            (PLAIN, &one_line(&turn.prompt, OUTLINE_PROMPT_CHARS)),
+            (QUIET, if turn.rewound { "(rewound) " } else { "" }),
+            (PLAIN, &one_line(turn.caption(), OUTLINE_PROMPT_CHARS)),
         ])?;
+    }
+    let links =
+        [("Its plan was made in", &session.planned_in), ("Its plan was carried out in", &session.carried_out_in)];
+    for (label, other) in links {
+        if let Some(other) = other {
+            out.line(&[(QUIET, &format!("{label} ")), (ID, &one_line(other, FACTS_CHARS))])?;
+        }
     }
     out.finish()
 }
