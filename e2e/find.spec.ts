@@ -35,6 +35,18 @@ test.describe("projects", () => {
     await expect(app.place("Storefront").locator(".count")).toHaveText("2");
     await expect(app.place("store").locator(".count")).toHaveText("1");
   });
+
+  test("namesakes are told apart, and a clone is merged with one click", async ({ app, recall }) => {
+    for (const folder of ["/work/shop", "/work/shop", "/copy/shop"]) {
+      recall.session(folder).prompt("Add the tax").edit(`${folder}/src/cart/total.py`, "sum", "sum * tax").save();
+    }
+    await recall.start();
+    await app.open(recall, "/organise");
+    await expect(app.place("shop (copy)").locator(".count")).toHaveText("1");
+
+    await app.button("Merge into shop (work)").click();
+    await expect(app.place("shop").locator(".count")).toHaveText("3");
+  });
 });
 
 test.describe("filters", () => {

@@ -98,6 +98,15 @@ test.describe("a file's page", () => {
     await line.press("Enter");
     await expect(app.reader).toContainText("No agent wrote this line");
   });
+
+  test("a file of another system is offered, and then has its turns", async ({ app, recall }) => {
+    recall.session("C:\\src\\till").prompt("Round the total").edit("C:\\src\\till\\total.cs", "sum", "Round(sum)").save();
+    await app.open(recall);
+    await expect(app.row("Round the total")).toBeVisible();
+    await app.place("Files").click();
+    await app.reader.getByRole("link", { name: "total.cs" }).click();
+    await expect(app.reader.locator(".timeline .title")).toHaveText(["Round the total"]);
+  });
 });
 
 test.describe("the prompt library", () => {

@@ -161,3 +161,23 @@ test("long prose is fetched on demand, and very long prose stays plain text", as
   await expect(app.link("Next part")).toBeVisible();
   await expect(passage).toContainText("Some **bold** words");
 });
+
+test("a refusal shows what was typed, and a teammate's message starts no turn", async ({ app, recall }) => {
+  const refusal = "The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse pnpm here";
+  recall
+    .session()
+    .prompt("Install the packages")
+    .tool("Bash", { command: "npm install" }, refusal, true)
+    .prompt('<teammate-message teammate_id="ana">The lockfile is ready.</teammate-message>')
+    .say("Installed.")
+    .save();
+  await recall.start();
+  await app.open(recall);
+  await expect(app.rows).toHaveCount(1);
+  await app.read("Install the packages");
+
+  await expect(app.reader.getByRole("group", { name: "You typed" })).toContainText("Use pnpm here");
+  await expect(app.step("npm install")).toContainText("refused");
+  await expect(app.reader).toContainText("ana: The lockfile is ready.");
+  await expect(app.reader).not.toContainText("teammate-message");
+});

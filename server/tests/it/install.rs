@@ -140,3 +140,20 @@ fn the_sweepers_log_is_bounded() {
     assert!(logged.ends_with("Z 0 files changed, 0 bytes archived, 0 turns written\n"));
     assert!(log.metadata().unwrap().len() < 100);
 }
+
+#[test]
+fn hooks_go_into_toml_when_the_person_keeps_theirs_there() {
+    let home = Home::new();
+    let theirs = "# mine\r\n[[hooks.Stop]]\r\n\r\n[[hooks.Stop.hooks]]\r\ntype = \"command\"\r\ncommand = \"true\"\r\n";
+    let settings = home.write(".codex/config.toml", theirs);
+
+    home.ok(&["install"]);
+    let installed = fs::read_to_string(&settings).unwrap();
+    assert!(installed.contains("[[hooks.UserPromptSubmit.hooks]]\r\n"), "{installed}");
+    assert!(installed.contains("[mcp_servers.recall]"), "{installed}");
+    assert!(!home.path(".codex/hooks.json").exists());
+    home.ok(&["install", "--check"]);
+
+    home.ok(&["uninstall"]);
+    assert_eq!(fs::read_to_string(&settings).unwrap(), theirs);
+}

@@ -3,6 +3,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod blame;
 mod cli;
 mod damage;
 mod exclusion;
@@ -22,6 +23,7 @@ mod mcp;
 mod memory;
 mod migrate;
 mod moves;
+mod projects;
 mod promises;
 mod properties;
 mod reading;
@@ -32,5 +34,6 @@ mod services;
 #[path = "../../../crates/ingest/tests/it/session.rs"]
 mod session;
 mod stress;
+mod subagents;
 mod take_out;
 mod whole;

@@ -170,6 +170,8 @@ const JSON_COMMANDS: &[&str] = &[
     "bookmark TURN",
     "tag TURN a",
     "alias /home/demo/payments-api pay",
+    "projects",
+    "merge docs-site pay",
     "export TURN",
     "blame /home/demo/payments-api/tests/charge.rs",
     "usage",

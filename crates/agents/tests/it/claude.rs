@@ -26,7 +26,7 @@ pub fn reply(uuid: &str, text: &str) -> Value {
     record("assistant", uuid, json!([{ "type": "text", "text": text }]), json!({}))
 }
 
-fn call(id: &str, name: &str, input: Value) -> Value {
+pub fn call(id: &str, name: &str, input: Value) -> Value {
     record("assistant", id, json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]), json!({}))
 }
 
@@ -36,7 +36,7 @@ fn result(id: &str, failed: bool, details: Value) -> Value {
 }
 
 #[track_caller]
-fn check(records: &[Value], expected: &str) -> (Vec<recall_model::Turn>, recall_agents::Parsed) {
+pub fn check(records: &[Value], expected: &str) -> (Vec<recall_model::Turn>, recall_agents::Parsed) {
     crate::check(Agent::Claude, records, expected)
 }
 

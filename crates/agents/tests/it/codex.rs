@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::check;
 
-fn line(kind: &str, payload: Value) -> Value {
+pub fn line(kind: &str, payload: Value) -> Value {
     json!({ "timestamp": "2026-01-01T00:00:00Z", "type": kind, "payload": payload })
 }
 
@@ -13,11 +13,11 @@ fn bare(role: &str, text: &str) -> Value {
     json!({ "type": "message", "role": role, "content": [{ "type": "input_text", "text": text }] })
 }
 
-fn message(role: &str, text: &str) -> Value {
+pub fn message(role: &str, text: &str) -> Value {
     line("response_item", bare(role, text))
 }
 
-fn event(payload: Value) -> Value {
+pub fn event(payload: Value) -> Value {
     line("event_msg", payload)
 }
 

@@ -2,7 +2,9 @@
 #![cfg(test)]
 
 mod claude;
+mod claude_prompts;
 mod codex;
+mod codex_prompts;
 mod damage;
 mod exit_status;
 mod history;
@@ -36,7 +38,7 @@ fn check(agent: Agent, records: &[Value], expected: &str) -> (Vec<Turn>, Parsed)
     let mut lines = Vec::new();
     for turn in &turns {
         let mark = if parsed.rewound.contains(&turn.prompt.id) { " (rewound)" } else { "" };
-        lines.push(format!("> {}{mark}", turn.prompt.text));
+        lines.push(format!("> {}{mark}", turn.prompt.text).trim_end().to_owned());
         outline(&turn.segments, "", &mut lines);
     }
 

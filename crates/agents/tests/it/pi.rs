@@ -114,3 +114,18 @@ fn another_spelling_of_a_time_or_a_number_changes_nothing() {
     assert!(!unreadable_turns[0].usage.is_empty());
     assert_eq!(unreadable.account.unknown, 1);
 }
+
+#[test]
+fn a_session_in_another_sessions_folder_is_its_subagent() {
+    let records = [
+        json!({ "type": "session", "id": "child", "cwd": "/docs" }),
+        entry("1", "0", json!({ "role": "user", "content": "Task: count the pages" })),
+    ];
+    let path = "sessions/--docs--/2026-01-01T00-00-00-000Z_parent/r1/run-0/session.jsonl";
+
+    let (turns, parsed) = crate::read(Agent::Pi, path, crate::jsonl(&records).as_bytes());
+
+    assert!(turns.is_empty());
+    assert_eq!(parsed.head.session_id, "parent");
+    assert_eq!(parsed.rest.segments[0].body, "Task: count the pages");
+}
