@@ -68,7 +68,8 @@ fn a_file_on_another_system_is_found_by_its_path_or_its_ending() {
     let mut session = home.session("s1");
     session.cwd = r"C:\src\shop".into();
     let file = r"C:\src\shop\cart\total.rs";
-    let edit = json!({ "file_path": file, "old_string": "let rate = 19;", "new_string": "let rate = lookup(country);" });
+    let edit =
+        json!({ "file_path": file, "old_string": "let rate = 19;", "new_string": "let rate = lookup(country);" });
     session.prompt("write").tool("Write", json!({ "file_path": file, "content": "use tax;\nlet rate = 19;\n" }), "ok");
     session.prompt("edit").tool("Edit", edit, "ok");
 

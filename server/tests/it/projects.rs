@@ -11,7 +11,8 @@ fn work_in(home: &Home, id: &str, folder: &str) {
 }
 
 fn codex_session(home: &Home, id: &str, folder: &str, remote: &str) {
-    let line = |kind: &str, payload: Value| json!({ "timestamp": "2026-01-01T00:00:00Z", "type": kind, "payload": payload });
+    let line =
+        |kind: &str, payload: Value| json!({ "timestamp": "2026-01-01T00:00:00Z", "type": kind, "payload": payload });
     let header = line("session_meta", json!({ "id": id, "cwd": folder, "git": { "repository_url": remote } }));
     let content = json!([{ "type": "input_text", "text": format!("work of {id}") }]);
     let prompt = line("response_item", json!({ "type": "message", "role": "user", "content": content }));

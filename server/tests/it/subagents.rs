@@ -6,7 +6,8 @@ use crate::{home::Home, session::Session};
 
 fn step(uuid: &str) -> Value {
     let call = json!({ "type": "tool_use", "id": "inner", "name": "Grep", "input": { "pattern": "walrus" } });
-    let message = json!({ "id": "msg_0123456789abcdef", "model": "m", "content": [call], "usage": { "output_tokens": 7 } });
+    let message =
+        json!({ "id": "msg_0123456789abcdef", "model": "m", "content": [call], "usage": { "output_tokens": 7 } });
     json!({ "type": "assistant", "uuid": uuid, "message": message })
 }
 

@@ -14,7 +14,8 @@ fn task(turn_id: &str) -> Value {
 }
 
 fn tokens(total: i64, last: i64) -> Value {
-    let info = json!({ "total_token_usage": { "output_tokens": total }, "last_token_usage": { "output_tokens": last } });
+    let info =
+        json!({ "total_token_usage": { "output_tokens": total }, "last_token_usage": { "output_tokens": last } });
     event(json!({ "type": "token_count", "info": info }))
 }
 

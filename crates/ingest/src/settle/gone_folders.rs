@@ -1,7 +1,10 @@
 //! Finds the project of a folder that was gone before git could be asked: by the remote that its agent recorded, or
 //! else by where it lay. What is found goes into the library, as git's answers do.
 
-use std::{collections::{HashMap, HashSet}, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use recall_model::text::file_name;
 use recall_store::{
