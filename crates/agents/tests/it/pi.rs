@@ -49,7 +49,7 @@ fn only_pis_own_spill_files_are_followed() {
     let foreign = ["/home/a/.ssh/id_rsa", "/tmp/pi-mcp-key.txt"];
     let records: Vec<_> = own.into_iter().chain(foreign).map(spill).collect();
 
-    let (_, parsed) = check(Agent::Pi, &records, "");
+    let (_, parsed) = crate::read(Agent::Pi, "s1.jsonl", crate::jsonl(&records).as_bytes());
 
     assert_eq!(parsed.outside_files, own);
 }
@@ -127,5 +127,5 @@ fn a_session_in_another_sessions_folder_is_its_subagent() {
 
     assert!(turns.is_empty());
     assert_eq!(parsed.head.session_id, "parent");
-    assert_eq!(parsed.rest.segments[0].body, "Task: count the pages");
+    assert!(parsed.rest.segments[0].is_notice("message"));
 }

@@ -73,13 +73,13 @@ async fn the_best_match_is_first_however_many_are_newer() {
 }
 
 #[tokio::test]
-async fn a_shell_command_before_the_first_prompt_opens_its_turn() {
+async fn a_shell_command_before_the_first_prompt_is_a_turn_without_one() {
     let home = Home::new().await;
     let mut session = home.session("s", 0);
     session.prompt("<bash-input>make test</bash-input>").prompt("<bash-stdout>FAILED walrus</bash-stdout>");
     session.turn("Fix that", "Fixed.");
 
-    assert_eq!(home.find("walrus in:output").await, ["Fix that"]);
+    assert_eq!(home.find("walrus in:output").await, [""]);
 }
 
 #[tokio::test]
