@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use recall_model::notice;
+use recall_model::{Millis, notice};
 
 use super::wrappers::typed_part;
 use crate::{
@@ -23,6 +23,8 @@ pub struct Queue {
     waiting: VecDeque<Queued>,
     /// Those that left the queue during the turn. The next record may still repeat one.
     sent: Vec<Queued>,
+    /// When the last of those left.
+    sent_at: Millis,
 }
 
 impl Queue {
@@ -35,6 +37,7 @@ impl Queue {
             "remove" => {
                 let position = self.waiting.iter().position(|queued| text.is_empty() || queued.text == text);
                 self.sent.extend(position.and_then(|position| self.waiting.remove(position)));
+                self.sent_at = out.time();
             }
             // The person took them all back into the editor.
             "popAll" => self.waiting.clear(),
@@ -49,6 +52,10 @@ impl Queue {
 
     /// For when the model answers: no record will repeat them any more.
     pub fn show_sent(&mut self, out: &mut Builder<'_>) {
+        // The answer before may be written only now.
+        if out.time() < self.sent_at {
+            return;
+        }
         for Queued { text, key } in self.sent.drain(..) {
             let typed = typed_part(&text).unwrap_or_default();
             let is_bare_command = typed.starts_with('/') && !typed.contains(' ');

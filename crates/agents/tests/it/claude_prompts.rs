@@ -14,6 +14,11 @@ fn queue(operation: &str, text: &str) -> Value {
     json!({ "type": "queue-operation", "operation": operation, "content": text, "timestamp": "2026-01-01T00:00:05Z" })
 }
 
+fn later(mut record: Value) -> Value {
+    record["timestamp"] = json!("2026-01-01T00:00:09Z");
+    record
+}
+
 fn command(uuid: &str, name: &str, arguments: &str) -> Value {
     user(uuid, format!("<command-name>/{name}</command-name><command-args>{arguments}</command-args>"))
 }
@@ -112,17 +117,19 @@ fn words_that_only_the_queue_holds_are_shown_once() {
         queue("remove", ""),
         queue("enqueue", "never mind"),
         queue("popAll", "never mind"),
-        reply("2", "Tabs it is."),
+        later(reply("2", "Tabs it is.")),
         queue("enqueue", "and lint"),
         queue("remove", ""),
+        reply("late", "Written late."),
         json!({ "type": "attachment", "uuid": "3", "attachment": attached }),
-        reply("4", "Linted."),
+        later(reply("4", "Linted.")),
     ];
 
     let expected = "
         > go
         Notice typed use tabs
         Text Tabs it is.
+        Text Written late.
         > and lint
         Text Linted.";
     check(&records, expected);
