@@ -36,4 +36,5 @@ mod session;
 mod stress;
 mod subagents;
 mod take_out;
+mod upgrade;
 mod whole;

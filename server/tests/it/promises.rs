@@ -41,7 +41,7 @@ fn check(path: &str, found: &str) {
     );
 }
 
-fn copy(fixture: &str, to: &Path) {
+pub fn copy(fixture: &str, to: &Path) {
     let from = in_package("tests/fixtures").join(fixture);
     for entry in walkdir::WalkDir::new(&from) {
         let entry = entry.unwrap();
