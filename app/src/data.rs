@@ -1,6 +1,8 @@
 //! What the server sends to the page: ready to show, with times formatted and HTML escaped.
 
-use recall_model::{ChangedLines, Commit, Excerpt, LikelyClone, MachineCount, MergedFolder, ProjectCount, TagCount};
+use recall_model::{
+    ChangedLines, Commit, Correction, Excerpt, LikelyClone, MachineCount, MergedFolder, ProjectCount, TagCount,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -54,10 +56,9 @@ pub struct Listing {
     pub total: usize,
     /// `total` is where counting stopped.
     pub has_more: bool,
-    /// No row has every word.
-    pub is_partial: bool,
-    /// Tool output was searched.
+    /// The archive itself was read, which can take seconds.
     pub scanned: bool,
+    pub corrections: Vec<Correction>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +72,18 @@ pub struct Row {
     pub when: String,
     pub bookmarked: bool,
     pub is_live: bool,
+    /// Why a search listed it, unless it simply holds every word.
+    pub reason: String,
+    /// Where it opens, if the reader would not find its match from the list's search.
+    pub passage: Option<RowPassage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowPassage {
+    pub turn: String,
+    pub address: Option<Address>,
+    /// The words to mark there.
+    pub find: String,
 }
 
 /// The search whose matches are marked.

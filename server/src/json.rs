@@ -56,6 +56,8 @@ pub fn hit(hit: &Hit) -> Value {
     found["content"] = json!(if hit.message.is_empty() { &hit.excerpt.text } else { &hit.message });
     found["excerpt"] = json!(hit.excerpt.text);
     found["match"] = json!(hit.matched);
+    found["via"] = json!(hit.via);
+    found["place"] = json!(hit.place.as_ref().map(ToString::to_string));
     found
 }
 

@@ -77,6 +77,7 @@ async fn sweep(locations: &Locations) -> Result<()> {
         report.bytes_archived,
         report.turns_written
     );
+    service.keep_up_meaning(&|_| {}).await;
     Ok(())
 }
 

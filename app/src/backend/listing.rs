@@ -1,18 +1,20 @@
 //! The rows of the list: turns or sessions, filtered or searched.
 
-use std::collections::HashSet;
-
 use recall_history::{Highlighter, Results, Search};
 use recall_model::{
-    Agent, Excerpt, Filter, Hit, Match, Part, SessionSummary, TurnSummary,
+    Agent, Excerpt, Filter, Hit, Part, SessionSummary, TurnSummary, Via,
     text::{has_substance, one_line, printable},
 };
 use recall_service::{FilterRequest, SearchRequest};
-use recall_store::{Error, Page, Result, search::Order};
+use recall_store::{
+    Error, Page, Result,
+    search::{Manner, Order},
+};
 
 use super::{Request, display::caption, time};
 use crate::{
-    data::{Listing, Row, Sought},
+    address::Address,
+    data::{Listing, Row, RowPassage, Sought},
     list::PAGE_ROWS,
     route::{ListQuery, NO_PROJECT, Route, SearchMode, Sort, View},
 };
@@ -21,9 +23,6 @@ const HEADLINE_CHARS: usize = 200;
 /// A longer headline wraps, and leaves no room for a line of detail.
 const ONE_LINE_BYTES: usize = 48;
 const VISIBLE_HEADLINE_BYTES: usize = 130;
-
-/// A search by session groups this many of the best turns.
-const GROUPED_HITS: usize = 500;
 
 impl Sought {
     fn in_list(query: &ListQuery) -> Self {
@@ -64,8 +63,8 @@ impl Request {
             Sort::Best => Order::Best,
             Sort::Newest => Order::Newest,
         };
-        let search = Search { order, ..sought.search(filter) };
-        self.searched(&search, query.view, offset).await
+        let manner = Manner { order, by_session: query.view == View::Sessions, ..Manner::default() };
+        self.searched(&Search { manner, ..sought.search(filter) }, offset).await
     }
 
     pub async fn empty_turns(&self) -> Result<Vec<Row>> {
@@ -88,26 +87,26 @@ impl Request {
         Ok(Listing { offset, rows, total, ..Listing::default() })
     }
 
-    async fn searched(&self, search: &Search, view: View, offset: usize) -> Result<Listing> {
-        let by_session = view == View::Sessions;
-        let page = if by_session { Page::new(0, GROUPED_HITS) } else { Page::new(offset, PAGE_ROWS) };
-        let mut results = self.visit().search(search, page).await?;
-        let is_partial = results.hits.first().is_some_and(|hit| hit.matched == Match::Some);
-        if by_session {
-            results = page_of_sessions(results, offset);
-        }
+    async fn searched(&self, search: &Search, offset: usize) -> Result<Listing> {
+        let Results { hits, total, has_more, scanned, corrections } =
+            self.visit().search(search, Page::new(offset, PAGE_ROWS)).await?;
+        let sought = search.corrected(&corrections);
+        let highlighter = sought.highlighter()?;
 
-        let Results { hits, total, has_more, scanned } = results;
-        let highlighter = search.highlighter()?;
         let mut rows = Vec::new();
         for hit in &hits {
-            let row =
-                if by_session { self.session_hit_row(hit, &highlighter) } else { self.turn_hit_row(hit, &highlighter) };
+            let mut row = if search.manner.by_session {
+                self.session_hit_row(hit, &highlighter)
+            } else {
+                self.turn_hit_row(hit, &highlighter)
+            };
+            row.reason = reason(hit).map(|key| self.language.t(key)).unwrap_or_default();
+            row.passage = passage(hit, &sought);
             rows.push(row);
         }
         // With one row more than was counted, scrolling to the end asks for the next page.
         let total = total + usize::from(has_more);
-        Ok(Listing { offset, rows, total, has_more, is_partial, scanned })
+        Ok(Listing { offset, rows, total, has_more, scanned, corrections })
     }
 
     fn turn_row(&self, turn: &TurnSummary) -> Row {
@@ -123,7 +122,6 @@ impl Request {
         };
         Row {
             id: turn.id.to_string(),
-            is_session: false,
             headline: unmarked(&headline),
             detail: unmarked(&detail),
             facts,
@@ -131,6 +129,7 @@ impl Request {
             when: time::short(turn.at, self.language),
             bookmarked: turn.bookmarked,
             is_live: time::is_recent(turn.ended_at),
+            ..Row::default()
         }
     }
 
@@ -180,14 +179,24 @@ impl Request {
     }
 }
 
-/// Keeps each session's first hit, and of those the page that starts at `offset`.
-fn page_of_sessions(mut results: Results, offset: usize) -> Results {
-    let mut seen = HashSet::new();
-    results.hits.retain(|hit| seen.insert(hit.turn.session()));
-    results.total = results.hits.len();
-    results.has_more = false;
-    results.hits = results.hits.into_iter().skip(offset).take(PAGE_ROWS).collect();
-    results
+/// The key of its words.
+fn reason(hit: &Hit) -> Option<&'static str> {
+    match hit.via {
+        Via::Output if hit.part == Part::Output => Some("list.via_output"),
+        Via::Output => Some("list.via_thinking"),
+        Via::Meaning => Some("list.via_meaning"),
+        _ if hit.is_partial => Some("list.via_some_words"),
+        Via::Spelling | Via::Words => None,
+    }
+}
+
+fn passage(hit: &Hit, sought: &Search) -> Option<RowPassage> {
+    let is_beyond_the_words = matches!(hit.via, Via::Output | Via::Spelling) && !sought.regex;
+    is_beyond_the_words.then(|| RowPassage {
+        turn: hit.turn.id.to_string(),
+        address: hit.place.clone().map(Address::Segment),
+        find: sought.text.clone(),
+    })
 }
 
 /// A title is often the start of the first prompt, cut short.

@@ -6,7 +6,7 @@ use recall_config::Locations;
 use recall_history::content;
 use recall_insight::blame::full_path;
 use recall_model::{
-    Filter, Match, SessionKey, SessionSummary, TurnId, TurnSummary,
+    Filter, SessionKey, SessionSummary, TurnId, TurnSummary,
     text::{printable, relative_to},
 };
 use recall_render::Renderer;
@@ -142,7 +142,7 @@ impl Request {
         }
         let search = sought.search(Filter::of_session(session));
         let results = self.visit().search(&search, Page::new(0, OUTLINE_ITEMS)).await?;
-        let full_matches = results.hits.into_iter().filter(|hit| hit.matched == Match::All);
+        let full_matches = results.hits.into_iter().filter(|hit| !hit.is_partial);
         Ok(full_matches.map(|hit| hit.turn.id).collect())
     }
 

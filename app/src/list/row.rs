@@ -4,26 +4,31 @@ use leptos::prelude::*;
 use recall_model::{Excerpt, text::Piece};
 
 use crate::{
-    data::Row,
+    address::Opened,
+    data::{Row, RowPassage},
     icon::{self, icon},
     language::language,
-    route::{Page, SearchMode, here},
+    route::{Page, here},
 };
 
-/// With `in_output`, the match is in tool output, and the reader must be told to look there.
 #[component]
-pub fn RowLink(row: Row, #[prop(optional)] in_output: bool) -> impl IntoView {
+pub fn RowLink(row: Row) -> impl IntoView {
     let here = here();
     let page = if row.is_session { Page::Session(row.id) } else { Page::Turn(row.id) };
     let linked_page = page.clone();
     let href = here.link(move |route| {
         route.show(linked_page.clone());
-        if in_output && route.list.mode == SearchMode::Words {
-            route.reading.find = route.list.q.clone();
+        if let Some(RowPassage { turn, address, find }) = row.passage.clone() {
+            route.reading.find = find;
+            route.reading.open = address.map(|address| Opened { address, offset: None });
+            if row.is_session {
+                route.reading.from = turn;
+            }
         }
     });
     let is_current = move || (here.route.read().page == page).then_some("page");
     let tags = row.tags.into_iter().map(|tag| view! { <span class="tag">{format!("#{tag}")}</span> }).collect_view();
+    let reason = (!row.reason.is_empty()).then(|| view! { <span class="reason">{row.reason}</span> });
     let running = row.is_live.then(|| marker("dot busy", "turn.running", ().into_any()));
     let bookmark = row.bookmarked.then(|| marker("saved", "turn.bookmarked", icon(icon::BOOKMARK)));
     view! {
@@ -34,6 +39,7 @@ pub fn RowLink(row: Row, #[prop(optional)] in_output: bool) -> impl IntoView {
             </span>
             <span class="meta">
                 <span class="facts">{row.facts}{tags}</span>
+                {reason}
                 {running}
                 <span>{row.when}</span>
                 {bookmark}

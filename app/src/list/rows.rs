@@ -52,7 +52,6 @@ pub fn Rows(query: ListQuery, first: Listing) -> impl IntoView {
 
 fn keep_loaded(window: RowWindow, scroller: NodeRef<Div>) {
     Effect::new(move || window.load_missing());
-    Effect::new(move || window.scan_if_unmatched());
     live().on_change(move || async move {
         // A scan reads the whole archive, which is too much to repeat whenever an agent writes a line.
         let was_scanned = window.facts.read_untracked().scanned;
@@ -119,8 +118,7 @@ fn NumberedRow(window: RowWindow, number: usize) -> impl IntoView {
     let row = Memo::new(move |_| window.row(number));
     let link = move || {
         let row = row.get()?;
-        let in_output = window.facts.read_untracked().scanned;
-        Some(view! { <RowLink row in_output /> })
+        Some(view! { <RowLink row /> })
     };
     let place = number + 1;
     let total = move || window.facts.read().total;

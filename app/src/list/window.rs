@@ -3,26 +3,22 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
-    time::Duration,
 };
 
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 
 use super::PAGE_ROWS;
 use crate::{
     api,
     data::{Listing, Row},
     live::{Live, live},
-    route::{ListQuery, SearchMode, View},
+    route::{ListQuery, View},
 };
 
 /// How many rows are drawn above the first one in sight.
 const ROWS_ABOVE: usize = 10;
 /// A page further than this from those in sight is dropped.
 const KEPT_ROWS: usize = 2 * PAGE_ROWS;
-/// A shorter search is not looked for in tool output unasked.
-const SHORTEST_SCANNED_BYTES: usize = 4;
-const BEFORE_SCANNING: Duration = Duration::from_millis(200);
 
 /// A page is known by the number of its first row.
 #[derive(Clone, Copy)]
@@ -33,7 +29,6 @@ pub struct RowWindow {
     pub top: RwSignal<usize>,
     /// How many new rows are held back, so that a scrolled list does not move.
     pub held_back: RwSignal<usize>,
-    pub is_scanning: RwSignal<bool>,
     live: Live,
     query: StoredValue<ListQuery>,
     pages: RwSignal<BTreeMap<usize, Vec<Row>>>,
@@ -49,7 +44,6 @@ impl RowWindow {
             facts: RwSignal::new(first),
             top: RwSignal::new(offset),
             held_back: RwSignal::new(0),
-            is_scanning: RwSignal::new(false),
             live: live(),
             query: StoredValue::new(query),
             pages: RwSignal::new(BTreeMap::from([(offset, rows)])),
@@ -84,25 +78,6 @@ impl RowWindow {
                 self.load_page(page);
             }
         }
-    }
-
-    /// With no full match, looks in tool output unasked. That can take seconds, so it comes second,
-    /// and only if the query has stood for a moment.
-    pub fn scan_if_unmatched(self) {
-        let query = self.query.get_value();
-        let facts = self.facts.get_untracked();
-        let has_full_match = facts.total > 0 && !facts.is_partial;
-        if facts.scanned || has_full_match || query.q.trim().len() < SHORTEST_SCANNED_BYTES {
-            return;
-        }
-        self.is_scanning.set(true);
-        let query = ListQuery { mode: SearchMode::Output, ..query };
-        let start = move || {
-            if !self.is_gone() {
-                spawn_local(self.scan(query));
-            }
-        };
-        set_timeout(start, BEFORE_SCANNING);
     }
 
     /// Fetches the rows in sight again. Gives up, with `None`, if a call fails or the list is gone.
@@ -180,24 +155,6 @@ impl RowWindow {
         let query = self.query.try_get_value()?;
         let answer = api::listing(query, offset).await.ok()?;
         answer.ok()
-    }
-
-    /// If `query` finds anything, its rows replace the list's.
-    async fn scan(self, query: ListQuery) {
-        let answer = api::listing(query.clone(), 0).await;
-        if self.is_gone() {
-            return;
-        }
-        self.is_scanning.set(false);
-        let Ok(Ok(mut found)) = answer else { return };
-        if found.total == 0 {
-            return;
-        }
-        let rows = std::mem::take(&mut found.rows);
-        self.query.set_value(query);
-        self.asked.set_value(BTreeSet::from([0]));
-        self.pages.set(BTreeMap::from([(0, rows)]));
-        self.facts.set(found);
     }
 }
 

@@ -10,7 +10,7 @@ const COMMITTING_VERBS: [&str; 4] = [" commit", " cherry-pick", " revert", "\"co
 const ID_DIGITS: RangeInclusive<usize> = 7..=64;
 const MAX_SUBJECT_CHARS: usize = 1000;
 
-/// Only such a call's output is worth reading during a sweep.
+/// Any other call that prints such a line has only read it.
 pub fn may_commit(call: &Segment) -> bool {
     call.edits.is_empty() && call.body.contains("git") && COMMITTING_VERBS.iter().any(|verb| call.body.contains(verb))
 }

@@ -5,7 +5,7 @@ use recall_model::{
     text::{head, joined},
 };
 
-use crate::{Json, Object};
+use crate::{Json, Object, shell};
 
 /// Values nested deeper than this in a tool's input are shown, but not indexed.
 const MAX_DEPTH: usize = 16;
@@ -31,8 +31,6 @@ const TELLING_FIELDS: &[&str] = &[
     "task_name",
     "plan",
 ];
-/// The commands by which an agent asks Recall.
-const ASKING_COMMANDS: [&str; 6] = ["search ", "show ", "blame ", "context ", "docs search ", "docs show "];
 
 /// What a tool was given: JSON, or free text for tools that take a script or a patch.
 pub struct Input<'a> {
@@ -71,7 +69,8 @@ pub fn describe_calls(agent: Agent, segments: &mut [Segment]) {
 }
 
 fn describe(agent: Agent, name: &str, input: &Input<'_>) -> ToolCall {
-    ToolCall { asks_recall: asks_recall(name, input.text), ..crate::of(agent).tool_call(name, input) }
+    let call = crate::of(agent).tool_call(name, input);
+    ToolCall { asks_recall: asks_recall(name, &call.action, input.text), ..call }
 }
 
 /// The values in a tool's input, one to a line, without JSON's escapes. A key stays only where
@@ -269,17 +268,16 @@ fn progress(tasks: &[Task]) -> String {
 }
 
 /// Through MCP, from a script, or on a command line.
-fn asks_recall(tool: &str, input: &str) -> bool {
-    tool.starts_with("mcp__recall") || input.contains("tools.mcp__recall") || runs_recall(input)
+fn asks_recall(tool: &str, action: &Action, input: &str) -> bool {
+    match action {
+        Action::Shell { command, .. } | Action::CommandLine { text: command } => runs_recall(command),
+        Action::Script { .. } => input.contains("tools.mcp__recall") || input.split(['"', '`']).any(runs_recall),
+        _ => tool.starts_with("mcp__recall"),
+    }
 }
 
-fn runs_recall(input: &str) -> bool {
-    const PROGRAM: &str = "recall ";
-    input.match_indices(PROGRAM).any(|(at, _)| {
-        let starts_command = input[..at].trim_end().ends_with(['"', '/', ';', '&']);
-        let arguments = &input[at + PROGRAM.len()..];
-        starts_command && ASKING_COMMANDS.iter().any(|command| arguments.starts_with(command))
-    })
+fn runs_recall(command_line: &str) -> bool {
+    command_line.contains("recall") && shell::steps(command_line).iter().any(|step| step.program() == "recall")
 }
 
 #[cfg(test)]
@@ -300,6 +298,22 @@ mod tests {
             ("not json", "not json"),
         ] {
             assert_eq!(call(Agent::default(), "Tool", "", input, "").call.subject, expected);
+        }
+    }
+
+    #[test]
+    fn recall_is_known_by_the_program_that_ran() {
+        let asks = |command: &str| {
+            let input = serde_json::json!({ "command": command }).to_string();
+            call(Agent::Claude, "Bash", "", &input, "").asks_recall()
+        };
+
+        for command in ["recall prompts", "cd shop && A=1 ~/.cargo/bin/recall --json list | head", "timeout 9 recall x"]
+        {
+            assert!(asks(command), "{command}");
+        }
+        for command in ["cargo test -p recall", "git commit -m 'x; recall search y'", "cat src/recall"] {
+            assert!(!asks(command), "{command}");
         }
     }
 

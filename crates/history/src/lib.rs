@@ -2,18 +2,22 @@
 
 mod credentials;
 mod empty_turns;
+mod grep;
 mod handles;
 mod open_turn;
 mod pattern;
+mod quote;
 mod read;
 pub mod roots;
 mod scan;
 mod search;
 mod subagents;
+mod texts;
 mod verify;
 
 pub use credentials::{Credential, credentials};
 pub use empty_turns::empty_turns;
+pub use grep::Passage;
 pub use handles::{History, Redacted, Verbatim};
 pub use open_turn::OpenTurn;
 pub use pattern::Highlighter;

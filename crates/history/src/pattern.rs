@@ -1,9 +1,8 @@
 //! What a scan looks for: in decoded text, and first, cheaply, in raw JSON.
 
-use std::{borrow::Cow, ops::Range};
+use std::ops::Range;
 
-use recall_agents::input_text;
-use recall_model::{Excerpt, Part, Segment, SegmentKind, notice};
+use recall_model::{Excerpt, Part, SegmentPath};
 use recall_store::{
     Error, Result, Veil,
     search::{MAX_QUERY_CHARS, Mark, Matcher, Query, excerpt},
@@ -11,7 +10,7 @@ use recall_store::{
 use regex::{Regex, RegexBuilder, bytes};
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
-use crate::Content;
+use crate::texts::Text;
 
 const MAX_COMPILED_BYTES: usize = 10 << 20;
 const MAX_MARKS: usize = 2000;
@@ -22,6 +21,8 @@ pub const MAX_CLUE_BYTES: usize = 256;
 
 pub struct Pattern {
     expressions: Vec<Expression>,
+    /// All of the query's words, in their order.
+    passage: Option<Regex>,
     query: Option<Query>,
     part: Option<Part>,
     /// Matches the raw bytes of every turn that could match.
@@ -44,7 +45,7 @@ impl Pattern {
         }
         let expressions = vec![Expression { regex: compile(source, false)?, is_wanted: true }];
         let clue = clue_at_edge(source, ExtractKind::Prefix).or_else(|| clue_at_edge(source, ExtractKind::Suffix));
-        Ok(Self { expressions, query: None, part, clue })
+        Ok(Self { expressions, passage: None, query: None, part, clue })
     }
 
     pub fn literals(query: &Query) -> Result<Self> {
@@ -62,28 +63,48 @@ impl Pattern {
             let longest = wanted.into_iter().max_by_key(|text| plain_run(text).len());
             wanted = Vec::from_iter(longest);
         }
-        Ok(Self { expressions, query: Some(query.clone()), part: query.part, clue: clue(&wanted) })
+        Ok(Self {
+            expressions,
+            passage: passage(query)?,
+            query: Some(query.clone()),
+            part: query.part,
+            clue: clue(&wanted),
+        })
     }
 
-    /// Where a turn shows its match best, if it matches.
-    pub fn best(&self, content: &Content, veil: &Veil) -> Option<BestMatch> {
+    /// As the index compares them: any punctuation stands for any other.
+    pub fn words(query: &Query) -> Result<Self> {
+        let mut expressions = Vec::new();
+        for (text, is_wanted) in query.literals() {
+            expressions.push(Expression { regex: compile(&loosely(text), true)?, is_wanted });
+        }
+        Ok(Self { expressions, passage: passage(query)?, query: Some(query.clone()), part: None, clue: None })
+    }
+
+    /// Which of a turn's texts shows its match best, if the turn matches.
+    pub fn best<'a>(&self, texts: impl Iterator<Item = Text<'a>>, veil: &Veil) -> Option<BestMatch> {
         let mut found = vec![false; self.expressions.len()];
-        let mut best = None;
-        let mut most_wanted = 0;
-        for (part, text) in parts(content) {
-            if self.part.is_some_and(|only| only != part) {
+        let mut best: Option<(Fit, Text<'a>)> = None;
+        for mut text in texts.filter(|text| self.part.is_none_or(|only| only == text.part)) {
+            // A secret must not be found, and redacting is slow, so only a text that matches is redacted.
+            if !self.expressions.iter().any(|expression| expression.regex.is_match(&text.body)) {
                 continue;
             }
-            let wanted = self.look_in(&text, &mut found);
-            if wanted > most_wanted {
-                most_wanted = wanted;
-                let text = veil.shown(text.into_owned());
-                let excerpt = excerpt(&text, &merged(self.marks(&text)));
-                best = Some(BestMatch { part, excerpt });
+            veil.apply(text.body.to_mut());
+            let terms = self.look_in(&text.body, &mut found);
+            let fit = Fit { has_passage: self.has_passage(&text.body), terms, has_failed: text.has_failed };
+            if terms > 0 && best.as_ref().is_none_or(|(best_fit, _)| fit > *best_fit) {
+                best = Some((fit, text));
             }
         }
+
         let satisfies_query = self.query.as_ref().is_none_or(|query| query.holds(&found));
-        if satisfies_query { best } else { None }
+        let (_, Text { part, place, body, .. }) = best.filter(|_| satisfies_query)?;
+        Some(BestMatch { part, place, excerpt: excerpt(&body, &merged(self.marks(&body))) })
+    }
+
+    fn has_passage(&self, text: &str) -> bool {
+        self.passage.as_ref().is_some_and(|passage| passage.is_match(text))
     }
 
     /// Notes in `found` which expressions `text` holds. Returns how many of those are wanted.
@@ -99,7 +120,10 @@ impl Pattern {
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        let mut marks = Vec::new();
+        let mut marks = marks_of_passage(self.passage.as_ref(), text);
+        if !marks.is_empty() {
+            return marks;
+        }
         for (number, expression) in self.expressions.iter().enumerate() {
             if expression.is_wanted {
                 let matches = expression.regex.find_iter(text).take(MAX_MARKS);
@@ -110,23 +134,39 @@ impl Pattern {
     }
 }
 
+/// How well a text shows a match. Each field outweighs all that follow it.
+#[derive(PartialEq, PartialOrd)]
+struct Fit {
+    has_passage: bool,
+    terms: usize,
+    has_failed: bool,
+}
+
 pub struct BestMatch {
     pub part: Part,
+    pub place: Option<SegmentPath>,
     pub excerpt: Excerpt,
 }
 
 pub struct Highlighter {
     words: Matcher,
+    passage: Option<Regex>,
     pattern: Option<Pattern>,
 }
 
 impl Highlighter {
-    pub(super) fn new(query: Option<&Query>, pattern: Option<Pattern>) -> Self {
-        Self { words: query.map(Matcher::new).unwrap_or_default(), pattern }
+    pub(super) fn new(query: Option<&Query>, pattern: Option<Pattern>) -> Result<Self> {
+        let passage = query.filter(|query| query.is_telling_passage()).map(passage).transpose()?.flatten();
+        Ok(Self { words: query.map(Matcher::new).unwrap_or_default(), passage, pattern })
     }
 
-    /// Sorted, and not overlapping.
+    /// Sorted, and not overlapping. In a text that holds the whole query word for word, only that is marked.
     pub fn marks(&self, text: &str) -> Vec<Range<usize>> {
+        let whole = marks_of_passage(self.passage.as_ref(), text);
+        if !whole.is_empty() {
+            return whole.into_iter().map(|mark| mark.place).collect();
+        }
+
         let mut marks = self.words.find(text);
         if let Some(pattern) = &self.pattern {
             marks.extend(pattern.marks(text));
@@ -151,50 +191,24 @@ fn merged(mut marks: Vec<Mark>) -> Vec<Mark> {
     merged
 }
 
-/// The texts of a turn, one at a time. Calls to Recall itself and their results are left out.
-fn parts(content: &Content) -> impl Iterator<Item = (Part, Cow<'_, str>)> {
-    let calls_to_recall: Vec<_> =
-        Segment::walk(&content.segments).filter(|call| call.asks_recall()).map(|call| &call.call_id).collect();
-    let is_searched =
-        move |segment: &Segment| segment.call_id.is_empty() || !calls_to_recall.contains(&&segment.call_id);
-
-    let prompt = (Part::Prompt, Cow::from(content.prompt.as_str()));
-    let segments = content.segments.iter().flat_map(with_nested);
-    let texts = segments.filter(move |nested| is_searched(nested.segment)).filter_map(Nested::text);
-    std::iter::once(prompt).chain(texts)
+/// `None` for one word, which is no more than itself.
+fn passage(query: &Query) -> Result<Option<Regex>> {
+    let source = query.passage().filter(|_| query.literals().count() > 1).map(|text| loosely(&text));
+    source.filter(|source| !source.is_empty()).map(|source| compile(&source, true)).transpose()
 }
 
-/// A segment at any depth.
-struct Nested<'a> {
-    segment: &'a Segment,
-    is_in_subagent: bool,
+fn marks_of_passage(passage: Option<&Regex>, text: &str) -> Vec<Mark> {
+    let matches = passage.into_iter().flat_map(|passage| passage.find_iter(text));
+    matches.take(MAX_MARKS).map(|found| Mark { place: found.range(), term: 0 }).collect()
 }
 
-fn with_nested(top: &Segment) -> impl Iterator<Item = Nested<'_>> {
-    Segment::walk(std::slice::from_ref(top)).map(move |segment| {
-        let is_top = std::ptr::eq(segment, top);
-        Nested { segment, is_in_subagent: top.subagent.is_some() && !is_top }
-    })
+/// An expression for the words of a text, with anything but letters and digits between them.
+fn loosely(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("[[:^alnum:]]+")
 }
 
-impl<'a> Nested<'a> {
-    fn text(self) -> Option<(Part, Cow<'a, str>)> {
-        let body = self.segment.body.as_str();
-        let unless_nested = |part: Part| if self.is_in_subagent { Part::Subagent } else { part };
-        match self.segment.kind {
-            SegmentKind::Text | SegmentKind::Thinking => Some((unless_nested(Part::Response), body.into())),
-            SegmentKind::ToolUse => Some((unless_nested(Part::Tools), input_text(body).into())),
-            SegmentKind::Notice if self.segment.name == notice::TYPED => {
-                Some((unless_nested(Part::Prompt), body.into()))
-            }
-            SegmentKind::Notice if self.segment.name == notice::TEAMMATE => Some((Part::Subagent, body.into())),
-            SegmentKind::ToolResult | SegmentKind::Notice => Some((Part::Output, body.into())),
-            SegmentKind::Image | SegmentKind::Interrupt => None,
-        }
-    }
-}
-
-fn compile(source: &str, ignores_case: bool) -> Result<Regex> {
+pub(crate) fn compile(source: &str, ignores_case: bool) -> Result<Regex> {
     let compiled = RegexBuilder::new(source)
         .case_insensitive(ignores_case)
         .multi_line(true)

@@ -9,7 +9,7 @@ use std::{
 use rayon::prelude::*;
 use recall_archive::{ArchiveReader, ByteReader, FileKey};
 use recall_config::{Config, private::if_present};
-use recall_model::{Filter, Hit, Match, TurnId};
+use recall_model::{Hit, Part, TurnId, Via};
 use recall_store::{Result, SubagentFile, TurnSource};
 use tokio::task::spawn_blocking;
 
@@ -18,23 +18,24 @@ use crate::{
     pattern::{BestMatch, MAX_CLUE_BYTES, Pattern},
     read::from_archive,
     roots::{Root, roots},
+    texts::texts,
 };
 
 /// So that one large file is shared among the cores.
 const TURNS_PER_RUN: usize = 48;
 
-/// The newest `wanted` hits, and one more if there are more.
+/// The first `wanted` hits among `turns`, and one more if there are more.
 pub async fn scan(
     history: &History,
     config: &Config,
     pattern: Pattern,
-    filter: &Filter,
+    turns: Vec<TurnSource>,
     wanted: usize,
 ) -> Result<Vec<Hit>> {
     let scan = Scan {
         archive: history.archive.clone(),
         roots: roots(&history.locations, config),
-        turns: history.sources(filter).await?,
+        turns,
         pattern,
         wanted: wanted.saturating_add(1),
         found: Mutex::default(),
@@ -42,9 +43,10 @@ pub async fn scan(
     let found = spawn_blocking(move || scan.newest_matches()).await??;
 
     let mut hits = Vec::new();
-    for (id, BestMatch { part, excerpt }) in found {
+    for (id, BestMatch { part, place, excerpt }) in found {
         let turn = history.turn(&id).await?;
-        hits.push(Hit { turn, matched: Match::All, part, excerpt, message: String::new() });
+        let via = if part == Part::Output { Via::Output } else { Via::Words };
+        hits.push(Hit { via, part, place, excerpt, ..Hit::new(turn) });
     }
     Ok(hits)
 }
@@ -109,7 +111,7 @@ impl Scan {
             }
             let mut content = from_archive(&self.archive, turn, reader.as_mut())?.edited(turn);
             content.drop_withdrawn();
-            if let Some(best) = self.pattern.best(&content, &turn.veil) {
+            if let Some(best) = self.pattern.best(texts(&content), &turn.veil) {
                 self.found().insert(*position, best);
             }
         }

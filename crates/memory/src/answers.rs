@@ -1,10 +1,10 @@
 //! Compact answers for an agent that asks. Each stays within a budget, and carries ids to read further.
 
 use recall_config::Config;
-use recall_history::{OpenTurn, Redacted, Search};
+use recall_history::{OpenTurn, Passage, Redacted, Search};
 use recall_model::{
-    Document, Filter, Hit, Match, Part, Segment, SegmentKind, SessionKey, SessionSummary, TurnId, TurnSummary, notice,
-    text::one_line,
+    Correction, Document, Filter, Hit, Match, Part, Segment, SegmentKind, SessionKey, SessionSummary, TurnId,
+    TurnSummary, notice, text::one_line,
 };
 use recall_store::{
     Error, Page, Resolved, Result,
@@ -31,6 +31,17 @@ pub struct Answer {
     pub sources: Vec<String>,
 }
 
+/// How much of a turn to read.
+pub enum Extent {
+    /// Without tool output and subagents' work.
+    Brief,
+    Full,
+    /// The step at a place that a search gave.
+    At(String),
+    /// The lines around a text.
+    Around(String),
+}
+
 /// An agent that asks on purpose.
 pub struct Asker {
     pub history: Redacted,
@@ -42,13 +53,13 @@ impl Asker {
     pub async fn search(&self, config: &Config, search: &Search, page: Page) -> Result<Answer> {
         let search = Search { own_project: self.project.clone(), ..search.clone() };
         let results = search.run(&self.history, config, page).await?;
-        let is_partial = results.hits.first().is_none_or(|hit| hit.matched == Match::Some);
+        let is_partial = results.hits.first().is_none_or(|hit| hit.is_partial);
         let documents = self.documents(&search, page, is_partial).await?;
 
         let mut frame = frame();
         let mut sources = Vec::new();
-        if is_partial && !results.hits.is_empty() {
-            frame.add("No turn has every word. These have some:");
+        for Correction { typed, sought } in &results.corrections {
+            frame.add(&format!("No turn has {typed:?}, so {sought:?} was sought."));
         }
         for hit in &results.hits {
             let item = self.hit_item(hit).await?;
@@ -66,7 +77,7 @@ impl Asker {
 
         let mut text = frame.finish();
         if sources.is_empty() {
-            text += "Nothing found. Try other words, or `output: true` to search tool output.";
+            text += "Nothing found. Try other words.";
         } else if results.has_more || results.total > shown {
             text += &format!("\nThere are more: search with offset {shown}. `read` takes any id above.");
         } else {
@@ -94,16 +105,19 @@ impl Asker {
         let is_in_prompt = hit.part == Part::Prompt && hit.turn.prompt.contains(first_mark(hit));
         let found =
             if is_in_prompt { self.history.response(&hit.turn.id).await?.prose() } else { hit.excerpt.text.clone() };
-        Ok(format!("{}\n  {}", turn_line(&hit.turn), one_line(&found, EXCERPT_CHARS)))
+        let mut remarks = Vec::from_iter(hit.reason().map(str::to_owned));
+        remarks.extend(hit.place.as_ref().map(|place| format!("at {place}")));
+        let remarks = if remarks.is_empty() { String::new() } else { format!("[{}] ", remarks.join(", ")) };
+        Ok(format!("{}\n  {remarks}{}", turn_line(&hit.turn), one_line(&found, EXCERPT_CHARS)))
     }
 
     /// A turn, a session or a document. `page` counts from 1.
-    pub async fn read(&self, id: &str, page: usize, in_full: bool) -> Result<Answer> {
+    pub async fn read(&self, id: &str, page: usize, extent: &Extent) -> Result<Answer> {
         let (source, text) = match self.history.document(id).await {
             Ok(document) => (document.id, document.text),
             Err(error) if error.is_corruption() => return Err(error),
             Err(_) => match self.resolve(id).await? {
-                Resolved::Turn(id) => (id.to_string(), self.turn_text(&id, in_full).await?),
+                Resolved::Turn(id) => (id.to_string(), self.turn_text(&id, extent).await?),
                 Resolved::Session(session) => (session.session_id.clone(), self.session_text(&session).await?),
             },
         };
@@ -174,7 +188,7 @@ impl Asker {
         Ok(text)
     }
 
-    async fn turn_text(&self, id: &TurnId, in_full: bool) -> Result<String> {
+    async fn turn_text(&self, id: &TurnId, extent: &Extent) -> Result<String> {
         let OpenTurn { summary: turn, content, .. } = self.history.open_turn(id).await?;
         let mut text = format!(
             "Turn {} of session {} ({}, {}{})\nPrompt: ",
@@ -184,16 +198,22 @@ impl Asker {
             turn.project,
             standing(&turn)
         );
-        text += if turn.has_prompt { &content.prompt } else { turn.caption() };
+        let prompt = if turn.has_prompt { &content.prompt } else { turn.caption() };
+        let is_whole = matches!(extent, Extent::Brief | Extent::Full);
+        text += &if is_whole { prompt.to_owned() } else { one_line(prompt, STEP_CHARS) };
         text.push('\n');
         if let Some(note) = &turn.note {
             text += &format!("Note: {note}\n");
         }
 
-        let segments: Vec<&Segment> =
-            if in_full { Segment::walk(&content.segments).collect() } else { content.segments.iter().collect() };
+        let segments: Vec<&Segment> = match extent {
+            Extent::Brief => content.segments.iter().collect(),
+            Extent::Full => Segment::walk(&content.segments).collect(),
+            Extent::At(place) => content.step_at(place)?,
+            Extent::Around(sought) => return Ok(text + &passages_text(&content.grep(sought)?)),
+        };
         for segment in segments {
-            text += &segment_text(segment, in_full);
+            text += &segment_text(segment, !matches!(extent, Extent::Brief));
         }
         Ok(text)
     }
@@ -242,12 +262,25 @@ fn pages_of(text: &str) -> Vec<&str> {
     pages
 }
 
+fn passages_text(passages: &[Passage]) -> String {
+    if passages.is_empty() {
+        return "The turn does not hold that text.".to_owned();
+    }
+    let mut text = String::new();
+    for passage in passages {
+        text += &format!("[{}]\n", passage.heading());
+        text.extend(passage.lines.iter().flat_map(|line| [&line.text, "\n"]));
+    }
+    text
+}
+
 fn segment_text(segment: &Segment, in_full: bool) -> String {
     let cut = |text: &str| one_line(text, if in_full { usize::MAX } else { STEP_CHARS });
     match segment.kind {
         SegmentKind::Text => format!("\n{}\n", segment.body.trim()),
         SegmentKind::ToolUse => format!("[{}] {}\n", segment.name, cut(&recall_agents::input_text(&segment.body))),
         SegmentKind::ToolResult if in_full => format!("[output]\n{}\n", segment.body.trim_end()),
+        SegmentKind::Thinking if in_full => format!("[thinking]\n{}\n", segment.body.trim_end()),
         SegmentKind::ToolResult if segment.is_refused => "[the user refused this]\n".to_owned(),
         SegmentKind::Notice if segment.name == notice::TYPED => format!("[the user typed] {}\n", segment.body),
         SegmentKind::ToolResult if segment.is_error => format!("[failed] {}\n", cut(&segment.body)),

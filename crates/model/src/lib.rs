@@ -18,8 +18,8 @@ mod work;
 pub use agent::Agent;
 pub use id::TurnId;
 pub use listing::{
-    Excerpt, Filter, Hit, LikelyClone, MachineCount, Match, MergedFolder, NO_PROMPT, Part, ProjectCount,
-    SessionSummary, TagCount, TurnSummary,
+    Correction, Excerpt, Filter, Hit, LikelyClone, MachineCount, Match, MergedFolder, NO_PROMPT, Part, ProjectCount,
+    SessionSummary, TagCount, TurnSummary, Via,
 };
 pub use note::{Document, Note};
 pub use number::stable_number;

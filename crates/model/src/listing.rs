@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Agent, Commit, Millis, Outcome, SessionKey, Tokens, TurnId,
+    Agent, Commit, Millis, Outcome, SegmentPath, SessionKey, Tokens, TurnId,
     text::{Piece, split_marked},
 };
 
@@ -33,6 +33,8 @@ pub struct Filter {
     pub bookmarked: bool,
     /// A machine's name, or the start of its id.
     pub machine: Option<String>,
+    /// The git branch that the turn was typed on.
+    pub branch: Option<String>,
     /// Part of the path of a file that the turn changed.
     pub file: Option<String>,
     /// A model that the turn or its subagents used.
@@ -198,22 +200,75 @@ pub enum Part {
     Output,
 }
 
-/// Whether a hit holds every word of the query.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Whether the parts that were asked for hold every word of the query, as it was typed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Match {
+    #[default]
     All,
     Some,
+}
+
+/// What led a search to a hit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    #[default]
+    Words,
+    Output,
+    /// A word was corrected or completed.
+    Spelling,
+    Meaning,
+}
+
+/// A word that the history does not hold, and the one that was sought in its place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Correction {
+    pub typed: String,
+    pub sought: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
     pub turn: TurnSummary,
     pub matched: Match,
+    pub via: Via,
+    /// It holds only some of the words that were sought, or none.
+    pub is_partial: bool,
     pub part: Part,
+    /// The segment that the excerpt is from. `None` for the prompt.
+    pub place: Option<SegmentPath>,
     pub excerpt: Excerpt,
     /// The whole prompt or prose that the excerpt is from. Empty for any other part.
     pub message: String,
+}
+
+impl Hit {
+    /// A turn that holds every word, with nothing yet to show for it.
+    pub fn new(turn: TurnSummary) -> Self {
+        Self {
+            turn,
+            matched: Match::All,
+            via: Via::Words,
+            is_partial: false,
+            part: Part::Prompt,
+            place: None,
+            excerpt: Excerpt::default(),
+            message: String::new(),
+        }
+    }
+
+    /// Why it is there, in English. `None` if it simply holds every word.
+    pub fn reason(&self) -> Option<&'static str> {
+        match self.via {
+            Via::Output if self.part == Part::Output => Some("in tool output"),
+            Via::Output => Some("in thinking"),
+            Via::Meaning => Some("close in meaning"),
+            _ if self.is_partial => Some("some of the words"),
+            Via::Spelling => Some("another spelling"),
+            Via::Words => None,
+        }
+    }
 }
 
 /// A short text and the byte ranges in it that matched: sorted, and not overlapping.

@@ -79,6 +79,13 @@ impl Segment {
         self.kind == SegmentKind::Notice && self.name == name
     }
 
+    /// Whether it is said between the person and the agents, as opposed to output, thinking and other notices.
+    pub fn is_conversation(&self) -> bool {
+        matches!(self.kind, SegmentKind::Text | SegmentKind::ToolUse)
+            || self.is_notice(notice::TYPED)
+            || self.is_notice(notice::TEAMMATE)
+    }
+
     pub fn has_failed(&self) -> bool {
         self.is_error && !self.is_refused
     }

@@ -33,6 +33,22 @@ impl SegmentPath {
         Self { positions }
     }
 
+    /// A turn's `segments` and all that is nested in them, in reading order, each with its path.
+    pub fn walk(segments: &[Segment]) -> Vec<(Self, &Segment)> {
+        let mut found = Vec::new();
+        for (position, segment) in segments.iter().enumerate() {
+            Self::top(position).gather(segment, &mut found);
+        }
+        found
+    }
+
+    fn gather<'a>(self, segment: &'a Segment, found: &mut Vec<(Self, &'a Segment)>) {
+        found.push((self.clone(), segment));
+        for (position, inner) in segment.segments.iter().enumerate() {
+            self.child(position).gather(inner, found);
+        }
+    }
+
     /// A segment in the same list as this one.
     pub fn sibling(&self, position: usize) -> Self {
         let mut positions = self.positions.clone();

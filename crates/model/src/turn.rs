@@ -38,6 +38,8 @@ pub struct Turn {
     pub is_copy: bool,
     /// It was imported from another agent's session, which may be archived too.
     pub is_imported: bool,
+    /// Its segments lack some of its text, as there was too much to index.
+    pub is_clipped: bool,
     pub branch: Option<String>,
     pub model: Option<String>,
     pub segments: Vec<Segment>,

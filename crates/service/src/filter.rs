@@ -3,7 +3,10 @@
 use recall_config::dates;
 use recall_history::Search;
 use recall_model::{Agent, Filter, Millis, Part};
-use recall_store::{Error, Result, search::Order};
+use recall_store::{
+    Error, Result,
+    search::{Manner, Order},
+};
 use serde::Deserialize;
 
 /// The names of its fields are HTTP parameters.
@@ -23,6 +26,7 @@ pub struct FilterRequest {
     pub tag: Option<String>,
     pub bookmarked: bool,
     pub machine: Option<String>,
+    pub branch: Option<String>,
     /// Deleted turns, in place of all others.
     pub deleted: bool,
 }
@@ -62,6 +66,7 @@ impl FilterRequest {
             tags: self.tag.iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect(),
             bookmarked: self.bookmarked,
             machine: self.machine.clone(),
+            branch: self.branch.clone(),
             deleted: self.deleted,
             ..Filter::default()
         })
@@ -82,7 +87,7 @@ impl SearchRequest {
             regex: self.regex,
             output: self.output,
             is_typing: self.is_typing,
-            order: if self.newest { Order::Newest } else { Order::Best },
+            manner: Manner { order: if self.newest { Order::Newest } else { Order::Best }, ..Manner::default() },
             own_project: None,
         }
     }

@@ -98,6 +98,7 @@ impl ForgetRequest {
             project,
             exact_project,
             machine,
+            branch,
             tag,
             agent: _,
             since: _,
@@ -106,7 +107,7 @@ impl ForgetRequest {
             bookmarked: _,
             deleted: _,
         } = &self.filter;
-        let values = [id, project.as_ref(), exact_project.as_ref(), machine.as_ref(), tag.as_ref()];
+        let values = [id, project.as_ref(), exact_project.as_ref(), machine.as_ref(), branch.as_ref(), tag.as_ref()];
         let is_filler = |c: char| c.is_whitespace() || "/\\#".contains(c);
         values.into_iter().flatten().any(|value| value.chars().all(is_filler))
     }

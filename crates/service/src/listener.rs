@@ -24,6 +24,7 @@ pub enum Notice<'a> {
     HealingIndex,
     SyncSkipped(&'a str),
     SyncFailed(&'a Error),
+    MeaningFailed(&'a Error),
 }
 
 impl fmt::Display for Notice<'_> {
@@ -50,6 +51,9 @@ impl fmt::Display for Notice<'_> {
             ),
             Self::HealingIndex => write!(out, "The index was damaged. Building it again from the archive."),
             Self::SyncSkipped(problem) => write!(out, "Warning: sync skipped: {problem}"),
+            Self::MeaningFailed(error) => {
+                write!(out, "Warning: search goes by words alone, since {error}. {}", error.hint().unwrap_or_default())
+            }
             Self::SyncFailed(error) => write!(out, "Warning: this is not synced yet: {error}"),
         }
     }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use recall_config::{Config, Locations};
 use recall_ingest::{Problem, open_or_archive};
+use recall_meaning::Embedder;
 use recall_store::{Result, Store};
 
 use crate::{Listener, Notice};
@@ -13,6 +14,8 @@ use crate::{Listener, Notice};
 pub struct Service {
     pub(crate) store: Store,
     pub(crate) listener: Arc<dyn Listener>,
+    /// Loaded when it is first needed.
+    pub(crate) embedder: Arc<Mutex<Option<Arc<Embedder>>>>,
     bad_settings: BadSettings,
     last_good_config: Arc<Mutex<Config>>,
 }
@@ -47,7 +50,7 @@ impl Service {
         if !store.index.has_predecessor() {
             store.index.start().await?;
         }
-        Ok(Self { store, listener, bad_settings, last_good_config: Arc::default() })
+        Ok(Self { store, listener, embedder: Arc::default(), bad_settings, last_good_config: Arc::default() })
     }
 
     /// For work that only the command line does, such as a backup or `restore`.

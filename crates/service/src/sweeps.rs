@@ -150,6 +150,7 @@ impl Service {
             record_sweep(self.store.reader(), report).await?;
             if depth > SweepDepth::Changes {
                 self.store.library.routine_snapshots().await?;
+                self.prune_vectors().await?;
             }
             Ok(())
         })

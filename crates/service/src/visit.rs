@@ -1,13 +1,16 @@
 //! One caller's look at the history: how current it is, what it hides, and which project it is held to.
 
-use std::{ops::Deref, path::PathBuf};
+use std::{
+    ops::Deref,
+    path::{Path, PathBuf},
+};
 
 use futures::future::BoxFuture;
 use recall_config::Config;
 use recall_history::{History, OpenTurn, Redacted, Results, Search, Verbatim};
 use recall_memory::answers::Asker;
-use recall_model::{Filter, SessionSummary, TurnId, TurnSummary};
-use recall_store::{Error, Page, Result};
+use recall_model::{Filter, SessionKey, SessionSummary, TurnId, TurnSummary};
+use recall_store::{Error, Page, Result, repository::project_of};
 
 use crate::Service;
 
@@ -148,10 +151,30 @@ impl Visit {
         Search { own_project: self.own_project.clone(), ..search }
     }
 
+    /// The same, and with what its words mean if search by meaning is on.
+    pub async fn prepared(&self, search: &Search) -> Search {
+        let mut search = self.scoped(search.clone());
+        search.manner.meaning = self.service.meaning_of(&search).await;
+        search
+    }
+
     pub async fn search(&self, search: &Search, page: Page) -> Result<Results> {
-        let results = self.scoped(search.clone()).run(self, &self.config, page).await?;
+        let results = self.prepared(search).await.run(self, &self.config, page).await?;
         self.log_search(&search.text, results.hits.iter().map(|hit| hit.turn.id.to_string()).collect()).await;
         Ok(results)
+    }
+
+    /// The latest session of the project that `cwd` is in, or of all outside one.
+    pub async fn last_session(&self, cwd: &Path) -> Result<SessionKey> {
+        let project = recall_memory::own_project(self, cwd).await?;
+        let is_repository = project_of(cwd, &self.locations.home).is_some();
+        let latest = Page::new(0, 1);
+        let mut found = self.sessions(&Filter::default().scoped(project.as_deref()), latest).await?;
+        if found.is_empty() && !is_repository && self.own_project.is_none() {
+            found = self.sessions(&Filter::default(), latest).await?;
+        }
+        let none = || Error::refused("there is no session here yet", "Give an id from `recall list`.");
+        found.first().map(SessionSummary::key).ok_or_else(none)
     }
 
     /// A turn in the trash is shown only to a person who asked for the text as it is.

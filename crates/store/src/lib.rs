@@ -18,6 +18,7 @@ pub mod repository;
 pub mod search;
 pub mod spool;
 mod sql;
+pub mod vectors;
 mod view;
 
 pub use curate::{MAX_TEXT_BYTES, tag_names};

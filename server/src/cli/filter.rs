@@ -40,6 +40,10 @@ pub struct FilterArgs {
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
 
+    /// Typed on this git branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+
     /// Deleted turns, in place of all others
     #[arg(long)]
     deleted: bool,
@@ -51,8 +55,20 @@ fn date(text: &str) -> Result<String, String> {
 
 impl FilterArgs {
     pub fn request(&self) -> FilterRequest {
-        let Self { project, agent, since, until, days, tag, bookmarked, machine, deleted } = self.clone();
-        FilterRequest { project, exact_project: None, agent, since, until, days, tag, bookmarked, machine, deleted }
+        let Self { project, agent, since, until, days, tag, bookmarked, machine, branch, deleted } = self.clone();
+        FilterRequest {
+            project,
+            exact_project: None,
+            agent,
+            since,
+            until,
+            days,
+            tag,
+            bookmarked,
+            machine,
+            branch,
+            deleted,
+        }
     }
 
     pub fn filter(&self) -> Result<Filter, Error> {
@@ -62,7 +78,7 @@ impl FilterArgs {
 
 #[derive(Args, Clone, Default)]
 pub struct SearchOptions {
-    /// Look in tool output too, by scanning the archive
+    /// Count tool output as a full match, and compare letters in place of words; newest first
     #[arg(long)]
     output: bool,
 

@@ -1,5 +1,6 @@
 //! The `recall` command. Data goes to stdout, and everything else to stderr.
 
+mod choice;
 mod commands;
 mod context;
 mod filter;

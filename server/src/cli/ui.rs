@@ -67,6 +67,11 @@ impl Out {
 
     /// A turn's id, time, project and marks.
     pub fn heading(&mut self, turn: &TurnSummary) -> Result<()> {
+        self.heading_with(turn, "")
+    }
+
+    /// The same, with a remark at its end.
+    pub fn heading_with(&mut self, turn: &TurnSummary, remark: &str) -> Result<()> {
         let mut facts = vec![time(turn.at), one_line(&turn.project_name, NAME_CHARS), turn.agent.to_string()];
         if let Some(name) = &turn.machine_name {
             facts.push(one_line(name, NAME_CHARS));
@@ -81,6 +86,7 @@ impl Out {
             facts.push("deleted".to_owned());
         }
         facts.extend(turn.tags.iter().map(|tag| format!("#{tag}")));
+        facts.push(remark.to_owned());
         facts.retain(|fact| !fact.is_empty());
 
         self.line(&[(ID, turn.id.as_str()), (QUIET, &format!("  {}", facts.join(" · ")))])
@@ -90,6 +96,17 @@ impl Out {
     pub fn turn(&mut self, turn: &TurnSummary) -> Result<()> {
         self.heading(turn)?;
         self.text(&format!("  {}", one_line(turn.caption(), PROMPT_CHARS)))
+    }
+
+    pub fn turn_on_one_line(&mut self, turn: &TurnSummary, text: &str) -> Result<()> {
+        let mark = if turn.rewound { "(rewound) " } else { "" };
+        self.one_line(turn.id.as_str(), turn.at, &turn.project_name, &format!("{mark}{text}"))
+    }
+
+    /// What `--oneline` prints of a turn or a session.
+    pub fn one_line(&mut self, id: &str, at: Millis, project: &str, text: &str) -> Result<()> {
+        let facts = format!("  {}  {}  ", time(at), one_line(project, NAME_CHARS));
+        self.line(&[(ID, &one_line(id, PROMPT_CHARS)), (QUIET, &facts), (PLAIN, &one_line(text, PROMPT_CHARS))])
     }
 
     pub fn excerpt(&mut self, excerpt: &Excerpt, around: Style) -> Result<()> {

@@ -16,3 +16,12 @@ pub fn quoted_or_not<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) ->
     }
     serde_json::from_value(value).map_err(D::Error::custom)
 }
+
+/// For a text that looks like a number, and may be sent as one.
+pub fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(other.to_string()),
+    })
+}

@@ -6,7 +6,7 @@ mod lines;
 use std::path::PathBuf;
 
 use recall_insight::blame::Target;
-use recall_memory::answers::{listing, turn_line};
+use recall_memory::answers::{Extent, listing, turn_line};
 use recall_model::{Filter, text::one_line};
 use recall_service::{Caller, FilterRequest, Freshness, NoteRequest, ReadRequest, SearchRequest, Service, Visit};
 use recall_store::{Error, Page};
@@ -34,11 +34,11 @@ struct Tools {
 
 #[derive(Deserialize, JsonSchema)]
 struct SearchCall {
-    /// A few rare words, or "a phrase". Filters go here too: agent:NAME tag:bug file:src/a.rs is:bookmarked in:prompt
+    /// A few rare words, an error's text, or "a phrase". Filters go here too: agent:NAME tag:bug file:src/a.rs is:bookmarked in:prompt
     query: String,
     #[serde(flatten)]
     narrowing: Narrowing,
-    /// Search tool output too. Slower.
+    /// Compare letters in place of words, newest first. Tool output is searched either way.
     #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     output: bool,
 }
@@ -67,6 +67,11 @@ struct ReadCall {
     /// Include tool output and subagents' work.
     #[serde(default, deserialize_with = "lenient::quoted_or_not")]
     full: bool,
+    /// Only the step at this place, as `search` gave it.
+    #[serde(default, deserialize_with = "lenient::text_or_number")]
+    at: Option<String>,
+    /// Only the lines around this text.
+    grep: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -99,6 +104,14 @@ pub async fn serve(service: Service) -> anyhow::Result<()> {
     Ok(())
 }
 
+impl ReadCall {
+    fn extent(&self) -> Extent {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
+        let whole = if self.full { Extent::Full } else { Extent::Brief };
+        given(&self.grep).map(Extent::Around).or(given(&self.at).map(Extent::At)).unwrap_or(whole)
+    }
+}
+
 impl Narrowing {
     fn filter(&self) -> Result<Filter, Error> {
         FilterRequest { project: self.project.clone(), since: self.since.clone(), ..FilterRequest::default() }.filter()
@@ -119,7 +132,7 @@ impl Tools {
     async fn search(&self, peer: Peer<RoleServer>, Parameters(call): Parameters<SearchCall>) -> Answer {
         self.answer(&peer, async |visit| {
             let request = SearchRequest { output: call.output, ..SearchRequest::default() };
-            let search = request.search(&call.query, call.narrowing.filter()?);
+            let search = visit.prepared(&request.search(&call.query, call.narrowing.filter()?)).await;
             let answer = visit.asker()?.search(visit.config(), &search, call.narrowing.page()).await?;
             visit.log_search(&call.query, answer.sources).await;
             Ok(answer.text)
@@ -134,7 +147,7 @@ impl Tools {
     async fn read(&self, peer: Peer<RoleServer>, Parameters(call): Parameters<ReadCall>) -> Answer {
         self.answer(&peer, async |visit| {
             let id = call.id.trim();
-            let answer = visit.asker()?.read(id, call.page.unwrap_or(1), call.full).await?;
+            let answer = visit.asker()?.read(id, call.page.unwrap_or(1), &call.extent()).await?;
             for source in &answer.sources {
                 visit.log_reading(id, source).await;
             }

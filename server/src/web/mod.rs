@@ -61,6 +61,7 @@ impl Server {
         tokio::select! {
             served = axum::serve(listener, app) => served?,
             () = sweeper::sync_now_and_then(&backend) => {}
+            () = sweeper::keep_up_meaning(&backend) => {}
             () = sweeper::run(Arc::clone(&backend), wanted) => {}
             stopped = stop_requested() => stopped?,
         }

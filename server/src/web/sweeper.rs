@@ -20,6 +20,7 @@ use super::watcher::Watcher;
 const PERIOD: Duration = Duration::from_secs(15);
 const LOOK_AT_ACTIVE_FILES: Duration = Duration::from_secs(1);
 const THOROUGH_PERIOD: Duration = Duration::from_secs(3600);
+const MEANING_PAUSE: Duration = Duration::from_secs(5);
 const SYNC_PERIOD: Duration = Duration::from_secs(300);
 
 /// An agent writes several lines at a time.
@@ -88,6 +89,18 @@ pub async fn sync_now_and_then(backend: &Backend) {
     loop {
         backend.service.sync_in_passing().await;
         sleep(SYNC_PERIOD).await;
+    }
+}
+
+/// Gives new turns their vectors, a moment after the history has changed.
+pub async fn keep_up_meaning(backend: &Backend) {
+    let mut changes = backend.activity.subscribe();
+    loop {
+        sleep(MEANING_PAUSE).await;
+        changes.mark_unchanged();
+        backend.service.keep_up_meaning(&|_| {}).await;
+        // The sender lives as long as the backend does.
+        let _ = changes.changed().await;
     }
 }
 

@@ -166,6 +166,8 @@ const JSON_COMMANDS: &[&str] = &[
     "search retry",
     "show TURN",
     "show SESSION",
+    "show TURN --grep timeout",
+    "meaning status",
     "list",
     "bookmark TURN",
     "tag TURN a",

@@ -57,6 +57,11 @@ impl Layout<'_> {
         marks.first().map(|mark| mark.start)
     }
 
+    pub(super) fn first_match_at(&self, address: &Address) -> Option<usize> {
+        let Address::Segment(path) = address else { return None };
+        self.first_match(path.locate(&self.content.segments)?.segment)
+    }
+
     fn gather_candidates(&self, segments: &[Segment], parent: Option<&SegmentPath>, candidates: &mut Vec<Candidate>) {
         for (position, segment) in segments.iter().enumerate() {
             let path = path_under(parent, position);
@@ -84,11 +89,9 @@ impl Layout<'_> {
             return None;
         }
         let reaches_output = self.reach == SearchReach::Everything;
-        let is_spoken = segment.is_notice(notice::TYPED) || segment.is_notice(notice::TEAMMATE);
         match segment.kind {
-            _ if is_spoken => Some(segment.body.clone()),
             SegmentKind::ToolUse => Some(input_text(&segment.body)),
-            SegmentKind::Text => Some(segment.body.clone()),
+            _ if segment.is_conversation() => Some(segment.body.clone()),
             SegmentKind::ToolResult | SegmentKind::Thinking | SegmentKind::Notice if reaches_output => {
                 Some(segment.body.clone())
             }

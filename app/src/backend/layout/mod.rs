@@ -54,7 +54,10 @@ impl<'a> Layout<'a> {
     pub fn turn(mut self, opened: Option<Opened>) -> LaidOutTurn {
         let is_asked_for = opened.is_some();
         self.target = match opened {
-            Some(Opened { address, offset }) => Some(Target { address, offset: offset.unwrap_or(0) }),
+            Some(Opened { address, offset }) => {
+                let offset = offset.or_else(|| self.first_match_at(&address)).unwrap_or(0);
+                Some(Target { address, offset })
+            }
             None => self.best_match(),
         };
 

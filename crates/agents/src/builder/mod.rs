@@ -17,12 +17,14 @@ use crate::{
 
 /// How much of one turn's prompt, and of its prose and tool input, an outline keeps.
 pub const MAX_INDEXED_BYTES: usize = 8 << 20;
+/// The same, of its output.
+const MAX_OUTPUT_BYTES: usize = 2 * MAX_INDEXED_BYTES;
 
 /// How many of a turn's latest responses are searched for one whose usage is reported again.
 const NEARBY_RESPONSES: usize = 64;
 
 pub enum Mode<'a> {
-    /// Split into turns, and drop the bodies that are never indexed.
+    /// Split into turns, and drop what is never indexed: images, and text past the limits.
     Outline(&'a mut dyn FnMut(&Head, Turn)),
     /// The input is one turn: keep all of it.
     Whole,
@@ -47,6 +49,7 @@ pub struct Builder<'a> {
     turn: Turn,
     /// How much of the current turn counts against [`MAX_INDEXED_BYTES`].
     kept_bytes: usize,
+    kept_output_bytes: usize,
     records_in_turn: usize,
 
     /// The current record's time, or else the latest before it.
@@ -91,6 +94,7 @@ impl<'a> Builder<'a> {
             account: Account::default(),
             turn: Turn::default(),
             kept_bytes: 0,
+            kept_output_bytes: 0,
             records_in_turn: 0,
             at: 0,
             true_time: None,
@@ -227,6 +231,7 @@ impl<'a> Builder<'a> {
     pub fn discard_work(&mut self) {
         self.turn = Turn::default();
         self.kept_bytes = 0;
+        self.kept_output_bytes = 0;
         self.topic = None;
     }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use recall_model::{Action, Segment, SegmentKind, lineage::key_in_part, notice};
 
-use super::{Builder, MAX_INDEXED_BYTES, clipped};
+use super::{Builder, MAX_INDEXED_BYTES, MAX_OUTPUT_BYTES, clipped};
 use crate::{commits, is_blanked, json::Json, tools};
 
 /// What a segment counts for besides its body, since even an empty one takes memory.
@@ -76,11 +76,6 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether a call's result is worth decoding.
-    pub fn needs_result(&mut self, call_id: &str) -> bool {
-        self.keeps_bodies() || self.may_commit(call_id)
-    }
-
     fn may_commit(&mut self, call_id: &str) -> bool {
         self.call(call_id).is_some_and(|call| commits::may_commit(call))
     }
@@ -142,20 +137,23 @@ impl Builder<'_> {
         }
     }
 
-    /// Keeps only a body that is indexed. The segment that fills the outline is clipped, and later ones are dropped.
+    /// The segment that fills the outline is clipped, and later ones are dropped. Output has room of its own.
     fn push_to_outline(&mut self, mut segment: Segment) {
         let Some(room) = MAX_INDEXED_BYTES.checked_sub(self.kept_bytes) else { return };
-        let is_indexed = matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse)
-            || segment.is_notice(notice::TYPED)
-            || segment.is_notice(notice::TEAMMATE);
-        if !is_indexed {
-            segment.body = String::new();
-        }
+        self.kept_bytes += SEGMENT_OVERHEAD_BYTES;
+        let room = if segment.is_conversation() {
+            self.kept_bytes += segment.body.len();
+            room
+        } else {
+            let room = MAX_OUTPUT_BYTES.saturating_sub(self.kept_output_bytes);
+            self.kept_output_bytes += segment.body.len();
+            room
+        };
 
-        self.kept_bytes += segment.body.len() + SEGMENT_OVERHEAD_BYTES;
-        if self.kept_bytes > MAX_INDEXED_BYTES {
+        if segment.body.len() > room || self.kept_bytes > MAX_INDEXED_BYTES {
             segment.body = clipped(&segment.body, room);
-            self.account.clipped_turns += 1;
+            self.account.clipped_turns += u64::from(!self.turn.is_clipped);
+            self.turn.is_clipped = true;
         }
         self.segments().push(segment);
     }

@@ -97,6 +97,7 @@ impl Builder<'_> {
             self.end_turn(self.offset);
         }
 
+        self.turn.is_clipped |= text.len() > MAX_INDEXED_BYTES;
         let text = self.clip_prompt(text);
         self.prompts.push(id.clone());
         self.open_turn(Prompt { id, text, at: self.at, prompt_id, cwd: self.cwd.clone() });
@@ -164,6 +165,7 @@ impl Builder<'_> {
         self.turn.span = end..end;
         self.turn.lineage.offset = end;
         self.kept_bytes = 0;
+        self.kept_output_bytes = 0;
         self.is_promoted = true;
 
         if has_turn && let Mode::Outline(sink) = &mut self.mode {

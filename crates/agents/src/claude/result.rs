@@ -31,14 +31,11 @@ pub fn read(block: &Object<'_>, details: Json<'_>, out: &mut Builder<'_>) {
     }
     out.exit_status(&call_id, || if is_error { status_of_failure(content) } else { status_of_success(details) });
 
-    let needs_result = out.needs_result(&call_id);
-    let body = if needs_result { content_text(content) } else { String::new() };
+    let body = content_text(content);
     let spill = spill_name(&body, details);
     out.result(&call_id, body, is_error, spill);
     read_answer(&call_id, block, details, out);
-    if needs_result {
-        push_images(&content.objects(), out);
-    }
+    push_images(&content.objects(), out);
 }
 
 /// A result may be the person's answer, and not a tool's.

@@ -158,7 +158,7 @@ fn read_shell_line(message: &Object<'_>, out: &mut Builder<'_>) {
 fn read_result(message: &Object<'_>, out: &mut Builder<'_>) {
     let call_id = message.get("toolCallId").text();
     let content = message.get("content");
-    let body = if out.needs_result(&call_id) { content_text(content) } else { String::new() };
+    let body = content_text(content);
     let spill = note_spill(message.get("details").get("fullOutputPath"), out);
     let is_error = message.get("isError").is_true();
 

@@ -15,7 +15,7 @@ use recall_archive::{Archive, FileKey, KeepError};
 use recall_model::{Account, Agent, SessionKey, TurnId, text::file_name};
 use recall_store::{
     Error, Result,
-    index::{FileRow, FileState, Index, SessionSecret, SessionTitle, TurnRow},
+    index::{FileRow, FileState, Index, Output, SessionSecret, SessionTitle, TurnRow},
     search::Tokenizer,
 };
 use tokio::{runtime::Handle, sync::mpsc};
@@ -168,7 +168,7 @@ impl Worker {
                     row.titles.push(SessionTitle { session: SessionKey { agent, session_id }, title });
                 }
             }
-            Some(FileRole { role: Role::Side, .. }) => self.side_file(job, &mut input)?,
+            Some(FileRole { agent, role: Role::Side }) => row.output = self.side_file(agent, job, &mut input)?,
             None => {}
         }
         if let Some(account) = &row.account {
@@ -202,13 +202,26 @@ impl Worker {
         Ok(was_read && !self.sieve.is_waiting(&source.key))
     }
 
-    /// Output that was too long for its transcript can hold a secret that the session then repeats.
-    fn side_file(&mut self, job: &Job, input: impl Read) -> Result<()> {
-        let Some(session) = owner(&job.key) else { return Ok(()) };
+    /// Returns its words, if it holds output that was too long for its transcript.
+    fn side_file(&mut self, agent: Agent, job: &Job, input: impl Read) -> Result<Option<Output>> {
+        let session = owner(&job.key);
+        let session_id = session.as_ref().map_or("", |session| &session.session_id);
+        let path = job.key.path();
+        let name = file_name(path);
+        let is_spill = recall_agents::of(agent).files().spill_path(path, session_id, name) == path;
+        if session.is_none() && !is_spill {
+            return Ok(None);
+        }
+
         let mut bytes = Vec::new();
         input.take(MAX_LINE_BYTES).read_to_end(&mut bytes)?;
-        self.pass_on(secrets_in(&session, &bytes));
-        Ok(())
+        if let Some(session) = &session {
+            // It can hold a secret that the session then repeats.
+            self.pass_on(secrets_in(session, &bytes));
+        }
+        let is_clipped = bytes.len() > MAX_INDEXED_BYTES;
+        bytes.truncate(MAX_INDEXED_BYTES);
+        Ok(is_spill.then(|| Output::of_spill(name, &String::from_utf8_lossy(&bytes), is_clipped)))
     }
 
     /// Returns whether the source could be read.
@@ -290,6 +303,7 @@ impl Worker {
         row.vanished = vanished.into_keys().collect();
         row.account = Some(parsed.account.clone());
         row.sightings = outline::subagent_sightings(agent, &job.key, &parsed);
+        row.output = outline::subagent_output(&parsed);
         row.transcript = Some(outline::transcript_row(agent, parsed));
         Ok(())
     }

@@ -19,7 +19,7 @@ use futures::future::BoxFuture;
 use recall_archive::{Archive, KeepError, ListedFile, Rule};
 use recall_config::{Config, Locations};
 use recall_history::roots::roots;
-use recall_store::{Error, Result, Store, index::Index};
+use recall_store::{Error, Result, Store, index::Index, vectors::Vectors};
 use run::Run;
 use tokio::task::{JoinHandle, spawn_blocking};
 
@@ -122,6 +122,7 @@ impl Sweep<'_> {
         let rebuild = Sweep { rebuild: true, on_progress: self.on_progress, ..Sweep::default() };
         let mut report = rebuild.sweep(store, config).await?;
         store.index.remove_other_versions()?;
+        Vectors::of(store.folder()).prune(store.reader()).await?;
         Rule::mark_finished(store.folder())?;
         if self.only.is_some() {
             report.add(self.sweep(store, config).await?);

@@ -8,7 +8,7 @@ use recall_model::{
     Agent, CallCount, Millis, Outcome, Prompt, Segment, SegmentKind, SessionKey, Tokens, Turn, TurnId, Work, notice,
 };
 use recall_store::index::{
-    ResponseRow, ResponseText, Searchable, SegmentText, Sighting, SightingSource, Trace, TranscriptRow, TurnRow,
+    Output, ResponseRow, ResponseText, Searchable, SegmentText, Sighting, SightingSource, Trace, TranscriptRow, TurnRow,
 };
 use recall_store::repository::plain_address;
 
@@ -24,7 +24,7 @@ pub struct Origin<'a> {
     pub head: &'a Head,
 }
 
-/// The row still lacks its text, which is worth gathering from the segments only if it changed.
+/// The row still lacks its text and its output, which are worth gathering from the segments only if it changed.
 pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec<Segment>) {
     let claim = Claim::new(origin, &turn);
     let tokens = tokens(&turn, None);
@@ -62,6 +62,7 @@ pub fn turn_row(origin: &Origin<'_>, turn: Turn, position: i64) -> (TurnRow, Vec
         plans,
         responses,
         text: Searchable::default(),
+        output: Output::default(),
     };
     row.digest = row.digest_with(&turn.segments);
     (row, turn.segments)
@@ -99,6 +100,11 @@ pub fn transcript_row(agent: Agent, parsed: Parsed) -> TranscriptRow {
         changed_files: changed_files(&rest),
         tokens: tokens(&rest, None),
     }
+}
+
+pub fn subagent_output(parsed: &Parsed) -> Option<Output> {
+    let Parsed { head, rest, .. } = parsed;
+    head.subagent_id.is_some().then(|| Output::of_segments(&rest.segments, rest.is_clipped))
 }
 
 /// The ids that lead to a subagent's work: first its own, then any that the first release gave to its records.
@@ -184,8 +190,8 @@ impl<'a> Claim<'a> {
 
 pub fn response_text(segments: &[Segment]) -> ResponseText {
     let mut text = ResponseText::default();
-    for top in segments {
-        text.push(&top.key, &segment_text(top));
+    for (position, top) in segments.iter().enumerate() {
+        text.push(position, &top.key, &segment_text(top));
     }
     text
 }

@@ -11,7 +11,7 @@ use std::{
 use recall_agents::{Head, Onlooker, Parsed, Record, Survey, SurveyAndParse, is_blanked, survey_with};
 use recall_archive::FileKey;
 use recall_model::{Agent, SessionKey, Turn, TurnId};
-use recall_store::index::{ResponseText, SessionSecret, TurnRow};
+use recall_store::index::{Output, ResponseText, SessionSecret, TurnRow};
 
 use super::outline;
 use crate::Sieve;
@@ -63,11 +63,13 @@ impl<'a> Reading<'a> {
             return None;
         }
         let origin = outline::Origin { agent: self.agent, file: self.file, generation: self.generation, head };
-        let (row, segments) = outline::turn_row(&origin, turn, self.position);
+        let is_clipped = turn.is_clipped;
+        let (mut row, segments) = outline::turn_row(&origin, turn, self.position);
         self.position += 1;
         if self.digests.remove(&row.prompt.id) == Some(row.digest) {
             return None;
         }
+        row.output = Output::of_segments(&segments, is_clipped);
         Some(Finding::Turn(Box::new(row), outline::response_text(&segments)))
     }
 

@@ -81,7 +81,10 @@ impl<'a> Run<'a> {
                     batch.turns.push(*turn);
                 }
                 Message::Secrets(secrets) => batch.secrets.extend(secrets),
-                Message::Indexed(file) => batch.files.push(*file),
+                Message::Indexed(file) => {
+                    batch_bytes += file.output.as_ref().map_or(0, |output| output.weight());
+                    batch.files.push(*file);
+                }
                 Message::Retired(job) => retired.push(job),
                 Message::Done { size, report } => self.count_done(size, *report),
                 Message::Failed(error) => return Err(error),

@@ -4,8 +4,8 @@ use std::{path::Path, process::Command};
 
 use recall_config::Config;
 use recall_history::{History, Search};
-use recall_model::{Filter, MINUTE, Match, Millis, Part, text::head};
-use recall_store::{Page, Result};
+use recall_model::{Filter, MINUTE, Millis, Part, text::head};
+use recall_store::{Page, Result, search::Manner};
 
 use super::{Blamed, Confidence, certain};
 
@@ -45,6 +45,7 @@ async fn by_subject(history: &History, commit: &Commit) -> Result<Vec<Blamed>> {
     let search = Search {
         text: format!("\"{subject}\" commit"),
         part: Some(Part::Tools),
+        manner: Manner { is_strict: true, ..Manner::default() },
         filter: Filter { before: Some(commit.authored_at + CLOCK_SLACK), ..Filter::default() },
         ..Search::default()
     };
@@ -52,7 +53,7 @@ async fn by_subject(history: &History, commit: &Commit) -> Result<Vec<Blamed>> {
 
     let mut blamed = Vec::new();
     for hit in results.hits {
-        if hit.matched == Match::All && commit.authored_at <= hit.turn.ended_at + MINUTE {
+        if commit.authored_at <= hit.turn.ended_at + MINUTE {
             blamed.push(Blamed { turn: hit.turn, confidence: Confidence::Medium });
         }
     }

@@ -80,6 +80,10 @@ CREATE TABLE turns (
     sort_at        INTEGER NOT NULL,
     at             INTEGER NOT NULL,
     ended_at       INTEGER NOT NULL,
+    -- The number of its tokens, a hash of its opening, and a number that differs in few bits for a like opening.
+    length         INTEGER NOT NULL,
+    opening        INTEGER NOT NULL,
+    likeness       INTEGER NOT NULL,
     -- NULL if no transcript holds the prompt.
     file           INTEGER,
     -- Which generation that file was. The hook may have retired it since.
@@ -128,6 +132,7 @@ CREATE INDEX proposed_plans ON turns (proposed_plan) WHERE proposed_plan IS NOT 
 CREATE INDEX followed_plans ON turns (followed_plan) WHERE followed_plan IS NOT NULL;
 CREATE INDEX turns_by_time ON turns (sort_at, key, session);
 CREATE INDEX turns_by_session ON turns (session, sort_at, key);
+CREATE INDEX turns_by_opening ON turns (opening);
 CREATE INDEX turns_by_file ON turns (file);
 CREATE INDEX turns_by_own_project ON turns (own_project, session) WHERE own_project IS NOT NULL;
 
@@ -171,7 +176,28 @@ CREATE VIRTUAL TABLE words USING fts5 (
 );
 INSERT INTO words (words, rank) VALUES ('hashsize', 6291456), ('automerge', 8);
 
--- Lets a half-typed word find its stem.
+-- The output of a turn, or else of a file: a subagent's transcript, or a side file that a result spilled into.
+CREATE TABLE outputs (
+    number     INTEGER PRIMARY KEY,
+    slot       INTEGER UNIQUE,
+    file       INTEGER UNIQUE,
+    -- For a side file, a hash of its name.
+    spill      INTEGER,
+    -- Some of the text is in no index.
+    is_clipped INTEGER NOT NULL
+) STRICT;
+CREATE INDEX clipped_outputs ON outputs (number) WHERE is_clipped;
+-- The side files that each output points to.
+CREATE TABLE spills (output INTEGER NOT NULL, name INTEGER NOT NULL, PRIMARY KEY (output, name)) STRICT, WITHOUT ROWID;
+CREATE INDEX spills_by_name ON spills (name);
+-- Each output's distinct words, and a filter of the words that follow one another in it. They only pick candidates.
+CREATE VIRTUAL TABLE output_words USING fts5 (
+    words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii'
+);
+INSERT INTO output_words (output_words, rank) VALUES ('hashsize', 6291456), ('automerge', 8);
+CREATE TABLE output_pairs (number INTEGER PRIMARY KEY, pairs BLOB NOT NULL) STRICT;
+
+-- Every word of the conversations, so that a misspelt or half-typed one finds its stem.
 CREATE TABLE spellings (word TEXT PRIMARY KEY, stem TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
 -- How much of the library has been taken in, and a number that moves whenever a session is settled.

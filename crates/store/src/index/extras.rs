@@ -142,8 +142,21 @@ async fn reindex(db: &mut SqliteConnection, turns: &[Extras], tokenizer: &mut To
         sqlx::query("UPDATE turns SET extras = value ->> 'digest' FROM json_each(?) WHERE slot = value ->> 'slot'");
     note_digests.bind(&listed).execute(&mut *db).await?;
 
+    write_traits(db, &texts).await?;
     write_spellings(db, texts.iter().map(|text| &text.searchable).collect()).await?;
     write_texts(db, texts).await
+}
+
+async fn write_traits(db: &mut SqliteConnection, texts: &[TurnText]) -> Result<()> {
+    let by_slot: BTreeMap<i64, _> = texts.iter().map(|text| (text.slot, &text.searchable.traits)).collect();
+    let update = sqlx::query(
+        "UPDATE turns
+         SET (length, opening, likeness) = (value ->> 'length', value ->> 'opening', value ->> 'likeness')
+         FROM json_each(?) listed
+         WHERE slot = CAST(listed.key AS INTEGER)",
+    );
+    update.bind(sql::json(&by_slot)).execute(db).await?;
+    Ok(())
 }
 
 /// In the order of `turns`, which is a JSON list of [`Extras`].
@@ -216,13 +229,14 @@ fn searchable(turn: &Extras, prompt: &str, response: ResponseText, tokenizer: &m
 
 fn text_of(segments: &[Segment]) -> ResponseText {
     let mut text = ResponseText::default();
-    for segment in segments {
+    for (position, segment) in segments.iter().enumerate() {
         let line = format!("{}\n", segment.body);
-        match segment.kind {
-            SegmentKind::Text => text.push(&segment.key, &SegmentText { prose: line, ..SegmentText::default() }),
-            SegmentKind::ToolUse => text.push(&segment.key, &SegmentText { tools: line, ..SegmentText::default() }),
-            _ => {}
-        }
+        let own = match segment.kind {
+            SegmentKind::Text => SegmentText { prose: line, ..SegmentText::default() },
+            SegmentKind::ToolUse => SegmentText { tools: line, ..SegmentText::default() },
+            _ => continue,
+        };
+        text.push(position, &segment.key, &own);
     }
     text
 }

@@ -1,5 +1,7 @@
 //! Writes what files hold besides their turns: states, accounts, transcripts, titles and sightings.
 
+use std::collections::BTreeMap;
+
 use recall_archive::FileKey;
 use recall_model::{SessionKey, TurnId};
 use recall_secrets::telling_values;
@@ -7,6 +9,7 @@ use sqlx::SqliteConnection;
 
 use super::{
     FileRow, SessionSecret, SessionTitle, Sighting, SightingSource, TranscriptRow,
+    output::{self, Owner},
     responses::{self, Report},
     session_number,
     text::compress,
@@ -36,7 +39,9 @@ struct ListedTitle<'a> {
     title: &'a str,
 }
 
-pub(super) async fn write_files(db: &mut SqliteConnection, files: &[FileRow]) -> Result<()> {
+pub(super) async fn write_files(db: &mut SqliteConnection, files: &mut [FileRow]) -> Result<()> {
+    write_outputs(db, files).await?;
+    let files = &*files;
     write_states(db, files).await?;
     write_accounts(db, files).await?;
     write_transcripts(db, files).await?;
@@ -45,6 +50,17 @@ pub(super) async fn write_files(db: &mut SqliteConnection, files: &[FileRow]) ->
     }
     write_titles(db, files).await?;
     write_sightings(db, files.iter().flat_map(|file| &file.sightings).collect()).await
+}
+
+/// They are taken out of `files`. A file that is there twice has its later one.
+async fn write_outputs(db: &mut SqliteConnection, files: &mut [FileRow]) -> Result<()> {
+    let by_file: BTreeMap<i64, _> =
+        files.iter_mut().filter_map(|file| Some((file.key.id(), file.output.take()?))).collect();
+    if by_file.is_empty() {
+        return Ok(());
+    }
+    output::remove_of_files(db, &Vec::from_iter(by_file.keys().copied())).await?;
+    output::write(db, by_file.into_iter().map(|(id, output)| (Owner::File { id }, output)).collect()).await
 }
 
 async fn write_states(db: &mut SqliteConnection, files: &[FileRow]) -> Result<()> {

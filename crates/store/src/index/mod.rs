@@ -10,6 +10,8 @@ mod files;
 mod follow;
 mod former_ids;
 mod imports;
+mod opening;
+pub(crate) mod output;
 mod recorded_folders;
 mod remnants;
 mod responses;
@@ -34,6 +36,8 @@ use crate::{
 };
 
 pub use documents::StampedDocument;
+pub(crate) use opening::{are_alike, opening};
+pub use output::Output;
 pub use recorded_folders::RecordedFolder;
 pub use remnants::{RESCUED, Remnant};
 pub(crate) use rows::session_number;

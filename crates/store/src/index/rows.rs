@@ -9,7 +9,10 @@ use recall_model::{
 };
 use serde::Serialize;
 
-use super::text::{ResponseText, Searchable};
+use super::{
+    Output,
+    text::{ResponseText, Searchable},
+};
 use crate::{search::Tokenizer, sql};
 
 /// The position of a turn that no transcript holds. It is below any real one.
@@ -42,6 +45,8 @@ pub struct FileRow {
     pub vanished: Vec<TurnId>,
     pub titles: Vec<SessionTitle>,
     pub sightings: Vec<Sighting>,
+    /// Of a subagent, or of a call whose result spilled into this file.
+    pub output: Option<Output>,
 }
 
 impl FileRow {
@@ -54,6 +59,7 @@ impl FileRow {
             vanished: Vec::new(),
             titles: Vec::new(),
             sightings: Vec::new(),
+            output: None,
         }
     }
 }
@@ -207,6 +213,7 @@ pub struct TurnRow {
     pub responses: Vec<ResponseRow>,
     /// Empty until [`Self::with_text`] fills it.
     pub text: Searchable,
+    pub output: Output,
 }
 
 impl TurnRow {
@@ -240,6 +247,7 @@ impl TurnRow {
             plans: Plans::default(),
             responses: Vec::new(),
             text: Searchable::default(),
+            output: Output::default(),
         }
     }
 
@@ -255,8 +263,9 @@ impl TurnRow {
         let lineage = (&self.lineage.former_id, self.lineage.demoted.len());
         let rest = sql::json(&(place, facts, done, lineage, self.generation));
 
-        let bodies: String = Segment::walk(segments).flat_map(|segment| [&segment.body, "\0"]).collect();
-        stable_number(&[rest.as_bytes(), &self.claim, text.as_bytes(), bodies.as_bytes()])
+        let mut parts = vec![rest.as_bytes(), &self.claim, text.as_bytes()];
+        parts.extend(Segment::walk(segments).map(|segment| segment.body.as_bytes()));
+        stable_number(&parts)
     }
 
     pub fn with_text(self, response: &ResponseText, tokenizer: &mut Tokenizer) -> Self {
@@ -265,6 +274,6 @@ impl TurnRow {
 
     /// Roughly the memory that it takes.
     pub fn weight(&self) -> usize {
-        BARE_TURN_WEIGHT + self.prompt.text.len() + self.text.weight()
+        BARE_TURN_WEIGHT + self.prompt.text.len() + self.text.weight() + self.output.weight()
     }
 }

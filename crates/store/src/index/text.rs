@@ -9,6 +9,7 @@ use recall_model::{
 use serde::{Deserialize, Serialize};
 use zstd::bulk::Compressor;
 
+use super::opening::{likeness, opening};
 use crate::{Error, Result, search::Tokenizer, sql};
 
 /// Stands between the parts of a packed text. UTF-8 never holds this byte.
@@ -51,6 +52,8 @@ pub struct SegmentText {
 #[serde(from = "StoredPassage", into = "StoredPassage")]
 struct Passage {
     key_hash: u32,
+    /// Among the turn's segments.
+    position: usize,
     /// The number of the turn's part that it is in, or 0.
     part: usize,
     /// In bytes, in the order of [`SegmentText`]'s fields.
@@ -58,17 +61,17 @@ struct Passage {
 }
 
 /// A passage is stored as a list of its fields, which is shorter.
-type StoredPassage = (u32, usize, [usize; 4]);
+type StoredPassage = (u32, usize, usize, [usize; 4]);
 
 impl From<StoredPassage> for Passage {
-    fn from((key_hash, part, lengths): StoredPassage) -> Self {
-        Self { key_hash, part, lengths }
+    fn from((key_hash, position, part, lengths): StoredPassage) -> Self {
+        Self { key_hash, position, part, lengths }
     }
 }
 
 impl From<Passage> for StoredPassage {
     fn from(passage: Passage) -> Self {
-        (passage.key_hash, passage.part, passage.lengths)
+        (passage.key_hash, passage.position, passage.part, passage.lengths)
     }
 }
 
@@ -94,17 +97,18 @@ impl SegmentText {
 }
 
 impl ResponseText {
-    /// Adds the text of the segment with this key.
-    pub fn push(&mut self, key: &str, text: &SegmentText) {
-        let lengths = [&text.prose, &text.tools, &text.subagents, &text.typed].map(String::len);
-        if lengths != [0; 4] {
-            self.append(text);
-            let part = split_part(key).map_or(0, |(part, _)| part);
-            self.passages.push(Passage { key_hash: key_hash(key), part, lengths });
-        }
+    /// Adds the text of the turn's segment with this position and key.
+    pub fn push(&mut self, position: usize, key: &str, text: &SegmentText) {
+        let part = split_part(key).map_or(0, |(part, _)| part);
+        self.append(Passage { key_hash: key_hash(key), position, part, lengths: [0; 4] }, text);
     }
 
-    fn append(&mut self, text: &SegmentText) {
+    fn append(&mut self, passage: Passage, text: &SegmentText) {
+        let lengths = [&text.prose, &text.tools, &text.subagents, &text.typed].map(String::len);
+        if lengths == [0; 4] {
+            return;
+        }
+        self.passages.push(Passage { lengths, ..passage });
         self.prose.push_str(&text.prose);
         self.tools.push_str(&text.tools);
         self.subagents.push_str(&text.subagents);
@@ -131,7 +135,7 @@ impl ResponseText {
             if let Some(edit) = unplaced.remove(&passage.key_hash) {
                 text.replace_with(edit);
             }
-            edited.append(&text);
+            edited.append(*passage, &text);
         }
 
         // These replaced segments that gave no text.
@@ -139,6 +143,11 @@ impl ResponseText {
             edited.prose.extend([edit, "\n"]);
         }
         edited
+    }
+
+    /// Each segment that gave any text, with its position in the turn.
+    pub(crate) fn by_segment(&self) -> impl Iterator<Item = (usize, SegmentText)> {
+        self.by_passage().map(|(passage, text)| (passage.position, text))
     }
 
     fn by_passage(&self) -> impl Iterator<Item = (&Passage, SegmentText)> {
@@ -210,6 +219,17 @@ pub struct Searchable {
     pub(crate) words: Words,
     /// Each word that was new to the tokenizer, with its stem.
     pub(crate) spellings: Vec<(String, String)>,
+    pub(crate) traits: Traits,
+}
+
+/// What ranking knows of a turn without reading it.
+#[derive(Default, Serialize)]
+pub(crate) struct Traits {
+    /// In tokens.
+    pub length: i64,
+    /// A hash of its opening, which is the key of its vector.
+    pub opening: i64,
+    pub likeness: i64,
 }
 
 /// The tokens for each column of the `words` table.
@@ -231,7 +251,16 @@ impl Searchable {
         };
         words.prompt += &tokenizer.tokens(&response.typed);
         words.subagents += &tokenizer.tokens(&response.subagent_files);
-        Self { response: response.pack(), words, spellings: tokenizer.take_spellings() }
+
+        let columns = [&words.prompt, &words.prose, &words.tools, &words.subagents];
+        let length: usize = columns.iter().map(|column| memchr::memchr_iter(b' ', column.as_bytes()).count()).sum();
+        let opening = opening(prompt, &response.prose);
+        let traits = Traits {
+            length: length as i64,
+            opening: stable_number(&[opening.as_bytes()]),
+            likeness: likeness(&opening),
+        };
+        Self { response: response.pack(), words, spellings: tokenizer.take_spellings(), traits }
     }
 
     /// The bytes of its response and its words.
@@ -252,10 +281,10 @@ mod tests {
     #[test]
     fn an_edit_takes_the_place_of_its_segment() {
         let mut text = ResponseText::default();
-        text.push("a", &prose("The walrus.\n"));
-        text.push("b", &SegmentText { tools: "cat walrus\n".into(), ..SegmentText::default() });
-        text.push("c", &prose("Done.\n"));
-        text.push("1/d", &prose("The deleted walrus.\n"));
+        text.push(0, "a", &prose("The walrus.\n"));
+        text.push(1, "b", &SegmentText { tools: "cat walrus\n".into(), ..SegmentText::default() });
+        text.push(2, "c", &prose("Done.\n"));
+        text.push(3, "1/d", &prose("The deleted walrus.\n"));
         let edits = [("a", "The deal."), ("b", "cat deal"), ("thinking", "Hm."), ("1/", "")];
         let edits = edits.map(|(key, text)| (key.to_owned(), text.to_owned())).into();
         let edited = ResponseText::unpack(&text.pack()).unwrap().edited(&edits);

@@ -10,6 +10,7 @@ use sqlx::{Row, SqliteConnection};
 
 use super::{
     TurnRow, former_ids,
+    output::{self, Owner},
     responses::{self, Report},
     session_number, slots,
     text::Searchable,
@@ -24,7 +25,7 @@ const INSERT_TURNS: &str = "
     INSERT INTO turns (
         slot, key, id, session, machine, sort_at, at, ended_at, file, position, span_start, span_end, claim, digest,
         segment_count, ordinal, prompt_id, cwd, branch, model, tokens, subagents, changed_files, work, generation,
-        visited, traces, has_prompt, is_imported, former_id, proposed_plan, followed_plan)";
+        visited, traces, has_prompt, is_imported, former_id, proposed_plan, followed_plan, length, opening, likeness)";
 
 /// The text of the turn in one slot.
 pub(super) struct TurnText {
@@ -124,9 +125,12 @@ async fn insert_turns(db: &mut SqliteConnection, mut turns: Vec<TurnRow>) -> Res
     insert(db, INSERT_TURNS, slots.iter().zip(&turns), |row, (slot, turn)| bind_turn(row, *slot, turn)).await?;
 
     let mut texts = Vec::with_capacity(turns.len());
+    let mut outputs = Vec::with_capacity(turns.len());
     for (slot, turn) in slots.into_iter().zip(turns) {
+        outputs.push((Owner::Turn { slot }, turn.output));
         texts.push(TurnText { slot, prompt: turn.prompt.text, searchable: turn.text });
     }
+    output::write(db, outputs).await?;
     write_texts(db, texts).await
 }
 
@@ -169,7 +173,10 @@ fn bind_turn(mut row: Values<'_>, slot: i64, turn: &TurnRow) {
         .push_bind(turn.is_imported)
         .push_bind(turn.lineage.former_id.as_ref().map(TurnId::as_str))
         .push_bind(turn.plans.proposed)
-        .push_bind(turn.plans.followed);
+        .push_bind(turn.plans.followed)
+        .push_bind(turn.text.traits.length)
+        .push_bind(turn.text.traits.opening)
+        .push_bind(turn.text.traits.likeness);
 }
 
 /// `texts` are in slot order, since FTS5 starts a new segment whenever a row number falls.
@@ -207,6 +214,7 @@ pub(super) async fn remove_turns(db: &mut SqliteConnection, keys: &[&TurnId]) ->
         return Ok(());
     }
     let keys = sql::json(keys);
+    output::remove_of_turns(db, &keys).await?;
     for statement in [
         "UPDATE sessions SET unsettled = 1
          WHERE id IN (SELECT session FROM turns WHERE key IN (SELECT value FROM json_each(?)))",

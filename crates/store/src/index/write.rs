@@ -91,12 +91,12 @@ impl Index {
     }
 
     /// Returns how many turns were written.
-    pub async fn write(&self, batch: Batch) -> Result<usize> {
+    pub async fn write(&self, mut batch: Batch) -> Result<usize> {
         let mut db = self.connect().await?;
         let mut transaction = db.begin_with("BEGIN IMMEDIATE").await?;
         write_secrets(&mut transaction, batch.secrets).await?;
         let written = write_turns(&mut transaction, batch.turns).await?;
-        write_files(&mut transaction, &batch.files).await?;
+        write_files(&mut transaction, &mut batch.files).await?;
         transaction.commit().await?;
         Ok(written)
     }

@@ -115,6 +115,9 @@ fn on_origin(filter: &Filter) -> Vec<Clause> {
     if let Some(before) = filter.before {
         conditions.push(Clause::new("t.at < <before>").with_number("<before>", before));
     }
+    if let Some(branch) = &filter.branch {
+        conditions.push(Clause::new("t.branch = <branch>").with_text("<branch>", branch));
+    }
     if filter.only_prompts {
         conditions.push(Clause::new("t.has_prompt"));
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_archive::FileKey;
-use recall_model::{Filter, Millis, Segment, SessionKey, TurnId};
+use recall_model::{Filter, Millis, Part, Segment, SessionKey, TurnId};
 use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
@@ -79,6 +79,17 @@ impl Response {
     /// What the person typed during it.
     pub fn typed(&self) -> String {
         self.veil.shown(self.text.typed.trim_end().to_owned())
+    }
+
+    /// The text of one part for each segment that has some, with that segment's position.
+    pub(crate) fn by_segment(&self, part: Part) -> impl Iterator<Item = (usize, String)> {
+        let texts = self.text.by_segment().map(move |(position, text)| match part {
+            Part::Prompt => (position, text.typed),
+            Part::Response => (position, text.prose),
+            Part::Tools => (position, text.tools),
+            Part::Subagent | Part::Output => (position, text.subagents),
+        });
+        texts.filter(|(_, text)| !text.is_empty())
     }
 
     pub fn subagents(&self) -> String {

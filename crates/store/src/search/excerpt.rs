@@ -4,7 +4,11 @@ use std::{collections::HashSet, ops::Range};
 
 use recall_model::{Excerpt, text::split_marked};
 
-use super::{Query, expression::Single, tokens};
+use super::{
+    Query,
+    expression::{Single, is_common},
+    tokens,
+};
 
 /// The length of an excerpt, in bytes.
 const WIDTH: usize = 220;
@@ -67,7 +71,9 @@ impl Matcher {
 
         let mut words = Vec::new();
         for (number, term) in terms.into_iter().enumerate() {
-            for stem in term.stems.iter().chain(&term.parts).chain(&term.completions) {
+            // The `Not` of `ModuleNotFoundError` is no match by itself.
+            let parts = term.parts.iter().filter(|part| !is_common(part));
+            for stem in term.stems.iter().chain(parts).chain(&term.completions) {
                 words.push(Word { text: stem.clone(), is_prefix: false, term: number });
             }
             if term.is_prefix {

@@ -1,6 +1,6 @@
 //! A query in FTS5's language. Tokens hold only letters and digits, so none can break out of its quotes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use recall_model::Part;
 
@@ -11,6 +11,8 @@ const COMMON_WORDS: &str = "a about after again all also am an and any are as at
     could did do does doing for from had has have he her here him his how i if in into is it its just me more my no \
     not of on or our out please s she should so some t than that the their them then there these they this those to \
     up us was we were what when where which while who whom why will with would you your";
+
+const MAX_PAIRS: usize = 40;
 
 /// One word of a query, which a partial match may hold without the others.
 #[derive(Clone, Debug)]
@@ -24,6 +26,21 @@ impl Query {
     pub(super) fn full_expression(&self) -> Option<String> {
         let expression = self.expression(self.root.as_ref()?)?;
         Some(self.within_part(&expression))
+    }
+
+    /// Matches the turns that hold all of the words in the order in which they were typed.
+    pub(super) fn passage_expression(&self) -> Option<String> {
+        let mut whole = Term::new(&self.passage()?, true);
+        whole.is_prefix |= self.terms.last()?.is_prefix;
+        Some(self.within_part(&whole.expression()?))
+    }
+
+    /// Matches the turns that hold two of the words side by side, as they were typed.
+    pub(super) fn pairs_expression(&self, is_worth_it: impl Fn(&str) -> bool) -> Option<String> {
+        let stems: Vec<&String> = self.terms.iter().flat_map(|term| &term.stems).collect();
+        let telling = stems.windows(2).filter(|pair| pair.iter().any(|stem| is_worth_it(stem)));
+        let pairs: BTreeSet<String> = telling.take(MAX_PAIRS).map(|pair| quoted(pair.iter().copied())).collect();
+        Some(self.within_part(&joined(pairs.into_iter().collect(), " OR ")?))
     }
 
     /// The words that a partial match could be made of.
@@ -112,7 +129,7 @@ impl Term {
     }
 }
 
-fn is_common(word: &str) -> bool {
+pub(super) fn is_common(word: &str) -> bool {
     COMMON_WORDS.split_whitespace().any(|common| common == word)
 }
 
@@ -120,12 +137,12 @@ pub(super) fn any_of<'a>(singles: impl IntoIterator<Item = &'a Single>) -> Optio
     joined(singles.into_iter().map(|single| single.expression.clone()).collect(), " OR ")
 }
 
-fn quoted<'a>(tokens: impl IntoIterator<Item = &'a String>) -> String {
+pub(super) fn quoted<'a>(tokens: impl IntoIterator<Item = &'a String>) -> String {
     let tokens: Vec<&str> = tokens.into_iter().map(String::as_str).collect();
     format!("\"{}\"", tokens.join(" "))
 }
 
-fn joined(mut expressions: Vec<String>, operator: &str) -> Option<String> {
+pub(super) fn joined(mut expressions: Vec<String>, operator: &str) -> Option<String> {
     if expressions.len() > 1 { Some(format!("({})", expressions.join(operator))) } else { expressions.pop() }
 }
 

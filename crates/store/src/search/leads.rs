@@ -1,14 +1,17 @@
 //! What the history holds on a prompt. Whether any of it is worth an agent's attention is decided elsewhere.
 
+use std::collections::HashMap;
+
 use recall_config::dates;
 use recall_model::{Document, Filter, SessionKey, TurnSummary};
 use sqlx::{Connection, SqliteConnection};
 
 use super::{
-    DocumentFilter, Matcher, Query, WINDOW,
+    DocumentFilter, Matcher, Query,
     expression::{self, Single},
     partial,
     rank::{self, Candidate},
+    words::SCORE_UNIT,
 };
 use crate::{
     Page, Result, View,
@@ -34,6 +37,9 @@ pub struct Leads {
 pub struct TurnWithProse {
     pub turn: TurnSummary,
     pub prose: String,
+    /// Its BM25, as a multiple of what one word is worth that no other turn holds.
+    pub strength: f64,
+    pub is_short: bool,
 }
 
 pub struct LeadQuery<'a> {
@@ -71,8 +77,10 @@ impl View {
         let mut db = db.begin().await?;
         let mut words = partial::words(&mut db, &query).await?;
         words.truncate(asked.max_words);
-        let mut found = partial::matches(&mut db, &query, &mut words, WINDOW).await?;
-        rank::sort(&mut found, dates::now(), query.month().as_ref());
+        let mut found = partial::matches(&mut db, &query, &mut words).await?;
+        let own_scores: HashMap<i64, f64> = found.iter().map(|turn| (turn.slot, turn.score / SCORE_UNIT)).collect();
+        rank::score(&mut found, dates::now(), query.month().as_ref());
+        rank::sort(&mut found);
 
         let all = partial::count_turns(&mut db).await?;
         let history = match asked.project {
@@ -85,8 +93,9 @@ impl View {
         let responses = responses(self, &mut db, &slots).await?;
         let summaries = self.summaries(&mut db, &query.selection.hidden, &slots).await?;
         let mut turns = Vec::new();
-        for (turn, response) in summaries.into_iter().zip(&responses) {
-            turns.push(TurnWithProse { turn, prose: response.prose() });
+        for (candidate, (turn, response)) in found.iter().zip(summaries.into_iter().zip(&responses)) {
+            let strength = own_scores[&candidate.slot] / partial::weight(1, all);
+            turns.push(TurnWithProse { turn, prose: response.prose(), strength, is_short: candidate.is_short() });
         }
         let elsewhere = match other_projects {
             Some(selection) => count_holding_rarest(&mut db, &words, &selection).await?,

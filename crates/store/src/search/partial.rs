@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 
+use recall_model::Match;
 use sqlx::SqliteConnection;
 
 use super::{
-    Order, Query, candidates, count,
+    Query,
     expression::{self, Single},
-    rank::Candidate,
+    rank::{Candidate, Tier},
+    words::{candidates, count, slots_matching},
 };
-use crate::{Result, sql};
+use crate::Result;
 
 /// The rarest words are used, as many as occur in this many turns together.
-const BUDGET: i64 = 10_000;
+pub const BUDGET: i64 = 10_000;
 const MAX_WORDS: usize = 40;
-/// How much more a turn counts for holding every word, than for holding next to none.
-const COVERAGE: f64 = 0.5;
 
 pub struct Word {
     pub single: Single,
@@ -46,28 +46,22 @@ pub async fn words(db: &mut SqliteConnection, query: &Query) -> Result<Vec<Word>
 }
 
 /// `words` are in the order that [`words`] gives. Those that are used get their `slots`.
-pub async fn matches(
-    db: &mut SqliteConnection,
-    query: &Query,
-    words: &mut [Word],
-    limit: usize,
-) -> Result<Vec<Candidate>> {
-    let Some(rarest) = words.first().filter(|word| word.turns > 0) else { return Ok(Vec::new()) };
-    if rarest.turns > BUDGET {
-        return candidates(db, query, &rarest.single.expression, Order::Newest, limit).await;
+pub async fn matches(db: &mut SqliteConnection, query: &Query, words: &mut [Word]) -> Result<Vec<Candidate>> {
+    if words.first().is_none_or(|rarest| rarest.turns == 0) {
+        return Ok(Vec::new());
     }
-
     let affordable = count_within_budget(words);
-    let used = &mut words[..affordable];
-    for word in used.iter_mut() {
+    for word in &mut words[..affordable] {
         word.slots = slots_matching(db, &word.single.expression).await?;
     }
 
+    // If even the rarest word is over the budget, the newest turns that hold it are taken.
+    let used = &words[..affordable.max(1)];
     let any = expression::any_of(used.iter().map(|word| &word.single)).unwrap_or_default();
-    let mut found = candidates(db, query, &any, Order::Best, limit).await?;
-    let all_turns = count_turns(db).await?;
-    reward_coverage(&mut found, used, all_turns);
-    Ok(found)
+    let found = candidates(db, query, &any, BUDGET as usize).await?;
+    let with_some =
+        |turn: Candidate| Candidate { tier: Tier::SomeWords, matched: Match::Some, is_partial: true, ..turn };
+    Ok(found.into_iter().map(with_some).collect())
 }
 
 fn count_within_budget(words: &[Word]) -> usize {
@@ -79,20 +73,4 @@ fn count_within_budget(words: &[Word]) -> usize {
         }
     }
     words.len()
-}
-
-async fn slots_matching(db: &mut SqliteConnection, expression: &str) -> Result<HashSet<i64>> {
-    let query = sqlx::query_scalar("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?");
-    let slots: String = query.bind(expression).fetch_one(db).await?;
-    sql::from_json(&slots)
-}
-
-/// Raises each turn's score by the share of the words' weight that it holds.
-fn reward_coverage(found: &mut [Candidate], words: &[Word], all_turns: i64) {
-    let total: f64 = words.iter().map(|word| weight(word.turns, all_turns)).sum();
-    for turn in found {
-        let held = words.iter().filter(|word| word.slots.contains(&turn.slot));
-        let covered: f64 = held.map(|word| weight(word.turns, all_turns)).sum();
-        turn.score *= 1.0 + COVERAGE * covered / total;
-    }
 }

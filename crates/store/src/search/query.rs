@@ -17,6 +17,8 @@ const MIN_PREFIX_CHARS: usize = 3;
 /// A sentence has at least this many terms, and this many common words among them.
 const SENTENCE_TERMS: usize = 6;
 const SENTENCE_COMMON_WORDS: usize = 2;
+/// Fewer words follow one another by chance too often.
+const PASSAGE_TOKENS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -113,6 +115,24 @@ impl Query {
         }
     }
 
+    /// The words as they were typed, without the filters. `None` if there are operators between them.
+    pub fn passage(&self) -> Option<String> {
+        let words: Vec<&str> = self.terms.iter().map(|term| term.text.as_str()).collect();
+        self.needs_all().then(|| words.join(" "))
+    }
+
+    /// Whether it is so long, or is so quoted, that a turn which holds it word for word is surely the one.
+    pub fn is_telling_passage(&self) -> bool {
+        let tokens: usize = self.terms.iter().map(|term| term.stems.len()).sum();
+        let is_one_phrase = matches!(&self.terms[..], [only] if only.is_quoted);
+        self.needs_all() && (tokens >= PASSAGE_TOKENS || is_one_phrase)
+    }
+
+    /// Whether other words may do as well as those that were typed.
+    pub fn allows_other_words(&self) -> bool {
+        self.needs_all() && self.part.is_none() && !self.terms.iter().any(|term| term.is_quoted)
+    }
+
     /// There is nothing to look for, though there may be filters.
     pub fn is_empty(&self) -> bool {
         self.root.is_none()
@@ -147,6 +167,7 @@ impl Query {
             (_, "") => return false,
             ("project", _) => filter.project = Some(value.to_owned()),
             ("file", _) => filter.file = Some(value.to_owned()),
+            ("branch", _) => filter.branch = Some(value.to_owned()),
             ("machine", _) => filter.machine = Some(value.to_owned()),
             ("model", _) => filter.model = Some(value.to_owned()),
             ("tool", _) => filter.tool = Some(value.to_owned()),
@@ -232,7 +253,7 @@ impl Node {
 }
 
 impl Term {
-    fn new(text: &str, is_quoted: bool) -> Self {
+    pub(super) fn new(text: &str, is_quoted: bool) -> Self {
         let starless = if is_quoted { None } else { text.strip_suffix('*').filter(|word| !word.is_empty()) };
         let mut term = Self { text: starless.unwrap_or(text).to_owned(), is_quoted, ..Self::default() };
         let last_grams = term.add_tokens(text);

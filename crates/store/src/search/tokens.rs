@@ -174,6 +174,11 @@ fn has_stem(word: &str) -> bool {
     (3..=24).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
+/// Whether it is made of letters alone, and is long enough that a slip leaves it recognisable.
+pub fn is_spelt(word: &str) -> bool {
+    (4..=MAX_WORD_BYTES).contains(&word.chars().count()) && word.chars().all(char::is_alphabetic)
+}
+
 pub fn stem(word: &str) -> String {
     if has_stem(word) { Stemmer::create(Algorithm::English).stem(word).into_owned() } else { word.to_owned() }
 }
@@ -199,7 +204,7 @@ impl Tokenizer {
     }
 
     fn push_stem(&mut self, word: &str, into: &mut String) {
-        if !has_stem(word) {
+        if !has_stem(word) && !is_spelt(word) {
             into.push_str(word);
             return;
         }
@@ -214,12 +219,10 @@ impl Tokenizer {
         let stem = stem(word);
         into.push_str(&stem);
         self.stems.insert(word.into(), stem.as_str().into());
-        if stem != word {
-            self.new_spellings.push((word.to_owned(), stem));
-        }
+        self.new_spellings.push((word.to_owned(), stem));
     }
 
-    /// The words that differ from their stems, among those first seen since the last call.
+    /// The words that were first seen since the last call, each with its stem.
     pub fn take_spellings(&mut self) -> Vec<(String, String)> {
         std::mem::take(&mut self.new_spellings)
     }

@@ -45,6 +45,9 @@ impl Exclude {
         if !self.remove && !folder.exists() && !is_pattern {
             ui::note(&format!("Warning: there is no {name} now, so check its spelling."));
         }
+        if locations.data.library().exists() {
+            context.service().await?.prune_vectors().await?;
+        }
         if context.json {
             return ui::json(&json!({ "exclude": config.exclude }));
         }

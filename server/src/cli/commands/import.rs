@@ -63,6 +63,7 @@ impl Import {
         let depth = if self.rebuild { SweepDepth::Rebuild } else { SweepDepth::Everything };
         let report = service.sweep_and_sync(depth).await?;
         super::exclude::offer_to_erase(context, service).await?;
+        service.keep_up_meaning(&super::meaning::progress_bar()).await;
         tell(context, service, &report).await
     }
 }

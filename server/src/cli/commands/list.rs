@@ -36,9 +36,18 @@ impl Limit {
 }
 
 #[derive(Args)]
+pub struct Layout {
+    /// Print each on one line, with its id first
+    #[arg(long)]
+    pub oneline: bool,
+}
+
+#[derive(Args)]
 pub struct Prompts {
     #[command(flatten)]
     limit: Limit,
+    #[command(flatten)]
+    layout: Layout,
     #[command(flatten)]
     filter: FilterArgs,
 }
@@ -47,6 +56,8 @@ pub struct Prompts {
 pub struct Sessions {
     #[command(flatten)]
     limit: Limit,
+    #[command(flatten)]
+    layout: Layout,
     #[command(flatten)]
     filter: FilterArgs,
 }
@@ -67,7 +78,11 @@ impl Prompts {
         }
         let mut out = Out::new();
         for turn in &turns {
-            out.turn(turn)?;
+            if self.layout.oneline {
+                out.turn_on_one_line(turn, turn.caption())?;
+            } else {
+                out.turn(turn)?;
+            }
         }
         let code = out.finish();
         ui::note_cut(turns.len(), total);
@@ -91,6 +106,10 @@ impl Sessions {
         }
         let mut out = Out::new();
         for session in &sessions {
+            if self.layout.oneline {
+                out.one_line(&session.handle, session.ended_at, &session.project_name, &session.title)?;
+                continue;
+            }
             let project = one_line(&session.project_name, ui::NAME_CHARS);
             let turns = ui::count(session.turn_count, "turn");
             let facts = format!("  {} · {project} · {} · {turns}", ui::time(session.ended_at), session.agent);

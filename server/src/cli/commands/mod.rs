@@ -11,9 +11,11 @@ mod doctor;
 mod exclude;
 mod export;
 mod forget;
+mod grep;
 mod import;
 mod install;
 mod list;
+mod meaning;
 mod memory;
 mod migrate;
 mod projects;
@@ -52,8 +54,10 @@ pub enum Command {
     /// List turns, newest first
     #[command(visible_alias = "turns")]
     Prompts(list::Prompts),
-    /// Find turns by their words
+    /// Find turns by their words, also in tool output
     Search(search::SearchArgs),
+    /// Let search find a turn by what it means, too
+    Meaning(meaning::Meaning),
     /// Print a turn whole, or a session's prompts
     Show(show::Show),
     /// List sessions, most recently active first
@@ -161,6 +165,7 @@ impl Command {
             Self::ImportFile(command) => command.run(context).await,
             Self::Prompts(command) => command.run(context).await,
             Self::Search(command) => command.run(context).await,
+            Self::Meaning(command) => command.run(context).await,
             Self::Show(command) => command.run(context).await,
             Self::List(command) => command.run(context).await,
             Self::Bookmark(command) => command.run(context).await,

@@ -9,18 +9,22 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 use recall_config::Platform;
-use recall_history::{Redacted, Verbatim};
+use recall_history::Verbatim;
 use recall_ingest::{Profile, Restoration};
 use recall_setup::install::shell;
 use recall_store::Error;
 use serde_json::json;
 
-use crate::cli::{Context, ui};
+use crate::cli::{
+    Context,
+    choice::{IdOrLast, session_meant},
+    ui,
+};
 
 #[derive(Args)]
 pub struct Restore {
-    /// A session's or a turn's id, or its start
-    id: String,
+    #[command(flatten)]
+    choice: IdOrLast,
     /// Resume in this folder, if the project has moved or is from another machine
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
@@ -36,9 +40,10 @@ pub enum Then {
 impl Restore {
     /// With `--json` the caller wants the command, so nothing is started.
     pub async fn run(&self, context: &Context, then: Then) -> Result<ExitCode> {
-        let store = context.swept_service().await?.store();
+        let visit = context.swept_visit().await?;
+        let store = visit.service().store();
         let config = context.config()?;
-        let session = Redacted::of(store.reader())?.resolve_session(&self.id).await?;
+        let session = session_meant(self.choice.id.as_deref(), &visit).await?;
         let restoration =
             Restoration::plan(&Verbatim::of(store.reader())?, config, &session, self.cwd.as_deref()).await?;
         let written = restoration.carry_out(store).await?;

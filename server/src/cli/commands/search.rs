@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use recall_history::Results;
-use recall_model::{Filter, Hit, Match, Part, text::one_line};
+use recall_model::{Correction, Filter, Hit, Part, Via, text::one_line};
 use recall_service::Freshness;
 
-use super::list::Limit;
+use super::list::{Layout, Limit};
 use crate::{
     cli::{
         Context,
@@ -24,7 +24,7 @@ const PROMPT_CHARS: usize = 120;
 #[derive(Args)]
 pub struct SearchArgs {
     /// Words in any order, "a phrase", prefix*, and filters: project: agent: tag: file: since: until:
-    /// machine: model: tool: failed: is:bookmarked in:prompt|response|tools|output
+    /// branch: machine: model: tool: failed: is:bookmarked in:prompt|response|tools|output
     #[arg(required = true)]
     query: Vec<String>,
 
@@ -35,6 +35,8 @@ pub struct SearchArgs {
     include_tools: bool,
     #[command(flatten)]
     limit: Limit,
+    #[command(flatten)]
+    layout: Layout,
     #[command(flatten)]
     filter: FilterArgs,
 }
@@ -49,48 +51,45 @@ impl SearchArgs {
             ui::note(&format!("{line} {}", super::list::WIDER));
         }
 
+        for Correction { typed, sought } in &results.corrections {
+            ui::note(&format!("No turn has {typed:?}. Showing {sought:?}; put a word in quotes to keep it as it is."));
+        }
         if context.json {
             note_more(&results);
             return ui::json_list(&results.hits, json::hit);
         }
         let mut out = Out::new();
         for hit in &results.hits {
-            print_hit(hit, &mut out)?;
+            if self.layout.oneline {
+                out.turn_on_one_line(&hit.turn, &hit.excerpt.text)?;
+            } else {
+                print_hit(hit, &mut out)?;
+            }
         }
         let code = out.finish()?;
 
         let is_filtered = search.filter != Filter::default();
         if results.hits.is_empty() && is_filtered && visit.count_turns(&search.chosen()?).await? == 0 {
             ui::note("Nothing found: no turn passes the filters.");
-        } else {
-            explain(&results);
-            note_more(&results);
+        } else if results.hits.is_empty() {
+            ui::note("Nothing found.");
         }
+        note_more(&results);
         Ok(code)
     }
 }
 
 fn print_hit(hit: &Hit, out: &mut Out) -> Result<()> {
-    out.heading(&hit.turn)?;
-    if hit.part == Part::Prompt {
+    let mut remarks = Vec::from_iter(hit.reason().map(str::to_owned));
+    if hit.via == Via::Output {
+        remarks.extend(hit.place.as_ref().map(|place| format!("at {place}")));
+    }
+    out.heading_with(&hit.turn, &remarks.join(" "))?;
+    if hit.part == Part::Prompt && hit.place.is_none() {
         return out.excerpt(&hit.excerpt, PLAIN);
     }
     out.text(&format!("  {}", one_line(hit.turn.caption(), PROMPT_CHARS)))?;
     out.excerpt(&hit.excerpt, QUIET)
-}
-
-fn explain(results: &Results) {
-    let hint = if results.scanned { "" } else { " Add --output to search tool output too." };
-    match results.hits.first().map(|hit| hit.matched) {
-        None => ui::note(&format!("Nothing found.{hint}")),
-        Some(Match::Some) => ui::note(&format!("No turn has every word; these have some.{hint}")),
-        Some(Match::All) if results.hits.iter().any(|hit| hit.matched == Match::Some) => {
-            let full = results.hits.iter().filter(|hit| hit.matched == Match::All).count();
-            let which = if full == 1 { "has".to_owned() } else { format!("{full} have") };
-            ui::note(&format!("Only the first {which} every word."));
-        }
-        Some(Match::All) => {}
-    }
 }
 
 fn note_more(results: &Results) {

@@ -11,11 +11,12 @@ use recall_model::{
 };
 use recall_render::{label, plain_input, without_escapes};
 use recall_service::{Freshness, Visit};
-use recall_store::{Page, Resolved};
+use recall_store::{Error, Page, Resolved};
 
 use crate::{
     cli::{
         Context,
+        choice::{IdOrLast, session_meant},
         ui::{self, BAD, ID, Out, PLAIN, QUIET, STRONG},
     },
     json,
@@ -27,33 +28,53 @@ const OUTLINE_PROMPT_CHARS: usize = 100;
 
 #[derive(Args)]
 pub struct Show {
-    /// A turn's or a session's id, or its start
-    id: String,
+    #[command(flatten)]
+    choice: IdOrLast,
 
     /// Leave out thinking, tool input and tool output
     #[arg(long)]
     brief: bool,
+    /// Only the places that hold this text, with a few lines around each
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["brief", "at"])]
+    grep: Option<String>,
+    /// Only the step at this place, as `search` gives it
+    #[arg(long, value_name = "PLACE", conflicts_with_all = ["brief", "last"])]
+    at: Option<String>,
 }
 
 impl Show {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Recent).await?;
-        if self.id.starts_with(Document::NOTE) {
-            return note(context, &visit, &self.id).await;
-        }
-        match visit.resolve(&self.id).await? {
-            Resolved::Turn(id) => self.turn(context, &visit, &id).await,
-            Resolved::Session(id) => session(context, &visit, &id).await,
+        let resolved = match &self.choice.id {
+            Some(id) if id.starts_with(Document::NOTE) => return note(context, &visit, id).await,
+            Some(id) => visit.resolve(id).await?,
+            None => Resolved::Session(session_meant(None, &visit).await?),
+        };
+        match (resolved, &self.grep) {
+            (resolved, Some(sought)) => super::grep::run(context, &visit, resolved, sought).await,
+            (Resolved::Turn(id), None) => self.turn(context, &visit, &id).await,
+            (Resolved::Session(_), None) if self.at.is_some() => {
+                Err(Error::refused("a place is inside a turn, and that is a session", "Give the turn's id.").into())
+            }
+            (Resolved::Session(id), None) => session(context, &visit, &id).await,
         }
     }
 
     async fn turn(&self, context: &Context, visit: &Visit, id: &TurnId) -> Result<ExitCode> {
-        let OpenTurn { summary: turn, content, outvoted_edits } = visit.open_turn(id).await?;
+        let OpenTurn { summary: turn, mut content, outvoted_edits } = visit.open_turn(id).await?;
+        if let Some(place) = &self.at {
+            content.segments = content.step_at(place)?.into_iter().cloned().collect();
+        }
         if context.json {
             return ui::json(&json::whole_turn(&turn, &content, &outvoted_edits));
         }
 
         let mut out = Out::new();
+        if self.at.is_some() {
+            out.turn(&turn)?;
+            self.print_segments(&content.segments, &turn.project, "", &mut out)?;
+            return out.finish();
+        }
         print_facts(&turn, &mut out)?;
         let prompt = if turn.edited || !turn.has_prompt { turn.caption() } else { &content.prompt };
         for line in prompt.lines() {
