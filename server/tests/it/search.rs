@@ -8,7 +8,7 @@ const PANIC: &str = "panic: runtime error: invalid memory address or nil pointer
 
 /// Each hit as its prompt, its `via` and its `match`.
 fn found(home: &Home, query: &str) -> Vec<String> {
-    let hits = home.json(&["search", "--limit", "0", "--", query]);
+    let hits = home.json(&["search", "--limit", "0", query]);
     let describe = |hit: &Value| format!("{} {} {}", hit["prompt"], hit["via"], hit["match"]).replace('"', "");
     hits.as_array().unwrap().iter().map(describe).collect()
 }

@@ -8,6 +8,7 @@ use crate::{home::Home, promises::copy};
 const FIRST_PROMPT: &str = "5f91c1cf8cc6f0d7";
 const MARKED_MESSAGE: &str = "3228702ffd8205c2";
 const TRASHED_MESSAGE: &str = "a6ec64424fa2a7de";
+const AFTER_TRASHED_MESSAGE: &str = "2a1423c71e4aabce";
 const AFTER_FORGOTTEN_PROMPT: &str = "7be314a4fe9e5514";
 
 /// As 0.1.0 left it, with the agent's own file still there. It is never written anew.
@@ -39,7 +40,7 @@ fn a_messages_id_leads_to_its_turn_with_its_marks_and_edits() {
 fn what_was_deleted_stays_hidden_and_can_be_brought_back() {
     let home = released();
     assert_eq!(home.prompts(), ["Split the work"]);
-    assert!(home.ok(&["show", FIRST_PROMPT]).contains("All done."));
+    assert!(home.ok(&["show", AFTER_TRASHED_MESSAGE]).contains("All done."));
     for word in ["narwhal", "otter", "manatee"] {
         assert_eq!(home.json(&["search", word]), json!([]), "{word}");
     }
