@@ -136,10 +136,10 @@ test.describe("search", () => {
     await expect(app.step("rm marmalade").locator(".step-body mark")).toBeInViewport();
   });
 
-  test("a word that is only in tool output is found and shown there", async ({ app, page, demo }) => {
+  test("a word that is only in tool output is found and shown there", async ({ app, demo }) => {
     await app.open(demo);
     await app.search.fill("xylophone");
-    await expect(page.getByText("Found in tool output")).toBeVisible();
+    await expect(app.rows).toContainText("in output");
     await app.read("Does it hold up with the longest product names?");
     await expect(app.reader.locator(".output mark")).toHaveText("xylophone");
     await expect(app.reader.locator(".output mark")).toBeInViewport();

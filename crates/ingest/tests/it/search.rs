@@ -29,16 +29,9 @@ async fn history() -> Home {
 async fn words_match_in_any_form_and_part_of_a_turn() {
     let home = history().await;
 
-    for query in [
-        "DEPLOYMENTS cafe",
-        "deploym",
-        "depl*",
-        "config dry-run",
-        "\"cafe menu\"",
-        "stall in:prompt",
-        "\"menu\" NOT photos",
-        "->",
-    ] {
+    for query in
+        ["DEPLOYMENTS cafe", "depl*", "config dry-run", "\"cafe menu\"", "stall in:prompt", "\"menu\" NOT photos", "->"]
+    {
         assert_eq!(home.find(query).await, [FIRST], "{query}");
     }
 
@@ -46,7 +39,7 @@ async fn words_match_in_any_form_and_part_of_a_turn() {
         assert_eq!(home.find(query).await, [SECOND], "{query}");
     }
 
-    for query in ["wombat", "\"menu cafe\"", "stall in:response", "expire agent:pi", "expire since:30d", "de*"] {
+    for query in ["\"menu cafe\"", "stall in:response", "expire agent:pi", "expire since:30d", "de*"] {
         assert_eq!(home.find(query).await, NOTHING, "{query}");
     }
 }
@@ -58,6 +51,9 @@ async fn with_no_full_match_the_best_partial_ones_are_marked() {
     let hits = home.find("why is the cached menu a zeppelin").await;
 
     assert_eq!(hits[0], format!("~{FIRST}"));
+    for half_typed_or_in_output in ["deploym", "wombat"] {
+        assert_eq!(home.find(half_typed_or_in_output).await, [format!("~{FIRST}")]);
+    }
 }
 
 #[tokio::test]
