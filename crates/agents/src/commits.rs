@@ -1,8 +1,8 @@
-//! The commits that a shell call made, from what git printed.
+//! The commits and pull requests that a shell call made, from what it printed.
 
 use std::ops::RangeInclusive;
 
-use recall_model::{Commit, Segment, text::one_line};
+use recall_model::{Action, Commit, Segment, text::one_line};
 
 /// The last is for a command that is given as a list of words.
 const COMMITTING_VERBS: [&str; 4] = [" commit", " cherry-pick", " revert", "\"commit\""];
@@ -17,6 +17,22 @@ pub fn may_commit(call: &Segment) -> bool {
 
 pub fn announced(output: &str) -> impl Iterator<Item = Commit> {
     output.lines().filter_map(announced_on)
+}
+
+pub fn opens_pull_request(call: &Segment) -> bool {
+    let Action::Shell { command, .. } = &call.call.action else { return false };
+    command.contains("gh pr create") || command.contains("glab mr create")
+}
+
+/// Each is printed on a line of its own.
+pub fn pull_requests(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().map(str::trim).filter(|line| is_pull_request(line))
+}
+
+fn is_pull_request(address: &str) -> bool {
+    let Some((start, number)) = address.rsplit_once('/') else { return false };
+    let is_of_request = start.ends_with("/pull") || start.ends_with("/merge_requests");
+    address.starts_with("https://") && !address.contains(' ') && is_of_request && number.parse::<u32>().is_ok()
 }
 
 /// Git announces a commit as `[main 1a2b3c4] Subject`, or `[main (root-commit) 1a2b3c4] Subject`.

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use recall_model::{FileEdit, ToolCall};
+use recall_model::{FileEdit, Segment, ToolCall};
 
 use crate::{
-    Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, Surroundings, Wiring, Worktrees, parse::RecordReader,
-    tools::Input,
+    Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Surroundings, Wiring, Worktrees,
+    parse::RecordReader, tools::Input,
 };
 
 /// The methods without a body are enough for an agent's history to be kept, searched, exported and forgotten.
@@ -30,6 +30,21 @@ pub trait Description: Sync {
 
     /// What must stay of a record when its words are taken out.
     fn shape(&self) -> &'static RecordShape;
+
+    /// A shell command's result, without the agent's own account of it.
+    fn shell_output<'a>(&self, result: &'a str) -> ShellOutput<'a> {
+        ShellOutput { text: result, ..ShellOutput::default() }
+    }
+
+    /// The process that a call asks after, if it asks after one that was left running.
+    fn polled_process(&self, _call: &Segment) -> Option<String> {
+        None
+    }
+
+    /// The file in a project from which the agent takes its standing instructions.
+    fn instructions_file(&self) -> &'static str {
+        "AGENTS.md"
+    }
 
     /// What a person typed of a message that was sent in their name. `None` if the agent wrote all of it.
     fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {

@@ -40,6 +40,11 @@ pub trait Files: Sync {
         format!("spilled/{name}")
     }
 
+    /// Where the agent's backup of a file is, if it makes any.
+    fn backup_path(&self, _session_id: &str, _name: &str) -> Option<String> {
+        None
+    }
+
     /// The names of the side files that a record points to.
     fn spills_in(&self, _record: &str) -> Vec<String> {
         Vec::new()
@@ -97,6 +102,13 @@ pub fn owner(key: &FileKey) -> Option<SessionKey> {
     let agent = key.agent()?;
     let session_id = crate::of(agent).files().owner(key.path())?;
     Some(SessionKey::new(agent, session_id))
+}
+
+/// Whether it is the agent's copy of one of the person's files.
+pub fn is_backup(key: &FileKey) -> bool {
+    let Some(session) = owner(key) else { return false };
+    let name = recall_model::text::file_name(key.path());
+    crate::of(session.agent).files().backup_path(&session.session_id, name).is_some_and(|path| path == key.path())
 }
 
 /// A record that holds one of these may have more of its text in a side file.

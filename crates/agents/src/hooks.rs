@@ -8,6 +8,11 @@ use crate::{Object, Surroundings};
 pub(crate) const MAX_HEADER_BYTES: u64 = 256_000;
 
 pub trait Hooks: Sync {
+    /// The event by which a command that may have failed is told of, if there is one.
+    fn failure_event(&self) -> Option<FailureEvent> {
+        None
+    }
+
     /// Whether a payload could only be this agent's. It is asked when the command line names no agent.
     fn sent(&self, _payload: &Object<'_>) -> bool {
         false
@@ -42,4 +47,11 @@ pub trait Hooks: Sync {
     fn waits_at_end(&self) -> bool {
         false
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct FailureEvent {
+    pub name: &'static str,
+    /// Picks the tools that run commands.
+    pub matcher: &'static str,
 }

@@ -31,11 +31,16 @@ impl Plans {
 /// What a prompt is about. Of one that only hands over a document, that is the document's heading.
 pub fn headline(prompt: &str) -> &str {
     let Some(document) = handed_over(prompt) else { return prompt };
-    let first_line = document.lines().next().unwrap_or_default();
-    let heading = first_line.trim_start_matches('#').trim();
-    let unlabelled = LABELS.iter().find_map(|label| heading.strip_prefix(label)).unwrap_or(heading).trim();
+    let unlabelled = heading(document);
     // A heading such as "Plan" says nothing alone.
     if unlabelled.contains(' ') { unlabelled } else { document.trim_start_matches(['#', ' ']) }
+}
+
+/// A plan's first line, without the signs that it is a heading and a plan.
+pub(crate) fn heading(plan: &str) -> &str {
+    let first_line = plan.trim_start().lines().next().unwrap_or_default();
+    let heading = first_line.trim_start_matches('#').trim();
+    LABELS.iter().find_map(|label| heading.strip_prefix(label)).unwrap_or(heading).trim()
 }
 
 /// The document after a line such as "Implement the following plan:".

@@ -27,6 +27,9 @@ pub trait Resume: Sync {
     /// The program and its arguments, to be run in `to.cwd`.
     fn command(&self, session_id: &str, to: &Destination<'_>) -> Vec<String>;
 
+    /// The program and its arguments, to start a new session with this prompt.
+    fn start_command(&self, prompt: &str) -> Vec<String>;
+
     /// Whether the transcript at `path` can be found only from the folder `cwd`.
     fn is_filed_under(&self, _path: &str, _cwd: &str) -> bool {
         false

@@ -8,6 +8,103 @@ use recall_model::text::file_name;
 const WRAPPERS: [&str; 14] =
     ["sudo", "env", "time", "timeout", "gtimeout", "nice", "nohup", "exec", "then", "do", "else", "if", "!", "{"];
 
+const TRIVIAL: [&str; 22] = [
+    "cd",
+    "pushd",
+    "popd",
+    "echo",
+    "printf",
+    "export",
+    "set",
+    "unset",
+    "source",
+    ".",
+    "true",
+    ":",
+    "sleep",
+    "exit",
+    "for",
+    "while",
+    "done",
+    "fi",
+    "}",
+    "esac",
+    "wait",
+    "Set-Location",
+];
+const LOOKS: [&str; 50] = [
+    "cat",
+    "head",
+    "tail",
+    "grep",
+    "egrep",
+    "rg",
+    "ag",
+    "ls",
+    "tree",
+    "pwd",
+    "wc",
+    "nl",
+    "sort",
+    "uniq",
+    "cut",
+    "tr",
+    "awk",
+    "jq",
+    "yq",
+    "less",
+    "diff",
+    "cmp",
+    "test",
+    "[",
+    "[[",
+    "which",
+    "command",
+    "type",
+    "file",
+    "stat",
+    "du",
+    "df",
+    "ps",
+    "pgrep",
+    "lsof",
+    "date",
+    "whoami",
+    "uname",
+    "printenv",
+    "xxd",
+    "od",
+    "strings",
+    "tee",
+    "column",
+    "fd",
+    "Get-Content",
+    "Get-ChildItem",
+    "Select-String",
+    "Select-Object",
+    "Test-Path",
+];
+const GIT_LOOKS: [&str; 17] = [
+    "status",
+    "log",
+    "diff",
+    "show",
+    "blame",
+    "grep",
+    "ls-files",
+    "ls-tree",
+    "ls-remote",
+    "rev-parse",
+    "rev-list",
+    "cat-file",
+    "merge-base",
+    "describe",
+    "check-ignore",
+    "reflog",
+    "for-each-ref",
+];
+const FORGE_LOOKS: [&str; 6] = ["view", "list", "diff", "status", "checks", "search"];
+
 /// One program, with its arguments.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Step {
@@ -15,8 +112,17 @@ pub struct Step {
     pub words: Vec<String>,
     /// The variables that are set for it alone, each as `NAME=value`.
     pub variables: Vec<String>,
-    /// It reads the output of the step before it.
-    pub is_piped_into: bool,
+    /// How it follows the step before it.
+    pub link: Link,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Link {
+    /// It runs only if that one has passed.
+    And,
+    Pipe,
+    #[default]
+    Other,
 }
 
 impl Step {
@@ -28,26 +134,51 @@ impl Step {
     pub fn arguments(&self) -> &[String] {
         &self.words[1..]
     }
+
+    /// Whether it does nothing but prepare the shell, or print a remark.
+    pub fn is_trivial(&self) -> bool {
+        TRIVIAL.contains(&self.program())
+    }
+
+    /// Whether it only looks at something, or passes on what it is given.
+    pub fn only_looks(&self) -> bool {
+        let has_argument = |start: &str| self.arguments().iter().any(|argument| argument.starts_with(start));
+        let mut subcommands =
+            self.arguments().iter().filter(|word| word.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
+        match self.program() {
+            "sed" => !has_argument("-i"),
+            "find" => !has_argument("-delete") && !has_argument("-exec"),
+            "git" => {
+                subcommands.find(|word| !word.starts_with('-')).is_some_and(|word| GIT_LOOKS.contains(&word.as_str()))
+            }
+            "gh" | "glab" => subcommands.take(2).any(|word| FORGE_LOOKS.contains(&word.as_str())),
+            program => LOOKS.contains(&program),
+        }
+    }
+
+    pub fn does_work(&self) -> bool {
+        !self.is_trivial() && !self.only_looks()
+    }
 }
 
 /// In the order in which they are written. The text of a here-document is left out.
 pub fn steps(command_line: &str) -> Vec<Step> {
     let mut reader = Reader { rest: command_line.chars().peekable(), markers: Vec::new() };
     let mut steps = Vec::new();
-    let mut is_piped_into = false;
+    let mut link = Link::Other;
     while reader.rest.peek().is_some() {
-        let (words, ends_in_pipe) = reader.simple_command();
+        let (words, next_link) = reader.simple_command();
         if words.is_empty() {
             continue;
         }
-        steps.extend(step_of(words, is_piped_into));
-        is_piped_into = ends_in_pipe;
+        steps.extend(step_of(words, link));
+        link = next_link;
     }
     steps
 }
 
-fn step_of(words: Vec<String>, is_piped_into: bool) -> Option<Step> {
-    let mut step = Step { is_piped_into, ..Step::default() };
+fn step_of(words: Vec<String>, link: Link) -> Option<Step> {
+    let mut step = Step { link, ..Step::default() };
     let mut is_wrapped = false;
     for word in words {
         let is_option_of_wrapper = is_wrapped && word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
@@ -76,8 +207,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The words up to the next operator, and whether that is a pipe.
-    fn simple_command(&mut self) -> (Vec<String>, bool) {
+    /// The words up to the next operator, and what that is.
+    fn simple_command(&mut self) -> (Vec<String>, Link) {
         let mut words = Vec::new();
         while let Some(&next) = self.rest.peek() {
             match next {
@@ -88,18 +219,18 @@ impl Reader<'_> {
                 _ => words.extend(self.argument()),
             }
         }
-        (words, false)
+        (words, Link::Other)
     }
 
-    /// Returns whether it is a pipe.
-    fn operator(&mut self) -> bool {
+    fn operator(&mut self) -> Link {
         match self.rest.next() {
-            Some('|') => self.rest.next_if_eq(&'|').is_none(),
+            Some('|') if self.rest.next_if_eq(&'|').is_none() => Link::Pipe,
+            Some('&') if self.rest.next_if_eq(&'&').is_some() => Link::And,
             Some('\n') => {
                 self.skip_here_documents();
-                false
+                Link::Other
             }
-            _ => false,
+            _ => Link::Other,
         }
     }
 
@@ -181,7 +312,8 @@ mod tests {
 
     #[track_caller]
     fn check(command_line: &str, expected: &[&str]) {
-        let describe = |step: Step| format!("{}{}", if step.is_piped_into { "| " } else { "" }, step.words.join(","));
+        let describe =
+            |step: Step| format!("{}{}", if step.link == Link::Pipe { "| " } else { "" }, step.words.join(","));
         assert_eq!(steps(command_line).into_iter().map(describe).collect::<Vec<_>>(), expected);
     }
 

@@ -9,6 +9,7 @@ mod member;
 mod reader;
 mod rewrite;
 mod rules;
+mod share;
 mod writer;
 
 use std::{

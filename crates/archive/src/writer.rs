@@ -51,6 +51,7 @@ impl Archive {
             return Ok(Kept::default());
         }
 
+        super::share::unshare(&path)?;
         let mut source = open().map_err(KeepError::Source)?;
         let mut archived = ArchivedFile::new(private::open(&path)?)?;
         let mut kept = Kept { length: archived.length(), ..Kept::default() };

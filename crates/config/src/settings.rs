@@ -47,6 +47,7 @@ pub struct MemorySettings {
     pub on_prompt: bool,
     pub on_start: bool,
     pub on_end: bool,
+    pub on_failure: bool,
     pub all_projects: bool,
     /// The person has told Recall to use their Second Brain service.
     pub second_brain: bool,
@@ -99,6 +100,7 @@ impl Default for MemorySettings {
             on_prompt: true,
             on_start: true,
             on_end: true,
+            on_failure: true,
             all_projects: false,
             second_brain: false,
             min_words: 6,

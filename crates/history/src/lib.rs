@@ -1,6 +1,7 @@
 //! All that reads the history: one turn, a search, a scan of the archive.
 
 mod credentials;
+mod deeds;
 mod empty_turns;
 mod grep;
 mod handles;

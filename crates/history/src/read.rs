@@ -10,7 +10,7 @@ use recall_agents::{MAX_LINE_BYTES, Parsed, describe_calls, read_span};
 use recall_archive::{ArchiveReader, ByteReader, FileKey};
 use recall_config::private::if_present;
 use recall_model::{
-    Change, Segment, SegmentKind, TurnId,
+    FileNote, Segment, SegmentKind, TurnId,
     lineage::{key_in_part, split_part},
     notice,
 };
@@ -18,7 +18,7 @@ use recall_store::{Result, SubagentFile, TurnSource, Veil, index::RESCUED, libra
 use tokio::task::spawn_blocking;
 
 use crate::{
-    History,
+    History, Verbatim,
     subagents::{Subagent, nest},
 };
 
@@ -38,6 +38,7 @@ pub struct Content {
     pub is_fully_read: bool,
     /// Some of its archived bytes are lost.
     pub is_damaged: bool,
+    pub file_notes: Vec<FileNote>,
     edited_prompt: Option<String>,
     follows_withdrawn: bool,
 }
@@ -51,6 +52,7 @@ impl Content {
         for segment in &mut self.segments {
             if segment.original.take().is_some() {
                 segment.edits.clear();
+                segment.file_record = None;
             }
             if self.follows_withdrawn && segment.kind == SegmentKind::Notice && segment.name == notice::COMPACTION {
                 WITHHELD_SUMMARY.clone_into(&mut segment.body);
@@ -195,14 +197,10 @@ async fn complete(history: &History, source: &TurnSource, mut content: Content) 
 fn redact(segments: &mut [Segment], veil: &Veil) {
     for segment in segments.iter_mut().filter(|segment| segment.kind != SegmentKind::Image) {
         for edit in &mut segment.edits {
-            match &mut edit.change {
-                Change::Write { content: text } | Change::Patch { diff: text } => veil.apply(text),
-                Change::Replace { old, new } => {
-                    veil.apply(old);
-                    veil.apply(new);
-                }
-                Change::Delete => {}
-            }
+            veil.apply_to_change(&mut edit.change);
+        }
+        if veil.hides_anything() {
+            segment.file_record = None;
         }
         veil.apply(&mut segment.body);
         veil.apply(&mut segment.call.folder);
@@ -282,7 +280,31 @@ fn parse(archive: &ArchiveReader, source: &TurnSource, file: &FileKey, reader: &
 
     let is_damaged = reader.lost_bytes() > lost_before;
     let is_fully_read = account.used > 0 && account.unknown + account.damaged + account.oversized == 0;
-    Ok(Content { prompt: turn.prompt.text, segments: turn.segments, is_fully_read, is_damaged, ..Content::default() })
+    Ok(Content {
+        prompt: turn.prompt.text,
+        segments: turn.segments,
+        file_notes: turn.file_notes,
+        is_fully_read,
+        is_damaged,
+        ..Content::default()
+    })
+}
+
+impl Verbatim {
+    /// The backup of a file that a turn's records name. `None` if it was never archived, or is not whole.
+    pub async fn backup(&self, turn: &TurnId, name: &str) -> Result<Option<Vec<u8>>> {
+        let TurnSource { session, file, .. } = self.source(turn).await?;
+        let path = recall_agents::of(session.agent).files().backup_path(&session.session_id, name);
+        let Some(key) = file.zip(path).and_then(|(file, path)| file.sibling(&path)) else { return Ok(None) };
+        let Some(archived) = self.archive.read_from_any_machine(&key)? else { return Ok(None) };
+
+        let length = archived.length();
+        let mut reader = archived.reader(0..MAX_LINE_BYTES, None);
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes)?;
+        let is_whole = reader.lost_bytes() == 0 && bytes.len() as u64 == length;
+        Ok((is_whole && !bytes.is_empty()).then_some(bytes))
+    }
 }
 
 /// A body that the agent moved out of the transcript `file`, into a side file.

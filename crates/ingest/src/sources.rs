@@ -67,6 +67,10 @@ impl SourceFile {
                 let side_folder = transcript.with_extension("");
                 walk(root, &transcript, archive, &mut files, &mut Vec::new());
                 walk(root, &side_folder, archive, &mut files, &mut Vec::new());
+                let session_id = side_folder.file_name().unwrap_or_default().to_string_lossy();
+                if let Some(backups) = recall_agents::of(root.agent).files().backup_path(&session_id, "") {
+                    walk(root, &root.path.join(backups), archive, &mut files, &mut Vec::new());
+                }
             }
         }
         if files.is_empty() { imported(&real, archive) } else { Ok(files) }

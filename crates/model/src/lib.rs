@@ -1,6 +1,8 @@
 //! Recall's plain types and ids. No I/O, so the browser shares them with the server.
 
 mod agent;
+mod deeds;
+mod file_record;
 mod id;
 pub mod lineage;
 mod listing;
@@ -16,6 +18,8 @@ mod words;
 mod work;
 
 pub use agent::Agent;
+pub use deeds::{Decision, Deeds, Run, Verdict};
+pub use file_record::{Backup, Before, FileNote, FileRecord};
 pub use id::TurnId;
 pub use listing::{
     Correction, Excerpt, Filter, Hit, LikelyClone, MachineCount, Match, MergedFolder, NO_PROMPT, Part, ProjectCount,

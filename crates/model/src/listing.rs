@@ -102,6 +102,7 @@ pub struct TurnSummary {
     pub tokens: Tokens,
     pub files: Vec<String>,
     pub commits: Vec<Commit>,
+    pub pull_requests: Vec<String>,
     pub outcome: Outcome,
     /// False if only the hook or `history.jsonl` saw the prompt.
     pub has_transcript: bool,

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::ToolCall;
+use crate::{FileRecord, ToolCall};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,6 +56,9 @@ pub struct Segment {
     pub is_refused: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<FileEdit>,
+    /// It is never redacted, so only a verbatim handle keeps it.
+    #[serde(skip)]
+    pub file_record: Option<Box<FileRecord>>,
     /// The name of the side file that holds a result in full.
     #[serde(skip)]
     pub spill: Option<String>,

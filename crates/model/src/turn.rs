@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Commit, Millis, Segment, TurnId, lineage::Lineage};
+use crate::{Commit, FileNote, Millis, Segment, TurnId, lineage::Lineage};
 
 /// One sighting of what a person typed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,6 +46,10 @@ pub struct Turn {
     /// One entry per API response.
     pub usage: Vec<Usage>,
     pub commits: Vec<Commit>,
+    /// The addresses of those that it opened or was linked with.
+    pub pull_requests: Vec<String>,
+    /// An outline has none.
+    pub file_notes: Vec<FileNote>,
     /// The folders that its work moved into, besides the prompt's.
     pub visited: BTreeSet<String>,
 }

@@ -83,4 +83,6 @@ pub struct Work {
     pub tools: BTreeMap<String, CallCount>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commits: Vec<Commit>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pull_requests: Vec<String>,
 }

@@ -14,7 +14,8 @@ mod tool;
 
 use std::ops::Range;
 
-pub use diff::line_counts;
+pub use diff::{line_counts, plain_diff};
+pub use inert::inert;
 pub use page::page;
 pub use plain_input::{PlainBlock, plain_input};
 pub use terminal::without_escapes;

@@ -25,8 +25,8 @@ pub use curate::{MAX_TEXT_BYTES, tag_names};
 pub use error::{Error, Result, if_found};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
 pub use query::{
-    Billing, ChosenPlaces, Hidden, Page, Place, Prompts, QUARTER_HOUR, Resolved, Response, SessionFacts, SessionFile,
-    Spent, Stats, SubagentFile, ToolCalls, TurnSource, TurnTime, Typed, UsageRows,
+    Billing, ChosenPlaces, DeedsWanted, Hidden, Page, Place, Prompts, QUARTER_HOUR, Resolved, Response, SessionFacts,
+    SessionFile, Spent, Stats, SubagentFile, ToolCalls, TurnDeeds, TurnSource, TurnTime, Typed, UsageRows,
 };
 pub use reader::Reader;
 pub use view::{Veil, View};

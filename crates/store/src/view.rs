@@ -3,6 +3,7 @@
 use std::{ops::Deref, sync::Arc};
 
 use recall_archive::Rule;
+use recall_model::Change;
 use recall_secrets::{Masker, Redactor};
 
 use crate::{Exclusions, Reader, Result, sql};
@@ -97,6 +98,21 @@ impl Veil {
         if let Some(redactor) = &self.redactor {
             redactor.apply(text);
         }
+    }
+
+    pub fn apply_to_change(&self, change: &mut Change) {
+        match change {
+            Change::Write { content: text } | Change::Patch { diff: text } => self.apply(text),
+            Change::Replace { old, new } => {
+                self.apply(old);
+                self.apply(new);
+            }
+            Change::Delete => {}
+        }
+    }
+
+    pub fn hides_anything(&self) -> bool {
+        self.redactor.is_some() || self.masker.is_some()
     }
 
     pub fn is_redacting(&self) -> bool {

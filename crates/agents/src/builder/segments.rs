@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use recall_model::{Action, Segment, SegmentKind, lineage::key_in_part, notice};
+use recall_model::{Action, FileNote, Segment, SegmentKind, lineage::key_in_part, notice, text::one_line};
 
 use super::{Builder, MAX_INDEXED_BYTES, MAX_OUTPUT_BYTES, clipped};
-use crate::{commits, is_blanked, json::Json, tools};
+use crate::{commits, deeds::questions, is_blanked, json::Json, tools};
 
 /// What a segment counts for besides its body, since even an empty one takes memory.
 const SEGMENT_OVERHEAD_BYTES: usize = 32;
@@ -37,6 +37,34 @@ impl Builder<'_> {
     pub fn answer(&mut self, words: &str) {
         let key = self.key(self.blocks_in_record.saturating_sub(1));
         self.notice_with_key(notice::TYPED, words, key);
+    }
+
+    /// The same, for a call that put questions. `answer_to` gives the answer that is filed under a question's key.
+    pub fn answers(&mut self, call_id: &str, answer_to: impl Fn(&str) -> String) {
+        let Some(call) = self.call(call_id).filter(|call| call.call.action == Action::Question) else { return };
+        let mut answers: Vec<String> = questions(&call.body).iter().map(|question| answer_to(&question.key)).collect();
+        if answers.iter().all(String::is_empty) {
+            return;
+        }
+        // Each gets one line, so that it can be told which question it belongs to.
+        if answers.len() > 1 {
+            for answer in &mut answers {
+                *answer = if answer.is_empty() { "–".to_owned() } else { one_line(answer, usize::MAX) };
+            }
+        }
+        self.answer(&answers.join("\n"));
+    }
+
+    pub fn pull_request(&mut self, address: &str) {
+        if !is_blanked(address) && !self.turn.pull_requests.iter().any(|known| known == address) {
+            self.turn.pull_requests.push(address.to_owned());
+        }
+    }
+
+    pub fn file_note(&mut self, note: FileNote) {
+        if self.keeps_bodies() && !self.turn.file_notes.contains(&note) {
+            self.turn.file_notes.push(note);
+        }
     }
 
     /// Marks the call whose result was just added as one that the person turned down.
@@ -84,6 +112,9 @@ impl Builder<'_> {
     pub fn result(&mut self, call_id: &str, body: String, is_error: bool, spill: Option<String>) {
         if self.may_commit(call_id) {
             self.note_commits(&body);
+        }
+        if self.call(call_id).is_some_and(|call| commits::opens_pull_request(call)) {
+            commits::pull_requests(&body).for_each(|address| self.pull_request(address));
         }
 
         let mut name = String::new();

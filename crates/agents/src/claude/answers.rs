@@ -1,6 +1,6 @@
 //! What a person typed into a dialog, which the client stores with the tool's result.
 
-use crate::json::{Json, Object};
+use crate::{deeds::NOTE_SIGN, json::Json};
 
 const REFUSAL_OPENINGS: [&str; 2] = ["The user doesn't want to ", "[Request interrupted by user"];
 /// What the client writes just before the person's reason.
@@ -20,13 +20,12 @@ pub fn reason(refusal: &str) -> &str {
     &said[..end.unwrap_or(said.len())]
 }
 
-/// The answer to each question, and any note on it, one to a line.
-pub fn to_questions(details: &Object<'_>) -> String {
-    let mut lines = Vec::new();
-    for (question, answer) in details.get("answers").object().entries() {
-        lines.extend(answer.string());
-        lines.extend(answer.array().into_iter().filter_map(Json::string));
-        lines.extend(details.get("annotations").get(question).get("notes").string());
+/// With any note on it. `details` is the result's `toolUseResult`.
+pub fn to_question(details: Json<'_>, question: &str) -> String {
+    let answer = details.get("answers").get(question);
+    let choices: Vec<String> = [answer].into_iter().chain(answer.array()).filter_map(Json::string).collect();
+    match details.get("annotations").get(question).get("notes").string() {
+        Some(note) if !choices.contains(&note) => format!("{}{NOTE_SIGN}{note}", choices.join(", ")),
+        _ => choices.join(", "),
     }
-    lines.join("\n")
 }

@@ -1,12 +1,13 @@
 //! Claude Code's files. Beside each transcript is a folder of the same name, for its subagents and its long outputs.
 
 use memchr::memmem;
-use recall_model::text::{dashed, head};
+use recall_model::text::{dashed, file_name, head};
 
 use super::Claude;
 use crate::{Files, Role};
 
 const SPILL_FOLDER: &str = "tool-results";
+const BACKUP_FIELD: &str = "\"backupFileName\"";
 const MAX_FOLDER_NAME_CHARS: usize = 200;
 
 /// The name of the folder that holds the sessions of `cwd`. A name that Claude Code has to cut also gets a hash, but a
@@ -17,14 +18,14 @@ pub fn project_folder(cwd: &str) -> String {
 
 impl Files for Claude {
     fn entries(&self) -> &'static [&'static str] {
-        &["projects", "history.jsonl", "paste-cache"]
+        &["projects", "history.jsonl", "paste-cache", "file-history"]
     }
 
     fn role(&self, path: &str) -> Option<Role> {
         let parts: Vec<&str> = path.split('/').collect();
         match parts[..] {
             ["history.jsonl"] => Some(Role::History),
-            ["paste-cache", _] => Some(Role::Side),
+            ["paste-cache", _] | ["file-history", _, _] => Some(Role::Side),
             ["projects", _project, _session, "tool-results", _, ..] => Some(Role::Side),
             ["projects", _project, _session, "custom-title.json"] => Some(Role::Titles),
             ["projects", .., "model-calls", _] => None,
@@ -46,9 +47,13 @@ impl Files for Claude {
     fn owner<'a>(&self, path: &'a str) -> Option<&'a str> {
         let parts: Vec<&str> = path.split('/').collect();
         match parts[..] {
-            ["projects", _project, session, _, ..] => Some(session),
+            ["projects", _, session, _, ..] | ["file-history", session, _] => Some(session),
             _ => None,
         }
+    }
+
+    fn backup_path(&self, session_id: &str, name: &str) -> Option<String> {
+        Some(format!("file-history/{session_id}/{name}"))
     }
 
     fn spill_mark(&self) -> Option<&'static str> {
@@ -56,12 +61,17 @@ impl Files for Claude {
     }
 
     fn spills_in(&self, record: &str) -> Vec<String> {
-        let places = memmem::find_iter(record.as_bytes(), SPILL_FOLDER);
-        let names = places.map(|at| file_name_at_start(&record[at + SPILL_FOLDER.len()..]));
+        let after =
+            |sign: &'static str| memmem::find_iter(record.as_bytes(), sign).map(move |at| &record[at + sign.len()..]);
+        let backups = after(BACKUP_FIELD).filter_map(|value| value.trim_start_matches([':', ' ']).strip_prefix('"'));
+        let names = after(SPILL_FOLDER).chain(backups).map(file_name_at_start);
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
     fn side_names<'a>(&self, path: &'a str) -> Vec<&'a str> {
+        if path.starts_with("file-history/") {
+            return vec![file_name(path)];
+        }
         // In `projects/<folder>/<session>/<kind>/<name>`.
         let name = path.split('/').nth(4).unwrap_or_default();
         let stem = name.split('.').next().unwrap_or_default();
@@ -93,7 +103,7 @@ impl Files for Claude {
 /// After any separators, which may be escaped. A sentence's full stop is not part of it.
 fn file_name_at_start(text: &str) -> &str {
     let text = text.trim_start_matches(['/', '\\']);
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._-@".contains(c);
     let end = text.find(|c| !is_in_name(c)).unwrap_or(text.len());
     text[..end].trim_end_matches('.')
 }

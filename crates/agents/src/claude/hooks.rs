@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Claude;
-use crate::{Hooks, Object, Surroundings, hooks::MAX_HEADER_BYTES, sniff};
+use crate::{FailureEvent, Hooks, Object, Surroundings, hooks::MAX_HEADER_BYTES, sniff};
 
 /// How it was started.
 const ENTRY: &str = "CLAUDE_CODE_ENTRYPOINT";
@@ -11,6 +11,10 @@ const ENTRY: &str = "CLAUDE_CODE_ENTRYPOINT";
 const AUTOMATIC_SOURCES: [&str; 4] = ["system", "loop_wakeup", "schedule_wakeup", "poll_event"];
 
 impl Hooks for Claude {
+    fn failure_event(&self) -> Option<FailureEvent> {
+        Some(FailureEvent { name: "PostToolUseFailure", matcher: "Bash|PowerShell" })
+    }
+
     fn is_automatic(&self, payload: &Object<'_>) -> bool {
         AUTOMATIC_SOURCES.contains(&payload.get("source").text().as_ref())
     }

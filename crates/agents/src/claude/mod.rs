@@ -2,6 +2,7 @@
 
 mod answers;
 mod assistant;
+mod file_history;
 mod files;
 mod hooks;
 mod lists;
@@ -20,8 +21,8 @@ use std::path::PathBuf;
 use recall_model::{FileEdit, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, Surroundings, Wiring, Worktrees,
-    parse::RecordReader, tools::Input,
+    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Surroundings, Wiring,
+    Worktrees, parse::RecordReader, tools::Input,
 };
 
 pub use files::project_folder;
@@ -57,6 +58,14 @@ impl Description for Claude {
 
     fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
         wrappers::typed_part(message)
+    }
+
+    fn shell_output<'a>(&self, result: &'a str) -> ShellOutput<'a> {
+        tools::shell_output(result)
+    }
+
+    fn instructions_file(&self) -> &'static str {
+        "CLAUDE.md"
     }
 
     fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {

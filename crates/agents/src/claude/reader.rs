@@ -6,10 +6,11 @@ use std::collections::{HashMap, HashSet};
 
 use recall_model::{Segment, SegmentKind, notice};
 
-use super::{assistant, queue::Queue, user};
+use super::{assistant, file_history, queue::Queue, user};
 use crate::{
     Head, Purpose,
     builder::{Builder, content_text},
+    commits,
     json::Object,
     parse::{RecordReader, Verdict, stem},
 };
@@ -30,13 +31,10 @@ const BOOKKEEPING: &[&str] = &[
     "bridge-session",
     "call-started",
     "cost-state",
-    "file-history-delta",
-    "file-history-snapshot",
     "frame-link",
     "last-prompt",
     "mode",
     "permission-mode",
-    "pr-link",
     "relocated",
     "tag",
     "tools-used",
@@ -161,7 +159,14 @@ impl Reader {
                 return assistant::read(record, out);
             }
             "progress" => return self.read_progress(record, out),
-            "attachment" => return user::read_attachment(record, out),
+            "attachment" => {
+                file_history::read_outside_change(&record.get("attachment").object(), out);
+                return user::read_attachment(record, out);
+            }
+            "file-history-snapshot" | "file-history-delta" => file_history::read_backups(record, out),
+            "pr-link" => {
+                commits::pull_requests(&record.get("prUrl").text()).for_each(|address| out.pull_request(address))
+            }
             "queue-operation" => {
                 self.queue.follow(record, out);
                 return if self.prompts_in_queue { user::read_queue(record, out) } else { Verdict::Ignored };

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use recall_model::{Action, Change, FileEdit, Segment, text::file_name};
+use recall_model::{Change, FileEdit, Segment, text::file_name};
 
 use super::{
-    answers,
+    answers, file_history,
     tools::{status_of_failure, status_of_success},
     user::push_images,
 };
@@ -24,6 +24,9 @@ pub fn read(block: &Object<'_>, details: Json<'_>, out: &mut Builder<'_>) {
     if let Some(call) = out.call(&call_id) {
         if call.call.starts_subagent() && call.subagent.is_none() {
             call.subagent = details.get("agentId").string();
+        }
+        if keeps_bodies {
+            call.file_record = file_history::record_of(call, details).map(Box::new);
         }
         if keeps_bodies && let Some(edit) = applied_patch(call, details) {
             call.edits = vec![edit];
@@ -46,8 +49,8 @@ fn read_answer(call_id: &str, block: &Object<'_>, details: Json<'_>, out: &mut B
             out.refusal(call_id);
             out.answer(answers::reason(&output));
         }
-    } else if out.call(call_id).is_some_and(|call| call.call.action == Action::Question) {
-        out.answer(&answers::to_questions(&details.object()));
+    } else {
+        out.answers(call_id, |question| answers::to_question(details, question));
     }
 }
 

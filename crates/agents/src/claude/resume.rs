@@ -9,7 +9,14 @@ use super::{Claude, project_folder};
 use crate::{Destination, Resume, resume::words};
 
 impl Resume for Claude {
+    fn start_command(&self, prompt: &str) -> Vec<String> {
+        words(&["claude", prompt])
+    }
+
     fn place(&self, file: &FileKey, to: &Destination<'_>) -> PathBuf {
+        if crate::is_backup(file) {
+            return to.home.join(file.path());
+        }
         // The session may have been filed here before, though its latest copy is from another folder.
         let has_copy_here = to.copies.iter().any(|copy| self.is_filed_under(copy.path(), to.cwd));
         let folder = match filed_under(to.transcript.path()) {

@@ -2,7 +2,7 @@
 
 use recall_model::{Action, FileEdit, ToolCall};
 
-use crate::{Json, builder::content_text, tools::Input};
+use crate::{Json, ShellOutput, builder::content_text, tools::Input};
 
 pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
     match name {
@@ -28,10 +28,13 @@ pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
 
 /// From a result that is an error. It has none if the command was refused or interrupted.
 pub fn status_of_failure(content: Json<'_>) -> Option<i64> {
-    let output = content_text(content);
-    let first_line = output.lines().next()?;
-    let status = first_line.strip_prefix("Exit code ")?;
-    status.trim().parse().ok()
+    shell_output(&content_text(content)).exit_status
+}
+
+pub fn shell_output(result: &str) -> ShellOutput<'_> {
+    let (first_line, rest) = result.split_once('\n').unwrap_or((result, ""));
+    let exit_status = first_line.strip_prefix("Exit code ").and_then(|status| status.trim().parse().ok());
+    ShellOutput { text: if exit_status.is_some() { rest } else { result }, exit_status, process: None }
 }
 
 /// From the details of any other result.

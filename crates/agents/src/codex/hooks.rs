@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use super::Codex;
-use crate::{Hooks, Json, Object, Surroundings, hooks::MAX_HEADER_BYTES};
+use crate::{FailureEvent, Hooks, Json, Object, Surroundings, hooks::MAX_HEADER_BYTES};
 
 impl Hooks for Codex {
+    fn failure_event(&self) -> Option<FailureEvent> {
+        Some(FailureEvent { name: "PostToolUse", matcher: "Bash" })
+    }
+
     fn sent(&self, payload: &Object<'_>) -> bool {
         payload.has("turn_id")
     }

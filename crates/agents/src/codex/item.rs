@@ -1,6 +1,6 @@
 //! Response items: what was sent to the model and what it answered.
 
-use recall_model::{Action, Segment, SegmentKind, notice};
+use recall_model::{Segment, SegmentKind, notice};
 use serde_json::json;
 
 use super::{
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     builder::{Builder, content_text},
+    deeds::NOTE_SIGN,
     json::{Json, Object},
     markup::{Element, element},
     parse::Verdict,
@@ -232,19 +233,14 @@ fn read_output(call_id: &str, output: Json<'_>, out: &mut Builder<'_>) {
         out.exit_status(call_id, || exit_status(&text));
         out.result(call_id, reports::awaited(&wrapped).unwrap_or_else(|| text.clone()), failed, None);
     }
-    if out.call(call_id).is_some_and(|call| call.call.action == Action::Question) {
-        out.answer(&answers(&wrapped));
-    }
+    out.answers(call_id, |question| answer_to(&wrapped, question));
     push_images(&output.objects(), out);
 }
 
-/// What the person chose or wrote for each question, one to a line.
-fn answers(output: &Object<'_>) -> String {
-    let mut lines = Vec::new();
-    for (_, question) in output.get("answers").object().entries() {
-        for answer in question.get("answers").array() {
-            lines.push(answer.text().trim_start_matches("user_note: ").to_owned());
-        }
-    }
-    lines.join("\n")
+/// What the person chose, and any note on it.
+fn answer_to(output: &Object<'_>, question: &str) -> String {
+    let given = output.get("answers").get(question).get("answers").array();
+    let parts: Vec<String> =
+        given.iter().map(|part| part.text().trim_start_matches("user_note: ").to_owned()).collect();
+    parts.join(NOTE_SIGN)
 }

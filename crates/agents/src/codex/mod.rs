@@ -15,11 +15,11 @@ mod tools;
 mod wiring;
 mod wrappers;
 
-use recall_model::{FileEdit, ToolCall};
+use recall_model::{FileEdit, Segment, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, Wiring, Worktrees, parse::RecordReader,
-    tools::Input,
+    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Wiring, Worktrees,
+    parse::RecordReader, tools::Input,
 };
 
 pub struct Codex;
@@ -51,6 +51,14 @@ impl Description for Codex {
 
     fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
         wrappers::typed_part(message)
+    }
+
+    fn shell_output<'a>(&self, result: &'a str) -> ShellOutput<'a> {
+        tools::shell_output(result)
+    }
+
+    fn polled_process(&self, call: &Segment) -> Option<String> {
+        tools::polled_process(call)
     }
 
     fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {

@@ -1,9 +1,9 @@
 //! Codex's own tools.
 
-use recall_model::{Action, FileEdit, ToolCall};
+use recall_model::{Action, FileEdit, Segment, ToolCall};
 
 use super::patch;
-use crate::{input_text, tools::Input};
+use crate::{Json, ShellOutput, input_text, tools::Input};
 
 const SHELLS: [&str; 4] = ["shell", "shell_command", "exec_command", "local_shell"];
 /// How many lines of an output are Codex's own account of it, at most.
@@ -29,6 +29,19 @@ pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
         return Vec::new();
     }
     patch::edits(&input_text(input.text))
+}
+
+pub fn shell_output(result: &str) -> ShellOutput<'_> {
+    let process = heading(result).find_map(|line| line.strip_prefix("Process running with session ID "));
+    let exit_status = exit_status(result);
+    let has_heading = process.is_some() || exit_status.is_some();
+    let text = result.split_once("\nOutput:").filter(|_| has_heading).map_or(result, |(_, text)| text);
+    ShellOutput { text: text.strip_prefix('\n').unwrap_or(text), exit_status, process }
+}
+
+pub fn polled_process(call: &Segment) -> Option<String> {
+    let input = Json::parse(&call.body).filter(|_| call.name == "write_stdin")?;
+    Some(input.get("session_id").source().trim_matches('"').to_owned())
 }
 
 pub fn exit_status(output: &str) -> Option<i64> {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use recall_model::{FileEdit, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Object, RecordShape, Resume, Surroundings, Wiring, parse::RecordReader,
-    tools::Input,
+    Description, Files, Head, Home, Object, RecordShape, Resume, ShellOutput, Surroundings, Wiring,
+    parse::RecordReader, tools::Input,
 };
 
 pub struct Pi;
@@ -50,6 +50,10 @@ impl Description for Pi {
 
     fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
         reader::new(path, head)
+    }
+
+    fn shell_output<'a>(&self, result: &'a str) -> ShellOutput<'a> {
+        tools::shell_output(result)
     }
 
     fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {

@@ -22,10 +22,15 @@ interface PiEvent {
   text?: string;
   source?: string;
   reason?: string;
+  toolName?: string;
+  input?: object;
+  content?: { text?: string }[];
+  isError?: boolean;
 }
 
 interface Pi {
   on(name: string, handler: (event: PiEvent, context: Context) => Promise<object | void> | object | undefined): void;
+  sendMessage(message: object, options: { deliverAs: "steer" }): void;
 }
 
 interface Answer {
@@ -82,6 +87,12 @@ export default function recall(pi: Pi): void {
     brief = "";
     leads = [];
     return content ? { message: { customType: "recall", content, display: false } } : undefined;
+  });
+  pi.on("tool_result", async (event, context) => {
+    if (!event.isError || event.toolName !== "bash") return;
+    const error = (event.content ?? []).map((part) => part.text ?? "").join("\n");
+    const content = await send("PostToolUseFailure", context, { tool_input: event.input, error });
+    if (content) pi.sendMessage({ customType: "recall", content, display: false }, { deliverAs: "steer" });
   });
   pi.on("session_before_compact", async (_, context) => {
     await send("PreCompact", context);

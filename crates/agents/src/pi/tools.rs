@@ -2,7 +2,7 @@
 
 use recall_model::{Action, FileEdit, ToolCall};
 
-use crate::{Json, builder::content_text, tools::Input};
+use crate::{Json, ShellOutput, builder::content_text, tools::Input};
 
 pub fn call(name: &str, input: &Input<'_>) -> ToolCall {
     match name {
@@ -25,8 +25,11 @@ pub fn edits(name: &str, input: &Input<'_>) -> Vec<FileEdit> {
 
 /// From a result that is an error. It has none if the command timed out or was stopped.
 pub fn status_of_failure(content: Json<'_>) -> Option<i64> {
-    let output = content_text(content);
-    let last_line = output.trim_end().lines().last()?;
-    let status = last_line.strip_prefix("Command exited with code ")?;
-    status.parse().ok()
+    shell_output(&content_text(content)).exit_status
+}
+
+pub fn shell_output(result: &str) -> ShellOutput<'_> {
+    let (before, last_line) = result.trim_end().rsplit_once('\n').unwrap_or(("", result.trim_end()));
+    let exit_status = last_line.strip_prefix("Command exited with code ").and_then(|status| status.parse().ok());
+    ShellOutput { text: if exit_status.is_some() { before } else { result }, exit_status, process: None }
 }

@@ -84,7 +84,7 @@ fn words_typed_into_a_dialog_or_beside_a_result_are_shown() {
     ]);
     let records = [
         user("1", "set it up"),
-        call("a", "AskUserQuestion", json!({})),
+        call("a", "AskUserQuestion", json!({ "questions": [{ "question": "Which port?" }] })),
         answer("a", "answered", false, json!({ "answers": { "Which port?": "8123" } })),
         call("b", "Bash", json!({ "command": "npm i" })),
         answer("b", refusal, true, json!({})),

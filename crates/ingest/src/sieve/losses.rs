@@ -58,7 +58,10 @@ impl Losses {
             losses.names(*is_barred).extend(turn.work_ids.iter().cloned());
         }
         for (entry, depth) in survey.entries.iter().zip(&judgement.depths) {
-            losses.names(depth.is_some()).extend(entry.spills.iter().cloned());
+            // A list of files names every backup so far, and each belongs to where it was named first.
+            let is_new = |name: &&String| entry.purpose != Purpose::FileList || !losses.kept_names.contains(*name);
+            let names: Vec<String> = entry.spills.iter().filter(is_new).cloned().collect();
+            losses.names(depth.is_some()).extend(names);
         }
 
         let Some(first) = judgement.first_barred else { return losses };

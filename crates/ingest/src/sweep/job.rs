@@ -303,7 +303,7 @@ impl Worker {
         row.vanished = vanished.into_keys().collect();
         row.account = Some(parsed.account.clone());
         row.sightings = outline::subagent_sightings(agent, &job.key, &parsed);
-        row.output = outline::subagent_output(&parsed);
+        row.output = outline::subagent_output(agent, &parsed);
         row.transcript = Some(outline::transcript_row(agent, parsed));
         Ok(())
     }

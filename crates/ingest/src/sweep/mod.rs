@@ -183,6 +183,7 @@ impl Sweep<'_> {
         let is_thorough = archived.is_some();
         let Discovery { sources, problems } = discovery.await.map_err(io::Error::other)?;
 
+        let has_backups = is_thorough && sources.iter().any(|source| recall_agents::is_backup(&source.key));
         let active = ActiveFiles::among(&sources);
         let report = Report { files_found: sources.len(), active, problems, ..Report::default() };
         let jobs = plan::jobs(&store.archive, sources, &known, archived);
@@ -191,6 +192,9 @@ impl Sweep<'_> {
         if is_thorough && self.deadline.is_none() {
             let refreshed = documents::refresh_in(&index, &store.locations, config, &sieve).await?;
             report.problems.extend(refreshed.problems);
+        }
+        if has_backups && self.deadline.is_none() {
+            share_backups(&store.archive);
         }
         if self.rebuild {
             index.publish().await?;
@@ -265,4 +269,15 @@ fn archive_despite<T>(outcome: Result<T>, locations: &Locations, config: &Config
         archive_files(&archive, &sieve, &sources)?;
     }
     outcome
+}
+
+/// An agent backs the same content up again in every session. Not every disk has links, and it only saves room.
+fn share_backups(archive: &Archive) {
+    let shared = archive.files().and_then(|mut files| {
+        files.retain(|file| recall_agents::is_backup(&file.key));
+        archive.share_contents(files)
+    });
+    if let Err(error) = shared {
+        tracing::warn!("equal backups of files are stored more than once: {error}");
+    }
 }

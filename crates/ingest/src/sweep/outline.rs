@@ -102,9 +102,9 @@ pub fn transcript_row(agent: Agent, parsed: Parsed) -> TranscriptRow {
     }
 }
 
-pub fn subagent_output(parsed: &Parsed) -> Option<Output> {
+pub fn subagent_output(agent: Agent, parsed: &Parsed) -> Option<Output> {
     let Parsed { head, rest, .. } = parsed;
-    head.subagent_id.is_some().then(|| Output::of_segments(&rest.segments, rest.is_clipped))
+    head.subagent_id.is_some().then(|| Output::of_segments(agent, &rest.segments, rest.is_clipped))
 }
 
 /// The ids that lead to a subagent's work: first its own, then any that the first release gave to its records.
@@ -216,7 +216,12 @@ fn segment_text(top: &Segment) -> SegmentText {
 
 /// The turn's own, without that of its [`traces`].
 fn work(turn: &Turn) -> Work {
-    let mut work = Work { outcome: Outcome::of(&turn.segments), commits: turn.commits.clone(), ..Work::default() };
+    let mut work = Work {
+        outcome: Outcome::of(&turn.segments),
+        commits: turn.commits.clone(),
+        pull_requests: turn.pull_requests.clone(),
+        ..Work::default()
+    };
     for top in &turn.segments {
         count_call(top, &mut work.tools);
         if top.subagent.is_none() {

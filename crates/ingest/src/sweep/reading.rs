@@ -69,7 +69,7 @@ impl<'a> Reading<'a> {
         if self.digests.remove(&row.prompt.id) == Some(row.digest) {
             return None;
         }
-        row.output = Output::of_segments(&segments, is_clipped);
+        row.output = Output::of_segments(self.agent, &segments, is_clipped);
         Some(Finding::Turn(Box::new(row), outline::response_text(&segments)))
     }
 

@@ -59,9 +59,16 @@ impl Session {
     }
 
     pub fn tool(&mut self, name: &str, input: Value, output: &str) -> &mut Self {
+        self.tool_with(name, input, output, json!({}))
+    }
+
+    /// `more` goes into the result's record. An output that starts with an exit code is an error.
+    pub fn tool_with(&mut self, name: &str, input: Value, output: &str, more: Value) -> &mut Self {
         let id = format!("call-{}", self.records);
+        let is_error = output.starts_with("Exit code");
+        let result = json!({ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": is_error });
         self.write("assistant", json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]), json!({}));
-        self.write("user", json!([{ "type": "tool_result", "tool_use_id": id, "content": output }]), json!({}))
+        self.write("user", json!([result]), more)
     }
 }
 

@@ -197,6 +197,14 @@ CREATE VIRTUAL TABLE output_words USING fts5 (
 INSERT INTO output_words (output_words, rank) VALUES ('hashsize', 6291456), ('automerge', 8);
 CREATE TABLE output_pairs (number INTEGER PRIMARY KEY, pairs BLOB NOT NULL) STRICT;
 
+-- The commands and decisions that go with an output, as compressed JSON.
+CREATE TABLE deeds (
+    number        INTEGER PRIMARY KEY,
+    has_failure   INTEGER NOT NULL,
+    has_decision  INTEGER NOT NULL,
+    deeds         BLOB NOT NULL
+) STRICT;
+
 -- Every word of the conversations, so that a misspelt or half-typed one finds its stem.
 CREATE TABLE spellings (word TEXT PRIMARY KEY, stem TEXT NOT NULL) STRICT, WITHOUT ROWID;
 

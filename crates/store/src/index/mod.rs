@@ -45,6 +45,7 @@ pub use rows::{
     FileRow, FileState, MatchedBy, ResponseRow, SessionTitle, Sighting, SightingSource, Trace, TranscriptRow, TurnRow,
 };
 pub use settle::{Settled, SettledSession, Settlement, SightingUpdate, SubagentUpdate, TurnUpdate};
+pub(crate) use text::decompress;
 pub use text::{ResponseText, Searchable, SegmentText};
 pub use unsettled::{Join, SessionState, SightingState, TranscriptState, TurnState};
 pub use write::{Batch, SessionSecret};

@@ -1,15 +1,16 @@
-//! What the index keeps of tool output: enough to pick the turns that may hold a passage, and none of its text.
+//! What the index keeps of tool output: enough to pick the turns that may hold a passage, and how each command ended.
 
 use foldhash::HashSet;
 use recall_agents::{Outputs, without_colours};
-use recall_model::{Segment, stable_number};
+use recall_model::{Agent, Deeds, Segment, Verdict, stable_number};
 use sqlx::{AssertSqlSafe, SqliteConnection};
 
+use super::text::compress;
 use crate::{
     Result,
     search::{
         hash,
-        tokens::{self, Shape},
+        tokens::{self, is_in_sequence},
     },
     sql::{self, insert},
 };
@@ -26,6 +27,13 @@ pub struct Output {
     /// Its own name, if it is such a side file.
     spill: Option<i64>,
     is_clipped: bool,
+    deeds: Option<PackedDeeds>,
+}
+
+struct PackedDeeds {
+    has_failure: bool,
+    has_decision: bool,
+    compressed: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +50,7 @@ struct Collector {
 }
 
 impl Output {
-    pub fn of_segments(segments: &[Segment], is_clipped: bool) -> Self {
+    pub fn of_segments(agent: Agent, segments: &[Segment], is_clipped: bool) -> Self {
         let outputs = Outputs::among(segments);
         let mut collector = Collector::default();
         let mut spills = Vec::new();
@@ -50,7 +58,12 @@ impl Output {
             collector.add(&segment.body, segment.has_failed());
             spills.extend(segment.spill.as_deref().map(spill_number));
         }
-        Self { spills, is_clipped, ..collector.finish() }
+        Self {
+            spills,
+            is_clipped,
+            deeds: PackedDeeds::new(&recall_agents::deeds(agent, segments)),
+            ..collector.finish()
+        }
     }
 
     pub fn of_spill(name: &str, text: &str, is_clipped: bool) -> Self {
@@ -61,11 +74,21 @@ impl Output {
 
     /// Roughly the memory that it takes.
     pub fn weight(&self) -> usize {
-        self.words.len() + self.pairs.len()
+        self.words.len() + self.pairs.len() + self.deeds.as_ref().map_or(0, |deeds| deeds.compressed.len())
     }
 
     fn is_empty(&self) -> bool {
-        self.words.is_empty() && self.spills.is_empty() && !self.is_clipped
+        self.words.is_empty() && self.spills.is_empty() && self.deeds.is_none() && !self.is_clipped
+    }
+}
+
+impl PackedDeeds {
+    fn new(deeds: &Deeds) -> Option<Self> {
+        (!deeds.is_empty()).then(|| Self {
+            has_failure: deeds.runs.iter().any(|run| run.verdict == Verdict::Failed),
+            has_decision: !deeds.decisions.is_empty(),
+            compressed: compress(sql::json(deeds).as_bytes()),
+        })
     }
 }
 
@@ -91,15 +114,6 @@ impl Collector {
 
     fn finish(self) -> Output {
         Output { words: self.words, pairs: hash::filter_of(self.pairs.into_iter()), ..Output::default() }
-    }
-}
-
-/// The character that ends an unspaced run is not, since a query may end where the text goes on.
-pub(crate) fn is_in_sequence(token: &str, shape: Shape) -> bool {
-    match shape {
-        Shape::Word => !token.is_empty(),
-        Shape::Gram => token.chars().nth(1).is_some(),
-        Shape::Part => false,
     }
 }
 
@@ -132,11 +146,17 @@ pub(super) async fn write(db: &mut SqliteConnection, mut outputs: Vec<(Owner, Ou
     let mut spills = Vec::new();
     let mut pairs = Vec::new();
     let mut words = Vec::new();
+    let mut deeds = Vec::new();
     for (number, (_, output)) in (first..).zip(outputs) {
         spills.extend(output.spills.into_iter().map(|name| (number, name)));
         pairs.push((number, output.pairs));
         words.push((number, output.words));
+        deeds.extend(output.deeds.map(|packed| (number, packed)));
     }
+    insert(db, "INSERT INTO deeds", deeds, |mut row, (number, deeds)| {
+        row.push_bind(number).push_bind(deeds.has_failure).push_bind(deeds.has_decision).push_bind(deeds.compressed);
+    })
+    .await?;
     insert(db, "INSERT OR IGNORE INTO spills", spills, |mut row, (number, name)| {
         row.push_bind(number).push_bind(name);
     })
@@ -169,6 +189,7 @@ async fn remove(db: &mut SqliteConnection, condition: &'static str, parameter: &
     for statement in [
         "DELETE FROM output_words WHERE rowid IN (SELECT value FROM json_each(?))",
         "DELETE FROM output_pairs WHERE number IN (SELECT value FROM json_each(?))",
+        "DELETE FROM deeds WHERE number IN (SELECT value FROM json_each(?))",
         "DELETE FROM spills WHERE output IN (SELECT value FROM json_each(?))",
     ] {
         sqlx::query(statement).bind(sql::json(&numbers)).execute(&mut *db).await?;

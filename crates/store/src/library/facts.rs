@@ -72,6 +72,8 @@ pub enum Kind {
     Muted,
     /// Of a session's key; the value is the project's name that `import-file` was given.
     Label,
+    /// Of a lesson's id; the value is when it was adopted.
+    Lesson,
 }
 
 impl Kind {

@@ -19,13 +19,17 @@ pub enum RecallKind {
     Prompt,
     /// Injected as a session began.
     Start,
+    /// The person's own words, injected after compaction.
+    Compaction,
+    /// A cure, injected when a command failed.
+    Failure,
     Search,
     Read,
 }
 
 impl RecallKind {
     pub fn is_injection(self) -> bool {
-        matches!(self, Self::Prompt | Self::Start)
+        !matches!(self, Self::Search | Self::Read)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod clause;
 mod clones;
+mod deeds;
 pub(crate) mod fragments;
 mod groups;
 mod hidden;
@@ -17,6 +18,7 @@ mod usage;
 mod withdrawn;
 
 pub(crate) use clause::Clause;
+pub use deeds::{DeedsWanted, TurnDeeds};
 pub(crate) use groups::project_turns;
 pub use hidden::Hidden;
 pub use places::ChosenPlaces;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use recall_archive::FileKey;
-use recall_model::{Filter, Millis, Part, Segment, SessionKey, TurnId};
+use recall_model::{Filter, Millis, Part, Segment, SessionKey, TurnId, TurnSummary};
 use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{
@@ -218,6 +218,17 @@ impl View {
         let mut db = self.index.connect().await?;
         let slot = slot_of(&mut db, &hidden, id).await?;
         responses(self, &mut db, &[slot]).await?.pop().ok_or_else(|| Error::NotFound(id.to_string()))
+    }
+
+    /// In the order of `turns`.
+    pub async fn responses_of(&self, turns: &[TurnSummary]) -> Result<Vec<Response>> {
+        let hidden = self.hidden().await?;
+        let mut db = self.index.connect().await?;
+        let mut slots = Vec::new();
+        for turn in turns {
+            slots.push(slot_of(&mut db, &hidden, &turn.id).await?);
+        }
+        responses(self, &mut db, &slots).await
     }
 
     /// The fullest response that the library holds: an older tool's, or one that was rescued. It has yet to be veiled.

@@ -58,6 +58,9 @@ fn veil_texts(turn: &mut TurnSummary, veil: &Veil) {
     if let Some(note) = &mut turn.note {
         veil.apply(note);
     }
+    for address in &mut turn.pull_requests {
+        veil.apply(address);
+    }
     for commit in &mut turn.commits {
         veil.apply(&mut commit.subject);
     }
@@ -121,6 +124,7 @@ fn summary(row: &SqliteRow, names: &ProjectNames) -> Result<TurnSummary> {
         model: row.try_get("model")?,
         machine_name: row.try_get("machine_name")?,
         commits: effort.work.commits,
+        pull_requests: effort.work.pull_requests,
         outcome: effort.work.outcome,
         tokens: effort.tokens,
         files: effort.changed_files,
@@ -184,6 +188,7 @@ impl Effort {
         let subagents: Vec<Self> = sql::from_json(row.try_get("subagents")?)?;
         for subagent in subagents {
             total.tokens += subagent.tokens;
+            total.work.pull_requests.extend(subagent.work.pull_requests);
             total.changed_files.extend(subagent.changed_files);
             for commit in subagent.work.commits {
                 if !total.work.commits.contains(&commit) {
@@ -193,6 +198,7 @@ impl Effort {
         }
         total.changed_files.sort();
         total.changed_files.dedup();
+        total.work.pull_requests.dedup();
         Ok(total)
     }
 }

@@ -29,6 +29,7 @@ pub struct SessionFacts {
     /// The same for all parts of one session.
     pub session: i64,
     pub agent: Agent,
+    pub session_id: String,
     pub project: String,
     #[serde(skip)]
     pub project_name: String,
@@ -46,6 +47,7 @@ pub struct Spent {
     pub model: String,
     pub tokens: Tokens,
     pub billing: Billing,
+    pub branch: Option<String>,
 }
 
 /// What decides the cost of some responses, besides their model and tokens.
@@ -67,11 +69,12 @@ pub struct UsageRows {
 }
 
 /// Where and when a prompt was typed.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct TurnTime {
     /// The number of its [`SessionFacts`].
     pub session: i64,
     pub at: Millis,
+    pub branch: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -84,6 +87,8 @@ pub struct ToolCalls {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Typed {
     pub id: TurnId,
+    /// Tells sessions apart.
+    pub session: i64,
     pub at: Millis,
     pub text: String,
     pub outcome: Outcome,
@@ -121,7 +126,7 @@ impl View {
         // Joining the secrets to '' keeps them a text, which `json_array` would otherwise nest as a list.
         let text = format!(
             "SELECT json_group_array(json_array(
-                json_array(id, at, {EDITED_PROMPT}, work ->> 'outcome', key IN ({bookmarked})),
+                json_array(id, session, at, {EDITED_PROMPT}, work ->> 'outcome', key IN ({bookmarked})),
                 '' || {SECRETS}) ORDER BY slot DESC)
             FROM turns t JOIN texts USING (slot)
             WHERE (t.key IN ({bookmarked})
@@ -168,16 +173,17 @@ struct TypedRow {
 
 fn select_session_facts() -> Sql {
     Sql::new(format!(
-        "SELECT json_group_array(json_array(place, id, agent, project)) FROM (
-            SELECT id AS place, id, agent, {PROJECT} AS project FROM sessions s
-            UNION ALL SELECT {PLACE}, s.id, s.agent, {TURNS_PROJECT}
+        "SELECT json_group_array(json_array(place, id, agent, session_id, project)) FROM (
+            SELECT id AS place, id, agent, session_id, {PROJECT} AS project FROM sessions s
+            UNION ALL SELECT {PLACE}, s.id, s.agent, s.session_id, {TURNS_PROJECT}
                 FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL)"
     ))
 }
 
 fn select_turn_times(selection: &Selection) -> Sql {
-    let text =
-        format!("SELECT json_group_array(json_array({PLACE}, t.at)) FROM turns t WHERE t.has_prompt AND <selected>");
+    let text = format!(
+        "SELECT json_group_array(json_array({PLACE}, t.at, t.branch)) FROM turns t WHERE t.has_prompt AND <selected>"
+    );
     Clause::new(text).with("<selected>", selection.condition()).into_sql()
 }
 
@@ -222,16 +228,16 @@ fn select_spent(selection: &Selection, context_steps: &BTreeSet<i64>) -> Sql {
                     (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
                 x.session, spent_at, r.model, tokens_used, billing
             FROM summed r LEFT JOIN transcripts x ON x.file = r.file)
-        SELECT json_group_array(json_array(session, at, slot, json(is_listed), spender, json(tokens_used), json(billing))) FROM (
+        SELECT json_group_array(json_array(session, at, slot, json(is_listed), spender, json(tokens_used), json(billing), branch)) FROM (
             SELECT {PLACE} AS session, spent_at AS at,
                 iif(t.has_prompt AND t.at >= {since} AND t.key NOT IN ({deleted}), t.slot, NULL) AS slot,
                 iif(t.key IN ({deleted}), 'false', 'true') AS is_listed,
-                used.model AS spender, tokens_used, billing
+                used.model AS spender, tokens_used, billing, t.branch
             FROM used JOIN turns t ON t.key = used.key
             WHERE <selected>
-            UNION ALL SELECT session, at, NULL, 'false', spender, tokens_used, billing FROM (
+            UNION ALL SELECT session, at, NULL, 'false', spender, tokens_used, billing, branch FROM (
                 SELECT session, spent_at AS at, '' AS key, '' AS machine, '' AS cwd, NULL AS own_project,
-                    NULL AS visited, NULL AS traces, 0 AS has_prompt,
+                    NULL AS visited, NULL AS branch, NULL AS traces, 0 AS has_prompt,
                     '[]' AS changed_files, '{{}}' AS work, model AS spender, tokens_used, billing
                 FROM used WHERE key IS NULL) t
             WHERE <selected>)"

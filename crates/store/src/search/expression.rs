@@ -129,7 +129,7 @@ impl Term {
     }
 }
 
-pub(super) fn is_common(word: &str) -> bool {
+pub fn is_common(word: &str) -> bool {
     COMMON_WORDS.split_whitespace().any(|common| common == word)
 }
 

@@ -31,9 +31,10 @@ use crate::{Error, Page, Result, View, vectors::Vector};
 
 pub use documents::{DocumentCounts, DocumentFilter, FoundDocuments};
 pub use excerpt::{Mark, Matcher, excerpt};
+pub use expression::is_common;
 pub use leads::{LeadQuery, Leads, TurnWithProse};
 pub use query::{MAX_QUERY_CHARS, Query};
-pub use tokens::{Tokenizer, count_words};
+pub use tokens::{Tokenizer, count_words, plain_words, stem};
 
 /// How to search.
 #[derive(Clone, Debug, Default)]

@@ -12,14 +12,10 @@ use super::{
     hash,
     query::Term,
     rank::{CANDIDATE, Candidate, Tier},
-    tokens, words,
+    tokens::plain_words,
+    words,
 };
-use crate::{
-    Result, View,
-    index::output::{in_failure, is_in_sequence},
-    query::Clause,
-    sql,
-};
+use crate::{Result, View, index::output::in_failure, query::Clause, sql};
 
 /// Joins each of the `chosen` outputs, as `o`, to the turn `t` that it is shown in.
 const TURNS_OF_OUTPUTS: &str = "
@@ -87,7 +83,7 @@ impl Pairs {
         let mut required = Vec::new();
         let mut all_words = Vec::new();
         for term in &query.terms {
-            let mut words = sequence(term);
+            let mut words = plain_words(&term.text);
             if term.is_prefix {
                 words.pop();
             }
@@ -116,23 +112,13 @@ impl Pairs {
     }
 }
 
-fn sequence(term: &Term) -> Vec<String> {
-    let mut words = Vec::new();
-    tokens::each(&term.text, |token, shape, _| {
-        if is_in_sequence(token, shape) {
-            words.push(token.to_owned());
-        }
-    });
-    words
-}
-
 fn pairs_in(words: &[String]) -> Vec<u64> {
     words.windows(2).map(|pair| hash::of_pair(hash::of_word(&pair[0]), hash::of_word(&pair[1]))).collect()
 }
 
 /// One for each word of the term. A lone character of an unspaced script starts a token.
 fn expressions(term: &Term, last_may_go_on: bool) -> Vec<String> {
-    let words = sequence(term);
+    let words = plain_words(&term.text);
     let mut expressions: Vec<String> = words.iter().map(|word| quoted([word])).collect();
     match expressions.last_mut() {
         Some(last) if last_may_go_on && term.last_word.chars().count() >= MIN_PREFIX_CHARS => last.push('*'),

@@ -63,6 +63,26 @@ pub fn each(text: &str, mut visit: impl FnMut(&str, Shape, Range<usize>)) {
     }
 }
 
+/// The words of a text as the index of output has them: folded, and not stemmed.
+pub fn plain_words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    each(text, |token, shape, _| {
+        if is_in_sequence(token, shape) {
+            words.push(token.to_owned());
+        }
+    });
+    words
+}
+
+/// The character that ends an unspaced run is not, since a query may end where the text goes on.
+pub fn is_in_sequence(token: &str, shape: Shape) -> bool {
+    match shape {
+        Shape::Word => !token.is_empty(),
+        Shape::Gram => token.chars().nth(1).is_some(),
+        Shape::Part => false,
+    }
+}
+
 /// In bytes, of the characters at the start of `text` that belong.
 fn run_length(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c: char| !belongs(c)).unwrap_or(text.len())
