@@ -1,0 +1,171 @@
+//! Where an error was met, and what cured it.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use futures::future::try_join_all;
+use recall_history::{History, content};
+use recall_model::{Filter, Millis, TurnId, TurnSummary};
+use recall_store::{DeedsWanted, Error, Page, Result, TurnDeeds};
+
+use crate::{
+    cure::{Attempt, Cure, Thread, threads},
+    signature::Signature,
+    steps::{Chosen, Span, Step, choose},
+};
+
+/// Of a pasted output, the lines that say most are looked for.
+const SOUGHT_LINES: usize = 3;
+
+pub struct Fix {
+    pub turn: TurnSummary,
+    /// The line that was met, and the command that printed it.
+    pub error: String,
+    pub command: String,
+    pub resolved: bool,
+    /// It passed later with nothing changed that the history shows.
+    pub went_away: bool,
+    /// They end with the run that passed.
+    pub steps: Vec<Step>,
+    /// How many other edits and commands came in between.
+    pub left_out: usize,
+}
+
+pub struct Fixes {
+    pub fixes: Vec<Fix>,
+    /// On all pages.
+    pub total: usize,
+}
+
+/// One failed run that had the error.
+struct Meeting<'a> {
+    thread: &'a Thread<'a>,
+    position: usize,
+    error: String,
+    /// Which of the sought lines it has. Lower is more telling.
+    rank: usize,
+    cure: Option<Cure>,
+}
+
+/// One for each session that met it: those with a cure first, and then the newest.
+pub async fn fix(history: &History, pasted: &str, filter: &Filter, page: Page) -> Result<Fixes> {
+    let sought = sought_lines(pasted);
+    if sought.is_empty() {
+        return Err(Error::refused("there is no error in that text", "Paste the line that says what went wrong."));
+    }
+    let words: Vec<Vec<String>> = sought.iter().map(Signature::rare_words).collect();
+    let turns = history.deeds(filter, DeedsWanted::AroundFailureSaying(&words)).await?;
+
+    let planned = plan(&turns, &sought);
+    let total = planned.len();
+    let on_page = planned.into_iter().skip(page.offset).take(page.limit);
+    let fixes = try_join_all(on_page.map(|plan| plan.carry_out(history))).await?;
+    Ok(Fixes { fixes, total })
+}
+
+fn sought_lines(pasted: &str) -> Vec<Signature> {
+    let lines = recall_agents::error_lines(pasted);
+    lines.iter().map(|line| Signature::of(line)).filter(Signature::says_enough).take(SOUGHT_LINES).collect()
+}
+
+/// What the index knows of a fix. Only its steps are still to be read from the archive.
+struct Plan {
+    error: String,
+    command: String,
+    went_away: bool,
+    /// From the failure's turn to the cure's.
+    turns: Vec<TurnId>,
+    cure: Option<PlannedCure>,
+}
+
+struct PlannedCure {
+    /// The ids of the calls.
+    failed: String,
+    cleared: String,
+    passed: String,
+    subagent: String,
+    passing_command: String,
+}
+
+fn plan(turns: &[TurnDeeds], sought: &[Signature]) -> Vec<Plan> {
+    let threads = threads(turns);
+    let mut meetings = Vec::new();
+    for thread in &threads {
+        for (position, attempt) in thread.failures() {
+            if let Some((rank, error)) = line_met(attempt, sought) {
+                meetings.push(Meeting { thread, position, error, rank, cure: thread.cure(position) });
+            }
+        }
+    }
+
+    // The other lines of a paste are often a summary that any failure has.
+    let best_rank = meetings.iter().map(|meeting| meeting.rank).min();
+    meetings.retain(|meeting| Some(meeting.rank) == best_rank);
+    meetings.sort_by_key(Meeting::order);
+    let mut sessions = HashSet::new();
+    meetings.retain(|meeting| sessions.insert(meeting.attempt().turn.session));
+    meetings.iter().map(|meeting| meeting.plan(turns)).collect()
+}
+
+fn line_met(attempt: &Attempt<'_>, sought: &[Signature]) -> Option<(usize, String)> {
+    for (rank, wanted) in sought.iter().enumerate() {
+        let is_wanted = |line: &str| wanted.is_in(&Signature::of(line));
+        let found = attempt.run.errors.iter().filter(|line| is_wanted(line));
+        // It must match as it is shown too, or a secret could be guessed at.
+        if let Some(shown) = found.map(|line| attempt.turn.veil.shown(line.clone())).find(|shown| is_wanted(shown)) {
+            return Some((rank, shown));
+        }
+    }
+    None
+}
+
+impl Meeting<'_> {
+    fn attempt(&self) -> &Attempt<'_> {
+        &self.thread.0[self.position]
+    }
+
+    fn order(&self) -> (bool, Reverse<Millis>, usize) {
+        (self.cure.is_none(), Reverse(self.attempt().turn.at), self.position)
+    }
+
+    fn plan(&self, all_turns: &[TurnDeeds]) -> Plan {
+        let failure = self.attempt();
+        let shown = |command: &String| failure.turn.veil.shown(command.clone());
+        let mut plan = Plan {
+            error: self.error.clone(),
+            command: shown(&failure.run.command),
+            went_away: self.cure.is_none() && self.thread.passed_again(self.position, 0).is_some(),
+            turns: vec![failure.turn.id.clone()],
+            cure: None,
+        };
+        let Some(cure) = &self.cure else { return plan };
+
+        let passed = &self.thread.0[cure.passed];
+        let is_later = |turn: &&TurnDeeds| turn.session == failure.turn.session && turn.at > failure.turn.at;
+        let later_turns = all_turns.iter().filter(is_later).take_while(|turn| turn.at <= passed.turn.at);
+        plan.turns.extend(later_turns.map(|turn| turn.id.clone()));
+        plan.cure = Some(PlannedCure {
+            failed: failure.run.call_id.clone(),
+            cleared: self.thread.0[cure.cleared].run.call_id.clone(),
+            passed: passed.run.call_id.clone(),
+            subagent: failure.run.subagent.clone(),
+            passing_command: shown(&passed.run.command),
+        });
+        plan
+    }
+}
+
+impl Plan {
+    async fn carry_out(self, history: &History) -> Result<Fix> {
+        let Self { error, command, went_away, turns, cure } = self;
+        let turn = history.turn(&turns[0]).await?;
+        let Some(PlannedCure { failed, cleared, passed, subagent, passing_command }) = cure else {
+            return Ok(Fix { turn, error, command, resolved: false, went_away, steps: Vec::new(), left_out: 0 });
+        };
+
+        let contents = try_join_all(turns.iter().map(|id| content(history, id))).await?;
+        let span = Span { failed: &failed, cleared: &cleared, passed: &passed, command: &command, subagent: &subagent };
+        let Chosen { mut steps, left_out } = choose(&Vec::from_iter(&contents), &span, &error);
+        steps.push(Step::Command(passing_command));
+        Ok(Fix { turn, error, command, resolved: true, went_away, steps, left_out })
+    }
+}

@@ -1,0 +1,89 @@
+//! What stays the same each time that one error is met. Its path, its line and its address do not.
+
+use recall_store::search::plain_words;
+
+/// The index is asked for this many of the longest words.
+const LOOKED_UP_WORDS: usize = 3;
+/// One word says enough only if it is this long, as `ECONNREFUSED` is.
+const TELLING_WORD_BYTES: usize = 5;
+/// A line that is only part of the one sought must have this many words.
+const WORDS_OF_PART: usize = 4;
+const MAX_CODE_BYTES: usize = 8;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Signature(Vec<String>);
+
+impl Signature {
+    pub fn of(line: &str) -> Self {
+        let mut words = Vec::new();
+        for piece in line.split_whitespace().filter(|piece| !is_place(piece)) {
+            let parts = piece.split(|c: char| !c.is_alphanumeric());
+            words.extend(parts.filter(|part| !varies(part)).flat_map(plain_words));
+        }
+        Self(words)
+    }
+
+    pub fn words(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn says_enough(&self) -> bool {
+        self.0.len() > 1 || self.0.iter().any(|word| word.len() >= TELLING_WORD_BYTES)
+    }
+
+    /// Whether a line that was `met` is the error that this one, which is sought, stands for.
+    pub fn is_in(&self, met: &Self) -> bool {
+        let is_most_of_it = met.0.len() >= WORDS_OF_PART && 3 * met.0.len() >= 2 * self.0.len();
+        self.says_enough() && (met.holds(self) || (is_most_of_it && self.holds(met)))
+    }
+
+    pub fn rare_words(&self) -> Vec<String> {
+        let mut words = self.0.clone();
+        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+        words.truncate(LOOKED_UP_WORDS);
+        words
+    }
+
+    fn holds(&self, part: &Self) -> bool {
+        self.0.windows(part.0.len()).any(|run| run == part.0)
+    }
+}
+
+/// A path, or a file's name with a line in it. A name in quotes is what the error is about, even with a slash in it.
+fn is_place(piece: &str) -> bool {
+    let is_package = piece.starts_with(['\'', '"']) && !piece.contains('.') && !piece[1..].starts_with('/');
+    let has_line = piece
+        .split_once([':', '('])
+        .is_some_and(|(name, rest)| name.contains('.') && rest.starts_with(|c: char| c.is_ascii_digit()));
+    (piece.contains(['/', '\\']) && !is_package) || has_line
+}
+
+/// A number, an address or a hash. A code such as `E0277`, and a name such as `utf8`, do not.
+fn varies(part: &str) -> bool {
+    let digits = part.bytes().filter(u8::is_ascii_digit).count();
+    let is_code = part.len() <= MAX_CODE_BYTES && part.starts_with(|c: char| c.is_ascii_uppercase());
+    part.starts_with(|c: char| c.is_ascii_digit()) || (digits > 2 && !is_code)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_same(sought: &str, met: &str) -> bool {
+        Signature::of(sought).is_in(&Signature::of(met))
+    }
+
+    #[test]
+    fn places_and_numbers_do_not_count() {
+        assert!(is_same("/srv/pool.rs:140:9: pool exhausted at 0x99beef", "pool.rs:8:5: pool exhausted at 0x7f3a10"));
+        assert!(is_same("undefined: roundCents", "./ledger.go:14:2: undefined: roundCents"));
+    }
+
+    #[test]
+    fn names_and_codes_do() {
+        assert!(!is_same("undefined: roundCents", "undefined: tax"));
+        assert!(!is_same("error[E0277]: no", "error[E0308]: no"));
+        assert!(!is_same("Cannot find module '@shop/cart'", "Cannot find module '@shop/tax'"));
+        assert!(!is_same("the build failed in the font renderer", "build failed"));
+    }
+}
