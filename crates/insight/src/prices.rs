@@ -137,27 +137,51 @@ impl Price {
     }
 
     /// `None` at the fast tier, if its price is not known.
-    pub fn cost(self, tokens: Tokens, billing: Billing) -> Option<f64> {
+    pub fn cost(self, tokens: Tokens, billing: Billing) -> Option<Costs> {
         let tier = if billing.is_fast { self.fast? } else { 1.0 };
-        let whole = self.standard_cost(tokens);
-        let Some(long) = self.long.filter(|long| billing.context > i64::from(long.above)) else {
-            return Some(tier * whole);
-        };
-        let output = self.standard_cost(Tokens { output_tokens: tokens.output_tokens, ..Tokens::default() });
-        let input = whole - output;
-        Some(tier * (long.input * input + long.output * output))
-    }
+        let long = self.long.filter(|long| billing.context > i64::from(long.above));
+        let for_input = tier * long.map_or(1.0, |long| long.input);
+        let for_output = tier * long.map_or(1.0, |long| long.output);
 
-    fn standard_cost(self, tokens: Tokens) -> f64 {
-        let for_an_hour = tokens.cache_write_1h_tokens.min(tokens.cache_write_tokens);
         let rates = self.rates();
         let dollars = |count: i64, rate: f64| count as f64 * rate / 1e6;
+        let for_an_hour = tokens.cache_write_1h_tokens.min(tokens.cache_write_tokens);
+        let written = dollars(tokens.cache_write_tokens - for_an_hour, rates.cache_write)
+            + dollars(for_an_hour, rates.cache_write_1h);
+        Some(Costs {
+            input: for_input * dollars(tokens.input_tokens, rates.input),
+            output: for_output * dollars(tokens.output_tokens, rates.output),
+            cache_read: for_input * dollars(tokens.cache_read_tokens, rates.cache_read),
+            cache_write: for_input * written,
+            unsplit: 0.0,
+        })
+    }
+}
 
-        dollars(tokens.input_tokens, rates.input)
-            + dollars(tokens.output_tokens, rates.output)
-            + dollars(tokens.cache_read_tokens, rates.cache_read)
-            + dollars(tokens.cache_write_tokens - for_an_hour, rates.cache_write)
-            + dollars(for_an_hour, rates.cache_write_1h)
+/// In US dollars, by kind of token.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Costs {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
+    /// What an agent recorded as one sum.
+    pub unsplit: f64,
+}
+
+impl Costs {
+    pub fn total(self) -> f64 {
+        self.input + self.output + self.cache_read + self.cache_write + self.unsplit
+    }
+}
+
+impl std::ops::AddAssign for Costs {
+    fn add_assign(&mut self, more: Self) {
+        self.input += more.input;
+        self.output += more.output;
+        self.cache_read += more.cache_read;
+        self.cache_write += more.cache_write;
+        self.unsplit += more.unsplit;
     }
 }
 
@@ -170,6 +194,6 @@ mod tests {
         let price: Price = toml::from_str("input = 3\noutput = 15\ncache_write = 3.75\ncache_write_1h = 6").unwrap();
         let tokens = Tokens { cache_write_tokens: 3_000_000, cache_write_1h_tokens: 1_000_000, ..Tokens::default() };
 
-        assert_eq!(price.standard_cost(tokens), 2.0 * 3.75 + 6.0);
+        assert_eq!(price.cost(tokens, Billing::default()).unwrap().cache_write, 2.0 * 3.75 + 6.0);
     }
 }

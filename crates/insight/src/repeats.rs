@@ -206,6 +206,7 @@ mod tests {
             ("yes", Outcome::Finished),
         ];
         let typed = typed.map(|(text, outcome)| Typed {
+            session: 0,
             id: TurnId::default(),
             at: 0,
             text: text.into(),

@@ -1,23 +1,27 @@
-//! Prompts, sessions, tokens and estimated cost, by day, project, agent and model.
+//! Prompts, sessions, tokens and estimated cost, by day, project, agent, model, session and branch.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use recall_config::dates;
 use recall_history::History;
-use recall_model::{Agent, Filter, Millis, Tokens};
-use recall_store::{QUARTER_HOUR, Result, SessionFacts, Spent, ToolCalls};
+use recall_model::{Agent, Filter, Millis, SessionKey, Tokens};
+use recall_store::{Page, QUARTER_HOUR, Result, SessionFacts, Spent, ToolCalls};
 use serde::Serialize;
 
-pub use crate::prices::Prices;
+pub use crate::prices::{Costs, Prices};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Usage {
     pub totals: Figures,
-    /// Oldest first. The other lists have the most tokens first.
+    /// Oldest first. Sessions and branches have the dearest first, and the other lists the most tokens.
     pub by_day: Vec<Group>,
     pub by_project: Vec<Group>,
     pub by_agent: Vec<Group>,
     pub by_model: Vec<Group>,
+    /// Each is named by its id, until [`Self::name_sessions`].
+    pub by_session: Vec<Group>,
+    /// Branches of one name in different projects are apart. A key is the project's path, a colon and the name.
+    pub by_branch: Vec<Group>,
     /// Most used first.
     pub tools: Vec<Tool>,
     pub unpriced_models: BTreeSet<String>,
@@ -33,6 +37,8 @@ pub struct Figures {
     /// In US dollars, for the tokens that have a price. `None` if none has.
     #[serde(rename = "cost_usd")]
     pub cost: Option<f64>,
+    #[serde(rename = "cost_usd_by_kind")]
+    pub costs: Costs,
     /// Tokens that `cost` leaves out.
     pub unpriced_tokens: i64,
 }
@@ -65,10 +71,13 @@ impl Tally {
         self.sessions.insert(session);
     }
 
-    fn spend(&mut self, tokens: Tokens, cost: Option<f64>) {
+    fn spend(&mut self, tokens: Tokens, cost: Option<Costs>) {
         self.figures.tokens += tokens;
         match cost {
-            Some(cost) => *self.figures.cost.get_or_insert(0.0) += cost,
+            Some(cost) => {
+                *self.figures.cost.get_or_insert(0.0) += cost.total();
+                self.figures.costs += cost;
+            }
             None => self.figures.unpriced_tokens = self.figures.unpriced_tokens.saturating_add(tokens.total()),
         }
     }
@@ -97,6 +106,8 @@ struct Ledger<'a> {
     projects: BTreeMap<String, Tally>,
     agents: BTreeMap<String, Tally>,
     models: BTreeMap<String, Tally>,
+    sessions: BTreeMap<String, Tally>,
+    branches: BTreeMap<String, Tally>,
     unpriced_models: BTreeSet<String>,
 }
 
@@ -106,16 +117,16 @@ impl<'a> Ledger<'a> {
         Self { places, ..Self::default() }
     }
 
-    fn add_prompt(&mut self, place: i64, at: Millis) {
+    fn add_prompt(&mut self, place: i64, at: Millis, branch: Option<&str>) {
         let session = self.session_of(place);
-        for tally in self.tallies(place, at) {
+        for tally in self.tallies(place, at, branch) {
             tally.prompt(session);
         }
     }
 
-    fn add_spent(&mut self, spent: &'a Spent, cost: Option<f64>) {
+    fn add_spent(&mut self, spent: &'a Spent, cost: Option<Costs>) {
         let session = self.session_of(spent.session);
-        for tally in self.tallies(spent.session, spent.at) {
+        for tally in self.tallies(spent.session, spent.at, spent.branch.as_deref()) {
             tally.spend(spent.tokens, cost);
             if spent.is_of_listed_turn {
                 tally.sessions.insert(session);
@@ -138,17 +149,21 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Those that something counts towards: its day's, its project's, its agent's and the total.
-    fn tallies(&mut self, place: i64, at: Millis) -> [&mut Tally; 4] {
+    /// Those that something counts towards: one of each kind but the model's, and the total.
+    fn tallies(&mut self, place: i64, at: Millis, branch: Option<&str>) -> [&mut Tally; 6] {
         let quarter = at.div_euclid(QUARTER_HOUR);
         let day = self.dates.entry(quarter).or_insert_with(|| dates::local(at).date().to_string());
         let facts = self.places.get(&place);
         let project = facts.map_or("", |facts| facts.project.as_str());
         let agent = facts.map_or("", |facts| facts.agent.key());
+        let session =
+            facts.map(|facts| SessionKey::new(facts.agent, &facts.session_id).to_string()).unwrap_or_default();
         [
             self.days.entry(day.clone()).or_default(),
             self.projects.entry(project.to_owned()).or_default(),
             self.agents.entry(agent.to_owned()).or_default(),
+            self.sessions.entry(session).or_default(),
+            self.branches.entry(format!("{project}:{}", branch.unwrap_or_default())).or_default(),
             &mut self.total,
         ]
     }
@@ -166,24 +181,31 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
 
     let mut ledger = Ledger::new(&rows.sessions);
     for turn in &rows.turns {
-        ledger.add_prompt(turn.session, turn.at);
+        ledger.add_prompt(turn.session, turn.at, turn.branch.as_deref());
     }
     for spent in &rows.spent {
         if filter.model.as_ref().is_none_or(|model| *model == spent.model) {
             let listed = prices.of(&spent.model).and_then(|price| price.cost(spent.tokens, spent.billing));
-            ledger.add_spent(spent, listed.or(spent.billing.recorded_cost));
+            let recorded = spent.billing.recorded_cost.map(|unsplit| Costs { unsplit, ..Costs::default() });
+            ledger.add_spent(spent, listed.or(recorded));
         }
     }
 
     let names: HashMap<&str, &str> =
         rows.sessions.iter().map(|facts| (facts.project.as_str(), facts.project_name.as_str())).collect();
     let project_name = |path: &str| names.get(path).copied().unwrap_or(path).to_owned();
+    let branch_name = |key: &str| match key.rsplit_once(':').unwrap_or_default() {
+        (project, "") => format!("(no branch) · {}", project_name(project)),
+        (project, branch) => format!("{branch} · {}", project_name(project)),
+    };
     Ok(Usage {
         totals: ledger.total.figures(),
         by_day: groups(ledger.days, str::to_owned).collect(),
         by_project: largest_first(groups(ledger.projects, project_name)),
         by_agent: largest_first(groups(ledger.agents, agent_name)),
         by_model: largest_first(groups(ledger.models, str::to_owned)),
+        by_session: dearest_first(groups(ledger.sessions, str::to_owned)),
+        by_branch: dearest_first(groups(ledger.branches, branch_name)),
         tools: rows.tools.into_iter().map(|ToolCalls { name, calls, failed }| Tool { name, calls, failed }).collect(),
         unpriced_models: ledger.unpriced_models,
         prices,
@@ -205,6 +227,27 @@ fn largest_first(groups: impl Iterator<Item = Group>) -> Vec<Group> {
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|group| std::cmp::Reverse((group.figures.tokens.total(), group.figures.prompts)));
     groups
+}
+
+fn dearest_first(groups: impl Iterator<Item = Group>) -> Vec<Group> {
+    let mut groups = largest_first(groups);
+    groups.sort_by(|one, other| other.figures.costs.total().total_cmp(&one.figures.costs.total()));
+    groups
+}
+
+impl Usage {
+    /// Gives each session its title. It takes another look at the index, which most reports can do without.
+    pub async fn name_sessions(&mut self, history: &History) -> Result<()> {
+        let sessions = history.sessions(&Filter::default(), Page::ALL).await?;
+        let mut titles: HashMap<String, String> =
+            sessions.into_iter().map(|session| (session.key().to_string(), session.title)).collect();
+        for group in &mut self.by_session {
+            if let Some(title) = titles.remove(&group.key) {
+                group.name = title;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Figures {
