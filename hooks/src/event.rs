@@ -11,9 +11,21 @@ use recall_store::spool::Caught;
 #[derive(Debug, PartialEq)]
 pub enum Event {
     Prompt(Caught),
-    SessionStart { source: String },
+    SessionStart {
+        source: String,
+    },
     BeforeCompaction(PathBuf),
-    SessionEnd { transcript: PathBuf, reason: String },
+    SessionEnd {
+        transcript: PathBuf,
+        reason: String,
+    },
+    /// A command has ended, and may have failed. `event` is the agent's name for that.
+    CommandEnded {
+        event: String,
+        command: String,
+        result: String,
+        is_error: bool,
+    },
     Probe,
 }
 
@@ -99,6 +111,7 @@ pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload>
             transcript: transcript.clone()?,
             reason: payload.get("reason").string().unwrap_or_else(|| "other".to_owned()),
         },
+        event @ ("PostToolUseFailure" | "PostToolUse") => ended_command(event, &payload)?,
         PROBE => Event::Probe,
         _ => return None,
     };
@@ -106,6 +119,20 @@ pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload>
     let says_headless = payload.get("headless").is_true();
     let says_unrecorded = payload.get("transcript_path").source() == "null";
     Some(Payload { event, session, transcript, says_headless, says_unrecorded })
+}
+
+/// `None` for any other tool, and for a command that the person stopped.
+fn ended_command(event: &str, payload: &Object<'_>) -> Option<Event> {
+    if payload.get("is_interrupt").is_true() {
+        return None;
+    }
+    let error = payload.get("error").string();
+    Some(Event::CommandEnded {
+        event: event.to_owned(),
+        command: payload.get("tool_input").get("command").string()?,
+        is_error: error.is_some(),
+        result: error.or_else(|| payload.get("tool_response").string())?,
+    })
 }
 
 /// `None` unless a person typed it.

@@ -108,6 +108,11 @@ impl Hook {
             _ if self.is_excluded() => Ok(ExitCode::SUCCESS),
             Event::Prompt(prompt) => self.prompt(prompt),
             Event::SessionStart { source } => self.start(source),
+            Event::CommandEnded { event, command, result, is_error } => {
+                let cure =
+                    self.memory(Moment::Failure).and_then(|memory| memory.for_command(command, result, *is_error));
+                answer(event, cure, None)
+            }
             Event::BeforeCompaction(transcript) | Event::SessionEnd { transcript, .. } if is_detached => {
                 self.archive(transcript)?;
                 Ok(ExitCode::SUCCESS)
@@ -235,7 +240,10 @@ impl Hook {
     fn archive(&self, transcript: &Path) -> Result<()> {
         let Some(SessionFiles { archive, files }) = self.files(transcript)? else { return Ok(()) };
         archive_files(&archive, &self.sieve, &files)?;
-        let Event::SessionEnd { reason, .. } = &self.payload.event else { return Ok(()) };
+        let Event::SessionEnd { reason, .. } = &self.payload.event else {
+            // After the compaction, the person's own words are taken from the index.
+            return self.memory(Moment::Start).map_or(Ok(()), |memory| memory.index(files));
+        };
 
         // The ending is sent even if it could not be kept.
         let kept = match self.memory(Moment::End) {

@@ -17,7 +17,7 @@ use recall_memory::{
     project_at,
     second_brain::{EndedSession, Failure, SecondBrain},
 };
-use recall_model::{DAY, Millis, text::one_line};
+use recall_model::{DAY, Millis, Run, Verdict, text::one_line};
 use recall_store::{
     Reader, Store,
     library::{Digest, Library, Recall, RecallKind},
@@ -41,6 +41,7 @@ pub enum Moment {
     Prompt,
     Start,
     End,
+    Failure,
 }
 
 /// What memory has for a session that is starting.
@@ -66,6 +67,8 @@ enum Wanted {
     Brief {
         is_compaction: bool,
     },
+    OwnWords,
+    Cure(Run),
 }
 
 #[derive(Default)]
@@ -81,6 +84,7 @@ impl Memory {
         let is_on_now = match moment {
             Moment::Prompt => settings.on_prompt && !is_switched_off("RECALL_MEMORY_PROMPT"),
             Moment::Start => settings.on_start && !is_switched_off("RECALL_MEMORY_START"),
+            Moment::Failure => settings.on_failure,
             Moment::End => settings.on_end && !is_switched_off("RECALL_MEMORY_END"),
         };
         if !settings.enabled || !is_on_now || is_switched_off("RECALL_MEMORY") {
@@ -100,8 +104,42 @@ impl Memory {
         or_logged("the leads were held back", self.logged(RecallKind::Prompt, logged_text, found))
     }
 
+    pub fn for_command(&self, command: &str, result: &str, is_error: bool) -> Option<String> {
+        let printed = recall_agents::of(self.session.agent).shell_output(result);
+        let exit_status = printed.exit_status.or(is_error.then_some(1));
+        let ending = recall_agents::Ending { output: printed.text.to_owned(), exit_status, is_error };
+        let run = recall_agents::judge(Run { command: command.to_owned(), ..Run::default() }, &ending);
+        if run.verdict != Verdict::Failed || run.is_in_code {
+            return None;
+        }
+
+        let found = or_logged("no cure was looked for", self.in_time(Wanted::Cure(run)))?;
+        // The command is not logged, since the session may have been meant to leave no record.
+        or_logged("the cure was held back", self.logged(RecallKind::Failure, "", found))
+    }
+
     /// `source` is why the session is starting.
     pub fn for_start(&self, source: &str) -> Opening {
+        let mut opening = self.brief(source);
+        let room = MAX_INJECTED_BYTES.saturating_sub(opening.brief.as_ref().map_or(0, String::len) + 1);
+        if source == "compact"
+            && let Some(words) = self.own_words()
+        {
+            // If only one fits, the person's words count for more.
+            opening.brief = Some(match opening.brief.filter(|_| words.len() <= room) {
+                Some(brief) => format!("{words}\n{brief}"),
+                None => words,
+            });
+        }
+        opening
+    }
+
+    fn own_words(&self) -> Option<String> {
+        let found = or_logged("the person's own words were not found", self.in_time(Wanted::OwnWords))?;
+        or_logged("the person's own words were held back", self.logged(RecallKind::Compaction, "", found))
+    }
+
+    fn brief(&self, source: &str) -> Opening {
         if matches!(source, "resume" | "fork") {
             return Opening::default();
         }
@@ -138,7 +176,14 @@ impl Memory {
                 let digest = Digest { session: self.session.key(), project, at: ending.at, text: ending.digest() };
                 store.library.keep_digest(&digest).await?;
             }
+            Ok(())
+        })?;
+        self.index(files)
+    }
 
+    pub fn index(&self, files: Vec<SourceFile>) -> Result<()> {
+        block_on(async {
+            let store = self.store().await?.context("nothing has been imported yet")?;
             let sweep = Sweep { only: Some(files), is_for_reading: true, ..Sweep::default() };
             sweep.run_if_idle(&store, &self.config).await?;
             Ok(())
@@ -207,9 +252,11 @@ impl Memory {
         let mut scope = Scope::new(&history, &self.config.memory, Some(&session), &self.session.cwd).await?;
         let injection = match wanted {
             Wanted::Leads(prompt) => recall_memory::leads(&scope, &prompt).await?,
+            Wanted::OwnWords => recall_memory::own_words(&scope).await?,
+            Wanted::Cure(failed) => recall_memory::cure(&mut scope, &failed).await?,
             Wanted::Brief { is_compaction } => {
                 if is_compaction {
-                    scope.start_afresh();
+                    scope.allow_told_sources();
                 }
                 recall_memory::brief(&scope).await?
             }

@@ -136,6 +136,14 @@ impl Asker {
         Ok(Answer { text, sources: vec![source] })
     }
 
+    /// The session that `id` names, or that its turn is in.
+    pub async fn session(&self, id: &str) -> Result<SessionKey> {
+        match self.resolve(id).await? {
+            Resolved::Turn(turn) => Ok(self.history.turn(&turn).await?.session()),
+            Resolved::Session(session) => Ok(session),
+        }
+    }
+
     /// Outside its project an agent needs a whole id, since trying short ones would leaf through everything.
     async fn resolve(&self, id: &str) -> Result<Resolved> {
         let too_short = || Error::refused(format!("{id:?} is not enough of an id"), "Give it whole, as `search` did.");

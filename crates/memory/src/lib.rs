@@ -5,17 +5,23 @@
 pub mod answers;
 pub mod audit;
 mod brief;
+mod cure;
 mod digest;
 mod frame;
+mod handoff;
 mod leads;
+mod own_words;
 mod scope;
 pub mod second_brain;
 
 use recall_model::TurnSummary;
 
 pub use brief::brief;
+pub use cure::cure;
 pub use digest::{Ending, EndingScope};
+pub use handoff::{Handoff, handoff};
 pub use leads::leads;
+pub use own_words::own_words;
 pub use scope::{Scope, own_project, project_at};
 
 /// Text for an agent. It is empty when there is nothing worth saying.

@@ -16,8 +16,9 @@ pub struct Scope<'a> {
     /// The session is in the home folder, or at the root.
     pub is_outside_project: bool,
     muted: HashSet<String>,
-    /// What this session has been told already.
+    /// The sources that this session has been told of already, and the words that it was told.
     told: HashSet<String>,
+    told_texts: HashSet<String>,
 }
 
 /// The project that a session started in `cwd` belongs to.
@@ -51,19 +52,31 @@ impl<'a> Scope<'a> {
     ) -> Result<Self> {
         let muted = history.library.facts(Kind::Muted).await?.into_iter().map(|fact| fact.subject).collect();
         let mut told = HashSet::new();
+        let mut told_texts = HashSet::new();
         if session.is_some() {
             let log = history.library.recalls(session, 0).await?;
-            told.extend(log.into_iter().filter(|recall| recall.kind.is_injection()).flat_map(|recall| recall.sources));
+            for injection in log.into_iter().filter(|recall| recall.kind.is_injection()) {
+                told.extend(injection.sources);
+                told_texts.insert(injection.text);
+            }
         }
 
         let is_outside_project = is_outside_project(cwd, &history.locations.home);
         let project = project_at(history, cwd).await?;
-        Ok(Self { history, settings, session, project, is_outside_project, muted, told })
+        Ok(Self { history, settings, session, project, is_outside_project, muted, told, told_texts })
     }
 
-    /// For after compaction, when the agent no longer knows what it was told.
-    pub fn start_afresh(&mut self) {
+    /// For after compaction, when the agent no longer knows of them, and for saying something new of them.
+    pub fn allow_told_sources(&mut self) {
         self.told.clear();
+    }
+
+    pub fn was_told(&self, text: &str) -> bool {
+        self.told_texts.contains(text)
+    }
+
+    pub fn is_muted(&self, source: &str) -> bool {
+        self.muted.contains(source)
     }
 
     pub fn allows_turn(&self, turn: &TurnSummary) -> bool {

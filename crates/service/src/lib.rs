@@ -3,6 +3,8 @@
 //!
 //! To read, ask the [`Service`] for a [`Visit`]. Where there is nothing to decide, that hands out the history itself.
 
+mod adoption;
+mod answers;
 mod audit_log;
 mod checkup;
 mod curation;
@@ -18,6 +20,8 @@ mod service;
 mod sweeps;
 mod visit;
 
+pub use adoption::Adoption;
+pub use answers::{FileVersions, Side};
 pub use checkup::{Checkup, Inventory, checkup};
 pub use curation::Curator;
 pub use export::ExportChoice;

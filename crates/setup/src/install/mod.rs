@@ -65,9 +65,12 @@ struct ToolEdit {
 
 impl Installer<'_> {
     /// Returns what the person must still do.
-    pub async fn install(&self, services: Services) -> Result<Vec<String>> {
+    pub async fn install(&self, services: Services, has_memory: bool) -> Result<Vec<String>> {
         let before = Installed::find(self.locations).unwrap_or_default();
         let mut wirings = self.wirings_to_install(&before)?;
+        for wiring in &mut wirings {
+            wiring.hears_failures = has_memory;
+        }
 
         // Every file is read and understood before any is changed.
         let hook_edits = wirings.iter().map(|wiring| wiring.connect(self.locations)).collect::<Result<Vec<_>>>()?;

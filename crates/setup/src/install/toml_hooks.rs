@@ -17,6 +17,7 @@ pub fn has_any(file: &TomlFile) -> bool {
 pub fn set(
     file: &mut TomlFile,
     event: &str,
+    matcher: Option<&str>,
     line: &str,
     timeout: u32,
     is_as_good: &dyn Fn(&str) -> bool,
@@ -34,6 +35,9 @@ pub fn set(
     hook.insert("command", toml_edit::value(line));
     hook.insert("timeout", toml_edit::value(i64::from(timeout)));
     let mut group = Table::new();
+    if let Some(matcher) = matcher {
+        group.insert("matcher", toml_edit::value(matcher));
+    }
     group.insert(HOOKS, Item::ArrayOfTables(ArrayOfTables::from_iter([hook])));
 
     match events.get_mut(event) {

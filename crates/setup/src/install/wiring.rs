@@ -20,9 +20,12 @@ use super::{
 };
 use crate::{health::Code, problem::Problem};
 
+#[derive(Clone, Copy)]
 struct HookEvent {
     name: &'static str,
     timeout_seconds: u32,
+    /// Picks the tools that it is for.
+    matcher: Option<&'static str>,
 }
 
 impl HookEvent {
@@ -37,10 +40,10 @@ const END_EVENT: &str = "SessionEnd";
 /// An agent may forget that it trusts an entry if it changes or moves, so these stay as they are, and are added after
 /// everyone else's.
 const EVENTS: [HookEvent; 4] = [
-    HookEvent { name: PROMPT_EVENT, timeout_seconds: 10 },
-    HookEvent { name: "SessionStart", timeout_seconds: 35 },
-    HookEvent { name: "PreCompact", timeout_seconds: 60 },
-    HookEvent { name: END_EVENT, timeout_seconds: 30 },
+    HookEvent { name: PROMPT_EVENT, timeout_seconds: 10, matcher: None },
+    HookEvent { name: "SessionStart", timeout_seconds: 35, matcher: None },
+    HookEvent { name: "PreCompact", timeout_seconds: 60, matcher: None },
+    HookEvent { name: END_EVENT, timeout_seconds: 30, matcher: None },
 ];
 
 /// How the line starts on which an extension holds its command.
@@ -52,6 +55,9 @@ pub struct Wiring {
     pub folder: PathBuf,
     /// There was no such file before Recall, so an empty one need not be left behind.
     pub created_file: bool,
+    /// Memory was on at the last install. Without it, the agent is spared a hook after its commands.
+    #[serde(default)]
+    pub hears_failures: bool,
 }
 
 /// A hook's command as it stands in an agent's settings.
@@ -74,7 +80,15 @@ impl Registered {
 impl Wiring {
     /// For an agent that Recall can be wired into.
     pub fn new(agent: Agent, folder: PathBuf) -> Option<Self> {
-        Some(Self { agent: WiredAgent::try_from(agent).ok()?, folder, created_file: false })
+        Some(Self { agent: WiredAgent::try_from(agent).ok()?, folder, created_file: false, hears_failures: false })
+    }
+
+    fn events(&self) -> Vec<HookEvent> {
+        let hooks = recall_agents::of(Agent::from(self.agent)).hooks().filter(|_| self.hears_failures);
+        let failure = hooks.and_then(|hooks| hooks.failure_event());
+        let failure =
+            failure.map(|event| HookEvent { name: event.name, timeout_seconds: 10, matcher: Some(event.matcher) });
+        EVENTS.into_iter().chain(failure).collect()
     }
 
     pub fn hook_file(&self) -> HookFile {
@@ -120,8 +134,15 @@ impl Wiring {
         let is_as_good = |known: &str| shell::stands_for(known, command, &locations.home);
         if let Some(path) = self.toml_with_hooks() {
             let mut file = TomlFile::read(&path)?;
-            for event in EVENTS {
-                toml_hooks::set(&mut file, event.name, &line, event.timeout(max_seconds_at_end), &is_as_good)?;
+            for event in self.events() {
+                toml_hooks::set(
+                    &mut file,
+                    event.name,
+                    event.matcher,
+                    &line,
+                    event.timeout(max_seconds_at_end),
+                    &is_as_good,
+                )?;
             }
             return Ok(file.into_edit());
         }
@@ -129,14 +150,20 @@ impl Wiring {
         let mut file = JsonFile::read(&self.file())?;
         let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
         let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
-        for event in EVENTS {
+        for event in self.events() {
             let name = event.name;
             let timeout = event.timeout(max_seconds_at_end);
             let groups = events.entry(name).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(name))?;
             match our_hook(groups) {
                 Some(ours) if ours["command"].as_str().is_some_and(is_as_good) => {}
                 Some(ours) => ours["command"] = json!(line),
-                None => groups.push(json!({ "hooks": [{ "type": "command", "command": line, "timeout": timeout }] })),
+                None => {
+                    let hooks = json!([{ "type": "command", "command": line, "timeout": timeout }]);
+                    groups.push(match event.matcher {
+                        Some(matcher) => json!({ "matcher": matcher, "hooks": hooks }),
+                        None => json!({ "hooks": hooks }),
+                    });
+                }
             }
         }
         file.into_edit()
