@@ -26,6 +26,7 @@ pub fn turn(turn: &TurnSummary) -> Value {
         "tokens": turn.tokens,
         "files": turn.files,
         "commits": turn.commits,
+        "pull_requests": turn.pull_requests,
         "outcome": turn.outcome,
         "has_transcript": turn.has_transcript,
         "rewound": turn.rewound,

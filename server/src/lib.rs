@@ -6,3 +6,4 @@ mod json;
 mod mcp;
 pub mod sweeper;
 mod web;
+mod wording;

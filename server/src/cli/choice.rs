@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use clap::Args;
-use recall_model::SessionKey;
+use recall_model::{SessionKey, TurnId};
 use recall_service::Visit;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[group(required = true, multiple = false)]
 pub struct IdOrLast {
     /// A turn's or a session's id, or its start
@@ -13,6 +13,12 @@ pub struct IdOrLast {
     /// The latest session of this project, or of all outside one
     #[arg(long)]
     last: bool,
+}
+
+impl IdOrLast {
+    pub fn of(id: &TurnId) -> Self {
+        Self { id: Some(id.to_string()), last: false }
+    }
 }
 
 /// The session that `id` names or is in, or else the last one.

@@ -4,12 +4,17 @@ mod choice;
 mod commands;
 mod context;
 mod filter;
+mod help;
+mod launch;
 mod listener;
+mod out;
+mod picker;
+mod screen;
 mod ui;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use context::Context;
 use tokio::runtime::{Builder, Runtime};
@@ -52,11 +57,12 @@ struct Globals {
 
 /// Every command and flag, for generating the manual.
 pub fn definition() -> clap::Command {
-    <Cli as clap::CommandFactory>::command()
+    help::with_groups(Cli::command())
 }
 
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let cli = Cli::from_arg_matches(&definition().get_matches()).unwrap_or_else(|error| error.exit());
+    match run(cli) {
         Ok(code) => code,
         Err(error) => ui::fail(&error),
     }

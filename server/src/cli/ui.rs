@@ -1,27 +1,28 @@
-//! All that reaches the terminal passes through here, and loses its control characters on the way.
+//! Messages, questions and input. All that reaches the terminal loses its control characters here or in [`Out`].
 
 use std::{
-    io::{self, BufWriter, IsTerminal, Read, StdoutLock, Write},
+    io::{self, IsTerminal, Read, Write},
     process::ExitCode,
 };
 
-use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use recall_config::{dates, private};
 use recall_ingest::Problem;
 use recall_model::{
-    Excerpt, Millis, TurnSummary,
-    text::{grouped, one_line, printable},
+    Millis,
+    text::{grouped, printable},
 };
 use recall_store::{Error, MAX_TEXT_BYTES};
-use unicode_width::UnicodeWidthStr;
+
+pub use super::out::Out;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
 pub const QUIET: Style = Style::new().dimmed();
 pub const ID: Style = AnsiColor::Cyan.on_default();
 pub const MATCH: Style = AnsiColor::Yellow.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 
 /// How much of a project's or a machine's name is shown.
@@ -30,127 +31,6 @@ pub const NAME_CHARS: usize = 40;
 pub const PROMPT_CHARS: usize = 200;
 /// The same, in a warning or a preview.
 pub const SHORT_PROMPT_CHARS: usize = 70;
-const COLUMN_GAP: usize = 2;
-
-/// Standard output.
-pub struct Out {
-    stream: BufWriter<StdoutLock<'static>>,
-    has_colour: bool,
-}
-
-impl Out {
-    pub fn new() -> Self {
-        let has_colour = AutoStream::auto(io::stdout()).current_choice() == anstream::ColorChoice::AlwaysAnsi;
-        Self { stream: BufWriter::new(io::stdout().lock()), has_colour }
-    }
-
-    pub fn line(&mut self, pieces: &[(Style, &str)]) -> Result<()> {
-        for (style, text) in pieces {
-            let style = if self.has_colour { *style } else { PLAIN };
-            write!(self.stream, "{style}{}{style:#}", printable(text))?;
-        }
-        Ok(writeln!(self.stream)?)
-    }
-
-    pub fn text(&mut self, text: &str) -> Result<()> {
-        self.line(&[(PLAIN, text)])
-    }
-
-    /// Labels and their values, in two columns.
-    pub fn table(&mut self, rows: &[(&str, String)]) -> Result<()> {
-        let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0) + COLUMN_GAP;
-        for (label, value) in rows {
-            self.line(&[(QUIET, &format!("{label:width$}")), (PLAIN, value)])?;
-        }
-        Ok(())
-    }
-
-    /// A turn's id, time, project and marks.
-    pub fn heading(&mut self, turn: &TurnSummary) -> Result<()> {
-        self.heading_with(turn, "")
-    }
-
-    /// The same, with a remark at its end.
-    pub fn heading_with(&mut self, turn: &TurnSummary, remark: &str) -> Result<()> {
-        let mut facts = vec![time(turn.at), one_line(&turn.project_name, NAME_CHARS), turn.agent.to_string()];
-        if let Some(name) = &turn.machine_name {
-            facts.push(one_line(name, NAME_CHARS));
-        }
-        if turn.bookmarked {
-            facts.push("★".to_owned());
-        }
-        if turn.rewound {
-            facts.push("rewound".to_owned());
-        }
-        if turn.deleted {
-            facts.push("deleted".to_owned());
-        }
-        facts.extend(turn.tags.iter().map(|tag| format!("#{tag}")));
-        facts.push(remark.to_owned());
-        facts.retain(|fact| !fact.is_empty());
-
-        self.line(&[(ID, turn.id.as_str()), (QUIET, &format!("  {}", facts.join(" · ")))])
-    }
-
-    /// A turn's heading, and the start of its prompt.
-    pub fn turn(&mut self, turn: &TurnSummary) -> Result<()> {
-        self.heading(turn)?;
-        self.text(&format!("  {}", one_line(turn.caption(), PROMPT_CHARS)))
-    }
-
-    pub fn turn_on_one_line(&mut self, turn: &TurnSummary, text: &str) -> Result<()> {
-        let mark = if turn.rewound { "(rewound) " } else { "" };
-        self.one_line(turn.id.as_str(), turn.at, &turn.project_name, &format!("{mark}{text}"))
-    }
-
-    /// What `--oneline` prints of a turn or a session.
-    pub fn one_line(&mut self, id: &str, at: Millis, project: &str, text: &str) -> Result<()> {
-        let facts = format!("  {}  {}  ", time(at), one_line(project, NAME_CHARS));
-        self.line(&[(ID, &one_line(id, PROMPT_CHARS)), (QUIET, &facts), (PLAIN, &one_line(text, PROMPT_CHARS))])
-    }
-
-    pub fn excerpt(&mut self, excerpt: &Excerpt, around: Style) -> Result<()> {
-        let mut pieces = vec![(PLAIN, "  ")];
-        for piece in excerpt.pieces() {
-            let style = if piece.is_marked { MATCH } else { around };
-            pieces.push((style, piece.text));
-        }
-        self.line(&pieces)
-    }
-
-    /// A row of headings, then rows that each have a name and then numbers.
-    pub fn columns(&mut self, rows: &[Vec<String>]) -> Result<()> {
-        let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-        let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
-        for (number, row) in rows.iter().enumerate() {
-            let style = if number == 0 { QUIET } else { PLAIN };
-            self.line(&[(style, &aligned(row, &widths))])?;
-        }
-        Ok(())
-    }
-
-    /// Reports a failed write, which dropping would hide.
-    pub fn finish(mut self) -> Result<ExitCode> {
-        self.stream.flush()?;
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
-/// The name is aligned to the left, and the numbers to the right.
-fn aligned(row: &[String], widths: &[usize]) -> String {
-    let mut line = String::new();
-    for (column, text) in row.iter().enumerate() {
-        let padding = widths[column] - text.width();
-        if column == 0 {
-            line.push_str(text);
-            line.push_str(&" ".repeat(padding));
-        } else {
-            line.push_str(&" ".repeat(COLUMN_GAP + padding));
-            line.push_str(text);
-        }
-    }
-    line
-}
 
 pub fn say(text: &str) -> Result<ExitCode> {
     let mut out = Out::new();

@@ -1,5 +1,6 @@
 //! `recall mcp`: the history as tools for an agent, on stdio.
 
+mod answers;
 mod lenient;
 mod lines;
 
@@ -19,6 +20,7 @@ use rmcp::{
 use serde::Deserialize;
 
 const DEFAULT_HITS: usize = 8;
+const FIXES: usize = 3;
 const MAX_HITS: usize = 25;
 const MAX_OFFSET: usize = 10_000;
 const MAX_CLIENT_NAME_CHARS: usize = 40;
@@ -91,6 +93,33 @@ struct RememberCall {
 struct BlameCall {
     /// FILE, FILE:LINE or a commit id.
     target: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct FixCall {
+    /// The error's line, or the output that holds it.
+    error: String,
+    /// Another project's name, or "all". Only if the user asks.
+    project: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct LookupCall {
+    what: Lookup,
+    /// Words that each must hold. For a handoff, a session's id.
+    #[serde(default)]
+    query: String,
+    /// Another project's name, or "all". Only if the user asks.
+    project: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Lookup {
+    Commands,
+    Decisions,
+    Handoff,
 }
 
 /// Held by each server, since a library must not be replaced while it is open.
@@ -178,6 +207,37 @@ impl Tools {
             let lines =
                 blamed.iter().map(|found| format!("{} [{}]", turn_line(&found.turn), found.confidence.reason()));
             Ok(listing(lines, target.absence()))
+        })
+        .await
+    }
+
+    #[tool(
+        description = "Find where an error was met before, and the steps that cured it.",
+        annotations(read_only_hint = true, open_world_hint = false)
+    )]
+    async fn fix(&self, peer: Peer<RoleServer>, Parameters(call): Parameters<FixCall>) -> Answer {
+        self.answer(&peer, async |visit| {
+            let filter = Filter { project: call.project.clone(), ..Filter::default() };
+            Ok(answers::fixes(&visit.fix(&call.error, filter, Page::new(0, FIXES)).await?))
+        })
+        .await
+    }
+
+    #[tool(
+        description = "Look up shell commands that were run, what the user decided when asked, or a handoff of a session.",
+        annotations(read_only_hint = true, open_world_hint = false)
+    )]
+    async fn lookup(&self, peer: Peer<RoleServer>, Parameters(call): Parameters<LookupCall>) -> Answer {
+        self.answer(&peer, async |visit| {
+            let filter = Filter { project: call.project.clone(), ..Filter::default() };
+            let page = Page::new(0, DEFAULT_HITS);
+            let query = call.query.trim();
+            Ok(match call.what {
+                Lookup::Commands => answers::commands(&visit.commands(query, filter, page).await?),
+                Lookup::Decisions => answers::decisions(&visit.decisions(query, filter, page).await?),
+                Lookup::Handoff if query.is_empty() => visit.handoff(&visit.last_session(&self.cwd).await?).await?.text,
+                Lookup::Handoff => visit.handoff(&visit.asker()?.session(query).await?).await?.text,
+            })
         })
         .await
     }

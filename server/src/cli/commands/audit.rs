@@ -51,7 +51,7 @@ impl AuditArgs {
     }
 
     fn print(&self, audit: &Audit) -> Result<ExitCode> {
-        let mut out = Out::new();
+        let mut out = Out::paged();
         self.print_totals(audit, &mut out)?;
         for DominantSource { source, injections } in audit.dominating.iter().filter(|dominant| !dominant.source.muted) {
             out.line(&[

@@ -47,7 +47,7 @@ impl Blame {
             });
         }
 
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for found in &blamed {
             out.turn(&found.turn)?;
             if !matches!(target, Target::File(_)) {

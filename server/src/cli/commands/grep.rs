@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     cli::{
         Context,
+        out::marked,
         ui::{self, Out, PLAIN, QUIET},
     },
     json,
@@ -42,13 +43,13 @@ pub async fn run(context: &Context, visit: &Visit, resolved: Resolved, sought: &
     if found.is_empty() {
         ui::note("Nothing found.");
     }
-    let mut out = Out::new();
+    let mut out = Out::paged();
     for Matching { turn, passages } in &found {
         out.turn(turn)?;
         for passage in passages {
             out.line(&[(QUIET, &format!("\n{}", passage.heading()))])?;
             for line in &passage.lines {
-                out.excerpt(line, PLAIN)?;
+                out.line(&marked(line, PLAIN))?;
             }
         }
         out.text("")?;

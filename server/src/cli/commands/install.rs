@@ -73,7 +73,8 @@ impl Install {
     /// Returns what is left for the user to do.
     async fn install(&self, context: &Context, installer: &Installer<'_>) -> Result<Vec<String>> {
         context.introduce();
-        let mut to_do = installer.install(Services { sweep: !self.no_service, serve: self.serve }).await?;
+        let has_memory = self.memory || self.second_brain || (context.config()?.memory.enabled && !self.no_memory);
+        let mut to_do = installer.install(Services { sweep: !self.no_service, serve: self.serve }, has_memory).await?;
         self.set_up_memory(context)?;
         self.keep_what_is_there(context).await?;
 

@@ -12,7 +12,7 @@ use crate::{
     cli::{
         Context,
         filter::FilterArgs,
-        ui::{self, ID, Out, QUIET},
+        ui::{self, ID, Out, PLAIN, QUIET},
     },
     json,
 };
@@ -76,7 +76,7 @@ impl Prompts {
         if turns.is_empty() {
             ui::note("No turns.");
         }
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for turn in &turns {
             if self.layout.oneline {
                 out.turn_on_one_line(turn, turn.caption())?;
@@ -104,7 +104,7 @@ impl Sessions {
         if sessions.is_empty() {
             ui::note("No sessions.");
         }
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for session in &sessions {
             if self.layout.oneline {
                 out.one_line(&session.handle, session.ended_at, &session.project_name, &session.title)?;
@@ -113,8 +113,8 @@ impl Sessions {
             let project = one_line(&session.project_name, ui::NAME_CHARS);
             let turns = ui::count(session.turn_count, "turn");
             let facts = format!("  {} · {project} · {} · {turns}", ui::time(session.ended_at), session.agent);
-            out.line(&[(ID, &one_line(&session.handle, HANDLE_CHARS)), (QUIET, &facts)])?;
-            out.text(&format!("  {}", session.title))?;
+            out.fitted(&[(ID, &one_line(&session.handle, HANDLE_CHARS)), (QUIET, &facts)])?;
+            out.fitted(&[(PLAIN, "  "), (PLAIN, &session.title)])?;
         }
         let code = out.finish();
         ui::note_cut(sessions.len(), total);

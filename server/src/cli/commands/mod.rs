@@ -10,15 +10,22 @@ mod docs;
 mod doctor;
 mod exclude;
 mod export;
+mod file;
+mod fix;
 mod forget;
 mod grep;
+mod handoff;
 mod import;
 mod install;
+mod lessons;
 mod list;
+mod lookups;
 mod meaning;
 mod memory;
 mod migrate;
+mod pick;
 mod projects;
+mod recap;
 mod repeats;
 mod restore;
 mod search;
@@ -58,6 +65,22 @@ pub enum Command {
     Search(search::SearchArgs),
     /// Let search find a turn by what it means, too
     Meaning(meaning::Meaning),
+    /// Search as you type, with a preview; then show, resume, copy or open a turn
+    Pick(pick::Pick),
+    /// Paste an error, and see where it was met and what cured it
+    Fix(fix::FixArgs),
+    /// List the commands that agents ran, each once and with its folder
+    Commands(lookups::Lookup),
+    /// List what keeps going wrong, as rules to give your agents
+    Lessons(lessons::Lessons),
+    /// List what you chose when asked, and the plans that you turned down
+    Decisions(lookups::Lookup),
+    /// List a file's earlier versions, or get one back
+    File(file::File),
+    /// Write a brief from which an agent can go on with a session
+    Handoff(handoff::Handoff),
+    /// Say what got done, for a stand-up or a pull request
+    Recap(recap::Recap),
     /// Print a turn whole, or a session's prompts
     Show(show::Show),
     /// List sessions, most recently active first
@@ -151,7 +174,7 @@ impl Default for Command {
 
 impl Command {
     pub fn is_server(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Open)
+        matches!(self, Self::Serve(_) | Self::Open | Self::Pick(_))
     }
 
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
@@ -166,6 +189,14 @@ impl Command {
             Self::Prompts(command) => command.run(context).await,
             Self::Search(command) => command.run(context).await,
             Self::Meaning(command) => command.run(context).await,
+            Self::Pick(command) => command.run(context).await,
+            Self::Fix(command) => command.run(context).await,
+            Self::Commands(command) => command.commands(context).await,
+            Self::Lessons(command) => command.run(context).await,
+            Self::Decisions(command) => command.decisions(context).await,
+            Self::File(command) => command.run(context).await,
+            Self::Handoff(command) => command.run(context).await,
+            Self::Recap(command) => command.run(context).await,
             Self::Show(command) => command.run(context).await,
             Self::List(command) => command.run(context).await,
             Self::Bookmark(command) => command.run(context).await,

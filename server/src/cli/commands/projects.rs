@@ -52,11 +52,11 @@ impl Projects {
         if projects.is_empty() {
             ui::note("No projects.");
         }
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for project in &projects {
             let name = if project.name.is_empty() { "(no project)" } else { &project.name };
             let facts = format!("  {} · {}", ui::count(project.turns, "turn"), one_line(&project.path, PATH_CHARS));
-            out.line(&[(STRONG, &one_line(name, PATH_CHARS)), (QUIET, &facts)])?;
+            out.fitted(&[(STRONG, &one_line(name, PATH_CHARS)), (QUIET, &facts)])?;
         }
         print_clones(&clones, context, &mut out)?;
         out.finish()
@@ -65,7 +65,9 @@ impl Projects {
 
 fn print_clones(clones: &[LikelyClone], context: &Context, out: &mut Out) -> Result<()> {
     if !clones.is_empty() {
-        out.text(
+        out.wrapped(
+            (PLAIN, ""),
+            PLAIN,
             "\nThese look like clones, since agents changed the same files in both. To make each pair one project:",
         )?;
     }

@@ -53,7 +53,7 @@ impl Repeats {
         if repeats.is_empty() {
             ui::note("No prompt has been bookmarked, or typed twice.");
         }
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for repeat in &repeats {
             for (place, wording) in repeat.wordings.iter().enumerate() {
                 let indent = if place == 0 { "" } else { "    " };

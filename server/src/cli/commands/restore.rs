@@ -1,24 +1,20 @@
 //! `recall restore` and `recall resume`: put a session's files back where its agent looks.
 
-use std::{
-    io,
-    path::PathBuf,
-    process::{Command, ExitCode, ExitStatus},
-};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
 use recall_config::Platform;
 use recall_history::Verbatim;
-use recall_ingest::{Profile, Restoration};
+use recall_ingest::Restoration;
+use recall_model::TurnId;
 use recall_setup::install::shell;
-use recall_store::Error;
 use serde_json::json;
 
 use crate::cli::{
     Context,
     choice::{IdOrLast, session_meant},
-    ui,
+    launch, ui,
 };
 
 #[derive(Args)]
@@ -38,6 +34,10 @@ pub enum Then {
 }
 
 impl Restore {
+    pub fn of(id: &TurnId) -> Self {
+        Self { choice: IdOrLast::of(id), cwd: None }
+    }
+
     /// With `--json` the caller wants the command, so nothing is started.
     pub async fn run(&self, context: &Context, then: Then) -> Result<ExitCode> {
         let visit = context.swept_visit().await?;
@@ -90,40 +90,6 @@ fn shell_line(restoration: &Restoration, platform: Platform) -> String {
 }
 
 fn resume(restoration: &Restoration, line: &str) -> Result<ExitCode> {
-    let program = &restoration.agent_command[0];
-    match start(program, restoration) {
-        Ok(status) => Ok(ui::exit_code(status.success())),
-        Err(cause) => {
-            let problem = format!("{program} could not be started: {cause}");
-            Err(Error::refused(problem, format!("Put it on your PATH, then run: {line}")).into())
-        }
-    }
-}
-
-/// The agent replaces this process, so only a failure returns.
-#[cfg(unix)]
-fn start(program: &str, restoration: &Restoration) -> io::Result<ExitStatus> {
-    use std::os::unix::process::CommandExt;
-    Err(agent_process(program, restoration).exec())
-}
-
-/// npm installs a script, which Windows finds only by its whole name.
-#[cfg(not(unix))]
-fn start(program: &str, restoration: &Restoration) -> io::Result<ExitStatus> {
-    match agent_process(program, restoration).status() {
-        Ok(status) => Ok(status),
-        Err(_) => agent_process(&format!("{program}.cmd"), restoration).status(),
-    }
-}
-
-fn agent_process(program: &str, restoration: &Restoration) -> Command {
-    let mut process = Command::new(program);
-    process.args(&restoration.agent_command[1..]).current_dir(&restoration.cwd);
-    if let Some(Profile { variable, folder }) = &restoration.profile {
-        match folder {
-            Some(folder) => process.env(variable, folder),
-            None => process.env_remove(variable),
-        };
-    }
-    process
+    let hint = format!("Put it on your PATH, then run: {line}");
+    launch::become_agent(&restoration.agent_command, &restoration.cwd, restoration.profile.as_ref(), &hint)
 }

@@ -58,7 +58,7 @@ impl SearchArgs {
             note_more(&results);
             return ui::json_list(&results.hits, json::hit);
         }
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for hit in &results.hits {
             if self.layout.oneline {
                 out.turn_on_one_line(&hit.turn, &hit.excerpt.text)?;
@@ -88,7 +88,7 @@ fn print_hit(hit: &Hit, out: &mut Out) -> Result<()> {
     if hit.part == Part::Prompt && hit.place.is_none() {
         return out.excerpt(&hit.excerpt, PLAIN);
     }
-    out.text(&format!("  {}", one_line(hit.turn.caption(), PROMPT_CHARS)))?;
+    out.fitted(&[(PLAIN, "  "), (PLAIN, &one_line(hit.turn.caption(), PROMPT_CHARS))])?;
     out.excerpt(&hit.excerpt, QUIET)
 }
 

@@ -28,7 +28,7 @@ impl Secrets {
             return ui::json_list(&found, as_json);
         }
 
-        let mut out = Out::new();
+        let mut out = Out::paged();
         for secret in &found {
             let places = match secret.turns.first() {
                 Some(last) => format!("  in {}, last {last}", count(secret.turns.len(), "turn")),

@@ -28,9 +28,17 @@ pub struct Serve {
     /// Show an invented history from a temporary folder
     #[arg(long)]
     demo: bool,
+
+    /// The page to open, without its leading slash.
+    #[arg(skip)]
+    page: String,
 }
 
 impl Serve {
+    pub fn showing(turn: &recall_model::TurnId) -> Self {
+        Self { page: format!("turn/{turn}"), ..Self::default() }
+    }
+
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let demo_home = if self.demo { Some(web::demo::home()?) } else { None };
         let locations = match &demo_home {
@@ -68,7 +76,7 @@ impl Serve {
     }
 
     fn show(&self, port: u16, access: &Access, folder: &DataFolder) -> Result<ExitCode> {
-        let site = format!("http://127.0.0.1:{port}/");
+        let site = format!("http://127.0.0.1:{port}/{}", self.page);
         let code = ui::say(&format!("{site}?token={}", access.token()))?;
         if self.no_open {
             return Ok(code);

@@ -24,9 +24,12 @@ use crate::{
 
 const FACTS_CHARS: usize = 200;
 const SEGMENT_HEADING_CHARS: usize = 240;
+const MIN_HEADING_CHARS: usize = 20;
+/// What shows of an output that is folded.
+const LINES_AT_EACH_END: usize = 5;
 const OUTLINE_PROMPT_CHARS: usize = 100;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Show {
     #[command(flatten)]
     choice: IdOrLast,
@@ -34,6 +37,9 @@ pub struct Show {
     /// Leave out thinking, tool input and tool output
     #[arg(long)]
     brief: bool,
+    /// On a terminal, do not fold long output
+    #[arg(long, conflicts_with = "brief")]
+    full: bool,
     /// Only the places that hold this text, with a few lines around each
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["brief", "at"])]
     grep: Option<String>,
@@ -43,6 +49,10 @@ pub struct Show {
 }
 
 impl Show {
+    pub fn of(id: &TurnId) -> Self {
+        Self { choice: IdOrLast::of(id), ..Self::default() }
+    }
+
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Recent).await?;
         let resolved = match &self.choice.id {
@@ -69,7 +79,7 @@ impl Show {
             return ui::json(&json::whole_turn(&turn, &content, &outvoted_edits));
         }
 
-        let mut out = Out::new();
+        let mut out = Out::paged();
         if self.at.is_some() {
             out.turn(&turn)?;
             self.print_segments(&content.segments, &turn.project, "", &mut out)?;
@@ -77,9 +87,7 @@ impl Show {
         }
         print_facts(&turn, &mut out)?;
         let prompt = if turn.edited || !turn.has_prompt { turn.caption() } else { &content.prompt };
-        for line in prompt.lines() {
-            out.line(&[(ID, "> "), (STRONG, line)])?;
-        }
+        out.wrapped((ID, "> "), STRONG, prompt)?;
         if let Some(note) = &turn.note {
             out.line(&[(QUIET, "Note: "), (PLAIN, note)])?;
         }
@@ -115,16 +123,31 @@ impl Show {
         } else {
             ""
         };
-        out.line(&[(PLAIN, indent), (QUIET, &one_line(&heading, SEGMENT_HEADING_CHARS)), (BAD, failed)])?;
+        let room = out.width().map_or(SEGMENT_HEADING_CHARS, |width| width.saturating_sub(indent.len() + failed.len()));
+        let heading = one_line(&heading, room.max(MIN_HEADING_CHARS));
+        out.fitted(&[(PLAIN, indent), (QUIET, &heading), (BAD, failed)])?;
         if self.brief {
             return Ok(());
         }
 
         let body = body(segment, folder);
-        if !heading.ends_with(body.trim()) {
-            for line in body.lines() {
-                out.line(&[(PLAIN, indent), (PLAIN, "    "), (QUIET, line)])?;
-            }
+        if heading.ends_with(body.trim()) {
+            return Ok(());
+        }
+        let indent = format!("{indent}    ");
+        let lines: Vec<&str> = body.lines().collect();
+        let may_fold = out.width().is_some() && !self.full && self.at.is_none();
+        if !may_fold || lines.len() <= 3 * LINES_AT_EACH_END {
+            return out.wrapped((PLAIN, &indent), QUIET, &body);
+        }
+
+        let folded = lines.len() - 2 * LINES_AT_EACH_END;
+        for line in &lines[..LINES_AT_EACH_END] {
+            out.fitted(&[(PLAIN, &indent), (QUIET, line)])?;
+        }
+        out.fitted(&[(PLAIN, &indent), (ID, &format!("… {} more; --full shows them", ui::count(folded, "line")))])?;
+        for line in &lines[LINES_AT_EACH_END + folded..] {
+            out.fitted(&[(PLAIN, &indent), (QUIET, line)])?;
         }
         Ok(())
     }
@@ -161,24 +184,18 @@ fn print_facts(turn: &TurnSummary, out: &mut Out) -> Result<()> {
     facts.extend(turn.branch.clone());
 
     out.heading(turn)?;
-    out.line(&[(QUIET, &one_line(&facts.join(" · "), FACTS_CHARS))])?;
+    out.fitted(&[(QUIET, &one_line(&facts.join(" · "), FACTS_CHARS))])?;
     out.text("")
 }
 
 fn print_typed(words: &str, indent: &str, out: &mut Out) -> Result<()> {
     out.text("")?;
-    for line in words.lines() {
-        out.line(&[(PLAIN, indent), (ID, "> "), (STRONG, line)])?;
-    }
-    Ok(())
+    out.wrapped((ID, &format!("{indent}> ")), STRONG, words)
 }
 
 fn print_prose(text: &str, indent: &str, out: &mut Out) -> Result<()> {
     out.text("")?;
-    for line in text.lines() {
-        out.line(&[(PLAIN, indent), (PLAIN, line)])?;
-    }
-    Ok(())
+    out.wrapped((PLAIN, indent), PLAIN, text)
 }
 
 fn print_work(turn: &TurnSummary, outvoted_edits: &[String], out: &mut Out) -> Result<()> {
@@ -189,6 +206,7 @@ fn print_work(turn: &TurnSummary, outvoted_edits: &[String], out: &mut Out) -> R
     for commit in &turn.commits {
         rows.push(("Committed", format!("{} {}", commit.id, commit.subject)));
     }
+    rows.extend(turn.pull_requests.iter().map(|address| ("Pull request", address.clone())));
     for text in outvoted_edits {
         rows.push(("Outvoted edit", text.clone()));
     }
@@ -218,13 +236,13 @@ async fn session(context: &Context, visit: &Visit, id: &SessionKey) -> Result<Ex
         return ui::json(&whole);
     }
 
-    let mut out = Out::new();
+    let mut out = Out::paged();
     out.line(&[
         (STRONG, &session.title),
         (QUIET, &format!("  {} · {}", one_line(&session.project, FACTS_CHARS), session.agent)),
     ])?;
     for turn in &turns {
-        out.line(&[
+        out.fitted(&[
             (ID, turn.id.as_str()),
             (QUIET, &format!("  {}  ", ui::time(turn.at))),
             (QUIET, if turn.rewound { "(rewound) " } else { "" }),

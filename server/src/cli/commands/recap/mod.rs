@@ -1,0 +1,86 @@
+//! `recall recap`: what got done, as Markdown to paste.
+
+mod days;
+mod range;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use recall_config::dates;
+use recall_insight::recap;
+use recall_model::{Filter, text::one_line};
+use recall_service::{Freshness, Visit};
+
+use crate::cli::{
+    Context,
+    filter::FilterArgs,
+    ui::{self, Out, PLAIN},
+};
+
+const WEEK: u32 = 7;
+
+#[derive(Args)]
+pub struct Recap {
+    /// today, yesterday or week; or commits, such as main..HEAD. Without it: since your last working day
+    range: Option<String>,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+impl Recap {
+    pub async fn run(&self, context: &Context) -> Result<ExitCode> {
+        let visit = context.visit(Freshness::Complete).await?;
+        let mut filter = self.filter.filter()?.scoped(visit.own_project());
+        match self.range.as_deref() {
+            None if filter.since.is_some() || filter.before.is_some() => {}
+            None => filter.since = Some(recap::last_working_day(&visit, &filter).await?),
+            Some("today") => filter.since = Some(dates::last_days(1)),
+            Some("week") => filter.since = Some(dates::last_days(WEEK)),
+            Some("yesterday") => {
+                filter.since = Some(dates::last_days(2));
+                filter.before = Some(dates::last_days(1));
+            }
+            Some(commits) => return of_commits(context, &visit, commits, filter).await,
+        }
+
+        let days = recap::days(&visit, &filter).await?;
+        if context.json {
+            return ui::json_list(&days, days::as_json);
+        }
+        if days.is_empty() {
+            ui::note("Nothing was done in that time.");
+        }
+        print(&days.iter().flat_map(days::lines).collect::<Vec<_>>())
+    }
+}
+
+async fn of_commits(context: &Context, visit: &Visit, commits: &str, mut filter: Filter) -> Result<ExitCode> {
+    let cwd = std::env::current_dir()?;
+    filter.exact_project = recall_memory::own_project(visit, &cwd).await?;
+    let behind = recap::behind(visit, &cwd, commits, &filter).await?;
+    if context.json { ui::json(&range::as_json(&behind)) } else { print(&range::lines(&behind)) }
+}
+
+fn print(lines: &[String]) -> Result<ExitCode> {
+    let mut out = Out::paged();
+    for line in lines {
+        out.line(&[(PLAIN, line)])?;
+    }
+    out.finish()
+}
+
+/// Text from a transcript, which must stay text wherever the Markdown is pasted.
+fn quoted(text: &str, chars: usize) -> String {
+    recall_render::inert(&one_line(text, chars)).replace('\n', " ")
+}
+
+/// The first `most`, and how many more there are.
+fn some_of(items: Vec<String>, most: usize) -> Vec<String> {
+    let more = items.len().saturating_sub(most);
+    let mut shown: Vec<String> = items.into_iter().take(most).collect();
+    if more > 0 {
+        shown.push(format!("and {more} more"));
+    }
+    shown
+}
