@@ -3,6 +3,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod answers;
 mod blame;
 mod cli;
 mod damage;
@@ -28,6 +29,7 @@ mod projects;
 mod promises;
 mod properties;
 mod reading;
+mod recap;
 mod scope;
 mod search;
 mod second_brain;
@@ -39,4 +41,5 @@ mod stress;
 mod subagents;
 mod take_out;
 mod upgrade;
+mod versions;
 mod whole;

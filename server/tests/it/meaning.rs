@@ -1,4 +1,4 @@
-//! Search by meaning without its model. `scripts/test-meaning` tries it with the real one.
+//! Search by meaning.
 
 use std::{
     io::{BufRead, BufReader, Write},
@@ -54,4 +54,32 @@ fn with_a_damaged_model_search_goes_on_by_words() {
     assert!(search.status.success());
     assert!(text(&search.stdout).contains("Tune the timeout"));
     assert!(text(&search.stderr).contains("vocab.txt is missing or damaged. `recall meaning on` gets it again."));
+}
+
+#[test]
+#[ignore = "downloads the model"]
+fn a_paraphrase_is_found_until_its_turn_is_forgotten_or_excluded() {
+    const PARAPHRASE: &str = "automobile will not start";
+    let mut home = Home::new();
+    for name in ["RECALL_MODELS", "HF_ENDPOINT", "HTTPS_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"] {
+        home.variables.extend(std::env::var(name).ok().map(|value| (name, value)));
+    }
+    let mut shop = home.session_in("s1", "shop");
+    shop.turn("Bake sourdough bread", "Knead it.");
+    home.session_in("s2", "client").turn("Plan the merger", "Planned.");
+    let vector_bytes = || std::fs::metadata(home.data.join("meaning/vectors")).unwrap().len();
+    home.ok(&["meaning", "on"]);
+    let of_one = vector_bytes() / 2;
+
+    shop.turn("My car engine is dead", "Charge the battery.");
+    home.ok(&["import"]);
+    let hit = home.json(&["search", PARAPHRASE])[0].take();
+    assert_eq!((&hit["prompt"], &hit["via"]), (&json!("My car engine is dead"), &json!("meaning")));
+
+    home.ok(&["forget", hit["id"].as_str().unwrap(), "-y"]);
+    assert_eq!(vector_bytes(), 2 * of_one);
+    home.ok(&["exclude", home.path("client").to_str().unwrap()]);
+    assert_eq!(vector_bytes(), of_one);
+    home.ok(&["meaning", "off"]);
+    assert!(!home.data.join("meaning/vectors").exists());
 }
