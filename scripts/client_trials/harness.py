@@ -93,8 +93,9 @@ class Trial(ABC):
     def check(self, claim: str, holds: bool, seen: object = "") -> None:
         self.tally.check(self.agent, claim, holds, seen)
 
-    def recall(self, *arguments: str, statuses: tuple[int, ...] = (0,)) -> str:
-        environment = {"HOME": str(self.home), "TMPDIR": str(self.scratch), "PATH": os.defpath, "LANG": "C.UTF-8"}
+    def recall(self, *arguments: str, statuses: tuple[int, ...] = (0,), first_on_path: Path | None = None) -> str:
+        path = f"{first_on_path}{os.pathsep}{os.defpath}" if first_on_path else os.defpath
+        environment = {"HOME": str(self.home), "TMPDIR": str(self.scratch), "PATH": path, "LANG": "C.UTF-8"}
         return run([str(self.programs / "recall"), *arguments], environment, statuses=statuses)
 
     def json(self, *arguments: str) -> Any:
@@ -116,6 +117,11 @@ class Trial(ABC):
         self.folder.mkdir(parents=True)
         self.download_client()
         self.recall("install", "--no-service", *install_options)
+
+    def allow_time(self) -> None:
+        """A debug build on a busy machine can miss memory's usual deadline."""
+        config = self.data / "config.toml"
+        config.write_text(config.read_text().replace("[memory]", "[memory]\ndeadline_ms = 4000"))
 
     def download_client(self) -> None:
         # Only npm sees these: it needs the way to its registry.

@@ -61,11 +61,6 @@ class Memory(Trial):
         # By its path, as Codex's login shell resets PATH.
         return {"bash": shlex.join([str(self.programs / "recall"), "search", "--", query])}
 
-    def allow_time(self) -> None:
-        """A debug build on a busy machine can miss the usual deadline."""
-        config = self.data / "config.toml"
-        config.write_text(config.read_text().replace("[memory]", "[memory]\ndeadline_ms = 4000"))
-
     def hits(self, query: str, *options: str) -> list[str]:
         return [hit["prompt"] for hit in self.json("search", *options, "--", query)]
 
