@@ -12,6 +12,7 @@ from pathlib import Path
 from . import isolation, options, table, tools
 from .corpus import Corpus
 from .groups import (
+    answers,
     bulk,
     hook,
     http_search,
@@ -19,6 +20,7 @@ from .groups import (
     idle,
     imports,
     large,
+    meaning,
     needles,
     pages,
     screen,
@@ -36,6 +38,8 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "hook": hook.measure,
     "search": search.measure,
     "needles": needles.measure,
+    "answers": answers.measure,
+    "meaning": meaning.measure,
     "http": http_search.measure,
     "idle": idle.measure,
     "pages": pages.measure,

@@ -51,7 +51,7 @@ class Corpus:
         largest = max((home / CLAUDE_FOLDER).glob("*/*.jsonl"), key=lambda file: file.stat().st_size, default=None)
         if not (source / "manifest.json").is_file():
             rare, common = pick_words(home)
-            return Corpus(home, size, rare, common, rare, largest, [])
+            return Corpus(home, size, rare, common, pick_output_word(home) or rare, largest, [])
         manifest = json.loads((source / "manifest.json").read_bytes())
         words = {query["kind"]: query["query"] for query in manifest["queries"]}
         needles = [
@@ -120,3 +120,26 @@ def pick_words(home: Path) -> tuple[str, str]:
     if not counts:
         raise Failure("the transcripts hold no words to search for")
     return min(counts, key=lambda word: (counts[word], -len(word))), counts.most_common(1)[0][0]
+
+
+def tool_output(line: bytes) -> str:
+    """What a tool printed, in a record of Claude Code's."""
+    try:
+        return str(json.loads(line)["toolUseResult"]["stdout"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+
+
+def pick_output_word(home: Path) -> str | None:
+    """Of the words that only one command of a sample printed, the one in the middle of the alphabet."""
+    transcripts = sorted((home / CLAUDE_FOLDER).glob("*/*.jsonl"))
+    printed: Counter[str] = Counter()
+    for file in transcripts[:: len(transcripts) // 50 + 1]:
+        for line in file.read_bytes().splitlines():
+            printed.update(set(re.findall(r"(?<!\S)[a-z]{10,20}(?!\S)", tool_output(line))))
+    # Each is also looked for in all that was said, in the whole history.
+    unsaid = {word for word, count in printed.items() if count == 1}
+    for file in files(home):
+        for line in file.read_bytes().splitlines():
+            unsaid.difference_update(re.findall("[a-z]+", spoken_text(line).lower()))
+    return sorted(unsaid)[len(unsaid) // 2] if unsaid else None

@@ -14,6 +14,7 @@ class Options:
     large: Path | None
     short_turns: int | None
     huge_megabytes: int | None
+    model: Path | None
     sync: bool
 
     @property
@@ -50,6 +51,7 @@ def parse(groups: list[str]) -> Options:
     add("--short-turns", type=positive, metavar="N", help="also measure latency on N generated turns, such as 300000")
     add("--huge", action="store_true", help="also measure memory on a huge transcript and on a 64 MB line")
     add("--huge-mb", type=positive, default=2000, metavar="N", help="the huge transcript's size (default 2000)")
+    add("--model", type=folder, metavar="FOLDER", help="also measure search by meaning, with the model in this folder")
     add("--sync", action="store_true", help="also measure sync through a folder, and through S3 if `weed` is on PATH")
     given = parser.parse_args()
     wanted = given.only.split(",") if given.only else groups
@@ -63,5 +65,6 @@ def parse(groups: list[str]) -> Options:
         large=given.large,
         short_turns=given.short_turns,
         huge_megabytes=given.huge_mb if given.huge else None,
+        model=given.model,
         sync=given.sync,
     )

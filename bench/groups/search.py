@@ -1,17 +1,15 @@
 """Searches from the command line, process start included."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ..corpus import folders
 from ..process import Command, Failure
 from ..sampling import interleaved
-from ..table import LEVEL, Row, at_most, duration, faster
+from ..table import LEVEL, Row, faster
 from ..tools import AGENTSVIEW, RECALL, RG, on_path
 from ..workbench import Workbench
 
 SWEEPING = "Recall, sweeping"
-AT_ONCE_SECONDS = 0.1
 
 
 def measure(bench: Workbench) -> Iterator[Row]:
@@ -22,7 +20,7 @@ def measure(bench: Workbench) -> Iterator[Row]:
     common = word_search(bench, bench.corpus.common_word, with_rg=False)
     yield faster("CLI search, common word, `--no-sweep`", common, 2)
     yield faster("CLI search, common word", common | {RECALL: common[SWEEPING]}, 2)
-    yield from output_scan(bench)
+    yield output_search(bench)
 
 
 def ripgrep(bench: Workbench, word: str) -> dict[str, Command]:
@@ -45,13 +43,9 @@ def word_search(bench: Workbench, word: str, with_rg: bool) -> dict[str, float]:
     return compare(bench, commands | (ripgrep(bench, word) if with_rg else {}), bench.options.quick_runs)
 
 
-def output_scan(bench: Workbench) -> Iterator[Row]:
-    word, runs = bench.corpus.output_word, bench.options.runs
-    scanners = [peer for peer in bench.peers if peer.name == AGENTSVIEW]
-    first = {peer.name: peer.searching(bench.home, word, limit=1) for peer in scanners}
-    first[RECALL] = bench.recall.searching(bench.home, word, "--no-sweep", "--output", limit=1)
-    yield at_most("Scan of tool output, first hit", compare(bench, first, runs), AT_ONCE_SECONDS, duration)
-    every = {peer.name: peer.searching(bench.home, word, limit=500) for peer in scanners} | ripgrep(bench, word)
-    every[RECALL] = bench.recall.searching(bench.home, word, "--no-sweep", "--output", limit=0)
-    row = faster("Scan of tool output, all hits", compare(bench, every, runs), 1 / 6, RG)
-    yield replace(row, target="within 6 times rg's time (0.17×)")
+def output_search(bench: Workbench) -> Row:
+    word = bench.corpus.output_word
+    commands = {peer.name: peer.searching(bench.home, word) for peer in bench.peers if peer.name == AGENTSVIEW}
+    commands[RECALL] = bench.recall.searching(bench.home, word, "--no-sweep")
+    figures = compare(bench, commands | ripgrep(bench, word), bench.options.quick_runs)
+    return faster("CLI search, word in tool output, `--no-sweep`", figures, 5, RG)
