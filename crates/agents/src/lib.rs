@@ -34,7 +34,7 @@ mod worktrees;
 pub use blank::{Depth, blank, is_blanked};
 pub use builder::MAX_INDEXED_BYTES;
 pub use claude::project_folder as claude_folder;
-pub use deeds::{Ending, ShellOutput, deeds, error_lines, judge};
+pub use deeds::{Ending, ShellOutput, deeds, judge, telling_lines};
 pub use description::Description;
 pub use files::{FileRole, Files, Role, is_backup, is_transcript, owner, role, spill_marks};
 pub use here_documents::made_edits;

@@ -102,9 +102,8 @@ impl<'a> Thread<'a> {
                 break;
             }
             if later.has_passed() {
-                // Code that fails in one package is not cured by a run in another.
-                let is_redone =
-                    |task: &Task, by: &Task| by.redoes(task) && (!failure.run.is_in_code || is_same_place(task, by));
+                // What fails in one package is not cured by a run in another.
+                let is_redone = |task: &Task, by: &Task| by.redoes(task) && is_same_place(task, by);
                 waiting.retain(|task| !later.work().tasks.iter().any(|by| is_redone(task, by)));
             }
             if waiting.is_empty() {

@@ -9,7 +9,7 @@ use recall_store::{DeedsWanted, Error, Page, Result, TurnDeeds};
 
 use crate::{
     cure::{Attempt, Cure, Thread, threads},
-    signature::Signature,
+    signature::{Signature, quoted_files},
     steps::{Chosen, Span, Step, choose},
 };
 
@@ -52,7 +52,7 @@ pub async fn fix(history: &History, pasted: &str, filter: &Filter, page: Page) -
     if sought.is_empty() {
         return Err(Error::refused("there is no error in that text", "Paste the line that says what went wrong."));
     }
-    let words: Vec<Vec<String>> = sought.iter().map(Signature::rare_words).collect();
+    let words: Vec<Vec<String>> = sought.iter().map(|line| line.signature.rare_words()).collect();
     let turns = history.deeds(filter, DeedsWanted::AroundFailureSaying(&words)).await?;
 
     let planned = plan(&turns, &sought);
@@ -62,9 +62,16 @@ pub async fn fix(history: &History, pasted: &str, filter: &Filter, page: Page) -
     Ok(Fixes { fixes, total })
 }
 
-fn sought_lines(pasted: &str) -> Vec<Signature> {
-    let lines = recall_agents::error_lines(pasted);
-    lines.iter().map(|line| Signature::of(line)).filter(Signature::says_enough).take(SOUGHT_LINES).collect()
+/// A line of the error that was pasted.
+struct Sought {
+    signature: Signature,
+    quoted_files: Vec<String>,
+}
+
+fn sought_lines(pasted: &str) -> Vec<Sought> {
+    let lines = recall_agents::telling_lines(pasted);
+    let sought = lines.iter().map(|line| Sought { signature: Signature::of(line), quoted_files: quoted_files(line) });
+    sought.filter(|line| line.signature.says_enough()).take(SOUGHT_LINES).collect()
 }
 
 /// What the index knows of a fix. Only its steps are still to be read from the archive.
@@ -86,7 +93,7 @@ struct PlannedCure {
     passing_command: String,
 }
 
-fn plan(turns: &[TurnDeeds], sought: &[Signature]) -> Vec<Plan> {
+fn plan(turns: &[TurnDeeds], sought: &[Sought]) -> Vec<Plan> {
     let threads = threads(turns);
     let mut meetings = Vec::new();
     for thread in &threads {
@@ -97,7 +104,8 @@ fn plan(turns: &[TurnDeeds], sought: &[Signature]) -> Vec<Plan> {
         }
     }
 
-    // The other lines of a paste are often a summary that any failure has.
+    meetings.retain(|meeting| meeting.bears_on(&sought[meeting.rank]));
+    // The later errors of a paste often follow from the first.
     let best_rank = meetings.iter().map(|meeting| meeting.rank).min();
     meetings.retain(|meeting| Some(meeting.rank) == best_rank);
     meetings.sort_by_key(Meeting::order);
@@ -106,9 +114,9 @@ fn plan(turns: &[TurnDeeds], sought: &[Signature]) -> Vec<Plan> {
     meetings.iter().map(|meeting| meeting.plan(turns)).collect()
 }
 
-fn line_met(attempt: &Attempt<'_>, sought: &[Signature]) -> Option<(usize, String)> {
+fn line_met(attempt: &Attempt<'_>, sought: &[Sought]) -> Option<(usize, String)> {
     for (rank, wanted) in sought.iter().enumerate() {
-        let is_wanted = |line: &str| wanted.is_in(&Signature::of(line));
+        let is_wanted = |line: &str| wanted.signature.is_in(&Signature::of(line));
         let found = attempt.run.errors.iter().filter(|line| is_wanted(line));
         // It must match as it is shown too, or a secret could be guessed at.
         if let Some(shown) = found.map(|line| attempt.turn.veil.shown(line.clone())).find(|shown| is_wanted(shown)) {
@@ -121,6 +129,12 @@ fn line_met(attempt: &Attempt<'_>, sought: &[Signature]) -> Option<(usize, Strin
 impl Meeting<'_> {
     fn attempt(&self) -> &Attempt<'_> {
         &self.thread.0[self.position]
+    }
+
+    /// A way of running a command helps whichever file it is about. An edit for one file says nothing of another.
+    fn bears_on(&self, sought: &Sought) -> bool {
+        let has_remedy = self.cure.as_ref().is_some_and(|cure| cure.remedy.is_some());
+        has_remedy || sought.quoted_files.iter().all(|file| self.error.contains(file))
     }
 
     fn order(&self) -> (bool, Reverse<Millis>, usize) {

@@ -1,10 +1,10 @@
 //! A cure that is a way of running a command, short enough to say in one line.
 
-use recall_model::text::{one_line, relative_to};
+use recall_model::text::{one_line, printable, relative_to};
 
 use crate::{
     cure::Attempt,
-    work::{Task, line_of},
+    work::{Task, assignments, line_of},
 };
 
 /// With more words changed than this, it is another command.
@@ -15,6 +15,26 @@ const ERROR_CHARS: usize = 120;
 const MAX_COMMAND_BYTES: usize = 160;
 /// A rule is shared with people who have the project elsewhere.
 const TOP_FOLDER: &str = ".";
+/// With one of these, a command passes without doing its work.
+const IDLE_OPTIONS: [&str; 5] = ["--help", "-h", "--version", "--dry-run", "--dryrun"];
+/// These get past a refusal or destroy something. That may have been right once, and is no advice for next time.
+const RISKY_WORDS: [&str; 12] =
+    ["-f", "-D", "-k", "rm", "sudo", "kill", "pkill", "killall", "reset", "clean", "stash", "drop"];
+const RISKY_PARTS: [&str; 9] =
+    ["force", "no-verify", "no_verify", "no-gpg", "insecure", "unsafe", "danger", "skip", "--admin"];
+/// What a program says when it is started in the wrong folder.
+const NOT_FOUND: [&str; 10] = [
+    "no such",
+    "not found",
+    "not find",
+    "not match",
+    "not contain",
+    "not exist",
+    "not a git",
+    "enoent",
+    "missing",
+    "no rule",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remedy {
@@ -60,9 +80,18 @@ impl Remedy {
         (failed.len() == 1 && others.len() <= MAX_TASKS_FIRST && remedy.is_short()).then_some(remedy)
     }
 
+    /// Whether it can be handed to an agent as a rule.
+    pub fn is_safe(&self) -> bool {
+        let is_new = |word: &&str| !self.wrong.split(' ').any(|known| known == *word);
+        let is_risky = |word: &str| {
+            RISKY_WORDS.contains(&word) || RISKY_PARTS.iter().any(|part| word.to_lowercase().contains(part))
+        };
+        self.kind == RemedyKind::From || !self.right.split(' ').filter(is_new).any(is_risky)
+    }
+
     /// One line, whatever the texts held. They stand in code spans, where an agent follows no `@file` in them.
     pub fn rule(&self, error: &str) -> String {
-        let code = |text: &str, chars: usize| format!("`{}`", one_line(&text.replace('`', "'"), chars));
+        let code = |text: &str, chars: usize| format!("`{}`", one_line(&printable(text).replace('`', "'"), chars));
         let wrong = code(&self.wrong, usize::MAX);
         let right = code(&self.right, usize::MAX);
         let error = code(error, ERROR_CHARS);
@@ -80,7 +109,8 @@ impl Remedy {
     fn by_words(wrong: &Task, right: &Task, error: &str, is_alone: bool) -> Option<Self> {
         let removed = only_in(&wrong.words, &right.words);
         let added = only_in(&right.words, &wrong.words);
-        if removed.len() > MAX_CHANGED_WORDS || added.len() > MAX_CHANGED_WORDS {
+        let is_idle = added.iter().any(|word| IDLE_OPTIONS.contains(&word.as_str()));
+        if is_idle || removed.len() > MAX_CHANGED_WORDS || added.len() > MAX_CHANGED_WORDS {
             return None;
         }
 
@@ -109,7 +139,7 @@ impl Remedy {
         let head = line_of(wrong.head());
         let variables = only_in(&right.variables, &wrong.variables);
         if !variables.is_empty() {
-            let right = format!("{} {head}", line_of(&variables));
+            let right = format!("{} {head}", assignments(&variables));
             return Some(Self { kind: RemedyKind::Instead, wrong: head, right });
         }
         if wrong.cd == right.cd && wrong.folder == right.folder {
@@ -120,6 +150,10 @@ impl Remedy {
         if let Some(target) = wrong.cd.as_ref().filter(|target| error.contains("cd:") && names(error, target)) {
             let cd = |folder: &String| line_of(&["cd".to_owned(), folder.clone()]);
             return Some(Self { kind: RemedyKind::Instead, wrong: cd(target), right: cd(&right.folder) });
+        }
+        let error = error.to_lowercase();
+        if !NOT_FOUND.iter().any(|sign| error.contains(sign)) {
+            return None;
         }
         let inside = relative_to(&right.folder, project);
         let folder = if inside.is_empty() { TOP_FOLDER } else { inside };

@@ -1,5 +1,6 @@
 //! What stays the same each time that one error is met. Its path, its line and its address do not.
 
+use recall_model::text::file_name;
 use recall_store::search::plain_words;
 
 /// The index is asked for this many of the longest words.
@@ -9,6 +10,7 @@ const TELLING_WORD_BYTES: usize = 5;
 /// A line that is only part of the one sought must have this many words.
 const WORDS_OF_PART: usize = 4;
 const MAX_CODE_BYTES: usize = 8;
+const BEFORE_HTTP_STATUS: [&str; 4] = ["status", "code", "http", "error"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Signature(Vec<String>);
@@ -17,8 +19,11 @@ impl Signature {
     pub fn of(line: &str) -> Self {
         let mut words = Vec::new();
         for piece in line.split_whitespace().filter(|piece| !is_place(piece)) {
-            let parts = piece.split(|c: char| !c.is_alphanumeric());
-            words.extend(parts.filter(|part| !varies(part)).flat_map(plain_words));
+            for part in piece.split(|c: char| !c.is_alphanumeric()) {
+                if !varies(part) || is_http_status(part, words.last()) {
+                    words.extend(plain_words(part));
+                }
+            }
         }
         Self(words)
     }
@@ -47,6 +52,17 @@ impl Signature {
     fn holds(&self, part: &Self) -> bool {
         self.0.windows(part.0.len()).any(|run| run == part.0)
     }
+}
+
+/// The names of the files that a line has in quotes, which are what its error is about.
+pub fn quoted_files(line: &str) -> Vec<String> {
+    let quoted = line.split_whitespace().filter(|piece| piece.starts_with(['\'', '"']) && is_place(piece));
+    quoted.map(|piece| file_name(piece.trim_matches(|c: char| "'\",:;.)".contains(c))).to_owned()).collect()
+}
+
+fn is_http_status(part: &str, word_before: Option<&String>) -> bool {
+    let is_announced = word_before.is_some_and(|word| BEFORE_HTTP_STATUS.contains(&word.as_str()));
+    is_announced && part.parse().is_ok_and(|number: u16| (400..600).contains(&number))
 }
 
 /// A path, or a file's name with a line in it. A name in quotes is what the error is about, even with a slash in it.
@@ -82,6 +98,7 @@ mod tests {
     #[test]
     fn names_and_codes_do() {
         assert!(!is_same("undefined: roundCents", "undefined: tax"));
+        assert!(!is_same("failed with status code 503", "failed with status code 404"));
         assert!(!is_same("error[E0277]: no", "error[E0308]: no"));
         assert!(!is_same("Cannot find module '@shop/cart'", "Cannot find module '@shop/tax'"));
         assert!(!is_same("the build failed in the font renderer", "build failed"));

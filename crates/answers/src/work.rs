@@ -77,3 +77,10 @@ pub fn line_of(words: &[String]) -> String {
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
+
+/// The same for variables, of which only the value may be in quotes.
+pub fn assignments(variables: &[String]) -> String {
+    let pairs = variables.iter().filter_map(|variable| variable.split_once('='));
+    let quoted: Vec<String> = pairs.map(|(name, value)| format!("{name}={}", line_of(&[value.to_owned()]))).collect();
+    quoted.join(" ")
+}

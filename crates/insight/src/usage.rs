@@ -198,6 +198,8 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
         (project, "") => format!("(no branch) · {}", project_name(project)),
         (project, branch) => format!("{branch} · {}", project_name(project)),
     };
+    let without_secrets =
+        |group: Group| Group { key: history.shown(group.key), name: history.shown(group.name), ..group };
     Ok(Usage {
         totals: ledger.total.figures(),
         by_day: groups(ledger.days, str::to_owned).collect(),
@@ -205,7 +207,7 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
         by_agent: largest_first(groups(ledger.agents, agent_name)),
         by_model: largest_first(groups(ledger.models, str::to_owned)),
         by_session: dearest_first(groups(ledger.sessions, str::to_owned)),
-        by_branch: dearest_first(groups(ledger.branches, branch_name)),
+        by_branch: dearest_first(groups(ledger.branches, branch_name).map(without_secrets)),
         tools: rows.tools.into_iter().map(|ToolCalls { name, calls, failed }| Tool { name, calls, failed }).collect(),
         unpriced_models: ledger.unpriced_models,
         prices,

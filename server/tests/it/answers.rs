@@ -80,6 +80,44 @@ fn a_cure_is_claimed_only_when_something_changed_and_the_same_check_passed() {
 }
 
 #[test]
+fn another_error_or_another_package_is_no_cure() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Start it", "Starting.");
+    run(&mut session, "node app.js", "Exit code 1\nError: Cannot find module './cart.js'\nexit status 1");
+    edit(&mut session, "cart.js", "a", "b");
+    run(&mut session, "node app.js", "Started.");
+    run(&mut session, "cd api && npm test", "Exit code 1\nTypeError: beta is not a function");
+    run(&mut session, "cd ../web && npm test", "3 passed");
+
+    assert_eq!(home.json(&["fix", "Error: Cannot find module './cart.js'"])[0]["resolved"], true);
+    assert_eq!(home.json(&["fix", "Error: Cannot find module './tax.js'"]), json!([]));
+    assert_eq!(home.json(&["fix", "--- FAIL: TestWalrus (0.1s)\nexit status 1"]), json!([]));
+    assert_eq!(home.json(&["fix", "TypeError: beta is not a function"])[0]["resolved"], false);
+}
+
+#[test]
+fn forcing_a_command_or_only_rehearsing_it_is_no_lesson() {
+    let home = Home::new();
+    for id in ["a", "b", "c"] {
+        let mut session = home.session(id);
+        session.turn(id, "Shipping.");
+        run(&mut session, "git push origin", "Exit code 1\nerror: failed to push some refs");
+        run(&mut session, "git push origin --force", "Pushed.");
+        run(&mut session, "npm publish", "Exit code 1\nError: that version is taken");
+        run(&mut session, "npm publish --dry-run", "Would publish.");
+        run(&mut session, "migrate up", "Exit code 1\nError: no database was named");
+        run(&mut session, "DB='shop test' migrate up", "Migrated.");
+    }
+
+    let lessons = home.json(&["lessons"]);
+
+    assert_eq!(lessons.as_array().unwrap().len(), 1, "{lessons}");
+    assert_eq!(lessons[0]["right"], "DB='shop test' migrate up");
+    assert_eq!(home.json(&["fix", "Error: that version is taken"])[0]["resolved"], false);
+}
+
+#[test]
 fn a_lesson_is_written_once_and_only_on_a_yes() {
     let home = Home::new();
     trip_over_a_flag(&home, "one", 9);
@@ -152,7 +190,7 @@ fn the_hook_for_failures_is_there_only_while_memory_is_on() {
 fn no_answer_holds_a_secret_a_deleted_turn_or_another_projects_work() {
     let home = Home::new();
     let mut session = home.session_in("s", "shop");
-    session.turn("Ship it", "Shipping.");
+    session.write("user", json!("Ship it"), json!({ "gitBranch": format!("fix/{}", key()) }));
     run(&mut session, &format!("ship --token {}", key()), &format!("Exit code 1\nerror: token {} was refused", key()));
     session.turn("Try the side door", "Trying.");
     run(&mut session, "ship --side-door", "Shipped.");
@@ -170,6 +208,8 @@ fn no_answer_holds_a_secret_a_deleted_turn_or_another_projects_work() {
         agent.call("lookup", json!({ "what": "commands", "query": "ship" })),
         agent.call("lookup", json!({ "what": "handoff" })),
         agent.call("fix", json!({ "error": "error: token [redacted] was refused" })),
+        home.json(&["usage", "--by", "branch", "-p", "shop"])["by_branch"].to_string(),
+        home.json(&["list", "-p", "shop"]).to_string(),
     ];
 
     assert!(answers[0].contains("ship --token [redacted]") && answers[4].contains("ship --token [redacted]"));

@@ -38,6 +38,7 @@ fn commits_made_by_hand_are_joined_to_the_work_behind_them() {
     session.turn("Let the cart hold vouchers <img src=x>", "Adding.");
     edit(&mut session, "cart.rs", "a", "b");
     edit(&mut session, "footer.rs", "a", "b");
+    run(&mut session, "pip install pytest", "Installed.");
     run(&mut session, "cargo test", "test result: ok. 3 passed");
     commit(&home, "cart.rs", "Add vouchers");
 
@@ -50,5 +51,5 @@ fn commits_made_by_hand_are_joined_to_the_work_behind_them() {
     for wanted in ["- Add vouchers", "Asked for: Let the cart hold vouchers", "`cargo test`"] {
         assert!(range.contains(wanted), "{wanted}: {range}");
     }
-    assert!(!range.contains("Start the shop") && !range.contains(" <img"), "{range}");
+    assert!(!["Start the shop", " <img", "pytest"].iter().any(|text| range.contains(text)), "{range}");
 }

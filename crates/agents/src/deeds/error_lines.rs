@@ -57,6 +57,16 @@ static ALARMING: Sign = Sign::new(|| {
     ])
 });
 
+/// A line that any failure of its runner has, whatever went wrong.
+static SUMMARY: Sign = Sign::new(|| {
+    any_line(&[
+        r"^Traceback \(most recent|^\s*FAIL(\s+\S+\s+[\d.]+s)?\s*$|^test result: ",
+        r"ELIFECYCLE|ERR_PNPM_RECURSIVE|^npm (ERR!|error) (code|path|command|errno|Lifecycle|A complete log)",
+        r"^make(\[\d+\])?: \*\*\* \[|^ERROR task failed|^error: (could not compile|aborting due to|test failed, to)",
+        r"(?i)^.{0,40}\bexit(ed with)? (status|code):? \d+\W*$|\b\d+ failed\b",
+    ])
+});
+
 type Sign = LazyLock<Option<Regex>>;
 
 fn any_line(patterns: &[&str]) -> Option<Regex> {
@@ -119,16 +129,30 @@ impl Printed {
         self.tells_of_error() || holds(&ALARMING, &self.0)
     }
 
-    /// The most telling first, and the plain ones last and from the end.
+    /// The most telling first.
     pub fn error_lines(&self) -> Vec<String> {
-        let lines = || self.0.lines().filter(|line| !line.starts_with("$ "));
-        let telling = lines().filter(|line| holds(&TELLING, line) && !line.starts_with("warning"));
-        let alarming = lines().filter(|line| holds(&ALARMING, line));
-
-        let mut seen = HashSet::new();
-        let ranked = telling.chain(alarming).chain(lines().rev()).map(|line| shortened(line.trim()));
-        ranked.filter(|line| !line.is_empty() && seen.insert(*line)).take(MAX_LINES).map(str::to_owned).collect()
+        distinct(self.ranks().into_iter().flatten())
     }
+
+    /// Only those of the best kind that it has. The others would match errors that have nothing to do with it.
+    pub fn most_telling_lines(&self) -> Vec<String> {
+        distinct(self.ranks().into_iter().find(|lines| !lines.is_empty()).unwrap_or_default())
+    }
+
+    /// Its lines by how much they say. A line may be in several ranks. The plain ones are from the end.
+    fn ranks(&self) -> [Vec<&str>; 4] {
+        let printed = self.0.lines().filter(|line| !line.starts_with("$ "));
+        let (summaries, lines): (Vec<&str>, Vec<&str>) = printed.partition(|line| holds(&SUMMARY, line));
+        let telling = lines.iter().copied().filter(|line| holds(&TELLING, line) && !line.starts_with("warning"));
+        let alarming = lines.iter().copied().filter(|line| holds(&ALARMING, line));
+        [telling.collect(), alarming.collect(), lines.iter().copied().rev().collect(), summaries]
+    }
+}
+
+fn distinct<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let lines = lines.into_iter().map(|line| shortened(line.trim()));
+    lines.filter(|line| !line.is_empty() && seen.insert(*line)).take(MAX_LINES).map(str::to_owned).collect()
 }
 
 /// As in `[lint] cart.go:3:1: …`.
@@ -152,7 +176,7 @@ mod tests {
 
     #[test]
     fn every_sign_is_a_sound_expression() {
-        for sign in [&FAILED_IN_CODE, &FAILED_OTHERWISE, &MISUSED, &PASSED, &TELLING, &ALARMING] {
+        for sign in [&FAILED_IN_CODE, &FAILED_OTHERWISE, &MISUSED, &PASSED, &TELLING, &ALARMING, &SUMMARY] {
             assert!(sign.is_some());
         }
     }
@@ -163,5 +187,17 @@ mod tests {
             Printed::new("[lint] $ vet --fail\n[lint] 1 failed\n[lint] \u{1b}[1mcart.go:3:1: undefined: tax\n");
 
         assert_eq!(printed.error_lines(), ["cart.go:3:1: undefined: tax", "1 failed"]);
+    }
+
+    #[test]
+    fn a_runners_summary_is_not_the_error() {
+        for (output, error) in [
+            ("Traceback (most recent call last):\n  1/0\nZeroDivisionError: by zero", "ZeroDivisionError: by zero"),
+            ("--- FAIL: TestTax (0.1s)\nFAIL\nexit status 1", "--- FAIL: TestTax (0.1s)"),
+            ("Cannot reach the till\n ELIFECYCLE  Command failed with exit code 2.", "Cannot reach the till"),
+            ("exit status 1", "exit status 1"),
+        ] {
+            assert_eq!(Printed::new(output).most_telling_lines(), [error]);
+        }
     }
 }

@@ -55,9 +55,9 @@ pub fn deeds(agent: Agent, segments: &[Segment]) -> Deeds {
     }
 }
 
-/// The lines of an output that tell of its failure, most telling first.
-pub fn error_lines(output: &str) -> Vec<String> {
-    error_lines::Printed::new(output).error_lines()
+/// The lines of an output that best say what went wrong.
+pub fn telling_lines(output: &str) -> Vec<String> {
+    error_lines::Printed::new(output).most_telling_lines()
 }
 
 impl<'a> Gatherer<'a> {

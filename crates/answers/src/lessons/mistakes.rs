@@ -43,8 +43,12 @@ pub fn find(turns: &[TurnDeeds]) -> Vec<Lesson> {
 }
 
 impl<'a> Cured<'a> {
+    /// `None` unless it makes a rule: one that is safe to follow, and needs no secret.
     pub fn at(thread: &'a Thread<'a>, position: usize) -> Option<Self> {
-        Some(Self { failure: &thread.0[position], remedy: thread.cure(position)?.remedy? })
+        let failure = &thread.0[position];
+        let remedy = thread.cure(position)?.remedy.filter(Remedy::is_safe)?;
+        let has_secret = failure.turn.veil.shown(remedy.right.clone()) != remedy.right;
+        (!has_secret).then_some(Self { failure, remedy })
     }
 
     /// The one whose remedy worked in most sessions, with their number. Of equals, the latest.

@@ -3,7 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use recall_history::History;
-use recall_model::{Filter, text::one_line};
+use recall_model::{
+    Filter,
+    text::{one_line, printable},
+};
 use recall_store::{
     Result, Typed,
     search::{is_common, plain_words, stem},
@@ -97,7 +100,7 @@ fn lesson_of(group: &[Clause<'_>]) -> Option<Lesson> {
 
 /// An `@` before a path would have an agent read that file into every session.
 fn as_sentence(clause: &str) -> String {
-    let line = one_line(clause, usize::MAX).replace(" @", " ");
+    let line = one_line(&printable(clause), usize::MAX).replace(" @", " ");
     let first = recall_model::text::head(&line, 1);
     format!("{}{}.", first.to_uppercase(), &line[first.len()..])
 }

@@ -14,6 +14,9 @@ const MAX_COMMITS: usize = 500;
 /// How long before a commit its files may have been changed.
 const LOOKED_BACK: i64 = 14 * DAY;
 const CHECKING_WORDS: [&str; 8] = ["test", "lint", "check", "clippy", "vet", "build", "tsc", "spec"];
+/// What follows one of these is only named, as in `pip install pytest`.
+const OTHER_DEEDS: [&str; 12] =
+    ["install", "i", "add", "remove", "uninstall", "git", "gh", "rm", "mkdir", "cp", "mv", "touch"];
 
 pub struct Behind {
     pub commits: Vec<RangeCommit>,
@@ -102,8 +105,7 @@ fn checks(turns: &[TurnDeeds]) -> Vec<String> {
 
 fn is_check(step: &shell::Step) -> bool {
     let is_checking =
-        |word: &String| !word.contains(['/', ' ']) && CHECKING_WORDS.iter().any(|sign| word.contains(sign));
-    step.does_work()
-        && !matches!(step.program(), "git" | "gh" | "rm" | "mkdir" | "cp" | "mv")
-        && step.words.iter().take(3).any(is_checking)
+        |word: &String| !word.contains(['/', ' ', '.']) && CHECKING_WORDS.iter().any(|sign| word.contains(sign));
+    let mut start = step.words.iter().take(3).take_while(|word| !OTHER_DEEDS.contains(&word.as_str()));
+    step.does_work() && start.any(is_checking)
 }

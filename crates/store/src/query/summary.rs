@@ -55,11 +55,8 @@ impl View {
 fn veil_texts(turn: &mut TurnSummary, veil: &Veil) {
     veil.apply(&mut turn.prompt);
     veil.apply(&mut turn.session_title);
-    if let Some(note) = &mut turn.note {
-        veil.apply(note);
-    }
-    for address in &mut turn.pull_requests {
-        veil.apply(address);
+    for text in turn.note.iter_mut().chain(&mut turn.branch).chain(&mut turn.pull_requests) {
+        veil.apply(text);
     }
     for commit in &mut turn.commits {
         veil.apply(&mut commit.subject);

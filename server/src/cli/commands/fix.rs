@@ -26,7 +26,11 @@ use crate::{
 #[derive(Args)]
 pub struct FixArgs {
     /// The error, or the output that holds it. Without it, it is read from stdin
-    error: Vec<String>,
+    #[arg(allow_hyphen_values = true)]
+    error: Option<String>,
+    /// The rest of an error that was not put in quotes
+    #[arg(hide = true)]
+    more: Vec<String>,
     /// How many sessions to show; 0 means all
     #[arg(short = 'n', long, default_value_t = 5, value_name = "N")]
     limit: usize,
@@ -59,8 +63,8 @@ impl FixArgs {
     }
 
     fn pasted(&self) -> Result<String> {
-        if !self.error.is_empty() {
-            return Ok(self.error.join(" "));
+        if let Some(error) = &self.error {
+            return Ok(format!("{error} {}", self.more.join(" ")));
         }
         if io::stdin().is_terminal() {
             ui::note("Paste the error, then press Ctrl+D.");

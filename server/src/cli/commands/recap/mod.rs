@@ -23,6 +23,7 @@ const WEEK: u32 = 7;
 #[derive(Args)]
 pub struct Recap {
     /// today, yesterday or week; or commits, such as main..HEAD. Without it: since your last working day
+    #[arg(conflicts_with_all = ["since", "until", "days"])]
     range: Option<String>,
     #[command(flatten)]
     filter: FilterArgs,
