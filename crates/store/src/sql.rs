@@ -28,7 +28,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_CONNECTIONS: u32 = 8;
 /// How many rows SQLite's thread may read ahead of the task that takes them.
 const ROW_BUFFER_SIZE: usize = 512;
-const ROWS_PER_INSERT: usize = 1000;
+/// SQLite takes 32,766 values in one statement, so a table may have 65 columns.
+const ROWS_PER_INSERT: usize = 500;
 const LOG_BYTES_WORTH_EMPTYING: u64 = 200_000;
 
 /// One step of a database's schema.
