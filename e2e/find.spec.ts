@@ -139,7 +139,7 @@ test.describe("search", () => {
   test("a word that is only in tool output is found and shown there", async ({ app, demo }) => {
     await app.open(demo);
     await app.search.fill("xylophone");
-    await expect(app.rows).toContainText("in output");
+    await expect(app.row("Does it hold up")).toContainText("in output");
     await app.read("Does it hold up with the longest product names?");
     await expect(app.reader.locator(".output mark")).toHaveText("xylophone");
     await expect(app.reader.locator(".output mark")).toBeInViewport();

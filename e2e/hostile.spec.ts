@@ -84,7 +84,7 @@ test("markup in a model, a tool, a diff, a commit or a repeated prompt stays tex
   await expect(app.reader.locator(".timeline")).toContainText("<iframe");
   await expectInert(page);
   await app.reload();
-  await expect(app.reader.getByLabel("A file's full path")).toHaveValue(`/work/${MARKUP}`);
+  await expect(app.reader.getByLabel("A file's path, or its end")).toHaveValue(`/work/${MARKUP}`);
   await expectInert(page);
 
   await app.place("Prompt library").click();
