@@ -27,15 +27,14 @@ struct Tally<'a> {
     failed: usize,
 }
 
-/// Each field outweighs all that follow it, and lower comes first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    only_looks: bool,
+/// The best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Works,
     /// The words are only in a message or a script that it carries.
-    is_incidental: bool,
-    has_never_passed: bool,
-    passes: Reverse<usize>,
-    at: Reverse<Millis>,
+    WorksOnSomethingElse,
+    Looks,
+    LooksAtSomethingElse,
 }
 
 /// Those that hold every one of `words`, and how many there are on all pages.
@@ -47,10 +46,8 @@ pub async fn commands(history: &History, words: &str, filter: &Filter, page: Pag
         // It must match as it is shown too, or a secret could be guessed at.
         tallies.retain(|tally| holds(&tally.shown(), &sought));
     }
-    tallies.sort_by_cached_key(|tally| (tally.rank(&sought), tally.command));
-
     let total = tallies.len();
-    let on_page = tallies.into_iter().skip(page.offset).take(page.limit);
+    let on_page = best_first(tallies, &sought, page.end()).into_iter().skip(page.offset).take(page.limit);
     let commands = on_page.map(|tally| Command {
         command: tally.shown(),
         cwd: tally.turn.veil.shown(tally.cwd.to_owned()),
@@ -60,6 +57,23 @@ pub async fn commands(history: &History, words: &str, filter: &Filter, page: Pag
         at: tally.turn.at,
     });
     Ok((commands.collect(), total))
+}
+
+/// At least the first `wanted`. A command's worth takes a parse, so it stops once it has that many of the best kind.
+fn best_first<'a>(mut tallies: Vec<Tally<'a>>, sought: &[String], wanted: usize) -> Vec<Tally<'a>> {
+    tallies.sort_by_key(|tally| (Reverse(tally.count - tally.failed), Reverse(tally.turn.at), tally.command));
+    let mut judged = Vec::new();
+    let mut of_best_kind = 0;
+    for tally in tallies {
+        let worth = tally.worth(sought);
+        judged.push((worth, tally));
+        of_best_kind += usize::from(worth == Worth::Works);
+        if of_best_kind >= wanted {
+            break;
+        }
+    }
+    judged.sort_by_key(|(worth, _)| *worth);
+    judged.into_iter().map(|(_, tally)| tally).collect()
 }
 
 fn tally<'a>(turns: &'a [TurnDeeds], sought: &[String]) -> Vec<Tally<'a>> {
@@ -100,17 +114,17 @@ impl Tally<'_> {
         self.turn.veil.shown(self.command.to_owned())
     }
 
-    fn rank(&self, sought: &[String]) -> Rank {
+    fn worth(&self, sought: &[String]) -> Worth {
         let work = Work::of(self.command, "");
         let own_words =
             work.tasks.iter().flat_map(|task| &task.words).filter(|word| !word.contains(char::is_whitespace));
         let own_words: Vec<&str> = own_words.map(String::as_str).collect();
-        Rank {
-            only_looks: work.only_looks,
-            is_incidental: !holds(&own_words.join(" "), sought),
-            has_never_passed: self.failed == self.count,
-            passes: Reverse(self.count - self.failed),
-            at: Reverse(self.turn.at),
+        let is_about_words = holds(&own_words.join(" "), sought);
+        match (work.only_looks, is_about_words) {
+            (false, true) => Worth::Works,
+            (false, false) => Worth::WorksOnSomethingElse,
+            (true, true) => Worth::Looks,
+            (true, false) => Worth::LooksAtSomethingElse,
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct FileVersions {
     pub path: String,
     /// Oldest first. Their bytes leave only through [`Visit::bytes_of`].
     pub turns: Vec<TurnVersions>,
+    /// How many turns changed it, with those that were not asked for.
+    pub total: usize,
 }
 
 impl Visit {
@@ -59,10 +61,10 @@ impl Visit {
         recall_memory::handoff(&self.redacted()?, &filter).await
     }
 
-    /// `typed` is a path from `cwd`, or the end of one.
-    pub async fn file_versions(&self, cwd: &Path, typed: &str) -> Result<FileVersions> {
+    /// `typed` is a path from `cwd`, or the end of one. It gives those of the `latest` turns.
+    pub async fn file_versions(&self, cwd: &Path, typed: &str, latest: usize) -> Result<FileVersions> {
         let place = find_file(self, cwd, typed, &self.scope()).await?;
-        let mut turns = versions(self, &place).await?;
+        let (mut turns, total) = versions(self, &place, latest).await?;
         for own in &mut turns {
             let veil = self.source(&own.turn.id).await?.veil;
             for edit in &mut own.edits {
@@ -70,7 +72,7 @@ impl Visit {
             }
         }
         self.log_search(typed, turns.iter().map(|own| own.turn.id.to_string()).collect()).await;
-        Ok(FileVersions { path: place.path.to_string_lossy().into_owned(), turns })
+        Ok(FileVersions { path: place.path.to_string_lossy().into_owned(), turns, total })
     }
 
     /// The turn that `id` names. For a session, its first that changed the file, or its last.

@@ -21,9 +21,16 @@ pub struct TurnVersions {
     pub edits: Vec<FileEdit>,
 }
 
-/// Oldest first. The bytes are verbatim, so the caller must look to any secret in them.
-pub async fn versions(history: &History, place: &Place) -> Result<Vec<TurnVersions>> {
+/// How many turns before the oldest one that is wanted are read too, since they may prove how it found the file.
+const LEADING_TURNS: usize = 2;
+
+/// Those of the `latest` turns, oldest first, and how many turns there are in all.
+///
+/// The bytes are verbatim, so the caller must look to any secret in them.
+pub async fn versions(history: &History, place: &Place, latest: usize) -> Result<(Vec<TurnVersions>, usize)> {
     let mut turns = changing(history, place).await?;
+    let total = turns.len();
+    turns.truncate(latest.saturating_add(LEADING_TURNS));
     turns.reverse();
     let verbatim = Verbatim::of(history)?;
     let forgotten = Rule::load(history.folder())?;
@@ -54,5 +61,6 @@ pub async fn versions(history: &History, place: &Place) -> Result<Vec<TurnVersio
             }
         }
     }
-    Ok(found.into_iter().flatten().collect())
+    let leading = found.len().saturating_sub(latest);
+    Ok((found.into_iter().skip(leading).flatten().collect(), total))
 }

@@ -13,7 +13,7 @@ use recall_insight::versions::{TurnVersions, Version};
 use recall_model::text::size;
 use recall_render::plain_diff;
 use recall_service::{FileVersions, Freshness, Side};
-use recall_store::Error;
+use recall_store::{Error, Page};
 use serde_json::{Value, json};
 
 use crate::{
@@ -37,6 +37,9 @@ pub struct File {
     /// Write it to this file, which must not exist yet
     #[arg(short, long, value_name = "NEW", requires = "version")]
     output: Option<PathBuf>,
+    /// How many turns to list; 0 means all
+    #[arg(short = 'n', long, default_value_t = 8, value_name = "N", conflicts_with = "version")]
+    limit: usize,
 }
 
 impl File {
@@ -45,7 +48,9 @@ impl File {
             return Err(Error::refused(format!("{} is there already", output.display()), "Name a new file.").into());
         }
         let visit = context.visit(Freshness::Recent).await?;
-        let file = visit.file_versions(&std::env::current_dir()?, &self.path).await?;
+        let wants_one = self.before.is_some() || self.after.is_some();
+        let page = if wants_one { Page::ALL } else { Page::new(0, self.limit) };
+        let file = visit.file_versions(&std::env::current_dir()?, &self.path, page.limit).await?;
         let (id, side) = match (&self.before, &self.after) {
             (Some(id), _) => (id, Side::Before),
             (_, Some(id)) => (id, Side::After),
@@ -110,7 +115,9 @@ fn patch(own: &TurnVersions) -> String {
 
 /// Newest first.
 fn list(context: &Context, file: &FileVersions) -> Result<ExitCode> {
+    let note_cut = || ui::note_cut(file.turns.len(), file.total);
     if context.json {
+        note_cut();
         return ui::json(&file.turns.iter().rev().map(turn_json).collect::<Vec<_>>());
     }
     let mut out = Out::paged();
@@ -124,6 +131,7 @@ fn list(context: &Context, file: &FileVersions) -> Result<ExitCode> {
         ])?;
     }
     let code = out.finish();
+    note_cut();
     if file.turns.is_empty() {
         ui::note(&format!("No agent's edit of {} is in the history.", file.path));
     } else {
