@@ -50,7 +50,9 @@ pub fn replay(events: Vec<Event>) -> Vec<Link> {
 fn forwards(events: Vec<Event>) -> Vec<Replayed> {
     let mut chain: Vec<Replayed> = Vec::new();
     for event in events {
-        let carried = chain.last().map(|last| last.after.clone()).unwrap_or_default();
+        // Edits on two branches that are merged later add up to a true copy, though no step on the way was true.
+        let previous = chain.last().filter(|last| last.event.sitting == event.sitting);
+        let carried = previous.map(|last| last.after.clone()).unwrap_or_default();
         let copy = whole_copy(&event);
         let is_carried = copy == Before::Untold;
         let before = if is_carried {
@@ -171,6 +173,7 @@ mod tests {
         Event {
             turn: 0,
             path: "/a".to_owned(),
+            sitting: String::new(),
             edit: FileEdit { path: "/a".to_owned(), change: change.clone() },
             record: FileRecord { before, changes: vec![change], replaces_all: false },
             backup: None,
@@ -195,6 +198,16 @@ mod tests {
         check(vec![first(), second()], "abc>Abc ?>?");
         check(vec![first(), second(), edit(Some("ABc"), "c", "C", false)], "abc>Abc Abc>ABc ABc>ABC");
         check(vec![first(), second(), edit(Some("ABc!"), "c", "C", false)], "abc>Abc ?>? ABc!>ABC!");
+    }
+
+    #[test]
+    fn a_later_copy_proves_no_edit_that_was_made_on_another_branch() {
+        let elsewhere = Event { sitting: "other".to_owned(), ..edit(None, "b", "B", false) };
+
+        check(
+            vec![edit(Some("abc"), "a", "A", false), elsewhere, edit(Some("ABc"), "c", "C", false)],
+            "abc>Abc ?>? ABc>ABC",
+        );
     }
 
     #[test]

@@ -17,6 +17,8 @@ pub struct Event {
     /// Its position among the turns.
     pub turn: usize,
     pub path: String,
+    /// Names the session and the branch that it was made in.
+    pub sitting: String,
     pub edit: FileEdit,
     pub record: FileRecord,
     /// The agent's backup of the file as this edit found it.
@@ -107,6 +109,7 @@ impl Told {
             self.events.push(Event {
                 turn: position,
                 path: full_path(&edit.path, turn),
+                sitting: format!("{} {}", turn.session(), turn.branch.as_deref().unwrap_or_default()),
                 edit: edit.clone(),
                 record,
                 backup: None,
