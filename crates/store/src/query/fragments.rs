@@ -98,7 +98,11 @@ pub fn turns_with(kind: Kind) -> String {
     }
     // An id that merely leads to a turn, or that names a part of it, must not hide that turn.
     let by_own_id = facts_by_turn(kind, "AND g.matched_by != 'nearest'");
-    format!("{by_own_id} UNION ALL SELECT key FROM turns t WHERE former_id IS NOT NULL AND {WAS_DELETED_WITH_FORMER}")
+    // Inside a `UNION`, SQLite would otherwise read every turn, to have them in the order of their keys.
+    format!(
+        "{by_own_id} UNION ALL SELECT key FROM turns t INDEXED BY turns_by_former_id
+        WHERE former_id IS NOT NULL AND {WAS_DELETED_WITH_FORMER}"
+    )
 }
 
 /// The key of each turn of which a part is in the trash.
