@@ -69,6 +69,20 @@ async fn the_best_match_is_first_however_many_are_newer() {
 }
 
 #[tokio::test]
+async fn past_the_turns_that_are_ranked_together_none_is_lost() {
+    let home = Home::new().await;
+    home.session("old", 60).turn("cannot open the ledger file", "Opened.");
+    let mut session = home.session("new", 1);
+    for number in 0..5100 {
+        session.prompt(&format!("file {number}: the ledger cannot open"));
+    }
+
+    let found = home.find("cannot open the ledger file").await;
+
+    assert_eq!((found[0].as_str(), found.len()), ("cannot open the ledger file", 5101));
+}
+
+#[tokio::test]
 async fn a_shell_command_before_the_first_prompt_is_a_turn_without_one() {
     let home = Home::new().await;
     let mut session = home.session("s", 0);

@@ -21,8 +21,20 @@ pub struct Gathered {
     /// In order.
     pub candidates: Vec<Candidate>,
     pub corrections: Vec<Correction>,
-    /// Output may add to them.
+    /// Older turns or output may add to them.
     pub has_more: bool,
+}
+
+impl Gathered {
+    async fn take_full_matches(&mut self, db: &mut SqliteConnection, query: &mut Query, wants_all: bool) -> Result<()> {
+        self.candidates = words::full_matches(db, query, wants_all).await?;
+        self.has_more = !wants_all && self.candidates.len() >= words::RANKED_TOGETHER;
+        Ok(())
+    }
+}
+
+fn wants_all(manner: &Manner, page: Page) -> bool {
+    manner.by_session || page.end() >= words::RANKED_TOGETHER
 }
 
 /// Leaves in `query` the words that were in fact sought.
@@ -33,7 +45,8 @@ pub async fn gather(
     manner: &Manner,
     page: Page,
 ) -> Result<Gathered> {
-    let mut found = Gathered { candidates: words::full_matches(db, query).await?, ..Gathered::default() };
+    let mut found = Gathered::default();
+    found.take_full_matches(db, query, wants_all(manner, page)).await?;
     if !manner.is_strict && query.needs_all() {
         widen(db, query, manner, page, &mut found).await?;
     }
@@ -69,7 +82,7 @@ async fn widen(
     let mut in_output = output::matches(db, query).await?;
     let is_word_for_word = in_output.iter().any(|turn| turn.tier < Tier::ScatteredInOutput);
     if found.candidates.is_empty() && !is_word_for_word {
-        respell(db, query, found).await?;
+        respell(db, query, wants_all(manner, page), found).await?;
     }
 
     let has_passage = found.candidates.iter().chain(&in_output).any(|turn| turn.tier < Tier::AllWords);
@@ -89,10 +102,10 @@ async fn widen(
     Ok(())
 }
 
-async fn respell(db: &mut SqliteConnection, query: &mut Query, found: &mut Gathered) -> Result<()> {
+async fn respell(db: &mut SqliteConnection, query: &mut Query, wants_all: bool, found: &mut Gathered) -> Result<()> {
     let Some(corrections) = spelling::mend(db, query).await? else { return Ok(()) };
     found.corrections = corrections;
-    found.candidates = words::full_matches(db, query).await?;
+    found.take_full_matches(db, query, wants_all).await?;
     for turn in &mut found.candidates {
         turn.matched = Match::Some;
         turn.via = Via::Spelling;

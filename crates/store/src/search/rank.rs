@@ -33,6 +33,8 @@ pub enum Tier {
     PassageInOutput,
     #[default]
     AllWords,
+    /// So many newer turns hold every word too that it was not ranked with those.
+    OlderWithAllWords,
     /// Output holds, word for word, a query that is too short to be a passage.
     TogetherInOutput,
     ScatteredInOutput,

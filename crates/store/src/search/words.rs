@@ -1,6 +1,9 @@
 //! Asks the full text of the conversations.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use sqlx::SqliteConnection;
 
@@ -8,7 +11,7 @@ use super::{
     Query,
     expression::{is_common, quoted},
     partial::BUDGET,
-    rank::{CANDIDATE, Candidate, Tier},
+    rank::{self, CANDIDATE, Candidate, Tier},
 };
 use crate::{Result, query::Clause, sql};
 
@@ -20,19 +23,31 @@ pub const SCORE_UNIT: f64 = 1e12;
 /// What two words are worth for standing side by side, compared with one word that is as rare.
 const PAIR_WEIGHT: f64 = 0.2;
 
-pub async fn full_matches(db: &mut SqliteConnection, query: &mut Query) -> Result<Vec<Candidate>> {
+/// Words that more turns hold tell little apart, and ranking all of those would hold up each keystroke.
+pub const RANKED_TOGETHER: usize = 5000;
+
+/// The newest [`RANKED_TOGETHER`] and those that hold the passage, or else all of them.
+pub async fn full_matches(db: &mut SqliteConnection, query: &mut Query, wants_all: bool) -> Result<Vec<Candidate>> {
     complete_prefixes(db, query).await?;
     let Some(expression) = query.full_expression() else { return Ok(Vec::new()) };
-    let mut found = candidates(db, query, &expression, usize::MAX).await?;
+    let limit = if wants_all { usize::MAX } else { RANKED_TOGETHER };
+    let mut found = candidates(db, query, &expression, limit).await?;
+    found.sort_unstable_by_key(|turn| Reverse(turn.slot));
+    for turn in found.iter_mut().skip(RANKED_TOGETHER) {
+        turn.tier = Tier::OlderWithAllWords;
+    }
 
     if !found.is_empty()
         && query.is_telling_passage()
         && let Some(passage) = query.passage_expression()
     {
-        let word_for_word = slots_matching(db, &passage).await?;
-        for turn in found.iter_mut().filter(|turn| word_for_word.contains(&turn.slot)) {
-            turn.tier = Tier::Passage;
+        let with_passage = format!("({expression}) AND ({passage})");
+        let word_for_word = candidates(db, query, &with_passage, RANKED_TOGETHER).await?;
+        let mut by_slot = rank::by_slot(found);
+        for turn in word_for_word {
+            by_slot.entry(turn.slot).or_insert(turn).tier = Tier::Passage;
         }
+        found = by_slot.into_values().collect();
     }
     Ok(found)
 }
