@@ -56,7 +56,9 @@ impl Embedder {
             Transpose,
             Unsqueeze
         );
-        let model = ModelOptions::with_ops(operators).load(folder.read(&WEIGHTS)?).map_err(failure)?;
+        let mut options = ModelOptions::with_ops(operators);
+        options.prepack_weights(true);
+        let model = options.load(folder.read(&WEIGHTS)?).map_err(failure)?;
         Ok(Self { model, pieces: WordPiece::from_vocab(numbered, Default::default()) })
     }
 
