@@ -38,7 +38,7 @@ pub struct File {
     #[arg(short, long, value_name = "NEW", requires = "version")]
     output: Option<PathBuf>,
     /// How many turns to list; 0 means all
-    #[arg(short = 'n', long, default_value_t = 8, value_name = "N", conflicts_with = "version")]
+    #[arg(short = 'n', long, default_value_t = 5, value_name = "N", conflicts_with = "version")]
     limit: usize,
 }
 
