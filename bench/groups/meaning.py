@@ -50,13 +50,16 @@ def querying(bench: Workbench, model: Path) -> Row:
     with bench.other_home() as home:
         write_repeating_history(home)
         bench.recall.importing(home).run()
-        by_words = query_seconds(bench, home)
+        with closing(Server(bench.recall, home)) as server:
+            by_words = query_seconds(bench, server)
 
         bench.recall.command(home, "meaning", "on", "--from", str(model)).run()
         vectors = home / bench.recall.store / "meaning/vectors"
-        with vectors.open("ab") as file:
-            file.write(os.urandom((TURNS - DISTINCT_TURNS) * VECTOR_BYTES))
-        by_meaning = query_seconds(bench, home)
+        with closing(Server(bench.recall, home)) as server:
+            # Only now, since its first sweep removes vectors that have no turn.
+            with vectors.open("ab") as file:
+                file.write(os.urandom(TURNS * VECTOR_BYTES - vectors.stat().st_size))
+            by_meaning = query_seconds(bench, server)
         if vectors.stat().st_size != TURNS * VECTOR_BYTES:
             raise Failure(f"there were not {TURNS} vectors throughout")
     title = f"{TURNS:,} turns, what meaning adds to a query"
@@ -71,7 +74,6 @@ def write_repeating_history(home: Path) -> None:
         session.append("".join(session.turn(prompt, response) for prompt, response in distinct))
 
 
-def query_seconds(bench: Workbench, home: Path) -> float:
-    with closing(Server(bench.recall, home)) as server:
-        # The space ends the last word, which the app otherwise takes for a prefix.
-        return median(listing_seconds(server, f"{query} ") for query in QUERIES * bench.options.quick_runs)
+def query_seconds(bench: Workbench, server: Server) -> float:
+    # The space ends the last word, which the app otherwise takes for a prefix.
+    return median(listing_seconds(server, f"{query} ") for query in QUERIES * bench.options.quick_runs)
