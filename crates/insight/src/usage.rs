@@ -18,7 +18,7 @@ pub struct Usage {
     pub by_project: Vec<Group>,
     pub by_agent: Vec<Group>,
     pub by_model: Vec<Group>,
-    /// Each is named by its id, until [`Self::name_sessions`].
+    /// Each is named by its id, unless it comes from [`usage_with_titles`].
     pub by_session: Vec<Group>,
     /// Branches of one name in different projects are apart. A key is the project's path, a colon and the name.
     pub by_branch: Vec<Group>,
@@ -237,19 +237,18 @@ fn dearest_first(groups: impl Iterator<Item = Group>) -> Vec<Group> {
     groups
 }
 
-impl Usage {
-    /// Gives each session its title. It takes another look at the index, which most reports can do without.
-    pub async fn name_sessions(&mut self, history: &History) -> Result<()> {
-        let sessions = history.sessions(&Filter::default(), Page::ALL).await?;
-        let mut titles: HashMap<String, String> =
-            sessions.into_iter().map(|session| (session.key().to_string(), session.title)).collect();
-        for group in &mut self.by_session {
-            if let Some(title) = titles.remove(&group.key) {
-                group.name = title;
-            }
+/// The same, with each session named by its title. That takes another look at the index, which most reports can spare.
+pub async fn usage_with_titles(history: &History, filter: &Filter) -> Result<Usage> {
+    let everything = Filter::default();
+    let (mut usage, sessions) = futures::try_join!(usage(history, filter), history.sessions(&everything, Page::ALL))?;
+    let mut titles: HashMap<String, String> =
+        sessions.into_iter().map(|session| (session.key().to_string(), session.title)).collect();
+    for group in &mut usage.by_session {
+        if let Some(title) = titles.remove(&group.key) {
+            group.name = title;
         }
-        Ok(())
     }
+    Ok(usage)
 }
 
 impl Figures {

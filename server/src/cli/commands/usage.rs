@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use recall_insight::usage::{Figures, Group, Usage, usage};
+use recall_insight::usage::{Figures, Group, Usage, usage, usage_with_titles};
 use recall_model::text::{grouped, head, one_line, printable};
 use recall_service::Freshness;
 
@@ -88,10 +88,11 @@ enum By {
 impl UsageArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Whole).await?;
-        let mut usage = usage(&visit, &self.filter.filter()?).await?;
-        if self.by == By::Session {
-            usage.name_sessions(&visit).await?;
-        }
+        let filter = self.filter.filter()?;
+        let usage = match self.by {
+            By::Session => usage_with_titles(&visit, &filter).await?,
+            _ => usage(&visit, &filter).await?,
+        };
         if context.json {
             return ui::json(&usage);
         }
