@@ -38,7 +38,7 @@ const RESPONSE_LABEL: &str = "\n  Response: ";
 /// The share of the prompt's weight that a passage must cover.
 const MIN_SHARE: f64 = 0.35;
 /// A long turn shares some words with any prompt, so it must also be about them. See `TurnWithProse::strength`.
-const MIN_STRENGTH: f64 = 2.25;
+const MIN_STRENGTH: f64 = 2.1;
 /// A lead with less than this share of the best one's strength would only distract from it.
 const SHARE_OF_BEST: f64 = 0.6;
 /// Together, the shared words must be nearly as rare as a word that only one turn holds.
