@@ -155,8 +155,7 @@ impl Remedy {
         if !NOT_FOUND.iter().any(|sign| error.contains(sign)) {
             return None;
         }
-        let inside = relative_to(&right.folder, project);
-        let folder = if inside.is_empty() { TOP_FOLDER } else { inside };
+        let folder = if right.folder == project { TOP_FOLDER } else { relative_to(&right.folder, project) };
         Some(Self { kind: RemedyKind::From, wrong: head, right: folder.to_owned() })
     }
 

@@ -143,6 +143,21 @@ fn a_lesson_is_written_once_and_only_on_a_yes() {
 }
 
 #[test]
+fn a_rule_names_no_folder_of_one_person() {
+    let home = Home::new();
+    for id in ["a", "b", "c"] {
+        let mut session = home.session_in(id, "shop");
+        session.turn(id, "Building.");
+        run(&mut session, "cd docs && make", "Exit code 2\nError: Makefile not found");
+        run(&mut session, "make", "Built.");
+    }
+
+    let rule = home.json(&["lessons"])[0]["rule"].take();
+
+    assert_eq!(rule, "Run `make` from the project's top folder, or it fails with `Error: Makefile not found`.");
+}
+
+#[test]
 fn what_is_said_inside_different_prompts_is_a_lesson() {
     let home = Home::new();
     home.session("a").turn("Add the cart page. Never push to the main branch.", "Done.");
