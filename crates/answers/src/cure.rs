@@ -2,7 +2,7 @@
 
 use std::{cell::OnceCell, collections::BTreeMap};
 
-use recall_model::{Run, Verdict};
+use recall_model::{Run, Verdict, text::file_name};
 use recall_store::TurnDeeds;
 
 use crate::{
@@ -54,7 +54,8 @@ pub fn threads(turns: &[TurnDeeds]) -> Vec<Thread<'_>> {
     for turn in turns {
         let carried = has_edited.entry(turn.session).or_default();
         for run in &turn.deeds.runs {
-            let follows_edits = run.follows_edits || (run.subagent.is_empty() && std::mem::take(carried));
+            let follows_earlier_turns_edits = run.subagent.is_empty() && std::mem::take(carried);
+            let follows_edits = run.follows_edits || follows_earlier_turns_edits;
             let attempt = Attempt { turn, run, follows_edits, work: OnceCell::new() };
             by_agent.entry((turn.session, &run.subagent)).or_default().push(attempt);
         }
@@ -162,6 +163,5 @@ impl<'a> Thread<'a> {
 
 /// A folder may be spelt in several ways, as `/d/shop` and `D:\shop` are.
 fn is_same_place(one: &Task, other: &Task) -> bool {
-    let name = |task: &Task| recall_model::text::file_name(task.folder.trim_end_matches(['/', '\\'])).to_owned();
-    name(one) == name(other)
+    file_name(&one.folder) == file_name(&other.folder)
 }

@@ -80,6 +80,20 @@ fn a_cure_is_claimed_only_when_something_changed_and_the_same_check_passed() {
 }
 
 #[test]
+fn edits_from_before_an_error_do_not_cure_it() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Reword it", "Rewording.");
+    edit(&mut session, "README.md", "Shop", "The shop");
+    session.turn("Add the tax", "Adding.");
+    edit(&mut session, "src/tax.rs", "a", "b");
+    run(&mut session, TEST, PANIC);
+    run(&mut session, TEST, PASSED);
+
+    assert_eq!(home.json(&["fix", "thread 'tax' panicked at src/tax.rs:9:5:"])[0]["resolved"], false);
+}
+
+#[test]
 fn another_error_or_another_package_is_no_cure() {
     let home = Home::new();
     let mut session = home.session("s");

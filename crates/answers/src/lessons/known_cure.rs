@@ -15,7 +15,8 @@ pub struct KnownCure {
 /// The best first. The caller may not be allowed to tell of every turn, so there are several.
 pub async fn known_cures(history: &History, failed: &Run, filter: &Filter) -> Result<Vec<KnownCure>> {
     let error = Signature::of(failed.error());
-    if !error.says_enough() {
+    let has_tasks = !Work::of(&failed.command, "").tasks.is_empty();
+    if !error.says_enough() || !has_tasks {
         return Ok(Vec::new());
     }
     let turns = history.deeds(filter, DeedsWanted::WithFailureSaying(&[error.rare_words()])).await?;
@@ -23,7 +24,6 @@ pub async fn known_cures(history: &History, failed: &Run, filter: &Filter) -> Re
 }
 
 fn best_first(turns: &[TurnDeeds], failed: &Run, error: &Signature) -> Vec<KnownCure> {
-    let work = Work::of(&failed.command, "");
     let threads = threads(turns);
     let mut cured = Vec::new();
     for thread in &threads {
@@ -31,14 +31,14 @@ fn best_first(turns: &[TurnDeeds], failed: &Run, error: &Signature) -> Vec<Known
         cured.extend(same.filter_map(|(position, _)| Cured::at(thread, position)));
     }
     // Two programs may fail in the same words, and a path that was wrong then is not the one that is wrong now.
-    cured.retain(|cured| {
-        let is_typed_again = |word: &str| failed.command.contains(word.trim_matches('\''));
-        !work.tasks.is_empty() && cured.remedy.wrong.split(' ').all(is_typed_again)
-    });
+    let is_typed_again = |word: &str| failed.command.contains(word.trim_matches('\''));
+    cured.retain(|cured| cured.remedy.wrong.split(' ').all(is_typed_again));
 
     let Some((best, sessions)) = Cured::commonest(&cured) else { return Vec::new() };
-    let mut same: Vec<&Cured<'_>> =
-        cured.iter().filter(|other| other.remedy == best.remedy && best.is_proven_by(sessions)).collect();
+    if !best.is_proven_by(sessions) {
+        return Vec::new();
+    }
+    let mut same: Vec<&Cured<'_>> = cured.iter().filter(|other| other.remedy == best.remedy).collect();
     same.sort_by_key(|cured| std::cmp::Reverse(cured.failure.turn.at));
     let describe = |cured: &Cured<'_>| {
         let (remedy, line) = cured.shown();
