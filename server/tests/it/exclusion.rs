@@ -94,6 +94,8 @@ fn what_was_kept_before_is_hidden_at_once_and_comes_back_or_goes_as_asked() {
         assert!(home.fails(&[command, &id]).contains("no turn or session"), "{command}");
     }
     assert!(home.ok(&["doctor"]).contains("1 turn of excluded projects"));
+    assert_eq!(home.json(&["docs"])["notes"], 0);
+    assert_eq!(home.json(&["stats"])["last_at"], json!(null));
 
     client.turn("Sell the walrus", "Sold.");
     home.ok(&["import"]);

@@ -7,6 +7,7 @@ use recall_model::{Account, Agent, Filter, Millis};
 use serde::Serialize;
 use sqlx::{Row, SqliteConnection};
 
+use super::{Clause, Selection};
 use crate::{Reader, Result, View, sql};
 
 /// An account of the whole history.
@@ -60,8 +61,9 @@ impl View {
             stats.lines += &account;
         }
 
+        let listed = self.select(&Filter::default()).await?;
         let mut db = self.index.connect().await?;
-        stats.read_turn_totals(&mut db).await?;
+        stats.read_turn_totals(&mut db, &listed).await?;
         stats.read_file_totals(&mut db).await?;
 
         let from_hook = count_sightings(&mut db, "hook").await?;
@@ -75,13 +77,15 @@ impl View {
 }
 
 impl Stats {
-    async fn read_turn_totals(&mut self, db: &mut SqliteConnection) -> Result<()> {
-        let query = sqlx::query(
+    async fn read_turn_totals(&mut self, db: &mut SqliteConnection, listed: &Selection) -> Result<()> {
+        let mut sql = Clause::new(
             "SELECT min(nullif(at, 0)) AS first_at, max(at) AS last_at,
                 count(*) FILTER (WHERE file IS NULL AND has_prompt) AS without_transcript
-            FROM turns",
-        );
-        let row = query.fetch_one(db).await?;
+            FROM turns t WHERE <selected>",
+        )
+        .with("<selected>", listed.condition())
+        .into_sql();
+        let row = sql.build().fetch_one(db).await?;
         self.first_at = row.try_get("first_at")?;
         self.last_at = row.try_get("last_at")?;
         self.turns_without_transcript = row.try_get("without_transcript")?;

@@ -143,11 +143,13 @@ impl View {
     }
 
     pub async fn count_documents(&self) -> Result<DocumentCounts> {
-        let counts = sqlx::query(
+        let mut sql = Clause::new(
             "SELECT count(*) FILTER (WHERE stamp != '') AS files, count(*) FILTER (WHERE stamp = '') AS notes
-            FROM documents",
-        );
-        let row = counts.fetch_one(&mut *self.index.connect().await?).await?;
+            FROM documents d WHERE <passes>",
+        )
+        .with("<passes>", self.document_condition(&DocumentFilter::default()).await?)
+        .into_sql();
+        let row = sql.build().fetch_one(&mut *self.index.connect().await?).await?;
         Ok(DocumentCounts { files: row.try_get("files")?, notes: row.try_get("notes")? })
     }
 
