@@ -19,7 +19,10 @@ pub enum ExportChoice {
         place: NonZeroUsize,
         filter: Filter,
     },
+    /// Held to the caller's project, like any other search.
     Matching(Search),
+    /// In every project, unless the filter names one.
+    All(Filter),
 }
 
 impl Visit {
@@ -29,9 +32,10 @@ impl Visit {
             ExportChoice::Named { id, filter } => self.named_for_export(&id, filter).await?,
             ExportChoice::Latest { place, filter } => self.latest_for_export(place, filter).await?,
             ExportChoice::Matching(search) => {
-                let search = Search { filter: without_guesses(search.filter), ..search };
+                let search = self.scoped(Search { filter: without_guesses(search.filter), ..search });
                 search.every_turn(self, self.config()).await?
             }
+            ExportChoice::All(filter) => self.turns(&without_guesses(filter), Page::ALL).await?,
         };
         self.log_search("export", turns.iter().map(|turn| turn.id.to_string()).collect()).await;
         Ok(turns)
@@ -51,12 +55,13 @@ impl Visit {
     }
 
     async fn latest_for_export(&self, place: NonZeroUsize, filter: Filter) -> Result<Vec<TurnSummary>> {
-        let filter = without_guesses(filter);
+        let filter = without_guesses(filter).scoped(self.own_project());
         let mut sessions = self.sessions(&filter, Page::new(place.get() - 1, 1)).await?;
         let Some(session) = sessions.pop() else {
             return Err(Error::refused(format!("there is no session number {place}"), "`recall list` shows them."));
         };
-        let in_project = Filter { project: filter.project, ..Filter::of_session(&session.key()) };
+        let Filter { project, exact_project, .. } = filter;
+        let in_project = Filter { project, exact_project, ..Filter::of_session(&session.key()) };
         self.turns(&without_guesses(in_project), Page::ALL).await
     }
 }

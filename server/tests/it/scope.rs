@@ -54,6 +54,26 @@ fn an_agent_is_answered_from_its_project_and_told_how_much_lies_elsewhere() {
 }
 
 #[test]
+fn an_agent_exports_from_its_project_unless_it_asks_for_more() {
+    let mut home = two_projects();
+    home.variables.push(("CLAUDECODE", "1".to_owned()));
+    let export = |folder: &str, arguments: &[&str]| {
+        home.command("recall", &[&["export"], arguments].concat()).current_dir(home.path(folder)).output().unwrap()
+    };
+
+    for (folder, own, other) in [("shop", "basket", "walrus"), ("client", "walrus", "basket")] {
+        for arguments in [&["--last"][..], &["-q", "budget"], &["--agent", "claude"]] {
+            let exported = text(&export(folder, arguments).stdout);
+            assert!(exported.contains(own) && !exported.contains(other), "{arguments:?}: {exported}");
+        }
+    }
+    assert!(text(&export("shop", &["-q", "budget"]).stderr).contains("1 turn in another project"));
+    for wider in [&["--all"][..], &["-p", "client"]] {
+        assert!(text(&export("shop", wider).stdout).contains("walrus"), "{wider:?}");
+    }
+}
+
+#[test]
 fn a_turn_belongs_to_the_repository_that_it_was_typed_in() {
     let home = Home::new();
     let mut session = home.session_in("s1", "shop");

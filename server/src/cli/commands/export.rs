@@ -54,7 +54,13 @@ impl Export {
 
         let freshness = if self.id.is_some() { Freshness::Complete } else { Freshness::Whole };
         let visit = context.visit(freshness).await?;
-        let turns = visit.turns_to_export(self.choice(filter)).await?;
+        let choice = self.choice(filter);
+        if let ExportChoice::Matching(search) = &choice
+            && let Some(line) = visit.scoped(search.clone()).elsewhere(&visit, visit.config()).await?
+        {
+            ui::note(&format!("{line} If the user wants those, add `-p NAME`."));
+        }
+        let turns = visit.turns_to_export(choice).await?;
         if turns.is_empty() {
             ui::note("No turn matches, so the export is empty.");
         }
@@ -73,6 +79,9 @@ impl Export {
         }
         if let Some(place) = self.last {
             return ExportChoice::Latest { place, filter };
+        }
+        if self.all {
+            return ExportChoice::All(filter);
         }
         let text = self.query.clone().unwrap_or_default();
         ExportChoice::Matching(Search { text, filter, ..Search::default() })
