@@ -214,7 +214,7 @@ INSERT INTO progress VALUES ('{}', random() >> 8);
 
 -- One row per API response, however many records and files repeat it. A subagent's has no turn_key.
 CREATE TABLE responses (
-    id          INTEGER PRIMARY KEY,
+    id          INTEGER NOT NULL UNIQUE,
     turn_key    TEXT,
     file        INTEGER NOT NULL,
     at          INTEGER NOT NULL,
@@ -226,8 +226,11 @@ CREATE TABLE responses (
     cache_1h    INTEGER NOT NULL,
     fast        INTEGER NOT NULL,
     -- In US dollars, if the agent recorded it.
-    cost        REAL
-) STRICT;
+    cost        REAL,
+    -- The same for responses that can be summed. They lie together, so that a total needs no sort.
+    bundle      INTEGER NOT NULL,
+    PRIMARY KEY (file, bundle, id)
+) STRICT, WITHOUT ROWID;
 
 -- Reports that have yet to be merged into `responses`, with the same columns and no key.
 CREATE TABLE queued_responses AS SELECT * FROM responses;

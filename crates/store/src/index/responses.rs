@@ -3,11 +3,11 @@
 //! Their ids are hashes, so a batch written straight into the table would rewrite a page for each
 //! row, and a long import would write gigabytes. Reports are queued instead, and merged many at once.
 
-use recall_model::{TurnId, Usage};
+use recall_model::{TurnId, Usage, stable_number};
 use sqlx::{Connection, SqliteConnection};
 
 use super::{Index, ResponseRow, write::advance_revision};
-use crate::{Result, sql::insert};
+use crate::{QUARTER_HOUR, Result, sql::insert};
 
 /// A merge sorts the queue in memory, which takes a few megabytes at this length.
 const MAX_QUEUE_LENGTH: i64 = 30_000;
@@ -18,6 +18,18 @@ pub(super) struct Report<'a> {
     pub turn: Option<&'a TurnId>,
     pub file: Option<i64>,
     pub response: &'a ResponseRow,
+}
+
+impl Report<'_> {
+    /// A hash of all that usage tells apart, but for the length of the context, whose steps depend on the prices.
+    fn bundle(&self) -> i64 {
+        let Usage { at, model, is_fast, recorded_cost, .. } = &self.response.usage;
+        let file = self.file.unwrap_or_default().to_le_bytes();
+        let turn = self.turn.map_or("", TurnId::as_str);
+        let quarter = at.div_euclid(QUARTER_HOUR).to_le_bytes();
+        let billing = [u8::from(*is_fast), u8::from(recorded_cost.is_some())];
+        stable_number(&[&file, turn.as_bytes(), &quarter, model.as_bytes(), &billing])
+    }
 }
 
 impl Index {
@@ -47,7 +59,8 @@ pub(super) async fn queue(db: &mut SqliteConnection, reports: Vec<Report<'_>>) -
             .push_bind(tokens.cache_write_tokens)
             .push_bind(tokens.cache_write_1h_tokens)
             .push_bind(is_fast)
-            .push_bind(recorded_cost);
+            .push_bind(recorded_cost)
+            .push_bind(report.bundle());
     })
     .await?;
 
@@ -67,9 +80,10 @@ async fn merge(db: &mut SqliteConnection) -> Result<()> {
     let keep_fullest = sqlx::query(
         "INSERT INTO responses SELECT * FROM queued_responses ORDER BY id, rowid
          ON CONFLICT DO UPDATE
-         SET (turn_key, file, at, model, input, output, cache_read, cache_write, cache_1h, fast, cost) =
+         SET (turn_key, file, at, model, input, output, cache_read, cache_write, cache_1h, fast, cost, bundle) =
              (excluded.turn_key, excluded.file, excluded.at, excluded.model, excluded.input, excluded.output,
-              excluded.cache_read, excluded.cache_write, excluded.cache_1h, excluded.fast, excluded.cost)
+              excluded.cache_read, excluded.cache_write, excluded.cache_1h, excluded.fast, excluded.cost,
+              excluded.bundle)
          WHERE (excluded.output, excluded.input, -excluded.at, coalesce(excluded.turn_key, ''), excluded.file)
             >= (output, input, -at, coalesce(turn_key, ''), file)",
     );

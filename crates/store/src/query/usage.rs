@@ -10,7 +10,7 @@ use super::{
     fragments::{EDITED_PROMPT, PROJECT, SECRETS, SUBAGENTS_WORK, TURNS_PROJECT, turns_with},
     project_names::ProjectNames,
 };
-use crate::{Result, View, library::Kind, sql::Sql};
+use crate::{Result, View, library::Kind, sql::{self, Sql}};
 
 /// The number of a turn's [`SessionFacts`]. A turn that was typed in another repository has its own, below zero.
 const PLACE: &str = "iif(t.own_project IS NULL, t.session, -1 - t.slot)";
@@ -204,25 +204,18 @@ fn select_tool_calls(selection: &Selection) -> Sql {
 /// A subagent's responses count under the turn that started it, whichever copy of its file told of them.
 /// The tokens of a deleted turn were spent all the same.
 fn select_spent(selection: &Selection, context_steps: &BTreeSet<i64>) -> Sql {
-    let steps: String = context_steps.iter().map(|step| format!(", {CONTEXT} > {step}")).collect();
     let deleted = turns_with(Kind::Deleted);
     // Tokens count when they were spent, which may be days after their prompt.
     let since = selection.filter.since.unwrap_or(Millis::MIN + 1);
     let before = selection.filter.before.unwrap_or(Millis::MAX);
+    let sums = select_sums(since, before, context_steps);
     let mut at_any_time = selection.clone();
     at_any_time.filter.since = None;
     at_any_time.filter.before = None;
 
     // Work that is in no turn is given the columns of one, so that the same selection applies to it.
     let text = format!(
-        "WITH summed AS (
-            SELECT turn_key, file, model, min(at) AS spent_at,
-                json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER),
-                    CAST(total(cache_read) AS INTEGER), CAST(total(cache_write) AS INTEGER),
-                    CAST(total(cache_1h) AS INTEGER)) AS tokens_used,
-                json_array(CAST(max({CONTEXT}) AS INTEGER), json(iif(fast, 'true', 'false')), sum(cost)) AS billing
-            FROM responses WHERE at >= {since} AND at < {before}
-            GROUP BY file, turn_key, at / {QUARTER_HOUR}, model, fast, cost IS NULL {steps}),
+        "WITH summed AS ({sums}),
         used AS MATERIALIZED (
             SELECT coalesce(r.turn_key, x.turn_key,
                     (SELECT max(turn_key) FROM transcripts WHERE subagent_id = x.subagent_id)) AS key,
@@ -243,4 +236,28 @@ fn select_spent(selection: &Selection, context_steps: &BTreeSet<i64>) -> Sql {
             WHERE <selected>)"
     );
     Clause::new(text).with("<selected>", at_any_time.condition_with_trash()).into_sql()
+}
+
+/// Sums each bundle of responses. One whose context grew past one of `context_steps` is summed in parts.
+fn select_sums(since: Millis, before: Millis, context_steps: &BTreeSet<i64>) -> String {
+    let steps = format!("json_each('{}')", sql::json(context_steps));
+    let sums = format!(
+        "turn_key, file, model, min(at) AS spent_at,
+        json_array(CAST(total(input) AS INTEGER), CAST(total(output) AS INTEGER), CAST(total(cache_read) AS INTEGER),
+            CAST(total(cache_write) AS INTEGER), CAST(total(cache_1h) AS INTEGER)) AS tokens_used,
+        json_array(CAST(max({CONTEXT}) AS INTEGER), json(iif(fast, 'true', 'false')), sum(cost)) AS billing"
+    );
+    format!(
+        "WITH bundles AS MATERIALIZED (
+            SELECT {sums}, bundle, min({CONTEXT}) AS shortest, max({CONTEXT}) AS longest
+            FROM responses WHERE at >= {since} AND at < {before}
+            GROUP BY file, bundle),
+        at_two_rates AS MATERIALIZED (
+            SELECT file, bundle FROM {steps} CROSS JOIN bundles WHERE shortest <= value AND value < longest)
+        SELECT turn_key, file, model, spent_at, tokens_used, billing FROM bundles
+            WHERE bundle NOT IN (SELECT bundle FROM at_two_rates)
+        UNION ALL SELECT {sums} FROM responses
+            WHERE (file, bundle) IN at_two_rates AND at >= {since} AND at < {before}
+            GROUP BY file, bundle, (SELECT count(*) FROM {steps} WHERE value < {CONTEXT})"
+    )
 }
