@@ -2,15 +2,16 @@
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use recall_config::{Platform, private};
 use recall_model::{Agent, Segment, SegmentKind, notice};
 use serde::Serialize;
 use sqlx::{
-    Connection, QueryBuilder, Row, SqlSafeStr, Sqlite, SqliteConnection,
+    Connection, QueryBuilder, Row, SqlSafeStr, Sqlite, SqliteConnection, SqlitePool,
     migrate::{Migration, MigrationType, Migrator},
+    pool::PoolConnection,
     query_builder::Separated,
     sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow},
 };
@@ -25,6 +26,7 @@ pub type Values<'a> = Separated<'a, Sqlite, &'static str>;
 /// Transactions are short, so only a stuck process makes anyone wait this long.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const RETURN_TIME: Duration = Duration::from_micros(300);
 const MAX_CONNECTIONS: u32 = 8;
 /// How many rows SQLite's thread may read ahead of the task that takes them.
 const ROW_BUFFER_SIZE: usize = 512;
@@ -80,6 +82,15 @@ fn refuses_new_files(folder: &Path) -> bool {
 
 pub fn pool() -> SqlitePoolOptions {
     SqlitePoolOptions::new().max_connections(MAX_CONNECTIONS).test_before_acquire(false).idle_timeout(IDLE_TIMEOUT)
+}
+
+/// A connection that was just dropped takes a moment to get back to its pool, and opening another takes far longer.
+pub async fn acquire(pool: &SqlitePool) -> sqlx::Result<PoolConnection<Sqlite>> {
+    let started = Instant::now();
+    while pool.size() > 0 && pool.num_idle() == 0 && started.elapsed() < RETURN_TIME {
+        tokio::task::yield_now().await;
+    }
+    pool.acquire().await
 }
 
 /// Creates the database if need be and applies `migrations`, which are numbered from 1.

@@ -61,7 +61,9 @@ pub fn definition() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&definition().get_matches()).unwrap_or_else(|error| error.exit());
+    // The help is laid out only if it may be shown, since every command would wait for that.
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|_| definition().get_matches());
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match run(cli) {
         Ok(code) => code,
         Err(error) => ui::fail(&error),

@@ -118,7 +118,7 @@ impl IndexReader {
     pub(crate) fn connect(&self) -> BoxFuture<'_, Result<PoolConnection<Sqlite>>> {
         Box::pin(async move {
             let pool = self.pool_in_use().await?;
-            let mut db = pool.acquire().await?;
+            let mut db = sql::acquire(&pool).await?;
             self.attach_library(&mut db).await?;
             Ok(db)
         })

@@ -49,6 +49,7 @@ use clap::{CommandFactory, Subcommand};
 use super::{Cli, Context};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run the app and open it in the browser; this is what bare `recall` does
     Serve(serve::Serve),
@@ -134,7 +135,7 @@ pub enum Command {
     Audit(audit::AuditArgs),
     /// Exchange history with your other machines
     Sync(sync::SyncArgs),
-    // Its help text is on `migrate::Migrate`.
+    /// Take over from the original Recall, claude-vault, the recall skill and agent-memory-kit
     Migrate(migrate::Migrate),
     /// Capture every prompt from now on, and sweep every hour
     Install(install::Install),
