@@ -6,6 +6,7 @@ mod empty_turns;
 mod grep;
 mod handles;
 mod open_turn;
+mod originals;
 mod pattern;
 mod quote;
 mod read;

@@ -7,17 +7,17 @@ use std::{
 };
 
 use rayon::prelude::*;
-use recall_archive::{ArchiveReader, ByteReader, FileKey};
-use recall_config::{Config, private::if_present};
+use recall_archive::{ByteReader, FileKey};
+use recall_config::Config;
 use recall_model::{Hit, Part, TurnId, Via};
 use recall_store::{Result, SubagentFile, TurnSource};
 use tokio::task::spawn_blocking;
 
 use crate::{
     History,
+    originals::Originals,
     pattern::{BestMatch, MAX_CLUE_BYTES, Pattern},
     read::from_archive,
-    roots::{Root, roots},
     texts::texts,
 };
 
@@ -33,8 +33,7 @@ pub async fn scan(
     wanted: usize,
 ) -> Result<Vec<Hit>> {
     let scan = Scan {
-        archive: history.archive.clone(),
-        roots: roots(&history.locations, config),
+        originals: Originals::of(history, config),
         turns,
         pattern,
         wanted: wanted.saturating_add(1),
@@ -52,8 +51,7 @@ pub async fn scan(
 }
 
 struct Scan {
-    archive: ArchiveReader,
-    roots: Vec<Root>,
+    originals: Originals,
     /// Newest first.
     turns: Vec<TurnSource>,
     pattern: Pattern,
@@ -96,7 +94,7 @@ impl Scan {
     fn search(&self, run: &[usize]) -> io::Result<()> {
         let mut reader = None;
         if let Some(file) = &self.turns[run[0]].file {
-            let Some(opened) = self.open(file)? else { return Ok(()) };
+            let Some(opened) = self.originals.open(file)? else { return Ok(()) };
             reader = Some(opened);
         }
 
@@ -109,20 +107,13 @@ impl Scan {
             {
                 continue;
             }
-            let mut content = from_archive(&self.archive, turn, reader.as_mut())?.edited(turn);
+            let mut content = from_archive(&self.originals.archive, turn, reader.as_mut())?.edited(turn);
             content.drop_withdrawn();
             if let Some(best) = self.pattern.best(texts(&content), &turn.veil) {
                 self.found().insert(*position, best);
             }
         }
         Ok(())
-    }
-
-    fn open(&self, file: &FileKey) -> io::Result<Option<ByteReader>> {
-        let root = self.roots.iter().find(|root| root.name == file.root());
-        let source = root.map(|root| root.path.join(file.path()));
-        let archived = if_present(self.archive.read(file))?;
-        Ok(archived.map(|archived| archived.reader(0..u64::MAX, source.as_deref())))
     }
 
     fn may_match(&self, turn: &TurnSource, reader: &mut ByteReader) -> io::Result<bool> {
@@ -132,7 +123,7 @@ impl Scan {
             return Ok(true);
         }
         for SubagentFile { file, .. } in &turn.subagents {
-            if let Some(mut subagent) = self.open(file)?
+            if let Some(mut subagent) = self.originals.open(file)?
                 && holds(&mut subagent, clue)?
             {
                 return Ok(true);

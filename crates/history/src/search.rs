@@ -68,7 +68,7 @@ impl Search {
         let with_spares = Page { limit: page.limit.saturating_add(SPARE_HITS), ..page };
         let Found { hits, total, has_more, corrections } =
             history.search_index(&query, &self.manner, with_spares).await?;
-        let Quoted { hits, dropped } = quote(history, &query, hits, page.limit).await?;
+        let Quoted { hits, dropped } = quote(history, config, &query, hits, page.limit).await?;
         Ok(Results { hits, total: total - dropped, has_more, scanned: false, corrections })
     }
 
