@@ -5,7 +5,10 @@
 //! offset (8), source length (4), the member's whole size (4), BLAKE3 of the source bytes (first
 //! 16), and BLAKE3 of those 33 bytes (first 4).
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::{
+    io::{self, Read, Seek, SeekFrom},
+    ops::Range,
+};
 
 use flate2::bufread::GzDecoder;
 use libdeflater::{CompressionLvl, Compressor};
@@ -50,6 +53,22 @@ impl Member {
 
     pub fn holds(&self, bytes: &[u8]) -> bool {
         bytes.len() == self.length && hash(bytes) == self.hash
+    }
+
+    /// Fills `bytes` with a `part` of it from its `source`, and returns whether that still has all that was archived.
+    pub fn read_part(
+        &self,
+        source: &mut (impl Read + Seek),
+        part: Range<u64>,
+        bytes: &mut Vec<u8>,
+    ) -> io::Result<bool> {
+        let mut hasher = blake3::Hasher::new();
+        source.seek(SeekFrom::Start(self.offset))?;
+        hasher.update_reader(source.take(part.start - self.offset))?;
+        read_next(source, (part.end - part.start) as usize, bytes)?;
+        hasher.update(bytes);
+        hasher.update_reader(source.take(self.end() - part.end))?;
+        Ok(hasher.finalize().as_bytes().starts_with(&self.hash))
     }
 
     /// Fills `bytes`, and returns whether they are the ones that were archived.

@@ -107,12 +107,22 @@ impl ArchivedFile {
         self.reader(0..u64::MAX, None)
     }
 
+    /// It reads nothing outside `range`, wherever it is moved.
+    ///
     /// Where `source` still has a member's bytes, they are taken from it, which is faster than inflating.
     pub fn reader(self, range: Range<u64>, source: Option<&Path>) -> ByteReader {
         // Opening a FIFO would block.
         let source = source.filter(|path| path.is_file()).and_then(|path| std::fs::File::open(path).ok());
-        let rest = range.start..range.end.min(self.length());
-        ByteReader { archived: self, source, rest, chunk: Vec::new(), chunk_start: 0, lost_bytes: 0 }
+        let bounds = range.start..range.end.min(self.length());
+        ByteReader {
+            archived: self,
+            source,
+            rest: bounds.clone(),
+            bounds,
+            chunk: Vec::new(),
+            chunk_start: 0,
+            lost_bytes: 0,
+        }
     }
 
     pub fn read_all(self) -> io::Result<Vec<u8>> {
@@ -126,7 +136,9 @@ impl ArchivedFile {
 pub struct ByteReader {
     archived: ArchivedFile,
     source: Option<std::fs::File>,
-    /// What is still to be read, as offsets in the source.
+    /// All that may be read, as offsets in the source.
+    bounds: Range<u64>,
+    /// What is still to be read.
     rest: Range<u64>,
     /// The source's bytes from `chunk_start` on.
     chunk: Vec<u8>,
@@ -146,7 +158,7 @@ impl ByteReader {
 
     /// Reads another range next, without loading again a member that both share.
     pub fn move_to(&mut self, range: Range<u64>) {
-        self.rest = range.start..range.end.min(self.archived.length());
+        self.rest = range.start.max(self.bounds.start)..range.end.min(self.bounds.end);
     }
 
     /// Makes `chunk` hold the next byte to be read.
@@ -160,10 +172,10 @@ impl ByteReader {
             return Ok(());
         }
 
-        self.chunk_start = member.offset;
         if self.load_from_source(&member) {
             return Ok(());
         }
+        self.chunk_start = member.offset;
         let is_sound = member.inflate(&mut self.archived.file, &mut self.chunk)?;
         if !is_sound {
             self.blank(member.offset, member.length);
@@ -174,8 +186,9 @@ impl ByteReader {
     /// Returns whether the source still has the member's bytes. If it cannot be read, the archive has them.
     fn load_from_source(&mut self, member: &Member) -> bool {
         let Some(source) = &mut self.source else { return false };
-        let was_read = member::read_at(source, member.offset, member.length, &mut self.chunk).is_ok();
-        was_read && member.holds(&self.chunk)
+        let part = member.offset.max(self.bounds.start)..member.end().min(self.bounds.end);
+        self.chunk_start = part.start;
+        member.read_part(source, part, &mut self.chunk).unwrap_or(false)
     }
 
     fn blank(&mut self, start: u64, length: usize) {

@@ -142,6 +142,26 @@ fn a_read_touches_only_the_members_that_it_needs() {
 }
 
 #[test]
+fn a_part_is_read_from_the_source_only_while_its_whole_member_is_unchanged() {
+    let scratch = Scratch::new();
+    let original = tempfile::NamedTempFile::new().unwrap();
+    let read_part = |source: &str| {
+        fs::write(&original, source).unwrap();
+        let mut reader = scratch.archive.read(&scratch.key).unwrap().reader(4..7, Some(original.path()));
+        let mut read = String::new();
+        reader.read_to_string(&mut read).unwrap();
+        read
+    };
+    scratch.keep(b"one\ntwo\nsix\n");
+
+    assert_eq!(read_part("one\nTWO\nsix\n"), "two");
+
+    scratch.alter(|stored| stored[55] ^= 1);
+    assert_eq!(read_part("one\ntwo\nsix\n"), "two");
+    assert_eq!(read_part("one\ntwo\nten\n"), "\n\n\n");
+}
+
+#[test]
 fn a_path_from_a_transcript_cannot_leave_its_root() {
     assert_eq!(Scratch::new().key.sibling("projects/../../../token"), None);
 }

@@ -78,7 +78,9 @@ impl Pattern {
         for (text, is_wanted) in query.literals() {
             expressions.push(Expression { regex: compile(&loosely(text), true)?, is_wanted });
         }
-        Ok(Self { expressions, passage: passage(query)?, query: Some(query.clone()), part: None, clue: None })
+        // Any of them is a clue, since each may be in another output.
+        let texts: Vec<String> = query.literals().map(|(text, _)| text.to_owned()).collect();
+        Ok(Self { expressions, passage: passage(query)?, query: Some(query.clone()), part: None, clue: clue(&texts) })
     }
 
     /// Which of a turn's texts shows its match best, if the turn matches.
