@@ -15,8 +15,8 @@ use rten_text::{
 
 use crate::files::{ModelFolder, VOCABULARY, WEIGHTS};
 
-/// As many as the model was made for.
-const MAX_TOKENS: usize = 256;
+/// As many as the model was trained on. It takes twice as many, in over twice the time, and finds much the same.
+const MAX_TOKENS: usize = 128;
 const START: u32 = 101;
 const END: u32 = 102;
 /// The vocabulary also has every single letter, and many pairs.
