@@ -4,6 +4,8 @@ use std::{collections::HashSet, sync::LazyLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::noise::without_noise;
+
 const MAX_LINES: usize = 24;
 const MAX_LINE_BYTES: usize = 400;
 /// Of a longer output, this much is read at each end.
@@ -141,8 +143,8 @@ impl Printed {
 
     /// Its lines by how much they say. A line may be in several ranks. The plain ones are from the end.
     fn ranks(&self) -> [Vec<&str>; 4] {
-        let printed = self.0.lines().filter(|line| !line.starts_with("$ "));
-        let (summaries, lines): (Vec<&str>, Vec<&str>) = printed.partition(|line| holds(&SUMMARY, line));
+        let printed = without_noise(self.0.lines().filter(|line| !line.starts_with("$ ")).collect());
+        let (summaries, lines): (Vec<&str>, Vec<&str>) = printed.into_iter().partition(|line| holds(&SUMMARY, line));
         let telling = lines.iter().copied().filter(|line| holds(&TELLING, line) && !line.starts_with("warning"));
         let alarming = lines.iter().copied().filter(|line| holds(&ALARMING, line));
         [telling.collect(), alarming.collect(), lines.iter().copied().rev().collect(), summaries]

@@ -2,6 +2,7 @@
 
 mod decisions;
 mod error_lines;
+mod noise;
 mod verdict;
 
 use std::collections::{HashMap, HashSet};
