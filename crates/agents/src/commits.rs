@@ -1,4 +1,4 @@
-//! The commits and pull requests that a shell call made, from what it printed.
+//! The commits and pull requests that a call made, from what it printed.
 
 use std::ops::RangeInclusive;
 
@@ -20,13 +20,15 @@ pub fn announced(output: &str) -> impl Iterator<Item = Commit> {
 }
 
 pub fn opens_pull_request(call: &Segment) -> bool {
-    let Action::Shell { command, .. } = &call.call.action else { return false };
-    command.contains("gh pr create") || command.contains("glab mr create")
+    match &call.call.action {
+        Action::Shell { command, .. } => command.contains("gh pr create") || command.contains("glab mr create"),
+        _ => call.name.ends_with("create_pull_request") || call.name.ends_with("create_merge_request"),
+    }
 }
 
-/// Each is printed on a line of its own.
+/// Each is printed on a line of its own, or is a whole string in JSON.
 pub fn pull_requests(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().map(str::trim).filter(|line| is_pull_request(line))
+    output.split(['\n', '"']).map(str::trim).filter(|text| is_pull_request(text))
 }
 
 fn is_pull_request(address: &str) -> bool {

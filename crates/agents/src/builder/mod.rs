@@ -4,7 +4,7 @@ mod prompts;
 mod segments;
 mod turns;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use recall_model::{Account, Agent, Millis, Turn, TurnId, Usage};
 
@@ -33,6 +33,8 @@ pub enum Mode<'a> {
 pub struct Builder<'a> {
     pub head: Head,
     pub cwd: String,
+    /// Where the current record's calls began, if `cwd` may already be where they ended.
+    pub folder_before_calls: Option<String>,
     pub branch: Option<String>,
     pub model: Option<String>,
     /// The current record's own id, where it has one.
@@ -51,6 +53,8 @@ pub struct Builder<'a> {
     kept_bytes: usize,
     kept_output_bytes: usize,
     records_in_turn: usize,
+    /// For each command that was left running, by its process, the id of the call that started it.
+    running: HashMap<String, String>,
 
     /// The current record's time, or else the latest before it.
     at: Millis,
@@ -84,6 +88,7 @@ impl<'a> Builder<'a> {
         Self {
             head: Head::default(),
             cwd: String::new(),
+            folder_before_calls: None,
             branch: None,
             model: None,
             record_id: None,
@@ -96,6 +101,7 @@ impl<'a> Builder<'a> {
             kept_bytes: 0,
             kept_output_bytes: 0,
             records_in_turn: 0,
+            running: HashMap::new(),
             at: 0,
             true_time: None,
             offset: 0,

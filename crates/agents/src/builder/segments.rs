@@ -88,7 +88,8 @@ impl Builder<'_> {
 
     /// A call as a segment, which has yet to be pushed.
     pub fn new_call(&self, name: &str, call_id: &str, input: &str) -> Segment {
-        tools::call(self.agent, name, call_id, input, &self.cwd)
+        let folder = self.folder_before_calls.as_ref().unwrap_or(&self.cwd);
+        tools::call(self.agent, name, call_id, input, folder)
     }
 
     pub fn push_call(&mut self, name: &str, call_id: &str, input: &str) {
@@ -104,18 +105,9 @@ impl Builder<'_> {
         }
     }
 
-    fn may_commit(&mut self, call_id: &str) -> bool {
-        self.call(call_id).is_some_and(|call| commits::may_commit(call))
-    }
-
     /// Adds a result, and marks its call if it failed.
     pub fn result(&mut self, call_id: &str, body: String, is_error: bool, spill: Option<String>) {
-        if self.may_commit(call_id) {
-            self.note_commits(&body);
-        }
-        if self.call(call_id).is_some_and(|call| commits::opens_pull_request(call)) {
-            commits::pull_requests(&body).for_each(|address| self.pull_request(address));
-        }
+        self.note_published(call_id, &body);
 
         let mut name = String::new();
         if let Some(call) = self.call(call_id) {
@@ -126,9 +118,27 @@ impl Builder<'_> {
         self.push(Segment { call_id: call_id.to_owned(), is_error, spill, ..result });
     }
 
-    fn note_commits(&mut self, output: &str) {
-        let new: Vec<_> = commits::announced(output).filter(|commit| !self.turn.commits.contains(commit)).collect();
-        self.turn.commits.extend(new);
+    /// Notes the commits and pull requests that a result tells of.
+    fn note_published(&mut self, call_id: &str, result: &str) {
+        let agent = crate::of(self.agent);
+        // A slow command's output comes in the result of a later call, which only asks after it.
+        let polled = self.call(call_id).and_then(|call| agent.polled_process(call));
+        let started_by = polled.and_then(|process| self.running.get(&process));
+        let call_id = started_by.map_or(call_id, String::as_str).to_owned();
+        let Some(call) = self.call(&call_id) else { return };
+        let may_commit = commits::may_commit(call);
+        let opens_pull_request = commits::opens_pull_request(call);
+
+        if may_commit {
+            let new: Vec<_> = commits::announced(result).filter(|commit| !self.turn.commits.contains(commit)).collect();
+            self.turn.commits.extend(new);
+        }
+        if opens_pull_request {
+            commits::pull_requests(result).for_each(|address| self.pull_request(address));
+        }
+        if let Some(process) = agent.shell_output(result).process {
+            self.running.insert(process.to_owned(), call_id);
+        }
     }
 
     pub fn push(&mut self, mut segment: Segment) {

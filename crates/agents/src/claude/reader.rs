@@ -68,6 +68,8 @@ struct Reader {
     /// The records of the current turn, since a resume can write one again.
     in_turn: HashSet<String>,
     queue: Queue,
+    /// That of the last prompt or result.
+    last_user_folder: Option<String>,
 }
 
 impl RecordReader for Reader {
@@ -126,9 +128,19 @@ impl RecordReader for Reader {
 }
 
 impl Reader {
+    /// A call's record may be written once its `cd` has taken effect.
+    fn note_folder_before_calls(&mut self, record: &Object<'_>, out: &mut Builder<'_>) {
+        let kind = record.kind();
+        if kind == "user" {
+            self.last_user_folder = Some(out.cwd.clone()).filter(|folder| !folder.is_empty());
+        }
+        out.folder_before_calls = if kind == "assistant" { self.last_user_folder.clone() } else { None };
+    }
+
     fn note_context(&mut self, record: &Object<'_>, out: &mut Builder<'_>) {
         out.record_id = record.get("uuid").string();
         out.set_cwd(record.get("cwd").string());
+        self.note_folder_before_calls(record, out);
         if record.has("gitBranch") {
             out.branch = record.get("gitBranch").string();
         }

@@ -9,6 +9,7 @@ mod damage;
 mod exit_status;
 mod history;
 mod pi;
+mod shell_calls;
 
 use recall_agents::{Parsed, parse, read_span};
 use recall_model::{Agent, Segment, SegmentKind, Turn};
