@@ -183,3 +183,11 @@ proptest::proptest! {
         assert!(once == text || once.contains(REDACTED));
     }
 }
+
+#[test]
+fn a_plain_word_is_hidden_elsewhere_only_if_it_was_a_password() {
+    let redact = |text: &str| Redactor::default().redact(text).into_owned();
+
+    assert_eq!(redact("FORCE_TOKEN=github open github"), "FORCE_TOKEN=[redacted] open github");
+    assert_eq!(redact("DB_PASSWORD=walrus try walrus"), "DB_PASSWORD=[redacted] try [redacted]");
+}

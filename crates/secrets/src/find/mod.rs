@@ -71,6 +71,9 @@ impl Secret {
 
     /// The parts that give it away wherever else they stand. A dummy such as `postgres` gives nothing away.
     pub fn telling_values(&self, text: &[u8]) -> Vec<String> {
+        if named::is_word_given_as_key(text, &self.place) {
+            return Vec::new();
+        }
         let mut parts = self.parts(text);
         parts.retain(|part| !looks::is_dummy(part.as_bytes()));
         parts.truncate(MAX_TELLING_VALUES);

@@ -37,6 +37,16 @@ pub fn after_name(text: &[u8], word: Range<usize>) -> Option<Secret> {
     sentence::after_english(text, name.place.end, name.promise)
 }
 
+/// As in `FORCE_TOKEN=github`. A program makes no such key, so the word means nothing secret elsewhere.
+pub fn is_word_given_as_key(text: &[u8], value: &Range<usize>) -> bool {
+    const MAX_WORD_BYTES: usize = 11;
+    let Some(before) = text[..value.start].strip_suffix(b"=") else { return false };
+    let before = &before[before.len().saturating_sub(MAX_NAME_BYTES)..];
+    let name = &before[before.len() - count_trailing(before, is_name_byte)..];
+    let is_word = value.len() <= MAX_WORD_BYTES && text[value.clone()].iter().all(u8::is_ascii_lowercase);
+    is_word && promise(name, name) == Some(Promise::Key)
+}
+
 /// A name of a secret in a text.
 struct Name<'a> {
     text: &'a [u8],
