@@ -51,6 +51,19 @@ pub struct Results {
 
 impl Search {
     pub async fn run(&self, history: &History, config: &Config, page: Page) -> Result<Results> {
+        let results = self.run_as_written(history, config, page).await?;
+        let as_words = Query::with_filters_as_words(&self.text).filter(|_| results.total == 0 && !self.regex);
+        let Some(text) = as_words else { return Ok(results) };
+
+        // A pasted error may hold what reads as a filter, as in `unknown tool:grep`.
+        let pasted = Self { text, ..self.clone() }.run_as_written(history, config, Page::new(0, page.end())).await?;
+        let mut hits = pasted.hits;
+        hits.retain(|hit| !hit.is_partial && matches!(hit.via, Via::Words | Via::Output));
+        let has_more = hits.len() == page.end() && pasted.total > page.end();
+        Ok(Results { total: hits.len(), has_more, hits: hits.into_iter().skip(page.offset).collect(), ..results })
+    }
+
+    async fn run_as_written(&self, history: &History, config: &Config, page: Page) -> Result<Results> {
         if self.regex {
             let pattern = Pattern::regex(&self.text, self.part)?;
             let turns = history.sources(&self.chosen()?).await?;
@@ -81,6 +94,11 @@ impl Search {
         };
         let words: Vec<String> = self.text.split(' ').map(correct).collect();
         Self { text: words.join(" "), ..self.clone() }
+    }
+
+    /// Words such as `since:lastweek`, which were taken as text.
+    pub fn unread_dates(&self) -> Result<Vec<String>> {
+        if self.regex { Ok(Vec::new()) } else { Ok(self.query()?.unread_dates) }
     }
 
     /// The words whose meaning may help this search, if any may.

@@ -123,3 +123,18 @@ fn a_branch_filters_and_last_is_this_projects_session() {
         home.command("recall", &["show", "--last", "--json"]).current_dir(home.path("shop")).output().unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&in_shop.stdout).unwrap()["session_id"], "here");
 }
+
+#[test]
+fn what_reads_as_a_filter_in_a_pasted_error_is_still_found() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    run(&mut session, "Start it", "node app.js", "at enqueue file:///srv/queue.js:25:69");
+    run(&mut session, "Load it", "load", "Error: unsupported tool:frob in the manifest");
+
+    assert_eq!(found(&home, "at enqueue file:///srv/queue.js:25:69"), ["Start it output some"]);
+    assert_eq!(found(&home, "Error: unsupported tool:frob in the manifest"), ["Load it output some"]);
+    assert_eq!(found(&home, "enqueue tool:bash"), ["Start it output some"]);
+    assert!(found(&home, "start load tool:Edit").is_empty());
+    let unread = home.run(&["search", "start", "since:lastweek"]);
+    assert!(String::from_utf8_lossy(&unread.stderr).contains("names no date"));
+}

@@ -188,7 +188,7 @@ fn used_tool(tool: &str, count: &str) -> Clause {
             SELECT 1
             FROM (SELECT t.work UNION ALL SELECT work FROM ({SUBAGENTS_WORK})) done,
                 json_each(done.work, '$.tools') tool
-            WHERE {count} > 0 AND tool.key = <tool>)"
+            WHERE {count} > 0 AND tool.key = <tool> COLLATE NOCASE)"
     );
     Clause::new(text).with_text("<tool>", tool)
 }

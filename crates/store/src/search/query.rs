@@ -30,6 +30,8 @@ pub struct Query {
     pub(crate) terms: Vec<Term>,
     pub(crate) root: Option<Node>,
     pub(crate) has_operators: bool,
+    /// Words such as `since:lastweek`, which are taken as text since they name no date.
+    pub unread_dates: Vec<String>,
 }
 
 /// A word, or words that must be adjacent.
@@ -89,6 +91,18 @@ impl Query {
         let pieces: Vec<Piece> = words.iter().flat_map(|word| pieces(word, query.has_operators)).collect();
         query.root = query.parse_any(&mut pieces.into_iter().peekable(), 0, false);
         Ok(query)
+    }
+
+    /// `text` with each word that reads as a filter in quotes. `None` unless it has both such a word and another.
+    pub fn with_filters_as_words(text: &str) -> Option<String> {
+        let mut words = Vec::new();
+        let mut filters = 0;
+        for word in split(text) {
+            let is_filter = !word.contains('"') && Self::default().take_filter(word);
+            filters += usize::from(is_filter);
+            words.push(if is_filter { format!("\"{word}\"") } else { word.to_owned() });
+        }
+        (filters > 0 && filters < words.len()).then(|| words.join(" "))
     }
 
     /// Every word of a text, none of them a filter or an operator. It serves for partial matches only.
@@ -165,6 +179,12 @@ impl Query {
         let filter = &mut self.filter;
         match (name, value) {
             (_, "") => return false,
+            // An address, as in a stack trace.
+            _ if value.starts_with("//") => return false,
+            ("since" | "until", _) if dates::until(value).is_err() => {
+                self.unread_dates.push(word.to_owned());
+                return false;
+            }
             ("project", _) => filter.project = Some(value.to_owned()),
             ("file", _) => filter.file = Some(value.to_owned()),
             ("branch", _) => filter.branch = Some(value.to_owned()),
@@ -177,14 +197,8 @@ impl Query {
                 let Ok(agent) = value.parse() else { return false };
                 filter.agent = Some(agent);
             }
-            ("since", _) => {
-                let Ok(at) = dates::since(value) else { return false };
-                filter.since = Some(at);
-            }
-            ("until", _) => {
-                let Ok(at) = dates::until(value) else { return false };
-                filter.before = Some(at);
-            }
+            ("since", _) => filter.since = dates::since(value).ok(),
+            ("until", _) => filter.before = dates::until(value).ok(),
             ("is", "bookmarked") => filter.bookmarked = true,
             ("in", "prompt") => self.part = Some(Part::Prompt),
             ("in", "response") => self.part = Some(Part::Response),

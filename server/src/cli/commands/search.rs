@@ -51,6 +51,9 @@ impl SearchArgs {
             ui::note(&format!("{line} {}", super::list::WIDER));
         }
 
+        for word in search.unread_dates()? {
+            ui::note(&format!("{word:?} names no date, so it is no filter. Try 2026-03-01, yesterday, 3d or 12h."));
+        }
         for Correction { typed, sought } in &results.corrections {
             ui::note(&format!("No turn has {typed:?}. Showing {sought:?}; put a word in quotes to keep it as it is."));
         }
@@ -68,7 +71,7 @@ impl SearchArgs {
         }
         let code = out.finish()?;
 
-        let is_filtered = search.filter != Filter::default();
+        let is_filtered = search.chosen()? != Filter::default();
         if results.hits.is_empty() && is_filtered && visit.count_turns(&search.chosen()?).await? == 0 {
             ui::note("Nothing found: no turn passes the filters.");
         } else if results.hits.is_empty() {
