@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use recall_config::dates;
 use recall_history::History;
 use recall_model::{Agent, Filter, Millis, SessionKey, Tokens};
-use recall_store::{Page, QUARTER_HOUR, Result, SessionFacts, Spent, ToolCalls};
+use recall_store::{QUARTER_HOUR, Result, SessionFacts, Spent, ToolCalls};
 use serde::Serialize;
 
 pub use crate::prices::{Costs, Prices};
@@ -239,10 +239,8 @@ fn dearest_first(groups: impl Iterator<Item = Group>) -> Vec<Group> {
 
 /// The same, with each session named by its title. That takes another look at the index, which most reports can spare.
 pub async fn usage_with_titles(history: &History, filter: &Filter) -> Result<Usage> {
-    let everything = Filter::default();
-    let (mut usage, sessions) = futures::try_join!(usage(history, filter), history.sessions(&everything, Page::ALL))?;
-    let mut titles: HashMap<String, String> =
-        sessions.into_iter().map(|session| (session.key().to_string(), session.title)).collect();
+    let (mut usage, titles) = futures::try_join!(usage(history, filter), history.session_titles(filter))?;
+    let mut titles: HashMap<String, String> = titles.into_iter().map(|(key, title)| (key.to_string(), title)).collect();
     for group in &mut usage.by_session {
         if let Some(title) = titles.remove(&group.key) {
             group.name = title;

@@ -1,5 +1,7 @@
 //! Sessions, projects and tags, with their counts.
 
+use std::collections::HashMap;
+
 use recall_config::Folder;
 use recall_model::{Filter, MachineCount, MergedFolder, ProjectCount, SessionKey, SessionSummary, TagCount};
 use serde::Deserialize;
@@ -57,20 +59,14 @@ impl View {
             Some(json) => sql::from_json(json)?,
             None => FirstTurn::default(),
         };
-        let secrets: &str = row.try_get("secrets")?;
-
-        let mut project: String = row.try_get("project")?;
-        let mut title: String = match safe_title {
-            Some(title) => title,
-            None => row.try_get("title")?,
+        let prompt_elsewhere = first_turn.own_project.is_some().then_some(first_turn.prompt.as_str());
+        let title = title_of(row, safe_title, prompt_elsewhere)?;
+        let project = match first_turn.own_project {
+            Some(own_project) => own_project,
+            None => row.try_get("project")?,
         };
-        if let Some(own_project) = first_turn.own_project {
-            // The session's title speaks of another project.
-            project = own_project;
-            title = withdrawn::title_from(&first_turn.prompt, sql::from_json(secrets)?);
-        }
 
-        let veil = self.veil(secrets)?;
+        let veil = self.veil(row.try_get("secrets")?)?;
         Ok(SessionSummary {
             session_id: row.try_get("session_id")?,
             handle: row.try_get("handle")?,
@@ -87,6 +83,25 @@ impl View {
             planned_in: row.try_get("planned_in")?,
             carried_out_in: row.try_get("carried_out_in")?,
         })
+    }
+
+    /// Those that [`Self::sessions`] gives in the projects of `filter`, for far less work.
+    pub async fn session_titles(&self, filter: &Filter) -> Result<HashMap<SessionKey, String>> {
+        let selection = self.select(filter).await?;
+        let mut sql = select_titles(&selection).into_sql();
+
+        let mut db = self.index.connect().await?;
+        let rows = sql.build().fetch_all(&mut *db).await?;
+        let numbers: Vec<i64> = rows.iter().map(|row| row.try_get("id")).collect::<Result<_, _>>()?;
+        let mut safe_titles = withdrawn::titles(&mut db, &selection.hidden, &numbers).await?;
+
+        let mut titles = HashMap::new();
+        for (row, number) in rows.iter().zip(numbers) {
+            let key = SessionKey::new(sql::agent(row)?, row.try_get::<String, _>("session_id")?);
+            let title = title_of(row, safe_titles.remove(&number), row.try_get("prompt_elsewhere")?)?;
+            titles.insert(key, self.veil(row.try_get("secrets")?)?.shown(title));
+        }
+        Ok(titles)
     }
 
     pub async fn count_sessions(&self, filter: &Filter) -> Result<usize> {
@@ -199,9 +214,34 @@ pub(crate) async fn project_turns(db: &mut SqliteConnection, project: &str) -> R
     Ok(sqlx::query_scalar(AssertSqlSafe(turns)).bind(project).fetch_one(db).await?)
 }
 
+/// `prompt_elsewhere` is set if the first turn is in another project, which the session's own title does not speak of.
+fn title_of(row: &SqliteRow, safe_title: Option<String>, prompt_elsewhere: Option<&str>) -> Result<String> {
+    Ok(match (prompt_elsewhere, safe_title) {
+        (Some(prompt), _) => withdrawn::title_from(prompt, sql::from_json(row.try_get("secrets")?)?),
+        (None, Some(title)) => title,
+        (None, None) => row.try_get("title")?,
+    })
+}
+
+/// A session that moved between projects is described only by its turns in the project that was asked for.
+fn in_places(selection: &Selection) -> Selection {
+    Selection { places: selection.places.clone(), ..selection.unfiltered() }
+}
+
+fn select_titles(selection: &Selection) -> Clause {
+    let in_places = in_places(selection);
+    let text = format!(
+        "SELECT s.id, s.agent, s.session_id, s.title,
+            (SELECT json_group_array(value) FROM secrets WHERE session = s.id) AS secrets,
+            (SELECT iif(t.own_project IS NULL, NULL, (SELECT {EDITED_PROMPT} FROM texts WHERE slot = t.slot))
+                FROM turns t WHERE t.session = s.id AND <in_places>
+                ORDER BY NOT t.has_prompt, t.sort_at, t.key LIMIT 1) AS prompt_elsewhere
+        FROM sessions s WHERE <listed>"
+    );
+    Clause::new(text).with("<in_places>", in_places.condition()).with("<listed>", is_listed(&in_places))
+}
+
 fn select_sessions(selection: &Selection, page: Page) -> Clause {
-    // A session that moved between projects is described only by its turns in the project that was asked for.
-    let in_places = Selection { places: selection.places.clone(), ..selection.unfiltered() };
     let text = format!(
         "SELECT s.id, s.agent, s.session_id, s.title, s.started_at, s.ended_at, s.forked_from,
             {HANDLE} AS handle, {PROJECT} AS project,
@@ -223,7 +263,7 @@ fn select_sessions(selection: &Selection, page: Page) -> Clause {
         ORDER BY s.ended_at DESC, s.session_id DESC <page>"
     );
     Clause::new(text)
-        .with("<in_places>", in_places.condition())
+        .with("<in_places>", in_places(selection).condition())
         .with("<listed>", is_listed(selection))
         .with("<page>", page.clause())
 }

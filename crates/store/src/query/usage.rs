@@ -10,7 +10,11 @@ use super::{
     fragments::{EDITED_PROMPT, PROJECT, SECRETS, SUBAGENTS_WORK, TURNS_PROJECT, turns_with},
     project_names::ProjectNames,
 };
-use crate::{Result, View, library::Kind, sql::{self, Sql}};
+use crate::{
+    Result, View,
+    library::Kind,
+    sql::{self, Sql},
+};
 
 /// The number of a turn's [`SessionFacts`]. A turn that was typed in another repository has its own, below zero.
 const PLACE: &str = "iif(t.own_project IS NULL, t.session, -1 - t.slot)";
