@@ -13,6 +13,8 @@ use crate::cli::{
     ui::{self, BAD, Out, QUIET, STRONG, count},
 };
 
+pub const ABOUT: &str = "Take over from the original Recall, claude-vault, the recall skill and agent-memory-kit";
+
 #[derive(Args)]
 pub struct Migrate {
     /// Say what is there, and change nothing

@@ -135,7 +135,7 @@ pub enum Command {
     Audit(audit::AuditArgs),
     /// Exchange history with your other machines
     Sync(sync::SyncArgs),
-    /// Take over from the original Recall, claude-vault, the recall skill and agent-memory-kit
+    #[command(about = migrate::ABOUT)]
     Migrate(migrate::Migrate),
     /// Capture every prompt from now on, and sweep every hour
     Install(install::Install),
