@@ -10,15 +10,9 @@ use crate::Visit;
 
 pub enum ExportChoice {
     /// A turn or a session, less any turns that the filter leaves out.
-    Named {
-        id: String,
-        filter: Filter,
-    },
+    Named { id: String, filter: Filter },
     /// The session at `place` among those that pass the filter, counted from the latest.
-    Latest {
-        place: NonZeroUsize,
-        filter: Filter,
-    },
+    Latest { place: NonZeroUsize, filter: Filter },
     /// Held to the caller's project, like any other search.
     Matching(Search),
     /// In every project, unless the filter names one.

@@ -164,6 +164,25 @@ impl Visit {
         Ok(results)
     }
 
+    /// Picks a session's turns. If some are in the project that the caller is held to, it picks only those.
+    pub async fn part_of_session(&self, session: &SessionKey) -> Result<Filter> {
+        let in_own_project = Filter::of_session(session).scoped(self.own_project());
+        let has_own_turns = self.count_turns(&in_own_project).await? > 0;
+        Ok(if has_own_turns { in_own_project } else { Filter::of_session(session) })
+    }
+
+    /// The turns of that part, in the order that they were typed.
+    pub async fn list_session_turns(&self, session: &SessionKey) -> Result<Listed<TurnSummary>> {
+        let filter = self.part_of_session(session).await?;
+        let mut items = self.turns(&filter, Page::ALL).await?;
+        items.reverse();
+        let elsewhere = match filter.elsewhere() {
+            Some(other_projects) => self.count_turns(&other_projects).await?,
+            None => 0,
+        };
+        Ok(Listed { total: items.len(), items, elsewhere })
+    }
+
     /// The latest session of the project that `cwd` is in, or of all outside one.
     pub async fn last_session(&self, cwd: &Path) -> Result<SessionKey> {
         let project = recall_memory::own_project(self, cwd).await?;

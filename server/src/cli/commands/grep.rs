@@ -6,7 +6,7 @@ use anyhow::Result;
 use recall_history::{OpenTurn, Passage};
 use recall_model::TurnSummary;
 use recall_service::Visit;
-use recall_store::{Page, Resolved};
+use recall_store::Resolved;
 use serde_json::{Value, json};
 
 use crate::{
@@ -26,7 +26,7 @@ struct Matching {
 pub async fn run(context: &Context, visit: &Visit, resolved: Resolved, sought: &str) -> Result<ExitCode> {
     let ids = match resolved {
         Resolved::Turn(id) => vec![id],
-        Resolved::Session(key) => visit.session_turns(&key, Page::ALL).await?.into_iter().map(|turn| turn.id).collect(),
+        Resolved::Session(key) => super::show::turns_of(visit, &key).await?.into_iter().map(|turn| turn.id).collect(),
     };
     let mut found = Vec::new();
     for id in &ids {

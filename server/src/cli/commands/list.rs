@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use recall_model::text::one_line;
-use recall_service::{Freshness, Listed};
+use recall_model::{Filter, text::one_line};
+use recall_service::{Freshness, Listed, Visit};
 use recall_store::Page;
 
 use crate::{
@@ -122,8 +122,17 @@ impl Sessions {
     }
 }
 
-fn note_elsewhere(count: usize, noun: &str) {
+pub fn note_elsewhere(count: usize, noun: &str) {
     if count > 0 {
         ui::note(&format!("Other projects have {}. {WIDER}", ui::count(count, noun)));
     }
+}
+
+/// For a total, which has no hits to count elsewhere: holds `filter` to an agent's project, and says so.
+pub fn held_to_project(filter: Filter, visit: &Visit) -> Filter {
+    let held = filter.scoped(visit.own_project());
+    if held.exact_project.is_some() {
+        ui::note(&format!("This leaves out other projects. {WIDER}"));
+    }
+    held
 }

@@ -11,7 +11,7 @@ use recall_insight::{
 use recall_model::{Agent, text::one_line};
 use recall_service::Freshness;
 
-use super::list::Limit;
+use super::list::{Limit, held_to_project};
 use crate::cli::{
     Context,
     filter::FilterArgs,
@@ -42,7 +42,8 @@ pub struct Reuse {
 impl Repeats {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Whole).await?;
-        let mut repeats = repeats(&visit, &self.filter.filter()?).await?;
+        let filter = held_to_project(self.filter.filter()?, &visit);
+        let mut repeats = repeats(&visit, &filter).await?;
         let total = repeats.len();
         repeats.truncate(self.limit.page().limit);
         ui::note_cut(repeats.len(), total);

@@ -226,9 +226,21 @@ async fn note(context: &Context, visit: &Visit, id: &str) -> Result<ExitCode> {
     ui::say(&note.text)
 }
 
+/// An agent gets those of its own project, and is told of the rest.
+pub async fn turns_of(visit: &Visit, id: &SessionKey) -> Result<Vec<TurnSummary>> {
+    let listed = visit.list_session_turns(id).await?;
+    if listed.elsewhere > 0 {
+        let others = ui::count(listed.elsewhere, "turn");
+        ui::note(&format!("This session also has {others} in other projects. `recall prompts -p all` lists those."));
+    }
+    Ok(listed.items)
+}
+
 async fn session(context: &Context, visit: &Visit, id: &SessionKey) -> Result<ExitCode> {
-    let session = visit.session(id).await?;
-    let turns = visit.session_turns(id, Page::ALL).await?;
+    let part = visit.part_of_session(id).await?;
+    let session =
+        visit.sessions(&part, Page::ALL).await?.pop().ok_or_else(|| Error::NotFound(id.session_id.clone()))?;
+    let turns = turns_of(visit, id).await?;
     visit.log_reading(&session.handle, &session.handle).await;
     if context.json {
         let mut whole = json::session(&session);

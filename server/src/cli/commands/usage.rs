@@ -8,6 +8,7 @@ use recall_insight::usage::{Figures, Group, Usage, usage, usage_with_titles};
 use recall_model::text::{grouped, head, one_line, printable};
 use recall_service::Freshness;
 
+use super::list::held_to_project;
 use crate::cli::{
     Context,
     filter::FilterArgs,
@@ -88,7 +89,7 @@ enum By {
 impl UsageArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Whole).await?;
-        let filter = self.filter.filter()?;
+        let filter = held_to_project(self.filter.filter()?, &visit);
         let usage = match self.by {
             By::Session => usage_with_titles(&visit, &filter).await?,
             _ => usage(&visit, &filter).await?,

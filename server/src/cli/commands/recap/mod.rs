@@ -12,6 +12,7 @@ use recall_insight::recap;
 use recall_model::{Filter, text::one_line};
 use recall_service::{Freshness, Visit};
 
+use super::list::held_to_project;
 use crate::cli::{
     Context,
     filter::FilterArgs,
@@ -19,10 +20,11 @@ use crate::cli::{
 };
 
 const WEEK: u32 = 7;
+const MONTH: u32 = 30;
 
 #[derive(Args)]
 pub struct Recap {
-    /// today, yesterday or week; or commits, such as main..HEAD. Without it: since your last working day
+    /// today, yesterday, week, month or a date; or commits, such as main..HEAD. Without it: since your last working day
     #[arg(conflicts_with_all = ["since", "until", "days"])]
     range: Option<String>,
     #[command(flatten)]
@@ -32,15 +34,16 @@ pub struct Recap {
 impl Recap {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let visit = context.visit(Freshness::Complete).await?;
-        let mut filter = self.filter.filter()?.scoped(visit.own_project());
+        let mut filter = held_to_project(self.filter.filter()?, &visit);
         match self.range.as_deref() {
             None if filter.since.is_some() || filter.before.is_some() => {}
             None => filter.since = Some(recap::last_working_day(&visit, &filter).await?),
             Some("today") => filter.since = Some(dates::last_days(1)),
             Some("week") => filter.since = Some(dates::last_days(WEEK)),
-            Some("yesterday") => {
-                filter.since = Some(dates::last_days(2));
-                filter.before = Some(dates::last_days(1));
+            Some("month") => filter.since = Some(dates::last_days(MONTH)),
+            Some(day) if day == "yesterday" || is_date(day) => {
+                filter.since = dates::since(day).ok();
+                filter.before = dates::until(day).ok();
             }
             Some(commits) => return of_commits(context, &visit, commits, filter).await,
         }
@@ -54,6 +57,11 @@ impl Recap {
         }
         print(&days.iter().flat_map(days::lines).collect::<Vec<_>>())
     }
+}
+
+/// A commit's id has no dash, though `123d` would read as some days ago.
+fn is_date(text: &str) -> bool {
+    text.contains('-') && dates::until(text).is_ok()
 }
 
 async fn of_commits(context: &Context, visit: &Visit, commits: &str, mut filter: Filter) -> Result<ExitCode> {
