@@ -58,6 +58,7 @@ const OPENINGS: [&str; 26] = [
 /// These only sound like one.
 const IDIOMS: [&str; 7] =
     ["never mind", "don't worry", "don't know", "don't think", "don't see", "don't we", "remember when"];
+const MESSAGE_LABELS: [&str; 4] = ["error", "fatal", "hint", "panic"];
 /// Korean, Japanese and Chinese say it inside the clause, or at its end.
 const MARKS_ANYWHERE: [&str; 14] = [
     "항상",
@@ -76,19 +77,29 @@ const MARKS_ANYWHERE: [&str; 14] = [
     "禁止",
 ];
 
-/// In their order, each as it was typed. Code, quotes and questions are passed over.
+/// In their order, each as it was typed. Code, quotes, questions and what was pasted are passed over.
 pub fn instructions_in(prompt: &str) -> Vec<String> {
     let mut found = Vec::new();
     let mut is_in_code = false;
-    for line in prompt.lines().map(str::trim) {
+    for line in before_paste(prompt).lines().map(str::trim) {
         is_in_code ^= line.starts_with("```");
-        if is_in_code || line.starts_with(['>', '|', '/', '+', '#']) {
+        if is_in_code || line.starts_with(['>', '|', '/', '+', '#']) || is_programs_message(line) {
             continue;
         }
         let statements = sentences(line).into_iter().filter(|sentence| !sentence.ends_with(['?', '？']));
         found.extend(statements.filter_map(instruction_in).map(str::to_owned));
     }
     found
+}
+
+/// What follows "can you review this:" is someone else's.
+fn before_paste(prompt: &str) -> &str {
+    prompt.split(" this:").next().unwrap_or_default()
+}
+
+fn is_programs_message(line: &str) -> bool {
+    let label = line.split_once(": ").map_or("", |(label, _)| label);
+    MESSAGE_LABELS.iter().any(|known| label.eq_ignore_ascii_case(known))
 }
 
 /// A full stop inside a word, as in a file's name, ends none.
@@ -140,7 +151,17 @@ fn opens_instruction(clause: &str) -> bool {
     let starts_with = |start: &&str| plain.starts_with(start);
     let names_a_preference =
         plain.starts_with("use ") && [" instead", ", not ", " rather than"].iter().any(|sign| plain.contains(sign));
-    (OPENINGS.iter().any(starts_with) || names_a_preference) && !IDIOMS.iter().any(starts_with)
+    (OPENINGS.iter().any(starts_with) || names_a_preference)
+        && !IDIOMS.iter().any(starts_with)
+        && !tells_what_happens(&plain)
+}
+
+/// As "never gets there" and "always failed" do. An order has the bare verb.
+fn tells_what_happens(clause: &str) -> bool {
+    let Some(rest) = clause.strip_prefix("never ").or(clause.strip_prefix("always ")) else { return false };
+    let verb = rest.split(' ').next().unwrap_or_default();
+    let is_bare = ["ss", "us", "eed", "embed"].iter().any(|ending| verb.ends_with(ending));
+    !is_bare && (verb.ends_with('s') || verb.ends_with("ed"))
 }
 
 #[cfg(test)]
@@ -160,9 +181,15 @@ mod tests {
 
     #[test]
     fn a_remark_a_question_or_a_quote_is_none() {
-        for prompt in
-            ["I don't see the button", "never mind, go on", "don't you have tests?", "> Always quote this line"]
-        {
+        for prompt in [
+            "I don't see the button",
+            "never mind, go on",
+            "don't you have tests?",
+            "> Always quote this line",
+            "it starts but never gets past the logo",
+            "error: the copy is stale; use sync instead",
+            "can you review this:\nStop streaming the whole pack",
+        ] {
             assert_eq!(instructions_in(prompt), [] as [&str; 0], "{prompt}");
         }
     }

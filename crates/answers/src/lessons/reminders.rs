@@ -7,6 +7,7 @@ use recall_model::{
     Filter,
     text::{one_line, printable},
 };
+use recall_secrets::REDACTED;
 use recall_store::{
     Result, Typed,
     search::{is_common, plain_words, stem},
@@ -55,7 +56,9 @@ impl<'a> Clause<'a> {
             !is_common(word) && !NEGATIONS.contains(&word.as_str()) && !EMPHASES.contains(&word.as_str())
         });
         let words: BTreeSet<String> = words.iter().map(|word| stem(word)).collect();
-        (words.len() >= MIN_TELLING_WORDS).then_some(Self { prompt, text, words, forbids })
+        // Without its secret, it would be a rule that no agent can follow.
+        let makes_rule = words.len() >= MIN_TELLING_WORDS && !text.contains(REDACTED);
+        makes_rule.then_some(Self { prompt, text, words, forbids })
     }
 
     fn is_like(&self, other: &Self) -> bool {
