@@ -26,7 +26,7 @@ pub fn outcome(fix: &Fix) -> &'static str {
     if fix.resolved {
         "cured"
     } else if fix.went_away {
-        "passed later with nothing changed"
+        "passed later, and no change explains it"
     } else {
         "no cure seen"
     }
@@ -34,7 +34,8 @@ pub fn outcome(fix: &Fix) -> &'static str {
 
 pub fn left_out(fix: &Fix) -> Option<String> {
     let steps = if fix.left_out == 1 { "step" } else { "steps" };
-    (fix.left_out > 0).then(|| format!("({} other {steps} in between left out)", fix.left_out))
+    let doubt = if fix.steps_bear_on_error { "" } else { ", and the cure may be there" };
+    (fix.left_out > 0).then(|| format!("({} other {steps} in between left out{doubt})", fix.left_out))
 }
 
 /// Such as `3 runs, 1 failed`.

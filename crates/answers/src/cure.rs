@@ -7,7 +7,7 @@ use recall_store::TurnDeeds;
 
 use crate::{
     remedy::Remedy,
-    signature::Signature,
+    signature::{Signature, is_of_test},
     work::{Task, Work},
 };
 
@@ -29,17 +29,31 @@ pub struct Attempt<'a> {
 pub struct Thread<'a>(pub Vec<Attempt<'a>>);
 
 pub struct Cure {
-    /// The position of the attempt that passed.
-    pub passed: usize,
+    /// The positions of the attempts in which what had failed passed. There are several if it was run in parts.
+    pub passes: Vec<usize>,
     /// That of the first which no longer had the error, though it may have had another.
     pub cleared: usize,
     /// Set if what helped was a way of running the command, and no edit.
     pub remedy: Option<Remedy>,
+    /// The error is not in the code and much else was done, so it may have gone by itself.
+    pub is_doubtful: bool,
 }
 
 impl Attempt<'_> {
     pub fn work(&self) -> &Work {
         self.work.get_or_init(|| Work::of(&self.run.command, self.turn.folder_of(self.run)))
+    }
+
+    /// The tasks that may have printed `error`. In `build && test`, a test's failure is not the build's.
+    fn suspects(&self, error: &str) -> Vec<&Task> {
+        let tasks = &self.work().tasks;
+        let is_among_tests = is_of_test(error) && tasks.iter().any(Task::runs_tests);
+        tasks.iter().filter(|task| !is_among_tests || task.runs_tests()).collect()
+    }
+
+    /// What fails in one package is not cured by a run in another.
+    fn covers(&self, failed: &Task) -> bool {
+        self.work().tasks.iter().any(|task| task.covers(failed) && is_same_place(task, failed))
     }
 
     fn has_passed(&self) -> bool {
@@ -70,14 +84,16 @@ impl<'a> Thread<'a> {
         self.0.iter().enumerate().filter(|(_, attempt)| attempt.run.verdict == Verdict::Failed)
     }
 
-    /// `None` if it never passed, or did so with nothing changed.
-    pub fn cure(&self, failed: usize) -> Option<Cure> {
+    /// For one `error` among the failure's lines. `None` if it never passed, or did so with nothing changed.
+    pub fn cure(&self, failed: usize, error: &str) -> Option<Cure> {
         if let Some(cure) = self.by_changed_command(failed) {
             return Some(cure);
         }
+        let failure = &self.0[failed];
         // What is wrong outside the code, such as a locked key, the person may have put right between two prompts.
-        let max_later_turns = if self.0[failed].run.is_in_code { MAX_LATER_TURNS } else { 0 };
-        let passed = self.passed_again(failed, max_later_turns)?;
+        let max_later_turns = if failure.run.is_in_code { MAX_LATER_TURNS } else { 0 };
+        let passes = self.passes(failed, error, max_later_turns)?;
+        let passed = *passes.last()?;
         let between = &self.0[failed + 1..=passed];
         let has_edits = between.iter().any(|attempt| attempt.follows_edits);
         let other_work = self.other_work(failed, passed);
@@ -86,32 +102,33 @@ impl<'a> Thread<'a> {
         }
 
         let is_straight_after = !has_edits && passed - failed <= STRAIGHT_AFTER;
-        let remedy =
-            if is_straight_after { Remedy::first_running(&other_work, &self.0[failed].work().tasks) } else { None };
-        Some(Cure { passed, cleared: self.cleared(failed, passed), remedy })
+        let remedy = if is_straight_after { Remedy::first_running(&other_work, &failure.work().tasks) } else { None };
+        let working_runs = between.iter().filter(|attempt| !attempt.work().only_looks).count();
+        let is_doubtful = !failure.run.is_in_code && working_runs > STRAIGHT_AFTER;
+        Some(Cure { cleared: self.cleared(failed, passed, error), passes, remedy, is_doubtful })
     }
 
-    /// The attempt by which every task of the failed one has passed.
-    pub fn passed_again(&self, failed: usize, max_later_turns: i64) -> Option<usize> {
+    /// Whether all that it ran passed later in the same turn.
+    pub fn has_passed_again(&self, failed: usize) -> bool {
+        self.passes(failed, "", 0).is_some()
+    }
+
+    /// The attempts in which the tasks that may have printed `error` passed. `None` unless all did.
+    fn passes(&self, failed: usize, error: &str, max_later_turns: i64) -> Option<Vec<usize>> {
         let failure = &self.0[failed];
-        let mut waiting: Vec<&Task> = failure.work().tasks.iter().collect();
-        if waiting.is_empty() {
-            return None;
-        }
+        let mut waiting = failure.suspects(error);
+        let mut passes = Vec::new();
         for (position, later) in self.0.iter().enumerate().skip(failed + 1) {
-            if later.turn.position.abs_diff(failure.turn.position) > max_later_turns.unsigned_abs() {
+            let is_too_late = later.turn.position.abs_diff(failure.turn.position) > max_later_turns.unsigned_abs();
+            if waiting.is_empty() || is_too_late {
                 break;
             }
-            if later.has_passed() {
-                // What fails in one package is not cured by a run in another.
-                let is_redone = |task: &Task, by: &Task| by.redoes(task) && is_same_place(task, by);
-                waiting.retain(|task| !later.work().tasks.iter().any(|by| is_redone(task, by)));
-            }
-            if waiting.is_empty() {
-                return Some(position);
+            if later.has_passed() && waiting.iter().any(|task| later.covers(task)) {
+                waiting.retain(|task| !later.covers(task));
+                passes.push(position);
             }
         }
-        None
+        (waiting.is_empty() && !passes.is_empty()).then_some(passes)
     }
 
     /// Only for a failure that is about how the command was run. A narrower test that passes cures nothing.
@@ -127,7 +144,12 @@ impl<'a> Thread<'a> {
             if later.has_passed()
                 && let Some(remedy) = Remedy::between(failure, later)
             {
-                return Some(Cure { passed: position, cleared: position, remedy: Some(remedy) });
+                return Some(Cure {
+                    passes: vec![position],
+                    cleared: position,
+                    remedy: Some(remedy),
+                    is_doubtful: false,
+                });
             }
         }
         None
@@ -136,26 +158,31 @@ impl<'a> Thread<'a> {
     /// The tasks after the failure that changed something, and were not the failed one's again.
     fn other_work(&self, failed: usize, passed: usize) -> Vec<&Task> {
         let own = &self.0[failed].work().tasks;
-        let is_own = |task: &Task| own.iter().any(|failed| task.redoes(failed));
+        let is_own = |task: &Task| own.iter().any(|failed| task.covers(failed));
         let mut others = Vec::new();
         for (position, attempt) in self.0.iter().enumerate().take(passed + 1).skip(failed + 1) {
             let work = attempt.work();
             // What runs after the task that passed cannot have helped it.
             let last_own = work.tasks.iter().rposition(is_own).filter(|_| position == passed);
             if attempt.has_passed() && !work.only_looks {
-                others.extend(work.tasks[..last_own.unwrap_or(work.tasks.len())].iter().filter(|task| !is_own(task)));
+                let in_time = &work.tasks[..last_own.unwrap_or(work.tasks.len())];
+                others.extend(in_time.iter().filter(|task| !is_own(task) && !task.only_checks()));
             }
         }
         others
     }
 
-    fn cleared(&self, failed: usize, passed: usize) -> usize {
+    fn cleared(&self, failed: usize, passed: usize, error: &str) -> usize {
         let failure = &self.0[failed];
-        let error = Signature::of(failure.run.error());
+        let signature = Signature::of(error);
         let has_other_error = |later: &Attempt<'_>| {
+            // Code that no longer compiles has not mended a test.
+            let got_as_far = !is_of_test(error) || later.run.errors.iter().any(|line| is_of_test(line));
+            let has_same_error = later.run.errors.iter().any(|line| Signature::of(line) == signature);
             later.run.verdict == Verdict::Failed
                 && later.run.command == failure.run.command
-                && !later.run.errors.iter().any(|line| Signature::of(line) == error)
+                && got_as_far
+                && !has_same_error
         };
         (failed + 1..passed).find(|position| has_other_error(&self.0[*position])).unwrap_or(passed)
     }

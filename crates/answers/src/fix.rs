@@ -4,12 +4,13 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use futures::future::try_join_all;
 use recall_history::{History, content};
-use recall_model::{Filter, Millis, TurnId, TurnSummary};
+use recall_model::{Filter, TurnId, TurnSummary};
 use recall_store::{DeedsWanted, Error, Page, Result, TurnDeeds};
 
 use crate::{
     cure::{Attempt, Cure, Thread, threads},
-    signature::{Signature, quoted_files},
+    remedy::RemedyKind,
+    signature::{Signature, place_names, quoted_files},
     steps::{Chosen, Span, Step, choose},
 };
 
@@ -22,18 +23,14 @@ pub struct Fix {
     pub error: String,
     pub command: String,
     pub resolved: bool,
-    /// It passed later with nothing changed that the history shows.
+    /// It passed later with no change that explains it.
     pub went_away: bool,
-    /// They end with the run that passed.
+    /// They end with the runs that passed.
     pub steps: Vec<Step>,
     /// How many other edits and commands came in between.
     pub left_out: usize,
-}
-
-pub struct Fixes {
-    pub fixes: Vec<Fix>,
-    /// On all pages.
-    pub total: usize,
+    /// Otherwise nothing in the error leads to the steps, and they are only the last few.
+    pub steps_bear_on_error: bool,
 }
 
 /// One failed run that had the error.
@@ -46,8 +43,9 @@ struct Meeting<'a> {
     cure: Option<Cure>,
 }
 
-/// One for each session that met it: those with a cure first, and then the newest.
-pub async fn fix(history: &History, pasted: &str, filter: &Filter, page: Page) -> Result<Fixes> {
+/// One for each session that met it: first those with a cure, and of those the ones in the same file.
+/// Also how many there are on all pages.
+pub async fn fix(history: &History, pasted: &str, filter: &Filter, page: Page) -> Result<(Vec<Fix>, usize)> {
     let sought = sought_lines(pasted);
     if sought.is_empty() {
         return Err(Error::refused("there is no error in that text", "Paste the line that says what went wrong."));
@@ -58,19 +56,27 @@ pub async fn fix(history: &History, pasted: &str, filter: &Filter, page: Page) -
     let planned = plan(&turns, &sought);
     let total = planned.len();
     let on_page = planned.into_iter().skip(page.offset).take(page.limit);
-    let fixes = try_join_all(on_page.map(|plan| plan.carry_out(history))).await?;
-    Ok(Fixes { fixes, total })
+    let mut fixes = try_join_all(on_page.map(|plan| plan.carry_out(history))).await?;
+    fixes.sort_by_key(|fix| !fix.resolved);
+    Ok((fixes, total))
 }
 
 /// A line of the error that was pasted.
 struct Sought {
     signature: Signature,
     quoted_files: Vec<String>,
+    place_names: Vec<String>,
+}
+
+impl Sought {
+    fn of(line: &str) -> Self {
+        Self { signature: Signature::of(line), quoted_files: quoted_files(line), place_names: place_names(line) }
+    }
 }
 
 fn sought_lines(pasted: &str) -> Vec<Sought> {
     let lines = recall_agents::telling_lines(pasted);
-    let sought = lines.iter().map(|line| Sought { signature: Signature::of(line), quoted_files: quoted_files(line) });
+    let sought = lines.iter().map(|line| Sought::of(line));
     sought.filter(|line| line.signature.says_enough()).take(SOUGHT_LINES).collect()
 }
 
@@ -90,7 +96,8 @@ struct PlannedCure {
     cleared: String,
     passed: String,
     subagent: String,
-    passing_command: String,
+    passing_commands: Vec<String>,
+    is_doubtful: bool,
 }
 
 fn plan(turns: &[TurnDeeds], sought: &[Sought]) -> Vec<Plan> {
@@ -99,7 +106,8 @@ fn plan(turns: &[TurnDeeds], sought: &[Sought]) -> Vec<Plan> {
     for thread in &threads {
         for (position, attempt) in thread.failures() {
             if let Some((rank, error)) = line_met(attempt, sought) {
-                meetings.push(Meeting { thread, position, error, rank, cure: thread.cure(position) });
+                let cure = thread.cure(position, &error);
+                meetings.push(Meeting { thread, position, error, rank, cure });
             }
         }
     }
@@ -108,7 +116,7 @@ fn plan(turns: &[TurnDeeds], sought: &[Sought]) -> Vec<Plan> {
     // The later errors of a paste often follow from the first.
     let best_rank = meetings.iter().map(|meeting| meeting.rank).min();
     meetings.retain(|meeting| Some(meeting.rank) == best_rank);
-    meetings.sort_by_key(Meeting::order);
+    meetings.sort_by_cached_key(|meeting| meeting.order(&sought[meeting.rank]));
     let mut sessions = HashSet::new();
     meetings.retain(|meeting| sessions.insert(meeting.attempt().turn.session));
     meetings.iter().map(|meeting| meeting.plan(turns)).collect()
@@ -133,12 +141,25 @@ impl Meeting<'_> {
 
     /// A way of running a command helps whichever file it is about. An edit for one file says nothing of another.
     fn bears_on(&self, sought: &Sought) -> bool {
-        let has_remedy = self.cure.as_ref().is_some_and(|cure| cure.remedy.is_some());
-        has_remedy || sought.quoted_files.iter().all(|file| self.error.contains(file))
+        if sought.signature.is_stock() && !self.is_in_same_place(sought) {
+            return false;
+        }
+        let remedy = self.cure.as_ref().and_then(|cure| cure.remedy.as_ref());
+        let is_way_of_running = remedy.is_some_and(|remedy| remedy.kind != RemedyKind::First);
+        is_way_of_running || sought.quoted_files.iter().all(|file| self.error.contains(file))
     }
 
-    fn order(&self) -> (bool, Reverse<Millis>, usize) {
-        (self.cure.is_none(), Reverse(self.attempt().turn.at), self.position)
+    fn is_in_same_place(&self, sought: &Sought) -> bool {
+        let own = place_names(&self.error);
+        sought.place_names.iter().all(|name| own.contains(name))
+    }
+
+    /// The least comes first.
+    fn order(&self, sought: &Sought) -> impl Ord + use<> {
+        let is_uncured = self.cure.is_none();
+        let is_doubtful = self.cure.as_ref().is_some_and(|cure| cure.is_doubtful);
+        let is_elsewhere = !self.is_in_same_place(sought);
+        (is_uncured, is_doubtful, is_elsewhere, Reverse(self.attempt().turn.at), self.position)
     }
 
     fn plan(&self, all_turns: &[TurnDeeds]) -> Plan {
@@ -147,13 +168,14 @@ impl Meeting<'_> {
         let mut plan = Plan {
             error: self.error.clone(),
             command: shown(&failure.run.command),
-            went_away: self.cure.is_none() && self.thread.passed_again(self.position, 0).is_some(),
+            went_away: self.cure.is_none() && self.thread.has_passed_again(self.position),
             turns: vec![failure.turn.id.clone()],
             cure: None,
         };
         let Some(cure) = &self.cure else { return plan };
+        let passes: Vec<&Attempt<'_>> = cure.passes.iter().map(|position| &self.thread.0[*position]).collect();
+        let Some(passed) = passes.last() else { return plan };
 
-        let passed = &self.thread.0[cure.passed];
         let is_later = |turn: &&TurnDeeds| turn.session == failure.turn.session && turn.at > failure.turn.at;
         let later_turns = all_turns.iter().filter(is_later).take_while(|turn| turn.at <= passed.turn.at);
         plan.turns.extend(later_turns.map(|turn| turn.id.clone()));
@@ -162,7 +184,8 @@ impl Meeting<'_> {
             cleared: self.thread.0[cure.cleared].run.call_id.clone(),
             passed: passed.run.call_id.clone(),
             subagent: failure.run.subagent.clone(),
-            passing_command: shown(&passed.run.command),
+            passing_commands: passes.iter().map(|pass| shown(&pass.run.command)).collect(),
+            is_doubtful: cure.is_doubtful,
         });
         plan
     }
@@ -172,14 +195,28 @@ impl Plan {
     async fn carry_out(self, history: &History) -> Result<Fix> {
         let Self { error, command, went_away, turns, cure } = self;
         let turn = history.turn(&turns[0]).await?;
-        let Some(PlannedCure { failed, cleared, passed, subagent, passing_command }) = cure else {
-            return Ok(Fix { turn, error, command, resolved: false, went_away, steps: Vec::new(), left_out: 0 });
+        let uncured = Fix {
+            turn,
+            error,
+            command,
+            resolved: false,
+            went_away,
+            steps: Vec::new(),
+            left_out: 0,
+            steps_bear_on_error: false,
+        };
+        let Some(PlannedCure { failed, cleared, passed, subagent, passing_commands, is_doubtful }) = cure else {
+            return Ok(uncured);
         };
 
         let contents = try_join_all(turns.iter().map(|id| content(history, id))).await?;
-        let span = Span { failed: &failed, cleared: &cleared, passed: &passed, command: &command, subagent: &subagent };
-        let Chosen { mut steps, left_out } = choose(&Vec::from_iter(&contents), &span, &error);
-        steps.push(Step::Command(passing_command));
-        Ok(Fix { turn, error, command, resolved: true, went_away, steps, left_out })
+        let command = &uncured.command;
+        let span = Span { failed: &failed, cleared: &cleared, passed: &passed, command, subagent: &subagent };
+        let Chosen { mut steps, left_out, bears_on_error } = choose(&Vec::from_iter(&contents), &span, &uncured.error);
+        if is_doubtful && !bears_on_error {
+            return Ok(Fix { went_away: true, ..uncured });
+        }
+        steps.extend(passing_commands.into_iter().map(Step::Command));
+        Ok(Fix { resolved: true, steps, left_out, steps_bear_on_error: bears_on_error, ..uncured })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use recall_agents::shell;
 use recall_model::{
-    Commit, TurnSummary, Verdict,
+    Commit, Run, TurnSummary, Verdict,
     text::{joined, one_line},
 };
 use recall_store::TurnDeeds;
@@ -22,6 +22,8 @@ pub struct Progress {
     pub files: Vec<String>,
     /// One that printed no id has none.
     pub commits: Vec<Commit>,
+    /// The ids of those that a later rebase has replaced.
+    pub rebased: HashSet<String>,
     pub pull_requests: Vec<String>,
     pub decisions: Vec<Decided>,
     pub open_error: Option<OpenError>,
@@ -43,6 +45,9 @@ impl Progress {
             let quiet = deeds.iter().filter(|own| own.id == turn.id).flat_map(subjects_committed);
             let unannounced = quiet.filter(|subject| !turn.commits.iter().any(|commit| commit.subject == *subject));
             progress.commits.extend(unannounced.map(|subject| Commit { id: String::new(), subject }));
+            if deeds.iter().any(|own| own.id == turn.id && has_rebased(own)) {
+                progress.rebased.extend(progress.commits.iter().map(|commit| commit.id.clone()));
+            }
             progress.pull_requests.extend(turn.pull_requests.iter().cloned());
         }
         for turn in turns.iter().rev() {
@@ -62,6 +67,16 @@ impl Progress {
 fn keep_first<T>(items: &mut Vec<T>, key: impl Fn(&T) -> String) {
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(key(item)));
+}
+
+fn has_rebased(turn: &TurnDeeds) -> bool {
+    const REWRITING: [&str; 4] = ["rebase", "--rebase", "filter-branch", "filter-repo"];
+    let mentions_it = |run: &&Run| REWRITING.iter().any(|word| run.command.contains(word));
+    let runs = turn.deeds.runs.iter().filter(|run| run.verdict == Verdict::Passed).filter(mentions_it);
+    runs.flat_map(|run| shell::steps(&run.command)).any(|step| {
+        let has = |word: &str| step.arguments().iter().any(|argument| argument == word);
+        step.program() == "git" && REWRITING.into_iter().any(has) && !has("--abort")
+    })
 }
 
 fn subjects_committed(turn: &TurnDeeds) -> Vec<String> {
@@ -92,7 +107,7 @@ fn open_error(turns: &[TurnDeeds]) -> Option<OpenError> {
     let is_in_last_turn = later.iter().all(|attempt| attempt.turn.id == failure.turn.id);
     // A slip that was passed over is not open. Failing code is, until the same check passes.
     let is_open = is_in_last_turn && (failure.run.is_in_code || !has_moved_on) && !failure.work().only_looks;
-    if !is_open || own.by_changed_command(position).is_some() || own.passed_again(position, 0).is_some() {
+    if !is_open || own.by_changed_command(position).is_some() || own.has_passed_again(position) {
         return None;
     }
     let shown = |text: &String| failure.turn.veil.shown(text.clone());

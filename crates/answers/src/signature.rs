@@ -11,6 +11,8 @@ const TELLING_WORD_BYTES: usize = 5;
 const WORDS_OF_PART: usize = 4;
 const MAX_CODE_BYTES: usize = 8;
 const BEFORE_HTTP_STATUS: [&str; 4] = ["status", "code", "http", "error"];
+/// Every failure of a runner has lines of these alone.
+const STOCK_WORDS: [&str; 9] = ["error", "trace", "fail", "failed", "build", "setup", "panic", "fatal", "test"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Signature(Vec<String>);
@@ -36,6 +38,11 @@ impl Signature {
         self.0.len() > 1 || self.0.iter().any(|word| word.len() >= TELLING_WORD_BYTES)
     }
 
+    /// Then only its place tells one such line from another.
+    pub fn is_stock(&self) -> bool {
+        self.0.iter().all(|word| STOCK_WORDS.contains(&word.as_str()))
+    }
+
     /// Whether a line that was `met` is the error that this one, which is sought, stands for.
     pub fn is_in(&self, met: &Self) -> bool {
         let is_most_of_it = met.0.len() >= WORDS_OF_PART && 3 * met.0.len() >= 2 * self.0.len();
@@ -52,6 +59,21 @@ impl Signature {
     fn holds(&self, part: &Self) -> bool {
         self.0.windows(part.0.len()).any(|run| run == part.0)
     }
+}
+
+/// Whether it is a runner's word that a test failed, or an assertion in a test's file. A compiler also gives a column.
+pub fn is_of_test(line: &str) -> bool {
+    let is_verdict = line.trim_start_matches(['-', ' ']).starts_with("FAIL") && !line.contains("[build failed]");
+    let place: Vec<&str> = line.split(' ').next().unwrap_or_default().split(':').collect();
+    let is_assertion = matches!(place[..], [file, _line, ""] if file_name(file).contains("test"));
+    is_verdict || is_assertion
+}
+
+/// The last part of each path in a line, without its line number.
+pub fn place_names(line: &str) -> Vec<String> {
+    let places = line.split_whitespace().filter(|piece| is_place(piece));
+    let names = places.filter_map(|place| file_name(place).split([':', '(']).next());
+    names.map(str::to_owned).collect()
 }
 
 /// The names of the files that a line has in quotes, which are what its error is about.
@@ -93,6 +115,14 @@ mod tests {
     fn places_and_numbers_do_not_count() {
         assert!(is_same("/srv/pool.rs:140:9: pool exhausted at 0x99beef", "pool.rs:8:5: pool exhausted at 0x7f3a10"));
         assert!(is_same("undefined: roundCents", "./ledger.go:14:2: undefined: roundCents"));
+    }
+
+    #[test]
+    fn a_compilers_error_in_a_tests_file_is_not_the_tests() {
+        assert!(is_of_test("--- FAIL: TestTax (0.1s)"));
+        assert!(is_of_test("tax_test.go:9: got 1, want 2"));
+        assert!(!is_of_test("tax_test.go:9:4: undefined: rate"));
+        assert!(!is_of_test("FAIL shop/tax [build failed]"));
     }
 
     #[test]

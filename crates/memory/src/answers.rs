@@ -20,7 +20,7 @@ const BUDGET_CHARS: usize = 8000;
 const FRAME_CHARS: usize = BUDGET_CHARS - 100;
 /// Leaves room for the frame too.
 const PAGE_CHARS: usize = BUDGET_CHARS - 300;
-const WIDER: &str = "If the user wants those, pass `project`: a name, or \"all\".";
+pub const WIDER: &str = "If the user wants those, pass `project`: a name, or \"all\".";
 const DOCUMENTS: usize = 3;
 const STEP_CHARS: usize = 300;
 const EXCERPT_CHARS: usize = 300;

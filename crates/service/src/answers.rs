@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use recall_answers::{Command, Decided, Fixes, Lesson};
+use recall_answers::{Command, Decided, Fix, Lesson};
 use recall_insight::{
     blame::find_file,
     versions::{TurnVersions, Version, versions},
@@ -12,6 +12,8 @@ use recall_model::{Filter, SessionKey};
 use recall_store::{Error, Page, Resolved, Result};
 
 use crate::{Listed, Visit};
+
+const ONLY_TO_COUNT: Page = Page { offset: 0, limit: 0 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -28,24 +30,39 @@ pub struct FileVersions {
 }
 
 impl Visit {
-    pub async fn fix(&self, error: &str, filter: Filter, page: Page) -> Result<Fixes> {
-        let found = recall_answers::fix(self, error, &filter.scoped(self.own_project()), page).await?;
-        self.log_search(error, found.fixes.iter().map(|fix| fix.turn.id.to_string()).collect()).await;
-        Ok(found)
+    pub async fn fix(&self, error: &str, filter: Filter, page: Page) -> Result<Listed<Fix>> {
+        let filter = filter.scoped(self.own_project());
+        let (items, total) = recall_answers::fix(self, error, &filter, page).await?;
+        let elsewhere = match filter.elsewhere() {
+            Some(others) => recall_answers::fix(self, error, &others, ONLY_TO_COUNT).await?.1,
+            None => 0,
+        };
+        self.log_search(error, items.iter().map(|fix| fix.turn.id.to_string()).collect()).await;
+        Ok(Listed { items, total, elsewhere })
     }
 
     pub async fn commands(&self, words: &str, filter: Filter, page: Page) -> Result<Listed<Command>> {
-        let (items, total) = recall_answers::commands(self, words, &filter.scoped(self.own_project()), page).await?;
+        let filter = filter.scoped(self.own_project());
+        let (items, total) = recall_answers::commands(self, words, &filter, page).await?;
+        let elsewhere = match filter.elsewhere() {
+            Some(others) => recall_answers::commands(self, words, &others, ONLY_TO_COUNT).await?.1,
+            None => 0,
+        };
         self.log_search(words, items.iter().map(|command| command.turn_id.to_string()).collect()).await;
-        Ok(Listed { items, total, elsewhere: 0 })
+        Ok(Listed { items, total, elsewhere })
     }
 
     pub async fn decisions(&self, words: &str, filter: Filter, page: Page) -> Result<Listed<Decided>> {
-        let all = recall_answers::decisions(self, words, &filter.scoped(self.own_project())).await?;
+        let filter = filter.scoped(self.own_project());
+        let all = recall_answers::decisions(self, words, &filter).await?;
+        let elsewhere = match filter.elsewhere() {
+            Some(others) => recall_answers::decisions(self, words, &others).await?.len(),
+            None => 0,
+        };
         let total = all.len();
         let items: Vec<Decided> = all.into_iter().skip(page.offset).take(page.limit).collect();
         self.log_search(words, items.iter().map(|decided| decided.turn_id.to_string()).collect()).await;
-        Ok(Listed { items, total, elsewhere: 0 })
+        Ok(Listed { items, total, elsewhere })
     }
 
     pub async fn lessons(&self, filter: Filter) -> Result<Vec<Lesson>> {
@@ -54,11 +71,19 @@ impl Visit {
 
     /// It is meant for an agent, so it is always redacted.
     pub async fn handoff(&self, session: &SessionKey) -> Result<Handoff> {
-        let in_own_project = Filter::of_session(session).scoped(self.own_project());
-        let has_own_turns = self.count_turns(&in_own_project).await? > 0;
-        let filter = if has_own_turns { in_own_project } else { Filter::of_session(session) };
+        let filter = self.part_of_session(session).await?;
         self.log_reading(&session.session_id, &session.session_id).await;
         recall_memory::handoff(&self.redacted()?, &filter).await
+    }
+
+    /// The same for the latest session of a project that was named.
+    pub async fn latest_handoff_in(&self, project: &str) -> Result<Handoff> {
+        let in_project = Filter { project: Some(project.to_owned()), ..Filter::default() }.scoped(None);
+        let Some(latest) = self.sessions(&in_project, Page::new(0, 1)).await?.pop() else {
+            return Err(Error::refused("that project has no session", "`recall projects` lists the projects."));
+        };
+        self.log_reading(&latest.session_id, &latest.session_id).await;
+        recall_memory::handoff(&self.redacted()?, &Filter { session: Some(latest.key()), ..in_project }).await
     }
 
     /// `typed` is a path from `cwd`, or the end of one. It gives those of the `latest` turns.

@@ -1,7 +1,7 @@
 //! Cures, commands and decisions as short texts for a model.
 
-use recall_answers::{Command, Decided, Fix, Fixes};
-use recall_memory::answers::{listing, turn_line};
+use recall_answers::{Command, Decided, Fix};
+use recall_memory::answers::{WIDER, listing, turn_line};
 use recall_model::text::one_line;
 use recall_service::Listed;
 
@@ -12,21 +12,27 @@ const TEXT_CHARS: usize = 400;
 /// So that one fix leaves room for another.
 const STEP_CHARS: usize = 1000;
 
-pub fn fixes(found: &Fixes) -> String {
-    let text = listing(found.fixes.iter().map(fix), "No command here failed with that. `search` looks in all output.");
-    with_rest(text, found.fixes.len(), found.total)
+pub fn fixes(found: &Listed<Fix>) -> String {
+    list(found, fix, "No command here failed with that. `search` looks in all output.")
 }
 
 pub fn commands(found: &Listed<Command>) -> String {
-    with_rest(listing(found.items.iter().map(command), "Nothing found."), found.items.len(), found.total)
+    list(found, command, "Nothing found.")
 }
 
 pub fn decisions(found: &Listed<Decided>) -> String {
-    with_rest(listing(found.items.iter().map(decision), "Nothing found."), found.items.len(), found.total)
+    list(found, decision, "Nothing found.")
 }
 
-fn with_rest(text: String, shown: usize, total: usize) -> String {
-    if total > shown { format!("{text}\nThere are {total} in all. Add words to narrow it.") } else { text }
+fn list<T>(found: &Listed<T>, text_of: fn(&T) -> String, if_none: &str) -> String {
+    let mut text = listing(found.items.iter().map(text_of), if_none);
+    if found.total > found.items.len() {
+        text += &format!("\nThere are {} in all. Add words to narrow it.", found.total);
+    }
+    if found.elsewhere > 0 {
+        text += &format!("\nHits in other projects: {}. {WIDER}", found.elsewhere);
+    }
+    text
 }
 
 fn fix(fix: &Fix) -> String {

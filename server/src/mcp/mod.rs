@@ -235,8 +235,13 @@ impl Tools {
             Ok(match call.what {
                 Lookup::Commands => answers::commands(&visit.commands(query, filter, page).await?),
                 Lookup::Decisions => answers::decisions(&visit.decisions(query, filter, page).await?),
-                Lookup::Handoff if query.is_empty() => visit.handoff(&visit.last_session(&self.cwd).await?).await?.text,
-                Lookup::Handoff => visit.handoff(&visit.asker()?.session(query).await?).await?.text,
+                Lookup::Handoff if !query.is_empty() => {
+                    visit.handoff(&visit.asker()?.session(query).await?).await?.text
+                }
+                Lookup::Handoff => match &call.project {
+                    Some(project) => visit.latest_handoff_in(project).await?.text,
+                    None => visit.handoff(&visit.last_session(&self.cwd).await?).await?.text,
+                },
             })
         })
         .await

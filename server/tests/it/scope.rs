@@ -54,6 +54,43 @@ fn an_agent_is_answered_from_its_project_and_told_how_much_lies_elsewhere() {
 }
 
 #[test]
+fn an_agents_totals_and_sessions_keep_to_its_project() {
+    let mut home = Home::new();
+    let mut session = home.session_in("s1", "shop");
+    session.turn("Tidy the basket before the sale", "Tidied.");
+    let mut client = home.session_in("s2", "client");
+    client.turn(MERGER, "Priced.").turn(MERGER, "Priced again.");
+    session.cwd = client.cwd;
+    session.turn(MERGER, "Priced.");
+    home.variables.push(("CLAUDECODE", "1".to_owned()));
+
+    let commands: [&[&str]; 4] =
+        [&["usage", "--by", "session"], &["repeats"], &["show", "--last"], &["show", "--last", "--grep", "the"]];
+    for command in commands {
+        let answer = home.command("recall", command).current_dir(home.path("shop")).output().unwrap();
+        assert!(answer.status.success() && !text(&answer.stdout).contains("walrus"), "{command:?}");
+        assert!(text(&answer.stderr).contains("other projects"), "{command:?}");
+    }
+}
+
+#[test]
+fn an_agent_is_told_of_answers_in_other_projects_and_gets_them_by_name() {
+    let home = two_projects();
+    let mut client = home.session_in("s3", "client");
+    client.turn("Test the walrus figures", "Testing.");
+    client.tool("Bash", json!({ "command": "npm test" }), "Exit code 1\nTypeError: tusk is not a function");
+    let mut agent = Client::start_in(&home, &home.path("shop"));
+
+    let fix = agent.call("fix", json!({ "error": "TypeError: tusk is not a function" }));
+    let commands = agent.call("lookup", json!({ "what": "commands", "query": "npm" }));
+
+    for answer in [fix, commands] {
+        assert!(answer.contains("Hits in other projects: 1") && !answer.contains("npm test"), "{answer}");
+    }
+    assert!(agent.call("lookup", json!({ "what": "handoff", "project": "client" })).contains("walrus"));
+}
+
+#[test]
 fn an_agent_exports_from_its_project_unless_it_asks_for_more() {
     let mut home = two_projects();
     home.variables.push(("CLAUDECODE", "1".to_owned()));

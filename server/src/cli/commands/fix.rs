@@ -7,13 +7,14 @@ use std::{
 
 use anyhow::Result;
 use clap::Args;
-use recall_answers::{Fix, Fixes, Step};
+use recall_answers::{Fix, Step};
 use recall_model::text::one_line;
 use recall_render::plain_diff;
-use recall_service::Freshness;
-use recall_store::Page;
+use recall_service::{Freshness, Listed};
+use recall_store::{Error, Page};
 use serde_json::{Value, json};
 
+use super::list::note_elsewhere;
 use crate::{
     cli::{
         Context,
@@ -42,13 +43,15 @@ impl FixArgs {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let pasted = self.pasted()?;
         let visit = context.visit(Freshness::Recent).await?;
-        let Fixes { fixes, total } = visit.fix(&pasted, self.filter.filter()?, Page::new(0, self.limit)).await?;
+        let Listed { items: fixes, total, elsewhere } =
+            visit.fix(&pasted, self.filter.filter()?, Page::new(0, self.limit)).await?;
+        note_elsewhere(elsewhere, "hit");
         if context.json {
             ui::note_cut(fixes.len(), total);
             return ui::json_list(&fixes, as_json);
         }
 
-        if fixes.is_empty() {
+        if fixes.is_empty() && elsewhere == 0 {
             ui::note(
                 "No command in the history failed with that. `recall search` looks in all that was said and printed.",
             );
@@ -64,6 +67,10 @@ impl FixArgs {
 
     fn pasted(&self) -> Result<String> {
         if let Some(error) = &self.error {
+            if is_like_option(error) {
+                let hint = "Check its spelling, and put a space before its value, as in `-n 2`.";
+                return Err(Error::refused(format!("{error:?} is not an option of `fix`"), hint).into());
+            }
             return Ok(format!("{error} {}", self.more.join(" ")));
         }
         if io::stdin().is_terminal() {
@@ -71,6 +78,12 @@ impl FixArgs {
         }
         ui::piped_text()
     }
+}
+
+/// An error may start with a dash, as `--- FAIL` and `-bash:` do, so an unknown option is not refused before this.
+fn is_like_option(word: &str) -> bool {
+    let Some(name) = word.strip_prefix("--").or(word.strip_prefix('-')) else { return false };
+    name.starts_with(char::is_alphabetic) && !name.contains([' ', ':'])
 }
 
 fn print_fix(fix: &Fix, out: &mut Out) -> Result<()> {

@@ -10,7 +10,7 @@ use recall_model::{Decision, text::file_name};
 use recall_service::{Freshness, Listed};
 use serde_json::{Value, json};
 
-use super::list::Limit;
+use super::list::{Limit, note_elsewhere};
 use crate::{
     cli::{
         Context,
@@ -59,6 +59,7 @@ fn print<T>(
     as_json: impl Fn(&T) -> Value,
     print_one: impl Fn(&T, &mut Out) -> Result<()>,
 ) -> Result<ExitCode> {
+    note_elsewhere(listed.elsewhere, "hit");
     if context.json {
         ui::note_cut(listed.items.len(), listed.total);
         return ui::json_list(&listed.items, as_json);
