@@ -99,6 +99,16 @@ pub fn ending(text: &str, chars: usize) -> String {
     }
 }
 
+/// On one line. A long prompt may end with its question, and a long answer may start with its finding.
+pub fn both_ends(text: &str, chars: usize) -> String {
+    let whole = one_line(text, usize::MAX);
+    if whole.chars().count() <= chars {
+        return whole;
+    }
+    let half = chars.saturating_sub(1) / 2;
+    format!("{} {}", one_line(&whole, half), ending(&whole, half))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,39 +1,31 @@
 //! A short brief from which another agent, or the same one afresh, can go on with a session's work.
 
+use std::collections::HashSet;
+
 use recall_answers::{OpenError, Progress};
-use recall_history::Redacted;
+use recall_history::{Redacted, content};
 use recall_model::{
-    Decision, Filter, TurnSummary,
-    text::{has_substance, one_line, relative_to},
+    Action, Commit, Decision, Filter, SegmentKind, TurnSummary,
+    text::{one_line, relative_to},
 };
 use recall_store::{DeedsWanted, Error, Page, Result};
 
 use crate::{
-    frame::{Frame, day, ending},
+    frame::{Frame, day},
     own_words::{goal_of, instructions},
+    sections::{Body, Section, fit},
 };
 
 const MAX_CHARS: usize = 8000;
 const PREFACE: &str =
     "From the record of that session. Check it against the files, and say where things stand before you change any.";
 const TITLE_CHARS: usize = 100;
-const ITEM_CHARS: usize = 320;
 const ERROR_LINES: usize = 4;
-/// For a heading, and for the line that says how many items are left out.
-const SECTION_OVERHEAD_CHARS: usize = 70;
 
 pub struct Handoff {
     pub text: String,
     /// The folder that the work was last in.
     pub cwd: String,
-}
-
-struct Section {
-    heading: &'static str,
-    /// Oldest first. If not all fit, the latest stay.
-    items: Vec<String>,
-    /// These add up to less than the whole may have.
-    chars: usize,
 }
 
 /// `filter` picks one session, or its turns in one project.
@@ -50,10 +42,12 @@ pub async fn handoff(history: &Redacted, filter: &Filter) -> Result<Handoff> {
     let opening = format!("Go on with this work: {}\n", one_line(&last.session_title.replace('<', "‹"), TITLE_CHARS));
     let mut frame = Frame::new("recall-handoff", PREFACE, MAX_CHARS - opening.chars().count());
     frame.add(&facts(last));
-    for section in sections(history, &turns, Progress::of(&turns, &deeds)).await? {
-        if !section.items.is_empty() {
-            frame.add(&section.text());
-        }
+    if let Some(remark) = unapproved_plan(history, last).await? {
+        frame.add(&remark);
+    }
+    let sections = sections(history, &turns, Progress::of(&turns, &deeds)).await?;
+    for text in fit(sections, frame.room()) {
+        frame.add(&text);
     }
     Ok(Handoff { text: opening + &frame.finish(), cwd: last.cwd.clone() })
 }
@@ -64,35 +58,50 @@ fn facts(last: &TurnSummary) -> String {
     format!("{} `recall show {}` lists its turns.", one_line(&facts, 220), one_line(&last.session_handle, 60))
 }
 
+/// The next agent must not take a plan for settled only because it comes last.
+async fn unapproved_plan(history: &Redacted, last: &TurnSummary) -> Result<Option<String>> {
+    let segments = content(history, &last.id).await?.segments;
+    let last_step = segments.iter().rfind(|segment| matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse));
+    if !last_step.is_some_and(|call| call.is_refused && matches!(call.call.action, Action::Plan { .. })) {
+        return Ok(None);
+    }
+    Ok(Some(match history.session(&last.session()).await?.carried_out_in {
+        Some(next) => format!("It ends with a plan, which the session {} carried out.", one_line(&next, 60)),
+        None => "It ends with a plan that the user did not approve.".to_owned(),
+    }))
+}
+
 async fn sections(history: &Redacted, turns: &[TurnSummary], progress: Progress) -> Result<Vec<Section>> {
     let goal = goal_of(turns);
-    let is_later_request =
-        |turn: &&TurnSummary| has_substance(&turn.prompt) && Some(&turn.id) != goal.map(|goal| &goal.id);
-    let requests = turns.iter().filter(is_later_request).map(|turn| item(&turn.prompt));
     let files = turns.last().map(|last| file_items(&progress.files, last)).unwrap_or_default();
-    let commits = progress.commits.iter().map(|commit| item(&format!("{} {}", commit.id, commit.subject)));
-    let pull_requests = progress.pull_requests.iter().map(|address| item(address));
+    let commits = progress.commits.iter().map(|commit| commit_item(commit, &progress));
     let decisions = progress.decisions.iter().map(|decided| decision_item(&decided.decision));
+    let error = progress.open_error.as_ref().map(error_text).unwrap_or_default();
 
-    let section = |heading, items, chars| Section { heading, items, chars };
+    let section = |heading, body| Section { heading, body };
     Ok(vec![
-        section("The goal", Vec::from_iter(goal.map(|goal| one_line(&goal.prompt, 1100))), 1200),
-        section(
-            "The user's standing instructions",
-            instructions(history, turns).await?.iter().map(|text| item(text)).collect(),
-            800,
-        ),
-        section("What the user decided", decisions.collect(), 1100),
-        section("What they asked for later", requests.collect(), 1200),
-        section("Files that were changed", files, 800),
-        section("Commits and pull requests", commits.chain(pull_requests).collect(), 700),
-        section("The last error, which is still open", progress.open_error.iter().map(error_item).collect(), 650),
-        section("How the last answer ended", Vec::from_iter(last_answer(history, turns).await?), 900),
+        section("The goal", Body::Text(goal.map(|goal| goal.prompt.clone()).unwrap_or_default())),
+        section("The user's standing instructions", Body::List(instructions(history, turns).await?)),
+        section("What the user decided", Body::List(decisions.collect())),
+        section("What else they said", Body::Story(other_prompts(turns, goal))),
+        section("Files that were changed", Body::List(files)),
+        section("Commits and pull requests", Body::List(commits.chain(progress.pull_requests.clone()).collect())),
+        section("The last error, which is still open", Body::Text(error)),
+        section("The last answer", Body::Text(last_answer(history, turns).await?)),
     ])
 }
 
-fn item(text: &str) -> String {
-    format!("- {}", one_line(text, ITEM_CHARS))
+/// One that was repeated stands where it was last typed.
+fn other_prompts(turns: &[TurnSummary], goal: Option<&TurnSummary>) -> Vec<String> {
+    let mut seen: HashSet<&str> = goal.iter().map(|goal| goal.prompt.as_str()).collect();
+    let mut prompts = Vec::new();
+    for turn in turns.iter().rev() {
+        if turn.has_prompt && seen.insert(&turn.prompt) {
+            prompts.push(turn.prompt.clone());
+        }
+    }
+    prompts.reverse();
+    prompts
 }
 
 /// As seen from where the next agent starts. Scratch files outside the project are the first to be left out.
@@ -100,42 +109,33 @@ fn file_items(latest_first: &[String], last: &TurnSummary) -> Vec<String> {
     let is_inside = |path: &str, folder: &str| relative_to(path, folder) != path;
     let mut files: Vec<&String> = latest_first.iter().rev().collect();
     files.sort_by_key(|path| is_inside(path, &last.project) || is_inside(path, &last.cwd));
-    files.into_iter().map(|path| item(relative_to(path, &last.cwd))).collect()
+    files.into_iter().map(|path| relative_to(path, &last.cwd).to_owned()).collect()
+}
+
+/// An id that is on no branch any more would only mislead.
+fn commit_item(Commit { id, subject }: &Commit, progress: &Progress) -> String {
+    if progress.rebased.contains(id) { format!("{subject} (rebased since)") } else { format!("{id} {subject}") }
 }
 
 fn decision_item(decision: &Decision) -> String {
     let rejected = one_line(&decision.rejected.join("; "), 120);
     let others = if rejected.is_empty() { String::new() } else { format!(" Not: {rejected}") };
-    format!("- {} → {}.{others}", one_line(&decision.question, 140), one_line(&decision.chosen, 240))
+    format!("{} → {}.{others}", one_line(&decision.question, 90), one_line(&decision.chosen, 240))
 }
 
-fn error_item(error: &OpenError) -> String {
+fn error_text(error: &OpenError) -> String {
     let lines: Vec<String> = error.lines.iter().take(ERROR_LINES).cloned().collect();
-    format!("$ {}\n{}", one_line(&error.command, 140), one_line(&lines.join(" | "), 420))
+    format!("`{}` fails with: {}", one_line(&error.command, 140), one_line(&lines.join(" | "), 420))
 }
 
-async fn last_answer(history: &Redacted, turns: &[TurnSummary]) -> Result<Option<String>> {
+async fn last_answer(history: &Redacted, turns: &[TurnSummary]) -> Result<String> {
     const LOOKED_AT: usize = 3;
     for turn in turns.iter().rev().take(LOOKED_AT) {
-        let prose = history.response(&turn.id).await?.prose();
-        if !prose.trim().is_empty() {
-            return Ok(Some(ending(&prose, 800)));
+        let segments = content(history, &turn.id).await?.segments;
+        // What the agent said before that was only narration.
+        if let Some(last) = segments.into_iter().rfind(|segment| segment.kind == SegmentKind::Text) {
+            return Ok(last.body);
         }
     }
-    Ok(None)
-}
-
-impl Section {
-    fn text(&self) -> String {
-        let mut room = self.chars - SECTION_OVERHEAD_CHARS;
-        let fits = |item: &&String| room.checked_sub(item.chars().count() + 1).map(|left| room = left).is_some();
-        let left_out = self.items.len() - self.items.iter().rev().take_while(fits).count();
-
-        let mut lines = vec![format!("\n## {}", self.heading)];
-        if left_out > 0 {
-            lines.push(format!("({left_out} earlier left out)"));
-        }
-        lines.extend_from_slice(&self.items[left_out..]);
-        lines.join("\n")
-    }
+    Ok(String::new())
 }

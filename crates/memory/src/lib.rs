@@ -13,6 +13,7 @@ mod leads;
 mod own_words;
 mod scope;
 pub mod second_brain;
+mod sections;
 
 use recall_model::TurnSummary;
 

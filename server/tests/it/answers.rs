@@ -94,6 +94,127 @@ fn edits_from_before_an_error_do_not_cure_it() {
 }
 
 #[test]
+fn a_tests_cure_ends_when_that_test_passes() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Add the tax", "Adding.");
+    let failure = "Exit code 1\nfatal: no remote is set\n--- FAIL: TestTax (0.1s)\n    tax_test.go:9: got 1\nFAIL";
+    run(&mut session, "go build ./... && go test ./tax", failure);
+    edit(&mut session, "tax/rate.go", "1", "2 // rounded");
+    run(&mut session, "go vet ./tax", "");
+    run(&mut session, "go test ./...", "ok  shop/tax");
+    edit(&mut session, "cart/cart.go", "a", "b");
+    run(&mut session, "go build ./...", "");
+
+    let steps = home.json(&["fix", "--- FAIL: TestTax (0.3s)"])[0]["steps"].take();
+
+    assert_eq!(steps.as_array().unwrap().len(), 2, "{steps}");
+    assert!(steps[0]["diff"].as_str().unwrap().contains("rounded"));
+    assert_eq!(steps[1]["command"], "go test ./...");
+    assert_eq!(home.json(&["fix", "fatal: no remote is set"]), json!([]));
+}
+
+#[test]
+fn a_stack_trace_leads_to_the_edit() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Start it", "Starting.");
+    run(&mut session, "go run .", "Exit code 2\npanic: nil pointer dereference\n\t/shop/till/open.go:9 +0x1c");
+    edit(&mut session, "till/open.go", "nil", "newDrawer()");
+    for name in ["cart/open.go", "a.go", "b.go", "c.go"] {
+        edit(&mut session, name, "a", "b");
+    }
+    run(&mut session, "go run .", "Started.");
+
+    let found = home.json(&["fix", "panic: nil pointer dereference"])[0].take();
+
+    assert!(found["steps"][0]["diff"].as_str().unwrap().contains("newDrawer"));
+    assert_eq!(found["steps_left_out"], 4);
+}
+
+#[test]
+fn an_error_that_went_away_during_other_work_has_no_cure() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Commit it", "Committing.");
+    run(&mut session, "git commit -m Tax", "Exit code 128\nfatal: Unable to create the lock: File exists.");
+    for command in ["gofmt -w tax.go", "go test ./tax", "go test ./..."] {
+        run(&mut session, command, "ok  shop");
+    }
+    run(&mut session, "git commit -m Tax", "[main 1a2b3c4] Tax");
+
+    assert!(home.ok(&["fix", "Unable to create the lock"]).contains("no change explains it"));
+    assert!(home.fails(&["fix", "--limt", "1", "Unable to create the lock"]).contains("not an option"));
+}
+
+#[test]
+fn the_same_place_comes_first_and_a_runners_own_words_match_no_other() {
+    let home = Home::new();
+    for package in ["tax", "cart"] {
+        let mut session = home.session(package);
+        session.at -= if package == "tax" { DAY } else { 0 };
+        session.turn(package, "Building.");
+        let failure =
+            format!("Exit code 1\n{package}/{package}.go:3:1: undefined: cents\nFAIL\tshop/{package} [build failed]");
+        run(&mut session, "go test ./...", &failure);
+        edit(&mut session, &format!("{package}/{package}.go"), "cents", "pence");
+        run(&mut session, "go test ./...", "ok  shop");
+    }
+    let prompts = |error: &str| -> Vec<Value> {
+        home.json(&["fix", error]).as_array().unwrap().iter().map(|fix| fix["prompt"].clone()).collect()
+    };
+
+    assert_eq!(prompts("tax/tax.go:8:1: undefined: cents"), ["tax", "cart"]);
+    assert_eq!(prompts("FAIL\tshop/tax [build failed]"), ["tax"]);
+}
+
+#[test]
+fn a_handoff_gives_no_id_that_a_rebase_replaced_and_only_the_last_words() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Commit the tax", "Committing.");
+    run(&mut session, "git commit -m Tax", "[work 1a2b3c4] Tax");
+    session.turn("Catch up with main", "Rebasing.");
+    run(&mut session, "git fetch && git rebase origin/main", "Successfully rebased.");
+    session.turn("Commit the cart", "First I look around.");
+    run(&mut session, "git commit -m Cart", "[work 9f8e7d6] Cart");
+    session.write("assistant", json!([{ "type": "text", "text": "Both are in." }]), json!({}));
+
+    let text = home.ok(&["handoff", "s"]);
+
+    assert!(text.contains("- Tax (rebased since)\n- 9f8e7d6 Cart"), "{text}");
+    assert!(text.contains("## The last answer\nBoth are in."), "{text}");
+}
+
+#[test]
+fn a_handoff_says_that_its_last_plan_was_not_approved() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.prompt("Plan the move to the queue");
+    let refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected.";
+    let call = json!([{ "type": "tool_use", "id": "p", "name": "ExitPlanMode", "input": { "plan": "# Use Kafka" } }]);
+    session.write("assistant", call, json!({}));
+    let result = json!([{ "type": "tool_result", "tool_use_id": "p", "content": refusal, "is_error": true }]);
+    session.write("user", result, json!({}));
+
+    assert!(home.ok(&["handoff", "s"]).contains("a plan that the user did not approve"));
+}
+
+#[test]
+fn an_instruction_with_a_secret_in_it_is_no_lesson() {
+    let home = Home::new();
+    for id in ["a", "b", "c"] {
+        let prompt = format!("Ship {id}. Always deploy with the key ghp_{}. Never push to main.", "x7Qm".repeat(9));
+        home.session(id).turn(&prompt, "Shipped.");
+    }
+
+    let lessons = home.json(&["lessons"]);
+
+    assert_eq!(lessons.as_array().unwrap().len(), 1, "{lessons}");
+    assert_eq!(lessons[0]["rule"], "Never push to main.");
+}
+
+#[test]
 fn another_error_or_another_package_is_no_cure() {
     let home = Home::new();
     let mut session = home.session("s");
@@ -286,7 +407,7 @@ fn a_handoff_of_any_session_fits_and_says_what_it_leaves_out() {
 
     assert!(text.chars().count() <= 8000);
     assert_eq!(text.matches("</recall-handoff>").count(), 1);
-    for wanted in ["- Never touch the ledger schema", "consumer149.rs", "earlier left out", "src/tax.rs:9:5"] {
+    for wanted in ["- Never touch the ledger schema", "consumer149.rs", "more left out", "src/tax.rs:9:5"] {
         assert!(text.contains(wanted), "{wanted}: {text}");
     }
     home.ok(&["install", "--no-service", "--memory"]);
