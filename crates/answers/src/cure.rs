@@ -108,6 +108,15 @@ impl<'a> Thread<'a> {
         Some(Cure { cleared: self.cleared(failed, passed, error), passes, remedy, is_doubtful })
     }
 
+    /// The way of running it that cured its chief error, if one did.
+    pub fn remedy(&self, failed: usize) -> Option<Remedy> {
+        // Most failures are followed by an edit, and looking for their cure would only take time.
+        if self.0.get(failed + 1)?.follows_edits {
+            return None;
+        }
+        self.cure(failed, self.0[failed].run.error())?.remedy
+    }
+
     /// Whether all that it ran passed later in the same turn.
     pub fn has_passed_again(&self, failed: usize) -> bool {
         self.passes(failed, "", 0).is_some()

@@ -46,7 +46,7 @@ impl<'a> Cured<'a> {
     /// `None` unless it makes a rule: one that is safe to follow, and needs no secret.
     pub fn at(thread: &'a Thread<'a>, position: usize) -> Option<Self> {
         let failure = &thread.0[position];
-        let remedy = thread.cure(position, failure.run.error())?.remedy.filter(Remedy::is_safe)?;
+        let remedy = thread.remedy(position).filter(Remedy::is_safe)?;
         let has_secret = failure.turn.veil.shown(remedy.right.clone()) != remedy.right;
         (!has_secret).then_some(Self { failure, remedy })
     }

@@ -132,6 +132,9 @@ CREATE INDEX proposed_plans ON turns (proposed_plan) WHERE proposed_plan IS NOT 
 CREATE INDEX followed_plans ON turns (followed_plan) WHERE followed_plan IS NOT NULL;
 CREATE INDEX turns_by_time ON turns (sort_at, key, session);
 CREATE INDEX turns_by_session ON turns (session, sort_at, key);
+-- All that ranking reads of a turn. A search looks up thousands, and these are a fifth of a row's size.
+-- No filter names the second column, or SQLite would seek once for each of that filter's values.
+CREATE INDEX turns_to_rank ON turns (slot, length, position, at, opening, likeness, session, key);
 CREATE INDEX turns_by_opening ON turns (opening);
 CREATE INDEX turns_by_file ON turns (file);
 CREATE INDEX turns_by_own_project ON turns (own_project, session) WHERE own_project IS NOT NULL;

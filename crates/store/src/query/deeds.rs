@@ -76,7 +76,9 @@ impl View {
                 turns.push(without_deeds(&row, veil)?);
             }
             if let Some(turn) = turns.last_mut() {
-                let deeds = sql::from_json(&String::from_utf8_lossy(&decompress(row.try_get("deeds")?)?))?;
+                // If it is not text, it is not sound JSON either.
+                let json = String::from_utf8(decompress(row.try_get("deeds")?)?).unwrap_or_default();
+                let deeds = sql::from_json(&json)?;
                 turn.add(deeds, row.try_get("subagent")?);
             }
         }

@@ -1,6 +1,9 @@
 //! A query in FTS5's language. Tokens hold only letters and digits, so none can break out of its quotes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::LazyLock,
+};
 
 use recall_model::Part;
 
@@ -130,7 +133,8 @@ impl Term {
 }
 
 pub fn is_common(word: &str) -> bool {
-    COMMON_WORDS.split_whitespace().any(|common| common == word)
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| COMMON_WORDS.split_whitespace().collect());
+    WORDS.contains(word)
 }
 
 pub(super) fn any_of<'a>(singles: impl IntoIterator<Item = &'a Single>) -> Option<String> {

@@ -76,7 +76,7 @@ pub async fn candidates(
     let text = format!(
         "SELECT json_group_array(json_array({CANDIDATE}, score)) FROM (
             SELECT {CANDIDATE}, {SCORE} AS score
-            FROM words CROSS JOIN turns t ON t.slot = words.rowid
+            FROM words CROSS JOIN turns t INDEXED BY turns_to_rank ON t.slot = words.rowid
             WHERE words MATCH <expression> AND <selected>
             ORDER BY words.rowid DESC LIMIT <limit>) t"
     );
