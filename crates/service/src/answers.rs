@@ -31,37 +31,48 @@ pub struct FileVersions {
 
 impl Visit {
     pub async fn fix(&self, error: &str, filter: Filter, page: Page) -> Result<Listed<Fix>> {
-        let filter = filter.scoped(self.own_project());
-        let (items, total) = recall_answers::fix(self, error, &filter, page).await?;
-        let elsewhere = match filter.elsewhere() {
-            Some(others) => recall_answers::fix(self, error, &others, ONLY_TO_COUNT).await?.1,
-            None => 0,
-        };
-        self.log_search(error, items.iter().map(|fix| fix.turn.id.to_string()).collect()).await;
-        Ok(Listed { items, total, elsewhere })
+        let find = |filter: Filter, page: Page| async move { recall_answers::fix(self, error, &filter, page).await };
+        let listed = self.list_answers(filter, page, find).await?;
+        self.log_search(error, listed.items.iter().map(|fix| fix.turn.id.to_string()).collect()).await;
+        Ok(listed)
     }
 
     pub async fn commands(&self, words: &str, filter: Filter, page: Page) -> Result<Listed<Command>> {
-        let filter = filter.scoped(self.own_project());
-        let (items, total) = recall_answers::commands(self, words, &filter, page).await?;
-        let elsewhere = match filter.elsewhere() {
-            Some(others) => recall_answers::commands(self, words, &others, ONLY_TO_COUNT).await?.1,
-            None => 0,
-        };
-        self.log_search(words, items.iter().map(|command| command.turn_id.to_string()).collect()).await;
-        Ok(Listed { items, total, elsewhere })
+        let find =
+            |filter: Filter, page: Page| async move { recall_answers::commands(self, words, &filter, page).await };
+        let listed = self.list_answers(filter, page, find).await?;
+        self.log_search(words, listed.items.iter().map(|command| command.turn_id.to_string()).collect()).await;
+        Ok(listed)
     }
 
     pub async fn decisions(&self, words: &str, filter: Filter, page: Page) -> Result<Listed<Decided>> {
-        let filter = filter.scoped(self.own_project());
-        let all = recall_answers::decisions(self, words, &filter).await?;
-        let elsewhere = match filter.elsewhere() {
-            Some(others) => recall_answers::decisions(self, words, &others).await?.len(),
-            None => 0,
+        let find = |filter: Filter, page: Page| async move {
+            let all = recall_answers::decisions(self, words, &filter).await?;
+            let total = all.len();
+            Ok((all.into_iter().skip(page.offset).take(page.limit).collect(), total))
         };
-        let total = all.len();
-        let items: Vec<Decided> = all.into_iter().skip(page.offset).take(page.limit).collect();
-        self.log_search(words, items.iter().map(|decided| decided.turn_id.to_string()).collect()).await;
+        let listed: Listed<Decided> = self.list_answers(filter, page, find).await?;
+        self.log_search(words, listed.items.iter().map(|decided| decided.turn_id.to_string()).collect()).await;
+        Ok(listed)
+    }
+
+    /// Asks in the caller's project, and counts in the others. `find` gives one page, and how many there are on all.
+    async fn list_answers<T, Found>(
+        &self,
+        filter: Filter,
+        page: Page,
+        find: impl Fn(Filter, Page) -> Found,
+    ) -> Result<Listed<T>>
+    where
+        Found: Future<Output = Result<(Vec<T>, usize)>>,
+    {
+        let filter = filter.scoped(self.own_project());
+        let other_projects = filter.elsewhere();
+        let (items, total) = find(filter, page).await?;
+        let (_, elsewhere) = match other_projects {
+            Some(filter) => find(filter, ONLY_TO_COUNT).await?,
+            None => (Vec::new(), 0),
+        };
         Ok(Listed { items, total, elsewhere })
     }
 
