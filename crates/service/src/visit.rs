@@ -128,10 +128,7 @@ impl Visit {
         let filter = Filter { only_prompts: !asks_for_marked, ..filter.scoped(self.own_project()) };
         let items = self.turns(&filter, page).await?;
         let total = if is_all(&items, page) { items.len() } else { self.count_turns(&filter).await? };
-        let elsewhere = match filter.elsewhere() {
-            Some(other_projects) => self.count_turns(&other_projects).await?,
-            None => 0,
-        };
+        let elsewhere = self.count_turns_elsewhere(&filter).await?;
         Ok(Listed { items, total, elsewhere })
     }
 
@@ -166,21 +163,26 @@ impl Visit {
 
     /// Picks a session's turns. If some are in the project that the caller is held to, it picks only those.
     pub async fn part_of_session(&self, session: &SessionKey) -> Result<Filter> {
+        if self.own_project.is_none() {
+            return Ok(Filter::of_session(session));
+        }
         let in_own_project = Filter::of_session(session).scoped(self.own_project());
         let has_own_turns = self.count_turns(&in_own_project).await? > 0;
         Ok(if has_own_turns { in_own_project } else { Filter::of_session(session) })
     }
 
-    /// The turns of that part, in the order that they were typed.
-    pub async fn list_session_turns(&self, session: &SessionKey) -> Result<Listed<TurnSummary>> {
-        let filter = self.part_of_session(session).await?;
-        let mut items = self.turns(&filter, Page::ALL).await?;
+    /// The turns of such a `part`, in the order that they were typed.
+    pub async fn list_session_turns(&self, part: &Filter) -> Result<Listed<TurnSummary>> {
+        let mut items = self.turns(part, Page::ALL).await?;
         items.reverse();
-        let elsewhere = match filter.elsewhere() {
-            Some(other_projects) => self.count_turns(&other_projects).await?,
-            None => 0,
-        };
-        Ok(Listed { total: items.len(), items, elsewhere })
+        Ok(Listed { total: items.len(), items, elsewhere: self.count_turns_elsewhere(part).await? })
+    }
+
+    async fn count_turns_elsewhere(&self, filter: &Filter) -> Result<usize> {
+        match filter.elsewhere() {
+            Some(other_projects) => self.count_turns(&other_projects).await,
+            None => Ok(0),
+        }
     }
 
     /// The latest session of the project that `cwd` is in, or of all outside one.

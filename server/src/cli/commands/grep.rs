@@ -26,7 +26,11 @@ struct Matching {
 pub async fn run(context: &Context, visit: &Visit, resolved: Resolved, sought: &str) -> Result<ExitCode> {
     let ids = match resolved {
         Resolved::Turn(id) => vec![id],
-        Resolved::Session(key) => super::show::turns_of(visit, &key).await?.into_iter().map(|turn| turn.id).collect(),
+        Resolved::Session(key) => {
+            let part = visit.part_of_session(&key).await?;
+            let turns = super::show::turns_of(visit, &part).await?;
+            turns.into_iter().map(|turn| turn.id).collect()
+        }
     };
     let mut found = Vec::new();
     for id in &ids {

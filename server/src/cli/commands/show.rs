@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_history::OpenTurn;
 use recall_model::{
-    Document, Segment, SegmentKind, SessionKey, TurnId, TurnSummary, notice,
+    Document, Filter, Segment, SegmentKind, SessionKey, TurnId, TurnSummary, notice,
     text::{one_line, relative_to, size},
 };
 use recall_render::{label, plain_input, without_escapes};
@@ -227,8 +227,8 @@ async fn note(context: &Context, visit: &Visit, id: &str) -> Result<ExitCode> {
 }
 
 /// An agent gets those of its own project, and is told of the rest.
-pub async fn turns_of(visit: &Visit, id: &SessionKey) -> Result<Vec<TurnSummary>> {
-    let listed = visit.list_session_turns(id).await?;
+pub async fn turns_of(visit: &Visit, part: &Filter) -> Result<Vec<TurnSummary>> {
+    let listed = visit.list_session_turns(part).await?;
     if listed.elsewhere > 0 {
         let others = ui::count(listed.elsewhere, "turn");
         ui::note(&format!("This session also has {others} in other projects. `recall prompts -p all` lists those."));
@@ -240,7 +240,7 @@ async fn session(context: &Context, visit: &Visit, id: &SessionKey) -> Result<Ex
     let part = visit.part_of_session(id).await?;
     let session =
         visit.sessions(&part, Page::ALL).await?.pop().ok_or_else(|| Error::NotFound(id.session_id.clone()))?;
-    let turns = turns_of(visit, id).await?;
+    let turns = turns_of(visit, &part).await?;
     visit.log_reading(&session.handle, &session.handle).await;
     if context.json {
         let mut whole = json::session(&session);
