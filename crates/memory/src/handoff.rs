@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use recall_answers::{OpenError, Progress};
 use recall_history::{Redacted, content};
 use recall_model::{
-    Action, Commit, Decision, Filter, SegmentKind, TurnSummary,
+    Action, Commit, Decision, Filter, Segment, SegmentKind, TurnSummary,
     text::{one_line, relative_to},
 };
 use recall_store::{DeedsWanted, Error, Page, Result};
@@ -42,10 +42,15 @@ pub async fn handoff(history: &Redacted, filter: &Filter) -> Result<Handoff> {
     let opening = format!("Go on with this work: {}\n", one_line(&last.session_title.replace('<', "‹"), TITLE_CHARS));
     let mut frame = Frame::new("recall-handoff", PREFACE, MAX_CHARS - opening.chars().count());
     frame.add(&facts(last));
-    if let Some(remark) = unapproved_plan(history, last).await? {
+    let last_segments = content(history, &last.id).await?.segments;
+    if let Some(remark) = unapproved_plan(history, last, &last_segments).await? {
         frame.add(&remark);
     }
-    let sections = sections(history, &turns, Progress::of(&turns, &deeds)).await?;
+    let answer = match last_words(&last_segments) {
+        Some(words) => words,
+        None => earlier_answer(history, &turns).await?,
+    };
+    let sections = sections(history, &turns, Progress::of(&turns, &deeds), answer).await?;
     for text in fit(sections, frame.room()) {
         frame.add(&text);
     }
@@ -59,8 +64,7 @@ fn facts(last: &TurnSummary) -> String {
 }
 
 /// The next agent must not take a plan for settled only because it comes last.
-async fn unapproved_plan(history: &Redacted, last: &TurnSummary) -> Result<Option<String>> {
-    let segments = content(history, &last.id).await?.segments;
+async fn unapproved_plan(history: &Redacted, last: &TurnSummary, segments: &[Segment]) -> Result<Option<String>> {
     let last_step = segments.iter().rfind(|segment| matches!(segment.kind, SegmentKind::Text | SegmentKind::ToolUse));
     if !last_step.is_some_and(|call| call.is_refused && matches!(call.call.action, Action::Plan { .. })) {
         return Ok(None);
@@ -71,7 +75,12 @@ async fn unapproved_plan(history: &Redacted, last: &TurnSummary) -> Result<Optio
     }))
 }
 
-async fn sections(history: &Redacted, turns: &[TurnSummary], progress: Progress) -> Result<Vec<Section>> {
+async fn sections(
+    history: &Redacted,
+    turns: &[TurnSummary],
+    progress: Progress,
+    answer: String,
+) -> Result<Vec<Section>> {
     let goal = goal_of(turns);
     let files = turns.last().map(|last| file_items(&progress.files, last)).unwrap_or_default();
     let commits = progress.commits.iter().map(|commit| commit_item(commit, &progress));
@@ -87,7 +96,7 @@ async fn sections(history: &Redacted, turns: &[TurnSummary], progress: Progress)
         section("Files that were changed", Body::List(files)),
         section("Commits and pull requests", Body::List(commits.chain(progress.pull_requests.clone()).collect())),
         section("The last error, which is still open", Body::Text(error)),
-        section("The last answer", Body::Text(last_answer(history, turns).await?)),
+        section("The last answer", Body::Text(answer)),
     ])
 }
 
@@ -128,13 +137,18 @@ fn error_text(error: &OpenError) -> String {
     format!("`{}` fails with: {}", one_line(&error.command, 140), one_line(&lines.join(" | "), 420))
 }
 
-async fn last_answer(history: &Redacted, turns: &[TurnSummary]) -> Result<String> {
-    const LOOKED_AT: usize = 3;
-    for turn in turns.iter().rev().take(LOOKED_AT) {
-        let segments = content(history, &turn.id).await?.segments;
-        // What the agent said before that was only narration.
-        if let Some(last) = segments.into_iter().rfind(|segment| segment.kind == SegmentKind::Text) {
-            return Ok(last.body);
+/// What the agent said before those was only narration.
+fn last_words(segments: &[Segment]) -> Option<String> {
+    let last = segments.iter().rfind(|segment| segment.kind == SegmentKind::Text)?;
+    Some(last.body.clone())
+}
+
+/// For a session whose last turn has no words.
+async fn earlier_answer(history: &Redacted, turns: &[TurnSummary]) -> Result<String> {
+    const LOOKED_AT: usize = 2;
+    for turn in turns.iter().rev().skip(1).take(LOOKED_AT) {
+        if let Some(words) = last_words(&content(history, &turn.id).await?.segments) {
+            return Ok(words);
         }
     }
     Ok(String::new())

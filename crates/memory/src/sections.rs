@@ -27,7 +27,7 @@ pub enum Body {
 pub fn fit(mut sections: Vec<Section>, chars: usize) -> Vec<String> {
     sections.retain(|section| section.body.chars() > 0);
     let mut smallest_first: Vec<usize> = (0..sections.len()).collect();
-    smallest_first.sort_by_key(|position| sections[*position].body.chars());
+    smallest_first.sort_by_cached_key(|position| sections[*position].body.chars());
 
     let mut texts = vec![String::new(); sections.len()];
     let mut room = chars;
