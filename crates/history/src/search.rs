@@ -52,10 +52,12 @@ pub struct Results {
 impl Search {
     pub async fn run(&self, history: &History, config: &Config, page: Page) -> Result<Results> {
         let results = self.run_as_written(history, config, page).await?;
-        let as_words = Query::with_filters_as_words(&self.text).filter(|_| results.total == 0 && !self.regex);
-        let Some(text) = as_words else { return Ok(results) };
+        if results.total > 0 || self.regex {
+            return Ok(results);
+        }
 
         // A pasted error may hold what reads as a filter, as in `unknown tool:grep`.
+        let Some(text) = Query::with_filters_as_words(&self.text) else { return Ok(results) };
         let pasted = Self { text, ..self.clone() }.run_as_written(history, config, Page::new(0, page.end())).await?;
         let mut hits = pasted.hits;
         hits.retain(|hit| !hit.is_partial && matches!(hit.via, Via::Words | Via::Output));
