@@ -71,8 +71,9 @@ impl SearchArgs {
         }
         let code = out.finish()?;
 
-        let is_filtered = search.chosen()? != Filter::default();
-        if results.hits.is_empty() && is_filtered && visit.count_turns(&search.chosen()?).await? == 0 {
+        let chosen = search.chosen()?;
+        let is_filtered = chosen != Filter::default();
+        if results.hits.is_empty() && is_filtered && visit.count_turns(&chosen).await? == 0 {
             ui::note("Nothing found: no turn passes the filters.");
         } else if results.hits.is_empty() {
             ui::note("Nothing found.");
