@@ -92,9 +92,15 @@ pub fn instructions_in(prompt: &str) -> Vec<String> {
     found
 }
 
-/// What follows "can you review this:" is someone else's.
+/// What follows "can you review this:" is someone else's. What follows "remember this:" is the person's own.
 fn before_paste(prompt: &str) -> &str {
-    prompt.split(" this:").next().unwrap_or_default()
+    const OWN_WORDS_FOLLOW: [&str; 3] = ["remember", "note", "follow"];
+    let starts_paste = |at: &usize| {
+        let verb = prompt[..*at].rsplit(char::is_whitespace).next().unwrap_or_default();
+        !OWN_WORDS_FOLLOW.iter().any(|own| verb.eq_ignore_ascii_case(own))
+    };
+    let paste = prompt.match_indices(" this:").map(|(at, _)| at).find(starts_paste);
+    &prompt[..paste.unwrap_or(prompt.len())]
 }
 
 fn is_programs_message(line: &str) -> bool {
@@ -175,6 +181,7 @@ mod tests {
             ["Never inline the retry helper"]
         );
         assert_eq!(instructions_in("fix it, and please don't push to main"), ["don't push to main"]);
+        assert_eq!(instructions_in("Remember this:\nNever push to main"), ["Never push to main"]);
         assert_eq!(instructions_in("Use pnpm, not npm"), ["Use pnpm, not npm"]);
         assert_eq!(instructions_in("커밋은 항상 영어로 써 줘. 시작해"), ["커밋은 항상 영어로 써 줘"]);
     }
