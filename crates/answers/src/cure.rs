@@ -51,9 +51,12 @@ impl Attempt<'_> {
         tasks.iter().filter(|task| !is_among_tests || task.runs_tests()).collect()
     }
 
-    /// What fails in one package is not cured by a run in another.
+    /// What fails in one package is not cured by a run in another, nor by one for another system, as with `GOOS=linux`.
     fn covers(&self, failed: &Task) -> bool {
-        self.work().tasks.iter().any(|task| task.covers(failed) && is_same_place(task, failed))
+        self.work()
+            .tasks
+            .iter()
+            .any(|task| task.covers(failed) && is_same_place(task, failed) && !adds_variable(task, failed))
     }
 
     fn has_passed(&self) -> bool {
@@ -200,4 +203,8 @@ impl<'a> Thread<'a> {
 /// A folder may be spelt in several ways, as `/d/shop` and `D:\shop` are.
 fn is_same_place(one: &Task, other: &Task) -> bool {
     file_name(&one.folder) == file_name(&other.folder)
+}
+
+fn adds_variable(later: &Task, failed: &Task) -> bool {
+    later.variables.iter().any(|variable| !failed.variables.contains(variable))
 }

@@ -80,6 +80,19 @@ fn a_cure_is_claimed_only_when_something_changed_and_the_same_check_passed() {
 }
 
 #[test]
+fn a_pass_for_another_system_is_no_cure() {
+    let home = Home::new();
+    let mut session = home.session("s");
+    session.turn("Vet it", "Vetting.");
+    run(&mut session, "go vet ./...", "Exit code 1\nmap_windows.go:9:13: possible misuse of unsafe.Pointer");
+    edit(&mut session, "render.go", "a", "b");
+    run(&mut session, "GOOS=linux go vet ./...", "");
+
+    let found = home.json(&["fix", "map_windows.go:9:13: possible misuse of unsafe.Pointer"]);
+    assert_eq!(found[0]["resolved"], false);
+}
+
+#[test]
 fn edits_from_before_an_error_do_not_cure_it() {
     let home = Home::new();
     let mut session = home.session("s");
