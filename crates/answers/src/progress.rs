@@ -92,8 +92,9 @@ fn subject_of(words: &[String]) -> Option<String> {
         *word == "--message" || (word.starts_with('-') && !word.starts_with("--") && word.ends_with('m'))
     };
     let message = arguments.skip_while(|word| !is_message_option(word)).nth(1)?;
-    // As in `"$(cat <<'EOF'`, with the message on the lines that follow.
-    let subject = message.lines().nth(usize::from(message.starts_with("$(")))?;
+    // Git takes the first paragraph. After `"$(cat <<'EOF'`, the message is on the lines that follow.
+    let first_paragraph = message.split("\n\n").next();
+    let subject = if message.starts_with("$(") { message.lines().nth(1) } else { first_paragraph }?;
     (!subject.starts_with('$')).then(|| one_line(subject, SUBJECT_CHARS))
 }
 
