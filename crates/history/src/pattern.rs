@@ -169,12 +169,26 @@ impl Highlighter {
             return whole.into_iter().map(|mark| mark.place).collect();
         }
 
-        let mut marks = self.words.find(text);
+        let mut marks = joined_if_neighbours(self.words.find(text), text);
         if let Some(pattern) = &self.pattern {
             marks.extend(pattern.marks(text));
         }
         merged(marks).into_iter().map(|mark| mark.place).collect()
     }
+}
+
+/// Words that stand side by side, as they do in the query, become one mark.
+fn joined_if_neighbours(marks: Vec<Mark>, text: &str) -> Vec<Mark> {
+    let mut joined: Vec<Mark> = Vec::with_capacity(marks.len());
+    for mark in marks {
+        match joined.last_mut() {
+            Some(last) if mark.term == last.term + 1 && text.get(last.place.end..mark.place.start) == Some(" ") => {
+                *last = Mark { place: last.place.start..mark.place.end, term: mark.term };
+            }
+            _ => joined.push(mark),
+        }
+    }
+    joined
 }
 
 fn merged(mut marks: Vec<Mark>) -> Vec<Mark> {
@@ -216,7 +230,12 @@ pub(crate) fn compile(source: &str, ignores_case: bool) -> Result<Regex> {
         .multi_line(true)
         .size_limit(MAX_COMPILED_BYTES)
         .build();
-    compiled.map_err(|error| Error::refused(error.to_string(), "Correct the expression, or search for plain words."))
+    compiled.map_err(|error| {
+        // The lines before the last draw the expression, for a terminal.
+        let told = error.to_string();
+        let cause = told.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Error::refused(format!("the regex is not valid: {cause}"), "Correct the expression, or search for plain words.")
+    })
 }
 
 /// The longest stretch that JSON can have written in few ways.

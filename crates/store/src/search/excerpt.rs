@@ -6,8 +6,9 @@ use recall_model::{Excerpt, text::split_marked};
 
 use super::{
     Query,
-    expression::{Single, is_common},
-    tokens,
+    expression::Single,
+    query::Term,
+    tokens::{self, Shape},
 };
 
 /// The length of an excerpt, in bytes.
@@ -35,6 +36,8 @@ pub(super) struct ScoredExcerpt {
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
     words: Vec<Word>,
+    rows: Vec<Row>,
+    term_count: usize,
     /// For counting words, where each pair of an unspaced script is one.
     keeps_overlaps: bool,
 }
@@ -61,6 +64,38 @@ impl Word {
     }
 }
 
+/// Words that match only all in a row, as in the index: a phrase such as `main.rs`, or the parts of an identifier.
+#[derive(Clone, Debug)]
+struct Row {
+    /// For each place in the row, the words that may stand there.
+    places: Vec<Vec<Word>>,
+    is_of_parts: bool,
+    term: usize,
+}
+
+/// How many of a row's words have just been met, and where the first began.
+#[derive(Clone, Copy, Default)]
+struct WordsMet {
+    count: usize,
+    start: usize,
+}
+
+impl WordsMet {
+    /// Returns whether `token` ends the `row`.
+    fn advance(&mut self, row: &Row, token: &str, start: usize) -> bool {
+        let fits =
+            |place: usize| row.places.get(place).is_some_and(|words| words.iter().any(|word| word.matches(token)));
+        if !fits(self.count) {
+            self.count = 0;
+        }
+        if self.count == 0 {
+            self.start = start;
+        }
+        self.count += usize::from(fits(self.count));
+        self.count == row.places.len()
+    }
+}
+
 impl Matcher {
     /// Common words are marked only if the query has no others.
     pub fn new(query: &Query) -> Self {
@@ -69,18 +104,42 @@ impl Matcher {
             terms.retain(|term| !term.is_common());
         }
 
-        let mut words = Vec::new();
-        for (number, term) in terms.into_iter().enumerate() {
-            // The `Not` of `ModuleNotFoundError` is no match by itself.
-            let parts = term.parts.iter().filter(|part| !is_common(part));
-            for stem in term.stems.iter().chain(parts).chain(&term.completions) {
-                words.push(Word { text: stem.clone(), is_prefix: false, term: number });
-            }
-            if term.is_prefix {
-                words.push(Word { text: term.last_word.clone(), is_prefix: true, term: number });
-            }
+        let mut matcher = Self::default();
+        for term in terms {
+            matcher.add_term(term);
         }
-        Self { words, keeps_overlaps: false }
+        matcher
+    }
+
+    fn add_term(&mut self, term: &Term) {
+        let Some((last_stem, stems_before)) = term.stems.split_last() else { return };
+        let number = self.term_count;
+        self.term_count += 1;
+        let word = |stem: &String| Word { text: stem.clone(), is_prefix: false, term: number };
+        let place = |stem: &String| vec![word(stem)];
+
+        let mut last_words: Vec<Word> = [last_stem].into_iter().chain(&term.completions).map(word).collect();
+        if term.is_prefix {
+            last_words.push(Word { text: term.last_word.clone(), is_prefix: true, term: number });
+        }
+        let mut places: Vec<Vec<Word>> = stems_before.iter().map(place).collect();
+        places.push(last_words);
+        if stems_before.is_empty() || has_unspaced_script(&term.text) {
+            self.words.extend(places.into_iter().flatten());
+        } else {
+            self.rows.push(Row { places, is_of_parts: false, term: number });
+        }
+        if !term.parts.is_empty() {
+            self.rows.push(Row { places: term.parts.iter().map(place).collect(), is_of_parts: true, term: number });
+        }
+    }
+
+    /// For a partial match: it takes each word of a phrase by itself. `None` if there is no phrase.
+    pub(super) fn loosened(&self) -> Option<Self> {
+        let phrases = self.rows.iter().filter(|row| !row.is_of_parts);
+        let loose_words: Vec<Word> = phrases.flat_map(|row| row.places.concat()).collect();
+        let words = [self.words.clone(), loose_words].concat();
+        (words.len() > self.words.len()).then(|| Self { words, rows: Vec::new(), ..self.clone() })
     }
 
     pub(super) fn of_singles(singles: &[Single]) -> Self {
@@ -88,18 +147,26 @@ impl Matcher {
         for (number, single) in singles.iter().enumerate() {
             words.push(Word { text: single.stem.clone(), is_prefix: false, term: number });
         }
-        Self { words, keeps_overlaps: true }
+        Self { term_count: words.len(), words, rows: Vec::new(), keeps_overlaps: true }
     }
 
     pub fn find(&self, text: &str) -> Vec<Mark> {
         let mut marks: Vec<Mark> = Vec::new();
-        if self.words.is_empty() {
+        if self.term_count == 0 {
             return marks;
         }
-        tokens::each(text, |token, _, place| {
-            if marks.len() < MAX_MARKS
-                && let Some(word) = self.words.iter().find(|word| word.matches(token))
-            {
+        let mut words_met = vec![WordsMet::default(); self.rows.len()];
+        tokens::each(text, |token, shape, place| {
+            if marks.len() >= MAX_MARKS {
+                return;
+            }
+            for (row, met) in self.rows.iter().zip(&mut words_met) {
+                let takes_a_place = row.is_of_parts || shape != Shape::Part;
+                if takes_a_place && met.advance(row, token, place.start) {
+                    self.add_mark(&mut marks, met.start..place.end, row.term);
+                }
+            }
+            if let Some(word) = self.words.iter().find(|word| word.matches(token)) {
                 self.add_mark(&mut marks, place, word.term);
             }
         });
@@ -107,18 +174,16 @@ impl Matcher {
     }
 
     fn add_mark(&self, marks: &mut Vec<Mark>, place: Range<usize>, term: usize) {
-        if !self.keeps_overlaps
-            && let Some(Mark { place: last, .. }) = marks.last_mut()
-            && place.start <= last.end
-        {
-            last.end = last.end.max(place.end);
-            return;
+        let mut mark = Mark { place, term };
+        while let Some(last) = marks.pop_if(|last| !self.keeps_overlaps && mark.place.start <= last.place.end) {
+            let joined = last.place.start.min(mark.place.start)..last.place.end.max(mark.place.end);
+            mark = Mark { place: joined, term: last.term };
         }
-        marks.push(Mark { place, term });
+        marks.push(mark);
     }
 
     pub(super) fn term_count(&self) -> usize {
-        self.words.last().map_or(0, |word| word.term + 1)
+        self.term_count
     }
 
     /// As [`excerpt`]: from the start of `text` if every term shows there, else from anywhere in it.
@@ -135,6 +200,12 @@ impl Matcher {
         }
         scored_excerpt(text, &self.find(text))
     }
+}
+
+fn has_unspaced_script(text: &str) -> bool {
+    let mut has_gram = false;
+    tokens::each(text, |_, shape, _| has_gram |= shape == Shape::Gram);
+    has_gram
 }
 
 /// The stretch of `text` with the most different words, on one line.
@@ -228,6 +299,13 @@ mod tests {
     fn other_endings_parts_and_unspaced_words_are_marked() {
         assert_eq!(show("the retry", "The  retries\nof maxRetry"), "The [retries] of max[Retry]");
         assert_eq!(show("订单服务", "清理订单服务的缓存"), "清理[订单服务]的缓存");
+    }
+
+    #[test]
+    fn the_parts_of_a_name_are_marked_only_in_a_row() {
+        assert_eq!(show("file_map.go", "go to the file src/file_map.go"), "go to the file src/[file_map.go]");
+        assert_eq!(show("ModuleNotFoundError", "not a ModuleNotFoundError"), "not a [ModuleNotFoundError]");
+        assert_eq!(show("maxRetry", "the max of a retry"), "the max of a retry");
     }
 
     #[test]

@@ -59,6 +59,11 @@ struct Shown {
 
 fn quote(hit: &mut Hit, response: &Response, only: Option<Part>, matcher: &Matcher) {
     let Some(best) = best_part(&hit.turn, response, only, matcher) else { return };
+    if best.terms == 0
+        && let Some(loosened) = matcher.loosened()
+    {
+        return quote(hit, response, only, &loosened);
+    }
     if matches!(best.part, Part::Prompt | Part::Response) {
         best.text.trim().clone_into(&mut hit.message);
     }
