@@ -31,6 +31,7 @@ pub enum Code {
     StaleCopy,
     IndexStale,
     HookMissing,
+    AgentSettingsBroken,
     HookMoved,
     HookFailing,
     ServiceMoved,
@@ -68,8 +69,22 @@ impl Problem {
         Self::new(code, [("cause", error.to_string())])
     }
 
+    /// The headline, and then the cause.
     pub fn message(&self, language: &str) -> String {
+        let headline = self.headline(language);
+        match self.cause() {
+            Some(cause) => format!("{}: {}.", headline.trim_end_matches('.'), cause.trim_end_matches('.')),
+            None => headline,
+        }
+    }
+
+    pub fn headline(&self, language: &str) -> String {
         self.text("message", language)
+    }
+
+    /// As another program or the system told it, which is in English.
+    pub fn cause(&self) -> Option<&str> {
+        self.values.get("cause").map(String::as_str)
     }
 
     pub fn fix(&self, language: &str) -> String {

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use anyhow::Result;
 use recall_agents::AgentFolders;
 use recall_config::Locations;
+use recall_model::Agent;
 use serde::{Deserialize, Serialize};
 
 use super::{binaries::Binaries, wiring::Wiring};
@@ -66,6 +67,13 @@ impl Installed {
 
     pub fn has_sweeper(&self) -> bool {
         self.jobs.contains(&Job::Sweep)
+    }
+
+    /// The agents whose hook is registered and can run.
+    pub fn capturing(&self, locations: &Locations) -> Vec<Agent> {
+        let works = |wiring: &&Wiring| wiring.folder.is_dir() && wiring.problem(locations).is_none();
+        let agents: BTreeSet<Agent> = self.wirings.iter().filter(works).map(|wiring| *wiring.agent).collect();
+        agents.into_iter().collect()
     }
 
     /// What only the person can do.

@@ -217,19 +217,19 @@ impl Wiring {
     }
 
     pub fn problem(&self, locations: &Locations) -> Option<Problem> {
-        let code = self.problem_code(locations)?;
-        let agent = self.agent.title().to_owned();
-        let path = self.file().display().to_string();
-        Some(Problem::new(code, [("agent", agent), ("path", path)]))
-    }
-
-    fn problem_code(&self, locations: &Locations) -> Option<Code> {
         // The agent itself has been removed.
         if !self.folder.is_dir() {
             return None;
         }
+        let agent = ("agent", self.agent.title().to_owned());
+        let path = ("path", self.file().display().to_string());
+        match self.connect(locations) {
+            Ok(edit) => Some(Problem::new(self.problem_code(edit.is_none(), locations)?, [agent, path])),
+            Err(error) => Some(Problem::new(Code::AgentSettingsBroken, [agent, path, ("cause", error.to_string())])),
+        }
+    }
 
-        let is_connected = matches!(self.connect(locations), Ok(None));
+    fn problem_code(&self, is_connected: bool, locations: &Locations) -> Option<Code> {
         if !is_connected {
             let is_another = |folder: PathBuf| folder.is_absolute() && folder != locations.data.path();
             let has_moved = self.registered().iter().filter_map(Registered::data_folder).any(is_another);
