@@ -98,6 +98,12 @@ fn resolve(path: &Path) -> Option<Resolved<'_>> {
     })
 }
 
+/// Whether it is a full path of Windows, which it is on any system.
+pub fn is_on_drive(path: &Path) -> bool {
+    let path = path.to_string_lossy();
+    has_drive(&path) && path[2..].starts_with(['/', '\\'])
+}
+
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }

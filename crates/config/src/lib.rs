@@ -15,7 +15,7 @@ mod settings;
 
 pub use data_folder::{DataFolder, Lock};
 pub use error::{Error, Result};
-pub use folder::{Folder, composed};
+pub use folder::{Folder, composed, is_on_drive};
 pub use locations::{HOME_FLAG, LAUNCHD_LABEL, Locations};
 pub use machine::{MACHINE_FILES, host_name};
 pub use platform::Platform;

@@ -3,13 +3,15 @@
 
 use std::path::{Path, PathBuf};
 
-use recall_model::Agent;
+use recall_model::{Agent, text::one_line};
 use serde::{Deserialize, Serialize};
 use toml_edit::DocumentMut;
 
-use crate::{Error, Folder, Locations, Result, private};
+use crate::{Error, Folder, Locations, Result, is_on_drive, private};
 
 pub const DEFAULT_PORT: u16 = 7355;
+/// How much of a bad line is quoted in the error.
+const QUOTED_CHARS: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -181,6 +183,52 @@ impl Config {
         })
     }
 
+    /// It takes the place of one with the same glob.
+    pub fn add_docs_source(locations: &Locations, source: DocsSource) -> Result<Self> {
+        let mut sources = Self::load(locations)?.docs.sources;
+        match sources.iter_mut().find(|known| known.glob == source.glob) {
+            Some(known) => *known = source,
+            None => sources.push(source),
+        }
+        Self::set_docs_sources(locations, &sources)
+    }
+
+    pub fn remove_docs_source(locations: &Locations, glob: &str) -> Result<Self> {
+        let mut sources = Self::load(locations)?.docs.sources;
+        sources.retain(|source| source.glob != glob);
+        Self::set_docs_sources(locations, &sources)
+    }
+
+    /// Adds one more folder of an agent, unless it is there.
+    pub fn add_source(locations: &Locations, source: AgentSource) -> Result<Self> {
+        let config = Self::load(locations)?;
+        if config.sources.contains(&source) {
+            return Ok(config);
+        }
+        let path = locations.abbreviate(&source.path);
+        let table = toml_edit::Table::from_iter([("agent", source.agent.key()), ("path", path.as_str())]);
+        Self::edit_sources(locations, |tables| tables.push(table))
+    }
+
+    pub fn remove_source(locations: &Locations, source: &AgentSource) -> Result<Self> {
+        let position = Self::load(locations)?.sources.iter().position(|known| known == source);
+        Self::edit_sources(locations, |tables| {
+            if let Some(position) = position {
+                tables.remove(position);
+            }
+        })
+    }
+
+    fn edit_sources(locations: &Locations, change: impl FnOnce(&mut toml_edit::ArrayOfTables)) -> Result<Self> {
+        Self::edit(locations, |document| {
+            // They may have been written as one list.
+            let written = document.remove("sources").and_then(|sources| sources.into_array_of_tables().ok());
+            let mut tables = written.unwrap_or_default();
+            change(&mut tables);
+            document["sources"] = toml_edit::Item::ArrayOfTables(tables);
+        })
+    }
+
     pub fn set_docs_sources(locations: &Locations, sources: &[DocsSource]) -> Result<Self> {
         let table = |source: &DocsSource| toml_edit::Table::from_iter([("glob", &source.glob), ("tag", &source.tag)]);
         Self::edit(locations, |document| {
@@ -190,11 +238,12 @@ impl Config {
     }
 
     fn parse(text: &str, locations: &Locations) -> Result<Self> {
-        let mut config: Self = toml::from_str(text).map_err(|error| refusal(locations, error))?;
+        let mut config: Self = toml::from_str(text).map_err(|error| refusal(locations, in_one_line(&error, text)))?;
         for source in &mut config.sources {
             source.path = full_path(&source.path, locations)?;
         }
-        for path in &mut config.exclude {
+        // A history that came from Windows has its projects on a drive.
+        for path in config.exclude.iter_mut().filter(|path| !is_on_drive(path)) {
             *path = full_path(path, locations)?;
         }
 
@@ -207,6 +256,15 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+/// The parser's own account draws the line and points into it, which only a terminal can show.
+fn in_one_line(error: &toml::de::Error, text: &str) -> String {
+    let cause = error.message().trim().replace('\n', ", ");
+    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else { return cause };
+    let lines_before = before.matches('\n').count();
+    let line = text.lines().nth(lines_before).unwrap_or_default();
+    format!("line {} ({}): {cause}", lines_before + 1, one_line(line, QUOTED_CHARS))
 }
 
 fn names_folder(entry: &toml_edit::Value, folder: &Path, locations: &Locations) -> bool {

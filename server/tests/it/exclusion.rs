@@ -35,6 +35,20 @@ fn an_exclusion_holds_through_a_typo_in_the_hook_and_the_sweep() {
 }
 
 #[test]
+fn a_project_of_a_history_from_windows_can_be_excluded() {
+    let home = Home::new();
+    home.ok(&["exclude", r"D:\client"]);
+    let mut client = home.session("s1");
+    client.cwd = r"D:\client\src".into();
+    client.turn("Price the walrus", "Priced.");
+    home.session("s2").turn("Tidy the basket", "Tidied.");
+    home.ok(&["import"]);
+
+    home.assert_nowhere("walrus");
+    assert!(!home.holding("Tidy the basket").is_empty());
+}
+
+#[test]
 fn a_removed_worktree_stays_excluded() {
     let home = excluding_client();
     home.write("client/.git/worktrees/fix/gitdir", home.path("hotfix/.git").to_str().unwrap());

@@ -17,7 +17,7 @@ impl Pattern {
         let Some(first_wildcard) = path.find(['*', '?']) else {
             return Self { folder: Some(Folder::at(path)), wildcards: None };
         };
-        let rest_at = path[..first_wildcard].rfind('/').map_or(0, |slash| slash + 1);
+        let rest_at = path[..first_wildcard].rfind(['/', '\\']).map_or(0, |slash| slash + 1);
         let (fixed, rest) = path.split_at(rest_at);
         let folder = if fixed.is_empty() { None } else { Some(Folder::at(fixed)) };
 

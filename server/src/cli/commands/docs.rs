@@ -10,7 +10,7 @@ use recall_ingest::documents::{self, Refreshed};
 use recall_model::{Document, Match};
 use recall_service::{Freshness, Visit};
 use recall_store::{
-    Error, Page,
+    Error,
     search::{DocumentCounts, DocumentFilter, FoundDocuments},
 };
 use serde_json::{Value, json};
@@ -114,22 +114,18 @@ fn full_path(path: &str) -> Result<String> {
 }
 
 fn add(context: &Context, glob: &str, tag: &str, exclude: &[String]) -> Result<Config> {
-    let mut docs = context.config()?.docs.clone();
     let source = DocsSource { glob: full_path(glob)?, tag: tag.to_owned() };
     if documents::files(&source, &context.locations, &mut |_, _| {})?.is_empty() {
         ui::note(&format!("Warning: no Markdown file matches {} yet.", source.glob));
     }
 
-    match docs.sources.iter_mut().find(|known| known.glob == source.glob) {
-        Some(known) => *known = source,
-        None => docs.sources.push(source),
-    }
     if !exclude.is_empty() {
-        docs.exclude.retain(|known| !exclude.contains(known));
-        docs.exclude.extend_from_slice(exclude);
-        Config::set_list(&context.locations, "docs", "exclude", &docs.exclude)?;
+        let mut excluded = context.config()?.docs.exclude.clone();
+        excluded.retain(|known| !exclude.contains(known));
+        excluded.extend_from_slice(exclude);
+        Config::set_list(&context.locations, "docs", "exclude", &excluded)?;
     }
-    Ok(Config::set_docs_sources(&context.locations, &docs.sources)?)
+    Ok(Config::add_docs_source(&context.locations, source)?)
 }
 
 async fn remove(context: &Context, visit: &Visit, name: &str) -> Result<Config> {
@@ -140,13 +136,12 @@ async fn remove(context: &Context, visit: &Visit, name: &str) -> Result<Config> 
         return Ok(config.clone());
     }
 
-    let kept: Vec<_> = config.docs.sources.iter().filter(|source| source.glob != glob).cloned().collect();
-    if kept.len() == config.docs.sources.len() {
+    if config.docs.sources.iter().all(|source| source.glob != glob) {
         let problem = format!("{name} is neither a note nor an indexed glob");
         let hint = "`recall docs` lists the globs, and `recall docs list` the notes.";
         return Err(Error::refused(problem, hint).into());
     }
-    Ok(Config::set_docs_sources(&context.locations, &kept)?)
+    Ok(Config::remove_docs_source(&context.locations, &glob)?)
 }
 
 async fn summarise(context: &Context, history: &History, config: &Config, refreshed: &Refreshed) -> Result<ExitCode> {
@@ -176,14 +171,9 @@ async fn list(context: &Context, visit: &Visit, query: &str, choice: &Choice) ->
     let project = visit.own_project().map(str::to_owned);
     let filter = DocumentFilter { tag: choice.tag.clone(), project, ..DocumentFilter::default() };
 
-    // Asking for one more than the page holds shows whether there are more.
-    let page = choice.limit.page();
-    let one_more = Page { limit: page.limit.saturating_add(1), ..page };
-    let FoundDocuments { documents: mut found, matched } = visit.search_documents(query, &filter, one_more).await?;
-    if found.len() > page.limit {
-        found.pop();
-        ui::note("There are more. `--limit 0` shows all.");
-    }
+    let FoundDocuments { documents: found, matched, total } =
+        visit.search_documents(query, &filter, choice.limit.page()).await?;
+    ui::note_cut(found.len(), total);
     if !query.is_empty() {
         visit.log_search(query, found.iter().map(|document| document.id.clone()).collect()).await;
     }

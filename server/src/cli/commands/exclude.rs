@@ -4,9 +4,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::Args;
-use recall_config::{Config, Folder};
-use recall_service::{ForgetRequest, Service, Subject};
-use recall_store::{Error, Exclusions};
+use recall_config::Config;
+use recall_service::{ForgetRequest, Service, Subject, set_exclusion};
 use serde_json::json;
 
 use crate::cli::{
@@ -26,20 +25,8 @@ pub struct Exclude {
 impl Exclude {
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
         let locations = &context.locations;
-        let absolute = std::path::absolute(locations.expand(&self.folder))?;
-        let folder = PathBuf::from(Folder::named(&absolute.to_string_lossy()).shown());
+        let folder = set_exclusion(locations, &self.folder, !self.remove)?;
         let name = locations.abbreviate(&folder);
-
-        let before = context.config()?.exclude.len();
-        let config = if self.remove {
-            Config::remove_exclusion(locations, &folder)?
-        } else {
-            Config::add_exclusion(locations, &folder)?
-        };
-        if self.remove && config.exclude.len() == before {
-            return Err(Error::refused(format!("{name} is not excluded"), "`recall config` lists what is.").into());
-        }
-        Exclusions::load(locations).remember(locations)?;
 
         let is_pattern = name.contains(['*', '?']);
         if !self.remove && !folder.exists() && !is_pattern {
@@ -49,7 +36,7 @@ impl Exclude {
             context.service().await?.prune_vectors().await?;
         }
         if context.json {
-            return ui::json(&json!({ "exclude": config.exclude }));
+            return ui::json(&json!({ "exclude": Config::load(locations)?.exclude }));
         }
 
         let code = if self.remove {
