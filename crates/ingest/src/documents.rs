@@ -7,6 +7,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use comrak::{Arena, Options, nodes::NodeValue};
 use recall_config::{Config, DocsSource, Locations, private};
 use recall_model::{Document, text::one_line};
 use recall_secrets::Redactor;
@@ -175,8 +176,8 @@ fn is_markdown(entry: &walkdir::DirEntry) -> bool {
 }
 
 fn document(id: String, text: String, tag: &str, metadata: &Metadata) -> Document {
-    let heading = text.split(['\n', '\r']).find_map(|line| line.strip_prefix("# "));
-    let title = heading.unwrap_or(recall_model::text::file_name(&id));
+    let heading = first_heading(&text);
+    let title = heading.as_deref().unwrap_or(recall_model::text::file_name(&id));
     Document {
         title: one_line(&Redactor::default().redact(title), MAX_TITLE_CHARS),
         tags: if tag.is_empty() { Vec::new() } else { vec![tag.to_owned()] },
@@ -184,5 +185,44 @@ fn document(id: String, text: String, tag: &str, metadata: &Metadata) -> Documen
         id,
         text,
         ..Document::default()
+    }
+}
+
+/// The words of the first heading of the top level. A `#` in front matter or in code starts none.
+fn first_heading(markdown: &str) -> Option<String> {
+    let mut options = Options::default();
+    options.extension.front_matter_delimiter = Some("---".to_owned());
+    let arena = Arena::new();
+    let mut blocks = comrak::parse_document(&arena, markdown, &options).children();
+    let heading =
+        blocks.find(|block| matches!(&block.data().value, NodeValue::Heading(heading) if heading.level == 1))?;
+
+    let mut words = String::new();
+    for inline in heading.descendants() {
+        match &inline.data().value {
+            NodeValue::Text(text) => words.push_str(text),
+            NodeValue::HtmlInline(tag) => words.push_str(tag),
+            NodeValue::Code(code) => words.push_str(&code.literal),
+            NodeValue::SoftBreak => words.push(' '),
+            _ => {}
+        }
+    }
+    Some(words).filter(|words| !words.trim().is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_real_heading_is_a_title() {
+        for (markdown, title) in [
+            ("---\n# owner: ops\ntags: [a]\n---\n# Deploying `web`\n", Some("Deploying web")),
+            ("---\r\n# owner: ops\r\n---\r\nText\r\n", None),
+            ("```sh\n# install it\nmake\n```\n\nSetting up\n====\n", Some("Setting up")),
+            ("## A section\n", None),
+        ] {
+            assert_eq!(first_heading(markdown).as_deref(), title, "{markdown}");
+        }
     }
 }

@@ -95,7 +95,7 @@ impl Asker {
             return Ok(Vec::new());
         }
         let filter = DocumentFilter::beside(&search.chosen()?);
-        let FoundDocuments { documents, matched } =
+        let FoundDocuments { documents, matched, .. } =
             self.history.search_documents(&search.text, &filter, Page::new(0, DOCUMENTS)).await?;
         if matched == Match::All || turns_are_partial { Ok(documents) } else { Ok(Vec::new()) }
     }

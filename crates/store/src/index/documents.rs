@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use recall_model::{Document, Note, text::one_line};
+use recall_model::{
+    Document, Note,
+    text::{file_name, one_line},
+};
 use recall_secrets::Redactor;
 use sqlx::{Connection, Row, SqliteConnection};
 
@@ -91,7 +94,8 @@ async fn write(db: &mut SqliteConnection, written: &[StampedDocument], removed: 
 
 async fn insert(db: &mut SqliteConnection, document: &Document, stamp: &str, tokenizer: &mut Tokenizer) -> Result<()> {
     let Document { id, title, tags, project, at, text, .. } = document;
-    let heading_words = tokenizer.tokens(&format!("{title} {}", tags.join(" ")));
+    let name = if document.is_note() { "" } else { file_name(id) };
+    let heading_words = tokenizer.tokens(&format!("{title} {name} {}", tags.join(" ")));
     let text_words = tokenizer.tokens(text);
 
     let statement = sqlx::query(

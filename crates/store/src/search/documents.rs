@@ -30,6 +30,8 @@ impl DocumentFilter {
 pub struct FoundDocuments {
     pub documents: Vec<Document>,
     pub matched: Match,
+    /// On all pages.
+    pub total: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,23 +47,37 @@ impl View {
         let tag = filter.tag.clone().or(query.filter.tags.first().cloned());
         let filter = DocumentFilter { tag, ..filter.clone() };
 
-        let mut found = self.documents(query.full_expression().as_deref(), &filter, page).await?;
+        let mut expression = query.full_expression();
+        let mut total = self.count_matching(expression.as_deref(), &filter).await?;
         let mut matched = Match::All;
-        if found.is_empty()
+        if total == 0
             && query.needs_all()
             && let Some(any) = expression::any_of(&query.singles())
         {
-            found = self.documents(Some(&any), &filter, page).await?;
+            total = self.count_matching(Some(&any), &filter).await?;
+            expression = Some(any);
             matched = Match::Some;
         }
 
+        let mut found = self.documents(expression.as_deref(), &filter, page).await?;
         let matcher = Matcher::new(&query);
         for document in &mut found {
             // The heading is shown beside the excerpt.
             let body = after_heading(document).unwrap_or(&document.text);
             document.excerpt = excerpt(body, &matcher.find(body));
         }
-        Ok(FoundDocuments { documents: found, matched })
+        Ok(FoundDocuments { documents: found, matched, total })
+    }
+
+    async fn count_matching(&self, expression: Option<&str>, filter: &DocumentFilter) -> Result<usize> {
+        let mut conditions = vec![self.document_condition(filter).await?];
+        if let Some(expression) = expression {
+            let matches =
+                Clause::new("number IN (SELECT rowid FROM document_words WHERE document_words MATCH <words>)");
+            conditions.push(matches.with_text("<words>", expression));
+        }
+        let count = Clause::new("SELECT count(*) FROM documents d WHERE <passes>");
+        self.count_rows(count.with("<passes>", Clause::all(conditions)).into_sql()).await
     }
 
     pub(super) async fn documents(
@@ -166,7 +182,8 @@ impl View {
     }
 }
 
-/// `None` unless the text opens with its title as a heading.
+/// `None` unless the text opens with its title as a heading, or with front matter and then that.
 fn after_heading(document: &Document) -> Option<&str> {
-    document.text.strip_prefix("# ")?.strip_prefix(&document.title)?.strip_prefix('\n')
+    let (before, after) = document.text.split_once(&format!("# {}\n", document.title))?;
+    (before.is_empty() || before.starts_with("---")).then_some(after)
 }
