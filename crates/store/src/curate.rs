@@ -68,6 +68,9 @@ impl Store {
         check_size("a segment's key", key)?;
         if let Some(text) = text {
             check_size("an edit", text)?;
+            if text.trim().is_empty() {
+                return Err(Error::refused("an edit cannot be empty", "To hide the turn, delete it."));
+            }
         }
 
         // The same segment may have been edited under another id of the turn, or under that of its part.
@@ -140,31 +143,6 @@ impl Store {
         }
         facts.push(Fact::new(Kind::Alias, project, "", alias));
         self.library.record(&facts).await
-    }
-
-    /// Makes `project`, and whatever was merged into it, part of `into`.
-    pub async fn merge_project(&self, project: &str, into: &str) -> Result<()> {
-        let merges = self.library.facts(Kind::Merge).await?;
-
-        // `into` may itself be part of another project.
-        let merge_of_target = merges.iter().find(|merge| merge.subject == into);
-        let whole = merge_of_target.and_then(|merge| merge.value.as_deref()).unwrap_or(into);
-        if project == whole {
-            return Err(Error::refused("a project cannot be merged into itself", "Choose another project."));
-        }
-
-        let mut changes = Vec::new();
-        for merge in &merges {
-            if merge.value.as_deref() == Some(project) {
-                changes.push(Fact::new(Kind::Merge, &merge.subject, "", Some(whole)));
-            }
-        }
-        changes.push(Fact::new(Kind::Merge, project, "", Some(whole)));
-        self.library.record(&changes).await
-    }
-
-    pub async fn unmerge_project(&self, project: &str) -> Result<()> {
-        self.library.record(&[Fact::new(Kind::Merge, project, "", None)]).await
     }
 
     /// Sets the fact under the given ids, and clears it under every other id that those turns have.

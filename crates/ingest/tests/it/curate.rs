@@ -114,6 +114,26 @@ async fn a_project_outlives_its_folder_and_can_be_merged() {
 }
 
 #[tokio::test]
+async fn a_separated_project_keeps_what_was_merged_into_it() {
+    let home = Home::new().await;
+    for name in ["a", "b", "c"] {
+        let mut session = home.session(name, 1);
+        session.cwd = format!("/work/{name}").into();
+        session.prompt(name);
+    }
+    home.sweep().await;
+
+    home.store.merge_project("/work/a", "/work/b").await.unwrap();
+    home.store.merge_project("/work/b", "/work/c").await.unwrap();
+    home.store.unmerge_project("/work/b").await.unwrap();
+
+    let projects = home.history().projects().await.unwrap();
+    let mut sizes: Vec<_> = projects.iter().map(|project| (project.name.as_str(), project.turns)).collect();
+    sizes.sort();
+    assert_eq!(sizes, [("b", 2), ("c", 1)]);
+}
+
+#[tokio::test]
 async fn ten_snapshots_are_kept_and_never_one_made_by_hand() {
     let home = Home::new().await;
     append(&home.store.folder().join("backups/before-my-upgrade.db"), b"mine");
