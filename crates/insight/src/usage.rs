@@ -1,4 +1,4 @@
-//! Prompts, sessions, tokens and estimated cost, by day, project, agent, model, session and branch.
+//! Prompts, sessions, tokens and estimated cost, by day, month, project, agent, model, session and branch.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -13,8 +13,10 @@ pub use crate::prices::{Costs, Prices};
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Usage {
     pub totals: Figures,
-    /// Oldest first. Sessions and branches have the dearest first, and the other lists the most tokens.
+    /// Days and months are oldest first. Sessions and branches have the dearest first, and the other lists the most tokens.
     pub by_day: Vec<Group>,
+    /// A key is such as `2026-03`.
+    pub by_month: Vec<Group>,
     pub by_project: Vec<Group>,
     pub by_agent: Vec<Group>,
     pub by_model: Vec<Group>,
@@ -103,6 +105,7 @@ struct Ledger<'a> {
 
     total: Tally,
     days: BTreeMap<String, Tally>,
+    months: BTreeMap<String, Tally>,
     projects: BTreeMap<String, Tally>,
     agents: BTreeMap<String, Tally>,
     models: BTreeMap<String, Tally>,
@@ -150,9 +153,10 @@ impl<'a> Ledger<'a> {
     }
 
     /// Those that something counts towards: one of each kind but the model's, and the total.
-    fn tallies(&mut self, place: i64, at: Millis, branch: Option<&str>) -> [&mut Tally; 6] {
+    fn tallies(&mut self, place: i64, at: Millis, branch: Option<&str>) -> [&mut Tally; 7] {
         let quarter = at.div_euclid(QUARTER_HOUR);
         let day = self.dates.entry(quarter).or_insert_with(|| dates::local(at).date().to_string());
+        let (month, _) = day.rsplit_once('-').unwrap_or_default();
         let facts = self.places.get(&place);
         let project = facts.map_or("", |facts| facts.project.as_str());
         let agent = facts.map_or("", |facts| facts.agent.key());
@@ -160,6 +164,7 @@ impl<'a> Ledger<'a> {
             facts.map(|facts| SessionKey::new(facts.agent, &facts.session_id).to_string()).unwrap_or_default();
         [
             self.days.entry(day.clone()).or_default(),
+            self.months.entry(month.to_owned()).or_default(),
             self.projects.entry(project.to_owned()).or_default(),
             self.agents.entry(agent.to_owned()).or_default(),
             self.sessions.entry(session).or_default(),
@@ -203,6 +208,7 @@ pub async fn usage(history: &History, filter: &Filter) -> Result<Usage> {
     Ok(Usage {
         totals: ledger.total.figures(),
         by_day: groups(ledger.days, str::to_owned).collect(),
+        by_month: groups(ledger.months, str::to_owned).collect(),
         by_project: largest_first(groups(ledger.projects, project_name)),
         by_agent: largest_first(groups(ledger.agents, agent_name)),
         by_model: largest_first(groups(ledger.models, str::to_owned)),

@@ -77,6 +77,7 @@ pub struct UsageArgs {
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum By {
     Day,
+    Month,
     Project,
     Agent,
     #[default]
@@ -121,6 +122,7 @@ impl UsageArgs {
     fn groups<'a>(&self, usage: &'a Usage) -> Option<(&'static str, &'a [Group])> {
         Some(match self.by {
             By::Day => ("day", &usage.by_day),
+            By::Month => ("month", &usage.by_month),
             By::Project => ("project", &usage.by_project),
             By::Agent => ("agent", &usage.by_agent),
             By::Model => ("model", &usage.by_model),
