@@ -74,10 +74,14 @@ impl Sought {
     }
 }
 
+/// The lines of a pasted output that [`fix`] looks for. Pasting only these finds the same.
+pub fn error_lines(pasted: &str) -> Vec<String> {
+    let lines = recall_agents::telling_lines(pasted).into_iter().map(|line| line.to_string());
+    lines.filter(|line| Signature::of(line).says_enough()).take(SOUGHT_LINES).collect()
+}
+
 fn sought_lines(pasted: &str) -> Vec<Sought> {
-    let lines = recall_agents::telling_lines(pasted);
-    let sought = lines.iter().map(|line| Sought::of(line));
-    sought.filter(|line| line.signature.says_enough()).take(SOUGHT_LINES).collect()
+    error_lines(pasted).iter().map(|line| Sought::of(line)).collect()
 }
 
 /// What the index knows of a fix. Only its steps are still to be read from the archive.

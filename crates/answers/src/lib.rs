@@ -16,7 +16,7 @@ mod work;
 
 pub use commands::{Command, commands};
 pub use decisions::{Decided, decisions};
-pub use fix::{Fix, fix};
+pub use fix::{Fix, error_lines, fix};
 pub use instructions::instructions_in;
 pub use lessons::{KnownCure, Lesson, LessonKind, known_cures, lessons};
 pub use progress::{OpenError, Progress};

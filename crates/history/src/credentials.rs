@@ -36,10 +36,12 @@ impl Credential {
     }
 
     /// Enough to recognise a long one by, and nothing of a short one.
+    pub fn start(&self) -> &str {
+        if self.value.chars().count() >= LONG_CHARS { head(&self.value, SHOWN_CHARS) } else { "" }
+    }
+
     pub fn masked(&self) -> String {
-        let length = self.value.chars().count();
-        let shown = if length >= LONG_CHARS { head(&self.value, SHOWN_CHARS) } else { "" };
-        format!("{shown}… ({length} characters)")
+        format!("{}… ({} characters)", self.start(), self.value.chars().count())
     }
 }
 

@@ -38,6 +38,10 @@ impl Content {
         Ok(siblings.iter().filter(|other| other.call_id == segment.call_id).collect())
     }
 
+    pub fn first_text_holding(&self, sought: &str) -> Option<String> {
+        texts(self).find(|text| text.body.contains(sought)).map(|text| text.body.into_owned())
+    }
+
     /// Case and the kind of spaces do not matter.
     pub fn grep(&self, sought: &str) -> Result<Vec<Passage>> {
         if sought.trim().is_empty() || sought.chars().nth(MAX_QUERY_CHARS).is_some() {

@@ -50,6 +50,12 @@ pub struct Results {
 }
 
 impl Search {
+    /// For exactly these letters, in any case and with any spaces. Nothing in them is a filter or an operator.
+    pub fn of_letters(text: &str, filter: Filter) -> Self {
+        let words: Vec<String> = text.split_whitespace().map(regex::escape).collect();
+        Self { text: format!("(?i){}", words.join(r"\s+")), regex: true, filter, ..Self::default() }
+    }
+
     pub async fn run(&self, history: &History, config: &Config, page: Page) -> Result<Results> {
         let results = self.run_as_written(history, config, page).await?;
         if results.total > 0 || self.regex {

@@ -10,7 +10,8 @@ use recall_model::{Filter, Millis, Outcome, TurnId, text::has_substance};
 use recall_store::{Result, Typed, search::Tokenizer};
 use serde::Serialize;
 
-const LATEST_TURNS: usize = 20_000;
+/// Older prompts are not looked at.
+pub const LATEST_TURNS: usize = 20_000;
 const MAX_CHARS: usize = 2000;
 /// The share of their words that two wordings must have in common.
 const LIKENESS: f64 = 0.6;

@@ -26,6 +26,8 @@ pub struct Filter {
     pub agent: Option<Agent>,
     pub session: Option<SessionKey>,
     pub except_session: Option<SessionKey>,
+    /// One of these sessions.
+    pub among_sessions: Option<Vec<SessionKey>>,
     pub since: Option<Millis>,
     /// The first instant that is left out.
     pub before: Option<Millis>,
@@ -158,13 +160,15 @@ pub struct ProjectCount {
     /// Its alias, else its folder's name. If another has that name too, a folder above it follows in brackets.
     pub name: String,
     pub turns: i64,
+    /// The turns that a prompt started.
+    pub prompts: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MachineCount {
     pub id: String,
     pub name: String,
-    pub turns: i64,
+    pub prompts: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

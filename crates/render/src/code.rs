@@ -72,11 +72,15 @@ impl Colourist {
 }
 
 impl Renderer<'_> {
-    pub(crate) fn code(&self, code: &str, language: &str) -> String {
+    pub(crate) fn colourist(&self, language: &str) -> Colourist {
+        Colourist::new(if self.has_colour { language } else { "" })
+    }
+
+    pub fn code(&self, code: &str, language: &str) -> String {
         let mut html = String::from("<div class=\"code\"><button type=\"button\" class=\"copy-code needs-wasm\">");
         escape(self.copy_label, &mut html);
         html.push_str("</button><pre tabindex=\"0\"><code>");
-        let mut colourist = Colourist::new(language);
+        let mut colourist = self.colourist(language);
         for (number, line) in code.lines().enumerate() {
             if number > 0 {
                 html.push('\n');

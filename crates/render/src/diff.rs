@@ -8,13 +8,14 @@ use recall_model::{
 };
 use similar::{ChangeTag, DiffTag, TextDiff};
 
-use crate::{Renderer, code::Colourist, html::Layer};
+use crate::{Renderer, html::Layer};
 
 const MAX_LINES: usize = 1500;
 const MAX_LINE_CHARS: usize = 2000;
-/// How long to look for the smallest diff of two texts' lines, and of two lines' words.
+/// How long to look for the smallest diff of two texts' lines, of two lines' words, and of two files.
 const LINE_PATIENCE: Duration = Duration::from_millis(50);
 const WORD_PATIENCE: Duration = Duration::from_millis(5);
+const FILE_PATIENCE: Duration = Duration::from_secs(1);
 /// Lines that have no more than this share in common read better whole.
 const LITTLE_IN_COMMON: f32 = 0.5;
 
@@ -45,17 +46,70 @@ pub fn plain_diff(edit: &FileEdit, folder: &str) -> String {
     lines.join("\n")
 }
 
+/// What turns the whole of one file into another, with a few lines around each change.
+pub fn patch_between(old: &str, new: &str) -> Change {
+    let diff = TextDiff::configure().timeout(FILE_PATIENCE).diff_lines(old, new);
+    Change::Patch { diff: diff.unified_diff().to_string() }
+}
+
+/// A line of a file, to be pointed out in a diff that wrote it.
+#[derive(Clone, Debug)]
+pub struct SoughtLine {
+    pub number: usize,
+    /// `None` if only its number is known.
+    pub text: Option<String>,
+}
+
+impl SoughtLine {
+    pub fn is_written_by(&self, edit: &FileEdit) -> bool {
+        self.position_in(&lines_of(&edit.change)).is_some()
+    }
+
+    /// Of several added lines with its text, the one whose number is nearest.
+    fn position_in(&self, lines: &[Line<'_>]) -> Option<usize> {
+        let is_sought = |line: &Line<'_>| match &self.text {
+            Some(text) => line.text.trim() == text.trim(),
+            None => line.number == Some(self.number),
+        };
+        let added = lines.iter().enumerate().filter(|(_, line)| line.tag == Some(ChangeTag::Insert));
+        let found = added.filter(|(_, line)| is_sought(line));
+        let nearest = found.min_by_key(|(_, line)| line.number.map(|number| number.abs_diff(self.number)));
+        nearest.map(|(position, _)| position)
+    }
+}
+
+pub struct ShortDiff {
+    pub html: String,
+    pub is_cut: bool,
+}
+
 impl Renderer<'_> {
-    pub fn short_diff(&self, edit: &FileEdit, max_lines: usize) -> String {
-        self.first_lines(edit, FileName::OnlyIfDeleted, max_lines)
+    /// Its first lines, or those around the `sought` one.
+    pub fn short_diff(&self, edit: &FileEdit, max_lines: usize, sought: Option<&SoughtLine>) -> ShortDiff {
+        let mut lines = lines_of(&edit.change);
+        let position = sought.and_then(|sought| sought.position_in(&lines));
+        let mut first = 0;
+        if let Some(position) = position {
+            lines[position].is_sought = true;
+            first = position.saturating_sub(max_lines / 4).min(lines.len().saturating_sub(max_lines));
+        }
+        let is_cut = lines.len() > max_lines;
+        let html = self.some_lines(edit, FileName::OnlyIfDeleted, lines, first..first.saturating_add(max_lines));
+        ShortDiff { html, is_cut }
     }
 
-    pub(crate) fn diff(&self, edit: &FileEdit, names_file: bool) -> String {
+    pub fn diff(&self, edit: &FileEdit, names_file: bool) -> String {
         let file_name = if names_file { FileName::Always } else { FileName::OnlyIfDeleted };
-        self.first_lines(edit, file_name, self.limit(MAX_LINES))
+        self.some_lines(edit, file_name, lines_of(&edit.change), 0..self.limit(MAX_LINES))
     }
 
-    fn first_lines(&self, edit: &FileEdit, file_name: FileName, max_lines: usize) -> String {
+    fn some_lines(
+        &self,
+        edit: &FileEdit,
+        file_name: FileName,
+        mut lines: Vec<Line<'_>>,
+        shown: Range<usize>,
+    ) -> String {
         let mut html = String::from("<div class=\"diff\">");
         let is_deleted = edit.change == Change::Delete;
         if file_name == FileName::Always || is_deleted {
@@ -64,32 +118,32 @@ impl Renderer<'_> {
             let _ = write!(html, "<div class=\"{class}\">{path}</div>");
         }
 
-        let mut lines = lines_of(&edit.change);
-        let hidden = lines.len().saturating_sub(max_lines);
-        lines.truncate(max_lines);
+        let hidden_below = lines.len().saturating_sub(shown.end);
+        lines.truncate(shown.end);
+        lines.drain(..shown.start);
         for line in &mut lines {
             line.cut(self.limit(MAX_LINE_CHARS));
         }
 
-        let mut colourist = Colourist::new(&edit.path);
+        note_hidden(shown.start, &mut html);
+        let mut colourist = self.colourist(&edit.path);
         for (line, changed) in lines.iter().zip(changed_words(&lines)) {
             let colours = colourist.line(line.text);
             self.diff_line(line, &[&colours, &changed], &mut html);
         }
-        if hidden > 0 {
-            let _ = write!(html, "<div class=\"diff-file\">⋯ +{hidden}</div>");
-        }
+        note_hidden(hidden_below, &mut html);
         html.push_str("</div>");
         html
     }
 
     fn diff_line(&self, line: &Line<'_>, layers: &[&Layer], html: &mut String) {
         let class = line.class();
+        let target = if line.is_sought { " target" } else { "" };
         let sign = line.sign();
         let number = line.number.map(|number| number.to_string()).unwrap_or_default();
         let _ = write!(
             html,
-            "<div class=\"line {class}\"><span class=\"number\">{number}</span>\
+            "<div class=\"line {class}{target}\"><span class=\"number\">{number}</span>\
              <span class=\"sign\">{sign}</span><code>"
         );
         self.paint(line.text, layers, html);
@@ -97,6 +151,12 @@ impl Renderer<'_> {
             html.push('…');
         }
         html.push_str("</code></div>");
+    }
+}
+
+fn note_hidden(lines: usize, html: &mut String) {
+    if lines > 0 {
+        let _ = write!(html, "<div class=\"diff-file\">⋯ +{lines}</div>");
     }
 }
 
@@ -114,15 +174,16 @@ struct Line<'a> {
     number: Option<usize>,
     text: &'a str,
     is_cut: bool,
+    is_sought: bool,
 }
 
 impl<'a> Line<'a> {
     fn new(tag: ChangeTag, number: Option<usize>, text: &'a str) -> Self {
-        Self { tag: Some(tag), number, text, is_cut: false }
+        Self { tag: Some(tag), number, text, is_cut: false, is_sought: false }
     }
 
     fn between_hunks() -> Self {
-        Self { tag: None, number: None, text: "", is_cut: false }
+        Self { tag: None, number: None, text: "", is_cut: false, is_sought: false }
     }
 
     fn cut(&mut self, max_chars: usize) {
@@ -305,6 +366,15 @@ mod tests {
             crate::for_tests().diff(&edit, false).contains(r#"<code>tries = <span class="changed">5</span></code>"#)
         );
         assert_eq!(line_counts(&[edit]), ChangedLines { added: 1, removed: 1 });
+    }
+
+    #[test]
+    fn a_short_diff_is_cut_around_the_sought_line() {
+        let content: String = (1..=100).map(|number| format!("line {number}\n")).collect();
+        let sought = SoughtLine { number: 3, text: Some("line 70".into()) };
+        let short = crate::for_tests().short_diff(&edit(Change::Write { content }), 8, Some(&sought));
+        assert!(short.html.contains(r#"added target"><span class="number">70<"#), "{}", short.html);
+        assert!(short.html.contains("⋯ +67<") && short.html.contains("⋯ +25<"), "{}", short.html);
     }
 
     #[test]

@@ -14,9 +14,9 @@ mod tool;
 
 use std::ops::Range;
 
-pub use diff::{line_counts, plain_diff};
+pub use diff::{ShortDiff, SoughtLine, line_counts, patch_between, plain_diff};
 pub use inert::inert;
-pub use page::page;
+pub use page::{page, pages};
 pub use plain_input::{PlainBlock, plain_input};
 pub use terminal::without_escapes;
 pub use tool::label;
@@ -31,9 +31,16 @@ pub struct Renderer<'a> {
     pub copy_label: &'a str,
     /// Nothing is left out, however long: an export has no link to the rest.
     pub is_whole: bool,
+    /// Syntax colour is most of the work, and text that is only measured needs none.
+    pub has_colour: bool,
 }
 
-impl Renderer<'_> {
+impl<'a> Renderer<'a> {
+    /// For text that no search has led to.
+    pub fn unmarked(folder: &'a str, copy_label: &'a str) -> Self {
+        Self { marks: &|_| Vec::new(), folder, copy_label, is_whole: false, has_colour: true }
+    }
+
     /// `most`, unless everything is to be shown.
     fn limit(&self, most: usize) -> usize {
         if self.is_whole { usize::MAX } else { most }
@@ -45,5 +52,5 @@ fn for_tests() -> Renderer<'static> {
     fn needles(text: &str) -> Vec<Range<usize>> {
         text.match_indices("needle").map(|(at, found)| at..at + found.len()).collect()
     }
-    Renderer { marks: &needles, folder: "/shop", copy_label: "Copy", is_whole: false }
+    Renderer { marks: &needles, folder: "/shop", copy_label: "Copy", is_whole: false, has_colour: true }
 }

@@ -11,7 +11,17 @@ const MAX_HEADING_LEVEL: u8 = 6;
 impl Renderer<'_> {
     /// Raw HTML is shown as text, an image becomes a link to it, and only web and mail links stay links.
     pub fn markdown(&self, text: &str) -> String {
+        self.markdown_with(Options::default(), text)
+    }
+
+    /// The same for a file, whose front matter is shown as code.
+    pub fn markdown_file(&self, text: &str) -> String {
         let mut options = Options::default();
+        options.extension.front_matter_delimiter = Some("---".to_owned());
+        self.markdown_with(options, text)
+    }
+
+    fn markdown_with(&self, mut options: Options<'_>, text: &str) -> String {
         options.extension.table = true;
         options.extension.strikethrough = true;
         options.extension.tasklist = true;
@@ -51,6 +61,7 @@ impl Renderer<'_> {
                 let language = block.info.split([' ', ',']).next().unwrap_or_default();
                 NodeValue::Raw(self.code(&block.literal, language))
             }
+            NodeValue::FrontMatter(source) => NodeValue::Raw(self.code(source.trim_end(), "yaml")),
             // One that has no words shows its address.
             NodeValue::Link(link) | NodeValue::Image(link) if node.first_child().is_none() => {
                 NodeValue::Raw(self.text(&link.url))

@@ -8,14 +8,14 @@ const MAX_LINES: usize = 1500;
 /// The part of a long text that holds `offset`. Pages end at line breaks where they can, and are
 /// the same whichever offset is asked for.
 pub fn page(text: &str, offset: usize) -> Range<usize> {
-    let mut start = 0;
-    loop {
-        let end = start + first_page_length(&text[start..]);
-        if offset < end || end == text.len() {
-            return start..end;
-        }
-        start = end;
-    }
+    let holding = pages(text).find(|page| offset < page.end || page.end == text.len());
+    holding.unwrap_or_default()
+}
+
+/// In order. An empty text has none.
+pub fn pages(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let page_from = |start: usize| (start < text.len()).then(|| start..start + first_page_length(&text[start..]));
+    std::iter::successors(page_from(0), move |page| page_from(page.end))
 }
 
 fn first_page_length(text: &str) -> usize {

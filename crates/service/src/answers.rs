@@ -10,12 +10,14 @@ use recall_insight::{
 use recall_memory::Handoff;
 use recall_model::{Filter, SessionKey};
 use recall_store::{Error, Page, Resolved, Result};
+use serde::Deserialize;
 
 use crate::{Listed, Visit};
 
 const ONLY_TO_COUNT: Page = Page { offset: 0, limit: 0 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Side {
     Before,
     After,

@@ -1,19 +1,20 @@
 //! What `recall doctor` finds. It needs no open service, and changes no database.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use recall_agents::is_transcript;
 use recall_archive::FileKey;
 use recall_config::{Config, Locations};
 use recall_history::{Redacted, roots::roots};
 use recall_ingest::{SourceFile, damage};
-use recall_model::Agent;
+use recall_model::{Agent, SessionKey};
 use recall_setup::{
     health::{self, Code, Problem},
     install::Installed,
 };
 use recall_store::{Reader, Result, Stats};
 use serde::Serialize;
+use tokio::task::spawn_blocking;
 
 use crate::forget::count_excluded;
 
@@ -35,8 +36,9 @@ pub struct Inventory {
     pub transcripts_kept: usize,
     /// Kept from before their project was excluded.
     pub excluded_turns: usize,
+    /// Their keys. Only a [`checkup`] looks for them.
     #[serde(skip)]
-    damaged_files: Vec<String>,
+    pub damaged_files: Vec<String>,
     #[serde(skip)]
     has_old_index: bool,
     #[serde(flatten)]
@@ -45,7 +47,7 @@ pub struct Inventory {
 
 pub async fn checkup(locations: &Locations) -> Checkup {
     let mut problems = health::problems(locations);
-    let inventory = match Reader::inspect(locations, take_inventory).await {
+    let inventory = match Reader::inspect(locations, take_thorough_inventory).await {
         Ok(inventory) => Some(inventory),
         Err(error) => {
             problems.insert(0, Problem::of_error(&error));
@@ -79,28 +81,58 @@ pub async fn checkup(locations: &Locations) -> Checkup {
     Checkup { problems, to_do, inventory }
 }
 
-async fn take_inventory(reader: &Reader) -> Result<Inventory> {
-    let mut inventory = count_transcripts(reader)?;
+async fn take_thorough_inventory(reader: &Reader) -> Result<Inventory> {
     reader.index.check_folder()?;
-    inventory.has_old_index = reader.index.has_predecessor();
-    let has_library = reader.library.is_ready().await?;
-    if has_library {
+    if reader.library.is_ready().await? {
         reader.library.verify().await?;
     }
-    if has_library && reader.index.exists() {
-        inventory.excluded_turns = count_excluded(reader).await?;
-        inventory.stats = Redacted::of(reader)?.stats().await?;
-    }
-
+    let mut inventory = take_inventory(reader).await?;
     let damaged = damage::find(reader, damage::Scope::All).await?;
     inventory.damaged_files = damaged.iter().map(|file| file.key.as_str().to_owned()).collect();
     Ok(inventory)
 }
 
-fn count_transcripts(reader: &Reader) -> Result<Inventory> {
+/// The counts alone, for which no archived file is read.
+pub async fn take_inventory(reader: &Reader) -> Result<Inventory> {
+    let mut inventory = count_transcripts(reader)?;
+    inventory.has_old_index = reader.index.has_predecessor();
+    if reader.library.is_ready().await? && reader.index.exists() {
+        inventory.excluded_turns = count_excluded(reader).await?;
+        inventory.stats = Redacted::of(reader)?.stats().await?;
+    }
+    Ok(inventory)
+}
+
+/// The keys of the transcripts that this machine's agents still have.
+fn transcripts_found(reader: &Reader) -> HashSet<FileKey> {
     let roots = roots(&reader.locations, &Config::load_leniently(&reader.locations));
     let sources = SourceFile::discover(&roots, &reader.archive, &mut Vec::new());
-    let found: HashSet<FileKey> = sources.into_iter().map(|file| file.key).filter(is_transcript).collect();
+    sources.into_iter().map(|file| file.key).filter(is_transcript).collect()
+}
+
+/// The sessions that were kept on this machine, and of which its agents have no transcript left.
+pub async fn sessions_held_alone(reader: &Reader) -> Result<Vec<SessionKey>> {
+    let walker = reader.clone();
+    let walk = spawn_blocking(move || transcripts_found(&walker));
+    let transcripts = reader.main_transcripts().await?;
+    let mut found = walk.await?;
+    let before_move: Vec<FileKey> = found.iter().flat_map(|key| reader.archive.earlier_keys(key)).collect();
+    found.extend(before_move);
+
+    let mut alone = BTreeSet::new();
+    let mut still_there = BTreeSet::new();
+    for (session, file) in transcripts {
+        if found.contains(&file) {
+            still_there.insert(session);
+        } else if reader.archive.is_own(file.machine()) {
+            alone.insert(session);
+        }
+    }
+    Ok(alone.difference(&still_there).cloned().collect())
+}
+
+fn count_transcripts(reader: &Reader) -> Result<Inventory> {
+    let found = transcripts_found(reader);
     let kept: HashSet<FileKey> = reader.archive.file_keys()?.into_iter().filter(is_transcript).collect();
     let is_kept = |key: &FileKey| kept.contains(key) || reader.archive.earlier_keys(key).any(|key| kept.contains(&key));
     Ok(Inventory {

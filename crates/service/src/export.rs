@@ -1,6 +1,6 @@
 //! Which turns an export holds. An export leaves the machine, so it never guesses at a project's name.
 
-use std::{collections::HashSet, num::NonZeroUsize};
+use std::{cmp::Reverse, collections::HashSet, num::NonZeroUsize};
 
 use recall_history::Search;
 use recall_model::{Filter, TurnId, TurnSummary};
@@ -15,6 +15,8 @@ pub enum ExportChoice {
     Latest { place: NonZeroUsize, filter: Filter },
     /// Held to the caller's project, like any other search.
     Matching(Search),
+    /// All that the search lists, with the hits that hold only some of its words or hold them in output.
+    Listed(Search),
     /// In every project, unless the filter names one.
     All(Filter),
 }
@@ -28,6 +30,12 @@ impl Visit {
             ExportChoice::Matching(search) => {
                 let search = self.scoped(Search { filter: without_guesses(search.filter), ..search });
                 search.every_turn(self, self.config()).await?
+            }
+            ExportChoice::Listed(search) => {
+                let hits = self.search(&search, Page::ALL).await?.hits;
+                let mut turns: Vec<TurnSummary> = hits.into_iter().map(|hit| hit.turn).collect();
+                turns.sort_by_key(|turn| Reverse(turn.at));
+                turns
             }
             ExportChoice::All(filter) => self.turns(&without_guesses(filter), Page::ALL).await?,
         };

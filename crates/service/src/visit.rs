@@ -123,9 +123,13 @@ impl Visit {
     }
 
     /// Work that no prompt started is listed only to those who ask for what they have marked.
-    pub async fn list_turns(&self, filter: Filter, page: Page) -> Result<Listed<TurnSummary>> {
+    pub fn listing_filter(&self, filter: Filter) -> Filter {
         let asks_for_marked = filter.bookmarked || filter.deleted || !filter.tags.is_empty();
-        let filter = Filter { only_prompts: !asks_for_marked, ..filter.scoped(self.own_project()) };
+        Filter { only_prompts: !asks_for_marked, ..filter.scoped(self.own_project()) }
+    }
+
+    pub async fn list_turns(&self, filter: Filter, page: Page) -> Result<Listed<TurnSummary>> {
+        let filter = self.listing_filter(filter);
         let items = self.turns(&filter, page).await?;
         let total = if is_all(&items, page) { items.len() } else { self.count_turns(&filter).await? };
         let elsewhere = self.count_turns_elsewhere(&filter).await?;

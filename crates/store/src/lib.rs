@@ -11,6 +11,7 @@ mod error;
 mod exclusions;
 pub mod index;
 pub mod library;
+mod merges;
 pub mod older;
 mod query;
 mod reader;
@@ -26,7 +27,7 @@ pub use error::{Error, Result, if_found};
 pub use exclusions::{EXCLUSIONS_FILE, Exclusions, Verdict};
 pub use query::{
     Billing, ChosenPlaces, DeedsWanted, Hidden, Page, Place, Prompts, QUARTER_HOUR, Resolved, Response, SessionFacts,
-    SessionFile, Spent, Stats, SubagentFile, ToolCalls, TurnDeeds, TurnSource, TurnTime, Typed, UsageRows,
+    SessionFile, SessionWork, Spent, Stats, SubagentFile, ToolCalls, TurnDeeds, TurnSource, TurnTime, Typed, UsageRows,
 };
 pub use reader::Reader;
 pub use view::{Veil, View};

@@ -23,6 +23,7 @@ use recall_store::{Error, Page, Result};
 
 pub use line::Confidence;
 pub use place::{Place, full_path};
+pub use writers::{LineWriters, writing};
 
 const TURNS_AT_ONCE: usize = 4;
 
@@ -72,7 +73,7 @@ impl Target {
     pub async fn blame(&self, history: &History, cwd: &Path) -> Result<Vec<Blamed>> {
         match self {
             Self::File(place) => Ok(certain(changing(history, place).await?)),
-            Self::Line(place, number) => writers::writing(history, place, *number).await,
+            Self::Line(place, number) => Ok(writing(history, place, *number).await?.blamed),
             Self::Commit(id) => commit::committing(history, cwd, id).await,
         }
     }

@@ -18,20 +18,26 @@ struct Editor {
     changes: Vec<Change>,
 }
 
-/// Newest first. The line is that of the file on disk, or else of the last version in the history.
-pub async fn writing(history: &History, place: &Place, number: usize) -> Result<Vec<Blamed>> {
-    let editors = editors(history, place).await?;
-    let text = match read(history, place)? {
-        Some(text) => Some(text),
-        None => last_version(&editors),
-    };
-    let Some(text) = text else { return Ok(by_number(editors, number).into_iter().collect()) };
+pub struct LineWriters {
+    /// Newest first.
+    pub blamed: Vec<Blamed>,
+    /// The line itself. `None` if the file is neither on disk nor whole in the history.
+    pub text: Option<String>,
+}
 
-    let Some(sought) = Sought::new(&text, number) else {
-        let problem = format!("{} has no line {number}", place.path.display());
-        return Err(Error::refused(problem, format!("Its lines are 1 to {}.", text.lines().count())));
+/// The line is that of the file on disk, or else of the last version in the history.
+pub async fn writing(history: &History, place: &Place, number: usize) -> Result<LineWriters> {
+    let editors = editors(history, place).await?;
+    let Some(file) = read(history, place)?.or_else(|| last_version(&editors)) else {
+        return Ok(LineWriters { blamed: by_number(editors, number).into_iter().collect(), text: None });
     };
-    Ok(by_text(editors, &sought))
+
+    let Some(sought) = Sought::new(&file, number) else {
+        let problem = format!("{} has no line {number}", place.path.display());
+        return Err(Error::refused(problem, format!("Its lines are 1 to {}.", file.lines().count())));
+    };
+    let text = file.lines().nth(number - 1).map(str::to_owned);
+    Ok(LineWriters { blamed: by_text(editors, &sought), text })
 }
 
 /// Oldest first.
@@ -52,9 +58,12 @@ async fn editors(history: &History, place: &Place) -> Result<Vec<Editor>> {
 /// `None` if the file is not on this machine.
 fn read(history: &History, place: &Place) -> Result<Option<String>> {
     let Ok(file) = fs_err::metadata(&place.path) else { return Ok(None) };
-    if !file.is_file() || file.len() > MAX_FILE_BYTES {
+    if !file.is_file() {
+        return Err(Error::refused(format!("{} is not a file", place.path.display()), "Name a file."));
+    }
+    if file.len() > MAX_FILE_BYTES {
         return Err(Error::refused(
-            format!("{} is not a file of up to {} MiB", place.path.display(), MAX_FILE_BYTES >> 20),
+            format!("{} is over {} MiB", place.path.display(), MAX_FILE_BYTES >> 20),
             "A line is found by its text. Without :LINE, you get the turns that changed the file.",
         ));
     }

@@ -41,7 +41,7 @@ pub fn session(out: &mut impl Write, title: &str, facts: &str, notice: &str) -> 
 }
 
 pub fn turn(out: &mut impl Write, turn: &ExportedTurn<'_>) -> io::Result<()> {
-    let renderer = Renderer { marks: &|_| Vec::new(), folder: turn.folder, copy_label: "", is_whole: true };
+    let renderer = Renderer { is_whole: true, ..Renderer::unmarked(turn.folder, "") };
     let prompt = escaped(turn.prompt);
     let typed_at = turn.typed_at;
     let notes: String = turn.remarks().into_iter().map(note).collect();

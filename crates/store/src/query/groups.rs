@@ -164,7 +164,7 @@ impl Reader {
     pub async fn merges(&self) -> Result<Vec<MergedFolder>> {
         let mut merges = Vec::new();
         for fact in self.library.facts(Kind::Merge).await? {
-            if let Some(project) = fact.value {
+            if let Some(project) = fact.value.filter(|_| fact.name.is_empty()) {
                 merges.push(MergedFolder { path: fact.subject, project });
             }
         }
@@ -191,7 +191,7 @@ impl Reader {
             "SELECT machine,
                 coalesce((SELECT value FROM library.facts WHERE kind = 'machine' AND subject = t.machine), machine)
                     AS name,
-                count(*) AS turn_count
+                count(*) FILTER (WHERE has_prompt) AS prompts
             FROM turns t WHERE t.key NOT IN ({deleted})
             GROUP BY machine ORDER BY name"
         );
@@ -202,7 +202,7 @@ impl Reader {
 }
 
 fn machine_count(row: &SqliteRow) -> Result<MachineCount> {
-    Ok(MachineCount { id: row.try_get("machine")?, name: row.try_get("name")?, turns: row.try_get("turn_count")? })
+    Ok(MachineCount { id: row.try_get("machine")?, name: row.try_get("name")?, prompts: row.try_get("prompts")? })
 }
 
 pub(crate) async fn project_turns(db: &mut SqliteConnection, project: &str) -> Result<i64> {
@@ -285,15 +285,17 @@ fn select_projects(hidden: &Hidden) -> Clause {
     let deleted = turns_with(Kind::Deleted);
     let text = format!(
         "WITH gone AS ({deleted} UNION SELECT key FROM turns t WHERE <hidden>)
-        SELECT path, sum(turns) AS turn_total FROM (
-            SELECT {PROJECT} AS path, sum(turn_count) AS turns, max(ended_at) AS ended_at
+        SELECT path, sum(turns) AS turn_total, sum(turns - unprompted) AS prompt_total FROM (
+            SELECT {PROJECT} AS path, sum(turn_count) AS turns, 0 AS unprompted, max(ended_at) AS ended_at
                 FROM sessions s GROUP BY s.project
-            UNION ALL SELECT {PROJECT}, -1, 0
+            UNION ALL SELECT {PROJECT}, -1, 0, 0
                 FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL
-            UNION ALL SELECT {TURNS_PROJECT}, 1, t.ended_at
+            UNION ALL SELECT {TURNS_PROJECT}, 1, 0, t.ended_at
                 FROM turns t JOIN sessions s ON s.id = t.session WHERE t.own_project IS NOT NULL
-            UNION ALL SELECT {TURNS_PROJECT}, -1, 0
-                FROM turns t JOIN sessions s ON s.id = t.session WHERE t.key IN gone)
+            UNION ALL SELECT {TURNS_PROJECT}, -1, 0, 0
+                FROM turns t JOIN sessions s ON s.id = t.session WHERE t.key IN gone
+            UNION ALL SELECT {TURNS_PROJECT}, 0, 1, 0
+                FROM turns t JOIN sessions s ON s.id = t.session WHERE NOT t.has_prompt AND t.key NOT IN gone)
         GROUP BY path HAVING sum(turns) > 0
         ORDER BY max(ended_at) DESC, path"
     );
@@ -302,5 +304,6 @@ fn select_projects(hidden: &Hidden) -> Clause {
 
 fn project_from(row: &SqliteRow, names: &ProjectNames) -> Result<ProjectCount> {
     let path: String = row.try_get("path")?;
-    Ok(ProjectCount { name: names.of(&path), path, turns: row.try_get("turn_total")? })
+    let name = names.of(&path);
+    Ok(ProjectCount { name, path, turns: row.try_get("turn_total")?, prompts: row.try_get("prompt_total")? })
 }

@@ -10,6 +10,7 @@ mod places;
 mod project_names;
 mod resolve;
 mod selection;
+mod session_work;
 mod sources;
 mod stats;
 mod summary;
@@ -24,6 +25,7 @@ pub use hidden::Hidden;
 pub use places::ChosenPlaces;
 pub use resolve::Resolved;
 pub(crate) use selection::Selection;
+pub use session_work::SessionWork;
 pub(crate) use sources::responses;
 pub use sources::{Response, SessionFile, SubagentFile, TurnSource};
 pub use stats::Stats;
@@ -70,7 +72,7 @@ impl Reader {
     }
 
     /// Runs a `SELECT count(*)`.
-    async fn count_rows(&self, mut sql: Sql) -> Result<usize> {
+    pub(crate) async fn count_rows(&self, mut sql: Sql) -> Result<usize> {
         let mut db = self.index.connect().await?;
         let count: i64 = sql.build_query_scalar().fetch_one(&mut *db).await?;
         Ok(count as usize)

@@ -109,6 +109,10 @@ fn on_origin(filter: &Filter) -> Vec<Clause> {
     if let Some(session) = &filter.except_session {
         conditions.push(Clause::new("t.session != <session>").with_number("<session>", session_number(session)));
     }
+    if let Some(sessions) = &filter.among_sessions {
+        let numbers: Vec<i64> = sessions.iter().map(session_number).collect();
+        conditions.push(Clause::new("t.session IN <sessions>").with_list("<sessions>", &numbers));
+    }
     if let Some(since) = filter.since {
         conditions.push(Clause::new("t.at >= <since>").with_number("<since>", since));
     }

@@ -87,7 +87,7 @@ impl Merge {
                 (project_meant(&self.project, context, &projects)?, Some(project_meant(into, context, &projects)?))
             }
             None => {
-                let as_project = |path: String| ProjectCount { path, name: String::new(), turns: 0 };
+                let as_project = |path: String| ProjectCount { path, name: String::new(), turns: 0, prompts: 0 };
                 let merged: Vec<_> = visit.merges().await?.into_iter().map(|merge| as_project(merge.path)).collect();
                 let never_merged =
                     |_| Error::refused(format!("{} was not merged", self.project), "Give its whole path.");

@@ -9,8 +9,8 @@ use anyhow::Result;
 use clap::Args;
 use recall_config::dates;
 use recall_insight::recap;
-use recall_model::{Filter, text::one_line};
-use recall_service::{Freshness, Visit};
+use recall_model::Filter;
+use recall_service::{Freshness, Visit, recap::day_lines};
 
 use super::list::held_to_project;
 use crate::cli::{
@@ -55,7 +55,7 @@ impl Recap {
         if days.is_empty() {
             ui::note("Nothing was done in that time.");
         }
-        print(&days.iter().flat_map(days::lines).collect::<Vec<_>>())
+        print(&days.iter().flat_map(day_lines).collect::<Vec<_>>())
     }
 }
 
@@ -77,19 +77,4 @@ fn print(lines: &[String]) -> Result<ExitCode> {
         out.line(&[(PLAIN, line)])?;
     }
     out.finish()
-}
-
-/// Text from a transcript, which must stay text wherever the Markdown is pasted.
-fn quoted(text: &str, chars: usize) -> String {
-    recall_render::inert(&one_line(text, chars)).replace('\n', " ")
-}
-
-/// The first `most`, and how many more there are.
-fn some_of(items: Vec<String>, most: usize) -> Vec<String> {
-    let more = items.len().saturating_sub(most);
-    let mut shown: Vec<String> = items.into_iter().take(most).collect();
-    if more > 0 {
-        shown.push(format!("and {more} more"));
-    }
-    shown
 }

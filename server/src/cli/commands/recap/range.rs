@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use recall_insight::recap::{Behind, RangeCommit};
 use recall_model::text::has_substance;
+use recall_service::recap::{quoted, some_of};
 use serde_json::{Value, json};
 
-use super::{quoted, some_of};
 use crate::{cli::commands::lookups::decision_json, json};
 
 const TEXT_CHARS: usize = 200;
