@@ -2,8 +2,11 @@
 
 #![cfg(target_arch = "wasm32")]
 
+mod executor;
+
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn hydrate() {
     console_error_panic_hook::set_once();
-    leptos::mount::hydrate_body(recall_app::App);
+    executor::install();
+    leptos::mount::hydrate_body(recall_app::app_in_browser);
 }
