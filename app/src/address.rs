@@ -19,8 +19,12 @@ pub enum Address {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Opened {
     pub address: Address,
-    /// The byte to show, in a text that has several pages.
+    /// The byte to show, in a text that has several pages. For a call, any but the first shows all of its input.
     pub offset: Option<usize>,
+}
+
+impl Opened {
+    pub const WHOLE_INPUT: usize = 1;
 }
 
 impl fmt::Display for Address {

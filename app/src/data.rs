@@ -1,27 +1,37 @@
 //! What the server sends to the page: ready to show, with times formatted and HTML escaped.
 
-use recall_model::{
-    ChangedLines, Commit, Correction, Excerpt, LikelyClone, MachineCount, MergedFolder, ProjectCount, TagCount,
-};
+use recall_model::{ChangedLines, Commit, Correction, Excerpt, MachineCount, Millis, ProjectCount, TagCount};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     address::Address,
+    language::Language,
     route::{SearchMode, spelling},
 };
 
 /// What went wrong, and what to do about it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub message: String,
     pub hint: String,
+    /// In English, as the system or another part of Recall told it. It may be empty.
+    pub cause: String,
+}
+
+impl Failure {
+    /// The text of `key`, with that of its hint.
+    pub fn worded(key: &str, language: Language) -> Self {
+        Self { message: language.t(key), hint: language.t(&format!("{key}_hint")), cause: String::new() }
+    }
 }
 
 pub type Answer<T> = Result<T, Failure>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
-    pub turns: usize,
+    /// Otherwise the history could not be read, and the counts mean nothing.
+    pub is_known: bool,
+    pub prompts: usize,
     pub sessions: usize,
     pub bookmarks: usize,
     pub deleted: usize,
@@ -37,7 +47,15 @@ pub struct Overview {
     pub importing: Option<u8>,
     pub problems: Vec<Failure>,
     pub sources: Vec<SourceFolder>,
+    /// How many agents have a hook that works.
+    pub agents_captured: usize,
     pub is_demo: bool,
+}
+
+impl Overview {
+    pub fn failed(failure: Failure) -> Self {
+        Self { problems: vec![failure], ..Self::default() }
+    }
 }
 
 /// A folder that Recall looks for history in.
@@ -69,12 +87,19 @@ pub struct Row {
     pub detail: Excerpt,
     pub facts: String,
     pub tags: Vec<String>,
+    pub at: Millis,
     pub when: String,
+    /// Empty in a list that is not in the order of time.
+    pub day: String,
+    pub starts_day: bool,
+    pub files: usize,
+    pub commits: usize,
+    pub has_failed: bool,
     pub bookmarked: bool,
     pub is_live: bool,
     /// Why a search listed it, unless it simply holds every word.
     pub reason: String,
-    /// Where it opens, if the reader would not find its match from the list's search.
+    /// Where a hit opens.
     pub passage: Option<RowPassage>,
 }
 
@@ -82,8 +107,8 @@ pub struct Row {
 pub struct RowPassage {
     pub turn: String,
     pub address: Option<Address>,
-    /// The words to mark there.
-    pub find: String,
+    /// The words to mark there, if they are not those that were typed.
+    pub mark: String,
 }
 
 /// The search whose matches are marked.
@@ -92,6 +117,25 @@ pub struct Sought {
     pub q: String,
     #[serde(with = "spelling::choice")]
     pub mode: SearchMode,
+    /// `q` is letters to find, and `mode` does not count.
+    pub is_find: bool,
+}
+
+impl Sought {
+    pub fn is_blank(&self) -> bool {
+        self.q.trim().is_empty()
+    }
+}
+
+/// A stretch of a turn that is shown as one, and holds marks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MarkedPart {
+    pub turn: String,
+    pub address: Address,
+    /// The start of a text's page, or for a call, what [`crate::address::Opened`] takes.
+    pub offset: usize,
+    pub is_input: bool,
+    pub marks: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,7 +152,7 @@ pub struct SessionPage {
     pub session: SessionHead,
     pub outline: Vec<OutlineItem>,
     pub turns: Vec<TurnView>,
-    /// The turns that the pages before and after this one start from.
+    /// The turn that the page before this one leads up to, and the one that the next starts from.
     pub earlier: Option<String>,
     pub later: Option<String>,
 }
@@ -146,12 +190,15 @@ pub struct TurnView {
     pub tags: Vec<String>,
     pub note: String,
     pub blocks: Vec<Block>,
+    /// How many blocks were left out to show only the answer.
+    pub hidden_steps: usize,
     pub files: Vec<ChangedFile>,
     pub commits: Vec<Commit>,
+    pub pull_requests: Vec<String>,
     /// Edits and notes that lost to those of another machine.
     pub outvoted_edits: Vec<String>,
-    /// The part to scroll to.
-    pub target: Option<Address>,
+    /// The part to scroll to, after the step that holds it if it is a result.
+    pub targets: Vec<Address>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -176,6 +223,7 @@ pub enum Block {
         path: Address,
     },
     Notice {
+        path: Address,
         html: String,
         is_error: bool,
     },
@@ -215,6 +263,8 @@ pub struct Step {
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct StepBody {
     pub input_html: String,
+    /// Only the start of a long input is in `input_html`.
+    pub is_cut: bool,
     pub blocks: Vec<Block>,
     pub output: Option<Text>,
 }
@@ -225,94 +275,6 @@ pub struct WrittenText {
     pub text: String,
     /// Set if `text` is an edit.
     pub original: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Status {
-    pub facts: Vec<Figure>,
-    pub problems: Vec<Failure>,
-    pub sources: Vec<SourceFolder>,
-    pub backups: Vec<Backup>,
-    pub is_sweeping: bool,
-}
-
-/// A value, and what it is of.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Figure {
-    pub label: String,
-    pub value: String,
-}
-
-/// A snapshot of the library.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Backup {
-    pub name: String,
-    pub when: String,
-    pub size: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Groups {
-    pub projects: Vec<ProjectCount>,
-    pub merges: Vec<MergedFolder>,
-    pub clones: Vec<LikelyClone>,
-    pub tags: Vec<TagCount>,
-}
-
-/// What a person can ask the server to do.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Change {
-    Bookmark {
-        turn: String,
-        is_on: bool,
-    },
-    Tag {
-        turn: String,
-        name: String,
-        is_on: bool,
-    },
-    /// With no new name, removes the tag from every turn.
-    RenameTag {
-        old: String,
-        new: Option<String>,
-    },
-    Note {
-        turn: String,
-        text: String,
-    },
-    /// With no text, reverts to the original.
-    Edit {
-        turn: String,
-        path: Address,
-        text: Option<String>,
-    },
-    /// A turn or a session.
-    Delete {
-        id: String,
-    },
-    Undelete {
-        turns: Vec<String>,
-    },
-    /// Deletes those of these turns that are still empty.
-    CleanUp {
-        turns: Vec<String>,
-    },
-    Alias {
-        project: String,
-        name: String,
-    },
-    /// With no project to merge into, separates it again.
-    Merge {
-        project: String,
-        into: Option<String>,
-    },
-    Mute {
-        source: String,
-        is_on: bool,
-    },
-    Sweep {
-        rebuild: bool,
-    },
 }
 
 /// Leads to a session that this one came from, or that goes on from it.

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::{base::base, language::language, shell::App};
+use crate::{base::base, language::language, route::Route, shell::app};
 
 /// The sign-in page reads this to send on a link that lacks the secret base. Unlike a cookie, storage belongs to one
 /// port, so no other server sees it.
@@ -17,7 +17,9 @@ pub struct Assets {
     pub has_wasm: bool,
 }
 
-pub fn document(Assets { version, has_wasm }: Assets, theme: &'static str) -> impl IntoView {
+/// `href` is the path and the query that were asked for.
+pub fn document(Assets { version, has_wasm }: Assets, theme: &'static str, href: &str) -> impl IntoView + use<> {
+    let route = Route::at(href);
     let stylesheet = format!("/pkg/recall.css?v={version}");
     let script = has_wasm.then(|| view! { <StartScript version /> });
     view! {
@@ -31,9 +33,7 @@ pub fn document(Assets { version, has_wasm }: Assets, theme: &'static str) -> im
                 <link rel="stylesheet" href=stylesheet />
                 {script}
             </head>
-            <body>
-                <App />
-            </body>
+            <body>{app(route)}</body>
         </html>
     }
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::{Element, HtmlElement, NodeList, ScrollIntoViewOptions, ScrollLogicalPosition};
 
 pub fn find(selector: &str) -> Option<HtmlElement> {
     let element = document().query_selector(selector).ok().flatten()?;
@@ -10,8 +10,7 @@ pub fn find(selector: &str) -> Option<HtmlElement> {
 }
 
 pub fn find_all(selector: &str) -> Vec<HtmlElement> {
-    let Ok(nodes) = document().query_selector_all(selector) else { return Vec::new() };
-    (0..nodes.length()).filter_map(|position| nodes.get(position)?.dyn_into().ok()).collect()
+    document().query_selector_all(selector).map(elements).unwrap_or_default()
 }
 
 pub fn is_visible(element: &HtmlElement) -> bool {
@@ -29,9 +28,23 @@ pub fn copy(text: &str) {
     let _ = window().navigator().clipboard().write_text(text);
 }
 
-/// Runs `action` once the calling component is on the page.
+/// Runs `action` once the calling component is on the page, unless it has left again by then.
 pub fn when_shown(action: impl Fn() + Clone + 'static) {
-    Effect::new(move || request_animation_frame(action.clone()));
+    let presence = StoredValue::new(());
+    let unless_gone = move || {
+        if !presence.is_disposed() {
+            action();
+        }
+    };
+    Effect::new(move || request_animation_frame(unless_gone.clone()));
+}
+
+pub fn find_in(parent: &Element, selector: &str) -> Vec<HtmlElement> {
+    parent.query_selector_all(selector).map(elements).unwrap_or_default()
+}
+
+fn elements(nodes: NodeList) -> Vec<HtmlElement> {
+    (0..nodes.length()).filter_map(|position| nodes.get(position)?.dyn_into().ok()).collect()
 }
 
 /// The element that an event came from, or the nearest around it, that matches `selector`.

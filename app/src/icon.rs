@@ -23,6 +23,12 @@ pub const REPEAT: &str = "M4 11V9a3 3 0 0 1 3-3h12l-3-3M20 13v2a3 3 0 0 1-3 3H5l
 pub const CODE: &str = "M8 7l-5 5 5 5M16 7l5 5-5 5";
 pub const MEMORY: &str = "M9.5 20h5M9 16.5c0-3-3-3.5-3-7a6 6 0 0 1 12 0c0 3.5-3 4-3 7z";
 pub const SHARE: &str = "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7";
+pub const CALENDAR: &str = "M5 6h14v14H5zM5 10h14M9 4v3M15 4v3";
+pub const WRENCH: &str = "M15 4a5 5 0 0 0-4.6 7L4 17.5 6.5 20 13 13.6A5 5 0 0 0 20 9l-3 2-3-1-1-3z";
+pub const TERMINAL: &str = "M5 7l5 5-5 5M12 18h7";
+pub const FORK: &str = "M12 20v-7L6 6M12 13l6-7M5 10V5h5M19 10V5h-5";
+pub const BOOK: &str = "M5 18V6a2 2 0 0 1 2-2h12v12H7a2 2 0 0 0 0 4h12M10 8h5";
+pub const SLIDERS: &str = "M4 8h9M17 8h3M4 16h3M11 16h9M15 5v6M9 13v6";
 pub const MENU: &str = "M4 7h16M4 12h16M4 17h16";
 
 pub fn icon(path: &'static str) -> AnyView {

@@ -46,6 +46,12 @@ impl Language {
         }
     }
 
+    /// Such as `51–100 of 141`.
+    pub fn range(self, first: usize, last: usize, total: usize) -> String {
+        let [first, last, total] = [first, last, total].map(|number| grouped(number as i64));
+        self.with("app.range", &[("first", &first), ("last", &last), ("total", &total)])
+    }
+
     /// For a key with `one` and `other` forms.
     pub fn count(self, key: &str, count: usize) -> String {
         let form = if count == 1 { "one" } else { "other" };

@@ -1,30 +1,39 @@
 //! Keeps the page in step with the store, and carries a person's changes to it.
 
-use leptos::{prelude::*, task::spawn_local};
-use wasm_bindgen::{JsCast, closure::Closure};
-use web_sys::{EventSource, MessageEvent};
+use std::time::Duration;
+
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
 use crate::{
     api::{self, Call},
-    base::at_base,
-    data::{Answer, Change, Failure},
+    change::Change,
+    connection::{Connection, listen},
+    data::{Answer, Failure},
     dom,
     language::{Language, language},
+    timing::{sleep, timed},
 };
 
+const LONGEST_REST: Duration = Duration::from_secs(2);
+
 #[derive(Clone, PartialEq)]
-pub struct Toast {
-    pub text: String,
-    pub undo: Option<Change>,
+pub enum Toast {
+    Done { text: String, undo: Option<Change> },
+    Failed(Failure),
 }
 
 #[derive(Clone, Copy)]
 pub struct Live {
     /// Moves whenever what the server would answer may have changed.
     pub revision: RwSignal<u32>,
+    /// How many changes were made on this page.
+    pub own_changes: StoredValue<u32>,
     pub is_hydrated: RwSignal<bool>,
-    pub is_offline: RwSignal<bool>,
+    pub connection: RwSignal<Connection>,
     pub toast: RwSignal<Option<Toast>>,
+    /// The changes that are on their way.
+    saving: StoredValue<Vec<Change>>,
     language: Language,
 }
 
@@ -45,14 +54,16 @@ impl Live {
     pub fn provide() -> Self {
         let live = Self {
             revision: RwSignal::new(0),
+            own_changes: StoredValue::new(0),
             is_hydrated: RwSignal::new(false),
-            is_offline: RwSignal::new(false),
+            connection: RwSignal::new(Connection::Open),
             toast: RwSignal::new(None),
+            saving: StoredValue::new(Vec::new()),
             language: language(),
         };
         provide_context(live);
         Effect::new(move || {
-            live.listen();
+            listen(live);
             live.is_hydrated.set(true);
         });
         live
@@ -62,13 +73,35 @@ impl Live {
         self.revision.update(|revision| *revision += 1);
     }
 
+    /// Whatever was said about the connection goes when that changes.
+    pub fn set_connection(self, connection: Connection) {
+        let outdated = self.trouble_with(Connection::Lost).map(Toast::Failed);
+        if connection != Connection::Lost && *self.toast.read_untracked() == outdated {
+            self.toast.set(None);
+        }
+        set_if_changed(self.connection, connection);
+    }
+
+    pub fn trouble_with(self, connection: Connection) -> Option<Failure> {
+        Some(Failure::worded(connection.trouble()?, self.language))
+    }
+
     /// Shows the text of `key` in a toast.
     pub fn say(self, key: &str) {
         self.show_toast(self.language.t(key));
     }
 
     pub fn show_toast(self, text: String) {
-        self.toast.set(Some(Toast { text, undo: None }));
+        self.toast.set(Some(Toast::Done { text, undo: None }));
+    }
+
+    /// `key` is that of a text which has a hint.
+    pub fn refuse(self, key: &str) {
+        self.toast.set(Some(Toast::Failed(Failure::worded(key, self.language))));
+    }
+
+    pub fn offer_undo(self, text: String, undo: Change) {
+        self.toast.set(Some(Toast::Done { text, undo: Some(undo) }));
     }
 
     pub fn copy(self, text: &str) {
@@ -78,21 +111,15 @@ impl Live {
 
     /// Turns a call that did not get through into a failure that the page can explain.
     pub fn answer<T>(self, call: Call<T>) -> Answer<T> {
-        match call {
-            Ok(answer) => answer,
-            Err(_) => Err(Failure {
-                message: self.language.t("failure.offline"),
-                hint: self.language.t("failure.offline_hint"),
-            }),
-        }
+        call.unwrap_or_else(|error| Err(self.trouble_with(Connection::after(&error)).unwrap_or_default()))
     }
 
-    /// Hands the answer to `then`, or shows why there is none.
+    /// Hands the answer to `then`, or shows why there is none. The component that asked may be gone by then.
     pub fn call<T>(self, call: impl Future<Output = Call<T>> + 'static, then: impl FnOnce(T) + 'static) {
         spawn_local(async move {
             match self.answer(call.await) {
                 Ok(value) => then(value),
-                Err(Failure { message, hint }) => self.show_toast(format!("{message} {hint}")),
+                Err(failure) => self.toast.set(Some(Toast::Failed(failure))),
             }
         });
     }
@@ -101,15 +128,27 @@ impl Live {
         self.change_then(change, || {});
     }
 
-    /// Runs `then` once the change is saved.
+    /// Runs `then` once the change is saved. A change that is on its way already is not sent again.
     pub fn change_then(self, change: Change, then: impl FnOnce() + 'static) {
-        self.call(api::apply(change), move |deleted_turns: Vec<String>| {
+        if let Some(objection) = change.objection() {
+            return self.refuse(objection);
+        }
+        if self.saving.read_value().contains(&change) {
+            return;
+        }
+        self.saving.write_value().push(change.clone());
+        let saving = async move {
+            let outcome = api::apply(change.clone()).await;
+            self.saving.write_value().retain(|other| *other != change);
+            outcome
+        };
+        self.call(saving, move |deleted_turns: Vec<String>| {
             if !deleted_turns.is_empty() {
                 let text = self.language.count("trash.moved", deleted_turns.len());
-                let undo = Change::Undelete { turns: deleted_turns };
-                self.toast.set(Some(Toast { text, undo: Some(undo) }));
+                self.offer_undo(text, Change::Undelete { turns: deleted_turns });
             }
             then();
+            *self.own_changes.write_value() += 1;
             self.refresh();
         });
     }
@@ -130,38 +169,12 @@ impl Live {
             spawn_local(async move {
                 while is_behind() {
                     seen.set_value(self.revision.get_untracked());
-                    update().await;
+                    // However busy an agent is, keeping up with it takes a third of the time at most.
+                    let took = timed(update()).await;
+                    sleep((2 * took).min(LONGEST_REST)).await;
                 }
                 is_running.try_set_value(false);
             });
         });
-    }
-
-    /// The browser reconnects by itself, and the server opens each connection with its revision.
-    fn listen(self) {
-        let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |_| {
-            self.is_offline.set(false);
-            self.refresh();
-        });
-        let on_message = on_message.into_js_value();
-        let on_error = Closure::<dyn Fn()>::new(move || self.is_offline.set(true)).into_js_value();
-
-        // A browser allows six connections to one server, so a hidden tab gives its own up.
-        let mut connection: Option<EventSource> = None;
-        let mut connect_if_visible = move || {
-            if let Some(events) = connection.take() {
-                events.close();
-            }
-            if !document().hidden()
-                && let Ok(events) = EventSource::new(&at_base("/events"))
-            {
-                events.set_onmessage(Some(on_message.unchecked_ref()));
-                events.set_onerror(Some(on_error.unchecked_ref()));
-                connection = Some(events);
-            }
-        };
-        connect_if_visible();
-        let on_visibility_change = Closure::<dyn FnMut()>::new(connect_if_visible).into_js_value();
-        document().set_onvisibilitychange(Some(on_visibility_change.unchecked_ref()));
     }
 }

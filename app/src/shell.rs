@@ -1,56 +1,51 @@
 //! The app's three panes: the sidebar, the list and the reader.
 
+use std::mem::discriminant;
+
 use leptos::prelude::*;
-use leptos_router::{
-    components::{Route, Router, Routes},
-    path,
-};
 
 use crate::{
     base::{base, set_base},
     chrome::{Banner, Divider, KeysDialog, Palette, Sidebar, Toasts, listen_to_keys},
     dom,
+    drafts::Drafts,
     language::{Language, language},
-    list::ListPane,
+    list::{ListPane, PlaceKeeper},
     live::Live,
-    loading::SharedOverview,
-    pages::{AuditPage, DocsPage, FilePage, Organise, PromptsPage, StatusPage, UsagePage, Welcome},
+    loading::{SharedOverview, afresh},
+    pages,
     reader::{SessionReader, TurnReader},
-    route::{Here, Page},
+    route::{Here, Page, Route},
 };
 
-#[component]
-pub fn App() -> impl IntoView {
-    if cfg!(feature = "hydrate") {
-        adopt_document_settings();
-    }
-    view! {
-        <Router base=base()>
-            <Panes />
-        </Router>
-    }
-}
-
 /// The server writes the language and the base on the `<html>` element, for the browser to read back.
-fn adopt_document_settings() {
+pub fn app_in_browser() -> impl IntoView {
     let tag = dom::find("html").map(|html| html.lang());
     provide_context(Language::from_tags(&tag.unwrap_or_default()));
 
     let written_base = dom::find("html").and_then(|html| html.get_attribute("data-base"));
     set_base(written_base.unwrap_or_default());
     leptos::server_fn::client::set_server_url(base());
+    app(Here::in_address_bar())
 }
 
-#[component]
-fn Panes() -> impl IntoView {
-    let here = Here::provide();
+pub fn app(route: Route) -> impl IntoView {
+    let here = Here::provide(route);
     let live = Live::provide();
     let language = language();
-    let front = move || front_pane(here);
-    listen_to_keys();
+    Drafts::provide();
+    PlaceKeeper::provide();
     SharedOverview::provide();
+    listen_to_keys();
+
+    let front = move || front_pane(here);
+    let is_wide = Memo::new(move |_| here.route.read().page.is_wide());
+    let list = afresh(move || is_wide.get(), |is_wide| if is_wide { ().into_any() } else { list_pane() });
+    // Going from one turn to another keeps the reader, and its find bar.
+    let kind_of_page = Memo::new(move |_| discriminant(&here.route.read().page));
+    let page = afresh(move || kind_of_page.get(), move |_| page_view(&here.route.get_untracked().page));
     view! {
-        <div class="app" class:hydrated=live.is_hydrated data-front=front>
+        <div class="app" class:hydrated=live.is_hydrated class:wide=is_wide data-front=front>
             <a class="skip" href="#reader" rel="external">
                 {language.t("app.skip")}
             </a>
@@ -60,12 +55,9 @@ fn Panes() -> impl IntoView {
                     <Sidebar />
                     <Divider pane="sidebar" width=216 range=160..=360 />
                 </nav>
-                <section class="list" aria-label=language.t("app.list")>
-                    <ListPane />
-                    <Divider pane="list" width=400 range=300..=680 />
-                </section>
+                {list}
                 <main class="reader" id="reader" tabindex="-1">
-                    <CurrentPage />
+                    {page}
                 </main>
             </div>
             <Toasts />
@@ -73,6 +65,16 @@ fn Panes() -> impl IntoView {
             <Palette />
         </div>
     }
+}
+
+fn list_pane() -> AnyView {
+    view! {
+        <section class="list" aria-label=language().t("app.list")>
+            <ListPane />
+            <Divider pane="list" width=400 range=300..=680 />
+        </section>
+    }
+    .into_any()
 }
 
 /// The one pane that a narrow screen shows.
@@ -87,21 +89,24 @@ fn front_pane(here: Here) -> &'static str {
     }
 }
 
-#[component]
-fn CurrentPage() -> impl IntoView {
-    view! {
-        <Routes fallback=Welcome>
-            <Route path=path!("/") view=Welcome />
-            <Route path=path!("/turn/:id") view=TurnReader />
-            <Route path=path!("/session/:id") view=SessionReader />
-            <Route path=path!("/status") view=StatusPage />
-            <Route path=path!("/organise") view=Organise />
-            <Route path=path!("/usage") view=UsagePage />
-            <Route path=path!("/prompts") view=PromptsPage />
-            <Route path=path!("/file") view=FilePage />
-            <Route path=path!("/docs") view=DocsPage />
-            <Route path=path!("/audit") view=AuditPage />
-        </Routes>
+fn page_view(page: &Page) -> AnyView {
+    match page {
+        Page::Home => pages::home(),
+        Page::Turn(_) => view! { <TurnReader /> }.into_any(),
+        Page::Session(_) => view! { <SessionReader /> }.into_any(),
+        Page::Handoff(_) => pages::handoff(),
+        Page::Status => pages::status(),
+        Page::Organise => pages::organise(),
+        Page::Usage => pages::usage(),
+        Page::Prompts => pages::prompts(),
+        Page::File => pages::file(),
+        Page::Docs => pages::docs(),
+        Page::Audit => pages::audit(),
+        Page::Week => pages::week(),
+        Page::Fix => pages::fix(),
+        Page::Commands => pages::commands(),
+        Page::Decisions => pages::decisions(),
+        Page::Lessons => pages::lessons(),
+        Page::Settings => pages::settings(),
     }
-    .into_any()
 }

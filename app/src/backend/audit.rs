@@ -8,30 +8,51 @@ use recall_model::{
 };
 use recall_store::{Result, library::Recall};
 
-use super::{Request, display::figure, time};
+use super::{
+    Request,
+    display::figure,
+    paging::{page_asked, paged},
+    time,
+};
 use crate::{
     Language,
-    data::Figure,
-    page_data::{AuditView, InjectionView, SearchView, SourceView},
-    route::{Page, Route},
+    page_data::{
+        Figure,
+        audit::{AuditLog, AuditView, InjectionView, LogEntry, SourceView},
+    },
+    route::{Log, Page, Route, Viewing},
 };
 
-const MAX_ROWS: usize = 50;
+const ENTRIES_PER_PAGE: usize = 50;
 const AUDITED_PERIOD: Millis = 30 * DAY;
 
 impl Request {
-    pub async fn audit_view(&self) -> Result<AuditView> {
+    pub async fn audit_view(&self, viewing: &Viewing) -> Result<AuditView> {
         let language = self.language;
-        let audit = audit(self.visit(), dates::now() - AUDITED_PERIOD, MAX_ROWS).await?;
+        let page = page_asked(viewing, ENTRIES_PER_PAGE);
+        let audit = audit(self.visit(), dates::now() - AUDITED_PERIOD, page.end()).await?;
         // Read afresh, since this page is how a person checks what they have just set.
         let config = Config::load(&self.visit().locations)?;
+        let totals = totals(&audit, language);
+        let dominating = dominating(&audit, language);
+        let entries = match viewing.log {
+            Log::Injections => {
+                let on_page = audit.latest.into_iter().skip(page.offset);
+                paged(on_page.map(|injected| injection_view(injected, language)), page, audit.injections)
+            }
+            Log::Searches => {
+                let on_page = audit.searches.iter().skip(page.offset);
+                paged(
+                    on_page.map(|search| search_view(search, language)),
+                    page,
+                    audit.searches_by_caller.values().sum(),
+                )
+            }
+        };
         Ok(AuditView {
             is_on: config.memory.enabled,
-            totals: totals(&audit, language),
-            dominating: dominating(&audit, language),
             muted: audit.muted.iter().map(|source| source_view(source, String::new())).collect(),
-            searches: audit.searches.iter().map(|search| search_view(search, language)).collect(),
-            injections: audit.latest.into_iter().map(|injected| injection_view(injected, language)).collect(),
+            log: AuditLog { totals, dominating, entries },
         })
     }
 }
@@ -48,22 +69,18 @@ fn totals(audit: &Audit, language: Language) -> Vec<Figure> {
     ]
 }
 
-/// The sources that are injected most often, and are not muted.
+/// The sources that are injected most often.
 fn dominating(audit: &Audit, language: Language) -> Vec<SourceView> {
-    let mut views = Vec::new();
-    for DominantSource { source, injections } in &audit.dominating {
-        if !source.muted {
-            views.push(source_view(source, language.count("audit.times", *injections)));
-        }
-    }
-    views
+    let view =
+        |dominant: &DominantSource| source_view(&dominant.source, language.count("audit.times", dominant.injections));
+    audit.dominating.iter().map(view).collect()
 }
 
-fn search_view(search: &Recall, language: Language) -> SearchView {
-    SearchView { query: printable(&search.asked).into_owned(), facts: time_and_caller(search, language) }
+fn search_view(search: &Recall, language: Language) -> LogEntry {
+    LogEntry::Search { query: printable(&search.asked).into_owned(), facts: time_and_caller(search, language) }
 }
 
-fn injection_view(injected: Injected, language: Language) -> InjectionView {
+fn injection_view(injected: Injected, language: Language) -> LogEntry {
     let Injected { recall, chars, sources } = injected;
     let facts = format!("{} · {}", time_and_caller(&recall, language), language.count("audit.chars", chars));
     let prompt =
@@ -72,7 +89,7 @@ fn injection_view(injected: Injected, language: Language) -> InjectionView {
         let remark = language.t(if source.opened { "audit.opened" } else { "audit.not_opened" });
         source_view(source, remark)
     };
-    InjectionView { prompt, facts, text: recall.text, sources: sources.iter().map(view).collect() }
+    LogEntry::Injection(InjectionView { prompt, facts, text: recall.text, sources: sources.iter().map(view).collect() })
 }
 
 fn time_and_caller(recall: &Recall, language: Language) -> String {
@@ -89,7 +106,6 @@ fn source_view(source: &AuditedSource, remark: String) -> SourceView {
         title: printable(&source.title).into_owned(),
         href: source_href(source),
         remark,
-        muted: source.muted,
     }
 }
 

@@ -5,7 +5,7 @@ use recall_service::SweepDepth;
 use recall_store::{Error, Result, library::Fact};
 
 use super::{Request, texts};
-use crate::{address::Address, data::Change};
+use crate::{address::Address, change::Change};
 
 impl Request {
     /// Returns the turns that were deleted.
@@ -23,7 +23,12 @@ impl Request {
             Change::Note { turn, text } => curator.note(turn, text).await?,
             Change::Edit { turn, path, text } => {
                 let key = self.edit_key(turn, path).await?;
-                curator.edit(turn, &key, text.as_deref()).await?;
+                let written = self.written_text(turn, path).await?;
+                let original = written.original.as_ref().unwrap_or(&written.text);
+                let edit = text.as_deref().filter(|text| !reads_the_same(text, original));
+                if edit.is_some() || written.original.is_some() {
+                    curator.edit(turn, &key, edit).await?;
+                }
             }
             Change::Delete { id } => {
                 let turns = curator.deletable(id).await?;
@@ -33,14 +38,19 @@ impl Request {
                 let ids: Vec<TurnId> = turns.iter().map(TurnId::stored).collect();
                 curator.undelete(&ids).await?;
             }
+            Change::RestoreSession { id } => {
+                let turns = curator.deleted(id).await?;
+                curator.undelete(&Vec::from_iter(turns.into_iter().map(|turn| turn.id))).await?;
+            }
             Change::CleanUp { turns } => to_delete = self.still_empty(turns).await?,
             Change::Alias { project, name } => curator.alias(project, name).await?,
             Change::Merge { project, into } => curator.merge(project, into.as_deref()).await?,
             Change::Mute { source, is_on } => {
                 curator.mute(source, *is_on).await?;
             }
-            Change::Sweep { rebuild: true } => self.backend.want(SweepDepth::Rebuild),
-            Change::Sweep { rebuild: false } => self.backend.want(SweepDepth::Everything),
+            Change::Adopt { lesson, rule, filters } => self.adopt(lesson, rule, filters).await?,
+            Change::Set { setting, is_on } => self.set(setting, *is_on).await?,
+            Change::Start(task) => self.start(task)?,
         }
 
         curator.delete(&to_delete).await?;
@@ -70,4 +80,9 @@ impl Request {
         }
         Ok(segment.key)
     }
+}
+
+/// A text box turns every line break into LF, and the end of a text cannot be seen.
+fn reads_the_same(one: &str, other: &str) -> bool {
+    one.trim_end().lines().eq(other.trim_end().lines())
 }

@@ -5,7 +5,8 @@ use recall_model::{
     text::{one_line, printable, size},
 };
 
-use crate::{Language, data::Figure};
+use super::time;
+use crate::{Language, page_data::Figure};
 
 /// At most `chars` of `text`, on one line, and safe to show.
 pub fn short_line(text: &str, chars: usize) -> String {
@@ -30,6 +31,13 @@ pub fn token_count(tokens: i64, language: Language) -> String {
 
 pub fn figure(label_key: &str, value: String, language: Language) -> Figure {
     Figure { label: language.t(label_key), value }
+}
+
+/// Its project, its agent and its time.
+pub fn origin(turn: &TurnSummary, language: Language) -> String {
+    let mut facts = vec![turn.project_name.clone(), turn.agent.title().to_owned(), time::full(turn.at, language)];
+    facts.retain(|fact| !fact.is_empty());
+    fact_line(&facts)
 }
 
 /// What stands for a turn in a list, on one line.

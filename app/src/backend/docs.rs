@@ -1,50 +1,57 @@
 //! The documents page: a search of notes and documents, or one of them opened.
 
-use recall_history::{Highlighter, Search};
+use recall_history::Search;
 use recall_model::{Document, Match};
 use recall_render::Renderer;
 use recall_store::{
-    Page, Result,
+    Result,
     search::{DocumentFilter, FoundDocuments},
 };
 
-use super::{Request, display::fact_line, time};
+use super::{
+    Request,
+    display::fact_line,
+    paging::{page_asked, paged},
+    time,
+};
 use crate::{
     Language,
-    page_data::{DocRow, DocsView, OpenDocument},
+    page_data::docs::{DocRow, DocsView},
     route::Viewing,
 };
 
-const MAX_ROWS: usize = 50;
+const ROWS_PER_PAGE: usize = 50;
 
 impl Request {
     pub async fn docs_view(&self, viewing: &Viewing) -> Result<DocsView> {
         let visit = self.visit();
+        self.look_at_documents().await?;
         if !viewing.path.is_empty() {
-            let search = Search { text: viewing.words.clone(), ..Search::default() };
-            let highlighter = search.highlighter()?;
-            let document = visit.document(&viewing.path).await?;
-            let open = rendered(document, &highlighter, self.language);
-            return Ok(DocsView { open: Some(open), ..DocsView::default() });
+            return opened(visit.document(&viewing.path).await?, &viewing.words, self.language);
         }
 
-        visit.service().refresh_documents().await?;
-        let FoundDocuments { documents, matched } =
-            visit.search_documents(&viewing.words, &DocumentFilter::default(), Page::new(0, MAX_ROWS)).await?;
-        Ok(DocsView {
-            is_partial: matched == Match::Some && !documents.is_empty(),
-            rows: documents.into_iter().map(|document| row(document, self.language)).collect(),
-            open: None,
-        })
+        let page = page_asked(viewing, ROWS_PER_PAGE);
+        let FoundDocuments { documents, matched, total } =
+            visit.search_documents(&viewing.words, &DocumentFilter::default(), page).await?;
+        let rows = paged(documents.into_iter().map(|document| row(document, self.language)), page, total);
+        Ok(DocsView::Found { rows, is_partial: matched == Match::Some && total > 0 })
+    }
+
+    pub async fn look_at_documents(&self) -> Result<()> {
+        let refreshed = self.visit().service().refresh_documents().await?;
+        if refreshed.read + refreshed.removed > 0 {
+            self.backend.announce();
+        }
+        Ok(())
     }
 }
 
-fn rendered(document: Document, highlighter: &Highlighter, language: Language) -> OpenDocument {
+fn opened(document: Document, words: &str, language: Language) -> Result<DocsView> {
+    let highlighter = Search { text: words.to_owned(), ..Search::default() }.highlighter()?;
     let marks = |text: &str| highlighter.marks(text);
     let copy_label = language.t("turn.copy");
-    let renderer = Renderer { marks: &marks, folder: "", copy_label: &copy_label, is_whole: false };
-    let html = renderer.markdown(&document.text);
-    OpenDocument { id: document.id, html }
+    let renderer = Renderer { marks: &marks, ..Renderer::unmarked("", &copy_label) };
+    Ok(DocsView::Open { html: renderer.markdown_file(&document.text), id: document.id })
 }
 
 fn row(document: Document, language: Language) -> DocRow {

@@ -1,33 +1,45 @@
 //! The server's side of the app: it asks the service, and shapes the answers for the page.
 
+mod answers;
 mod audit;
 mod changes;
 mod display;
 mod docs;
+mod failures;
 mod files;
+mod filters;
+mod jobs;
 mod layout;
+mod lessons;
 mod listing;
+mod overview;
+mod paging;
 mod prompts;
 mod reading;
+mod rows;
+mod secrets;
+mod session_pages;
+mod settings;
 mod status;
+mod tasks;
 mod texts;
 mod time;
 mod usage;
+mod versions;
+mod week;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicI64};
 
 use leptos::prelude::{expect_context, use_context};
 use recall_ingest::Progress;
 use recall_service::{ReadRequest, Service, SweepDepth, Visit};
-use recall_store::{Error, Result};
+use recall_store::Result;
 use tokio::sync::{mpsc, watch};
 
-use crate::{
-    Language,
-    data::{Answer, Failure},
-};
+use crate::{Language, data::Answer};
 
-pub use listing::listed_search;
+pub use listing::listed_turns;
+pub use time::clock;
 
 /// What all requests share.
 pub struct Backend {
@@ -35,13 +47,18 @@ pub struct Backend {
     pub is_demo: bool,
     /// Every open page hears when this changes.
     pub activity: watch::Sender<Activity>,
-    pub sweeps: mpsc::UnboundedSender<SweepDepth>,
+    /// When the last sweep ended, or 0 before the first.
+    pub swept_at: AtomicI64,
+    sweeps: mpsc::UnboundedSender<SweepDepth>,
+    jobs: jobs::JobBoard,
 }
 
 /// What the server's sweeps have found.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Activity {
     pub revision: String,
+    /// See [`clock`].
+    pub clock: String,
     /// Set during a long sweep.
     pub progress: Option<Progress>,
     pub problems: Vec<recall_setup::health::Problem>,
@@ -63,7 +80,7 @@ impl Request {
         let backend: Arc<Backend> = expect_context();
         let language: Language = use_context().unwrap_or_default();
         let in_request = |visit: Visit| work(Self { backend: Arc::clone(&backend), visit, language });
-        backend.read(in_request).await.map_err(|error| failure(&error, language))
+        backend.read(in_request).await.map_err(|error| failures::of_error(&error, language))
     }
 
     pub fn visit(&self) -> &Visit {
@@ -72,6 +89,20 @@ impl Request {
 }
 
 impl Backend {
+    pub fn new(
+        service: Service,
+        is_demo: bool,
+        activity: watch::Sender<Activity>,
+        sweeps: mpsc::UnboundedSender<SweepDepth>,
+    ) -> Self {
+        Self { service, is_demo, activity, swept_at: AtomicI64::new(0), sweeps, jobs: jobs::JobBoard::default() }
+    }
+
+    /// Tells every open page of a change that is not in the store.
+    fn announce(&self) {
+        self.activity.send_modify(|_| {});
+    }
+
     /// The reader is the person's own, so it shows everything as it was written.
     async fn read<T, Work>(&self, work: impl Fn(Visit) -> Work) -> Result<T>
     where
@@ -84,18 +115,5 @@ impl Backend {
     pub fn want(&self, sweep: SweepDepth) {
         // The sweeper stops only when the server does.
         let _ = self.sweeps.send(sweep);
-    }
-}
-
-fn failure(error: &Error, language: Language) -> Failure {
-    let known = |key: &str| Failure { message: language.t(key), hint: language.t(&format!("{key}_hint")) };
-    match error {
-        Error::NotFound(_) => known("failure.not_found"),
-        Error::Ambiguous { .. } => known("failure.ambiguous"),
-        _ if error.is_corruption() => known("failure.damaged_index"),
-        _ => Failure {
-            message: language.with("failure.other", &[("cause", &error.to_string())]),
-            hint: error.hint().map_or_else(|| language.t("failure.other_hint"), str::to_owned),
-        },
     }
 }

@@ -3,28 +3,37 @@
 use std::path::Path;
 
 use recall_insight::{
-    repeats::{Wording, repeats},
+    repeats::{LATEST_TURNS, Repeat, Wording, repeats},
     reuse,
 };
-use recall_model::{Agent, Filter};
+use recall_model::Agent;
 use recall_store::Result;
 
-use super::Request;
+use super::{
+    Request,
+    filters::filter,
+    paging::{page_asked, page_of},
+};
 use crate::{
     Language,
-    page_data::{PromptLibrary, Reuse, WordingView},
+    page_data::prompts::{PromptGroup, PromptLibrary, Reuse, WordingView},
+    route::PageQuery,
 };
 
-const MAX_GROUPS: usize = 100;
-/// Past this many in a group, only bookmarked wordings are shown.
-const MAX_WORDINGS: usize = 12;
+const GROUPS_PER_PAGE: usize = 50;
 
 impl Request {
-    pub async fn prompt_library(&self) -> Result<PromptLibrary> {
-        let repeated = repeats(self.visit(), &Filter::default()).await?;
-        let shown = repeated.into_iter().take(MAX_GROUPS);
+    pub async fn prompt_library(&self, asked: &PageQuery) -> Result<PromptLibrary> {
+        let visit = self.visit();
+        let filter = filter(visit, &asked.filters).await?;
+        let mut repeated = repeats(visit, &filter).await?;
+        repeated.retain(|repeat| holds(repeat, &asked.viewing.words));
+
+        let is_cut = visit.count_turns(&filter).await? > LATEST_TURNS;
+        let page = page_asked(&asked.viewing, GROUPS_PER_PAGE);
         Ok(PromptLibrary {
-            groups: shown.map(|repeat| wording_views(repeat.wordings, self.language)).collect(),
+            groups: page_of(repeated, page, |repeat| group(repeat, self.language)),
+            remark: if is_cut { self.language.count("prompts.latest_only", LATEST_TURNS) } else { String::new() },
             agents_without_commands: Agent::ALL.into_iter().filter(|agent| !has_commands(*agent)).collect(),
         })
     }
@@ -37,19 +46,21 @@ impl Request {
     }
 }
 
-fn wording_views(wordings: Vec<Wording>, language: Language) -> Vec<WordingView> {
-    let mut views = Vec::new();
-    for (position, wording) in wordings.into_iter().enumerate() {
-        if position < MAX_WORDINGS || wording.bookmarked {
-            views.push(WordingView {
-                record: record(&wording, language),
-                text: wording.text,
-                bookmarked: wording.bookmarked,
-                latest_turn: wording.latest_turn.to_string(),
-            });
-        }
-    }
-    views
+/// Whether one of its wordings holds every one of `words`.
+fn holds(repeat: &Repeat, words: &str) -> bool {
+    let words = words.to_lowercase();
+    let mut texts = repeat.wordings.iter().map(|wording| wording.text.to_lowercase());
+    texts.any(|text| words.split_whitespace().all(|word| text.contains(word)))
+}
+
+fn group(repeat: Repeat, language: Language) -> PromptGroup {
+    let view = |wording: Wording| WordingView {
+        record: record(&wording, language),
+        text: wording.text,
+        bookmarked: wording.bookmarked,
+        latest_turn: wording.latest_turn.to_string(),
+    };
+    PromptGroup { uses: repeat.uses, wordings: repeat.wordings.into_iter().map(view).collect() }
 }
 
 /// How often it was used, and how that went.

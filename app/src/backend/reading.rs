@@ -1,41 +1,28 @@
-//! Turns and sessions for the reader.
-
-use std::collections::HashSet;
+//! A turn for the reader.
 
 use recall_config::Locations;
-use recall_history::content;
+use recall_history::{Content, content};
 use recall_insight::blame::full_path;
 use recall_model::{
-    Filter, SessionKey, SessionSummary, TurnId, TurnSummary,
+    Filter, SessionSummary, TurnSummary,
     text::{printable, relative_to},
 };
 use recall_render::Renderer;
-use recall_store::{Error, Page, Resolved, Result, if_found};
+use recall_store::{Error, Result, if_found};
 
 use super::{
     Request,
-    display::{marked_caption, short_line, token_count},
-    layout::{LaidOutTurn, Layout, SearchReach},
+    display::{short_line, token_count},
+    layout::{LaidOutTurn, Layout},
     time,
 };
 use crate::{
-    Language,
     address::Address,
-    data::{
-        Block, ChangedFile, OutlineItem, SessionHead, SessionLink, SessionPage, Sought, StepBody, Text, TurnPage,
-        TurnView,
-    },
-    route::{Reading, SearchMode},
+    data::{Block, ChangedFile, SessionHead, SessionLink, Sought, StepBody, Text, TurnPage, TurnView},
+    route::Reading,
 };
 
-/// A page of a session ends at whichever comes first.
-const TURNS_PER_PAGE: usize = 10;
-const BLOCKS_PER_PAGE: usize = 200;
-
-const OUTLINE_ITEMS: usize = 400;
-const OUTLINE_PROMPT_CHARS: usize = 90;
 const FACT_CHARS: usize = 80;
-const LISTED_FILES: usize = 30;
 
 impl Request {
     pub async fn turn_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<TurnPage> {
@@ -53,32 +40,6 @@ impl Request {
         })
     }
 
-    pub async fn session_page(&self, id: &str, sought: &Sought, reading: &Reading) -> Result<SessionPage> {
-        let Resolved::Session(key) = self.visit().resolve(id).await? else {
-            return Err(Error::NotFound(id.to_owned()));
-        };
-        let session = self.visit().session(&key).await?;
-        let all_turns = self.visit().session_turns(&key, Page::ALL).await?;
-        let matching = self.matching_turns(&key, sought).await?;
-        let Some(first_turn) = all_turns.first() else {
-            return Err(Error::NotFound(key.session_id));
-        };
-
-        let start = start_position(&all_turns, &reading.from, &matching);
-        let turns = self.page_of_turns(&all_turns[start..], sought, reading).await?;
-
-        let id_at = |position: usize| all_turns.get(position).map(|turn| turn.id.to_string());
-        let is_first_page = start == 0;
-        let links = self.links(session, is_first_page, true);
-        Ok(SessionPage {
-            session: self.head(first_turn, all_turns.len(), links),
-            outline: outline(&all_turns, start, &matching, self.language),
-            earlier: if is_first_page { None } else { id_at(start.saturating_sub(TURNS_PER_PAGE)) },
-            later: id_at(start + turns.len()),
-            turns,
-        })
-    }
-
     pub async fn step_body(&self, turn: &str, address: &Address, sought: &Sought) -> Result<StepBody> {
         let turn = self.visit().resolve_turn(turn).await?;
         let asked = address.clone();
@@ -93,7 +54,7 @@ impl Request {
         text.ok_or_else(|| Error::NotFound(address.to_string()))
     }
 
-    fn head(&self, turn: &TurnSummary, turn_count: usize, links: Vec<SessionLink>) -> SessionHead {
+    pub(super) fn head(&self, turn: &TurnSummary, turn_count: usize, links: Vec<SessionLink>) -> SessionHead {
         SessionHead {
             id: turn.session_handle.clone(),
             title: printable(&turn.session_title).into_owned(),
@@ -101,12 +62,12 @@ impl Request {
             project_name: turn.project_name.clone(),
             turn_count,
             links,
-            resume: turn.has_transcript.then(|| self.resume_command(turn)),
+            resume: turn.has_transcript.then(|| self.session_command("resume", turn, &[])),
         }
     }
 
     /// Where the session came from is said at its start, and where its plan went at its end.
-    fn links(&self, session: SessionSummary, shows_start: bool, shows_end: bool) -> Vec<SessionLink> {
+    pub(super) fn links(&self, session: SessionSummary, shows_start: bool, shows_end: bool) -> Vec<SessionLink> {
         let mut links = Vec::new();
         let mut add =
             |id: Option<String>, key: &str| links.extend(id.map(|id| SessionLink { id, label: self.language.t(key) }));
@@ -120,8 +81,9 @@ impl Request {
         links
     }
 
-    fn resume_command(&self, turn: &TurnSummary) -> String {
-        let mut words = vec!["recall".to_owned(), "resume".to_owned()];
+    /// The line that runs one of Recall's commands on the turn's session.
+    pub(super) fn session_command(&self, command: &str, turn: &TurnSummary, flags: &[&str]) -> String {
+        let mut words = vec!["recall".to_owned(), command.to_owned()];
 
         let data_folder = self.visit().folder().path();
         let is_usual_folder = Locations::from_environment(None).is_ok_and(|usual| usual.data.path() == data_folder);
@@ -133,46 +95,17 @@ impl Request {
         // A session's id is whatever text the agent chose, while a turn's is always plain hex.
         let can_name_session = turn.session_handle == turn.session_id && is_plain_word(&turn.session_id);
         words.push(if can_name_session { turn.session_id.clone() } else { turn.id.to_string() });
+        words.extend(flags.iter().map(|flag| (*flag).to_owned()));
         recall_setup::install::shell::line(&words, self.visit().locations.platform)
     }
 
-    async fn matching_turns(&self, session: &SessionKey, sought: &Sought) -> Result<HashSet<TurnId>> {
-        if sought.is_blank() {
-            return Ok(HashSet::new());
-        }
-        let search = sought.search(Filter::of_session(session));
-        let results = self.visit().search(&search, Page::new(0, OUTLINE_ITEMS)).await?;
-        let full_matches = results.hits.into_iter().filter(|hit| !hit.is_partial);
-        Ok(full_matches.map(|hit| hit.turn.id).collect())
-    }
-
-    /// As many of `turns` as fit on a page. Only the first has a part that is opened or scrolled to.
-    async fn page_of_turns(&self, turns: &[TurnSummary], sought: &Sought, reading: &Reading) -> Result<Vec<TurnView>> {
-        let nothing_opened = Reading { open: None, ..reading.clone() };
-        let mut views: Vec<TurnView> = Vec::new();
-        let mut block_count = 0;
-        for turn in turns.iter().take(TURNS_PER_PAGE) {
-            let is_first = views.is_empty();
-            let reading = if is_first { reading } else { &nothing_opened };
-            let mut view = self.turn_view(turn, sought, reading).await?;
-            if !is_first {
-                view.target = None;
-            }
-
-            block_count += view.blocks.len();
-            views.push(view);
-            if block_count >= BLOCKS_PER_PAGE {
-                break;
-            }
-        }
-        Ok(views)
-    }
-
-    async fn turn_view(&self, turn: &TurnSummary, sought: &Sought, reading: &Reading) -> Result<TurnView> {
+    pub(super) async fn turn_view(&self, turn: &TurnSummary, sought: &Sought, reading: &Reading) -> Result<TurnView> {
         let opened = reading.open.clone();
-        let LaidOutTurn { prompt, blocks, landing } =
+        let LaidOutTurn { prompt, blocks, targets } =
             self.lay_out(turn, sought, move |layout| layout.turn(opened)).await?;
         let outvoted_edits = self.visit().outvoted_edits(&turn.id).await?;
+        let all_blocks = blocks.len();
+        let blocks = if reading.brief { final_answer(blocks) } else { blocks };
         Ok(TurnView {
             id: turn.id.to_string(),
             prompt,
@@ -184,11 +117,13 @@ impl Request {
             is_live: time::is_recent(turn.ended_at),
             tags: turn.tags.clone(),
             note: turn.note.clone().unwrap_or_default(),
-            blocks: if reading.brief { final_answer(blocks) } else { blocks },
+            hidden_steps: all_blocks - blocks.len(),
+            blocks,
             files: changed_files(turn),
             commits: turn.commits.clone(),
+            pull_requests: turn.pull_requests.clone(),
             outvoted_edits,
-            target: landing,
+            targets,
         })
     }
 
@@ -211,14 +146,24 @@ impl Request {
         facts.iter().map(|fact| short_line(fact, FACT_CHARS)).collect()
     }
 
-    /// Rendering can take a while, so it keeps off the threads that answer requests.
     async fn lay_out<T: Send + 'static>(
         &self,
         turn: &TurnSummary,
         sought: &Sought,
         work: impl FnOnce(Layout<'_>) -> T + Send + 'static,
     ) -> Result<T> {
-        let mut content = content(self.visit(), &turn.id).await?;
+        let content = content(self.visit(), &turn.id).await?;
+        self.lay_out_content(turn, content, sought, work).await
+    }
+
+    /// Rendering can take a while, so it keeps off the threads that answer requests.
+    pub(super) async fn lay_out_content<T: Send + 'static>(
+        &self,
+        turn: &TurnSummary,
+        mut content: Content,
+        sought: &Sought,
+        work: impl FnOnce(Layout<'_>) -> T + Send + 'static,
+    ) -> Result<T> {
         let prompt_is_edited = turn.edited;
         if prompt_is_edited {
             content.prompt.clone_from(&turn.prompt);
@@ -228,11 +173,6 @@ impl Request {
 
         // An expression that is half typed marks nothing; the list says what is wrong with it.
         let highlighter = if sought.is_blank() { None } else { sought.search(Filter::default()).highlighter().ok() };
-        let reach = match sought.mode {
-            _ if highlighter.is_none() => SearchReach::Nothing,
-            SearchMode::Words => SearchReach::Conversation,
-            SearchMode::Output | SearchMode::Regex => SearchReach::Everything,
-        };
 
         let language = self.language;
         let folder = base_folder(turn).to_owned();
@@ -242,33 +182,11 @@ impl Request {
                 None => Vec::new(),
             };
             let copy_label = language.t("turn.copy");
-            let renderer = Renderer { marks: &marks, folder: &folder, copy_label: &copy_label, is_whole: false };
-            work(Layout::new(&content, renderer, language, prompt_is_edited, reach))
+            let renderer = Renderer { marks: &marks, ..Renderer::unmarked(&folder, &copy_label) };
+            work(Layout::new(&content, renderer, language, prompt_is_edited, highlighter.is_some()))
         });
         Ok(rendering.await.map_err(std::io::Error::other)?)
     }
-}
-
-/// Where a session's page starts: at the turn asked for, or else at the first match, or else at the top.
-fn start_position(turns: &[TurnSummary], asked_id: &str, matching: &HashSet<TurnId>) -> usize {
-    let asked = turns.iter().position(|turn| turn.id.as_str() == asked_id);
-    let first_match = || turns.iter().position(|turn| matching.contains(&turn.id));
-    asked.or_else(first_match).unwrap_or(0)
-}
-
-/// The prompts around the one at `start`.
-fn outline(turns: &[TurnSummary], start: usize, matching: &HashSet<TurnId>, language: Language) -> Vec<OutlineItem> {
-    let first = start.saturating_sub(OUTLINE_ITEMS / 2);
-    let mut items = Vec::new();
-    for (position, turn) in turns.iter().enumerate().skip(first).take(OUTLINE_ITEMS) {
-        items.push(OutlineItem {
-            id: turn.id.to_string(),
-            number: position + 1,
-            prompt: marked_caption(turn, OUTLINE_PROMPT_CHARS, language),
-            has_match: matching.contains(&turn.id),
-        });
-    }
-    items
 }
 
 /// Letters, digits and dashes, with no dash at the start.
@@ -285,8 +203,10 @@ fn final_answer(blocks: Vec<Block>) -> Vec<Block> {
 
 fn changed_files(turn: &TurnSummary) -> Vec<ChangedFile> {
     let folder = base_folder(turn);
-    let listed = turn.files.iter().take(LISTED_FILES);
-    listed.map(|path| ChangedFile { name: relative_to(path, folder).to_owned(), path: full_path(path, turn) }).collect()
+    turn.files
+        .iter()
+        .map(|path| ChangedFile { name: relative_to(path, folder).to_owned(), path: full_path(path, turn) })
+        .collect()
 }
 
 /// The folder that paths are shown relative to. A worktree's files are under its own folder, not the project's.

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::dialogs::{self, KEYS_ID};
 use crate::{
     base::at_base,
+    connection::Connection,
     data::Overview,
     language::{Language, language},
     live::live,
@@ -12,7 +13,7 @@ use crate::{
 };
 
 #[component]
-pub fn Footer(overview: ReadSignal<Overview>) -> impl IntoView {
+pub fn Footer(overview: Memo<Overview>, children: Children) -> impl IntoView {
     let language = language();
     let progress = move || {
         let percent = overview.read().importing?;
@@ -20,9 +21,7 @@ pub fn Footer(overview: ReadSignal<Overview>) -> impl IntoView {
     };
     view! {
         <footer>
-            <StatusLink overview />
-            {progress}
-            <div class="preferences">
+            {children()} <StatusLink overview /> {progress} <div class="preferences">
                 <ThemeLink shown="when-light" theme="dark" label="nav.dark" />
                 <ThemeLink shown="when-dark" theme="light" label="nav.light" />
                 <LanguageLink />
@@ -33,10 +32,10 @@ pub fn Footer(overview: ReadSignal<Overview>) -> impl IntoView {
 }
 
 #[component]
-fn StatusLink(overview: ReadSignal<Overview>) -> impl IntoView {
+fn StatusLink(overview: Memo<Overview>) -> impl IntoView {
     let live = live();
     let language = language();
-    let health = Memo::new(move |_| Health::of(&overview.read(), live.is_offline.get(), language));
+    let health = Memo::new(move |_| Health::of(&overview.read(), live.connection.get(), language));
     let dot_class = move || format!("dot {}", health.read().dot);
     let text = move || health.get().text;
     view! {
@@ -55,17 +54,21 @@ struct Health {
 }
 
 impl Health {
-    fn of(overview: &Overview, is_offline: bool, language: Language) -> Self {
-        if is_offline {
+    fn of(overview: &Overview, connection: Connection, language: Language) -> Self {
+        if connection == Connection::Lost {
             Self { dot: "bad", text: language.t("state.offline") }
+        } else if connection != Connection::Open {
+            Self { dot: "bad", text: language.t("state.signed_out") }
         } else if let Some(percent) = overview.importing {
             Self { dot: "busy", text: language.with("state.importing", &[("n", &percent.to_string())]) }
         } else if !overview.problems.is_empty() {
             Self { dot: "bad", text: language.count("state.problems", overview.problems.len()) }
         } else if overview.is_demo {
             Self { dot: "good", text: language.t("state.demo") }
+        } else if overview.agents_captured == 0 {
+            Self { dot: "warning", text: language.t("state.not_captured") }
         } else {
-            Self { dot: "good", text: language.t("state.current") }
+            Self { dot: "good", text: language.count("state.captured", overview.agents_captured) }
         }
     }
 }

@@ -1,31 +1,48 @@
 //! The keyboard. A control claims a key with `data-key`, so every shortcut is something that can also be clicked.
 
+use std::time::Duration;
+
 use leptos::{ev, prelude::*};
-use wasm_bindgen::JsCast;
+use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{Element, HtmlElement, ScrollLogicalPosition};
 
-use super::dialogs::{self, PALETTE_ID};
+use super::{
+    controls::{is_repeatable, usable},
+    dialogs::{self, PALETTE_ID},
+};
 use crate::{
     dom,
     live::{Live, live},
+    route::{Here, here},
 };
 
-const TEXT_FIELDS: &str = ":is(input, textarea, select):not(dialog *)";
+const TEXT_FIELDS: &str = ":is(input:not([type=checkbox]), textarea, select):not(dialog *)";
+const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 pub fn listen_to_keys() {
+    let here = here();
     let live = live();
     Effect::new(move || {
-        let keys = window_event_listener(ev::keydown, |event| {
-            if !event.is_composing() && handle_key(&event) {
+        window_event_listener(ev::keydown, move |event| {
+            if !event.is_composing() && handle_key(here, &event) {
                 event.prevent_default();
             }
         });
-        let clicks = window_event_listener(ev::click, move |event| handle_click(live, event));
-        on_cleanup(move || {
-            keys.remove();
-            clicks.remove();
-        });
+        window_event_listener(ev::click, move |event| handle_click(live, event));
+
+        // It must hear a click before the button does.
+        let guard = Closure::<dyn Fn(ev::MouseEvent)>::new(ignore_second_click).into_js_value();
+        let _ = window().add_event_listener_with_callback_and_bool("click", guard.unchecked_ref(), true);
     });
+}
+
+/// A double click means one. Its second half would act twice, or on the button that the first has brought up.
+fn ignore_second_click(event: ev::MouseEvent) {
+    let button = dom::origin(&event, "button");
+    if event.detail() > 1 && button.is_some_and(|button| !is_repeatable(&button)) {
+        event.prevent_default();
+        event.stop_propagation();
+    }
 }
 
 fn handle_click(live: Live, event: ev::MouseEvent) {
@@ -42,7 +59,7 @@ fn handle_click(live: Live, event: ev::MouseEvent) {
 }
 
 /// Returns whether the key was used, as do the functions that it calls. An unused key is left to the browser.
-fn handle_key(event: &ev::KeyboardEvent) -> bool {
+fn handle_key(here: Here, event: &ev::KeyboardEvent) -> bool {
     let key = latin_key(event);
     if event.ctrl_key() || event.meta_key() || event.alt_key() {
         let opens_palette = key == "k" && !event.alt_key();
@@ -53,6 +70,9 @@ fn handle_key(event: &ev::KeyboardEvent) -> bool {
     }
     if dom::find("dialog[open]").is_some() {
         return false;
+    }
+    if key == "Enter" && event.repeat() && dom::origin(event, "input, button:not(.tool)").is_some() {
+        return true;
     }
     if let Some(field) = dom::origin(event, TEXT_FIELDS) {
         return handle_key_in_field(&key, &field);
@@ -65,7 +85,8 @@ fn handle_key(event: &ev::KeyboardEvent) -> bool {
         "ArrowUp" if is_in_list => open_row(-1),
         "o" => dom::find(".scroller").is_some_and(|scroller| scroller.focus().is_ok()),
         "Escape" => dom::find(".popover[open]").is_some_and(|menu| menu.remove_attribute("open").is_ok()),
-        key => use_control(key),
+        "/" if control_for("/").is_none() => go_to_search(here),
+        key => use_control(here, key, event.repeat()),
     }
 }
 
@@ -89,23 +110,47 @@ fn latin_key(event: &ev::KeyboardEvent) -> String {
     if event.shift_key() { letter.to_owned() } else { letter.to_lowercase() }
 }
 
-/// Clicks the control that claims `key`, or focuses it if it is a text box.
-fn use_control(key: &str) -> bool {
-    let Some(control) = control_for(key) else { return false };
-    if control.tag_name() == "INPUT" {
-        return control.focus().is_ok();
-    }
-    control.click();
+/// From a page that has taken the list's room.
+fn go_to_search(here: Here) -> bool {
+    here.go(|route| _ = route.browse());
+    request_animation_frame(move || _ = use_control(here, "/", false));
     true
+}
+
+/// Clicks the control that claims `key`, or focuses it if it is a text box.
+fn use_control(here: Here, key: &str, is_held: bool) -> bool {
+    let control = control_for(key);
+    if let Some(field) = control.as_ref().filter(|control| control.matches("input, textarea") == Ok(true)) {
+        return field.focus().is_ok();
+    }
+    let outlasts_loading = control.as_ref().is_some_and(|control| control.matches(".matches *") == Ok(true));
+    if !outlasts_loading && dom::find(".reader .behind").is_some() {
+        if !is_held {
+            use_once_loaded(here, key.to_owned());
+        }
+        return control.is_some();
+    }
+    let Some(control) = control else { return false };
+    if !is_held || is_repeatable(&control) {
+        control.click();
+    }
+    true
+}
+
+/// The key was meant for what is on its way to the reader, and for nothing that comes after that.
+fn use_once_loaded(here: Here, key: String) {
+    let meant = here.route.get_untracked();
+    let try_again = move || {
+        if *here.route.read_untracked() == meant {
+            use_control(here, &key, false);
+        }
+    };
+    set_timeout(try_again, LOOK_AGAIN);
 }
 
 fn control_for(key: &str) -> Option<HtmlElement> {
     let claims_key = |control: &HtmlElement| control.get_attribute("data-key").as_deref() == Some(key);
-    // In a whole session every turn has the same controls, so the first that has not scrolled away counts.
-    let is_ahead =
-        |control: &HtmlElement| control.get_bounding_client_rect().top() >= 0.0 || dom::find(".session").is_none();
-    let mut visible = dom::find_all("[data-key]").into_iter().filter(dom::is_visible);
-    visible.find(|control| claims_key(control) && is_ahead(control))
+    usable("[data-key]").into_iter().find(claims_key)
 }
 
 fn open_row(distance: isize) -> bool {
@@ -120,7 +165,7 @@ fn row_at(distance: isize) -> Option<HtmlElement> {
     let rows = dom::find_all(".rows .row");
     let list_top = dom::find(".rows")?.get_bounding_client_rect().top();
     let focused = rows.iter().position(|row| document().active_element().as_ref() == Some(row));
-    let current = focused.or_else(|| rows.iter().position(|row| row.has_attribute("aria-current")));
+    let current = rows.iter().position(|row| row.has_attribute("aria-current")).or(focused);
     match current {
         Some(current) => rows.get(current.checked_add_signed(distance)?).cloned(),
         None => rows.into_iter().find(|row| row.get_bounding_client_rect().top() >= list_top - 1.0),

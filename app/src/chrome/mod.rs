@@ -1,5 +1,6 @@
 //! What surrounds the list and the reader.
 
+mod controls;
 mod dialogs;
 mod divider;
 mod footer;

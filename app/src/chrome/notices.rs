@@ -5,14 +5,19 @@ use std::time::Duration;
 use leptos::prelude::*;
 
 use crate::{
-    data::{Change, Failure, Overview},
+    change::Change,
+    connection::Connection,
+    data::{Failure, Overview},
     icon::{self, icon},
     language::language,
     live::{Toast, live},
-    loading::SharedOverview,
+    loading::{SharedOverview, afresh},
+    message::{explanation, worded},
+    route::{Page, here},
+    timing::Pause,
 };
 
-const MAX_PROBLEMS: usize = 3;
+const MAX_PROBLEMS: usize = 2;
 const TOAST_TIME: Duration = Duration::from_secs(4);
 const LONG_TOAST_BYTES: usize = 48;
 
@@ -22,26 +27,91 @@ pub fn Banner() -> impl IntoView {
     view! {
         <header class="banners">
             <p class="banner without-wasm">{language().t("app.no_wasm")}</p>
+            <ConnectionTrouble />
             {SharedOverview::show(|overview| view! { <Problems overview /> }.into_any())}
         </header>
     }
 }
 
 #[component]
-pub fn Toasts() -> impl IntoView {
+fn ConnectionTrouble() -> impl IntoView {
     let live = live();
-    Effect::new(move |earlier_timer: Option<Option<TimeoutHandle>>| {
-        if let Some(timer) = earlier_timer.flatten() {
-            timer.clear();
-        }
-        match live.toast.get() {
-            Some(toast) if goes_by_itself(&toast) => {
-                set_timeout_with_handle(move || live.toast.set(None), TOAST_TIME).ok()
-            }
-            _ => None,
+    move || {
+        let connection = live.connection.get();
+        let failure = live.trouble_with(connection)?;
+        let reload = (connection != Connection::Lost).then(reload_button);
+        Some(view! {
+            <p class="banner" role="status">
+                {explanation(failure)}
+                {reload}
+            </p>
+        })
+    }
+}
+
+fn reload_button() -> impl IntoView {
+    let reload = |_| _ = window().location().reload();
+    view! {
+        <button type="button" class="quiet-link" on:click=reload>
+            {language().t("failure.reload")}
+        </button>
+    }
+}
+
+#[component]
+fn Problems(overview: Memo<Overview>) -> impl IntoView {
+    let here = here();
+    let language = language();
+    let problems = Memo::new(move |_| overview.read().problems.clone());
+    let lines = move || {
+        let shown = problems.get().into_iter().take(MAX_PROBLEMS);
+        shown.map(|problem| view! { <ProblemLine problem /> }).collect_view()
+    };
+    let others = move || {
+        let count = problems.read().len().checked_sub(MAX_PROBLEMS).filter(|count| *count > 0)?;
+        Some(view! {
+            <p class="banner">
+                <a class="quiet-link" href=here.link_to(Page::Status)>
+                    {language.count("state.more_problems", count)}
+                </a>
+            </p>
+        })
+    };
+    (lines, others)
+}
+
+/// The status page has its cause.
+#[component]
+fn ProblemLine(problem: Failure) -> impl IntoView {
+    let details = (!problem.cause.is_empty()).then(|| {
+        view! {
+            <a class="quiet-link" href=here().link_to(Page::Status)>
+                {language().t("state.details")}
+            </a>
         }
     });
-    let toast = move || live.toast.get().map(|toast| view! { <ToastCard toast /> });
+    view! {
+        <p class="banner" role="alert">
+            {explanation(Failure {
+                cause: String::new(),
+                ..problem
+            })}
+            {details}
+        </p>
+    }
+}
+
+#[component]
+pub fn Toasts() -> impl IntoView {
+    let live = live();
+    let pause = Pause::new(TOAST_TIME);
+    Effect::new(move || {
+        pause.cancel();
+        if live.toast.read().as_ref().is_some_and(goes_by_itself) {
+            pause.then(move || live.toast.set(None));
+        }
+    });
+    let toast = afresh(move || live.toast.get(), |toast: Option<Toast>| toast.map(toast_card).into_any());
     view! {
         <div class="toasts" role="status">
             {toast}
@@ -49,35 +119,17 @@ pub fn Toasts() -> impl IntoView {
     }
 }
 
-/// A toast that offers an undo, or explains a failure at length, stays until it is closed.
+/// A toast that offers an undo, tells of a failure or is long, stays until it is closed.
 fn goes_by_itself(toast: &Toast) -> bool {
-    toast.undo.is_none() && toast.text.len() < LONG_TOAST_BYTES
+    matches!(toast, Toast::Done { text, undo: None } if text.len() < LONG_TOAST_BYTES)
 }
 
-#[component]
-fn Problems(overview: ReadSignal<Overview>) -> impl IntoView {
-    let problems = Memo::new(move |_| overview.read().problems.clone());
-    move || {
-        let shown = problems.get().into_iter().take(MAX_PROBLEMS);
-        shown.map(|problem| view! { <ProblemLine problem /> }).collect_view()
-    }
-}
-
-#[component]
-fn ProblemLine(problem: Failure) -> impl IntoView {
-    view! {
-        <p class="banner" role="alert">
-            <strong>{problem.message}</strong>
-            " "
-            {problem.hint}
-        </p>
-    }
-}
-
-#[component]
-fn ToastCard(toast: Toast) -> impl IntoView {
+fn toast_card(toast: Toast) -> impl IntoView {
     let live = live();
-    let Toast { text, undo } = toast;
+    let (text, undo) = match toast {
+        Toast::Done { text, undo } => (worded(&text), undo),
+        Toast::Failed(failure) => (explanation(failure), None),
+    };
     let undo_button = undo.map(|undo| view! { <UndoButton undo /> });
     let close = move |_| live.toast.set(None);
     view! {

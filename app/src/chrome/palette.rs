@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use leptos::{ev, prelude::*};
-use web_sys::HtmlElement;
+use web_sys::{HtmlElement, ScrollLogicalPosition};
 
-use super::dialogs::{self, PALETTE_ID, close_from_outside};
+use super::{
+    controls::usable,
+    dialogs::{self, PALETTE_ID, close_from_outside},
+};
 use crate::{
     dom,
     language::language,
     route::{Here, here},
 };
-
-const MAX_COMMANDS: usize = 10;
 
 #[component]
 pub fn Palette() -> impl IntoView {
@@ -46,7 +47,7 @@ pub fn Palette() -> impl IntoView {
                 on:input=on_input
                 on:keydown=on_key
             />
-            <ul id="commands" role="listbox" aria-label=language.t("keys.palette")>
+            <ul id="commands" role="listbox" tabindex="0" aria-label=language.t("keys.palette")>
                 {options}
             </ul>
         </dialog>
@@ -120,6 +121,9 @@ impl Menu {
             _ => return,
         }
         event.prevent_default();
+        if let Some(option) = document().get_element_by_id(&option_id(self.chosen.get_untracked())) {
+            dom::scroll_to(&option, ScrollLogicalPosition::Nearest);
+        }
     }
 
     fn run_command(self, position: usize) {
@@ -136,7 +140,7 @@ impl Menu {
 fn commands_for(typed: &str, names: Vec<String>) -> Vec<Command> {
     let words = typed.to_lowercase();
     let has_every_word = |name: &String| words.split_whitespace().all(|word| name.to_lowercase().contains(word));
-    let fitting = names.into_iter().filter(has_every_word).take(MAX_COMMANDS);
+    let fitting = names.into_iter().filter(has_every_word);
     let mut commands: Vec<Command> = fitting.map(|name| Command::Click { name }).collect();
     if !words.trim().is_empty() {
         commands.push(Command::Search);
@@ -151,16 +155,15 @@ struct Control {
 
 /// Whatever on the page has a `data-command` and can be used now. Of several with one name, the first counts.
 fn usable_controls() -> Vec<Control> {
-    let mut elements = dom::find_all(".reader [data-command]");
-    elements.extend(dom::find_all(".sidebar [data-command]"));
+    let mut elements = usable(".reader [data-command]");
+    // The sidebar's places can be reached even while they are folded away.
+    elements.extend(dom::find_all(".sidebar .place[data-command]"));
+    elements.extend(usable(".sidebar [data-command]"));
 
     let mut seen = BTreeSet::new();
     let mut controls = Vec::new();
     for element in elements {
-        // The sidebar's places can be reached even while they are folded away.
-        let is_usable = dom::is_visible(&element) || element.class_list().contains("place");
-        if is_usable
-            && let Some(name) = element.get_attribute("data-command")
+        if let Some(name) = element.get_attribute("data-command")
             && seen.insert(name.clone())
         {
             controls.push(Control { name, element });

@@ -32,39 +32,54 @@ pub fn Sidebar() -> impl IntoView {
     }
 }
 
-fn places_and_footer(overview: ReadSignal<Overview>) -> AnyView {
+fn places_and_footer(overview: Memo<Overview>) -> AnyView {
     view! {
         <div class="places">
             <ViewLink overview list_view=View::Turns symbol=icon::PROMPTS label="nav.prompts" />
             <ViewLink overview list_view=View::Sessions symbol=icon::SESSIONS label="nav.sessions" />
             <ViewLink overview list_view=View::Bookmarks symbol=icon::BOOKMARK label="nav.bookmarks" />
-            <ViewLink overview list_view=View::Trash symbol=icon::TRASH label="nav.trash" />
-            <hr />
-            <PageLink page=Page::Usage symbol=icon::CHART label="usage.title" />
             <PageLink page=Page::Prompts symbol=icon::REPEAT label="prompts.title" />
+            <Heading label="nav.work" />
+            <PageLink page=Page::Week symbol=icon::CALENDAR label="week.page" />
+            <PageLink page=Page::Fix symbol=icon::WRENCH label="fix.title" />
+            <PageLink page=Page::Commands symbol=icon::TERMINAL label="commands.title" />
+            <PageLink page=Page::Decisions symbol=icon::FORK label="decisions.title" />
             <PageLink page=Page::File symbol=icon::CODE label="file.title" />
-            <PageLink page=Page::Docs symbol=icon::NOTE label="docs.title" />
+            <PageLink page=Page::Usage symbol=icon::CHART label="usage.title" />
+            <Heading label="nav.for_agents" />
+            <PageLink page=Page::Lessons symbol=icon::BOOK label="lessons.title" />
             <PageLink page=Page::Audit symbol=icon::MEMORY label="audit.title" />
+            <PageLink page=Page::Docs symbol=icon::NOTE label="docs.title" />
             <Projects overview />
             <Tags overview />
             <Machines overview />
         </div>
-        <Footer overview />
+        <Footer overview>
+            <ViewLink overview list_view=View::Trash symbol=icon::TRASH label="nav.trash" />
+            <PageLink page=Page::Settings symbol=icon::SLIDERS label="settings.title" />
+        </Footer>
     }
     .into_any()
 }
 
 #[component]
-fn ViewLink(
-    overview: ReadSignal<Overview>,
-    list_view: View,
-    symbol: &'static str,
-    label: &'static str,
-) -> impl IntoView {
+fn Heading(label: &'static str) -> impl IntoView {
+    view! {
+        <div class="group">
+            <h2>{language().t(label)}</h2>
+        </div>
+    }
+}
+
+#[component]
+fn ViewLink(overview: Memo<Overview>, list_view: View, symbol: &'static str, label: &'static str) -> impl IntoView {
     let here = here();
     let language = language();
-    let href = here.link(move |route| *route.browse() = ListQuery::all_of(list_view));
-    let is_current = move || (here.route.read().list.view == list_view).then_some("page");
+    let href = here.link(move |route| route.browse().view = list_view);
+    let is_current = move || {
+        let route = here.route.read();
+        (route.list.view == list_view && !route.page.is_wide()).then_some("page")
+    };
     let count = move || grouped(row_count(&overview.read(), list_view) as i64);
     view! {
         <a class="place" href=href aria-current=is_current data-command=language.t(label)>
@@ -78,7 +93,7 @@ fn ViewLink(
 
 fn row_count(overview: &Overview, list_view: View) -> usize {
     match list_view {
-        View::Turns => overview.turns,
+        View::Turns => overview.prompts,
         View::Sessions => overview.sessions,
         View::Bookmarks => overview.bookmarks,
         View::Trash => overview.deleted,
@@ -90,7 +105,7 @@ fn PageLink(page: Page, symbol: &'static str, label: &'static str) -> impl IntoV
     let here = here();
     let language = language();
     let href = here.link_to(page.clone());
-    let is_current = move || (here.route.read().page == page).then_some("true");
+    let is_current = move || (here.route.read().page == page).then_some("page");
     view! {
         <a class="place" href=href aria-current=is_current data-command=language.t(label)>
             {icon(symbol)}
@@ -101,7 +116,7 @@ fn PageLink(page: Page, symbol: &'static str, label: &'static str) -> impl IntoV
 }
 
 #[component]
-fn Projects(overview: ReadSignal<Overview>) -> impl IntoView {
+fn Projects(overview: Memo<Overview>) -> impl IntoView {
     let language = language();
     let projects = Memo::new(move |_| overview.read().projects.clone());
     let folded_count = Memo::new(move |_| projects.read().len().saturating_sub(FIRST_PROJECTS));
@@ -130,13 +145,13 @@ fn project_links(projects: &[ProjectCount], shown: Range<usize>) -> Vec<AnyView>
     let link = |project: &ProjectCount| {
         let name = if project.name.is_empty() { language().t("list.no_project") } else { project.name.clone() };
         let command = format!("{}: {name}", language().t("nav.project"));
-        filter_link(name, command, &project.path, project.turns, |list| &mut list.project)
+        filter_link(name, command, &project.path, project.prompts, |list| &mut list.project)
     };
     projects.iter().take(shown.end).skip(shown.start).map(link).collect()
 }
 
 #[component]
-fn Tags(overview: ReadSignal<Overview>) -> impl IntoView {
+fn Tags(overview: Memo<Overview>) -> impl IntoView {
     let tags = Memo::new(move |_| overview.read().tags.clone());
     let has_none = move || tags.read().is_empty();
     let links = move || tags.get().into_iter().map(tag_link).collect_view();
@@ -155,7 +170,7 @@ fn tag_link(tag: TagCount) -> AnyView {
 }
 
 #[component]
-fn Machines(overview: ReadSignal<Overview>) -> impl IntoView {
+fn Machines(overview: Memo<Overview>) -> impl IntoView {
     let machines = Memo::new(move |_| overview.read().machines.clone());
     let has_none = move || machines.read().is_empty();
     let links = move || machines.get().into_iter().map(machine_link).collect_view();
@@ -169,7 +184,7 @@ fn Machines(overview: ReadSignal<Overview>) -> impl IntoView {
 
 fn machine_link(machine: MachineCount) -> AnyView {
     let command = format!("{}: {}", language().t("nav.machine"), machine.name);
-    filter_link(machine.name, command, &machine.id, machine.turns, |list| &mut list.machine)
+    filter_link(machine.name, command, &machine.id, machine.prompts, |list| &mut list.machine)
 }
 
 /// Sets `field` to `value`, or clears it if it is set to that already. `command` is the link's name in the palette.
@@ -186,7 +201,7 @@ fn filter_link(
     let is_set = move |route: &mut Route| *field(&mut route.list) == value.get_value();
     let href = here.link(move |route| {
         let toggled = if is_set(route) { String::new() } else { value.get_value() };
-        *field(route.browse()) = toggled;
+        *field(route.narrow()) = toggled;
     });
     let is_current = move || is_set(&mut here.route.get()).then_some("true");
     view! {

@@ -15,12 +15,13 @@ use crate::{
 pub fn ListFacts(window: RowWindow, query: ListQuery) -> impl IntoView {
     let language = language();
     let list_view = query.view;
-    let count = move || window.facts.with(|facts| count_text(language, facts, list_view));
-    let note = move || window.facts.with(|facts| corrections_text(language, facts));
-    let is_word_search = !query.q.trim().is_empty() && query.mode == SearchMode::Words;
-    let offer = move || (is_word_search && window.facts.read().total == 0).then(letters_offer);
+    let count = move || count_text(language, &window.fetched.read().facts, list_view);
+    let note = move || corrections_text(language, &window.fetched.read().facts);
+    let is_word_search = query.is_search() && query.mode == SearchMode::Words;
+    let offer = move || (is_word_search && window.fetched.read().row_count() == 0).then(letters_offer);
     view! {
         <div class="list-facts">
+            <strong class="narrow-only">{language.t(view_name(list_view))}</strong>
             <span role="status">{count}</span>
             <span>{note}{offer}</span>
             {list_export(&query)}
@@ -28,15 +29,21 @@ pub fn ListFacts(window: RowWindow, query: ListQuery) -> impl IntoView {
     }
 }
 
+fn view_name(list_view: View) -> &'static str {
+    match list_view {
+        View::Turns => "nav.prompts",
+        View::Sessions => "nav.sessions",
+        View::Bookmarks => "nav.bookmarks",
+        View::Trash => "nav.trash",
+    }
+}
+
 fn count_text(language: Language, facts: &Listing, list_view: View) -> String {
-    let key = if facts.has_more {
-        "list.at_least"
-    } else if list_view == View::Sessions {
-        "list.sessions"
-    } else {
-        "list.turns"
-    };
+    let key = if list_view == View::Sessions { "list.sessions" } else { "list.turns" };
     let count = language.count(key, facts.total);
+    if facts.has_more {
+        return language.with("list.at_least", &[("count", &count)]);
+    }
     if list_view == View::Trash { language.with("list.in_trash", &[("count", &count)]) } else { count }
 }
 

@@ -3,54 +3,54 @@
 use leptos::{ev::Event, prelude::*};
 use recall_model::{Agent, text::file_name};
 
+use super::period::PeriodFilter;
 use crate::{
-    dom,
+    data::Overview,
     icon::{self, icon},
-    language::{Language, language},
-    route::{Choice, Here, ListQuery, NO_PROJECT, SearchMode, Sort, here},
+    language::language,
+    loading::SharedOverview,
+    route::{Choice, ListQuery, NO_PROJECT, Route, SearchMode, Sort, here},
 };
 
-/// Each ready-made period's `since`, and its label.
-const PERIODS: [(&str, &str); 4] =
-    [("", "filter.any_time"), ("today", "filter.today"), ("7d", "filter.week"), ("30d", "filter.month")];
+pub type Setter = fn(&mut ListQuery, String);
 
-const DATE_BYTES: usize = "2026-01-01".len();
-
-type Field = fn(&mut ListQuery) -> &mut String;
-type Setter = fn(&mut ListQuery, String);
-
+/// `children` are more of them.
 #[component]
-pub fn Filters() -> impl IntoView {
-    let search_text = current(|list| list.q.clone());
-    let has_no_search = move || search_text.read().is_empty();
+pub fn Filters(#[prop(optional)] children: Option<Children>) -> impl IntoView {
     view! {
         <div class="filters">
             <AgentFilter />
             <PeriodFilter />
-            <span class="search-options" hidden=has_no_search>
-                <SortFilter />
-                <ModeFilter />
-            </span>
-            {chip(|list| &mut list.project, project_name)}
-            {chip(|list| &mut list.tag, |_, tag| format!("#{tag}"))}
-            {chip(|list| &mut list.machine, |_, machine| machine.to_owned())}
+            {children.map(|children| children())}
+            {SharedOverview::show(chips)}
             <button class="chip before-wasm">{language().t("filter.apply")}</button>
         </div>
     }
 }
 
+#[component]
+pub fn SearchOptions() -> impl IntoView {
+    let search_text = current(|list| list.q.clone());
+    let has_no_search = move || search_text.read().is_empty();
+    view! {
+        <span class="search-options" hidden=has_no_search>
+            <SortFilter />
+            <ModeFilter />
+        </span>
+    }
+}
+
 /// Follows one field of the list's query, as it is spelled in the URL.
-fn current(read: fn(&ListQuery) -> String) -> Memo<String> {
+pub fn current(read: fn(&ListQuery) -> String) -> Memo<String> {
     let here = here();
     Memo::new(move |_| read(&here.route.read().list))
 }
 
-/// Shows the changed list from its first row.
-fn change_list(here: Here, change: impl FnOnce(&mut ListQuery)) {
-    here.go(|route| {
-        route.offset = None;
-        change(&mut route.list);
-    });
+/// Gives the list to change, which is then shown from its start.
+pub fn from_start(route: &mut Route) -> &mut ListQuery {
+    route.offset = None;
+    route.viewing.skip = None;
+    &mut route.list
 }
 
 #[component]
@@ -103,7 +103,7 @@ fn dropdown(
     let here = here();
     let label = language().t(label);
     let is_set = move || !chosen.read().is_empty();
-    let on_change = move |event: Event| change_list(here, |list| set(list, event_target_value(&event)));
+    let on_change = move |event: Event| here.go(|route| set(from_start(route), event_target_value(&event)));
     let option = |DropdownOption { value, text }: DropdownOption| {
         let is_selected = chosen.get_untracked() == value;
         view! {
@@ -121,19 +121,42 @@ fn dropdown(
     .into_any()
 }
 
-/// A filter that was set in the sidebar, and the way to clear it.
-fn chip(field: Field, name_of: fn(Language, &str) -> String) -> AnyView {
+/// The filters that were set elsewhere, each under the name that it has now.
+fn chips(overview: Memo<Overview>) -> AnyView {
+    let language = language();
+    let project = move |list: &ListQuery| {
+        let overview = overview.read();
+        match overview.projects.iter().find(|project| project.path == list.project) {
+            _ if list.project == NO_PROJECT => language.t("list.no_project"),
+            Some(project) if !list.project.is_empty() => project.name.clone(),
+            _ => file_name(&list.project).to_owned(),
+        }
+    };
+    let machine = move |list: &ListQuery| {
+        let overview = overview.read();
+        let known = overview.machines.iter().find(|machine| machine.id == list.machine);
+        known.map_or(&list.machine, |machine| &machine.name).clone()
+    };
+    let tag = |list: &ListQuery| if list.tag.is_empty() { String::new() } else { format!("#{}", list.tag) };
+    let alone = move |list: &ListQuery| if list.alone { language.t("filter.alone") } else { String::new() };
+    let chips = [
+        chip(project, |list| list.project.clear()),
+        chip(tag, |list| list.tag.clear()),
+        chip(machine, |list| list.machine.clear()),
+        chip(alone, |list| list.alone = false),
+    ];
+    chips.into_any()
+}
+
+/// It is not shown while its name is empty.
+fn chip(name_in: impl Fn(&ListQuery) -> String + Send + Sync + 'static, clear: fn(&mut ListQuery)) -> AnyView {
     let here = here();
     let language = language();
-    let value = Memo::new(move |_| field(&mut here.route.get().list).clone());
+    let name = Memo::new(move |_| name_in(&here.route.read().list));
+    let href = here.link(move |route| clear(route.narrow()));
     let chip = move || {
-        let value = value.get();
-        if value.is_empty() {
-            return None;
-        }
-        let name = name_of(language, &value);
+        let name = Some(name.get()).filter(|name| !name.is_empty())?;
         let label = language.with("filter.clear", &[("name", &name)]);
-        let href = here.link(move |route| field(route.browse()).clear());
         Some(view! {
             <a class="chip set" href=href aria-label=label>
                 <span>{name}</span>
@@ -142,70 +165,4 @@ fn chip(field: Field, name_of: fn(Language, &str) -> String) -> AnyView {
         })
     };
     chip.into_any()
-}
-
-fn project_name(language: Language, path: &str) -> String {
-    if path == NO_PROJECT { language.t("list.no_project") } else { file_name(path).to_owned() }
-}
-
-#[component]
-fn PeriodFilter() -> impl IntoView {
-    let language = language();
-    let since = current(|list| list.since.clone());
-    let until = current(|list| list.until.clone());
-    let is_set = move || !since.read().is_empty() || !until.read().is_empty();
-    let summary = move || period_name(language, &since.get(), &until.get());
-    let presets = PERIODS.map(|(start, label)| view! { <PeriodLink start label /> }).collect_view();
-    let set_since: Setter = |list, date| list.since = date;
-    let set_until: Setter = |list, date| list.until = date;
-    view! {
-        <details class="popover">
-            <summary class="chip" class:set=is_set>
-                {summary}
-            </summary>
-            <div class="menu">
-                {presets} <DateInput name="since" label="filter.from" value=since setter=set_since />
-                <DateInput name="until" label="filter.to" value=until setter=set_until />
-            </div>
-        </details>
-    }
-    .into_any()
-}
-
-fn period_name(language: Language, since: &str, until: &str) -> String {
-    if until.is_empty()
-        && let Some((_, label)) = PERIODS.into_iter().find(|(start, _)| *start == since)
-    {
-        return language.t(label);
-    }
-    format!("{since} – {until}")
-}
-
-#[component]
-fn PeriodLink(start: &'static str, label: &'static str) -> impl IntoView {
-    let href = here().link(move |route| {
-        route.list.since = start.to_owned();
-        route.list.until.clear();
-        route.offset = None;
-    });
-    view! {
-        <a href=href on:click=dom::close_menus>
-            {language().t(label)}
-        </a>
-    }
-}
-
-#[component]
-fn DateInput(name: &'static str, label: &'static str, value: Memo<String>, setter: Setter) -> impl IntoView {
-    let here = here();
-    // A date box would drop a period such as `7d`, which a hidden field then carries.
-    let is_date = move || value.read().len() == DATE_BYTES || value.read().is_empty();
-    let shown = move || if is_date() { value.get() } else { String::new() };
-    let on_change = move |event: Event| change_list(here, |list| setter(list, event_target_value(&event)));
-    view! {
-        <label>
-            {language().t(label)} <input type="date" name=name value=shown prop:value=shown on:change=on_change />
-        </label>
-        <input type="hidden" name=name value=value disabled=is_date />
-    }
 }

@@ -1,14 +1,21 @@
 //! The middle pane: the search box, the filters and the rows.
 
 mod facts;
+mod fetched;
 mod filters;
+mod heights;
+mod period;
+mod place;
 mod row;
 mod rows;
+mod scroller;
 mod search_box;
 mod window;
 
-use filters::Filters;
+pub use filters::Filters;
+use filters::SearchOptions;
 use leptos::{ev::SubmitEvent, prelude::*};
+pub use place::PlaceKeeper;
 pub use row::{RowLink, marked};
 use rows::Rows;
 pub use search_box::TypedInput;
@@ -28,8 +35,9 @@ use crate::{
 pub const PAGE_ROWS: usize = 50;
 
 /// The parameters that the search form has its own fields for, or that a new search drops.
-const NOT_KEPT: &[&str] =
-    &["q", "agent", "since", "until", "sort", "mode", "offset", "menu", "find", "open", "from", "brief"];
+const NOT_KEPT: &[&str] = &[
+    "q", "agent", "since", "until", "sort", "mode", "offset", "menu", "find", "mark", "open", "from", "before", "brief",
+];
 
 #[component]
 pub fn ListPane() -> impl IntoView {
@@ -50,7 +58,7 @@ struct Asked {
 
 impl Asked {
     fn in_route(route: &Route) -> Self {
-        Self { query: route.list.clone(), offset: route.offset.unwrap_or(0) }
+        Self { query: route.list.clone(), offset: fetched::page_of(route.offset.unwrap_or(0)) }
     }
 }
 
@@ -62,14 +70,11 @@ fn rows(asked: Asked, first: Listing) -> AnyView {
 fn SearchForm() -> impl IntoView {
     let here = here();
     let language = language();
-    let menu_href = here.link(|route| route.menu = true);
     let on_submit = |event: SubmitEvent| event.prevent_default();
     view! {
         <form class="search" role="search" aria-label=language.t("list.search") action=at_base("/") on:submit=on_submit>
             <div class="search-line">
-                <a class="tool narrow-only" href=menu_href aria-label=language.t("app.sidebar")>
-                    {icon(icon::MENU)}
-                </a>
+                {menu_link()}
                 <label class="search-box">
                     {icon(icon::SEARCH)}
                     <TypedInput id="search" name="q" key="/" label=language.t("list.search") field=start_new_search />
@@ -79,8 +84,21 @@ fn SearchForm() -> impl IntoView {
                 </label>
             </div>
             {here.hidden_fields(NOT_KEPT)}
-            <Filters />
+            <Filters>
+                <SearchOptions />
+            </Filters>
         </form>
+    }
+    .into_any()
+}
+
+/// On a narrow screen, the way to the sidebar.
+pub fn menu_link() -> AnyView {
+    let href = here().link(|route| route.menu = true);
+    view! {
+        <a class="tool narrow-only menu-link" href=href aria-label=language().t("app.sidebar")>
+            {icon(icon::MENU)}
+        </a>
     }
     .into_any()
 }
@@ -88,5 +106,7 @@ fn SearchForm() -> impl IntoView {
 /// Goes back to the first row, and gives the text to fill in.
 fn start_new_search(route: &mut Route) -> &mut String {
     route.offset = None;
+    route.reading.mark.clear();
+    route.reading.open = None;
     &mut route.list.q
 }

@@ -18,8 +18,8 @@ pub fn RowLink(row: Row) -> impl IntoView {
     let linked_page = page.clone();
     let href = here.link(move |route| {
         route.show(linked_page.clone());
-        if let Some(RowPassage { turn, address, find }) = row.passage.clone() {
-            route.reading.find = find;
+        if let Some(RowPassage { turn, address, mark }) = row.passage.clone() {
+            route.reading.mark = mark;
             route.reading.open = address.map(|address| Opened { address, offset: None });
             if row.is_session {
                 route.reading.from = turn;
@@ -31,6 +31,7 @@ pub fn RowLink(row: Row) -> impl IntoView {
     let reason = (!row.reason.is_empty()).then(|| view! { <span class="reason">{row.reason}</span> });
     let running = row.is_live.then(|| marker("dot busy", "turn.running", ().into_any()));
     let bookmark = row.bookmarked.then(|| marker("saved", "turn.bookmarked", icon(icon::BOOKMARK)));
+    let work = work_done(row.files, row.commits, row.has_failed);
     view! {
         <a class="row" href=href aria-current=is_current>
             <span class="words">
@@ -39,6 +40,7 @@ pub fn RowLink(row: Row) -> impl IntoView {
             </span>
             <span class="meta">
                 <span class="facts">{row.facts}{tags}</span>
+                {work}
                 {reason}
                 {running}
                 <span>{row.when}</span>
@@ -47,6 +49,22 @@ pub fn RowLink(row: Row) -> impl IntoView {
         </a>
     }
     .into_any()
+}
+
+fn work_done(files: usize, commits: usize, has_failed: bool) -> Vec<AnyView> {
+    let language = language();
+    let fact = |class: &'static str, text: String| view! { <span class=class>{text}</span> }.into_any();
+    let mut facts = Vec::new();
+    if files > 0 {
+        facts.push(fact("work", language.count("list.files", files)));
+    }
+    if commits > 0 {
+        facts.push(fact("work plus", language.count("list.commits", commits)));
+    }
+    if has_failed {
+        facts.push(fact("work failed", language.t("list.failed")));
+    }
+    facts
 }
 
 /// The excerpt's text, with each match in a `<mark>`.

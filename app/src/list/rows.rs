@@ -1,129 +1,162 @@
-//! Draws the rows in sight. All rows have one height, so a scroll position is a row number.
+//! Draws the rows in sight, and the headings of their days.
 
-use leptos::{html::Div, prelude::*};
+use std::ops::Range;
+
+use leptos::{ev, prelude::*};
 
 use super::{PAGE_ROWS, RowLink, facts::ListFacts, window::RowWindow};
 use crate::{
     base::at_base,
-    data::Listing,
+    data::{Listing, Row},
     dom,
     language::language,
-    live::{live, set_if_changed},
-    route::{ListQuery, View, here},
+    live::live,
+    route::{ListQuery, Page, View, here},
 };
-
-const ROW_HEIGHT: usize = 84;
-const HIT_HEIGHT: usize = 104;
 
 #[component]
 pub fn Rows(query: ListQuery, first: Listing) -> impl IntoView {
-    let live = live();
-    let scroller = NodeRef::<Div>::new();
     let offset = first.offset;
     let has_next = first.has_more || offset + PAGE_ROWS < first.total;
-    let is_search = !query.q.trim().is_empty();
-    let row_height = if is_search { HIT_HEIGHT } else { ROW_HEIGHT };
+    let is_search = query.is_search();
 
     let window = RowWindow::new(query.clone(), first);
-    keep_loaded(window, scroller);
-    dom::when_shown(move || set_scroll_top(scroller, offset * row_height));
-    let on_scroll = move |_| {
-        let top = scroll_top(scroller);
-        set_if_changed(window.top, top / row_height);
-        if top == 0 && window.held_back.get_untracked() > 0 {
-            live.refresh();
-        }
-    };
+    window.keep_up();
+    keep_scrolled(window);
+    let on_scroll = move |_| window.scroller.follow_element();
 
     let facts = view! { <ListFacts window query=query.clone() /> };
     let list_view = query.view;
-    let is_empty = Memo::new(move |_| window.facts.read().total == 0);
+    let is_empty = Memo::new(move |_| window.fetched.read().row_count() == 0);
     let empty = move || is_empty.get().then(|| empty_state(&query));
     view! {
         {facts}
-        <NewRowsPill window scroller list_view />
-        <div class="rows" class:hits=is_search node_ref=scroller on:scroll=on_scroll>
+        <div class="pill-place">
+            <CurrentDay window />
+            <NewRowsPill window list_view />
+        </div>
+        <div class="rows" class:hits=is_search node_ref=window.scroller.element on:scroll=on_scroll>
             {empty}
-            <ShownRows window row_height />
+            <ShownRows window />
             <Pager offset has_next />
         </div>
     }
 }
 
-fn keep_loaded(window: RowWindow, scroller: NodeRef<Div>) {
-    Effect::new(move || window.load_missing());
-    live().on_change(move || async move {
-        // A scan reads the whole archive, which is too much to repeat whenever an agent writes a line.
-        let was_scanned = window.facts.read_untracked().scanned;
-        if !was_scanned {
-            let is_scrolled = scroll_top(scroller) > 0;
-            window.refresh(is_scrolled).await;
-        }
+/// A narrow screen hides the list while it shows another pane, and the list cannot be scrolled then.
+fn keep_scrolled(window: RowWindow) {
+    let scroller = window.scroller;
+    let here = here();
+    // The person may have scrolled before the WASM came.
+    dom::when_shown(move || {
+        if scroller.pixels.get_untracked() == 0 { scroller.follow_element() } else { scroller.move_element() }
+    });
+    let is_in_front = Memo::new(move |_| here.route.with(|route| route.page == Page::Home && !route.menu));
+    Effect::watch(
+        move || is_in_front.get(),
+        move |_, _, _| request_animation_frame(move || scroller.move_element()),
+        false,
+    );
+    Effect::new(move || {
+        let resizes = window_event_listener(ev::resize, move |_| scroller.move_element());
+        on_cleanup(move || resizes.remove());
     });
 }
 
-fn scroll_top(scroller: NodeRef<Div>) -> usize {
-    let list = scroller.try_get_untracked().flatten();
-    list.map_or(0, |list| list.scroll_top().max(0) as usize)
-}
-
-fn set_scroll_top(scroller: NodeRef<Div>, pixels: usize) {
-    if let Some(list) = scroller.try_get_untracked().flatten() {
-        list.set_scroll_top(pixels as i32);
+/// The heading of the day whose own heading has scrolled away.
+#[component]
+fn CurrentDay(window: RowWindow) -> impl IntoView {
+    let day = Memo::new(move |_| {
+        let top = window.top.get();
+        let is_scrolled = window.scroller.pixels.get() > 0;
+        let fetched = window.fetched.read();
+        fetched.row(top).filter(|_| is_scrolled).map(|row| row.day.clone()).unwrap_or_default()
+    });
+    let is_hidden = move || day.read().is_empty();
+    view! {
+        <p class="day needs-wasm" aria-hidden="true" hidden=is_hidden>
+            {day}
+        </p>
     }
 }
 
-/// Counts the rows that are held back, and scrolls up to them.
+/// Counts the rows that have come above those in sight, and scrolls up to them.
 #[component]
-fn NewRowsPill(window: RowWindow, scroller: NodeRef<Div>, list_view: View) -> impl IntoView {
+fn NewRowsPill(window: RowWindow, list_view: View) -> impl IntoView {
     let language = language();
-    let label = if list_view == View::Sessions { "list.new_sessions" } else { "list.new_prompts" };
-    let pill = move || {
-        let count = window.held_back.get();
-        if count == 0 {
-            return None;
-        }
-        let to_top = move |_| set_scroll_top(scroller, 0);
-        Some(view! {
-            <button type="button" class="pill" on:click=to_top>
-                {language.count(label, count)}
-            </button>
-        })
-    };
-    view! { <div class="pill-place">{pill}</div> }
+    let key = if list_view == View::Sessions { "list.new_sessions" } else { "list.new_prompts" };
+    let label = move || language.count(key, window.unseen.get());
+    let is_hidden = move || window.unseen.get() == 0;
+    let to_top = move |_| window.scroller.move_to(0);
+    view! {
+        <button type="button" class="pill" hidden=is_hidden on:click=to_top>
+            {label}
+        </button>
+    }
+}
+
+/// A row is known by its id, so that it keeps the focus and the pointer when its number changes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Slot {
+    Row { id: String },
+    Awaited { number: usize },
 }
 
 /// Padding stands in for the rows that are not drawn, once there is WASM to draw them on scrolling.
 #[component]
-fn ShownRows(window: RowWindow, row_height: usize) -> impl IntoView {
+fn ShownRows(window: RowWindow) -> impl IntoView {
     let live = live();
     let shown = Memo::new(move |_| window.shown());
-    let padding = move |rows: usize| {
-        let pixels = if live.is_hydrated.get() { rows * row_height } else { 0 };
+    let padding = move |start: usize, end: usize| {
+        let heights = &window.fetched.read().heights;
+        let pixels = if live.is_hydrated.get() { heights.above(end).saturating_sub(heights.above(start)) } else { 0 };
         format!("{pixels}px")
     };
-    let above = move || padding(shown.get().start);
-    let below = move || padding(window.facts.read().total.saturating_sub(shown.get().end));
-    let numbers = move || shown.get();
-    let row = move |number: usize| view! { <NumberedRow window number /> };
+    let above = move || padding(0, shown.get().start);
+    let below = move || padding(shown.get().end, window.fetched.read().row_count());
+    let slots = Memo::new(move |_| slots(window, shown.get()));
+    let each_slot = move || slots.get();
+    let row = move |slot: Slot| match slot {
+        Slot::Row { id } => view! { <ListedRow window id /> }.into_any(),
+        Slot::Awaited { .. } => view! { <li class="awaited"></li> }.into_any(),
+    };
     view! {
         <ol style:padding-top=above style:padding-bottom=below>
-            <For each=numbers key=|number| *number children=row />
+            <For each=each_slot key=Slot::clone children=row />
         </ol>
     }
 }
 
+/// Two pages can hold one row, if the history changed between them.
+fn slots(window: RowWindow, numbers: Range<usize>) -> Vec<Slot> {
+    let fetched = window.fetched.read();
+    let mut slots = Vec::new();
+    for number in numbers {
+        let slot = fetched.row(number).map(|row| Slot::Row { id: row.id.clone() });
+        slots.push(slot.filter(|slot| !slots.contains(slot)).unwrap_or(Slot::Awaited { number }));
+    }
+    slots
+}
+
 #[component]
-fn NumberedRow(window: RowWindow, number: usize) -> impl IntoView {
-    let row = Memo::new(move |_| window.row(number));
-    let link = move || {
-        let row = row.get()?;
-        Some(view! { <RowLink row /> })
+fn ListedRow(window: RowWindow, id: String) -> impl IntoView {
+    // A row that has left the list stays as it was until its view is removed.
+    let numbered = Memo::new(move |before: Option<&(usize, Row)>| {
+        let fetched = window.fetched.read();
+        let latest = fetched.numbered().find(|(_, row)| row.id == id).map(|(number, row)| (number, row.clone()));
+        latest.or(before.cloned()).unwrap_or_default()
+    });
+    let row = Memo::new(move |_| numbered.read().1.clone());
+    let place = move || numbered.read().0 + 1;
+    let total = move || window.fetched.read().facts.total;
+    let heading = move || {
+        let row = row.read();
+        row.starts_day.then(|| view! { <h2 class="day">{row.day.clone()}</h2> })
     };
-    let place = number + 1;
-    let total = move || window.facts.read().total;
+    let link = move || view! { <RowLink row=row.get() /> };
     view! {
         <li aria-posinset=place aria-setsize=total>
+            {heading}
             {link}
         </li>
     }

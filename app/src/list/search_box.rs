@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use leptos::{html::Input, prelude::*};
 
-use crate::route::{Here, Route, here};
+use crate::{
+    dom,
+    route::{Here, Route, here},
+    timing::Pause,
+};
 
 /// How long typing must stop before the text is sent to the route.
 const PAUSE: Duration = Duration::from_millis(70);
@@ -21,7 +25,7 @@ pub fn TypedInput(
     let typing = Typing::new(field);
     typing.follow_route();
     let input = typing.input;
-    let on_input = move |_| typing.send_after_pause();
+    let on_input = move |_| typing.pause.then(move || typing.send());
     view! {
         <input
             node_ref=input
@@ -30,7 +34,6 @@ pub fn TypedInput(
             name=name
             data-key=key
             value=typing.in_route.get_untracked()
-            maxlength="2000"
             placeholder=label.clone()
             aria-label=label
             autocomplete="off"
@@ -46,31 +49,17 @@ struct Typing {
     field: fn(&mut Route) -> &mut String,
     input: NodeRef<Input>,
     in_route: Memo<String>,
-    /// The texts that the box sent to the route and that have not come back yet, oldest first.
-    sent: StoredValue<Vec<String>>,
-    timer: StoredValue<Option<TimeoutHandle>>,
+    /// The text that the box and the route last had in common.
+    agreed: StoredValue<String>,
+    pause: Pause,
 }
 
 impl Typing {
     fn new(field: fn(&mut Route) -> &mut String) -> Self {
         let here = here();
         let in_route = Memo::new(move |_| field(&mut here.route.get()).clone());
-        Self {
-            here,
-            field,
-            input: NodeRef::new(),
-            in_route,
-            sent: StoredValue::new(vec![in_route.get_untracked()]),
-            timer: StoredValue::new(None),
-        }
-    }
-
-    fn send_after_pause(self) {
-        if let Some(timer) = self.timer.get_value() {
-            timer.clear();
-        }
-        let timer = set_timeout_with_handle(move || self.send(), PAUSE);
-        self.timer.set_value(timer.ok());
+        let agreed = StoredValue::new(in_route.get_untracked());
+        Self { here, field, input: NodeRef::new(), in_route, agreed, pause: Pause::new(PAUSE) }
     }
 
     fn send(self) {
@@ -80,7 +69,7 @@ impl Typing {
         if text == text_before {
             return;
         }
-        self.sent.write_value().push(text.clone());
+        self.agreed.set_value(text.clone());
         let field = self.field;
         let change = move |route: &mut Route| *field(route) = text;
         // One step back leaves the whole search, not its last letter.
@@ -94,27 +83,17 @@ impl Typing {
     /// Writing to the box would break an input method's unfinished syllable, so only a change
     /// that did not come from the box is written to it.
     fn follow_route(self) {
-        Effect::new(move |earlier_run: Option<()>| {
+        Effect::new(move || {
             let text = self.in_route.get();
-            let came_from_box = self.acknowledge(&text);
-            let Some(input) = self.input.get_untracked() else { return };
-            if !came_from_box {
+            if let Some(input) = self.input.get_untracked()
+                && text != *self.agreed.read_value()
+            {
+                self.pause.cancel();
                 input.set_value(&text);
-            } else if earlier_run.is_none() {
-                // It may have been typed in before the WASM arrived.
-                request_animation_frame(move || self.send());
+                self.agreed.set_value(text);
             }
         });
-    }
-
-    /// Returns whether the box sent `text`. Either way, what was sent before it will not come back now.
-    fn acknowledge(self, text: &str) -> bool {
-        let mut sent = self.sent.write_value();
-        let Some(position) = sent.iter().position(|sent| sent == text) else {
-            sent.clear();
-            return false;
-        };
-        sent.drain(..=position);
-        true
+        // It may have been typed in before the WASM arrived.
+        dom::when_shown(move || self.send());
     }
 }

@@ -1,77 +1,127 @@
-//! Holds the rows near those in sight, out of any number, and keeps them up to date.
+//! Fetches the rows near those in sight, and keeps them up to date without moving them.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::{collections::BTreeSet, ops::Range, time::Duration};
 
 use leptos::prelude::*;
+use recall_model::Millis;
+use wasm_bindgen_futures::spawn_local;
 
-use super::PAGE_ROWS;
+use super::{
+    PAGE_ROWS,
+    fetched::{Fetched, page_of},
+    place::{Place, PlaceKeeper},
+    scroller::Scroller,
+};
 use crate::{
     api,
-    data::{Listing, Row},
-    live::{Live, live},
-    route::{ListQuery, View},
+    data::Listing,
+    live::{Live, live, set_if_changed},
+    route::ListQuery,
+    timing::Pause,
 };
 
 /// How many rows are drawn above the first one in sight.
 const ROWS_ABOVE: usize = 10;
+/// Any of this many rows, from the first in sight on, can hold the list's place.
+const ANCHOR_ROWS: usize = 10;
 /// A page further than this from those in sight is dropped.
 const KEPT_ROWS: usize = 2 * PAGE_ROWS;
+/// Counting all hits takes longer than finding the first, so it waits for typing to stop.
+const COUNT_AFTER: Duration = Duration::from_millis(300);
 
-/// A page is known by the number of its first row.
 #[derive(Clone, Copy)]
 pub struct RowWindow {
-    /// The latest answer, without its rows. Its total leaves out the rows that are held back.
-    pub facts: RwSignal<Listing>,
+    pub fetched: RwSignal<Fetched>,
+    pub scroller: Scroller,
     /// The first row in sight.
-    pub top: RwSignal<usize>,
-    /// How many new rows are held back, so that a scrolled list does not move.
-    pub held_back: RwSignal<usize>,
-    live: Live,
+    pub top: Memo<usize>,
+    /// How many rows are newer than any that the person has had in sight.
+    pub unseen: RwSignal<usize>,
+    newest_seen: StoredValue<Option<Millis>>,
     query: StoredValue<ListQuery>,
-    pages: RwSignal<BTreeMap<usize, Vec<Row>>>,
     /// The pages that have arrived or are on their way.
     asked: StoredValue<BTreeSet<usize>>,
+    /// Rises when the rows are numbered anew, after which a page that was asked for earlier is of no use.
+    numbering: StoredValue<u32>,
+    /// Set until the list is back where it was left.
+    is_returning: StoredValue<bool>,
+    counting: Pause,
+    live: Live,
 }
 
 impl RowWindow {
-    pub fn new(query: ListQuery, mut first: Listing) -> Self {
+    pub fn new(query: ListQuery, first: Listing) -> Self {
         let offset = first.offset;
-        let rows = std::mem::take(&mut first.rows);
+        let fetched = Fetched::new(first, query.is_search());
+        let scroller = Scroller::new(fetched.heights.above(offset));
+        let fetched = RwSignal::new(fetched);
         Self {
-            facts: RwSignal::new(first),
-            top: RwSignal::new(offset),
-            held_back: RwSignal::new(0),
-            live: live(),
+            fetched,
+            scroller,
+            top: Memo::new(move |_| fetched.read().heights.row_at(scroller.pixels.get())),
+            unseen: RwSignal::new(0),
+            newest_seen: StoredValue::new(None),
             query: StoredValue::new(query),
-            pages: RwSignal::new(BTreeMap::from([(offset, rows)])),
             asked: StoredValue::new(BTreeSet::from([offset])),
+            numbering: StoredValue::new(0),
+            is_returning: StoredValue::new(false),
+            counting: Pause::new(COUNT_AFTER),
+            live: live(),
         }
+    }
+
+    /// For as long as the calling component lasts.
+    pub fn keep_up(self) {
+        let keeper: PlaceKeeper = expect_context();
+        Effect::new(move || {
+            if let Some(place) = keeper.arrive(&self.query.read_value()) {
+                self.is_returning.set_value(true);
+                spawn_local(self.return_to(place));
+            }
+            untrack(|| self.count_all_hits());
+        });
+        Effect::new(move || self.load_missing());
+        Effect::new(move || self.note_place());
+
+        let own_changes_seen = StoredValue::new(self.live.own_changes.get_value());
+        self.live.on_change(move || async move {
+            // A scan reads the whole archive, which is too much to repeat whenever an agent writes a line.
+            let own_changes = self.live.own_changes.get_value();
+            let is_own = std::mem::replace(&mut *own_changes_seen.write_value(), own_changes) != own_changes;
+            let was_scanned = self.fetched.read_untracked().facts.scanned;
+            if is_own || !was_scanned {
+                self.refresh().await;
+            }
+        });
     }
 
     /// The numbers of the rows to draw.
     pub fn shown(self) -> Range<usize> {
         let rows_above = if self.live.is_hydrated.get() { ROWS_ABOVE } else { 0 };
         let start = self.top.get().saturating_sub(rows_above);
-        let end = (start + PAGE_ROWS).min(self.facts.read().total);
-        start..end
+        let end = (start + PAGE_ROWS).min(self.fetched.read().row_count());
+        start.min(end)..end
     }
 
-    /// `None` until its page has arrived.
-    pub fn row(self, number: usize) -> Option<Row> {
-        let pages = self.pages.read();
-        let page = pages.get(&page_of(number))?;
-        page.get(number % PAGE_ROWS).cloned()
+    fn note_place(self) {
+        let pixels = self.scroller.pixels.get();
+        let top = self.top.get();
+        let fetched = self.fetched.read();
+        if let Some(first) = fetched.row(0).filter(|_| pixels == 0) {
+            self.newest_seen.update_value(|newest| *newest = Some(first.at).max(*newest));
+            set_if_changed(self.unseen, 0);
+        }
+        if !self.is_returning.get_value() {
+            PlaceKeeper::remember(&self.query.read_value(), (pixels > 0).then(|| fetched.place_of(top, pixels)));
+        }
     }
 
     /// Asks for the pages in sight, and drops those far from them.
-    pub fn load_missing(self) {
-        let shown = self.pages_shown();
+    fn load_missing(self) {
+        let shown = pages_holding(self.shown());
         let is_near = |page: &usize| shown.iter().any(|shown| shown.abs_diff(*page) <= KEPT_ROWS);
         self.asked.write_value().retain(is_near);
-        self.pages.write_untracked().retain(|page, _| is_near(page));
+        self.fetched.write_untracked().pages.retain(|page, _| is_near(page));
         for page in shown {
             let is_new = self.asked.write_value().insert(page);
             if is_new {
@@ -80,84 +130,116 @@ impl RowWindow {
         }
     }
 
-    /// Fetches the rows in sight again. Gives up, with `None`, if a call fails or the list is gone.
-    pub async fn refresh(self, is_scrolled: bool) -> Option<()> {
-        let mut first = self.fetch(0).await?;
-        let before = self.facts.try_get_untracked()?;
-        let first_rows = std::mem::take(&mut first.rows);
-        let held_back = if is_scrolled && !before.has_more { first.total.saturating_sub(before.total) } else { 0 };
-        if is_scrolled && !self.is_in_fixed_order() {
-            self.held_back.set(held_back);
-            return Some(());
-        }
-
-        let mut pages = BTreeMap::new();
-        if held_back == 0 {
-            pages.insert(0, first_rows);
-        }
-        for page in untrack(|| self.pages_shown()) {
-            let offset = page + held_back;
-            if offset > 0 {
-                let listing = self.fetch(offset).await?;
-                pages.insert(page, listing.rows);
-            }
-        }
-        if self.is_gone() {
-            return None;
-        }
-        self.asked.set_value(pages.keys().copied().collect());
-        self.pages.set(pages);
-        self.held_back.set(held_back);
-        self.facts.set(Listing { total: first.total - held_back, ..first });
-        Some(())
-    }
-
-    /// Whether another list has taken this one's place.
-    fn is_gone(self) -> bool {
-        self.query.is_disposed()
-    }
-
-    /// New hits could rank anywhere, and so could a session that has become active.
-    fn is_in_fixed_order(self) -> bool {
-        self.query.with_value(|query| query.q.is_empty() && query.view != View::Sessions)
-    }
-
-    fn pages_shown(self) -> BTreeSet<usize> {
-        let shown = self.shown();
-        let last_row = shown.end.saturating_sub(1).max(shown.start);
-        BTreeSet::from([page_of(shown.start), page_of(last_row)])
-    }
-
     fn load_page(self, page: usize) {
-        let held_back = self.held_back.get_untracked();
-        self.live.call(api::listing(self.query.get_value(), page + held_back), move |listing| {
-            // Otherwise a refresh has numbered the rows anew meanwhile, and has asked for its own pages.
-            if self.held_back.try_get_untracked() == Some(held_back) {
-                self.add_page(page, listing);
+        let numbering = self.numbering.get_value();
+        self.live.call(api::listing(self.query.get_value(), page), move |listing: Listing| {
+            if self.numbering.try_get_value() == Some(numbering) {
+                // Its headings may be above the rows in sight.
+                let places = self.places_in_sight();
+                self.fetched.update(|fetched| fetched.add(listing));
+                self.scroll_keeping(&places, 0);
             }
         });
     }
 
-    fn add_page(self, page: usize, listing: Listing) {
-        let Listing { rows, total, has_more, .. } = listing;
-        self.pages.write().insert(page, rows);
-        // A search counts only as far as it has been read.
-        let counts_further = self.facts.with_untracked(|facts| facts.has_more && total >= facts.total);
-        if counts_further {
-            self.facts.update(|facts| {
-                facts.total = total;
-                facts.has_more = has_more;
-            });
+    /// Empty at the very top, where new rows are meant to push the others down.
+    fn places_in_sight(self) -> Vec<Place> {
+        let pixels = self.scroller.pixels.get_untracked();
+        if pixels == 0 {
+            return Vec::new();
+        }
+        let top = self.top.get_untracked();
+        let fetched = self.fetched.read_untracked();
+        (top..top + ANCHOR_ROWS).map(|number| fetched.place_of(number, pixels)).collect()
+    }
+
+    fn scroll_keeping(self, places: &[Place], likely_shift: isize) {
+        let pixels = self.fetched.read_untracked().scroll_keeping(places, likely_shift);
+        self.scroller.move_to(pixels);
+    }
+
+    async fn return_to(self, place: Place) {
+        if let Some((fetched, shift)) = self.fetch_around(Some(&place)).await {
+            self.take(fetched, &[place], shift);
+        }
+        self.is_returning.try_set_value(false);
+    }
+
+    /// Gives up, with `None`, if a call fails or the list is gone.
+    async fn refresh(self) -> Option<()> {
+        let (fetched, shift) = self.fetch_around(self.places_in_sight().first()).await?;
+        // The person may have scrolled on meanwhile.
+        self.take(fetched, &self.places_in_sight(), shift);
+
+        let is_scrolled = self.scroller.pixels.get_untracked() > 0;
+        let newest_seen = self.newest_seen.get_value().filter(|_| is_scrolled && !self.query.read_value().is_search());
+        let unseen = self.rows_newer_than(newest_seen?).await?;
+        set_if_changed(self.unseen, unseen);
+        Some(())
+    }
+
+    /// The pages where `place` is likely to be now, and how many rows that is from where it was.
+    async fn fetch_around(self, place: Option<&Place>) -> Option<(Fetched, isize)> {
+        let is_search = self.query.try_read_value()?.is_search();
+        let old_number = place.map_or(0, |place| place.number);
+        let number = match place.and_then(|place| place.at) {
+            Some(at) if !is_search => self.rows_newer_than(at).await?,
+            _ => old_number,
+        };
+
+        let start = number.saturating_sub(ROWS_ABOVE);
+        let mut pages = pages_holding(start..start + PAGE_ROWS).into_iter();
+        let mut fetched = Fetched::new(self.fetch(pages.next()?).await?, is_search);
+        for page in pages {
+            if page < fetched.row_count() {
+                fetched.add(self.fetch(page).await?);
+            }
+        }
+        (!self.query.is_disposed()).then_some((fetched, number as isize - old_number as isize))
+    }
+
+    fn take(self, mut fetched: Fetched, places: &[Place], likely_shift: isize) {
+        let needs_counting = fetched.facts.has_more;
+        let before = self.fetched.read_untracked().facts.clone();
+        if needs_counting && !before.has_more {
+            fetched.set_total(before.total.max(fetched.facts.total));
+        }
+
+        *self.numbering.write_value() += 1;
+        self.asked.set_value(fetched.pages.keys().copied().collect());
+        self.fetched.set(fetched);
+        self.scroll_keeping(places, likely_shift);
+        if needs_counting {
+            self.count_soon();
         }
     }
 
+    fn count_all_hits(self) {
+        if self.fetched.read().facts.has_more {
+            self.count_soon();
+        }
+    }
+
+    fn count_soon(self) {
+        let query = self.query.get_value();
+        let count = async move {
+            if let Ok(Ok(total)) = api::count_hits(query).await {
+                self.fetched.try_update(|fetched| fetched.set_total(total));
+            }
+        };
+        self.counting.then(move || spawn_local(count));
+    }
+
     async fn fetch(self, offset: usize) -> Option<Listing> {
-        let query = self.query.try_get_value()?;
-        let answer = api::listing(query, offset).await.ok()?;
-        answer.ok()
+        api::listing(self.query.try_get_value()?, offset).await.ok()?.ok()
+    }
+
+    async fn rows_newer_than(self, at: Millis) -> Option<usize> {
+        api::rows_newer_than(self.query.try_get_value()?, at).await.ok()?.ok()
     }
 }
 
-fn page_of(row: usize) -> usize {
-    row - row % PAGE_ROWS
+fn pages_holding(rows: Range<usize>) -> BTreeSet<usize> {
+    let last_row = rows.end.saturating_sub(1).max(rows.start);
+    BTreeSet::from([page_of(rows.start), page_of(last_row)])
 }

@@ -1,57 +1,44 @@
 //! The person's Markdown files, and the notes that were saved for agents.
 
+use std::time::Duration;
+
 use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
 use super::parts;
 use crate::{
     api,
     language::language,
     list::marked,
-    loading::loaded,
-    page_data::{DocRow, DocsView, OpenDocument},
-    route::{Page, Viewing, here},
+    page_data::docs::{DocRow, DocsView},
+    route::{PageQuery, here},
+    timing::every,
 };
 
-#[component]
-pub fn DocsPage() -> impl IntoView {
-    let viewing = parts::viewing(Page::Docs);
-    let found = loaded(viewing, api::docs_view, |viewing: Viewing, docs: ReadSignal<DocsView>| {
-        (move || documents(docs.get(), &viewing.words)).into_any()
+/// The server does not watch the documents' folders.
+const LOOK_PERIOD: Duration = Duration::from_secs(3);
+
+pub fn docs() -> AnyView {
+    every(LOOK_PERIOD, || spawn_local(async { _ = api::look_at_documents().await }));
+    let found = parts::answered(api::docs_view, |asked: PageQuery, docs: ReadSignal<DocsView>| {
+        let is_search = !asked.viewing.words.trim().is_empty();
+        let show = move |docs: DocsView| documents(docs, is_search);
+        if asked.viewing.path.is_empty() { parts::steady(docs, show) } else { (move || show(docs.get())).into_any() }
     });
-    let lookup = parts::lookup("/docs", "filter.apply", view! { <WordsField viewing /> }.into_any());
-    parts::page("docs.title", (lookup, found).into_any())
+    parts::page("docs.title", (parts::search_bar("docs.search", false), found))
 }
 
-#[component]
-fn WordsField(viewing: Memo<Viewing>) -> impl IntoView {
-    let label = language().t("docs.search");
-    let words = move || viewing.get().words;
-    view! { <input type="text" name="words" aria-label=label.clone() placeholder=label value=words prop:value=words /> }
-}
-
-/// The document that is open, or else those that `words` found.
-fn documents(docs: DocsView, words: &str) -> AnyView {
-    if let Some(open) = docs.open {
-        return view! { <DocumentText open /> }.into_any();
-    }
-    let remark = remark(&docs, words).map(parts::hint);
-    let links = docs.rows.into_iter().map(|row| view! { <DocumentLink row /> }).collect_view();
-    (remark, links).into_any()
-}
-
-fn remark(docs: &DocsView, words: &str) -> Option<&'static str> {
-    if !docs.rows.is_empty() {
-        docs.is_partial.then_some("list.partial")
-    } else if words.is_empty() {
-        Some("docs.none")
-    } else {
-        Some("empty.no_match")
+fn documents(docs: DocsView, is_search: bool) -> AnyView {
+    match docs {
+        DocsView::Open { id, html } => document_text(id, html),
+        DocsView::Found { rows, is_partial } => {
+            let when_empty = if is_search { "empty.no_match" } else { "docs.none" };
+            (is_partial.then(|| parts::hint("list.partial")), parts::paged(rows, when_empty, document_link)).into_any()
+        }
     }
 }
 
-#[component]
-fn DocumentText(open: OpenDocument) -> impl IntoView {
-    let OpenDocument { id, html } = open;
+fn document_text(id: String, html: String) -> AnyView {
     let back_href = here().link(|route| route.viewing.path.clear());
     view! {
         <p class="remarks">
@@ -60,13 +47,12 @@ fn DocumentText(open: OpenDocument) -> impl IntoView {
             </a>
             <code>{id}</code>
         </p>
-        <div class="prose" inner_html=html></div>
+        <div class="prose document" inner_html=html></div>
     }
+    .into_any()
 }
 
-#[component]
-fn DocumentLink(row: DocRow) -> impl IntoView {
-    let DocRow { id, title, excerpt, facts } = row;
+fn document_link(DocRow { id, title, excerpt, facts }: DocRow) -> AnyView {
     let href = here().link(move |route| route.viewing.path.clone_from(&id));
     view! {
         <a class="entry stacked" href=href>
@@ -75,4 +61,5 @@ fn DocumentLink(row: DocRow) -> impl IntoView {
             <span class="hint">{facts}</span>
         </a>
     }
+    .into_any()
 }

@@ -1,117 +1,163 @@
-//! Every change that agents made to one file.
+//! Every change that agents made to one file, and the versions that they left.
 
-use leptos::prelude::*;
+use leptos::{ev::SubmitEvent, prelude::*};
 
-use super::parts;
+use super::parts::{self, each};
 use crate::{
     address::Opened,
     api,
     language::language,
-    loading::loaded,
-    page_data::{FileChange, FileView, RecentFile},
-    route::{Page, Viewing, here},
+    page_data::files::{FileChange, FileView, RecentFile, SideView, VersionView},
+    route::{Page, Route, Viewing, here},
 };
 
-#[component]
-pub fn FilePage() -> impl IntoView {
-    let viewing = parts::viewing(Page::File);
-    let timeline = loaded(viewing, api::file_view, |_, file: ReadSignal<FileView>| {
-        (move || view! { <Timeline file=file.get() /> }).into_any()
-    });
-    let lookup = parts::lookup("/file", "file.show", view! { <FileFields viewing /> }.into_any());
-    parts::page("file.title", (lookup, timeline).into_any())
+pub fn file() -> AnyView {
+    let content = parts::answered(api::file_view, |_, file| parts::steady(file, sections));
+    parts::page("file.title", (view! { <Lookup /> }, content))
 }
 
 #[component]
-fn FileFields(viewing: Memo<Viewing>) -> impl IntoView {
+fn Lookup() -> impl IntoView {
+    let here = here();
     let language = language();
-    let path = move || viewing.get().path;
-    let line = move || viewing.get().line;
+    let path = following(|route| route.viewing.path.clone());
+    let line = following(|route| route.viewing.line.clone());
+    let on_submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        let viewing = Viewing { path: path.get_untracked(), line: line.get_untracked(), ..Viewing::default() };
+        here.go(|route| route.viewing = viewing);
+    };
     view! {
-        <input
-            type="text"
-            name="path"
-            aria-label=language.t("file.path")
-            placeholder=language.t("file.path")
-            value=path
-            prop:value=path
-        />
-        <input
-            type="text"
-            name="line"
-            class="short"
-            inputmode="numeric"
-            aria-label=language.t("file.line")
-            placeholder=language.t("file.line")
-            value=line
-            prop:value=line
-        />
+        <form class="lookup" action=here.route.read_untracked().path() on:submit=on_submit>
+            <input
+                type="text"
+                name="path"
+                data-key="/"
+                aria-label=language.t("file.path")
+                placeholder=language.t("file.path")
+                value=path.get_untracked()
+                bind:value=path
+            />
+            <input
+                type="text"
+                name="line"
+                class="short"
+                inputmode="numeric"
+                aria-label=language.t("file.line")
+                placeholder=language.t("file.line")
+                value=line.get_untracked()
+                bind:value=line
+            />
+            {here.hidden_fields(&["path", "line", "skip", "version"])}
+            <button class="button">{language.t("file.show")}</button>
+        </form>
     }
 }
 
-#[component]
-fn Timeline(file: FileView) -> impl IntoView {
-    let FileView { name, summary, changes, earlier, recent } = file;
-    let has_name = !name.is_empty();
-    let heading = has_name.then(|| {
-        view! {
-            <h2>
-                <code>{name}</code>
-            </h2>
+/// A field's text, which is set again whenever that part of the route changes.
+fn following(read: fn(&Route) -> String) -> RwSignal<String> {
+    let in_route = parts::from_route(read);
+    let text = RwSignal::new(in_route.get_untracked());
+    Effect::watch(move || in_route.get(), move |latest, _, _| text.set(latest.clone()), false);
+    text
+}
+
+fn sections(file: FileView) -> AnyView {
+    match file {
+        FileView::Recent { summary, files } => {
+            let list = (files.paging.total > 0).then(|| parts::paged(files, "", recent_file_link));
+            (parts::remark(summary), list).into_any()
         }
-    });
-    let recent_files = recent.into_iter().map(|file| view! { <RecentFileLink file /> }).collect_view();
-    let entries = changes.into_iter().map(|change| view! { <TimelineEntry change /> }).collect_view();
-    let pager = earlier.map(|skipped| view! { <EarlierLink skipped /> });
+        FileView::Timeline { name, summary, changes } => {
+            let list = (changes.paging.total > 0).then(|| parts::paged(changes, "", timeline_entry));
+            (file_heading(name), parts::remark(summary), list).into_any()
+        }
+        FileView::Version(version) => version_sections(version),
+    }
+}
+
+fn file_heading(name: String) -> AnyView {
     view! {
-        {heading}
-        <p class="hint">{summary}</p>
-        {recent_files}
-        <ol class="timeline">{entries}</ol>
-        {pager}
+        <h2>
+            <code>{name}</code>
+        </h2>
     }
     .into_any()
 }
 
-#[component]
-fn RecentFileLink(file: RecentFile) -> impl IntoView {
-    let RecentFile { name, path, facts } = file;
-    let href = here().link_to_file(path);
+fn recent_file_link(RecentFile { name, path, facts }: RecentFile) -> AnyView {
     view! {
-        <a class="entry" href=href>
+        <a class="entry" href=here().link_to_file(path)>
             <code>{name}</code>
             <span class="hint">{facts}</span>
         </a>
     }
+    .into_any()
 }
 
-#[component]
-fn TimelineEntry(change: FileChange) -> impl IntoView {
-    let FileChange { turn, prompt, facts, segment, diff_html } = change;
+fn timeline_entry(change: FileChange) -> AnyView {
+    let FileChange { turn, prompt, facts, segment, diff_html, is_cut } = change;
+    let here = here();
+    let version = turn.clone();
+    let version_href = here.link(move |route| route.viewing.version.clone_from(&version));
     let opened = segment.map(|address| Opened { address, offset: None });
-    let href = here().link(move |route| {
+    let turn_href = here.link(move |route| {
         route.show(Page::Turn(turn.clone()));
         route.reading.open.clone_from(&opened);
     });
     view! {
-        <li>
-            <a class="title" href=href>
+        <article class="change">
+            <a class="title" href=turn_href>
                 {prompt}
             </a>
             <p class="hint">{facts}</p>
             <div inner_html=diff_html></div>
-        </li>
+            <p class="remarks">
+                <a class="quiet-link" href=version_href>
+                    {language().t(if is_cut { "file.whole_change" } else { "file.version" })}
+                </a>
+            </p>
+        </article>
     }
+    .into_any()
 }
 
-#[component]
-fn EarlierLink(skipped: usize) -> impl IntoView {
-    let href = here().link(move |route| route.viewing.skip = Some(skipped));
+fn version_sections(version: VersionView) -> AnyView {
+    let VersionView { name, turn, prompt, facts, sides, is_whole_file, diff_html } = version;
+    let back_href = here().link(|route| route.viewing.version.clear());
     view! {
-        <p class="pager">
-            <a class="button" href=href>
-                {language().t("file.earlier")}
-            </a>
-        </p>
+        <a class="quiet-link" href=back_href>
+            {language().t("file.all_changes")}
+        </a>
+        {file_heading(name)}
+        {parts::turn_link("title", prompt, turn)}
+        <p class="hint">{facts}</p>
+        <div class="cards">{each(sides, side_card)}</div>
+        {parts::hint(if is_whole_file { "file.whole_diff" } else { "file.own_edits" })}
+        <div class="version" inner_html=diff_html></div>
     }
+    .into_any()
+}
+
+fn side_card(SideView { label, state, download, has_secret }: SideView) -> AnyView {
+    let verb = language().t(if has_secret { "file.download_anyway" } else { "file.download" });
+    let name = format!("{verb}: {label}");
+    let link = download.map(|href| {
+        view! {
+            <p class="buttons">
+                <a class="button" href=href rel="external" download="" aria-label=name>
+                    {verb}
+                </a>
+            </p>
+        }
+    });
+    view! {
+        <div class="card">
+            <p class="title">{label}</p>
+            <p class="hint">{state}</p>
+            {has_secret.then(|| parts::hint("file.has_secret"))}
+            {link}
+        </div>
+    }
+    .into_any()
 }

@@ -6,14 +6,15 @@ use recall_model::{LikelyClone, ProjectCount, TagCount};
 use super::parts;
 use crate::{
     api,
-    data::{Change, Groups},
-    language::language,
-    live::live,
+    change::{Change, tag_name},
+    language::{Language, language},
+    live::{Live, live, set_if_changed},
     loading::{loaded, no_key},
+    page_data::status::Groups,
+    route::{Here, here},
 };
 
-#[component]
-pub fn Organise() -> impl IntoView {
+pub fn organise() -> AnyView {
     let lists = loaded(no_key(), |()| api::all_groups(), |(), groups: ReadSignal<Groups>| lists(groups));
     parts::page("organise.title", lists)
 }
@@ -46,12 +47,12 @@ fn CloneList(groups: ReadSignal<Groups>) -> impl IntoView {
 #[component]
 fn CloneRow(clone: LikelyClone) -> impl IntoView {
     let LikelyClone { project, of, shared_files } = clone;
-    let live = live();
+    let merger = Merger::new();
     let language = language();
     let label = language.with("organise.merge_into", &[("name", &of.name)]);
     let evidence = language.count("organise.shared_files", shared_files);
-    let change = Change::Merge { project: project.path.clone(), into: Some(of.path) };
-    let merge = move |_| live.change(change.clone());
+    let path = project.path.clone();
+    let merge = move |_| merger.merge(path.clone(), of.path.clone());
     view! {
         <div class="item">
             <span class="rename">{project.name}</span>
@@ -84,7 +85,10 @@ fn ProjectList(groups: ReadSignal<Groups>) -> impl IntoView {
 fn ProjectRow(project: ProjectCount, groups: ReadSignal<Groups>) -> impl IntoView {
     let ProjectCount { path, name, .. } = project;
     let path = StoredValue::new(path);
-    let rename = Callback::new(move |name: String| Change::Alias { project: path.get_value(), name });
+    let live = live();
+    let rename = Callback::new(move |name: String| {
+        live.change_then(Change::Alias { project: path.get_value(), name }, move || live.say("app.saved"));
+    });
     let merge_label = language().with("organise.merge_label", &[("name", &name)]);
     let merged_folders = move || {
         let own = groups.get().merges.into_iter().filter(|folder| folder.project == path.get_value());
@@ -103,30 +107,59 @@ fn ProjectRow(project: ProjectCount, groups: ReadSignal<Groups>) -> impl IntoVie
     .into_any()
 }
 
-/// Merges the project at `path` into another.
+#[derive(Clone, Copy)]
+struct Merger {
+    live: Live,
+    here: Here,
+    language: Language,
+}
+
+impl Merger {
+    fn new() -> Self {
+        Self { live: live(), here: here(), language: language() }
+    }
+
+    /// A filter by the project goes with it.
+    fn merge(self, project: String, into: String) {
+        let change = Change::Merge { project: project.clone(), into: Some(into.clone()) };
+        self.live.change_then(change, move || {
+            if self.here.route.read_untracked().list.project == project {
+                self.here.replace(|route| route.list.project = into);
+            }
+            self.live.offer_undo(self.language.t("organise.merged"), Change::Merge { project, into: None });
+        });
+    }
+}
+
+/// Merges the project at `path` into another. Choosing one does nothing yet, since an arrow key does that too.
 #[component]
 fn MergeSelect(path: StoredValue<String>, groups: ReadSignal<Groups>, label: String) -> impl IntoView {
-    let live = live();
+    let merger = Merger::new();
+    let chosen = RwSignal::new(String::new());
     // The choices are filled in on first use, since every row would otherwise hold every project.
     let is_choosing = RwSignal::new(false);
-    let options = move || {
-        let projects = if is_choosing.get() { groups.get().projects } else { Vec::new() };
-        let others = projects.into_iter().filter(|other| other.path != path.get_value() && !other.path.is_empty());
-        others.map(|project| view! { <MergeOption project /> }).collect_view()
+    let others = move || {
+        let mut projects = if is_choosing.get() { groups.get().projects } else { Vec::new() };
+        projects.retain(|other| other.path != path.get_value() && !other.path.is_empty());
+        projects.sort_by(|a, b| a.name.cmp(&b.name));
+        projects
     };
-    let on_focus = move |_| is_choosing.set(true);
-    let on_hover = move |_| is_choosing.set(true);
-    let merge = move |event: ev::Event| {
-        let into = Some(event_target_value(&event));
-        live.change(Change::Merge { project: path.get_value(), into });
-    };
+    let key = |project: &ProjectCount| (project.path.clone(), project.name.clone());
+    let option = |project: ProjectCount| view! { <MergeOption project /> };
+    let on_focus = move |_| set_if_changed(is_choosing, true);
+    let on_hover = move |_| set_if_changed(is_choosing, true);
+    let on_change = move |event: ev::Event| chosen.set(event_target_value(&event));
+    let has_no_choice =
+        move || !groups.read().projects.iter().any(|other| !other.path.is_empty() && other.path == *chosen.read());
+    let merge = move |_| merger.merge(path.get_value(), chosen.get_untracked());
     view! {
-        <select class="chip needs-wasm" aria-label=label on:focus=on_focus on:pointerenter=on_hover on:change=merge>
-            <option value="" selected disabled>
-                {language().t("organise.merge")}
-            </option>
-            {options}
+        <select class="chip needs-wasm" aria-label=label on:focus=on_focus on:pointerenter=on_hover on:change=on_change>
+            <option value="">{language().t("organise.merge")}</option>
+            <For each=others key=key children=option />
         </select>
+        <button type="button" class="button needs-wasm" disabled=has_no_choice on:click=merge>
+            {language().t("organise.do_merge")}
+        </button>
     }
 }
 
@@ -166,45 +199,37 @@ fn TagList(groups: ReadSignal<Groups>) -> impl IntoView {
     }
 }
 
-/// Removing the tag takes two clicks: the first only asks.
+/// A filter by the tag follows what is done to it.
 #[component]
 fn TagRow(tag: TagCount) -> impl IntoView {
     let TagCount { name, turns } = tag;
+    let here = here();
     let live = live();
     let language = language();
     let old_name = StoredValue::new(name.clone());
-    let rename = Callback::new(move |name: String| Change::RenameTag { old: old_name.get_value(), new: Some(name) });
-    let is_asking = RwSignal::new(false);
-    let remove = move |_| {
-        if is_asking.get_untracked() {
-            live.change(Change::RenameTag { old: old_name.get_value(), new: None });
-        } else {
-            is_asking.set(true);
-        }
+    let set_name = move |new: Option<String>| {
+        let old = old_name.get_value();
+        live.change_then(Change::RenameTag { old: old.clone(), new: new.clone() }, move || {
+            if here.route.read_untracked().list.tag == old {
+                here.replace(|route| route.list.tag = tag_name(&new.unwrap_or_default()).to_owned());
+            }
+            live.say("app.saved");
+        });
     };
-    let stop_asking = move |_| is_asking.set(false);
-    let label = move || {
-        if is_asking.get() {
-            language.count("organise.confirm_removal", turns as usize)
-        } else {
-            language.t("organise.remove")
-        }
-    };
+    let rename = Callback::new(move |name: String| set_name(Some(name)));
+    let question = move || language.count("organise.confirm_removal", turns as usize);
     view! {
         <div class="item">
             <NameForm name rename />
-            <button type="button" class="button needs-wasm" class:danger=is_asking on:click=remove on:blur=stop_asking>
-                {label}
-            </button>
+            {parts::confirmed("organise.remove", question, move || set_name(None))}
         </div>
     }
     .into_any()
 }
 
-/// A name that can be changed in place. `rename` makes the change from the new name.
+/// A name that can be changed in place.
 #[component]
-fn NameForm(name: String, rename: Callback<String, Change>) -> impl IntoView {
-    let live = live();
+fn NameForm(name: String, rename: Callback<String>) -> impl IntoView {
     let language = language();
     let label = language.with("organise.name_of", &[("name", &name)]);
     let first_value = name.clone();
@@ -213,7 +238,7 @@ fn NameForm(name: String, rename: Callback<String, Change>) -> impl IntoView {
     let on_input = move |event: ev::Event| typed.set(event_target_value(&event));
     let save = move |event: ev::SubmitEvent| {
         event.prevent_default();
-        live.change_then(rename.run(typed.get_untracked()), move || live.say("app.saved"));
+        rename.run(typed.get_untracked());
     };
     view! {
         <form class="rename" on:submit=save>

@@ -1,184 +1,115 @@
-//! The history's health, sizes, sources and backups, and the ways to look after it.
+//! The history's health, an account of all that is kept, and the ways to look after it.
+
+use std::time::Duration;
 
 use leptos::prelude::*;
 
-use super::parts::{self, Sources};
+use super::{
+    cleanup::Cleanup,
+    parts::{self, Progress, each},
+};
 use crate::{
     api,
-    data::{Backup, Change, Failure, Figure, Row, Status},
+    change::{Job, Task},
+    data::Failure,
     language::language,
-    list::RowLink,
     live::live,
     loading::{loaded, no_key},
+    message::explanation,
+    page_data::status::{Backup, Status},
+    route::{Page, here},
+    timing::every,
 };
 
-/// A clean-up lists this many turns, and deletes only those that it lists.
-const MAX_CLEANED: usize = 100;
+/// A sweep that finds nothing new is not announced, and this page shows its time.
+const REFRESH_PERIOD: Duration = Duration::from_secs(15);
 
-#[component]
-pub fn StatusPage() -> impl IntoView {
-    let content = loaded(no_key(), |()| api::status_page(), |(), status: ReadSignal<Status>| sections(status));
-    parts::page("status.title", content)
+pub fn status() -> AnyView {
+    let live = live();
+    every(REFRESH_PERIOD, move || live.refresh());
+    parts::page("status.title", loaded(no_key(), |()| api::status_page(), |(), status| sections(status)))
 }
 
 fn sections(status: ReadSignal<Status>) -> AnyView {
-    let language = language();
-    let facts = move || status.get().facts.into_iter().map(|fact| view! { <FactRow fact /> }).collect_view();
-    let sources = move || view! { <Sources folders=status.get().sources /> };
+    let upkeep = Progress::of(Job::Upkeep, Memo::new(move |_| status.read().jobs.clone()));
+    let problems = move || problem_list(status.get().problems);
+    let damaged_files = move || damaged_list(status.get().damaged_files);
+    let capture = move || parts::capture_state(status.get().capture);
+    let sweeps = move || parts::fact_table(status.get().sweeps);
+    let account = move || parts::fact_table(status.get().account);
+    let sizes = move || parts::fact_table(status.get().sizes);
+    let sources = move || parts::sources(status.get().sources);
     let backups = move || backup_table(status.get().backups);
     view! {
-        <Health status />
-        <h2>{language.t("status.kept")}</h2>
-        <dl class="facts-table">{facts}</dl>
-        <h2>{language.t("status.sources")}</h2>
-        {sources}
-        <h2>{language.t("status.backups")}</h2>
-        <p class="hint">{language.t("status.backups_hint")}</p>
-        {backups}
+        <section>
+            {parts::heading("status.health")} {problems} {damaged_files}
+            <p class="buttons needs-wasm">
+                {upkeep.button("status.sweep", || Task::Sweep)} {upkeep.button("status.check", || Task::Check)}
+                {upkeep.button("status.rebuild", || Task::Rebuild)}
+            </p> {upkeep.report()} {parts::hint("status.rebuild_hint")}
+        </section>
+        <section>{parts::heading("capture.title")} {capture} {sweeps} {settings_link("status.to_capture")}</section>
+        <section>{parts::heading("status.kept")} {account}</section>
+        <section>{parts::heading("status.space")} {sizes}</section>
+        <section>{parts::heading("status.sources")} {sources} {settings_link("status.add_source")}</section>
+        <section>{parts::heading("status.backups")} {parts::hint("status.backups_hint")} {backups}</section>
         <Cleanup />
     }
     .into_any()
 }
 
-#[component]
-fn Health(status: ReadSignal<Status>) -> impl IntoView {
-    let language = language();
-    let problems = move || problem_list(status.get().problems);
-    let sweep = Change::Sweep { rebuild: false };
-    let rebuild = Change::Sweep { rebuild: true };
-    view! {
-        <h2>{language.t("status.health")}</h2>
-        {problems}
-        <p class="buttons needs-wasm">
-            <SweepButton status change=sweep label="status.sweep" />
-            <SweepButton status change=rebuild label="status.rebuild" />
-        </p>
-        <p class="hint">{language.t("status.rebuild_hint")}</p>
-    }
+fn settings_link(label: &str) -> AnyView {
+    view! { <p class="buttons">{parts::link_button(label, here().link_to(Page::Settings))}</p> }.into_any()
 }
 
 fn problem_list(problems: Vec<Failure>) -> AnyView {
     if problems.is_empty() {
-        let text = language().t("status.healthy");
         return view! {
             <p class="healthy">
                 <span class="dot good"></span>
-                {text}
+                {language().t("status.healthy")}
             </p>
         }
         .into_any();
     }
-    problems.into_iter().map(|problem| view! { <Problem problem /> }).collect_view().into_any()
+    each(problems, |problem| view! { <p class="problem">{explanation(problem)}</p> }.into_any()).into_any()
 }
 
-#[component]
-fn Problem(problem: Failure) -> impl IntoView {
-    view! {
-        <p class="problem">
-            <strong>{problem.message}</strong>
-            <br />
-            {problem.hint}
-        </p>
-    }
-}
-
-#[component]
-fn SweepButton(status: ReadSignal<Status>, change: Change, label: &'static str) -> impl IntoView {
-    let live = live();
-    let language = language();
-    let is_sweeping = move || status.read().is_sweeping;
-    let start = move |_| live.change_then(change.clone(), move || live.say("status.started"));
-    view! {
-        <button type="button" class="button" data-command=language.t(label) disabled=is_sweeping on:click=start>
-            {language.t(label)}
-        </button>
-    }
-}
-
-#[component]
-fn FactRow(fact: Figure) -> impl IntoView {
-    view! {
-        <dt>{fact.label}</dt>
-        <dd>{fact.value}</dd>
-    }
+fn damaged_list(paths: Vec<String>) -> Option<AnyView> {
+    let heading = language().count("status.damaged", paths.len());
+    let lines = each(paths, |path| {
+        view! {
+            <p>
+                <code>{path}</code>
+            </p>
+        }
+        .into_any()
+    });
+    (!lines.is_empty()).then(|| {
+        view! {
+            <div class="problem">
+                <strong>{heading}</strong>
+                {lines}
+            </div>
+        }
+        .into_any()
+    })
 }
 
 fn backup_table(backups: Vec<Backup>) -> AnyView {
     if backups.is_empty() {
         return view! { <p>{language().t("status.no_backups")}</p> }.into_any();
     }
-    let rows = backups.into_iter().map(|backup| view! { <BackupRow backup /> }).collect_view();
-    view! { <dl class="facts-table">{rows}</dl> }.into_any()
+    view! { <dl class="facts-table">{each(backups, backup_row)}</dl> }.into_any()
 }
 
-#[component]
-fn BackupRow(backup: Backup) -> impl IntoView {
+fn backup_row(Backup { name, when, size }: Backup) -> AnyView {
     view! {
-        <dt>{backup.when}</dt>
+        <dt>{when}</dt>
         <dd>
-            <code>{backup.name}</code>
-            <span class="hint">{backup.size}</span>
+            <code>{name}</code>
+            <span class="hint">{size}</span>
         </dd>
-    }
-}
-
-/// Finds the empty turns, and offers to delete them.
-#[component]
-fn Cleanup() -> impl IntoView {
-    let live = live();
-    let language = language();
-    let found = RwSignal::new(None::<Vec<Row>>);
-    let find = move |_| {
-        live.call(api::empty_turns(), move |rows: Vec<Row>| {
-            found.try_set(Some(rows));
-        });
-    };
-    let offer = move || found.get().map(|rows| view! { <CleanupOffer rows found /> });
-    view! {
-        <div class="needs-wasm">
-            <h2>{language.t("cleanup.title")}</h2>
-            <p class="hint">{language.t("cleanup.hint")}</p>
-            <p class="buttons">
-                <button type="button" class="button" on:click=find>
-                    {language.t("cleanup.find")}
-                </button>
-            </p>
-            {offer}
-        </div>
-    }
-}
-
-/// Clears `found` once the rows are deleted.
-#[component]
-fn CleanupOffer(rows: Vec<Row>, found: RwSignal<Option<Vec<Row>>>) -> impl IntoView {
-    let live = live();
-    let language = language();
-    if rows.is_empty() {
-        return view! { <p>{language.t("cleanup.none")}</p> }.into_any();
-    }
-    let listed: Vec<Row> = rows.into_iter().take(MAX_CLEANED).collect();
-    let label = language.count("cleanup.delete", listed.len());
-    let change = Change::CleanUp { turns: listed.iter().map(|row| row.id.clone()).collect() };
-    let delete = move |_| {
-        live.change_then(change.clone(), move || {
-            found.try_set(None);
-        });
-    };
-    let links = listed
-        .into_iter()
-        .map(|row| {
-            view! {
-                <li>
-                    <RowLink row />
-                </li>
-            }
-        })
-        .collect_view();
-    view! {
-        <ol class="offered">{links}</ol>
-        <button type="button" class="button" on:click=delete>
-            {label}
-        </button>
     }
     .into_any()
 }

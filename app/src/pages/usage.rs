@@ -2,13 +2,12 @@
 
 use leptos::prelude::*;
 
-use super::parts::{self, Totals};
+use super::parts::{self, each};
 use crate::{
     api,
     language::language,
-    loading::loaded,
-    page_data::{Axis, Bar, BarChart, UsageView, Week},
-    route::{Measure, Page, Viewing, here},
+    page_data::usage::{Bar, BarChart, Calendar, Table, TableRow, Timeline, UsageView, Week},
+    route::{Measure, Span},
 };
 
 const MEASURES: [(Measure, &str); 4] = [
@@ -17,109 +16,70 @@ const MEASURES: [(Measure, &str); 4] = [
     (Measure::Tokens, "usage.tokens"),
     (Measure::Cost, "usage.cost"),
 ];
-const PERIODS: [(&str, &str); 4] =
-    [("7d", "usage.week"), ("30d", "usage.month"), ("90d", "usage.quarter"), ("", "usage.ever")];
+const SPANS: [(Span, &str); 3] =
+    [(Span::Fitting, "usage.fitting"), (Span::Day, "usage.days"), (Span::Month, "usage.months")];
 
-#[component]
-pub fn UsagePage() -> impl IntoView {
-    let charts = loaded(parts::viewing(Page::Usage), api::usage_view, |_, usage: ReadSignal<UsageView>| {
-        (move || view! { <Charts usage=usage.get() /> }).into_any()
-    });
-    parts::page("usage.title", (view! { <Switches /> }, charts).into_any())
-}
-
-#[component]
-fn Switches() -> impl IntoView {
-    let language = language();
-    let measures = MEASURES.map(|(measure, label)| switch_link(label, measure, |viewing| &mut viewing.measure));
-    let periods = PERIODS.map(|(period, label)| switch_link(label, period.to_owned(), |viewing| &mut viewing.period));
-    view! {
+pub fn usage() -> AnyView {
+    let switches = view! {
         <div class="switches">
-            <div class="switch" role="group" aria-label=language.t("usage.measure")>
-                {measures.collect_view()}
-            </div>
-            <div class="switch" role="group" aria-label=language.t("usage.period")>
-                {periods.collect_view()}
-            </div>
+            {parts::switch("usage.measure", &MEASURES, |route| &mut route.viewing.measure)}
+            {parts::switch("usage.span", &SPANS, |route| &mut route.viewing.span)}
         </div>
-    }
+    };
+    let charts = parts::answered(api::usage_view, |_, usage: ReadSignal<Option<UsageView>>| {
+        parts::steady(usage, |usage: Option<UsageView>| usage.map_or_else(|| parts::hint("usage.none"), sections))
+    });
+    parts::page("usage.title", (parts::filter_bar(), switches, charts))
 }
 
-/// A link that sets `field` to `value`.
-fn switch_link<T>(label: &str, value: T, field: fn(&mut Viewing) -> &mut T) -> AnyView
-where
-    T: Clone + PartialEq + Send + Sync + 'static,
-{
-    let here = here();
-    let linked_value = value.clone();
-    let href = here.link(move |route| *field(&mut route.viewing) = linked_value.clone());
-    let is_current = move || (*field(&mut here.route.get().viewing) == value).then_some("true");
+fn sections(usage: UsageView) -> AnyView {
+    let UsageView { totals, kinds, timeline, months, calendar, charts, footnote } = usage;
     view! {
-        <a href=href aria-current=is_current>
-            {language().t(label)}
-        </a>
-    }
-    .into_any()
-}
-
-#[component]
-fn Charts(usage: UsageView) -> impl IntoView {
-    let UsageView { totals, days, axis, weeks, charts, footnote } = usage;
-    if charts.is_empty() {
-        return parts::hint("usage.none");
-    }
-    let rankings = charts.into_iter().map(|chart| view! { <Ranking chart /> }).collect_view();
-    view! {
-        <Totals figures=totals />
-        <DayChart days axis />
-        <Calendar weeks />
-        {rankings}
+        {parts::totals(totals)}
+        {timeline_section(timeline)}
+        {calendar_section(calendar)}
+        {table_section("usage.by_kind", kinds)}
+        {table_section("usage.month_by_month", months)}
+        {each(charts, ranking)}
         <p class="hint footnote">{footnote}</p>
     }
     .into_any()
 }
 
-#[component]
-fn DayChart(days: Vec<Bar>, axis: Axis) -> impl IntoView {
-    let columns = days.into_iter().map(day_column).collect_view();
+fn timeline_section(Timeline { is_by_month, bars, axis, remark }: Timeline) -> AnyView {
+    let labels = each(axis, |label| view! { <span>{label}</span> }.into_any());
     view! {
-        <section>
-            <h2>{language().t("usage.by_day")}</h2>
-            <div class="days">{columns}</div>
-            <p class="axis">
-                <span>{axis.first_day}</span>
-                <span>{axis.tallest}</span>
-                <span>{axis.last_day}</span>
-            </p>
+        <section class="chart">
+            {parts::heading(if is_by_month { "usage.by_month" } else { "usage.by_day" })}
+            <div class="days">{each(bars, column)}</div> <p class="axis">{labels}</p> {parts::remark(remark)}
         </section>
     }
+    .into_any()
 }
 
-fn day_column(day: Bar) -> AnyView {
-    let height = format!("height:{}%", day.percent);
-    day_link(day, "", view! { <span style=height></span> }.into_any())
+fn column(bar: Bar) -> AnyView {
+    let height = format!("height:{}%", bar.percent);
+    period_link(bar, "", view! { <span style=height></span> }.into_any())
 }
 
-#[component]
-fn Calendar(weeks: Vec<Week>) -> impl IntoView {
-    let columns = weeks.into_iter().map(|week| view! { <WeekColumn week /> }).collect_view();
+fn calendar_section(Calendar { weeks, remark }: Calendar) -> AnyView {
     view! {
-        <section>
-            <h2>{language().t("usage.calendar")}</h2>
-            <div class="calendar">{columns}</div>
+        <section class="chart">
+            {parts::heading("usage.calendar")} <div class="calendar">{each(weeks, week_column)}</div>
+            {parts::remark(remark)}
         </section>
     }
+    .into_any()
 }
 
-#[component]
-fn WeekColumn(week: Week) -> impl IntoView {
-    let squares = week.days.into_iter().map(day_square).collect_view();
+fn week_column(Week { month, days }: Week) -> AnyView {
     view! {
         <div>
-            <small>{week.month}</small>
-            {squares}
+            <small>{month}</small>
+            {each(days, day_square)}
         </div>
     }
+    .into_any()
 }
 
 fn day_square(day: Option<Bar>) -> AnyView {
@@ -130,12 +90,11 @@ fn day_square(day: Option<Bar>) -> AnyView {
         51..=75 => "level-3",
         _ => "level-4",
     };
-    day_link(day, shade, ().into_any())
+    period_link(day, shade, ().into_any())
 }
 
-/// A day's place in a chart. Only a day with turns leads anywhere.
-fn day_link(day: Bar, class: &'static str, content: AnyView) -> AnyView {
-    let Bar { label, value, href, .. } = day;
+/// A day's or a month's place in a chart. Only one with turns leads anywhere.
+fn period_link(Bar { label, value, href, .. }: Bar, class: &'static str, content: AnyView) -> AnyView {
     if href.is_empty() {
         return view! { <span></span> }.into_any();
     }
@@ -148,28 +107,71 @@ fn day_link(day: Bar, class: &'static str, content: AnyView) -> AnyView {
     .into_any()
 }
 
-#[component]
-fn Ranking(chart: BarChart) -> impl IntoView {
-    let bars = chart.bars.into_iter().map(|bar| view! { <RankedBar bar /> }).collect_view();
+fn table_section(heading: &str, Table { headings, rows }: Table) -> AnyView {
+    let headings = each(headings, |heading| view! { <th scope="col">{heading}</th> }.into_any());
     view! {
-        <section>
-            <h2>{chart.heading}</h2>
-            <div class="bars">{bars}</div>
-        </section>
+        {parts::heading(heading)}
+        <div class="figures" tabindex="0" role="region" aria-label=language().t(heading)>
+            <table>
+                <thead>
+                    <tr>{headings}</tr>
+                </thead>
+                <tbody>{each(rows, table_row)}</tbody>
+            </table>
+        </div>
     }
+    .into_any()
 }
 
-#[component]
-fn RankedBar(bar: Bar) -> impl IntoView {
-    let Bar { label, value, percent, href } = bar;
-    let width = format!("width:{percent}%");
+fn table_row(TableRow { label, href, cells }: TableRow) -> AnyView {
     view! {
-        <a href=href>
-            <span class="name">{label}</span>
-            <span class="track">
-                <span style=width></span>
-            </span>
-            <span class="value">{value}</span>
+        <tr>
+            <th scope="row">
+                <a href=href>{label}</a>
+            </th>
+            {each(cells, |cell| view! { <td>{cell}</td> }.into_any())}
+        </tr>
+    }
+    .into_any()
+}
+
+fn ranking(BarChart { heading, bars, others, remark }: BarChart) -> AnyView {
+    let others = others.map(|(all_others, bars)| {
+        view! {
+            <details>
+                <summary class="bar">{bar_parts(all_others)}</summary>
+                {each(bars, ranked_bar)}
+            </details>
+        }
+    });
+    view! {
+        <section class="chart">
+            <h2>{heading}</h2>
+            <div class="bars">{each(bars, ranked_bar)} {others}</div>
+            {parts::remark(remark)}
+        </section>
+    }
+    .into_any()
+}
+
+fn ranked_bar(bar: Bar) -> AnyView {
+    let href = bar.href.clone();
+    view! {
+        <a class="bar" href=href>
+            {bar_parts(bar)}
         </a>
     }
+    .into_any()
+}
+
+fn bar_parts(Bar { label, value, percent, .. }: Bar) -> AnyView {
+    let width = format!("width:{percent}%");
+    view! {
+        <span class="name">{label}</span>
+        <span class="track">
+            <span style=width></span>
+        </span>
+        <span class="value">{value}</span>
+    }
+    .into_any()
 }

@@ -1,18 +1,19 @@
-//! What the third pane shows while nothing is chosen: how to begin.
+//! What the first screen says before there is any history, and what it offers to do with it.
 
 use leptos::prelude::*;
 
-use super::parts::Sources;
+use super::parts;
 use crate::{
-    data::{Overview, SourceFolder},
+    data::Overview,
     icon::{self, icon},
     language::language,
     loading::SharedOverview,
+    message::worded,
+    route::{Page, here},
 };
 
-#[component]
-pub fn Welcome() -> impl IntoView {
-    SharedOverview::show(greeting)
+pub fn welcome() -> AnyView {
+    SharedOverview::show(|overview| (greeting(overview), offers(overview)).into_any())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +25,7 @@ enum Stage {
 
 impl Stage {
     fn of(overview: &Overview) -> Self {
-        if overview.turns + overview.deleted > 0 {
+        if overview.sessions + overview.prompts > 0 || !overview.is_known {
             Self::HasHistory
         } else if overview.importing.is_some() {
             Self::Importing
@@ -34,88 +35,54 @@ impl Stage {
     }
 }
 
-fn greeting(overview: ReadSignal<Overview>) -> AnyView {
+fn greeting(overview: Memo<Overview>) -> AnyView {
     let stage = Memo::new(move |_| overview.with(Stage::of));
-    let content = move || match stage.get() {
-        Stage::HasHistory => view! { <HowToBrowse /> }.into_any(),
-        Stage::Importing => view! { <ImportNotice /> }.into_any(),
-        Stage::Empty => view! { <NoHistory folders=overview.get_untracked().sources /> }.into_any(),
+    let greeting = move || match stage.get() {
+        Stage::HasHistory => None,
+        Stage::Importing => {
+            Some(notice("welcome.importing", "welcome.importing_hint", parts::hint("welcome.leave_out")))
+        }
+        Stage::Empty => {
+            let details = (parts::sources(overview.get_untracked().sources), parts::hint("welcome.demo"));
+            Some(notice("empty.no_history", "welcome.looked", details.into_any()))
+        }
     };
-    view! { <div class="welcome">{icon(icon::LOGO)} {content} <MigrationOffer overview /> <ForgetOffer overview /></div> }
+    greeting.into_any()
+}
+
+fn notice(title: &str, text: &str, details: AnyView) -> AnyView {
+    let language = language();
+    view! {
+        <div class="welcome">
+            {icon(icon::LOGO)} <h1>{language.t(title)}</h1> <p>{language.t(text)}</p> {details}
+            {parts::link_button("settings.title", here().link_to(Page::Settings))}
+        </div>
+    }
     .into_any()
 }
 
-#[component]
-fn HowToBrowse() -> impl IntoView {
-    let language = language();
-    view! {
-        <h1>{language.t("welcome.choose")}</h1>
-        <p>{language.t("welcome.search_hint")}</p>
-        <ul class="hints needs-wasm">
-            <KeyHint key="/" meaning="keys.search" />
-            <KeyHint key="j" meaning="keys.move" />
-            <KeyHint key="Ctrl K" meaning="keys.palette" />
-            <KeyHint key="?" meaning="keys.title" />
-        </ul>
-    }
-}
-
-#[component]
-fn KeyHint(key: &'static str, meaning: &'static str) -> impl IntoView {
-    view! {
-        <li>
-            <kbd>{key}</kbd>
-            {language().t(meaning)}
-        </li>
-    }
-}
-
-#[component]
-fn ImportNotice() -> impl IntoView {
-    let language = language();
-    view! {
-        <h1>{language.t("welcome.importing")}</h1>
-        <p>{language.t("welcome.importing_hint")}</p>
-        <p>{language.t("welcome.leave_out")}" "<code>"recall exclude FOLDER"</code></p>
-    }
-}
-
-#[component]
-fn NoHistory(folders: Vec<SourceFolder>) -> impl IntoView {
-    let language = language();
-    view! {
-        <h1>{language.t("empty.no_history")}</h1>
-        <p>{language.t("welcome.looked")}</p>
-        <Sources folders />
-        <p>{language.t("welcome.demo")}" "<code>"recall serve --demo"</code></p>
-    }
-}
-
-/// Shown while an older tool's data has not been taken over.
-#[component]
-fn MigrationOffer(overview: ReadSignal<Overview>) -> impl IntoView {
+/// To take over an older tool's data, and to erase what is kept of an excluded project.
+fn offers(overview: Memo<Overview>) -> AnyView {
     let language = language();
     let older_tools = Memo::new(move |_| overview.read().older_tools.join(", "));
-    move || {
-        let tools = older_tools.get();
-        if tools.is_empty() {
-            return None;
-        }
+    let migration = move || {
+        let tools = Some(older_tools.get()).filter(|tools| !tools.is_empty())?;
         let offer = language.with("welcome.migrate", &[("tools", &tools)]);
-        Some(view! { <p class="moving-in">{offer}" "<code>"recall migrate"</code></p> })
-    }
-}
-
-/// Shown while turns of an excluded project are still kept.
-#[component]
-fn ForgetOffer(overview: ReadSignal<Overview>) -> impl IntoView {
-    let language = language();
-    move || {
-        let count = overview.read().excluded_turns;
-        if count == 0 {
-            return None;
-        }
-        let offer = language.with("welcome.excluded", &[("n", &count.to_string())]);
-        Some(view! { <p class="moving-in">{offer}" "<code>"recall forget --excluded"</code></p> })
-    }
+        Some(view! {
+            <p class="offer">
+                <span>{worded(&offer)}</span>
+            </p>
+        })
+    };
+    let excluded_turns = Memo::new(move |_| overview.read().excluded_turns);
+    let erasure = move || {
+        let count = Some(excluded_turns.get()).filter(|count| *count > 0)?;
+        Some(view! {
+            <p class="offer">
+                <span>{language.count("settings.excluded_kept", count)}</span>
+                <a href=here().link_to(Page::Settings)>{language.t("settings.title")}</a>
+            </p>
+        })
+    };
+    (migration, erasure).into_any()
 }

@@ -4,7 +4,8 @@ use leptos::prelude::*;
 
 use super::scope::Scope;
 use crate::{
-    data::{Change, TurnView},
+    change::Change,
+    data::TurnView,
     icon::{self, icon},
     language::language,
     live::live,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     data::Sought,
-    route::{Page, Reading, SearchMode, here},
+    route::{ListQuery, Page, Reading, here},
 };
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,11 +22,14 @@ pub fn asked() -> Memo<Asked> {
     Memo::new(move |before: Option<&Asked>| {
         let route = here.route.get();
         let (Page::Turn(id) | Page::Session(id)) = route.page else { return before.cloned().unwrap_or_default() };
-        let sought = if route.reading.find.is_empty() {
-            Sought { q: route.list.q, mode: route.list.mode }
-        } else {
-            Sought { q: route.reading.find.clone(), mode: SearchMode::Output }
-        };
-        Asked { id, sought, reading: route.reading }
+        Asked { id, sought: sought(route.list, &route.reading), reading: route.reading }
     })
+}
+
+fn sought(list: ListQuery, reading: &Reading) -> Sought {
+    if !reading.find.trim().is_empty() {
+        return Sought { q: reading.find.clone(), is_find: true, ..Sought::default() };
+    }
+    let q = if reading.mark.is_empty() { list.q } else { reading.mark.clone() };
+    Sought { q, mode: list.mode, is_find: false }
 }

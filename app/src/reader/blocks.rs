@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::{
     action::action,
-    editor::TextEditor,
+    editor::{TextEditor, while_open},
     scope::Scope,
     steps::{Run, StepRow},
     text::LongText,
@@ -15,6 +15,7 @@ use crate::{
     address::Address,
     base::at_base,
     data::{Block, Text},
+    drafts::Purpose,
     icon,
     language::language,
     route::encoded,
@@ -46,27 +47,19 @@ fn block_view(scope: Scope, block: Block) -> AnyView {
         Block::Step(step) => view! { <StepRow scope step /> }.into_any(),
         Block::Run { summary, steps } => view! { <Run scope summary steps /> }.into_any(),
         Block::Image { path } => view! { <Picture scope path /> }.into_any(),
-        Block::Notice { html, is_error } => view! { <Notice html is_error /> }.into_any(),
+        Block::Notice { path, html, is_error } => view! { <Notice scope path html is_error /> }.into_any(),
     }
 }
 
 #[component]
 fn Passage(scope: Scope, text: Text) -> impl IntoView {
     let path = text.path.clone();
-    let is_target = scope.is_target(&path);
     let is_from_subagent = matches!(&path, Address::Segment(segment) if segment.is_nested());
-    let is_editing = RwSignal::new(false);
-    let edit_action =
-        (!is_from_subagent).then(|| action(icon::EDIT, "turn.edit_passage", None, move || is_editing.set(true)));
-    let editor = move || {
-        if !is_editing.get() {
-            return None;
-        }
-        let close = Callback::new(move |()| is_editing.set(false));
-        Some(view! { <TextEditor scope path=path.clone() close /> })
-    };
+    let draft = scope.draft(Purpose::Edit(path.clone()));
+    let edit_action = (!is_from_subagent).then(|| action(icon::EDIT, "turn.edit_passage", None, move || draft.open()));
+    let editor = while_open(draft, move || view! { <TextEditor scope path=path.clone() draft /> }.into_any());
     view! {
-        <div class="passage" class:target=is_target>
+        <div class="passage">
             <LongText scope text />
             {edit_action}
             {editor}
@@ -95,10 +88,12 @@ fn Picture(scope: Scope, path: Address) -> impl IntoView {
 }
 
 #[component]
-fn Notice(html: String, is_error: bool) -> impl IntoView {
+fn Notice(scope: Scope, path: Address, html: String, is_error: bool) -> impl IntoView {
+    let is_target = scope.is_target(&path);
+    let part = scope.part_name(&path, Some(0));
     view! {
-        <p class="notice" class:failed=is_error>
-            <span inner_html=html></span>
+        <p class="notice" class:failed=is_error class:target=is_target>
+            <span data-part=part inner_html=html></span>
         </p>
     }
 }

@@ -1,16 +1,11 @@
 //! The forms for a tag, a note, and an edit of a prompt or a passage.
 
 use leptos::{ev, html, prelude::*};
-use wasm_bindgen::JsCast;
 
 use super::scope::Scope;
 use crate::{
-    address::Address,
-    api,
-    data::{Change, WrittenText},
-    dom,
-    language::language,
-    live::{Live, live},
+    address::Address, api, change::Change, data::WrittenText, drafts::Draft, language::language, live::live,
+    loading::afresh,
 };
 
 /// The kind of text box that a form has.
@@ -20,9 +15,13 @@ pub enum Shape {
     Area,
 }
 
+pub fn while_open(draft: Draft, form: impl Fn() -> AnyView + Clone + Send + Sync + 'static) -> AnyView {
+    afresh(move || draft.is_open.get(), move |is_open: bool| is_open.then(&form).into_any())
+}
+
 /// Edits a prompt or a passage. The original stays in the archive, and is shown beside the edit.
 #[component]
-pub fn TextEditor(scope: Scope, path: Address, close: Callback<()>) -> impl IntoView {
+pub fn TextEditor(scope: Scope, path: Address, draft: Draft) -> impl IntoView {
     let source = RwSignal::new(None::<WrittenText>);
     live().call(api::text_source(scope.turn.get_value(), path.clone()), move |loaded: WrittenText| {
         source.try_set(Some(loaded));
@@ -32,9 +31,9 @@ pub fn TextEditor(scope: Scope, path: Address, close: Callback<()>) -> impl Into
     let change = Callback::new(move |text: String| edit(Some(text)));
     move || {
         let WrittenText { text, original } = source.get()?;
-        let original = original.map(|text| view! { <Original text revert=edit(None) close /> });
+        let original = original.map(|text| view! { <Original text revert=edit(None) draft /> });
         Some(view! {
-            <Form label="turn.edit" shape=Shape::Area text close change />
+            <Form label="turn.edit" shape=Shape::Area saved=text draft change />
             {original}
         })
     }
@@ -45,21 +44,22 @@ pub fn TextEditor(scope: Scope, path: Address, close: Callback<()>) -> impl Into
 pub fn Form(
     label: &'static str,
     shape: Shape,
-    #[prop(optional)] text: String,
-    close: Callback<()>,
+    #[prop(optional)] saved: String,
+    draft: Draft,
     change: Callback<String, Change>,
 ) -> impl IntoView {
     let live = live();
     let language = language();
-    let text = RwSignal::new(text);
+    let text = draft.text(saved);
     let form = NodeRef::<html::Form>::new();
-    let save = move || save_and_close(live, change.run(text.get_untracked()), close);
+    let close = move || draft.closer()();
+    let save = move || live.change_then(change.run(text.get_untracked()), draft.closer());
     let on_key = move |event: ev::KeyboardEvent| {
         if event.is_composing() {
             return;
         }
         match event.key().as_str() {
-            "Escape" => close.run(()),
+            "Escape" => close(),
             "Enter" if event.ctrl_key() || event.meta_key() => save(),
             _ => {}
         }
@@ -68,8 +68,8 @@ pub fn Form(
         event.prevent_default();
         save();
     };
-    let cancel = move |_| close.run(());
-    dom::when_shown(move || focus_first_field(form));
+    let cancel = move |_| close();
+    draft.focus_if_asked_for(form);
     view! {
         <form class="editor" node_ref=form on:submit=on_submit on:keydown=on_key>
             <TextField label shape text />
@@ -97,10 +97,10 @@ fn TextField(label: &'static str, shape: Shape, text: RwSignal<String>) -> impl 
 
 /// The text as it was before it was edited. `revert` is the change that brings it back.
 #[component]
-fn Original(text: String, revert: Change, close: Callback<()>) -> impl IntoView {
+fn Original(text: String, revert: Change, draft: Draft) -> impl IntoView {
     let live = live();
     let language = language();
-    let on_revert = move |_| save_and_close(live, revert.clone(), close);
+    let on_revert = move |_| live.change_then(revert.clone(), draft.closer());
     view! {
         <div class="original">
             <div class="sheet-head">
@@ -113,21 +113,5 @@ fn Original(text: String, revert: Change, close: Callback<()>) -> impl IntoView 
                 {text}
             </div>
         </div>
-    }
-}
-
-fn save_and_close(live: Live, change: Change, close: Callback<()>) {
-    live.change_then(change, move || {
-        // The turn may have left the page meanwhile.
-        close.try_run(());
-    });
-}
-
-fn focus_first_field(form: NodeRef<html::Form>) {
-    if let Some(form) = form.try_get_untracked().flatten()
-        && let Some(first) = form.first_element_child()
-        && let Ok(field) = first.dyn_into::<web_sys::HtmlElement>()
-    {
-        let _ = field.focus();
     }
 }

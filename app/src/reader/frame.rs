@@ -1,10 +1,15 @@
 //! The bars above a turn or a session, and the scrolling area under them.
 
-use leptos::{ev::SubmitEvent, prelude::*};
+use leptos::{ev, prelude::*};
 
-use super::{matches::Matches, more::MoreMenu};
+use super::{
+    cursor::Cursor,
+    matches::{MatchCount, Ticks},
+    more::MoreMenu,
+};
 use crate::{
     data::{SessionHead, SessionLink},
+    dom,
     icon::{self, icon},
     language::language,
     list::TypedInput,
@@ -29,14 +34,21 @@ pub fn FindBar() -> impl IntoView {
     let here = here();
     let language = language();
     let path = move || here.route.read().path();
-    let on_submit = |event: SubmitEvent| event.prevent_default();
+    let cursor: Cursor = expect_context();
+    let on_submit = |event: ev::SubmitEvent| event.prevent_default();
+    let step_on_enter = move |event: ev::KeyboardEvent| {
+        if event.key() == "Enter" && !event.is_composing() {
+            cursor.step(if event.shift_key() { -1 } else { 1 });
+        }
+    };
     view! {
         <form class="find-bar" role="search" aria-label=language.t("session.find") action=path on:submit=on_submit>
-            <label class="find-box">
+            <label class="find-box" on:keydown=step_on_enter>
                 {icon(icon::SEARCH)}
                 <TypedInput id="find" name="find" key="f" label=language.t("session.find") field=find_text />
             </label>
             {here.hidden_fields(&["find", "open"])}
+            <MatchCount />
             <BriefToggle />
         </form>
     }
@@ -46,6 +58,8 @@ pub fn FindBar() -> impl IntoView {
 #[component]
 pub fn Frame(session: Memo<SessionHead>, actions: AnyView, children: Children) -> impl IntoView {
     name_the_tab(session);
+    let cursor: Cursor = expect_context();
+    dom::when_shown(move || cursor.land());
     let title = move || session.get().title;
     view! {
         <div class="reader-head">
@@ -58,12 +72,13 @@ pub fn Frame(session: Memo<SessionHead>, actions: AnyView, children: Children) -
                     {children()}
                 </div>
             </div>
-            <Matches />
+            <Ticks />
         </div>
     }
 }
 
 fn find_text(route: &mut Route) -> &mut String {
+    route.reading.open = None;
     &mut route.reading.find
 }
 

@@ -4,6 +4,7 @@ mod action;
 mod annotations;
 mod asked;
 mod blocks;
+mod cursor;
 mod editor;
 mod frame;
 mod matches;
@@ -17,6 +18,8 @@ mod text;
 mod turn;
 
 pub use action::action;
+pub use editor::while_open;
 pub use frame::back_link;
 pub use session::SessionReader;
 pub use single::TurnReader;
+pub use turn::pull_request_link;

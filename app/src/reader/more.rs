@@ -22,6 +22,7 @@ pub fn MoreMenu(session: Memo<SessionHead>) -> impl IntoView {
         Page::Turn(id) => Some(view! { <ExportLinks label="export.turn" query=Signal::stored(export_query(&id)) /> }),
         _ => None,
     };
+    let handoff_href = here().link(move |route| route.show(Page::Handoff(session.read().id.clone())));
     let session_query = Signal::derive(move || export_query(&session.read().id));
     view! {
         <details class="popover more-menu">
@@ -29,7 +30,9 @@ pub fn MoreMenu(session: Memo<SessionHead>) -> impl IntoView {
                 {icon(icon::SHARE)}
             </summary>
             <div class="menu">
-                {resume} {turn_export} <ExportLinks label="export.session" query=session_query />
+                {resume} <a class="button" href=handoff_href>
+                    {language.t("handoff.title")}
+                </a> {turn_export} <ExportLinks label="export.session" query=session_query />
                 <p class="hint">{language.t("export.redacted")}</p>
             </div>
         </details>

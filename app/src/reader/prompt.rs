@@ -5,40 +5,42 @@ use leptos::prelude::*;
 use super::{
     action::{action, copy_action},
     annotations::Annotations,
-    editor::{Form, Shape, TextEditor},
+    editor::{Form, Shape, TextEditor, while_open},
     scope::Scope,
     text::LongText,
 };
 use crate::{
     address::Address,
-    data::{Change, TurnView},
+    change::Change,
+    data::TurnView,
+    drafts::{Draft, Purpose},
     icon::{self, icon},
     language::language,
     live::live,
     route::{Page, here},
 };
 
-/// What the editor under the prompt is open for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Editing {
-    Prompt,
-    Tag,
-    Note,
+/// The forms that can open under the prompt.
+#[derive(Clone, Copy)]
+struct Forms {
+    tag: Draft,
+    note: Draft,
+    edit: Draft,
 }
 
 #[component]
 pub fn Prompt(scope: Scope, turn: Memo<TurnView>, in_session: bool) -> impl IntoView {
-    let editing = RwSignal::new(None::<Editing>);
-    let is_target = scope.is_target(&Address::Prompt);
+    let forms = Forms {
+        tag: scope.draft(Purpose::Tag),
+        note: scope.draft(Purpose::Note),
+        edit: scope.draft(Purpose::Edit(Address::Prompt)),
+    };
     let prompt = Memo::new(move |_| turn.read().prompt.clone());
     let text = move || view! { <LongText scope text=prompt.get() /> };
     view! {
-        <div class="prompt" class:target=is_target>
-            {text}
-            <TurnFacts scope turn in_session />
-            <Annotations scope turn />
-            <TurnActions scope turn editing />
-            <OpenEditor scope turn editing />
+        <div class="prompt">
+            {text} <TurnFacts scope turn in_session /> <Annotations scope turn /> <TurnActions scope turn forms />
+            <OpenForms scope turn forms />
         </div>
     }
     .into_any()
@@ -69,7 +71,7 @@ fn TurnFacts(scope: Scope, turn: Memo<TurnView>, in_session: bool) -> impl IntoV
 }
 
 #[component]
-fn TurnActions(scope: Scope, turn: Memo<TurnView>, editing: RwSignal<Option<Editing>>) -> impl IntoView {
+fn TurnActions(scope: Scope, turn: Memo<TurnView>, forms: Forms) -> impl IntoView {
     let live = live();
     let deleted = Memo::new(move |_| turn.read().deleted);
     let delete = move || live.change(Change::Delete { id: scope.turn.get_value() });
@@ -77,9 +79,9 @@ fn TurnActions(scope: Scope, turn: Memo<TurnView>, editing: RwSignal<Option<Edit
     view! {
         <div class="actions needs-wasm">
             {copy_action(scope, Address::Prompt, "turn.copy", Some("c"))} <BookmarkButton scope turn />
-            {action(icon::TAG, "turn.tag", Some("t"), move || editing.set(Some(Editing::Tag)))}
-            {action(icon::NOTE, "turn.note", Some("m"), move || editing.set(Some(Editing::Note)))}
-            {action(icon::EDIT, "turn.edit", Some("e"), move || editing.set(Some(Editing::Prompt)))} {delete_action}
+            {action(icon::TAG, "turn.tag", Some("t"), move || forms.tag.open())}
+            {action(icon::NOTE, "turn.note", Some("m"), move || forms.note.open())}
+            {action(icon::EDIT, "turn.edit", Some("e"), move || forms.edit.open())} {delete_action}
         </div>
     }
 }
@@ -112,19 +114,16 @@ fn BookmarkButton(scope: Scope, turn: Memo<TurnView>) -> impl IntoView {
 }
 
 #[component]
-fn OpenEditor(scope: Scope, turn: Memo<TurnView>, editing: RwSignal<Option<Editing>>) -> impl IntoView {
-    let close = Callback::new(move |()| editing.set(None));
+fn OpenForms(scope: Scope, turn: Memo<TurnView>, forms: Forms) -> impl IntoView {
+    let Forms { tag, note, edit } = forms;
     let add_tag = Callback::new(move |name: String| Change::Tag { turn: scope.turn.get_value(), name, is_on: true });
     let save_note = Callback::new(move |text: String| Change::Note { turn: scope.turn.get_value(), text });
-    move || {
-        let editor = match editing.get()? {
-            Editing::Prompt => view! { <TextEditor scope path=Address::Prompt close /> }.into_any(),
-            Editing::Tag => view! { <Form label="turn.tag_name" shape=Shape::Line close change=add_tag /> }.into_any(),
-            Editing::Note => {
-                let text = turn.get_untracked().note;
-                view! { <Form label="turn.note" shape=Shape::Area text close change=save_note /> }.into_any()
-            }
-        };
-        Some(editor)
-    }
+    let tag_form =
+        move || view! { <Form label="turn.tag_name" shape=Shape::Line draft=tag change=add_tag /> }.into_any();
+    let note_form = move || {
+        let saved = turn.get_untracked().note;
+        view! { <Form label="turn.note" shape=Shape::Area saved draft=note change=save_note /> }.into_any()
+    };
+    let edit_form = move || view! { <TextEditor scope path=Address::Prompt draft=edit /> }.into_any();
+    (while_open(tag, tag_form), while_open(note, note_form), while_open(edit, edit_form))
 }

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use crate::{
     address::{Address, Opened},
     data::{Sought, StepBody},
+    drafts::{Draft, Purpose},
     route::Here,
 };
 
@@ -20,8 +21,7 @@ pub struct Scope {
     pub open: StoredValue<HashMap<Fold, bool>>,
     /// The latest body of each step that has been loaded.
     pub bodies: StoredValue<HashMap<Address, StepBody>>,
-    /// The part to scroll to.
-    target: StoredValue<Option<Address>>,
+    targets: StoredValue<Vec<Address>>,
 }
 
 /// Something that the reader can open and close.
@@ -32,25 +32,40 @@ pub enum Fold {
 }
 
 impl Scope {
-    pub fn new(turn: String, sought: Sought, target: Option<Address>) -> Self {
+    pub fn new(turn: String, sought: Sought, targets: Vec<Address>) -> Self {
         Self {
             turn: StoredValue::new(turn),
             sought: StoredValue::new(sought),
             open: StoredValue::new(HashMap::new()),
             bodies: StoredValue::new(HashMap::new()),
-            target: StoredValue::new(target),
+            targets: StoredValue::new(targets),
         }
     }
 
+    /// Whether it is the part to scroll to, or the step that holds it.
     pub fn is_target(self, address: &Address) -> bool {
-        self.target.with_value(|target| target.as_ref() == Some(address))
+        self.targets.read_value().contains(address)
+    }
+
+    /// `start` is that of a text's page. A call's input has none.
+    pub fn part_name(self, address: &Address, start: Option<usize>) -> String {
+        part_name(&self.turn.read_value(), address, start)
+    }
+
+    pub fn draft(self, purpose: Purpose) -> Draft {
+        Draft::new(self.turn.get_value(), purpose)
     }
 
     /// The URL that shows a part of this turn opened, for use without WASM.
     pub fn href_opening(self, here: Here, opened: Opened) -> String {
         here.href(|route| {
             route.reading.open = Some(opened);
-            route.reading.from = self.turn.get_value();
+            route.reading.start_at(self.turn.get_value());
         })
     }
+}
+
+/// What a part's element has for `data-part`, by which its marks are found.
+pub fn part_name(turn: &str, address: &Address, start: Option<usize>) -> String {
+    format!("{turn}/{}", Opened { address: address.clone(), offset: start })
 }

@@ -5,12 +5,14 @@ use web_sys::ScrollLogicalPosition;
 
 use super::{
     asked::{Asked, asked},
+    cursor::Cursor,
     frame::{FindBar, Frame},
     turn::Turn,
 };
 use crate::{
     api,
-    data::{Change, OutlineItem, SessionHead, SessionPage, Sought, TurnView},
+    change::Change,
+    data::{OutlineItem, SessionHead, SessionPage, Sought, TurnView},
     dom,
     language::language,
     live::live,
@@ -20,24 +22,26 @@ use crate::{
 
 #[component]
 pub fn SessionReader() -> impl IntoView {
+    let asked = asked();
+    Cursor::provide(asked);
     view! {
         <FindBar />
-        {loaded(asked(), |asked: Asked| api::session_page(asked.id, asked.sought, asked.reading), framed_session)}
+        {loaded(asked, |asked: Asked| api::session_page(asked.id, asked.sought, asked.reading), framed_session)}
     }
 }
 
 fn framed_session(asked: Asked, page: ReadSignal<SessionPage>) -> AnyView {
-    let Asked { sought, reading, .. } = asked;
+    let sought = asked.sought;
     let session = Memo::new(move |_| page.read().session.clone());
     let earlier = Memo::new(move |_| page.read().earlier.clone());
     let later = Memo::new(move |_| page.read().later.clone());
-    let actions = view! { <Outline page session current_turn=reading.from /> }.into_any();
+    let actions = view! { <Outline page session /> }.into_any();
     view! {
         <Frame session actions>
             <div class="session">
-                <SessionPager start=earlier key="[" label="session.earlier" />
+                <SessionPager turn=earlier href_to=link_up_to key="[" label="session.earlier" />
                 <Turns page sought />
-                <SessionPager start=later key="]" label="session.later" />
+                <SessionPager turn=later href_to=link_from key="]" label="session.later" />
                 <DeleteSession session />
             </div>
         </Frame>
@@ -65,12 +69,17 @@ fn turn_in(page: ReadSignal<SessionPage>, id: String) -> Memo<TurnView> {
     })
 }
 
-/// `start` is the turn that the other page starts from, if there is such a page.
+/// `turn` is the one at the other page's edge, if there is such a page.
 #[component]
-fn SessionPager(start: Memo<Option<String>>, key: &'static str, label: &'static str) -> impl IntoView {
+fn SessionPager(
+    turn: Memo<Option<String>>,
+    href_to: fn(String) -> Signal<String>,
+    key: &'static str,
+    label: &'static str,
+) -> impl IntoView {
     let language = language();
     move || {
-        let href = link_from(start.get()?);
+        let href = href_to(turn.get()?);
         Some(view! {
             <p class="pager">
                 <a class="button" data-key=key href=href>
@@ -84,20 +93,36 @@ fn SessionPager(start: Memo<Option<String>>, key: &'static str, label: &'static 
 /// Shows the session from `turn` on.
 fn link_from(turn: String) -> Signal<String> {
     here().link(move |route| {
-        route.reading.from.clone_from(&turn);
+        route.reading.start_at(turn.clone());
+        route.reading.open = None;
+    })
+}
+
+/// Shows the turns that come just before `turn`.
+fn link_up_to(turn: String) -> Signal<String> {
+    here().link(move |route| {
+        route.reading.from.clear();
+        route.reading.before.clone_from(&turn);
         route.reading.open = None;
     })
 }
 
 /// The menu of the session's prompts.
 #[component]
-fn Outline(page: ReadSignal<SessionPage>, session: Memo<SessionHead>, current_turn: String) -> impl IntoView {
+fn Outline(page: ReadSignal<SessionPage>, session: Memo<SessionHead>) -> impl IntoView {
     let language = language();
     let outline = Memo::new(move |_| page.read().outline.clone());
     let summary = move || language.with("session.outline", &[("n", &session.read().turn_count.to_string())]);
+    let current_turn = Memo::new(move |_| page.read().turns.first().map(|turn| turn.id.clone()));
+    let cut = move || {
+        let outline = outline.read();
+        let (first, last) = (outline.first()?.number, outline.last()?.number);
+        let total = session.read().turn_count;
+        (outline.len() < total).then(|| view! { <li class="hint">{language.range(first, last, total)}</li> })
+    };
     let entries = move || {
         let entry = |item: OutlineItem| {
-            let is_current = item.id == current_turn;
+            let is_current = current_turn.read().as_ref() == Some(&item.id);
             view! { <OutlineEntry item is_current /> }
         };
         outline.get().into_iter().map(entry).collect_view()
@@ -111,6 +136,7 @@ fn Outline(page: ReadSignal<SessionPage>, session: Memo<SessionHead>, current_tu
         <details class="popover outline">
             <summary class="button">{summary}</summary>
             <ol class="menu" aria-label=language.t("session.prompts")>
+                {cut}
                 {entries}
             </ol>
         </details>

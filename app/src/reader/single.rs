@@ -4,23 +4,28 @@ use leptos::prelude::*;
 
 use super::{
     asked::{Asked, asked},
+    cursor::Cursor,
     frame::{FindBar, Frame},
     turn::Turn,
 };
 use crate::{
     api,
+    change::Change,
     data::TurnPage,
     icon::{self, icon},
     language::language,
+    live::live,
     loading::loaded,
     route::{Page, here},
 };
 
 #[component]
 pub fn TurnReader() -> impl IntoView {
+    let asked = asked();
+    Cursor::provide(asked);
     view! {
         <FindBar />
-        {loaded(asked(), |asked: Asked| api::turn_page(asked.id, asked.sought, asked.reading), framed_turn)}
+        {loaded(asked, |asked: Asked| api::turn_page(asked.id, asked.sought, asked.reading), framed_turn)}
     }
 }
 
@@ -31,7 +36,7 @@ fn framed_turn(asked: Asked, page: ReadSignal<TurnPage>) -> AnyView {
     let turn = Memo::new(move |_| page.read().turn.clone());
     let session_href = here().link(move |route| {
         route.show(Page::Session(session.read().id.clone()));
-        route.reading.from = turn.read().id.clone();
+        route.reading.start_at(turn.read().id.clone());
     });
     let actions = view! {
         <Stepper page />
@@ -41,10 +46,36 @@ fn framed_turn(asked: Asked, page: ReadSignal<TurnPage>) -> AnyView {
     };
     view! {
         <Frame session actions=actions.into_any()>
+            <TrashNotice page />
             <Turn turn sought />
         </Frame>
     }
     .into_any()
+}
+
+#[component]
+fn TrashNotice(page: ReadSignal<TurnPage>) -> impl IntoView {
+    let live = live();
+    let language = language();
+    // A deleted turn is counted among those of its session that are in the trash too.
+    let deleted_turns = Memo::new(move |_| page.with(|page| page.turn.deleted.then_some(page.session.turn_count)));
+    let restore = move |_| live.change(Change::Undelete { turns: vec![page.get_untracked().turn.id] });
+    let restore_all = move |_| live.change(Change::RestoreSession { id: page.get_untracked().session.id });
+    move || {
+        let count = deleted_turns.get()?;
+        let is_alone = count < 2;
+        Some(view! {
+            <p class="in-trash">
+                <span>{language.t("trash.holds")}</span>
+                <button type="button" class="button needs-wasm" on:click=restore>
+                    {language.t("trash.restore")}
+                </button>
+                <button type="button" class="button needs-wasm" hidden=is_alone on:click=restore_all>
+                    {language.count("trash.restore_session", count)}
+                </button>
+            </p>
+        })
+    }
 }
 
 /// Where a turn is in its session.

@@ -60,7 +60,7 @@ pub fn StepRow(scope: Scope, step: Step) -> impl IntoView {
         }
     };
     let content = move || match loader.body.get() {
-        Some(body) => loaded_body(scope, body),
+        Some(body) => loaded_body(scope, loader.path.get_value(), body),
         None => missing_body(scope, loader.path),
     };
     view! {
@@ -104,8 +104,10 @@ fn StepSummary(
     }
 }
 
-fn loaded_body(scope: Scope, body: StepBody) -> AnyView {
-    let StepBody { input_html, blocks, output } = body;
+fn loaded_body(scope: Scope, path: Address, body: StepBody) -> AnyView {
+    let StepBody { input_html, is_cut, blocks, output } = body;
+    let part = scope.part_name(&path, None);
+    let rest = is_cut.then(|| whole_input_link(scope, path));
     let has_blocks = !blocks.is_empty();
     let inner_blocks = has_blocks.then(|| view! { <Blocks scope blocks /> });
     let output = output.map(|text| {
@@ -116,18 +118,30 @@ fn loaded_body(scope: Scope, body: StepBody) -> AnyView {
         }
     });
     view! {
-        <div class="input" inner_html=input_html></div>
+        <div class="input" data-part=part inner_html=input_html></div>
+        {rest}
         {inner_blocks}
         {output}
     }
     .into_any()
 }
 
+fn whole_input_link(scope: Scope, address: Address) -> impl IntoView {
+    let here = here();
+    let opened = Opened { address, offset: Some(Opened::WHOLE_INPUT) };
+    let href = move || scope.href_opening(here, opened.clone());
+    view! {
+        <a class="load" href=href>
+            {language().t("step.show_all")}
+        </a>
+    }
+}
+
 /// With WASM the body is on its way. Without, a link loads the page again with the step open.
 fn missing_body(scope: Scope, path: StoredValue<Address>) -> AnyView {
     let here = here();
     let language = language();
-    let href = move || scope.href_opening(here, Opened { address: path.get_value(), offset: None });
+    let href = move || scope.href_opening(here, Opened { address: path.get_value(), offset: Some(0) });
     view! {
         <a class="before-wasm load" href=href>
             {language.t("step.load")}

@@ -22,19 +22,21 @@ const HEADLINE_BYTES: usize = 320;
 #[component]
 pub fn LongText(scope: Scope, text: Text) -> impl IntoView {
     let badge = text.edited.then(|| view! { <span class="badge">{language().t("turn.edited")}</span> });
+    let is_target = scope.is_target(&text.path);
     let frame = NodeRef::<Div>::new();
     let path = StoredValue::new(text.path.clone());
     let shown = RwSignal::new(text);
     let pages = Pages { scope, path, shown, frame };
     let body = move || {
-        let Text { html, is_plain, length, .. } = shown.get();
+        let Text { path, html, is_plain, start, length, .. } = shown.get();
+        let part = scope.part_name(&path, Some(start));
         let class = if is_plain { "plain" } else { "prose" };
         let is_long = length > HEADLINE_BYTES;
-        view! { <div class=class class:long=is_long inner_html=html></div> }
+        view! { <div class=class class:long=is_long data-part=part inner_html=html></div> }
     };
     let pager = move || pager(pages);
     view! {
-        <div class="text" node_ref=frame>
+        <div class="text" class:target=is_target node_ref=frame>
             {body}
             {badge}
             {pager}

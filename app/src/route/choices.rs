@@ -50,6 +50,24 @@ pub enum Measure {
     Cost,
 }
 
+/// What one bar of the usage page's timeline stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Span {
+    /// Whichever suits the length of the period.
+    #[default]
+    Fitting,
+    Day,
+    Month,
+}
+
+/// What the memory page lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Log {
+    #[default]
+    Injections,
+    Searches,
+}
+
 impl Choice for SearchMode {
     const ALL: &'static [Self] = &[Self::Words, Self::Output, Self::Regex];
 
@@ -95,6 +113,29 @@ impl Choice for Measure {
             Self::Sessions => "sessions",
             Self::Tokens => "tokens",
             Self::Cost => "cost",
+        }
+    }
+}
+
+impl Choice for Span {
+    const ALL: &'static [Self] = &[Self::Fitting, Self::Day, Self::Month];
+
+    fn spelling(self) -> &'static str {
+        match self {
+            Self::Fitting => "",
+            Self::Day => "day",
+            Self::Month => "month",
+        }
+    }
+}
+
+impl Choice for Log {
+    const ALL: &'static [Self] = &[Self::Injections, Self::Searches];
+
+    fn spelling(self) -> &'static str {
+        match self {
+            Self::Injections => "",
+            Self::Searches => "searches",
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Everything that is on screen, as it is kept in the URL.
 
+mod address_bar;
 mod choices;
 mod here;
 pub mod spelling;
 
 use std::collections::BTreeMap;
 
-pub use choices::{Choice, Measure, SearchMode, Sort, View};
+pub use choices::{Choice, Log, Measure, SearchMode, Sort, Span, View};
 pub use here::{Here, here};
 use serde::{
     Deserialize, Serialize,
@@ -22,7 +23,7 @@ use crate::{
 pub const NO_PROJECT: &str = "-";
 
 /// The pages that take no id, by their paths.
-pub const FIXED_PAGES: [(&str, Page); 8] = [
+pub const FIXED_PAGES: [(&str, Page); 14] = [
     ("/", Page::Home),
     ("/status", Page::Status),
     ("/organise", Page::Organise),
@@ -31,6 +32,12 @@ pub const FIXED_PAGES: [(&str, Page); 8] = [
     ("/file", Page::File),
     ("/docs", Page::Docs),
     ("/audit", Page::Audit),
+    ("/week", Page::Week),
+    ("/fix", Page::Fix),
+    ("/commands", Page::Commands),
+    ("/decisions", Page::Decisions),
+    ("/lessons", Page::Lessons),
+    ("/settings", Page::Settings),
 ];
 
 /// The page is the URL's path. Every other field, here and in the structs inside, is the parameter of that name.
@@ -59,6 +66,7 @@ pub enum Page {
     Home,
     Turn(String),
     Session(String),
+    Handoff(String),
     Status,
     Organise,
     Usage,
@@ -66,6 +74,12 @@ pub enum Page {
     File,
     Docs,
     Audit,
+    Week,
+    Fix,
+    Commands,
+    Decisions,
+    Lessons,
+    Settings,
 }
 
 /// What the list shows. An empty field is not set.
@@ -85,38 +99,58 @@ pub struct ListQuery {
     pub until: String,
     #[serde(with = "spelling::choice")]
     pub sort: Sort,
+    /// Only the sessions that the agents no longer have.
+    #[serde(with = "spelling::flag")]
+    pub alone: bool,
 }
 
 /// How the reader shows a turn or a session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reading {
-    /// Words to find here, in place of the list's search.
+    /// Letters to find here, in place of the list's search.
     pub find: String,
+    /// The words that the list's search went by, where it corrected those that were typed.
+    pub mark: String,
     #[serde(with = "spelling::optional")]
     pub open: Option<Opened>,
     /// The turn that a session is shown from.
     pub from: String,
+    /// In place of `from`: the turn that a session is shown up to.
+    pub before: String,
     /// Whether to show only prompts and final answers.
     #[serde(with = "spelling::flag")]
     pub brief: bool,
 }
 
-/// What the pages about usage, files and documents show.
+/// What a page shows that is not about one turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Viewing {
     #[serde(with = "spelling::choice")]
     pub measure: Measure,
-    /// Written like the list's `since`.
-    pub period: String,
+    #[serde(with = "spelling::choice")]
+    pub span: Span,
+    #[serde(with = "spelling::choice")]
+    pub log: Log,
+    /// Any day of the week to show.
+    pub week: String,
     /// A file or a document.
     pub path: String,
     pub line: String,
-    /// How many of a file's turns come before this page.
+    /// The turn whose version of the file to show.
+    pub version: String,
+    /// How many entries come before this page.
     #[serde(with = "spelling::optional")]
     pub skip: Option<usize>,
     pub words: String,
+}
+
+/// All that such a page asks the server for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PageQuery {
+    pub filters: ListQuery,
+    pub viewing: Viewing,
 }
 
 impl Route {
@@ -128,6 +162,12 @@ impl Route {
         let fields = MapDeserializer::<_, value::Error>::new(parameters.into_iter());
         let route = Self::deserialize(fields).unwrap_or_default();
         Self { page: Page::at(path), ..route }
+    }
+
+    /// `href` is a path, with or without a query.
+    pub fn at(href: &str) -> Self {
+        let (path, query) = href.split_once('?').unwrap_or((href, ""));
+        Self::parse(path, query)
     }
 
     pub fn href(self) -> String {
@@ -163,6 +203,28 @@ impl Route {
         self.offset = None;
         &mut self.list
     }
+
+    /// Changes a filter. A page that follows the filters stays, and any other gives way to the list.
+    pub fn narrow(&mut self) -> &mut ListQuery {
+        if !self.page.follows_filters() {
+            return self.browse();
+        }
+        self.offset = None;
+        self.viewing.skip = None;
+        self.menu = false;
+        &mut self.list
+    }
+
+    pub fn page_query(&self) -> PageQuery {
+        PageQuery { filters: self.list.filters(), viewing: self.viewing.clone() }
+    }
+}
+
+impl Reading {
+    pub fn start_at(&mut self, turn: String) {
+        self.from = turn;
+        self.before.clear();
+    }
 }
 
 impl ListQuery {
@@ -170,15 +232,35 @@ impl ListQuery {
     pub fn all_of(view: View) -> Self {
         Self { view, ..Self::default() }
     }
+
+    /// Without the view and the search.
+    pub fn filters(&self) -> Self {
+        Self { q: String::new(), mode: SearchMode::Words, view: View::Turns, sort: Sort::Best, ..self.clone() }
+    }
+
+    pub fn is_search(&self) -> bool {
+        !self.q.trim().is_empty()
+    }
 }
 
 impl Page {
+    /// Whether it takes the list's room too.
+    pub fn is_wide(&self) -> bool {
+        !matches!(self, Self::Home | Self::Turn(_) | Self::Session(_) | Self::Handoff(_))
+    }
+
+    fn follows_filters(&self) -> bool {
+        use Page::{Commands, Decisions, Fix, Lessons, Prompts, Usage, Week};
+        matches!(self, Week | Usage | Prompts | Fix | Commands | Decisions | Lessons)
+    }
+
     /// An unknown path is the home page.
     fn at(path: &str) -> Self {
         let path = path.strip_prefix(base()).unwrap_or(path);
         match path.trim_matches('/').split_once('/') {
             Some(("turn", id)) => Self::Turn(decoded(id)),
             Some(("session", id)) => Self::Session(decoded(id)),
+            Some(("handoff", id)) => Self::Handoff(decoded(id)),
             _ => {
                 let fixed = FIXED_PAGES.into_iter().find(|(known, _)| *known == path);
                 fixed.map_or(Self::Home, |(_, page)| page)
@@ -190,6 +272,7 @@ impl Page {
         match self {
             Self::Turn(id) => format!("/turn/{}", encoded(id)),
             Self::Session(id) => format!("/session/{}", encoded(id)),
+            Self::Handoff(id) => format!("/handoff/{}", encoded(id)),
             _ => {
                 let fixed = FIXED_PAGES.into_iter().find(|(_, known)| known == self);
                 fixed.map_or("", |(path, _)| path).to_owned()
@@ -220,16 +303,14 @@ mod tests {
     fn any_text_survives_the_url() {
         let list = ListQuery { q: "100%25 a+b &c=#결제".into(), ..ListQuery::default() };
         let route = Route { page: Page::Session("a b/c?&=".into()), list, ..Route::default() };
-        let href = route.clone().href();
-        let (path, query) = href.split_once('?').unwrap();
-        assert_eq!(Route::parse(path, query), route);
+        assert_eq!(Route::at(&route.clone().href()), route);
     }
 
     #[test]
     fn every_parameter_keeps_its_spelling_and_its_place() {
         let query = "q=a+b%3D&mode=regex&view=trash&project=%2Fshop&tag=t&agent=a&machine=m&since=7d&until=today\
-                     &sort=newest&find=*-._%7E&open=3.12%400&from=f&brief=1\
-                     &measure=cost&period=30d&path=p&line=7&skip=8&words=w&offset=0&menu=1";
+                     &sort=newest&alone=1&find=*-._%7E&mark=m&open=3.12%400&from=f&before=b&brief=1\
+                     &measure=cost&span=month&log=searches&week=w&path=p&line=7&version=v&skip=8&words=w&offset=0&menu=1";
         assert_eq!(rewritten(query), query);
     }
 

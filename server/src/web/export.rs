@@ -1,4 +1,4 @@
-//! `/export`: a turn, a session, or the list that is on screen, as a download.
+//! `/export`: a turn, a session, or the list that is on screen, as a download. `/version`: a file as it once was.
 
 use std::{
     io::{BufWriter, Seek},
@@ -11,9 +11,9 @@ use axum::{
     http::header,
     response::IntoResponse,
 };
-use recall_app::backend::{Backend, listed_search};
-use recall_model::Filter;
-use recall_service::{ExportChoice, Freshness, ReadRequest, Visit};
+use recall_app::backend::{Backend, listed_turns};
+use recall_model::{Filter, text::file_name};
+use recall_service::{ExportChoice, Freshness, ReadRequest, Side, Visit};
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 
@@ -52,11 +52,32 @@ pub async fn download(
     Ok((headers, Body::from_stream(chunks)))
 }
 
+#[derive(Deserialize)]
+pub struct AskedVersion {
+    path: String,
+    turn: String,
+    side: Side,
+}
+
+pub async fn version(
+    State(backend): State<Arc<Backend>>,
+    Query(asked): Query<AskedVersion>,
+    Query(shown): Query<Shown>,
+) -> Result<impl IntoResponse, Failure> {
+    let bytes = backend.version(&shown.request(), &asked.path, &asked.turn, asked.side).await?;
+    // The name comes from a transcript, so all but its letters and digits are escaped.
+    let name: String = form_urlencoded::byte_serialize(file_name(&asked.path).as_bytes()).collect();
+    let disposition = format!("attachment; filename*=UTF-8''{}", name.replace('+', "%20").replace('*', "%2A"));
+    let headers =
+        [(header::CONTENT_TYPE, "application/octet-stream".to_owned()), (header::CONTENT_DISPOSITION, disposition)];
+    Ok((headers, bytes))
+}
+
 /// On disk first, so that a failure is an error and not half a file.
 async fn write(visit: &Visit, asked: &Asked, list: &str) -> recall_store::Result<Export> {
     let choice = match asked.id.clone() {
         Some(id) => ExportChoice::Named { id, filter: Filter::default() },
-        None => ExportChoice::Matching(listed_search(list)?),
+        None => listed_turns(visit, list).await?,
     };
     let turns = visit.turns_to_export(choice).await?;
     // The turns are newest first.

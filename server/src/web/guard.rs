@@ -9,6 +9,7 @@ use axum::{
     middleware::Next,
     response::{Html, IntoResponse, Redirect, Response},
 };
+use leptos::server_fn::error::{FromServerFnError, ServerFnError};
 
 use super::{
     Access,
@@ -85,7 +86,13 @@ pub async fn admit(State(access): State<Arc<Access>>, request: Request, next: Ne
     if has_cookie || has_bearer_token(&access, headers) {
         return next.run(request).await;
     }
-    if path.starts_with("/api/") { refuse_script() } else { refuse_browser(headers) }
+    if path.starts_with("/api/") {
+        refuse_script()
+    } else if path.starts_with("/app/") {
+        refuse_open_page()
+    } else {
+        refuse_browser(headers)
+    }
 }
 
 fn is_secret(parameter: &str) -> bool {
@@ -132,6 +139,12 @@ fn refuse_script() -> Response {
         "hint": "Send `Authorization: Bearer TOKEN`; the token is in the link that `recall serve` prints.",
     });
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], Json(refusal)).into_response()
+}
+
+/// As a server function's error, so that the page can tell it from a server that is gone.
+fn refuse_open_page() -> Response {
+    let refusal: ServerFnError = ServerFnError::MiddlewareError("no valid token".to_owned());
+    (StatusCode::UNAUTHORIZED, refusal.ser()).into_response()
 }
 
 fn refuse_browser(headers: &HeaderMap) -> Response {

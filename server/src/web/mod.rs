@@ -46,7 +46,7 @@ impl Server {
         let listener = Arc::new(sweeper::Pages::new(activity.clone()));
         let service = Service::open_to_keep(locations, BadSettings::UseLastGood, listener).await?;
         let (sweeps, wanted) = mpsc::unbounded_channel();
-        let backend = Arc::new(Backend { service, is_demo, activity, sweeps });
+        let backend = Arc::new(Backend::new(service, is_demo, activity, sweeps));
         Ok(Self { backend, wanted })
     }
 
@@ -75,6 +75,7 @@ fn router(backend: &Arc<Backend>, access: Access) -> Router {
         .merge(pages::routes())
         .merge(api::routes())
         .route("/export", get(export::download))
+        .route("/version", get(export::version))
         .route("/events", get(events))
         .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
         .merge(assets::routes())

@@ -82,18 +82,12 @@ fn context(backend: Arc<Backend>, headers: &HeaderMap) -> impl Fn() + Clone + Se
 }
 
 /// The whole page at once, not streamed, so that it is complete without scripts.
-async fn page(State(backend): State<Arc<Backend>>, mut request: Request) -> Response {
-    // The app's router sees the path as the browser will.
-    let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
-    if let Ok(uri) = recall_app::at_base(path).parse() {
-        *request.uri_mut() = uri;
-    }
-    request.extensions_mut().remove::<axum::extract::OriginalUri>();
-
+async fn page(State(backend): State<Arc<Backend>>, request: Request) -> Response {
+    let href = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
     let theme = THEME.chosen(request.headers()).unwrap_or("auto");
     let document = move || {
         set_policy();
-        recall_app::document(assets::ASSETS, theme)
+        recall_app::document(assets::ASSETS, theme, &href)
     };
     let render = leptos_axum::render_app_async_with_context(context(backend, request.headers()), document);
     render(request).await

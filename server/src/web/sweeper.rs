@@ -1,11 +1,12 @@
 //! The server's sweeps: when a file changes, when asked, and every 15 seconds in case an event was lost.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError, atomic::Ordering},
     time::{Duration, Instant},
 };
 
-use recall_app::backend::{Activity, Backend};
+use recall_app::backend::{Activity, Backend, clock};
+use recall_config::dates;
 use recall_ingest::{ActiveFiles, Progress, Report};
 use recall_service::{Listener, Notice, SweepDepth};
 use recall_setup::health::{self, Problem};
@@ -40,6 +41,9 @@ pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<SweepDepth
         watcher.watch_new_folders();
         let started = Instant::now();
         let outcome = sweep(&backend, depth).await;
+        if matches!(outcome, Ok(Some(_))) {
+            backend.swept_at.store(dates::now(), Ordering::Relaxed);
+        }
         publish(&backend, outcome.as_ref().err().map(Problem::of_error)).await;
         if matches!(outcome, Ok(None)) {
             sleep(WHILE_BUSY).await;
@@ -151,7 +155,8 @@ async fn publish(backend: &Backend, failure: Option<Problem>) {
     // A revision is only compared with the last one, so an error's text can serve as one.
     let revision = backend.service.store().reader().revision().await.unwrap_or_else(|error| error.to_string());
     let problems = failure.into_iter().chain(health::problems(backend.service.locations())).collect();
-    let latest = Activity { revision, progress: None, problems };
+    let clock = clock(backend.service.store().reader()).await;
+    let latest = Activity { revision, clock, progress: None, problems };
 
     backend.activity.send_if_modified(|activity| {
         let has_changed = *activity != latest;

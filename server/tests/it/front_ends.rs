@@ -105,7 +105,7 @@ impl Scene {
             FrontEnd::Http => self.server.send(&format!("GET /api/v1/turns/{id}"), &self.server.credentials(), b"").1,
             FrontEnd::Mcp => self.agent.call("read", json!({ "id": id })),
             FrontEnd::App => {
-                let arguments = json!({ "id": id, "sought": { "q": "", "mode": "" }, "reading": {} });
+                let arguments = json!({ "id": id, "sought": { "q": "", "mode": "", "is_find": false }, "reading": {} });
                 self.call_app("turn", arguments).to_string()
             }
         }

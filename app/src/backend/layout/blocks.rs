@@ -53,20 +53,27 @@ impl Layout<'_> {
                 Block::Typed(self.text(segment, address, offset))
             }
             SegmentKind::Image => Block::Image { path: Address::Segment(path) },
-            SegmentKind::Interrupt => Block::Notice { html: self.language.t("step.interrupted"), is_error: false },
-            SegmentKind::Notice if fits_inline(segment) => self.inline_notice(segment),
+            SegmentKind::Interrupt => Block::Notice {
+                path: Address::Segment(path),
+                html: self.language.t("step.interrupted"),
+                is_error: false,
+            },
+            _ if is_inline_notice(segment) => self.inline_notice(segment, Address::Segment(path)),
             _ => Block::Step(self.step(StepSegments::new(siblings, position, path, pairs))),
         }
     }
 
-    fn inline_notice(&self, segment: &Segment) -> Block {
+    fn inline_notice(&self, segment: &Segment, path: Address) -> Block {
         let sign = if segment.name == notice::SHELL { "! " } else { "" };
         let text = format!("{sign}{}", without_escapes(&segment.body));
-        Block::Notice { html: self.renderer.text(&text), is_error: segment.name == notice::ERROR }
+        Block::Notice { path, html: self.renderer.text(&text), is_error: segment.name == notice::ERROR }
     }
 }
 
-fn fits_inline(segment: &Segment) -> bool {
+pub(super) fn is_inline_notice(segment: &Segment) -> bool {
+    if segment.kind != SegmentKind::Notice || segment.name == notice::TYPED {
+        return false;
+    }
     let is_short = segment.body.chars().nth(INLINE_NOTICE_CHARS).is_none() && !segment.body.contains('\n');
     is_short && segment.segments.is_empty() && segment.name != notice::COMPACTION
 }

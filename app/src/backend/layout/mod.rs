@@ -1,6 +1,7 @@
 //! Lays a turn out as blocks: prose in full, and the machinery folded away.
 
 mod blocks;
+mod marked;
 mod matches;
 mod steps;
 mod text;
@@ -14,7 +15,6 @@ use crate::{
     address::{Address, Opened},
     data::{Block, StepBody, Text},
 };
-pub use matches::SearchReach;
 use steps::{Pairs, StepSegments};
 
 pub struct Layout<'a> {
@@ -22,21 +22,23 @@ pub struct Layout<'a> {
     renderer: Renderer<'a>,
     language: Language,
     prompt_is_edited: bool,
-    reach: SearchReach,
+    has_search: bool,
     target: Option<Target>,
 }
 
 pub struct LaidOutTurn {
     pub prompt: Text,
     pub blocks: Vec<Block>,
-    /// The part to scroll to.
-    pub landing: Option<Address>,
+    /// The part to scroll to, after the step that holds it if it is a result.
+    pub targets: Vec<Address>,
 }
 
 /// The part to show opened, and the byte in it that must be in sight.
 struct Target {
     address: Address,
     offset: usize,
+    /// The URL named that byte, and no search chose it.
+    is_asked_for: bool,
 }
 
 impl<'a> Layout<'a> {
@@ -45,29 +47,30 @@ impl<'a> Layout<'a> {
         renderer: Renderer<'a>,
         language: Language,
         prompt_is_edited: bool,
-        reach: SearchReach,
+        has_search: bool,
     ) -> Self {
-        Self { content, renderer, language, prompt_is_edited, reach, target: None }
+        Self { content, renderer, language, prompt_is_edited, has_search, target: None }
     }
 
-    /// With nothing `opened`, the search's best match is opened.
+    /// With no byte named, the search's best match is opened: inside the part that is `opened`, or else anywhere.
     pub fn turn(mut self, opened: Option<Opened>) -> LaidOutTurn {
-        let is_asked_for = opened.is_some();
         self.target = match opened {
-            Some(Opened { address, offset }) => {
-                let offset = offset.or_else(|| self.first_match_at(&address)).unwrap_or(0);
-                Some(Target { address, offset })
+            Some(Opened { address, offset: Some(offset) }) => Some(Target { address, offset, is_asked_for: true }),
+            Some(Opened { address, offset: None }) => {
+                let best = self.best_match(Some(&address)).or_else(|| self.best_match(None));
+                best.or(Some(Target { address, offset: 0, is_asked_for: false }))
             }
-            None => self.best_match(),
+            None => self.best_match(None),
         };
 
         // A long prompt stays a preview if the match can be seen there.
+        let is_asked_for = self.target.as_ref().is_some_and(|target| target.is_asked_for);
         let preview_length = text::preview_length(&self.content.prompt);
         let prompt_offset = self.offset_in(&Address::Prompt).filter(|offset| is_asked_for || *offset >= preview_length);
         LaidOutTurn {
             prompt: self.prompt(prompt_offset),
             blocks: self.blocks(&self.content.segments, None),
-            landing: self.landing(),
+            targets: self.targets(),
         }
     }
 
@@ -90,16 +93,18 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// A tool's result is shown inside its call, so the call is what is scrolled to.
-    fn landing(&self) -> Option<Address> {
-        let target = self.target.as_ref()?;
-        if let Address::Segment(path) = &target.address
-            && let Some(located) = path.locate(&self.content.segments)
-            && let Some(call) = Pairs::among(located.siblings).call_of(located.position)
-        {
-            return Some(Address::Segment(path.sibling(call)));
-        }
-        Some(target.address.clone())
+    fn targets(&self) -> Vec<Address> {
+        let Some(target) = &self.target else { return Vec::new() };
+        let call = self.call_holding(&target.address).map(Address::Segment);
+        call.into_iter().chain([target.address.clone()]).collect()
+    }
+
+    /// A tool's result is shown inside its call.
+    fn call_holding(&self, result: &Address) -> Option<SegmentPath> {
+        let Address::Segment(path) = result else { return None };
+        let located = path.locate(&self.content.segments)?;
+        let call = Pairs::among(located.siblings).call_of(located.position)?;
+        Some(path.sibling(call))
     }
 
     /// The byte to show, if the target is the part at `address`.

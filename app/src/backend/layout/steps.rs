@@ -7,9 +7,9 @@ use recall_model::{
     ChangedLines, FileEdit, Segment, SegmentKind, SegmentPath, notice,
     text::{one_line, printable, size},
 };
-use recall_render::{label, line_counts, without_escapes};
+use recall_render::{Renderer, label, line_counts, without_escapes};
 
-use super::Layout;
+use super::{Layout, marked::marks_in};
 use crate::{
     address::Address,
     data::{Step, StepBody, Text},
@@ -47,7 +47,7 @@ impl Pairs {
         self.call_by_result.get(&result).copied()
     }
 
-    fn result_of(&self, call: usize) -> Option<usize> {
+    pub fn result_of(&self, call: usize) -> Option<usize> {
         self.result_by_call.get(&call).copied()
     }
 }
@@ -102,8 +102,23 @@ impl Layout<'_> {
         }
 
         let is_call = segment.kind == SegmentKind::ToolUse;
-        let input_html = if is_call { self.renderer.tool_input(segment) } else { String::new() };
-        StepBody { input_html, blocks, output: self.output(step) }
+        let (input_html, is_cut) = if is_call { self.input(step) } else { (String::new(), false) };
+        StepBody { input_html, is_cut, blocks, output: self.output(step) }
+    }
+
+    /// With whether it is cut short. All of it is shown if that is asked for, or if the match to open is in the rest.
+    fn input(&self, step: &StepSegments<'_>) -> (String, bool) {
+        let measured =
+            |is_whole: bool| Renderer { is_whole, has_colour: false, ..self.renderer }.tool_input(step.segment);
+        let start = measured(false);
+        let whole = measured(true);
+        let is_whole = match self.target.as_ref().filter(|target| target.address == Address::Segment(step.path.clone()))
+        {
+            Some(target) if target.is_asked_for => target.offset > 0,
+            Some(_) => marks_in(&start) == 0 && marks_in(&whole) > 0,
+            None => false,
+        };
+        (Renderer { is_whole, ..self.renderer }.tool_input(step.segment), !is_whole && start != whole)
     }
 
     /// `None` if there is nothing worth showing.
@@ -118,7 +133,7 @@ impl Layout<'_> {
 
         // After an edit that worked, the client's confirmation only repeats the diff.
         let confirms_edit = !step.segment.edits.is_empty() && !step.segment.is_error;
-        if confirms_edit && !text.html.contains("<mark>") {
+        if confirms_edit && marks_in(&text.html) == 0 {
             return None;
         }
         Some(text)
@@ -195,7 +210,7 @@ fn changed_lines(edits: &[FileEdit]) -> Option<ChangedLines> {
 }
 
 /// A subagent's first record is its task, which the call already shows.
-fn starts_with_its_task(call: &Segment) -> bool {
+pub(super) fn starts_with_its_task(call: &Segment) -> bool {
     let Some(first) = call.segments.first() else { return false };
     first.name == notice::MESSAGE && input_text(&call.body).contains(&first.body)
 }

@@ -26,8 +26,7 @@ impl Layout<'_> {
     /// With no `offset`, a long text is cut to a preview.
     pub(super) fn text(&self, segment: &Segment, address: Address, offset: Option<usize>) -> Text {
         let body = &segment.body;
-        let is_markdown = is_prose(segment) && body.len() <= MAX_MARKDOWN_BYTES;
-        let text = if is_markdown && !needs_preview(body, offset, EAGER_LINES) {
+        let text = if is_markdown(segment) && !needs_preview(body, offset, EAGER_LINES) {
             Text { html: self.renderer.markdown(body), end: body.len(), length: body.len(), ..Text::default() }
         } else {
             plain(body, offset, EAGER_LINES, |part| self.renderer.terminal(part))
@@ -59,6 +58,10 @@ fn plain(text: &str, offset: Option<usize>, eager_lines: usize, render: impl Fn(
 
 fn needs_preview(text: &str, offset: Option<usize>, eager_lines: usize) -> bool {
     offset.is_none() && (text.len() > EAGER_BYTES || text.lines().nth(eager_lines).is_some())
+}
+
+pub(super) fn is_markdown(segment: &Segment) -> bool {
+    is_prose(segment) && segment.body.len() <= MAX_MARKDOWN_BYTES
 }
 
 fn is_prose(segment: &Segment) -> bool {

@@ -1,0 +1,40 @@
+//! The prompt library.
+
+use recall_model::Agent;
+use serde::{Deserialize, Serialize};
+
+use super::Paged;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptLibrary {
+    pub groups: Paged<PromptGroup>,
+    /// Which turns were not looked at. It is empty unless there are very many.
+    pub remark: String,
+    /// For these, a prompt can only be saved as a skill.
+    pub agents_without_commands: Vec<Agent>,
+}
+
+/// The wordings of one prompt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptGroup {
+    pub uses: usize,
+    pub wordings: Vec<WordingView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct WordingView {
+    pub text: String,
+    /// How often it was used, and how that went.
+    pub record: String,
+    pub bookmarked: bool,
+    pub latest_turn: String,
+}
+
+/// A prompt to save as an agent's command or skill.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reuse {
+    pub text: String,
+    pub name: String,
+    pub agent: Agent,
+    pub as_skill: bool,
+}
