@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "./support";
+import { OTHER_PAGES, expect, test } from "./support";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test.describe(`axe-core finds nothing serious in the ${colorScheme} theme`, () => {
@@ -17,8 +17,8 @@ for (const colorScheme of ["light", "dark"] as const) {
         await app.expectAccessible(name);
         await page.keyboard.press("Escape");
       }
-      await app.open(demo, "/organise?view=sessions");
-      await app.expectAccessible("sessions, and projects and tags");
+      await app.open(demo, "/?view=sessions");
+      await app.expectAccessible("sessions");
       await app.open(demo, "/turn/0000000000000000?view=trash");
       await app.expectAccessible("the empty trash, and a missing turn");
     });
@@ -27,15 +27,30 @@ for (const colorScheme of ["light", "dark"] as const) {
       await app.open(demo, "/usage?measure=cost");
       await expect(app.section("By model")).toBeVisible();
       await app.expectAccessible("usage");
-      await app.open(demo, "/file?path=/home/demo/payments-api/src/webhook.rs&q=webhook");
+      await app.open(demo, "/file?path=/home/demo/payments-api/src/webhook.rs");
+      await expect(app.reader.locator(".change")).toHaveCount(1);
+      await app.expectAccessible("a file's timeline");
+      await app.link("Versions and download").click();
+      await expect(app.reader).toContainText("After this turn");
+      await app.expectAccessible("a version");
+      await app.open(demo, "/?q=webhook");
       await page.locator(".list-export summary").click();
-      await expect(app.reader.locator(".timeline > li")).toHaveCount(1);
-      await app.expectAccessible("a file's timeline, and the list's export menu");
+      await app.expectAccessible("the list's export menu");
       await app.open(demo);
       await app.read("Commit this");
-      await app.reader.getByLabel("Resume or export").click();
+      await app.reader.getByLabel("Resume, hand off or export").click();
       await expect(app.button("Copy the resume command")).toBeVisible();
       await app.expectAccessible("a commit, and the turn's export menu");
+      await app.link("Hand off").click();
+      await expect(app.button("Copy the brief")).toBeVisible();
+      await app.expectAccessible("a handoff");
+    });
+
+    test("on every page that takes the list's room", async ({ app, demo }) => {
+      for (const path of [...OTHER_PAGES, "/fix?words=assertion+failed:+expected+1+charge,+found+2"]) {
+        await app.open(demo, path);
+        await app.expectAccessible(path);
+      }
     });
 
     test("on the prompt library, documents and the audit", async ({ app, recall }) => {

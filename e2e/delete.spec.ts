@@ -39,6 +39,8 @@ test.describe("deleting", () => {
     await app.open(recall, "/?q=Mistake");
     await expect(app.list).toContainText("Nothing matches");
 
+    await app.search.clear();
+    await expect(app.headlines).toHaveText(["Keeper"]);
     await app.place("Trash").click();
     await expect(app.headlines).toHaveText(["Mistake", "Draft"]);
     await app.read("Draft");
@@ -46,6 +48,15 @@ test.describe("deleting", () => {
     await expect(app.headlines).toHaveText(["Mistake"]);
     await app.place("Prompts").click();
     await expect(app.headlines).toHaveText(["Draft", "Keeper"]);
+  });
+
+  test("a deleted session is restored in one go", async ({ app }) => {
+    await app.link("Whole session").click();
+    await app.button("Delete session").click();
+    await app.place("Trash").click();
+    await app.read("Draft");
+    await app.button("Restore the session’s 2 turns").click();
+    await expect(app.list).toContainText("The trash is empty");
   });
 
   test("a delete and an undelete in the CLI reach the open page", async ({ app, page, recall }) => {
@@ -110,11 +121,22 @@ test("cleanup offers only old, unmarked turns whose transcript shows no response
   await app.button("Find empty turns").click();
   await expect(app.reader.locator(".offered .headline")).toHaveText(["Abandoned"]);
   await app.button("Move 1 turn to the trash").click();
-  await expect(app.count).toHaveText("8 turns");
+  await expect(app.place("Prompts").locator(".count")).toHaveText("8");
   await app.button("Find empty turns").click();
   await expect(app.reader).toContainText("There is nothing to clean up.");
   await app.place("Trash").click();
   await expect(app.headlines).toHaveText(["Abandoned"]);
+});
+
+test("cleanup spares a turn that is unticked", async ({ app, recall }) => {
+  for (const prompt of ["Abandoned", "Spared"]) recall.session().prompt(prompt).save();
+  await recall.start();
+  await app.open(recall, "/status");
+  await app.button("Find empty turns").click();
+  await app.reader.getByLabel("Include: Spared").uncheck();
+  await app.button("Move 1 turn to the trash").click();
+  await app.place("Prompts").click();
+  await expect(app.headlines).toHaveText(["Spared"]);
 });
 
 test("a health problem raises a banner, which goes when its cause does", async ({ app, page, recall }) => {

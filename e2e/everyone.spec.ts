@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { expect, test } from "./support";
+import { LOST_CONNECTION, OTHER_PAGES, expect, test } from "./support";
 
 test.describe("language", () => {
   test.use({ locale: "ko-KR" });
@@ -8,6 +8,7 @@ test.describe("language", () => {
     await app.open(demo, "/status");
     await expect(page.locator("html")).toHaveAttribute("lang", "ko");
     await expect(app.reader.getByRole("heading", { level: 1 })).toHaveText("상태");
+    await app.place("프롬프트").click();
     await expect(app.count).toHaveText(/^턴 \d+개$/);
     await app.read("Charges are doubled");
     await expect(app.button("북마크")).toBeVisible();
@@ -20,7 +21,7 @@ test.describe("language", () => {
     await app.open(demo);
     await expect(page.locator("html")).toHaveAttribute("lang", "en");
     await app.link("한국어").click();
-    await expect(app.reader.getByRole("heading")).toHaveText("읽을 프롬프트를 선택하세요");
+    await expect(app.reader.getByRole("heading", { name: "한 일" })).toBeVisible();
   });
 
   test("results follow Korean input without breaking the syllable being composed", async ({ app, page, demo }) => {
@@ -115,10 +116,19 @@ test.describe("at phone width", () => {
     await app.link("Back to the list").tap();
     await expect(app.link("Clear the filter payments-api")).toBeVisible();
 
-    for (const path of ["/status", "/organise"]) {
+    for (const path of OTHER_PAGES) {
       await app.open(demo, path);
       await expectToFit(page);
     }
+  });
+
+  test("going to a match scrolls the reader, and not the whole page", async ({ app, recall }) => {
+    const session = recall.session().turns(10).save();
+    await recall.start();
+    await app.open(recall, `/session/${session.id}`);
+    await app.page.getByRole("searchbox", { name: "Find here" }).fill("prompt 6");
+    await expect(app.reader.locator("mark.current")).toHaveText("Prompt 6");
+    await expect(app.link("Back to the list")).toBeInViewport();
   });
 
   test("the list is where it was left after a turn has been read", async ({ app, recall }) => {
@@ -183,13 +193,13 @@ test.describe("empty and failed states", () => {
   });
 
   test("a turn that could not be fetched says so, and comes when the server does", async ({ app, recall, expectedErrors }) => {
-    expectedErrors.push(/net::ERR_(CONNECTION_(REFUSED|RESET)|INCOMPLETE_CHUNKED_ENCODING|EMPTY_RESPONSE)/);
+    expectedErrors.push(LOST_CONNECTION);
     recall.session().turn("A prompt", "Its answer.").save();
     await recall.start();
     await app.open(recall);
     await recall.stop();
     await app.row("A prompt").click();
-    await expect(app.reader.getByRole("alert")).toContainText("Run recall open in a terminal, then try again.");
+    await expect(app.reader.getByRole("alert")).toContainText("Run recall open in a terminal.");
     await recall.serve();
     await expect(app.reader).toContainText("Its answer.");
   });

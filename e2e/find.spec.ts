@@ -23,11 +23,12 @@ test.describe("projects", () => {
     await recall.start();
     await app.open(recall, "/organise");
     await app.rename("shop", "Storefront");
-    await expect(app.row("Prompt 1")).toContainText("Storefront");
+    await expect(app.place("Storefront")).toBeVisible();
 
     const merge = app.reader.getByLabel("Merge store into another project");
     await merge.focus();
     await merge.selectOption("/work/shop");
+    await merge.locator("+ button").click();
     await expect(app.place("Storefront").locator(".count")).toHaveText("3");
     await expect(app.place("store")).toHaveCount(0);
 
@@ -83,6 +84,7 @@ test.describe("filters", () => {
 
     await period.click();
     await page.getByLabel("From", { exact: true }).fill("2024-02-01");
+    await expect(page).toHaveURL(/since=2024/);
     await page.getByLabel("To", { exact: true }).fill("2024-02-15");
     await expect(app.headlines).toHaveText(["Month 02"]);
     await app.reload();

@@ -81,7 +81,7 @@ test("markup in a model, a tool, a diff, a commit or a repeated prompt stays tex
 
   await app.place("Files").click();
   await app.reader.locator(".entry", { hasText: "onerror" }).click();
-  await expect(app.reader.locator(".timeline")).toContainText("<iframe");
+  await expect(app.reader.locator(".change")).toContainText("<iframe");
   await expectInert(page);
   await app.reload();
   await expect(app.reader.getByLabel("A file's path, or its end")).toHaveValue(`/work/${MARKUP}`);
@@ -108,7 +108,7 @@ test("markup in a document or an injection stays text", async ({ app, page, reca
   await recall.submit(recall.session(), `${MARKUP} ${words}`);
 
   await app.open(recall, `/docs?words=${encodeURIComponent(MARKUP)}`);
-  await expect(app.reader.getByRole("textbox")).toHaveValue(MARKUP);
+  await expect(app.reader.getByRole("searchbox")).toHaveValue(MARKUP);
   await expect(app.reader.locator(".entry")).toContainText("<img src=x");
   await expectInert(page);
   await app.reader.locator(".entry").click();
@@ -127,7 +127,7 @@ test("markup in a document or an injection stays text", async ({ app, page, reca
 test("an HTML export opened from disk shows the turn, runs nothing and asks for nothing", async ({ app, page, recall }) => {
   await app.open(recall);
   await app.read(MARKUP);
-  await app.reader.getByLabel("Resume or export").click();
+  await app.reader.getByLabel("Resume, hand off or export").click();
   const file = pathToFileURL(await app.download("Export this turn", "HTML", recall)).href;
 
   const opened = await page.context().newPage();
@@ -160,5 +160,31 @@ test("markup in a tag, a note or an alias stays text", async ({ app, page, recal
   await app.place(`#${tag}`).click();
   await expect(app.link(`Clear the filter #${tag}`)).toBeVisible();
   await expect(app.rows).toContainText([MARKUP]);
+  await expectInert(page);
+});
+
+test("markup in a recap, a cure, a command, a version, a handoff or a setting stays text", async ({ app, page, recall }) => {
+  const error = `ValueError: bad ${MARKUP}`;
+  const session = recall.session().prompt(HOSTILE).title(MARKUP).cure(error, `/work/shop/${MARKUP}`, "old", HOSTILE);
+  session.commit("abc1234", MARKUP).tool("Bash", { command: HOSTILE }, `Exit code 1\n${error}`, true).save();
+  await recall.run("import");
+  await recall.run("exclude", `/elsewhere/${MARKUP}`);
+  const paths = ["/week", `/fix?words=${encodeURIComponent(error)}`, "/commands", `/handoff/${session.id}`, "/settings"];
+  for (const path of paths) {
+    await app.open(recall, path);
+    await expect(app.reader.locator(".page"), path).toContainText("<img src=x");
+    await expectInert(page);
+  }
+
+  await app.open(recall, `/file?path=${encodeURIComponent(`/work/shop/${MARKUP}`)}`);
+  await app.link("Versions and download").click();
+  await expect(app.reader.locator(".version")).toContainText("<iframe");
+  await expectInert(page);
+});
+
+test("markup pasted as an error stays in its box", async ({ app, page, recall }) => {
+  const pasted = `Error: </textarea>${MARKUP}`;
+  await app.open(recall, `/fix?words=${encodeURIComponent(pasted)}`);
+  await expect(app.reader.getByRole("textbox")).toHaveValue(pasted);
   await expectInert(page);
 });

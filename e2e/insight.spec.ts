@@ -19,12 +19,13 @@ test.describe("usage", () => {
     await app.place("Usage").click();
     const totals = app.reader.locator(".totals dd");
     // Four responses, each $0.50 in and $0.50 out.
-    await expect(totals).toHaveText(["3", "2", /^48[01](\.8)?k$/i, "$4.00+"]);
+    await expect(totals).toHaveText(["3", "2", "480,800", "$4.00+"]);
     await expect(app.section("Most failing tools").locator(".value")).toHaveText(["1 of 2"]);
     await app.link("Cost").click();
     await expect(app.section("By model").locator(".value")).toHaveText(["$4.00", "800 tokens · no price"]);
     await expect(app.reader.locator(".footnote")).toContainText("no price: homemade-1");
-    await app.link("7 days").click();
+    await app.reader.locator(".filters summary").click();
+    await app.link("Last 7 days").click();
     await expect(totals).toHaveText(["1", "1", "800", "no price"]);
     await app.reload();
     await expect(app.section("By model").locator(".value")).toHaveText(["800 tokens · no price"]);
@@ -34,7 +35,7 @@ test.describe("usage", () => {
     const [shop, blog] = [["Sound build", "Broken build"], ["Read the draft"]];
     await app.open(recall, "/usage");
     for (const [chart, name, turns] of [
-      ["By day", /: 1$/, blog],
+      ["By month", /: 1$/, blog],
       ["By project", "shop", shop],
       ["Activity", /: 1$/, blog],
       ["By model", "opus", shop],
@@ -46,7 +47,7 @@ test.describe("usage", () => {
       await expect(page, chart).toHaveURL(/\/\?(since|project|agent|q)=/);
       await expect(app.headlines, chart).toHaveText([...turns]);
       await page.goBack();
-      await expect(app.rows).toHaveCount(3);
+      await expect(app.list).toHaveCount(0);
     }
   });
 });
@@ -75,7 +76,7 @@ test.describe("a file's page", () => {
     await app.read("Charge for shipping");
     await expect(app.reader.locator(".commit > *")).toHaveText(["Committed", "abc1234", "Add a flat rate"]);
     await app.reader.locator(".files").getByRole("link", { name: "cart.py" }).click();
-    const changes = app.reader.locator(".timeline > li");
+    const changes = app.reader.locator(".change");
     await expect(changes.locator(".title")).toHaveText(["Charge for shipping", "Add the tax"]);
     await expect(changes).toContainText(["shipping = flat_rate(country)", "total = sum(prices) * tax_rate"]);
     await changes.getByRole("link", { name: "Add the tax" }).click();
@@ -91,9 +92,8 @@ test.describe("a file's page", () => {
     const line = app.reader.getByLabel("Line", { exact: true });
     await line.fill("2");
     await app.button("Show").click();
-    await expect(app.reader.locator(".timeline .title")).toHaveText(["Add the tax"]);
-    await expect(app.reader.locator(".timeline .hint")).toContainText(/Sure|Likely/);
-    await app.ready();
+    await expect(app.reader.locator(".change .title")).toHaveText(["Add the tax"]);
+    await expect(app.reader.locator(".change .hint")).toContainText(/Sure|Likely/);
     await line.fill("1");
     await line.press("Enter");
     await expect(app.reader).toContainText("No agent wrote this line");
@@ -105,7 +105,7 @@ test.describe("a file's page", () => {
     await expect(app.row("Round the total")).toBeVisible();
     await app.place("Files").click();
     await app.reader.getByRole("link", { name: "total.cs" }).click();
-    await expect(app.reader.locator(".timeline .title")).toHaveText(["Round the total"]);
+    await expect(app.reader.locator(".change .title")).toHaveText(["Round the total"]);
   });
 });
 

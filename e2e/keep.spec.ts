@@ -35,12 +35,12 @@ test("a tag is created, filters the list, and is renamed and removed", async ({ 
   await app.link("Clear the filter #garden").click();
   await app.link("Organise").click();
   await app.rename("garden", "plants");
-  await expect(app.row("Water the ferns").locator(".tag")).toHaveText(["#plants"]);
+  await expect(app.place("#plants")).toBeVisible();
   await expect(app.reader.getByLabel("Name of plants")).toBeVisible();
   await app.button("Remove").click();
   await app.button("Remove from 1 turn?").click();
   await expect(app.reader).toContainText("No tags yet");
-  await expect(app.rows.locator(".tag")).toHaveCount(0);
+  await expect(app.place("#plants")).toHaveCount(0);
 });
 
 test("a note lasts, and emptying it removes it", async ({ app }) => {
@@ -82,10 +82,7 @@ test("what was saved outlasts the transcript, a sweep and a rebuild", async ({ a
 
   await app.openStatus();
   await app.button("Rebuild the index").click();
-  await expect(app.toast).toContainText("Started");
-  // Sweeps run in order, so the rebuild is over once a later prompt has been read.
-  recall.session("/work/blog").turn("A later prompt").save();
-  await expect(app.row("A later prompt")).toBeVisible();
+  await expect(app.reader.locator(".job")).toContainText(/The rebuild ended at .*, with 2 prompts\./);
 
   for (const word of ["orchids", "nozzle"]) {
     await app.open(recall, `/?q=${word}`);

@@ -1,5 +1,4 @@
-import type { Request } from "@playwright/test";
-import { daysAgo, expect, test } from "./support";
+import { LOST_CONNECTION, daysAgo, expect, test } from "./support";
 
 test("a prompt appears as it is submitted, and its response grows in the same turn", async ({ app, recall }) => {
   recall.session().turn("An old prompt").save();
@@ -20,7 +19,7 @@ test("a prompt appears as it is submitted, and its response grows in the same tu
 });
 
 test("updates go on after the server restarts, with no reload", async ({ app, page, recall, expectedErrors }) => {
-  expectedErrors.push(/net::ERR_(CONNECTION_(REFUSED|RESET)|INCOMPLETE_CHUNKED_ENCODING|EMPTY_RESPONSE)/);
+  expectedErrors.push(LOST_CONNECTION);
   const session = recall.session().turn("Before").save();
   await recall.start();
   await app.open(recall);
@@ -32,7 +31,7 @@ test("updates go on after the server restarts, with no reload", async ({ app, pa
   session.turn("While down").save();
   await recall.serve();
   await expect(app.headlines).toHaveText(["While down", "Before"]);
-  await expect(app.sidebar).toContainText("Up to date");
+  await expect(app.sidebar).toContainText("Not capturing");
   session.turn("After").save();
   await expect(app.headlines).toHaveText(["After", "While down", "Before"]);
   expect(loads).toBe(0);
@@ -57,7 +56,7 @@ test("a scrolled list stays still, and a pill counts the new prompts", async ({ 
 
   await pill.click();
   await expect(app.row("Fresh three")).toBeInViewport();
-  await expect(page.locator(".pill")).toBeHidden();
+  await expect(page.locator(".list .pill")).toBeHidden();
   await expect(app.count).toHaveText("203 turns");
 });
 
@@ -124,20 +123,18 @@ test("a page that arrives late does not hide the new prompts", async ({ app, pag
   const pill = page.getByRole("button", { name: "1 new prompt" });
   await expect(pill).toBeVisible();
 
-  // The first page is asked for again, without the row that is held back.
+  // Whatever the list asks for from here on is answered only after the pill has been used.
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
-  const isLate = (request: Request) =>
-    request.url().endsWith("/listing") && (request.postDataJSON() as { offset: number }).offset === 1;
   await page.route("**/listing", async (route) => {
-    if (isLate(route.request())) await released;
+    await released;
     await route.continue();
   });
-  const late = page.waitForResponse((response) => isLate(response.request()));
   await pill.click();
-  await expect(app.row("Fresh one")).toBeInViewport();
   release();
-  await (await late).finished();
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  await expect(app.row("Fresh one")).toBeInViewport();
+  await page.unrouteAll({ behavior: "wait" });
+  session.turn("Fresh two").save();
+  await expect(app.headlines.first()).toHaveText("Fresh two");
   await expect(app.row("Fresh one")).toBeInViewport();
 });

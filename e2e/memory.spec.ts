@@ -12,8 +12,7 @@ test("documents and notes are searched and opened", async ({ app, recall }) => {
   await expect(entries).toHaveCount(3);
   await expect(entries.filter({ hasText: "Invoices close" }).locator(".hint")).toContainText("Note");
 
-  await app.reader.getByRole("textbox").fill("canary");
-  await app.reader.getByRole("textbox").press("Enter");
+  await app.reader.getByRole("searchbox").fill("canary");
   await expect(entries.locator("strong")).toHaveText(["Deploying"]);
   await expect(entries.locator("mark")).toHaveText("canary");
   await expect(entries).toContainText("#handbook");

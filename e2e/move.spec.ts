@@ -11,7 +11,7 @@ test("the resume command is copied, and names a session that can be brought back
   rmSync(session.path);
   await app.open(recall);
   await app.read("A lost prompt");
-  await app.reader.getByLabel("Resume or export").click();
+  await app.reader.getByLabel("Resume, hand off or export").click();
   await app.button("Copy the resume command").click();
   await expect.poll(() => app.clipboard()).toBe(`recall resume ${session.id}`);
   await recall.run("restore", session.id);
@@ -25,7 +25,7 @@ test("a turn, a session and a list are downloaded, redacted in every format", as
   await app.open(recall, "/?q=rotate");
   await app.read("today");
   const exported = async (what: string, format: string) => {
-    await (what.endsWith("list") ? page.locator(".list-export summary") : app.reader.getByLabel("Resume or export")).click();
+    await (what.endsWith("list") ? page.locator(".list-export summary") : app.reader.getByLabel("Resume, hand off or export")).click();
     const text = readFileSync(await app.download(what, format, recall), "utf8");
     expect(text, format).not.toContain("x7Qm");
     expect(text, format).toMatch(/secrets were redacted|"redacted": ?true/);

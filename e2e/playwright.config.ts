@@ -7,6 +7,22 @@ const installed = ["chromium", "chromium-browser", "google-chrome"]
   .flatMap((name) => folders.map((folder) => join(folder, name)))
   .find((path) => existsSync(path));
 
+// With no path, Playwright starts its own Chromium.
+const chromium = {
+  permissions: ["clipboard-read", "clipboard-write"],
+  launchOptions: { executablePath: process.env.CHROMIUM || installed },
+};
+
+// An ordinary Firefox, driven through WebDriver BiDi. From 1.65 on, Playwright needs a command that Firefox 153 lacks.
+const firefox = {
+  browserName: "firefox",
+  channel: "moz-firefox",
+  launchOptions: {
+    executablePath: process.env.FIREFOX,
+    firefoxUserPrefs: { "dom.events.testing.asyncClipboard": true },
+  },
+} as const;
+
 export default defineConfig({
   testMatch: "*.spec.ts",
   reporter: "list",
@@ -20,8 +36,6 @@ export default defineConfig({
     viewport: { width: 1400, height: 900 },
     locale: "en-GB",
     timezoneId: "UTC",
-    permissions: ["clipboard-read", "clipboard-write"],
-    // With no path, Playwright starts its own Chromium.
-    launchOptions: { executablePath: process.env.CHROMIUM || installed },
+    ...(process.env.FIREFOX ? firefox : chromium),
   },
 });

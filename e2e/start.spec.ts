@@ -12,7 +12,8 @@ test("with no history the page says where it looked, and fills when there is som
   recall.session().turn("The first prompt").save();
   // A folder that was not there cannot be watched, so this waits for the periodic sweep.
   await expect(app.headlines).toHaveText(["The first prompt"], { timeout: 45_000 });
-  await expect(app.reader.getByRole("heading")).toHaveText("Choose a prompt to read");
+  await expect(app.reader.getByRole("heading", { name: "What got done" })).toBeVisible();
+  await expect(app.reader).not.toContainText("No history yet");
 });
 
 test("the welcome page points to recall migrate only when an older tool has history", async ({ app, recall }) => {

@@ -30,6 +30,11 @@ export class App {
     this.toast = page.locator(".toast");
   }
 
+  /** The app in another tab. */
+  on(page: Page): App {
+    return new App(page, this.hasScripts);
+  }
+
   async open(recall: Recall, path = "/"): Promise<void> {
     await this.page.goto(recall.url(path));
     await this.ready();
@@ -95,7 +100,7 @@ export class App {
   }
 
   async openStatus(): Promise<void> {
-    await this.sidebar.locator("footer .place").click();
+    await this.sidebar.locator("footer .place").last().click();
     await expect(this.reader.locator(".facts-table").first()).toBeVisible();
   }
 
@@ -111,6 +116,25 @@ export class App {
     const path = join(recall.home, download.suggestedFilename());
     await download.saveAs(path);
     return path;
+  }
+
+  /** Holds a key down, which repeats it about every 15 ms. */
+  async hold(key: string, repeats: number): Promise<void> {
+    for (let repeat = 0; repeat < repeats; repeat++) {
+      await this.page.keyboard.down(key);
+      await this.page.waitForTimeout(15);
+    }
+    await this.page.keyboard.up(key);
+  }
+
+  /** Once nothing is on its way to the page. */
+  async settled(): Promise<void> {
+    await expect(this.page.locator(".behind, .state.loading")).toHaveCount(0);
+  }
+
+  /** A parameter of the page's URL. */
+  parameter(name: string): string {
+    return new URL(this.page.url()).searchParams.get(name) ?? "";
   }
 
   clipboard(): Promise<string> {

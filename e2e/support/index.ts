@@ -5,6 +5,12 @@ import { App } from "./app";
 import { Recall, scratchFolder } from "./recall";
 
 export { expect };
+export const LOST_CONNECTION = /net::ERR_(CONNECTION_(REFUSED|RESET)|INCOMPLETE_CHUNKED_ENCODING|EMPTY_RESPONSE)/;
+/** Those that take the list's room. */
+export const OTHER_PAGES = [
+  ...["/week", "/fix", "/commands", "/decisions", "/file", "/usage", "/prompts"],
+  ...["/lessons", "/audit", "/docs", "/organise", "/status", "/settings"],
+];
 export { daysAgo } from "./transcript";
 
 interface TestFixtures {
@@ -41,7 +47,7 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
         };
         // The sidebar says this only once the import has ended.
         await expect.poll(front, { timeout: 60_000 }).toMatch(/Demo history/);
-        await expect.poll(front).toMatch(/Choose a prompt to read/);
+        await expect.poll(front).toMatch(/What got done/);
         await use(demo);
       } finally {
         await demo.remove();
@@ -64,7 +70,7 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     context.on("console", (message) => {
       const text = `${message.text()} (${message.location().url})`;
       const isFault = ["error", "warning", "assert"].includes(message.type());
-      if (isFault && !expectedErrors.some((error) => error.test(text))) faults.push(`console: ${text}`);
+      if (isFault && !expectedErrors.some((error) => error.test(text))) faults.push(`console: ${text.replace(/\n\nStack:[^]*/, "")}`);
     });
     context.on("weberror", (error) => faults.push(`page error: ${error.error().message}`));
     context.on("dialog", (dialog) => {
@@ -79,7 +85,7 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     });
     await use(context);
     await Promise.all(context.pages().map((page) => page.close()));
-    expect(faults).toEqual([]);
+    expect([...new Set(faults)]).toEqual([]);
   },
 
   app: async ({ page, javaScriptEnabled }, use) => use(new App(page, javaScriptEnabled)),

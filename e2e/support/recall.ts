@@ -57,6 +57,17 @@ export class Recall {
     return (await promisify(execFile)(join(BINARIES, "recall"), args, { env: this.env, cwd: this.home })).stdout;
   }
 
+  /** What a command prints with `--json`. */
+  async json<T>(...args: string[]): Promise<T> {
+    return JSON.parse(await this.run(...args, "--json")) as T;
+  }
+
+  /** What the server's API answers. */
+  async api<T>(path: string): Promise<T> {
+    const headers = { authorization: `Bearer ${this.link?.searchParams.get("token")}` };
+    return (await (await fetch(`${this.origin}/api/v1${path}`, { headers })).json()) as T;
+  }
+
   /** Hands recall-hook a prompt, as Claude Code does before it writes anything. Returns what the agent is told. */
   async submit(session: Transcript, prompt: string): Promise<string> {
     const hook = promisify(execFile)(join(BINARIES, "recall-hook"), { env: this.env, cwd: this.home });

@@ -55,6 +55,25 @@ export class Transcript {
     return this.tool("Edit", { file_path: path, old_string: from, new_string: to }, error ?? "Updated.", !!error);
   }
 
+  /** A command that fails with `error`, an edit, and the same command passing. */
+  cure(error: string, path: string, from: string, to: string): this {
+    const input = { command: "pytest" };
+    return this.tool("Bash", input, `Exit code 1\n${error}`, true).edit(path, from, to).tool("Bash", input, "3 passed");
+  }
+
+  commit(id: string, subject: string): this {
+    return this.tool("Bash", { command: `git commit -am '${subject}'` }, `[main ${id}] ${subject}\n 1 file changed`);
+  }
+
+  /** The agent asks, and the person picks the first option. */
+  choose(question: string, labels: string[]): this {
+    const id = `toolu_${randomUUID()}`;
+    const questions = [{ question, options: labels.map((label) => ({ label })) }];
+    this.assistant({ type: "tool_use", id, name: "AskUserQuestion", input: { questions } });
+    const result = { content: [{ type: "tool_result", tool_use_id: id, content: "Answered." }] };
+    return this.record("user", result, { toolUseResult: { questions, answers: { [question]: labels[0] } } });
+  }
+
   interrupt(): this {
     return this.record("user", { content: [{ type: "text", text: "[Request interrupted by user]" }] });
   }
