@@ -26,6 +26,7 @@ def measure(bench: Workbench) -> Iterator[Row]:
         figures = interleaved(bench.options.quick_runs, {RECALL: partial(page_seconds, server, path, sign)})
         return at_most(title, figures, LIMIT_SECONDS, duration)
 
+    yield row("First screen", "/", 'class="done-day"')
     yield row("Usage page", "/usage", 'class="calendar"')
     if changed := Counter(file for turn in turns for file in turn["files"]).most_common(1):
         [(file, count)] = changed
