@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use leptos::{ev, prelude::*};
-use wasm_bindgen::{JsCast, closure::Closure};
+use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, ScrollLogicalPosition};
 
 use super::{
     controls::{is_repeatable, usable},
     dialogs::{self, PALETTE_ID},
+    double_clicks::ignore_second_clicks,
 };
 use crate::{
     dom,
@@ -29,20 +30,8 @@ pub fn listen_to_keys() {
             }
         });
         window_event_listener(ev::click, move |event| handle_click(live, event));
-
-        // It must hear a click before the button does.
-        let guard = Closure::<dyn Fn(ev::MouseEvent)>::new(ignore_second_click).into_js_value();
-        let _ = window().add_event_listener_with_callback_and_bool("click", guard.unchecked_ref(), true);
+        ignore_second_clicks();
     });
-}
-
-/// A double click means one. Its second half would act twice, or on the button that the first has brought up.
-fn ignore_second_click(event: ev::MouseEvent) {
-    let button = dom::origin(&event, "button");
-    if event.detail() > 1 && button.is_some_and(|button| !is_repeatable(&button)) {
-        event.prevent_default();
-        event.stop_propagation();
-    }
 }
 
 fn handle_click(live: Live, event: ev::MouseEvent) {

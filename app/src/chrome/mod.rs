@@ -3,6 +3,7 @@
 mod controls;
 mod dialogs;
 mod divider;
+mod double_clicks;
 mod footer;
 mod keys;
 mod notices;
