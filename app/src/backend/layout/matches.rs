@@ -26,9 +26,23 @@ struct Score {
 }
 
 impl Layout<'_> {
+    pub(super) fn best_match(&self) -> Option<Target> {
+        self.best_candidate(None).map(|best| best.target)
+    }
+
+    /// The best in the part at `address`, unless that has only loose words and another has them side by side.
+    pub(super) fn best_match_near(&self, address: &Address) -> Option<Target> {
+        let inside = self.best_candidate(Some(address));
+        if inside.as_ref().is_some_and(|inside| inside.score.is_passage) {
+            return inside.map(|best| best.target);
+        }
+        let elsewhere = self.best_candidate(None).filter(|best| inside.is_none() || best.score.is_passage);
+        elsewhere.or(inside).map(|best| best.target)
+    }
+
     /// Where the whole passage is, or else the most different words. On a tie, what is already in sight wins, and then what comes first.
     /// It looks only in the part at `within` and what is inside that, if one is given.
-    pub(super) fn best_match(&self, within: Option<&Address>) -> Option<Target> {
+    fn best_candidate(&self, within: Option<&Address>) -> Option<Candidate> {
         if !self.has_search {
             return None;
         }
@@ -47,8 +61,7 @@ impl Layout<'_> {
         }
 
         // Of equals, `max_by_key` takes the last.
-        let best = candidates.into_iter().rev().max_by_key(|candidate| candidate.score)?;
-        Some(best.target)
+        candidates.into_iter().rev().max_by_key(|candidate| candidate.score)
     }
 
     /// The offset of the segment's first match.

@@ -57,10 +57,9 @@ impl<'a> Layout<'a> {
         self.target = match opened {
             Some(Opened { address, offset: Some(offset) }) => Some(Target { address, offset, is_asked_for: true }),
             Some(Opened { address, offset: None }) => {
-                let best = self.best_match(Some(&address)).or_else(|| self.best_match(None));
-                best.or(Some(Target { address, offset: 0, is_asked_for: false }))
+                self.best_match_near(&address).or(Some(Target { address, offset: 0, is_asked_for: false }))
             }
-            None => self.best_match(None),
+            None => self.best_match(),
         };
 
         // A long prompt stays a preview if the match can be seen there.
