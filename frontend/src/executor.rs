@@ -10,7 +10,8 @@ use wasm_bindgen_futures::spawn_local;
 
 /// Before Leptos starts, or it will take its own.
 pub fn install() {
-    Executor::init_local_custom_executor(TiedToOwner).expect("no executor has been set yet");
+    // It fails only if this has run before.
+    let _ = Executor::init_local_custom_executor(TiedToOwner);
 }
 
 struct TiedToOwner;
