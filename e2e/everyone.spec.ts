@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { LOST_CONNECTION, OTHER_PAGES, expect, test } from "./support";
+import { LOST_CONNECTION, OTHER_PAGES, expect, needChromiumTo, test } from "./support";
 
 test.describe("language", () => {
   test.use({ locale: "ko-KR" });
@@ -25,6 +25,7 @@ test.describe("language", () => {
   });
 
   test("results follow Korean input without breaking the syllable being composed", async ({ app, page, demo }) => {
+    needChromiumTo("compose a syllable");
     await app.open(demo);
     await app.search.focus();
     const input = await page.context().newCDPSession(page);
@@ -47,6 +48,7 @@ test.describe("language", () => {
 });
 
 test("the theme follows the system, until the switch says otherwise", async ({ app, page, demo }) => {
+  needChromiumTo("change the system's theme");
   const theme = () =>
     page.locator("body").evaluate((body) => {
       const [red] = getComputedStyle(body).color.match(/\d+/) ?? [];
@@ -100,20 +102,20 @@ test.describe("at phone width", () => {
     await app.open(demo);
     await expect(app.reader).toBeHidden();
     await expectToFit(page);
-    await app.link("Menu").tap();
+    await app.link("Menu").click();
     await expect(app.place("payments-api")).toBeVisible();
     await expectToFit(page);
-    await app.place("payments-api").tap();
+    await app.place("payments-api").click();
     await expect(app.sidebar).toBeHidden();
 
     await app.read("Charges are doubled");
     await expect(app.list).toBeHidden();
     await expect(await app.openStep("cargo test slow_gateway")).toContainText("assertion failed");
     await expectToFit(page);
-    await app.link("Whole session").tap();
+    await app.link("Whole session").click();
     await expect(app.reader.locator(".outline summary")).toBeInViewport({ ratio: 1 });
     await expectToFit(page);
-    await app.link("Back to the list").tap();
+    await app.link("Back to the list").click();
     await expect(app.link("Clear the filter payments-api")).toBeVisible();
 
     for (const path of OTHER_PAGES) {
@@ -137,13 +139,14 @@ test.describe("at phone width", () => {
     await app.open(recall);
     await app.list.evaluate((list) => list.scrollTo(0, list.scrollHeight / 2));
     await app.read("Prompt 97");
-    await app.link("Back to the list").tap();
+    await app.link("Back to the list").click();
     await expect(app.row("Prompt 97")).toBeInViewport();
   });
 });
 
 test.describe("without JavaScript", () => {
   test.use({ javaScriptEnabled: false });
+  test.beforeEach(() => needChromiumTo("turn scripts off"));
 
   test("a turn is searched for and read, and a step is opened", async ({ app, demo }) => {
     await app.open(demo);

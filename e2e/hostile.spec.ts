@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { Page } from "@playwright/test";
-import { expect, test } from "./support";
+import { expect, needChromiumTo, test } from "./support";
 
 // Nothing listens on port 1, and browsers refuse it, so even a failing test sends nothing anywhere.
 const REMOTE = "http://127.0.0.1:1/x.png";
@@ -125,6 +125,7 @@ test("markup in a document or an injection stays text", async ({ app, page, reca
 });
 
 test("an HTML export opened from disk shows the turn, runs nothing and asks for nothing", async ({ app, page, recall }) => {
+  needChromiumTo("see the requests of a file");
   await app.open(recall);
   await app.read(MARKUP);
   await app.reader.getByLabel("Resume, hand off or export").click();

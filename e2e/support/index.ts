@@ -13,6 +13,11 @@ export const OTHER_PAGES = [
 ];
 export { daysAgo } from "./transcript";
 
+/** Skips a test whose set-up Playwright cannot make in an ordinary Firefox. */
+export function needChromiumTo(act: string): void {
+  base.skip(!!process.env.FIREFOX, `Only in Chromium can a test ${act}.`);
+}
+
 interface TestFixtures {
   app: App;
   /** An empty home of the test's own. Nothing is served until the test says so. */
