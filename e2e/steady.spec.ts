@@ -20,8 +20,8 @@ test.describe("a scrolled list", () => {
   });
 
   test("stays put through a delete and its undo", async ({ app, page }) => {
-    const place = await app.row("Prompt 147").boundingBox();
     await app.read("Prompt 145");
+    const place = await app.row("Prompt 147").boundingBox();
     await app.button("Delete").click();
     await expect(app.row("Prompt 145")).toHaveCount(0);
     expect(await app.row("Prompt 147").boundingBox()).toEqual(place);
