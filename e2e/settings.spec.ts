@@ -79,7 +79,7 @@ test("sync is started and stopped from the page", async ({ app, recall }) => {
   await app.button("Start syncing").click();
   await expect(app.toast).toContainText("The two passphrases differ.");
   await sync.getByLabel("Passphrase again").fill("plum ledger canary garden");
-  await app.button("Start syncing").click();
+  await sync.getByLabel("Passphrase again").press("Enter");
   await expect(sync).toContainText("The sync ended", { timeout: 60_000 });
   expect(readdirSync(join(recall.home, "shared"))).not.toEqual([]);
 

@@ -76,7 +76,7 @@ test("the Running dot goes by itself", async ({ app, recall }) => {
   await recall.start();
   await app.open(recall);
   // It counts as running for a minute.
-  recall.session("/work/shop", new Date(Date.now() - 50_000)).prompt("Still going").save();
+  recall.session("/work/shop", new Date(Date.now() - 35_000)).prompt("Still going").save();
   await recall.run("import");
   const dot = app.row("Still going").getByRole("img", { name: "Running" });
   await expect(dot).toBeVisible();
