@@ -31,7 +31,7 @@ test("the first screen has the latest active week, where one left off, and what 
   await expect.poll(() => app.clipboard()).toContain(ERROR);
   await app.place("Prompts").click();
   await app.link("Earlier week").click();
-  await expect(app.reader.locator(".done-title")).toContainText("An old errand");
+  await expect(app.reader.locator(".done-title")).toContainText(["An old errand"]);
   await app.link("Recall holds 1 session that your agents no longer have.").click();
   await expect(app.headlines).toHaveText(["An old errand"]);
 });

@@ -17,7 +17,8 @@ function shown(app: App): Promise<object> {
       fields: all("input[type=search]").map((field) => (field as HTMLInputElement).value),
       filters: all("select[name]").map((field) => (field as HTMLSelectElement).value),
       chips: all(".chip.set:not(select), .switch [aria-current], .sidebar [aria-current] .name").map((chip) => chip.textContent),
-      count: all(".list-facts [role=status]").map((count) => count.textContent),
+      // A scan of the archive is not repeated as prompts arrive.
+      count: location.search.includes("mode=") ? [] : all(".list-facts [role=status]").map((count) => count.textContent),
     };
   });
 }
@@ -46,6 +47,7 @@ test("used at random while prompts arrive, the page never panics and agrees with
     await expect(async () => {
       await fresh.goto(page.url());
       await freshApp.settled();
+      await page.locator(".steady .pill:visible").evaluateAll((pills: HTMLElement[]) => pills.forEach((pill) => pill.click()));
       expect(await shown(app), monkey.trail.slice(-15).join("\n")).toEqual(await shown(freshApp));
     }).toPass({ timeout: 20_000 });
     await fresh.goto("about:blank");

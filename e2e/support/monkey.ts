@@ -2,7 +2,8 @@ import type { Page } from "@playwright/test";
 import type { App } from "./app";
 
 const KEYS = ["j", "k", "[", "]", "n", "N", "s", "a", "b", "c", "m", "t", "e", "f", "/", "#", "u", "o", "?", "Escape", "Enter"];
-const HELD_KEYS = ["j", "j", "k", "[", "]", "n", "Backspace", "Tab", "ArrowDown"];
+/** Not Tab, after which Enter could install a real service. */
+const HELD_KEYS = ["j", "j", "k", "[", "]", "n", "Backspace", "N", "ArrowDown"];
 const WORDS = ["prompt", "Prompt 1", "plum", "ValueError: bad total", "(", '"', "결제", "tool:Bash", "zzz"];
 const WIDTHS = [375, 900, 1400, 1400, 1800];
 
