@@ -57,7 +57,9 @@ test("an arrow key merges nothing, a merge has an undo, and a separated project 
   const merge = async (name: string, into: string) => {
     await choice(name).focus();
     await choice(name).selectOption(`/work/${into}`);
-    await choice(name).locator("+ button").click();
+    // The next row moves under the pointer, where so quick a second click would count as a double one.
+    await expect(choice(name).locator("+ button")).toBeEnabled();
+    await choice(name).locator("+ button").press("Enter");
     await expect(app.place(name)).toHaveCount(0);
   };
   await choice("ant").focus();
