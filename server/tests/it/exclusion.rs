@@ -49,6 +49,22 @@ fn a_project_of_a_history_from_windows_can_be_excluded() {
 }
 
 #[test]
+fn a_wildcard_works_in_the_middle_of_a_windows_path() {
+    let home = Home::new();
+    home.ok(&["exclude", r"D:\clients\*\secret"]);
+    let mut secret = home.session("s1");
+    secret.cwd = r"D:\clients\acme\secret\src".into();
+    secret.turn("Price the walrus", "Priced.");
+    let mut open = home.session("s2");
+    open.cwd = r"D:\clients\acme\shop".into();
+    open.turn("Tidy the basket", "Tidied.");
+    home.ok(&["import"]);
+
+    home.assert_nowhere("walrus");
+    assert!(!home.holding("Tidy the basket").is_empty());
+}
+
+#[test]
 fn a_removed_worktree_stays_excluded() {
     let home = excluding_client();
     home.write("client/.git/worktrees/fix/gitdir", home.path("hotfix/.git").to_str().unwrap());

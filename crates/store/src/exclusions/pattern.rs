@@ -1,7 +1,7 @@
 //! One excluded folder, or with `*` and `?`, several.
 
 use globset::{GlobBuilder, GlobMatcher};
-use recall_config::Folder;
+use recall_config::{Folder, composed};
 use recall_model::text::dashed;
 
 #[derive(Debug)]
@@ -19,10 +19,12 @@ impl Pattern {
         };
         let rest_at = path[..first_wildcard].rfind(['/', '\\']).map_or(0, |slash| slash + 1);
         let (fixed, rest) = path.split_at(rest_at);
+        // Spelled as the folders that it is matched with. To a glob, a backslash is an escape.
+        let rest = composed(rest);
         let folder = if fixed.is_empty() { None } else { Some(Folder::at(fixed)) };
 
         let ignores_case = folder.as_ref().is_none_or(Folder::ignores_case);
-        let glob = GlobBuilder::new(rest).literal_separator(true).case_insensitive(ignores_case).build();
+        let glob = GlobBuilder::new(&rest).literal_separator(true).case_insensitive(ignores_case).build();
         // A glob that cannot be understood is left out, so the pattern excludes all that it could have matched.
         let wildcards = glob.ok().map(|glob| glob.compile_matcher());
         Self { folder, wildcards }
