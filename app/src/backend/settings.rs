@@ -90,9 +90,10 @@ impl Request {
         if documents::files(&source, locations, &mut |_, _| {})?.is_empty() {
             return Err(Error::refused(format!("there is no Markdown file at `{glob}`"), "Check its spelling."));
         }
-        let is_known = Config::load(locations)?.docs.sources.iter().any(|known| known.glob == source.glob);
+        let config = Config::load(locations)?;
+        let is_known = config.docs.sources.iter().any(|known| known.glob == source.glob);
         // Adding it again would drop its tag.
-        Ok(if is_known { Config::load(locations)? } else { Config::add_docs_source(locations, source)? })
+        Ok(if is_known { config } else { Config::add_docs_source(locations, source)? })
     }
 
     /// A page has no folder of its own for a path to start from. A file manager copies a path with quotes around it.
