@@ -203,9 +203,7 @@ impl Matcher {
 }
 
 fn has_unspaced_script(text: &str) -> bool {
-    let mut has_gram = false;
-    tokens::each(text, |_, shape, _| has_gram |= shape == Shape::Gram);
-    has_gram
+    text.chars().any(tokens::is_unspaced)
 }
 
 /// The stretch of `text` with the most different words, on one line.

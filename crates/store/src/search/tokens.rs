@@ -109,7 +109,7 @@ fn is_mark(c: char) -> bool {
     !c.is_ascii() && is_combining_mark(c) && !VARIATION_SELECTORS.contains(&c)
 }
 
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     c >= '\u{e00}'
         && matches!(c,
             '\u{e00}'..='\u{eff}' // Thai, Lao
