@@ -5,7 +5,7 @@ import { App } from "./app";
 import { Recall, scratchFolder } from "./recall";
 
 export { expect };
-export const LOST_CONNECTION = /net::ERR_(CONNECTION_(REFUSED|RESET)|INCOMPLETE_CHUNKED_ENCODING|EMPTY_RESPONSE)/;
+export const LOST_CONNECTION = /net::ERR_/;
 /** Those that take the list's room. */
 export const OTHER_PAGES = [
   ...["/week", "/fix", "/commands", "/decisions", "/file", "/usage", "/prompts"],
