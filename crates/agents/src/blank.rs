@@ -7,6 +7,8 @@ use crate::{RecordShape, json::Json};
 
 /// Stands for a text that was taken out. JSON allows it unescaped, and nobody types it.
 const BLANK: u8 = 0x7f;
+/// A text of which nothing else is left.
+pub(crate) const BLANKED: &str = "\u{7f}";
 
 /// How much of a record goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,12 +2,37 @@
 
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use crate::{Object, Surroundings};
 
 /// Enough of a transcript to hold its first record.
 pub(crate) const MAX_HEADER_BYTES: u64 = 256_000;
 
+/// The name of a prompt's event in the form that most agents share.
+pub const PROMPT_EVENT: &str = "UserPromptSubmit";
+
 pub trait Hooks: Sync {
+    /// A payload in the form that most agents share, if this agent's own is another.
+    fn translate(&self, _payload: &Object<'_>) -> Option<Value> {
+        None
+    }
+
+    /// What to print so that `context` reaches the model. `None` if nothing can.
+    fn context_answer(&self, event: &str, context: &str) -> Option<Value> {
+        Some(usual_answer(event, context))
+    }
+
+    /// Whether its event has a prompt as its history will. Otherwise the two could count as two turns.
+    fn tells_prompt_as_typed(&self) -> bool {
+        true
+    }
+
+    /// Whether this agent sent a payload to a hook that it found in another agent's settings.
+    fn sent_as_guest(&self, _payload: &Object<'_>) -> bool {
+        false
+    }
+
     /// The event by which a command that may have failed is told of, if there is one.
     fn failure_event(&self) -> Option<FailureEvent> {
         None
@@ -54,4 +79,13 @@ pub struct FailureEvent {
     pub name: &'static str,
     /// Picks the tools that run commands.
     pub matcher: &'static str,
+}
+
+pub fn usual_answer(event: &str, context: &str) -> Value {
+    json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } })
+}
+
+/// A prompt's event in the form that most agents share.
+pub(crate) fn prompt_payload(session_id: &str, cwd: &str, prompt: &str) -> Value {
+    json!({ "hook_event_name": PROMPT_EVENT, "session_id": session_id, "cwd": cwd, "prompt": prompt })
 }

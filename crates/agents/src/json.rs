@@ -80,6 +80,14 @@ impl<'a> Json<'a> {
         number.is_finite().then_some(number as i64)
     }
 
+    pub fn float(self) -> Option<f64> {
+        self.0.parse().ok()
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
     /// Zero for anything but a positive number.
     pub fn count(self) -> i64 {
         self.int().unwrap_or(0).max(0)
@@ -193,6 +201,10 @@ impl<'a> Object<'a> {
     /// Its `type` field.
     pub fn kind(&self) -> Cow<'a, str> {
         self.get("type").text()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, Json<'a>)> {

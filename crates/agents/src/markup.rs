@@ -7,6 +7,8 @@ pub struct Element<'a> {
     pub inside: &'a str,
     /// All that follows it, without leading spaces.
     pub after: &'a str,
+    /// All that follows its opening tag.
+    rest: &'a str,
 }
 
 impl<'a> Element<'a> {
@@ -15,12 +17,17 @@ impl<'a> Element<'a> {
         let (opening, rest) = text.trim_start().strip_prefix('<')?.split_once('>')?;
         let (tag, attributes) = opening.split_once(' ').unwrap_or((opening, ""));
         let (inside, after) = rest.split_once(&format!("</{tag}>"))?;
-        Some(Self { tag, attributes, inside: inside.trim(), after: after.trim_start() })
+        Some(Self { tag, attributes, inside: inside.trim(), after: after.trim_start(), rest })
     }
 
     /// Those that stand one after another at the start of `text`.
     pub fn all_leading(text: &'a str) -> Vec<Self> {
         std::iter::successors(Self::leading(text), |previous| Self::leading(previous.after)).collect()
+    }
+
+    /// Its inside, for a wrapper around a person's words. Those may hold its closing tag.
+    pub fn up_to_last_closing(&self) -> &'a str {
+        self.rest.rsplit_once(&format!("</{}>", self.tag)).map_or(self.inside, |(inside, _)| inside.trim())
     }
 
     pub fn attribute(&self, name: &str) -> Option<&'a str> {

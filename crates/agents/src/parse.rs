@@ -8,9 +8,9 @@ use std::io::{self, BufRead};
 use recall_model::{Account, Agent, Millis, Turn, TurnId};
 
 use crate::{
-    Object, Purpose, Record,
+    Format, Object, Purpose, Record, Transcripts,
     builder::{Builder, Mode},
-    records,
+    journal, records,
 };
 
 /// What a transcript says about itself.
@@ -37,6 +37,10 @@ pub struct Head {
     pub forked_from: Option<String>,
     /// It opens with a summary, which is then of some other session.
     pub is_continuation: bool,
+    /// It is a poorer telling of a session, which counts only where there is no other.
+    pub is_abridged: bool,
+    /// Its turns have other ids than those of the fuller telling.
+    pub is_provisional: bool,
     /// Turns of this session's earlier transcripts are undone from this ordinal on.
     pub undoes_from: Option<i64>,
 }
@@ -55,7 +59,7 @@ pub struct Parsed {
 /// Hands each turn to `sink` as it ends, without the bodies that are never indexed: results,
 /// thinking and images. The only errors are `input`'s own.
 pub fn parse(agent: Agent, path: &str, input: impl BufRead, sink: &mut dyn FnMut(&Head, Turn)) -> io::Result<Parsed> {
-    run(agent, path, input, Mode::Outline(sink), &mut |_, _, _| {})
+    read(agent, path, input, Mode::Outline(sink), &mut |_, _| {})
 }
 
 /// Like [`parse`], and shows `watch` each record before the turn that holds it goes to `sink`.
@@ -66,12 +70,28 @@ pub fn parse_watching(
     watch: &mut dyn FnMut(&Head, &Record<'_>),
     sink: &mut dyn FnMut(&Head, Turn),
 ) -> io::Result<Parsed> {
-    run(agent, path, input, Mode::Outline(sink), &mut |record, _, builder| watch(&builder.head, record))
+    read(agent, path, input, Mode::Outline(sink), watch)
 }
 
 /// Reads the bytes of one turn's span, or of a whole subagent's transcript, with every body.
 pub fn read_span(agent: Agent, path: &str, input: impl BufRead) -> io::Result<Parsed> {
-    run(agent, path, input, Mode::Whole, &mut |_, _, _| {})
+    read(agent, path, input, Mode::Whole, &mut |_, _| {})
+}
+
+fn read(
+    agent: Agent,
+    path: &str,
+    input: impl BufRead,
+    mode: Mode<'_>,
+    watch: &mut dyn FnMut(&Head, &Record<'_>),
+) -> io::Result<Parsed> {
+    let builder = Builder::new(agent, mode);
+    match crate::of(agent).format() {
+        Format::Transcripts(transcripts) => {
+            run(transcripts, path, input, builder, &mut |record, _, builder| watch(&builder.head, record))
+        }
+        Format::Journals(journals) => journal::parse(journals, path, input, builder, watch),
+    }
 }
 
 /// Reads one agent's records, in the order of their transcript.
@@ -94,14 +114,13 @@ pub enum Verdict {
 type Watcher<'a> = &'a mut dyn FnMut(&Record<'_>, &dyn RecordReader, &Builder<'_>);
 
 pub(crate) fn run(
-    agent: Agent,
+    transcripts: &dyn Transcripts,
     path: &str,
     input: impl BufRead,
-    mode: Mode<'_>,
+    mut builder: Builder<'_>,
     watch: Watcher<'_>,
 ) -> io::Result<Parsed> {
-    let mut builder = Builder::new(agent, mode);
-    let mut reader = crate::of(agent).reader(path, &mut builder.head);
+    let mut reader = transcripts.reader(path, &mut builder.head);
     let scan = records::each(input, &mut |record| {
         builder.begin_record(record.fields, record.offset);
         let verdict = reader.read(record.fields, &mut builder);
@@ -124,7 +143,10 @@ pub fn sniff(start: &[u8]) -> Option<Agent> {
     let mut author = None;
     let mut look = |record: &Record<'_>| {
         if author.is_none() {
-            author = Agent::ALL.into_iter().find(|agent| crate::of(*agent).wrote(record.fields));
+            author = Agent::ALL.into_iter().find(|agent| match crate::of(*agent).format() {
+                Format::Transcripts(transcripts) => transcripts.wrote(record.fields),
+                Format::Journals(_) => false,
+            });
         }
     };
     records::each(start, &mut look).ok()?;

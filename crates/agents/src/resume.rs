@@ -1,8 +1,13 @@
 //! How a session is put back, and started again.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use recall_archive::{FileKey, IMPORTED};
+
+use crate::journal::KeptSession;
 
 /// Where a session is to go on.
 pub struct Destination<'a> {
@@ -27,9 +32,6 @@ pub trait Resume: Sync {
     /// The program and its arguments, to be run in `to.cwd`.
     fn command(&self, session_id: &str, to: &Destination<'_>) -> Vec<String>;
 
-    /// The program and its arguments, to start a new session with this prompt.
-    fn start_command(&self, prompt: &str) -> Vec<String>;
-
     /// Whether the transcript at `path` can be found only from the folder `cwd`.
     fn is_filed_under(&self, _path: &str, _cwd: &str) -> bool {
         false
@@ -44,6 +46,29 @@ pub trait Resume: Sync {
     fn needs_own_home(&self) -> bool {
         true
     }
+}
+
+/// For an agent whose sessions are kept in journals.
+pub trait Revive: Sync {
+    /// The program and its arguments, to be run in the session's folder. `None` if it cannot open this kind of session.
+    fn command(&self, session: &KeptSession<'_>) -> Option<Vec<String>>;
+
+    /// What gives the agent a session that it has lost, to go on in `cwd`. `None` if nothing can.
+    fn revival(&self, _session: &KeptSession<'_>, _cwd: &str) -> Option<Revival> {
+        None
+    }
+
+    /// Whether the agent finds a session only from the folder where that began.
+    fn needs_own_folder(&self) -> bool {
+        false
+    }
+}
+
+pub enum Revival {
+    /// The content of each file, by its path under the agent's home.
+    Files(BTreeMap<String, String>),
+    /// The agent's own importer: its command, which is given one more word, the path of a file with this content.
+    Import { command: Vec<String>, content: String },
 }
 
 impl Destination<'_> {

@@ -6,9 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use recall_config::Locations;
+use recall_config::{Locations, Platform};
 
 pub trait Surroundings {
+    fn platform(&self) -> Platform;
+
     fn variable(&self, name: &str) -> Option<String>;
 
     /// The folder that a variable names, as a full path.
@@ -27,6 +29,10 @@ pub trait Surroundings {
 }
 
 impl Surroundings for Locations {
+    fn platform(&self) -> Platform {
+        self.platform
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         Some(self.variables.get(name)?.to_string_lossy().into_owned())
     }

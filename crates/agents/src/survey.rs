@@ -12,8 +12,9 @@ use memchr::memmem;
 use recall_model::{Agent, Millis, Prompt, Segment, SegmentKind, Turn, TurnId, lineage::split_part, text::head};
 
 use crate::{
-    Description, Head, Parsed, Record, RecordShape,
+    Description, Format, Head, Parsed, Record, RecordShape,
     builder::{Builder, Mode},
+    journal,
     parse::{RecordReader, run},
 };
 
@@ -47,6 +48,8 @@ pub struct Entry {
     pub bytes: Range<u64>,
     /// Its own time, or else the latest before it.
     pub at: Millis,
+    /// It was written at any time since, so it may know of records that the file has lost.
+    pub may_be_later: bool,
     /// The folder that it names, or else the latest before it. Empty before the first.
     pub folder: Arc<str>,
     pub purpose: Purpose,
@@ -65,7 +68,7 @@ pub struct SurveyedTurn {
     /// With its wrapper, as the client's bookkeeping repeats it.
     pub prompt: Prompt,
     /// Where its first record starts.
-    offset: u64,
+    pub(crate) offset: u64,
     /// For a part, the turn that holds it.
     pub holder: Option<TurnId>,
     /// The id under which the first release showed its records, if that was not its own.
@@ -110,6 +113,10 @@ pub fn survey_with(
     input: impl BufRead,
     onlooker: &mut dyn Onlooker,
 ) -> io::Result<SurveyAndParse> {
+    let transcripts = match crate::of(agent).format() {
+        Format::Transcripts(transcripts) => transcripts,
+        Format::Journals(journals) => return journal::survey(agent, journals, path, input, onlooker),
+    };
     // The parser calls back for records and for turns, though never for both at once.
     let onlooker = RefCell::new(onlooker);
 
@@ -119,7 +126,8 @@ pub fn survey_with(
         onlooker.borrow_mut().turn(head, turn);
     };
     let mut surveyor = Surveyor::new(agent);
-    let parsed = run(agent, path, input, Mode::Outline(&mut sink), &mut |record, reader, builder| {
+    let builder = Builder::new(agent, Mode::Outline(&mut sink));
+    let parsed = run(transcripts, path, input, builder, &mut |record, reader, builder| {
         onlooker.borrow_mut().record(&builder.head, record);
         surveyor.add(record, reader, builder);
     })?;
@@ -160,6 +168,7 @@ impl Surveyor {
         self.prompt_count = prompt_count;
 
         self.entries.push(Entry {
+            may_be_later: false,
             bytes: record.bytes(),
             at: builder.time(),
             folder: Arc::clone(&self.folder),

@@ -2,7 +2,7 @@
 
 use recall_model::{
     Action, Agent, Change, FileEdit, Segment, SegmentKind, Task, TaskState, ToolCall,
-    text::{head, joined},
+    text::{head, is_full_path, joined},
 };
 
 use crate::{Json, Object, shell};
@@ -16,6 +16,11 @@ const CHECKLIST_FIELDS: &[&str] = &["todos", "plan"];
 /// The fields that may hold a passage. Each is in a list of its own, as a call's `used_fields` needs it.
 const PROSE_FIELDS: [&[&str; 1]; 2] = [&["plan"], &["prompt"]];
 const FOLDER_FIELDS: &[&str] = &["workdir", "cwd"];
+const PATH_FIELDS: &[&str] =
+    &["file_path", "filePath", "path", "notebook_path", "target_file", "absolute_path", "relativeWorkspacePath"];
+const CONTENT_FIELDS: &[&str] = &["content", "contents", "file_text"];
+const OLD_TEXT_FIELDS: &[&str] = &["old_string", "oldString", "old_str", "oldText", "old_text"];
+const NEW_TEXT_FIELDS: &[&str] = &["new_string", "newString", "new_str", "newText", "new_text", "new_source"];
 /// The fields that say most about a call, best first.
 const TELLING_FIELDS: &[&str] = &[
     "command",
@@ -24,6 +29,9 @@ const TELLING_FIELDS: &[&str] = &[
     "query",
     "url",
     "file_path",
+    "filePath",
+    "target_file",
+    "relativeWorkspacePath",
     "path",
     "notebook_path",
     "description",
@@ -31,6 +39,15 @@ const TELLING_FIELDS: &[&str] = &[
     "task_name",
     "plan",
 ];
+
+/// Says what each of an agent's tools is.
+pub trait Tools: Sync {
+    /// What a call of the tool `name` is.
+    fn call(&self, name: &str, input: &Input<'_>) -> ToolCall;
+
+    /// The changes that such a call asks for.
+    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit>;
+}
 
 /// What a tool was given: JSON, or free text for tools that take a script or a patch.
 pub struct Input<'a> {
@@ -50,7 +67,7 @@ pub fn call(agent: Agent, name: &str, call_id: &str, input: &str, cwd: &str) -> 
     Segment {
         call_id: call_id.to_owned(),
         call,
-        edits: crate::of(agent).edits(name, &parsed),
+        edits: crate::of(agent).tools().edits(name, &parsed),
         ..Segment::new(SegmentKind::ToolUse, name, input)
     }
 }
@@ -69,7 +86,7 @@ pub fn describe_calls(agent: Agent, segments: &mut [Segment]) {
 }
 
 fn describe(agent: Agent, name: &str, input: &Input<'_>) -> ToolCall {
-    let call = crate::of(agent).tool_call(name, input);
+    let call = crate::of(agent).tools().call(name, input);
     ToolCall { asks_recall: asks_recall(name, &call.action, input.text), ..call }
 }
 
@@ -160,7 +177,7 @@ impl<'a> Input<'a> {
 
     /// The whole of one file, for a tool that takes `content`.
     pub fn written_file(&self) -> Vec<FileEdit> {
-        let content = self.fields.get("content").text().into_owned();
+        let content = first_of(&self.fields, CONTENT_FIELDS);
         self.in_named_file(vec![Change::Write { content }])
     }
 
@@ -174,8 +191,13 @@ impl<'a> Input<'a> {
         }
     }
 
-    fn in_named_file(&self, changes: Vec<Change>) -> Vec<FileEdit> {
-        let path = first_of(&self.fields, &["file_path", "path", "notebook_path"]);
+    /// The one file that it names. Empty if it names none.
+    pub fn path(&self) -> String {
+        first_of(&self.fields, PATH_FIELDS)
+    }
+
+    pub fn in_named_file(&self, changes: Vec<Change>) -> Vec<FileEdit> {
+        let path = self.path();
         if path.is_empty() {
             return Vec::new();
         }
@@ -223,12 +245,24 @@ impl<'a> Input<'a> {
     }
 }
 
+/// The full paths among the fields of a tool's input.
+pub fn full_paths_in(input: Json<'_>) -> Vec<String> {
+    let fields = input.object();
+    let named = PATH_FIELDS.iter().chain(FOLDER_FIELDS).filter_map(|field| fields.get(field).string());
+    named.filter(|path| is_full_path(path)).collect()
+}
+
+/// Each folder that holds `path`, from the outermost, and last `path` itself.
+pub fn folders_down_to(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices(['/', '\\']).map(|(end, _)| &path[..end]).chain([path])
+}
+
 fn cut(subject: &str) -> String {
     head(subject, MAX_SUBJECT_CHARS).to_owned()
 }
 
 /// The text of the first of `keys` that has any.
-fn first_of(object: &Object<'_>, keys: &[&str]) -> String {
+pub fn first_of(object: &Object<'_>, keys: &[&str]) -> String {
     keys.iter().find_map(|key| object.get(key).string()).unwrap_or_default()
 }
 
@@ -244,10 +278,7 @@ fn first_text(value: Json<'_>, depth: usize) -> Option<Json<'_>> {
 }
 
 fn replacement(pair: &Object<'_>) -> Change {
-    Change::Replace {
-        old: first_of(pair, &["old_string", "oldText"]),
-        new: first_of(pair, &["new_string", "newText", "new_source"]),
-    }
+    Change::Replace { old: first_of(pair, OLD_TEXT_FIELDS), new: first_of(pair, NEW_TEXT_FIELDS) }
 }
 
 fn task(item: &Object<'_>) -> Task {
@@ -272,8 +303,13 @@ fn asks_recall(tool: &str, action: &Action, input: &str) -> bool {
     match action {
         Action::Shell { command, .. } | Action::CommandLine { text: command } => runs_recall(command),
         Action::Script { .. } => input.contains("tools.mcp__recall") || input.split(['"', '`']).any(runs_recall),
-        _ => tool.starts_with("mcp__recall"),
+        _ => is_recalls_tool(tool),
     }
+}
+
+/// Each agent has its own way to put a server's name before that of its tool.
+fn is_recalls_tool(tool: &str) -> bool {
+    ["mcp__recall", "mcp_recall_", "recall_", "recall-"].iter().any(|start| tool.starts_with(start))
 }
 
 fn runs_recall(command_line: &str) -> bool {

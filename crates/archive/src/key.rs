@@ -40,7 +40,7 @@ impl FileKey {
         format!("archive-{}", hash.as_bytes()[0] % LOCKS)
     }
 
-    pub(crate) fn on_machine(&self, machine: &str) -> Self {
+    pub fn on_machine(&self, machine: &str) -> Self {
         let after_machine = &self.0[self.machine().len()..];
         Self(format!("{machine}{after_machine}"))
     }

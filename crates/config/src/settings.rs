@@ -24,6 +24,10 @@ pub struct Config {
     pub exclude: Vec<PathBuf>,
     /// Agents' folders besides the usual ones.
     pub sources: Vec<AgentSource>,
+    /// Where else to look for history that is kept inside projects.
+    pub project_folders: Vec<PathBuf>,
+    /// Agents whose files and settings are left alone.
+    pub skip_agents: Vec<Agent>,
     pub memory: MemorySettings,
     pub docs: DocsSettings,
 }
@@ -89,6 +93,8 @@ impl Default for Config {
             language: None,
             exclude: Vec::new(),
             sources: Vec::new(),
+            project_folders: Vec::new(),
+            skip_agents: Vec::new(),
             memory: MemorySettings::default(),
             docs: DocsSettings::default(),
         }
@@ -241,6 +247,9 @@ impl Config {
         let mut config: Self = toml::from_str(text).map_err(|error| refusal(locations, in_one_line(&error, text)))?;
         for source in &mut config.sources {
             source.path = full_path(&source.path, locations)?;
+        }
+        for folder in &mut config.project_folders {
+            *folder = full_path(folder, locations)?;
         }
         // A history that came from Windows has its projects on a drive.
         for path in config.exclude.iter_mut().filter(|path| !is_on_drive(path)) {

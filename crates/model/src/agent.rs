@@ -12,10 +12,46 @@ pub enum Agent {
     Claude,
     Codex,
     Pi,
+    OpenCode,
+    Kilo,
+    Gemini,
+    Qwen,
+    Copilot,
+    Kimi,
+    Crush,
+    Cursor,
+    VsCode,
+    Cline,
+    Roo,
+    Aider,
+    Zed,
+    Cowork,
+    ChatGpt,
+    ClaudeAi,
 }
 
 impl Agent {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Pi];
+    pub const ALL: [Self; 19] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Pi,
+        Self::OpenCode,
+        Self::Kilo,
+        Self::Gemini,
+        Self::Qwen,
+        Self::Copilot,
+        Self::Kimi,
+        Self::Crush,
+        Self::Cursor,
+        Self::VsCode,
+        Self::Cline,
+        Self::Roo,
+        Self::Aider,
+        Self::Zed,
+        Self::Cowork,
+        Self::ChatGpt,
+        Self::ClaudeAi,
+    ];
 
     /// Every agent by `name`, as in "a, b or c".
     pub fn choices(name: fn(Self) -> &'static str, conjunction: &str) -> String {
@@ -29,6 +65,22 @@ impl Agent {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Pi => "pi",
+            Self::OpenCode => "opencode",
+            Self::Kilo => "kilo",
+            Self::Gemini => "gemini",
+            Self::Qwen => "qwen",
+            Self::Copilot => "copilot",
+            Self::Kimi => "kimi",
+            Self::Crush => "crush",
+            Self::Cursor => "cursor",
+            Self::VsCode => "vscode",
+            Self::Cline => "cline",
+            Self::Roo => "roo",
+            Self::Aider => "aider",
+            Self::Zed => "zed",
+            Self::Cowork => "cowork",
+            Self::ChatGpt => "chatgpt",
+            Self::ClaudeAi => "claudeai",
         }
     }
 
@@ -38,6 +90,22 @@ impl Agent {
             Self::Claude => "Claude Code",
             Self::Codex => "Codex",
             Self::Pi => "pi",
+            Self::OpenCode => "OpenCode",
+            Self::Kilo => "Kilo Code",
+            Self::Gemini => "Gemini CLI",
+            Self::Qwen => "Qwen Code",
+            Self::Copilot => "Copilot CLI",
+            Self::Kimi => "Kimi Code",
+            Self::Crush => "Crush",
+            Self::Cursor => "Cursor",
+            Self::VsCode => "VS Code",
+            Self::Cline => "Cline",
+            Self::Roo => "Roo Code",
+            Self::Aider => "Aider",
+            Self::Zed => "Zed",
+            Self::Cowork => "Cowork",
+            Self::ChatGpt => "ChatGPT",
+            Self::ClaudeAi => "claude.ai",
         }
     }
 }

@@ -30,6 +30,8 @@ pub mod notice {
     /// Something that happened outside the session, such as a failed build.
     pub const EVENT: &str = "event";
     pub const HOOK: &str = "hook";
+    /// Stands before and after the part of a turn that was undone, such as a reply that was asked for again.
+    pub const UNDONE: &str = "undone";
     pub const GOAL: &str = "goal";
 }
 

@@ -80,6 +80,12 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// For counts whose `input_tokens` include the cached ones.
+    pub fn without_cached_input(self) -> Self {
+        let cached = self.cache_read_tokens.saturating_add(self.cache_write_tokens);
+        Self { input_tokens: self.input_tokens.saturating_sub(cached).max(0), ..self }
+    }
+
     pub fn total(self) -> i64 {
         self.input_tokens
             .saturating_add(self.output_tokens)

@@ -1,5 +1,6 @@
 //! Gathers what the agents' readers find into turns. It holds one turn at a time.
 
+mod journaled;
 mod prompts;
 mod segments;
 mod turns;

@@ -158,7 +158,7 @@ impl Builder<'_> {
     }
 
     /// Hands the current turn to the sink, if there is one. The next starts at the offset `end`.
-    fn end_turn(&mut self, end: u64) {
+    pub(super) fn end_turn(&mut self, end: u64) {
         let has_turn = self.has_turn();
         let mut turn = std::mem::take(&mut self.turn);
         turn.span.end = end;

@@ -29,14 +29,11 @@ impl Hooks for Claude {
         around.variable(ENTRY).is_some_and(|entry| entry.starts_with("sdk-"))
     }
 
-    /// VS Code and Cursor run the hooks in Claude Code's settings for agents of their own.
+    /// Other programs run the hooks in Claude Code's settings, and Recall does not know them all.
     fn is_foreign(&self, transcript: &Path, around: &dyn Surroundings) -> bool {
         let is_in_own_place = transcript.ancestors().nth(2).is_some_and(|folder| folder.ends_with("projects"));
         if is_in_own_place {
             return false;
-        }
-        if transcript.iter().any(|part| part == "workspaceStorage" || part == "agent-transcripts") {
-            return true;
         }
         let start = around.read(transcript, MAX_HEADER_BYTES).unwrap_or_default();
         !start.is_empty() && sniff(&start).is_none()

@@ -8,10 +8,10 @@ mod hooks;
 mod lists;
 mod prompt;
 mod queue;
-mod reader;
+pub(crate) mod reader;
 mod result;
 mod resume;
-mod tools;
+pub(crate) mod tools;
 mod user;
 mod wiring;
 mod wrappers;
@@ -21,8 +21,11 @@ use std::path::PathBuf;
 use recall_model::{FileEdit, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Surroundings, Wiring,
-    Worktrees, parse::RecordReader, tools::Input,
+    Description, Format, Head, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Surroundings, Transcripts,
+    Wiring, Worktrees,
+    parse::RecordReader,
+    resume::words,
+    tools::{Input, Tools},
 };
 
 pub use files::project_folder;
@@ -30,12 +33,28 @@ pub use files::project_folder;
 pub struct Claude;
 
 impl Description for Claude {
-    fn home(&self) -> Home {
-        Home { folder: ".claude", variable: "CLAUDE_CONFIG_DIR", mark: "CLAUDECODE" }
+    fn home(&self, around: &dyn Surroundings) -> Option<PathBuf> {
+        Some(around.home().join(".claude"))
     }
 
-    fn wrote(&self, record: &Object<'_>) -> bool {
-        record.has("parentUuid") || (record.has("sessionId") && record.has("type"))
+    fn home_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_CONFIG_DIR")
+    }
+
+    fn mark(&self) -> Option<&'static str> {
+        Some("CLAUDECODE")
+    }
+
+    fn format(&self) -> Format<'_> {
+        Format::Transcripts(self)
+    }
+
+    fn tools(&self) -> &dyn Tools {
+        self
+    }
+
+    fn start_command(&self, prompt: &str) -> Option<Vec<String>> {
+        Some(words(&["claude", prompt]))
     }
 
     fn other_homes(&self, around: &dyn Surroundings) -> Vec<PathBuf> {
@@ -48,14 +67,6 @@ impl Description for Claude {
         Some(Worktrees::InRepository { folder: ".claude" })
     }
 
-    fn files(&self) -> &dyn Files {
-        self
-    }
-
-    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
-        reader::new(path, head)
-    }
-
     fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
         wrappers::typed_part(message)
     }
@@ -66,18 +77,6 @@ impl Description for Claude {
 
     fn instructions_file(&self) -> &'static str {
         "CLAUDE.md"
-    }
-
-    fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {
-        tools::call(name, input)
-    }
-
-    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit> {
-        tools::edits(name, input)
-    }
-
-    fn shape(&self) -> &'static RecordShape {
-        &RecordShape::COMMON
     }
 
     fn resume(&self) -> Option<&dyn Resume> {
@@ -94,5 +93,29 @@ impl Description for Claude {
 
     fn hooks(&self) -> Option<&dyn Hooks> {
         Some(self)
+    }
+}
+
+impl Transcripts for Claude {
+    fn wrote(&self, record: &Object<'_>) -> bool {
+        record.has("parentUuid") || (record.has("sessionId") && record.has("type"))
+    }
+
+    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
+        reader::new(path, head)
+    }
+
+    fn shape(&self) -> &'static RecordShape {
+        &RecordShape::COMMON
+    }
+}
+
+impl Tools for Claude {
+    fn call(&self, name: &str, input: &Input<'_>) -> ToolCall {
+        tools::call(name, input)
+    }
+
+    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit> {
+        tools::edits(name, input)
     }
 }

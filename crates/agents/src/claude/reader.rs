@@ -57,6 +57,20 @@ pub(super) fn new(path: &str, head: &mut Head) -> Box<dyn RecordReader> {
     Box::<Reader>::default()
 }
 
+/// For a relative that runs Claude Code in a sandbox.
+pub fn sandboxed() -> impl RecordReader {
+    Reader { is_sandboxed: true, ..Reader::default() }
+}
+
+/// Reads one record of a subagent, once that has been directed into its call.
+pub fn read_step(step: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
+    match step.kind().as_ref() {
+        "user" => user::read(step, &mut Queue::default(), out),
+        "assistant" => assistant::read(step, out),
+        _ => Verdict::Ignored,
+    }
+}
+
 #[derive(Default)]
 struct Reader {
     /// Only 2.0.x leaves a mid-turn prompt nowhere but in its queue records.
@@ -70,6 +84,8 @@ struct Reader {
     queue: Queue,
     /// That of the last prompt or result.
     last_user_folder: Option<String>,
+    /// The records' folders are inside a sandbox, and mean nothing outside it.
+    is_sandboxed: bool,
 }
 
 impl RecordReader for Reader {
@@ -139,7 +155,7 @@ impl Reader {
 
     fn note_context(&mut self, record: &Object<'_>, out: &mut Builder<'_>) {
         out.record_id = record.get("uuid").string();
-        out.set_cwd(record.get("cwd").string());
+        out.set_cwd(record.get("cwd").string().filter(|_| !self.is_sandboxed));
         self.note_folder_before_calls(record, out);
         if record.has("gitBranch") {
             out.branch = record.get("gitBranch").string();
@@ -211,12 +227,7 @@ impl Reader {
         let call_id = record.get("parentToolUseID").text();
         let subagent = data.get("agentId").string().unwrap_or_else(|| call_id.to_string());
         out.inside_call = holder_of_steps(&call_id, subagent, out);
-        match step.kind().as_ref() {
-            _ if out.inside_call.is_none() => Verdict::Ignored,
-            "user" => user::read(&step, &mut Queue::default(), out),
-            "assistant" => assistant::read(&step, out),
-            _ => Verdict::Ignored,
-        }
+        if out.inside_call.is_none() { Verdict::Ignored } else { read_step(&step, out) }
     }
 
     /// A summary is this session's title only if the record that it describes is here, and that may come later.

@@ -9,10 +9,6 @@ use super::{Claude, project_folder};
 use crate::{Destination, Resume, resume::words};
 
 impl Resume for Claude {
-    fn start_command(&self, prompt: &str) -> Vec<String> {
-        words(&["claude", prompt])
-    }
-
     fn place(&self, file: &FileKey, to: &Destination<'_>) -> PathBuf {
         if crate::is_backup(file) {
             return to.home.join(file.path());

@@ -41,9 +41,9 @@ pub fn typed_part(message: &str) -> Option<&str> {
     if is_only_context || is_from_client(words) || news(words).is_some() { None } else { Some(words) }
 }
 
-/// Without the reminders and the editor's state that stand before it.
+/// Without the reminders, the list of uploads and the editor's state that stand before it.
 pub fn without_context(message: &str) -> &str {
-    after_elements(message, |tag| tag == "system-reminder" || tag.starts_with("ide_"))
+    after_elements(message, |tag| matches!(tag, "system-reminder" | "uploaded_files") || tag.starts_with("ide_"))
 }
 
 pub fn news(text: &str) -> Option<News> {

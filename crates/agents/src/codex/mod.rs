@@ -5,7 +5,7 @@ mod files;
 mod hooks;
 mod item;
 mod lists;
-mod patch;
+pub(crate) mod patch;
 mod prompt;
 mod reader;
 mod replay;
@@ -15,38 +15,47 @@ mod tools;
 mod wiring;
 mod wrappers;
 
+use std::path::PathBuf;
+
 use recall_model::{FileEdit, Segment, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Wiring, Worktrees,
-    parse::RecordReader, tools::Input,
+    Description, Format, Head, Hooks, Lists, Object, RecordShape, Resume, ShellOutput, Surroundings, Transcripts,
+    Wiring, Worktrees,
+    parse::RecordReader,
+    resume::words,
+    tools::{Input, Tools},
 };
 
 pub struct Codex;
 
 impl Description for Codex {
-    fn home(&self) -> Home {
-        Home { folder: ".codex", variable: "CODEX_HOME", mark: "CODEX_THREAD_ID" }
+    fn home(&self, around: &dyn Surroundings) -> Option<PathBuf> {
+        Some(around.home().join(".codex"))
     }
 
-    fn wrote(&self, record: &Object<'_>) -> bool {
-        match record.kind().as_ref() {
-            "session_meta" | "response_item" | "event_msg" => true,
-            "" => reader::is_bare_header(record),
-            _ => false,
-        }
+    fn home_variable(&self) -> Option<&'static str> {
+        Some("CODEX_HOME")
+    }
+
+    fn mark(&self) -> Option<&'static str> {
+        Some("CODEX_THREAD_ID")
+    }
+
+    fn format(&self) -> Format<'_> {
+        Format::Transcripts(self)
+    }
+
+    fn tools(&self) -> &dyn Tools {
+        self
+    }
+
+    fn start_command(&self, prompt: &str) -> Option<Vec<String>> {
+        Some(words(&["codex", prompt]))
     }
 
     fn worktrees(&self) -> Option<Worktrees> {
         Some(Worktrees::ById { folder: ".codex" })
-    }
-
-    fn files(&self) -> &dyn Files {
-        self
-    }
-
-    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
-        reader::new(path, head)
     }
 
     fn typed_part<'a>(&self, message: &'a str) -> Option<&'a str> {
@@ -59,18 +68,6 @@ impl Description for Codex {
 
     fn polled_process(&self, call: &Segment) -> Option<String> {
         tools::polled_process(call)
-    }
-
-    fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {
-        tools::call(name, input)
-    }
-
-    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit> {
-        tools::edits(name, input)
-    }
-
-    fn shape(&self) -> &'static RecordShape {
-        &RecordShape::COMMON
     }
 
     fn resume(&self) -> Option<&dyn Resume> {
@@ -87,5 +84,33 @@ impl Description for Codex {
 
     fn hooks(&self) -> Option<&dyn Hooks> {
         Some(self)
+    }
+}
+
+impl Transcripts for Codex {
+    fn wrote(&self, record: &Object<'_>) -> bool {
+        match record.kind().as_ref() {
+            "session_meta" | "response_item" | "event_msg" => true,
+            "" => reader::is_bare_header(record),
+            _ => false,
+        }
+    }
+
+    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
+        reader::new(path, head)
+    }
+
+    fn shape(&self) -> &'static RecordShape {
+        &RecordShape::COMMON
+    }
+}
+
+impl Tools for Codex {
+    fn call(&self, name: &str, input: &Input<'_>) -> ToolCall {
+        tools::call(name, input)
+    }
+
+    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit> {
+        tools::edits(name, input)
     }
 }

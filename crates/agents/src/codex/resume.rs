@@ -11,10 +11,6 @@ use crate::{Destination, Resume, resume::words};
 const ANY_DATE: &str = "1970-01-01";
 
 impl Resume for Codex {
-    fn start_command(&self, prompt: &str) -> Vec<String> {
-        words(&["codex", prompt])
-    }
-
     /// It will not resume from `archived_sessions/`. Any date's folder will do.
     fn place(&self, file: &FileKey, to: &Destination<'_>) -> PathBuf {
         let name = file_name(file.path());

@@ -3,29 +3,30 @@
 use std::path::Path;
 
 use super::Codex;
-use crate::{HookFile, HookPosition, McpFile, SavedPrompt, Surroundings, Wiring};
+use crate::{HookEvent, HookFile, HookPosition, McpFile, SavedPrompt, Surroundings, Wiring};
 
 const SETTINGS: &str = "config.toml";
 const HOOKS: &str = "hooks.json";
+/// It allows a session's end three seconds at most.
+const EVENTS: [HookEvent; 4] = HookEvent::usual(3);
 const ASK_FOR_TRUST: &str =
     "Start Codex and trust Recall's hooks when it asks, or in /hooks. Until then it skips them without a word.";
 
 impl Wiring for Codex {
-    fn hook_file(&self, home: &Path) -> HookFile {
-        HookFile::Json { path: home.join(HOOKS), or_toml: Some(home.join(SETTINGS)), max_seconds_at_end: Some(3) }
+    fn hook_file(&self, home: &Path) -> Option<HookFile> {
+        Some(HookFile::Json { path: home.join(HOOKS), or_toml: Some(home.join(SETTINGS)), events: &EVENTS })
     }
 
     fn mcp_file(&self, home: &Path, _around: &dyn Surroundings) -> McpFile {
         McpFile::Toml { path: home.join(SETTINGS) }
     }
 
-    fn skill(&self, home: &Path, name: &str) -> SavedPrompt {
-        SavedPrompt::skill(home, name, format!("${name}"))
+    fn takes_comments(&self) -> bool {
+        false
     }
 
-    /// It has dropped them for skills.
-    fn command(&self, _home: &Path, _name: &str) -> Option<SavedPrompt> {
-        None
+    fn skill(&self, home: &Path, name: &str, _around: &dyn Surroundings) -> SavedPrompt {
+        SavedPrompt::skill(home, name, format!("${name}"))
     }
 
     fn awaits(&self, home: &Path, position: Option<HookPosition>, around: &dyn Surroundings) -> Option<&'static str> {

@@ -12,19 +12,37 @@ use std::path::{Path, PathBuf};
 use recall_model::{FileEdit, ToolCall};
 
 use crate::{
-    Description, Files, Head, Home, Object, RecordShape, Resume, ShellOutput, Surroundings, Wiring,
-    parse::RecordReader, tools::Input,
+    Description, Format, Head, Object, RecordShape, Resume, ShellOutput, Surroundings, Transcripts, Wiring,
+    parse::RecordReader,
+    resume::words,
+    tools::{Input, Tools},
 };
 
 pub struct Pi;
 
 impl Description for Pi {
-    fn home(&self) -> Home {
-        Home { folder: ".pi/agent", variable: "PI_CODING_AGENT_DIR", mark: "PI_CODING_AGENT" }
+    fn home(&self, around: &dyn Surroundings) -> Option<PathBuf> {
+        Some(around.home().join(".pi/agent"))
     }
 
-    fn wrote(&self, record: &Object<'_>) -> bool {
-        record.kind() == "session" && record.has("id")
+    fn home_variable(&self) -> Option<&'static str> {
+        Some("PI_CODING_AGENT_DIR")
+    }
+
+    fn mark(&self) -> Option<&'static str> {
+        Some("PI_CODING_AGENT")
+    }
+
+    fn format(&self) -> Format<'_> {
+        Format::Transcripts(self)
+    }
+
+    fn tools(&self) -> &dyn Tools {
+        self
+    }
+
+    fn start_command(&self, prompt: &str) -> Option<Vec<String>> {
+        Some(words(&["pi", prompt]))
     }
 
     fn folder_in_variable(&self, around: &dyn Surroundings) -> Option<PathBuf> {
@@ -44,28 +62,8 @@ impl Description for Pi {
         !signs_of_a_home.iter().any(|name| around.exists(&folder.join(name)))
     }
 
-    fn files(&self) -> &dyn Files {
-        self
-    }
-
-    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
-        reader::new(path, head)
-    }
-
     fn shell_output<'a>(&self, result: &'a str) -> ShellOutput<'a> {
         tools::shell_output(result)
-    }
-
-    fn tool_call(&self, name: &str, input: &Input<'_>) -> ToolCall {
-        tools::call(name, input)
-    }
-
-    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit> {
-        tools::edits(name, input)
-    }
-
-    fn shape(&self) -> &'static RecordShape {
-        &RecordShape::COMMON
     }
 
     fn resume(&self) -> Option<&dyn Resume> {
@@ -74,5 +72,29 @@ impl Description for Pi {
 
     fn wiring(&self) -> Option<&dyn Wiring> {
         Some(self)
+    }
+}
+
+impl Transcripts for Pi {
+    fn wrote(&self, record: &Object<'_>) -> bool {
+        record.kind() == "session" && record.has("id")
+    }
+
+    fn reader(&self, path: &str, head: &mut Head) -> Box<dyn RecordReader> {
+        reader::new(path, head)
+    }
+
+    fn shape(&self) -> &'static RecordShape {
+        &RecordShape::COMMON
+    }
+}
+
+impl Tools for Pi {
+    fn call(&self, name: &str, input: &Input<'_>) -> ToolCall {
+        tools::call(name, input)
+    }
+
+    fn edits(&self, name: &str, input: &Input<'_>) -> Vec<FileEdit> {
+        tools::edits(name, input)
     }
 }

@@ -9,10 +9,6 @@ use super::Pi;
 use crate::{Destination, Resume, resume::words};
 
 impl Resume for Pi {
-    fn start_command(&self, prompt: &str) -> Vec<String> {
-        words(&["pi", prompt])
-    }
-
     fn place(&self, file: &FileKey, to: &Destination<'_>) -> PathBuf {
         let name = file_name(file.path());
         if let Some(folder) = to.flat_folder {
