@@ -9,6 +9,7 @@
 mod curate;
 mod error;
 mod exclusions;
+pub mod foreign;
 pub mod index;
 pub mod library;
 mod merges;

@@ -16,6 +16,7 @@ mod recorded_folders;
 mod remnants;
 mod responses;
 mod rows;
+mod sessions;
 mod settle;
 mod slots;
 mod text;

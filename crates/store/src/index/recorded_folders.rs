@@ -35,11 +35,6 @@ impl Index {
         Ok(folders)
     }
 
-    pub async fn session_projects(&self) -> Result<Vec<String>> {
-        let query = sqlx::query_scalar("SELECT DISTINCT project FROM sessions");
-        Ok(query.fetch_all(&mut *self.connect().await?).await?)
-    }
-
     /// Has the sessions settled again that have been in or under any of `folders`.
     pub async fn unsettle_under(&self, folders: &[String]) -> Result<()> {
         let unsettle = sqlx::query(

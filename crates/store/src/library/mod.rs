@@ -39,6 +39,7 @@ pub use snapshot::{Occasion, Snapshot, SnapshotFile};
 const MIGRATIONS: &[SchemaChange] = &[
     SchemaChange { name: "library", sql: include_str!("../../migrations/library/0001_library.sql") },
     SchemaChange { name: "memory", sql: include_str!("../../migrations/library/0002_memory.sql") },
+    SchemaChange { name: "agents", sql: include_str!("../../migrations/library/0003_agents.sql") },
 ];
 const VERSION: i64 = MIGRATIONS.len() as i64;
 /// The version of a file that is missing, or that no migration has touched.

@@ -52,7 +52,8 @@ impl View {
             ..Stats::default()
         };
         stats.turns_without_prompt = self.count_turns(&Filter::default()).await?.saturating_sub(stats.turns);
-        for agent in Agent::ALL {
+        stats.turns_by_agent = Agent::ALL.map(|agent| (agent, 0)).into();
+        for agent in self.index.agents().await? {
             let of_agent = Filter { agent: Some(agent), ..prompts.clone() };
             let turns = self.count_turns(&of_agent).await?;
             stats.turns_by_agent.insert(agent, turns);

@@ -1,0 +1,20 @@
+//! Which projects and agents the sessions are of.
+
+use recall_model::Agent;
+
+use super::IndexReader;
+use crate::Result;
+
+impl IndexReader {
+    pub async fn session_projects(&self) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar("SELECT DISTINCT project FROM sessions");
+        Ok(query.fetch_all(&mut *self.connect().await?).await?)
+    }
+
+    /// The agents of which there is any session, in their usual order.
+    pub async fn agents(&self) -> Result<Vec<Agent>> {
+        let query = sqlx::query_scalar("SELECT DISTINCT agent FROM sessions");
+        let keys: Vec<String> = query.fetch_all(&mut *self.connect().await?).await?;
+        Ok(Agent::ALL.into_iter().filter(|agent| keys.iter().any(|key| key == agent.key())).collect())
+    }
+}
