@@ -22,14 +22,14 @@ pub struct Root {
     pub name: String,
     /// It holds transcripts directly, and is not an agent's home.
     pub is_flat: bool,
-    /// Only earlier releases of the agent used it, so it is read and never written to.
+    /// Only other releases, editors or systems use it, so it is read and never written to.
     pub is_abandoned: bool,
 }
 
 /// Every place to look, whether or not it exists.
 pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
-    let mut homes: Vec<AgentSource> =
-        Agent::ALL.map(|agent| AgentSource { agent, path: locations.usual_folder(agent) }).into();
+    let usual_home = |agent: Agent| Some(AgentSource { agent, path: locations.usual_folder(agent)? });
+    let mut homes: Vec<AgentSource> = Agent::ALL.into_iter().filter_map(usual_home).collect();
     homes.extend(from_variables(locations));
     homes.extend(recorded(locations));
     homes.extend(config.sources.iter().cloned());
@@ -47,8 +47,18 @@ pub fn roots(locations: &Locations, config: &Config) -> Vec<Root> {
         }
     }
 
+    roots.retain(|root| !config.skip_agents.contains(&root.agent));
     let mut seen = HashSet::new();
     roots.retain(|root| seen.insert((root.agent, root.path.canonicalize().unwrap_or_else(|_| root.path.clone()))));
+    roots
+}
+
+/// Those that a person would want to see: the ones that exist, and the ones that they named.
+pub fn roots_in_use(locations: &Locations, config: &Config) -> Vec<Root> {
+    let is_named =
+        |root: &Root| config.sources.iter().any(|source| source.agent == root.agent && source.path == root.path);
+    let mut roots = roots(locations, config);
+    roots.retain(|root| is_named(root) || root.path.exists());
     roots
 }
 
@@ -70,7 +80,7 @@ fn unusual_name(agent: Agent, path: &Path, locations: &Locations) -> String {
 
 impl Root {
     pub fn new(AgentSource { agent, path }: AgentSource, locations: &Locations) -> Self {
-        let is_usual = path == locations.usual_folder(agent);
+        let is_usual = locations.usual_folder(agent).as_ref() == Some(&path);
         let is_flat = !is_usual && recall_agents::of(agent).is_flat(&path, locations);
         let name = if is_usual { agent.to_string() } else { unusual_name(agent, &path, locations) };
         Self { agent, name, is_flat, is_abandoned: false, path }

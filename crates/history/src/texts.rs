@@ -27,8 +27,9 @@ pub fn texts(content: &Content) -> impl Iterator<Item = Text<'_>> {
         is_output: false,
     };
     let outputs = Outputs::among(&content.segments);
-    let is_searched =
-        move |segment: &Segment| outputs.include(segment) || (segment.is_conversation() && !segment.asks_recall());
+    let is_searched = move |segment: &Segment| {
+        outputs.include(segment) || (segment.is_conversation() && !outputs.hide_input(segment))
+    };
 
     let segments = SegmentPath::walk(&content.segments).into_iter().filter(move |(_, segment)| is_searched(segment));
     let of_segments = segments.map(|(place, segment)| {

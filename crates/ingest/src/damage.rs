@@ -20,7 +20,9 @@ use recall_store::{
 };
 use tokio::task::spawn_blocking;
 
-use crate::{Problem, Report, Sieve, SourceFile};
+use recall_agents::journal::Session;
+
+use crate::{FoundStore, Problem, Report, Sieve, SourceFile, known_projects};
 
 /// Its time says when every byte was last read.
 const SCRUBBED: &str = "scrubbed";
@@ -148,11 +150,13 @@ async fn mend(
     let sieve = Sieve::load(&store.locations)?;
     let archive = store.archive.clone();
     let sources = SourceFile::discover(&roots(&store.locations, config), &archive, &mut Vec::new());
+    let stores = FoundStore::discover(&store.locations, config, &known_projects(store.reader()).await);
     let mend_all = move || {
         let mut problems = Vec::new();
         let mut left = Vec::new();
         for file in damaged {
-            match mend_file(&archive, &sieve, &sources, &file) {
+            let mended_by = mend_file(&archive, &sieve, &sources, &file);
+            match mended_by.or_else(|| mend_journal(&archive, &sieve, &stores, &file)) {
                 Some(source) => {
                     problems.push(Problem::new(&source, "its archived copy was damaged, and has been mended"))
                 }
@@ -188,6 +192,21 @@ fn mend_file(archive: &Archive, sieve: &Sieve, sources: &[SourceFile], file: &Da
     archive.mark_ahead_of_index().ok()?;
     let is_whole = kept.earlier.is_none() && kept.length >= file.indexed_length;
     is_whole.then(|| source.path.clone())
+}
+
+/// The same for a journal, which its store can write again unless some record in it has changed since.
+fn mend_journal(archive: &Archive, sieve: &Sieve, stores: &[FoundStore], file: &DamagedFile) -> Option<PathBuf> {
+    let found = stores.iter().find(|found| found.wrote(&file.key))?;
+    let is_its_own = |session_id: &str| found.journal_key(archive, session_id) == file.key;
+    let mut mend =
+        |session: Session| if is_its_own(&session.id) { found.mend(archive, sieve, session) } else { Ok(()) };
+    found.each_session(&mut |session_id| is_its_own(session_id), &mut mend).ok()?;
+    archive.flush().ok()?;
+    archive.mark_ahead_of_index().ok()?;
+
+    let inspection = archive.verify(&file.key).ok()?;
+    let is_whole = inspection.first_damage.is_none() && inspection.length >= file.indexed_length;
+    is_whole.then(|| found.path().to_owned())
 }
 
 /// Returns the turns that lost some of their bytes.

@@ -12,16 +12,21 @@ pub mod older;
 
 mod outgoing;
 mod restore;
+mod revive;
 mod roots;
 mod settle;
 mod sieve;
 mod sources;
+mod stores;
 mod sweep;
 
 pub use outgoing::Outgoing;
-pub use restore::{Profile, Restoration};
+pub use restore::{Import, Profile, Restoration, Restored};
 pub use roots::remember_roots;
 pub use settle::projects::note_project;
 pub use sieve::{Admission, Sieve, starts_with};
-pub use sources::SourceFile;
-pub use sweep::{ActiveFiles, Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, open_or_archive};
+pub use sources::{SourceFile, Sources};
+pub use stores::{FoundStore, journals_in_stores};
+pub use sweep::{
+    ActiveFiles, Problem, Progress, Report, SWEEP_LOCK, Sweep, archive_files, known_projects, open_or_archive,
+};

@@ -17,7 +17,7 @@ use recall_history::{
 use recall_model::{Agent, Filter, Millis, SessionKey};
 use recall_store::{Error, Page, Reader, Result, SessionFile, Store};
 
-use crate::{Outgoing, Sieve, SourceFile, backup::is_sound, sieve::starts_with};
+use crate::{Outgoing, Sieve, SourceFile, backup::is_sound, revive, sieve::starts_with};
 
 /// A fork of a fork of a fork: longer chains than this are loops.
 const MAX_ANCESTORS: usize = 64;
@@ -32,6 +32,23 @@ pub struct Restoration {
     /// The session's own folder, if that is not on this machine and nothing else was named.
     pub missing_folder: Option<String>,
     files: BTreeMap<PathBuf, FileKey>,
+    /// Set in place of `files`, for a session that its agent has lost and that is kept in a journal.
+    journal: Option<FileKey>,
+}
+
+/// An agent's own importer, which has yet to be run.
+pub struct Import {
+    /// It takes one more word, the path of a file with `content`.
+    pub command: Vec<String>,
+    pub content: String,
+}
+
+/// What [`Restoration::carry_out`] did, and what is left to do.
+#[derive(Default)]
+pub struct Restored {
+    /// The files that it wrote or completed.
+    pub files: Vec<PathBuf>,
+    pub import: Option<Import>,
 }
 
 /// The variable that leads an agent to one of its folders, each of which has its own sign-in.
@@ -63,9 +80,14 @@ impl Restoration {
         let main = transcripts.iter().filter(|file| !file.is_subagent).max_by_key(|file| rank(file));
         let main = main.ok_or_else(|| never_archived(session_id))?;
         let agent = main.file.agent().ok_or_else(|| never_archived(session_id))?;
-        let resume = resumer(agent, session_id)?;
+        refuse_odd_id(session_id)?;
+        let Some(resume) = recall_agents::of(agent).resume() else {
+            return Self::plan_from_journal(history, config, session, &transcripts, cwd).await;
+        };
 
-        let WorkingFolder { cwd, missing_folder } = working_folder(history, resume, session, main, cwd).await?;
+        let is_filed_under = |cwd: &str| resume.is_filed_under(main.file.path(), cwd);
+        let WorkingFolder { cwd, missing_folder } =
+            working_folder(history, &is_filed_under, session, main, cwd).await?;
         let own_root = roots(&history.locations, config).into_iter().find(|root| root.name == main.file.root());
         let root = profile_folder(history, resume, agent, &main.file, own_root.as_ref())?;
         let profile = profile(&history.locations, agent, &root);
@@ -91,12 +113,29 @@ impl Restoration {
         }
 
         let agent_command = resume.command(session_id, &destination);
-        Ok(Self { agent_command, profile, cwd, missing_folder, files })
+        Ok(Self { agent_command, profile, cwd, missing_folder, files, journal: None })
     }
 
-    /// Returns the files that it wrote or completed. If any is already there with other content, it writes none.
-    pub async fn carry_out(&self, store: &Store) -> Result<Vec<PathBuf>> {
+    async fn plan_from_journal(
+        history: &Verbatim,
+        config: &Config,
+        session: &SessionKey,
+        journals: &[SessionFile],
+        cwd: Option<&Path>,
+    ) -> Result<Self> {
+        let main = journals.iter().max_by_key(|file| rank(file)).ok_or_else(|| never_archived(&session.session_id))?;
+        let WorkingFolder { cwd, missing_folder } = working_folder(history, &|_| false, session, main, cwd).await?;
+        let plan = revive::plan(history, config, session, journals, main, &cwd).await?;
+        let journal = plan.is_lost.then(|| main.file.clone());
+        Ok(Self { agent_command: plan.command, profile: None, cwd, missing_folder, files: BTreeMap::new(), journal })
+    }
+
+    /// If any file is already there with other content, it writes none.
+    pub async fn carry_out(&self, store: &Store, session: &SessionKey) -> Result<Restored> {
         let outgoing = Outgoing::load(store).await?;
+        if let Some(journal) = &self.journal {
+            return revive::carry_out(store, &outgoing, session, journal, &self.cwd);
+        }
         let sieve = Sieve::load(&store.locations)?;
         let mut files = Vec::new();
         for (path, key) in self.files.iter().filter(|(_, key)| !outgoing.withholds(key)) {
@@ -131,7 +170,7 @@ impl Restoration {
             }
             written.push(path.clone());
         }
-        Ok(written)
+        Ok(Restored { files: written, import: None })
     }
 }
 
@@ -142,14 +181,13 @@ fn never_archived(session_id: &str) -> Error {
     )
 }
 
-/// Refuses an id that is unsafe in a command or a path, and an agent that cannot resume.
-fn resumer(agent: Agent, session_id: &str) -> Result<&'static dyn Resume> {
-    let hint = "`recall export` gives its text.";
-    if session_id.starts_with('-') || session_id.contains(['/', '\\']) || session_id.contains(char::is_control) {
-        return Err(Error::refused(format!("{session_id:?} is not an id that an agent would give"), hint));
+/// It must be safe in a command and in a path.
+fn refuse_odd_id(session_id: &str) -> Result<()> {
+    if session_id.starts_with(['-', '.']) || session_id.contains(['/', '\\']) || session_id.contains(char::is_control) {
+        let problem = format!("{session_id:?} is not an id that an agent would give");
+        return Err(Error::refused(problem, "`recall export` gives its text."));
     }
-    let resume = recall_agents::of(agent).resume();
-    resume.ok_or_else(|| Error::refused(format!("{} cannot resume a session", agent.title()), hint))
+    Ok(())
 }
 
 /// How much of an archived file its agent has.
@@ -193,7 +231,7 @@ fn profile_folder(
     main: &FileKey,
     own_root: Option<&Root>,
 ) -> Result<PathBuf> {
-    let active = reader.locations.active_folder(agent);
+    let active = reader.locations.active_folder(agent).unwrap_or_default();
     let is_anothers_usual_folder = main.root() == agent.key() && !reader.archive.is_own(main.machine());
     if main.root() == recall_archive::IMPORTED || is_anothers_usual_folder {
         return Ok(active);
@@ -207,19 +245,19 @@ fn profile_folder(
             format!("this session came from another of {agent}'s folders, which is not known here"),
             format!(
                 "Set {} to the folder that it should go to, then try again.",
-                recall_agents::of(agent).home().variable
+                recall_agents::of(agent).home_variable().unwrap_or_default()
             ),
         )),
     }
 }
 
 fn profile(locations: &Locations, agent: Agent, folder: &Path) -> Option<Profile> {
-    let is_same_as = |other: PathBuf| Folder::at(other).is(&Folder::at(folder));
+    let is_same_as = |other: Option<PathBuf>| other.is_some_and(|other| Folder::at(other).is(&Folder::at(folder)));
     if is_same_as(locations.active_folder(agent)) {
         return None;
     }
     let named = if is_same_as(locations.usual_folder(agent)) { None } else { Some(folder.to_owned()) };
-    Some(Profile { variable: recall_agents::of(agent).home().variable, folder: named })
+    Some(Profile { variable: recall_agents::of(agent).home_variable()?, folder: named })
 }
 
 /// Of several copies of a file, the one that ended last is restored, and of those the fullest.
@@ -236,7 +274,7 @@ struct WorkingFolder {
 
 async fn working_folder(
     history: &Verbatim,
-    resume: &dyn Resume,
+    is_filed_under: &(dyn Fn(&str) -> bool + Sync),
     session: &SessionKey,
     main: &SessionFile,
     asked: Option<&Path>,
@@ -255,7 +293,7 @@ async fn working_folder(
     // Once resumed elsewhere, the latest copy may be filed under that folder, and found only from there.
     let turns = history.turns(&Filter::of_session(session), Page::ALL).await?;
     let mut places: Vec<String> = turns.into_iter().map(|turn| turn.cwd).collect();
-    places.retain(|cwd| resume.is_filed_under(main.file.path(), cwd));
+    places.retain(|cwd| is_filed_under(cwd));
     places.extend([main.cwd.clone(), project.clone()]);
     places.extend(history.paths_of(&project).await?);
 

@@ -32,7 +32,7 @@ fn in_present_home(path: PathBuf, earlier_homes: &[PathBuf], locations: &Locatio
 }
 
 pub(crate) fn remember_names(roots: &[Root], locations: &Locations) -> io::Result<()> {
-    let unusual: Vec<&Root> = roots.iter().filter(|root| root.name != root.agent.key()).collect();
+    let unusual: Vec<&Root> = roots.iter().filter(|root| root.name != root.agent.key() && root.path.exists()).collect();
     if unusual.is_empty() {
         return Ok(());
     }

@@ -11,10 +11,9 @@ use recall_agents::{role, sniff};
 use recall_archive::{ArchiveReader, FileKey, IMPORTED, portable_path};
 use recall_config::private::is_litter;
 use recall_history::roots::{Root, short_hash};
-use recall_model::Agent;
 use recall_store::{Error, Result};
 
-use crate::Problem;
+use crate::{FoundStore, Problem};
 
 const COMPRESSED: &str = ".zst";
 pub(crate) const NANOS_PER_MILLI: i64 = 1_000_000;
@@ -26,6 +25,19 @@ pub struct SourceFile {
     pub size: i64,
     /// In nanoseconds. Read before the content, so that growth meanwhile is seen by the next sweep.
     pub modified: i64,
+}
+
+/// What a sweep takes in.
+#[derive(Clone, Default)]
+pub struct Sources {
+    pub files: Vec<SourceFile>,
+    pub stores: Vec<FoundStore>,
+}
+
+impl From<Vec<SourceFile>> for Sources {
+    fn from(files: Vec<SourceFile>) -> Self {
+        Self { files, stores: Vec::new() }
+    }
 }
 
 impl SourceFile {
@@ -54,7 +66,7 @@ impl SourceFile {
     pub fn transcript(path: &Path, roots: &[Root], archive: &ArchiveReader) -> Result<Vec<Self>> {
         let real = fs_err::canonicalize(path)?;
         if !real.is_file() {
-            let hint = "Name one transcript, or add the folder to `sources` in config.toml.";
+            let hint = "Name one transcript or a chat export, or add the folder to `sources` in config.toml.";
             return Err(Error::refused(format!("{} is not a file", path.display()), hint));
         }
         let mut files = Vec::new();
@@ -133,7 +145,7 @@ fn imported(path: &Path, archive: &ArchiveReader) -> Result<Vec<SourceFile>> {
     let agent = sniff(&start).ok_or_else(|| {
         Error::refused(
             format!("{} is not a transcript", path.display()),
-            format!("Recall reads the .jsonl files of {}.", Agent::choices(Agent::title, "and")),
+            "Give an agent's own session or history file, or a chat export. `recall import` reads the databases.",
         )
     })?;
     let folder = path.parent().unwrap_or(path);

@@ -27,16 +27,15 @@ pub fn save(locations: &Locations, agent: Agent, as_skill: bool, name: &str, tex
             "Use small letters, digits and dashes, as in fix-tests.",
         ));
     }
-    let folder = locations.active_folder(agent);
     let hint = "Give a prompt, and an agent that you have started once.";
-    if !folder.is_dir() {
-        return Err(Error::refused(format!("{} is not set up here", agent.title()), hint));
-    }
+    let Some(folder) = settings_folder(locations, agent) else {
+        return Err(Error::refused(format!("{} is not set up here, or has no skills", agent.title()), hint));
+    };
     if text.trim().is_empty() {
         return Err(Error::refused("the prompt is empty", hint));
     }
 
-    let SavedPrompt { path, invocation, front_matter } = free_place(agent, &folder, as_skill, name)?;
+    let SavedPrompt { path, invocation, front_matter } = free_place(locations, agent, &folder, as_skill, name)?;
     // A JSON string is a YAML string too.
     let description = serde_json::Value::from(recall_model::text::printable(&one_line(text, 120)));
     // An agent may run what stands in !`…` as it loads the file.
@@ -48,6 +47,12 @@ pub fn save(locations: &Locations, agent: Agent, as_skill: bool, name: &str, tex
     Ok(Saved { path, invocation })
 }
 
+/// Where an agent takes skills and commands from. `None` if it takes none, or is not on this machine.
+pub fn settings_folder(locations: &Locations, agent: Agent) -> Option<PathBuf> {
+    let folder = recall_agents::of(agent).wiring()?.settings_folder(&locations.active_folder(agent)?, locations);
+    folder.is_dir().then_some(folder)
+}
+
 fn is_plain_name(name: &str) -> bool {
     let is_plain =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
@@ -55,11 +60,11 @@ fn is_plain_name(name: &str) -> bool {
 }
 
 /// Where the prompt goes, if the agent has neither a skill nor a command of that name.
-fn free_place(agent: Agent, folder: &Path, as_skill: bool, name: &str) -> Result<SavedPrompt> {
+fn free_place(locations: &Locations, agent: Agent, folder: &Path, as_skill: bool, name: &str) -> Result<SavedPrompt> {
     let wiring = recall_agents::of(agent).wiring().ok_or_else(|| {
         Error::refused(format!("{} has no skills or commands", agent.title()), "Choose another agent.")
     })?;
-    let skill = wiring.skill(folder, name);
+    let skill = wiring.skill(folder, name, locations);
     let command = wiring.command(folder, name);
 
     // The two may share their names, and one would hide the other.

@@ -6,11 +6,11 @@ use recall_agents::is_transcript;
 use recall_archive::FileKey;
 use recall_config::{Config, Locations};
 use recall_history::{Redacted, roots::roots};
-use recall_ingest::{SourceFile, damage};
+use recall_ingest::{FoundStore, SourceFile, damage, journals_in_stores, known_projects};
 use recall_model::{Agent, SessionKey};
 use recall_setup::{
     health::{self, Code, Problem},
-    install::Installed,
+    install::{Installed, Installer, ShortRetention},
 };
 use recall_store::{Reader, Result, Stats};
 use serde::Serialize;
@@ -22,6 +22,8 @@ pub struct Checkup {
     pub problems: Vec<Problem>,
     /// What only the person can do.
     pub to_do: Vec<String>,
+    /// The agents that delete their own sessions soon.
+    pub short_retentions: Vec<ShortRetention>,
     /// `None` if the history cannot be read, which is then the first of the problems.
     pub inventory: Option<Inventory>,
 }
@@ -78,7 +80,10 @@ pub async fn checkup(locations: &Locations) -> Checkup {
             );
         }
     }
-    Checkup { problems, to_do, inventory }
+    // Settings that cannot be read are among the problems already.
+    let short_retentions =
+        Installer { locations, is_dry_run: true, report: &|_| {} }.short_retentions().unwrap_or_default();
+    Checkup { problems, to_do, short_retentions, inventory }
 }
 
 async fn take_thorough_inventory(reader: &Reader) -> Result<Inventory> {
@@ -94,7 +99,7 @@ async fn take_thorough_inventory(reader: &Reader) -> Result<Inventory> {
 
 /// The counts alone, for which no archived file is read.
 pub async fn take_inventory(reader: &Reader) -> Result<Inventory> {
-    let mut inventory = count_transcripts(reader)?;
+    let mut inventory = count_transcripts(reader).await?;
     inventory.has_old_index = reader.index.has_predecessor();
     if reader.library.is_ready().await? && reader.index.exists() {
         inventory.excluded_turns = count_excluded(reader).await?;
@@ -103,19 +108,24 @@ pub async fn take_inventory(reader: &Reader) -> Result<Inventory> {
     Ok(inventory)
 }
 
-/// The keys of the transcripts that this machine's agents still have.
-fn transcripts_found(reader: &Reader) -> HashSet<FileKey> {
-    let roots = roots(&reader.locations, &Config::load_leniently(&reader.locations));
-    let sources = SourceFile::discover(&roots, &reader.archive, &mut Vec::new());
-    sources.into_iter().map(|file| file.key).filter(is_transcript).collect()
+/// The keys of the transcripts, and of the journals, whose sessions this machine's agents still have.
+async fn transcripts_found(reader: &Reader) -> Result<HashSet<FileKey>> {
+    let projects = known_projects(reader).await;
+    let reader = reader.clone();
+    let walk = move || -> Result<HashSet<FileKey>> {
+        let config = Config::load_leniently(&reader.locations);
+        let sources = SourceFile::discover(&roots(&reader.locations, &config), &reader.archive, &mut Vec::new());
+        let mut found: HashSet<FileKey> = sources.into_iter().map(|file| file.key).filter(is_transcript).collect();
+        found
+            .extend(journals_in_stores(&FoundStore::discover(&reader.locations, &config, &projects), &reader.archive)?);
+        Ok(found)
+    };
+    spawn_blocking(walk).await?
 }
 
 /// The sessions that were kept on this machine, and of which its agents have no transcript left.
 pub async fn sessions_held_alone(reader: &Reader) -> Result<Vec<SessionKey>> {
-    let walker = reader.clone();
-    let walk = spawn_blocking(move || transcripts_found(&walker));
-    let transcripts = reader.main_transcripts().await?;
-    let mut found = walk.await?;
+    let (transcripts, mut found) = tokio::try_join!(reader.main_transcripts(), transcripts_found(reader))?;
     let before_move: Vec<FileKey> = found.iter().flat_map(|key| reader.archive.earlier_keys(key)).collect();
     found.extend(before_move);
 
@@ -131,8 +141,8 @@ pub async fn sessions_held_alone(reader: &Reader) -> Result<Vec<SessionKey>> {
     Ok(alone.difference(&still_there).cloned().collect())
 }
 
-fn count_transcripts(reader: &Reader) -> Result<Inventory> {
-    let found = transcripts_found(reader);
+async fn count_transcripts(reader: &Reader) -> Result<Inventory> {
+    let found = transcripts_found(reader).await?;
     let kept: HashSet<FileKey> = reader.archive.file_keys()?.into_iter().filter(is_transcript).collect();
     let is_kept = |key: &FileKey| kept.contains(key) || reader.archive.earlier_keys(key).any(|key| kept.contains(&key));
     Ok(Inventory {

@@ -2,7 +2,7 @@
 
 use recall_config::dates;
 use recall_ingest::Report;
-use recall_model::{Account, Agent, MINUTE, Millis};
+use recall_model::{Account, MINUTE, Millis};
 use recall_setup::{
     health::{Code, Problem},
     state::{Findings, StateFile},
@@ -11,6 +11,7 @@ use recall_store::{Reader, Result};
 
 /// How many of an agent's latest prompts, and of its latest transcripts, are looked at.
 const LATEST_PROMPTS: i64 = 20;
+const MAX_NAMED_FILES: usize = 20;
 const LATEST_TRANSCRIPTS: i64 = 5;
 const MANY_UNKNOWN_LINES: u64 = 20;
 
@@ -40,15 +41,23 @@ pub async fn record_sweep(reader: &Reader, report: &Report) -> Result<()> {
 }
 
 fn unreadable_files(report: &Report) -> Option<Problem> {
-    let unread: Vec<_> = report.problems.iter().filter(|problem| problem.unread).collect();
-    let first = unread.iter().min_by_key(|problem| &problem.path)?;
-    let cause = format!("{} {}", first.path, first.message);
+    let mut unread: Vec<_> = report.problems.iter().filter(|problem| problem.unread).collect();
+    if unread.is_empty() {
+        return None;
+    }
+    unread.sort_by_key(|problem| &problem.path);
+    let mut named: Vec<String> =
+        unread.iter().take(MAX_NAMED_FILES).map(|problem| format!("{} {}", problem.path, problem.message)).collect();
+    if unread.len() > MAX_NAMED_FILES {
+        named.push(format!("and {} more, which `recall import` names", unread.len() - MAX_NAMED_FILES));
+    }
+    let cause = named.join("; ");
     Some(Problem::new(Code::UnreadableFiles, [("count", unread.len().to_string()), ("cause", cause)]))
 }
 
 async fn format_changes(reader: &Reader) -> Result<Vec<Problem>> {
     let mut problems = Vec::new();
-    for agent in Agent::ALL {
+    for agent in reader.index.agents().await? {
         let name = ("agent", agent.title().to_owned());
         let unjoined = reader.unjoined_among_latest(agent, LATEST_PROMPTS).await?;
         if unjoined >= LATEST_PROMPTS / 2 {

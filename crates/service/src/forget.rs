@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use recall_archive::{Reach, Rule};
 use recall_history::{Redacted, Verbatim, credentials};
 use recall_ingest::{
-    Problem,
+    FoundStore, Problem,
     forget::{Cleaning, Doomed, Erasure, foreign_databases, originals},
+    known_projects,
 };
 use recall_model::Filter;
 use recall_store::{Error, Exclusions, Reader, Result};
@@ -50,7 +51,7 @@ pub struct ForgetPlan {
 pub struct Forgotten {
     /// The agents' own files that held it, and still do unless they were to be cleaned.
     pub sources: Vec<PathBuf>,
-    /// Other programs' databases that may hold it. Recall does not edit those.
+    /// Other programs' databases and rewritten files that may hold it. Recall does not edit those.
     pub databases: Vec<PathBuf>,
     pub problems: Vec<Problem>,
 }
@@ -148,16 +149,22 @@ impl Service {
 
     pub async fn forget(&self, plan: &ForgetPlan) -> Result<Forgotten> {
         let config = self.config()?;
+        // Afterwards, a project that was forgotten is no longer known.
+        let projects = known_projects(self.store.reader()).await;
         let mut problems = self.erase(plan).await?;
 
         let rule = self.rule_for_sources(plan)?;
         let cleaning = if plan.request.cleans_sources { Cleaning::TakeOut } else { Cleaning::Leave };
-        let found = originals(&self.store, &config, rule, cleaning)?;
+        let stores = FoundStore::discover(self.locations(), &config, &projects);
+        let found = originals(&self.store, &config, &stores, rule, cleaning)?;
         self.tell_of(&found.problems);
         problems.extend(found.problems);
 
         self.sync_in_passing().await;
-        Ok(Forgotten { sources: found.holding, databases: foreign_databases(&self.store, &config)?, problems })
+        let mut databases = [found.uncleaned, foreign_databases(&self.store, &config)?].concat();
+        databases.sort();
+        databases.dedup();
+        Ok(Forgotten { sources: found.holding, databases, problems })
     }
 
     /// Only the part that is in Recall's own files. Returns what could not be erased.

@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use recall_archive::recorded_damage;
 use recall_config::Config;
 use recall_ingest::{
-    Progress, Report, SourceFile, Sweep,
+    Progress, Report, Sources, Sweep,
     documents::{self, Refreshed},
 };
 use recall_model::text::grouped;
@@ -56,8 +56,8 @@ impl Service {
     }
 
     /// Takes in these files alone. That says nothing of the rest, so no chores follow.
-    pub async fn sweep_files(&self, files: Vec<SourceFile>) -> Result<Report> {
-        self.run(Sweep { only: Some(files), ..Sweep::default() }).await
+    pub async fn sweep_files(&self, sources: Sources) -> Result<Report> {
+        self.run(Sweep { only: Some(sources), ..Sweep::default() }).await
     }
 
     /// Being offline is no fault of the caller's own work. Sync keeps its own account, for the health checks.
@@ -164,7 +164,7 @@ impl SweepDepth {
 }
 
 fn refuse_if_unread(report: &Report) -> Result<()> {
-    let unread = report.problems.iter().filter(|problem| problem.unread).count();
+    let unread = report.problems.iter().filter(|problem| problem.unread && !problem.is_of_store).count();
     if unread > 0 {
         let files = if unread == 1 { "file" } else { "files" };
         return Err(Error::refused(

@@ -1,21 +1,23 @@
 //! The files that are not Recall's: finds those that still hold something forgotten, and cleans the agents' own.
 
 use std::{
+    collections::HashMap,
     io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
 use rayon::prelude::*;
-use recall_archive::{ForgottenText, Rule};
+use recall_archive::{ArchiveReader, ForgottenText, Rule};
 use recall_config::{Config, private};
 use recall_history::roots::roots;
 use recall_secrets::Masker;
 use recall_store::{Result, Store};
 
 use crate::{
-    Problem, Sieve, SourceFile,
+    FoundStore, Problem, Sieve, SourceFile,
     sieve::{Bytes, starts_with},
     sources::is_compressed,
+    stores::whole_draft,
 };
 
 const CHUNK_BYTES: u64 = 1 << 16;
@@ -31,19 +33,31 @@ pub enum Cleaning {
 pub struct Originals {
     /// The files that held something forgotten.
     pub holding: Vec<PathBuf>,
+    /// The stores and files that hold something forgotten, and that Recall does not edit.
+    pub uncleaned: Vec<PathBuf>,
     pub problems: Vec<Problem>,
 }
 
 /// The agents' own files that still hold what `rule` covers, or a forgotten text.
-pub fn originals(store: &Store, config: &Config, mut rule: Rule, cleaning: Cleaning) -> Result<Originals> {
+pub fn originals(
+    store: &Store,
+    config: &Config,
+    stores: &[FoundStore],
+    mut rule: Rule,
+    cleaning: Cleaning,
+) -> Result<Originals> {
     let all = Rule::load(store.folder())?;
     rule.texts = all.texts;
     rule.shortcuts = all.shortcuts;
-    let sieve = Sieve::of(rule);
+    let mut texts_alone = Rule::default();
+    texts_alone.texts.clone_from(&rule.texts);
+    texts_alone.shortcuts.clone_from(&rule.shortcuts);
+    let sieves = Sieves { all: Sieve::of(rule), texts: Sieve::of(texts_alone) };
+    let sieve = &sieves.all;
 
     let mut problems = Vec::new();
     let files = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut problems);
-    let outcomes: Vec<_> = files.par_iter().map(|file| visit(file, &sieve, cleaning)).collect();
+    let outcomes: Vec<_> = files.par_iter().map(|file| visit(file, sieve, cleaning)).collect();
 
     let mut holding = Vec::new();
     for (SourceFile { path, .. }, outcome) in files.into_iter().zip(outcomes) {
@@ -53,8 +67,70 @@ pub fn originals(store: &Store, config: &Config, mut rule: Rule, cleaning: Clean
             Err(cause) => problems.push(Problem::new(&path, format!("may still hold it: {cause}"))),
         }
     }
-    holding.sort();
-    Ok(Originals { holding, problems })
+    let mut originals = Originals { holding, uncleaned: Vec::new(), problems };
+    let mut known_files = HashMap::new();
+    for found in stores {
+        if let Err(cause) = visit_store(found, &store.archive, &sieves, cleaning, &mut known_files, &mut originals) {
+            originals.problems.push(Problem::new(found.path(), format!("may still hold it: {cause}")));
+        }
+    }
+    originals.holding.sort();
+    Ok(originals)
+}
+
+struct Sieves {
+    all: Sieve,
+    /// It masks forgotten texts, and takes no turn out.
+    texts: Sieve,
+}
+
+/// A text can be masked in a file that its agent only appends to. Anything else is the agent's to delete.
+/// `known_files` says of each file that was looked at whether it holds a text, since stores share some.
+fn visit_store(
+    found: &FoundStore,
+    archive: &ArchiveReader,
+    sieves: &Sieves,
+    cleaning: Cleaning,
+    known_files: &mut HashMap<PathBuf, bool>,
+    originals: &mut Originals,
+) -> io::Result<()> {
+    let count_before = originals.holding.len();
+    for path in found.store.maskable_files() {
+        let Some(metadata) = private::if_present(path.metadata())? else { continue };
+        // Such a name is no agent's, so the file is taken for JSON lines of any shape.
+        let file = SourceFile::new(archive.key("", ".jsonl"), path.to_owned(), &metadata);
+        if visit(&file, &sieves.texts, cleaning)? {
+            originals.holding.push(path.to_owned());
+        }
+    }
+    let mut is_named = cleaning == Cleaning::Leave && originals.holding.len() > count_before;
+
+    let masker = sieves.texts.masker();
+    let is_unseen = |path: &PathBuf| !is_database(path) && !found.store.maskable_files().any(|seen| seen == path);
+    for path in found.files().into_iter().filter(|path| !masker.is_empty() && path.is_file() && is_unseen(path)) {
+        if !known_files.contains_key(&path) {
+            known_files.insert(path.clone(), !is_clean(&path, masker)?);
+        }
+        if known_files[&path] {
+            is_named = true;
+            originals.uncleaned.push(path);
+        }
+    }
+    if is_named {
+        return Ok(());
+    }
+
+    let mut holds_it = false;
+    found.each_session(&mut |_| true, &mut |session| {
+        let draft = whole_draft(&session);
+        let open = || Ok(Box::new(io::Cursor::new(draft.clone())) as Bytes);
+        holds_it = holds_it || sieves.all.changed(&found.journal_key(archive, &session.id), &open)?.is_some();
+        Ok(())
+    })?;
+    if holds_it {
+        originals.uncleaned.push(found.path().to_owned());
+    }
+    Ok(())
 }
 
 /// Returns whether the file held anything forgotten.
@@ -90,7 +166,7 @@ pub fn foreign_databases(store: &Store, config: &Config) -> Result<Vec<PathBuf>>
 fn is_database(path: &Path) -> bool {
     let name = path.to_string_lossy();
     let name = name.trim_end_matches("-wal");
-    (name.ends_with(".sqlite") || name.ends_with(".db")) && path.is_file()
+    [".sqlite", ".db", ".vscdb"].iter().any(|ending| name.ends_with(ending)) && path.is_file()
 }
 
 fn is_clean(path: &Path, masker: &Masker) -> io::Result<bool> {

@@ -11,25 +11,23 @@ use std::{
 };
 
 use rayon::prelude::*;
+use recall_agents::journal::Journal;
 use recall_archive::{ArchiveReader, Rule};
 use recall_config::{DataFolder, private};
 use recall_secrets::{ESCAPE_LEVELS, MASK, SlowPrint};
 
-use crate::SourceFile;
+use crate::{FoundStore, SourceFile, Sources, stores::whole_draft};
 
 /// The slow prints that nobody has looked for yet.
 pub fn missing(rule: &Rule) -> Vec<SlowPrint> {
     rule.slow_prints().filter(|print| !rule.shortcuts.contains_key(&print.name())).cloned().collect()
 }
 
-pub fn make(
-    folder: &DataFolder,
-    archive: &ArchiveReader,
-    prints: &[SlowPrint],
-    sources: &[SourceFile],
-) -> io::Result<()> {
+pub fn make(folder: &DataFolder, archive: &ArchiveReader, prints: &[SlowPrint], sources: &Sources) -> io::Result<()> {
     // A source that cannot be read offers no candidate.
-    let found: Vec<_> = sources.par_iter().map(|source| masked_words(archive, source).unwrap_or_default()).collect();
+    let in_files = sources.files.par_iter().map(|file| masked_words(archive, file));
+    let in_stores = sources.stores.par_iter().map(|store| masked_words_in_store(archive, store));
+    let found: Vec<_> = in_files.chain(in_stores).map(Result::unwrap_or_default).collect();
     let candidates: BTreeSet<String> = found.into_iter().flatten().flat_map(spellings).collect();
     for print in prints {
         let mut fingerprints = Vec::new();
@@ -45,20 +43,33 @@ fn masked_words(archive: &ArchiveReader, source: &SourceFile) -> io::Result<BTre
     let masked = archive.read(&source.key)?.whole_reader().split(b'\n');
     let mut words = BTreeSet::new();
     for (masked, whole) in masked.zip(BufReader::new(source.open_raw()?).split(b'\n')) {
-        let masked = masked?;
-        let whole = whole?;
-        if masked == whole {
-            continue;
-        }
-        for mask in masks_in(&masked) {
-            if let Some(under) = whole.get(mask.clone())
-                && *under != masked[mask]
-            {
-                words.insert(String::from_utf8_lossy(under).into_owned());
-            }
-        }
+        words.extend(words_under_masks(&masked?, &whole?));
     }
     Ok(words)
+}
+
+fn masked_words_in_store(archive: &ArchiveReader, store: &FoundStore) -> io::Result<BTreeSet<String>> {
+    let mut words = BTreeSet::new();
+    store.each_session(&mut |_| true, &mut |session| {
+        let Some(journal) = private::if_present(archive.read(&store.journal_key(archive, &session.id)))? else {
+            return Ok(());
+        };
+        let (masked, whole) = (journal.read_all()?, whole_draft(&session));
+        for (masked, whole) in Journal::read(&masked).counterparts(&Journal::read(whole.as_bytes())) {
+            words.extend(words_under_masks(masked.as_bytes(), whole.as_bytes()));
+        }
+        Ok(())
+    })?;
+    Ok(words)
+}
+
+fn words_under_masks(masked: &[u8], whole: &[u8]) -> Vec<String> {
+    if masked == whole {
+        return Vec::new();
+    }
+    let differing =
+        masks_in(masked).into_iter().filter_map(|mask| whole.get(mask.clone()).filter(|under| **under != masked[mask]));
+    differing.map(|under| String::from_utf8_lossy(under).into_owned()).collect()
 }
 
 /// Where each run of the mask's byte lies.

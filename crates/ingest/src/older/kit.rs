@@ -32,7 +32,8 @@ fn is_checkout(folder: &Path) -> bool {
 /// Guesses from the hook's command. Settings that cannot be read give none.
 fn registered_places(locations: &Locations) -> Vec<PathBuf> {
     let settings =
-        private::read_text(&locations.active_folder(Agent::Claude).join("settings.json")).unwrap_or_default();
+        private::read_text(&locations.active_folder(Agent::Claude).unwrap_or_default().join("settings.json"))
+            .unwrap_or_default();
     let mut folders = Vec::new();
     for (end, _) in settings.match_indices(HOOK) {
         // The path may hold spaces, so every place where it could start is tried.

@@ -144,7 +144,7 @@ impl Haul {
         let sieve = Sieve::load(&store.locations)?;
 
         let transcripts = self.new_transcripts(store, &sieve)?;
-        let swept = Sweep { only: Some(transcripts), ..Sweep::default() }.run(store, config).await?;
+        let swept = Sweep { only: Some(transcripts.into()), ..Sweep::default() }.run(store, config).await?;
         self.skipped.extend(swept.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message)));
 
         let prompts = self.take_prompts(store, &sieve).await?;
@@ -221,7 +221,7 @@ struct TakenPrompts {
 
 /// Brings the index up to date with the library, and reads no source.
 async fn settle(store: &Store, config: &Config) -> Result<()> {
-    Sweep { only: Some(Vec::new()), ..Sweep::default() }.run(store, config).await?;
+    Sweep { only: Some(Vec::new().into()), ..Sweep::default() }.run(store, config).await?;
     Ok(())
 }
 

@@ -28,7 +28,7 @@ const LOCAL_TIME: &str = "%Y-%m-%dT%H:%M:%S";
 const SECOND: Millis = 1000;
 
 pub fn places(locations: &Locations) -> Vec<PathBuf> {
-    let folder = locations.usual_folder(Agent::Claude);
+    let folder = locations.usual_folder(Agent::Claude).unwrap_or_default();
     let has_data = ["prompts.db", "recall-archive", "recall-spool"].iter().any(|name| folder.join(name).exists());
     if has_data { vec![folder] } else { Vec::new() }
 }

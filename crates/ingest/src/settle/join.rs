@@ -42,6 +42,17 @@ pub fn partners(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<Partner>
     pairing.partners
 }
 
+/// For an agent whose history may have rough times, or none. What time cannot pair goes to the nearest with its text.
+pub fn partners_despite_time(sightings: &[&Prompt], turns: &[&Prompt]) -> Vec<Option<Partner>> {
+    let seen: Vec<_> = sightings.iter().map(|prompt| Compared::new(prompt, None)).collect();
+    let written = compared_turns(turns);
+
+    let mut pairing = Pairing::new(&seen, &written);
+    pairing.by_id_text_and_time();
+    pairing.pair(Shared::Text, MatchedBy::Text, |_, _| true);
+    pairing.partners
+}
+
 /// Older tools may name the very record. Their clocks are doubtful, so order decides what time cannot.
 pub fn older_partners(sightings: &[&Sighting], turns: &[&Prompt]) -> Vec<Option<Partner>> {
     let Some(first) = sightings.first() else { return Vec::new() };

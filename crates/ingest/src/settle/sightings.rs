@@ -152,7 +152,12 @@ fn find_partners(source: SightingSource, sightings: &[&Sighting], turns: &[&Prom
     match source {
         SightingSource::Hook | SightingSource::History => {
             let prompts: Vec<_> = sightings.iter().map(|seen| &seen.prompt).collect();
-            join::partners(&prompts, turns)
+            let is_journaled = |seen: &&Sighting| recall_agents::of(seen.session.agent).journals().is_some();
+            if sightings.first().is_some_and(is_journaled) {
+                join::partners_despite_time(&prompts, turns)
+            } else {
+                join::partners(&prompts, turns)
+            }
         }
         SightingSource::Rescued | SightingSource::Former | SightingSource::Subagent => {
             sightings.iter().map(|seen| turn_with_same_id(seen, turns)).collect()

@@ -119,6 +119,7 @@ impl<'a> Judgement<'a> {
             || turn.holder.as_ref().is_some_and(|holder| rule.exact_turns.contains(holder))
             || turn.former_id.as_ref().is_some_and(|former| rule.covers_former_turn(former))
             || prompt_forms(self.session.agent, &prompt.text).any(was_unseen)
+            || (self.survey.head.is_provisional && self.is_forgotten_prompt(&prompt.text, prompt.at))
             || self.sieve.bars_folder(&prompt.cwd, prompt.at)
     }
 
@@ -192,8 +193,9 @@ impl<'a> Judgement<'a> {
     }
 
     fn follows_loss(&self, position: usize) -> bool {
+        let entry = &self.survey.entries[position];
         self.first_barred.is_some_and(|first| first <= position)
-            || self.tainted_from.is_some_and(|from| from <= self.survey.entries[position].at)
+            || self.tainted_from.is_some_and(|from| entry.may_be_later || from <= entry.at)
     }
 
     fn is_tainted_record(&self, id: &str, inherited: &Inherited) -> bool {

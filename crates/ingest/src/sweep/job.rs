@@ -11,7 +11,7 @@ use std::{
 };
 
 use recall_agents::{FileRole, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Role, is_blanked, owner, role};
-use recall_archive::{Archive, FileKey, KeepError};
+use recall_archive::{Archive, FileKey, KeepError, Kept};
 use recall_model::{Account, Agent, SessionKey, TurnId, text::file_name};
 use recall_store::{
     Error, Result,
@@ -25,6 +25,7 @@ use super::{
     history::HistoryFile,
     outline,
     reading::{EarlyReading, Finding, Reading, secrets_in},
+    store_job::StoreJob,
     timed::Timed,
 };
 use crate::{
@@ -38,9 +39,19 @@ pub struct Job {
     pub source: Option<SourceFile>,
     pub known: Option<FileState>,
     pub stored_size: u64,
+    /// Set in place of `source`, for a store of sessions.
+    pub store: Option<StoreJob>,
 }
 
 impl Job {
+    pub fn of_source(source: SourceFile, known: Option<FileState>) -> Self {
+        Self { key: source.key.clone(), source: Some(source), known, stored_size: 0, store: None }
+    }
+
+    pub fn of_archived(key: FileKey, known: Option<FileState>, stored_size: u64) -> Self {
+        Self { key, source: None, known, stored_size, store: None }
+    }
+
     fn source_path(&self) -> Option<&Path> {
         self.source.as_ref().map(|source| source.path.as_path())
     }
@@ -48,6 +59,9 @@ impl Job {
     /// Its share of the progress bar.
     pub fn size(&self) -> u64 {
         const USUAL_COMPRESSION: u64 = 3;
+        if let Some(job) = &self.store {
+            return job.found.path().metadata().map_or(0, |file| file.len());
+        }
         self.source.as_ref().map_or(self.stored_size * USUAL_COMPRESSION, |source| source.size as u64)
     }
 }
@@ -57,7 +71,7 @@ pub enum Message {
     /// Sent before the turns that hold them.
     Secrets(Vec<SessionSecret>),
     Indexed(Box<FileRow>),
-    Retired(Job),
+    Retired(Box<Job>),
     Done {
         size: u64,
         report: Box<Report>,
@@ -66,14 +80,14 @@ pub enum Message {
 }
 
 pub struct Worker {
-    archive: Archive,
-    sieve: Arc<Sieve>,
+    pub(super) archive: Archive,
+    pub(super) sieve: Arc<Sieve>,
     index: Index,
     runtime: Handle,
     sender: mpsc::Sender<Message>,
     deadline: Option<Instant>,
     tokenizer: Tokenizer,
-    report: Report,
+    pub(super) report: Report,
 }
 
 impl Worker {
@@ -122,16 +136,25 @@ impl Worker {
         error.kind() == io::ErrorKind::TimedOut && self.deadline.is_some()
     }
 
+    pub(super) fn check_deadline(&self) -> io::Result<()> {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        if is_late { Err(io::ErrorKind::TimedOut.into()) } else { Ok(()) }
+    }
+
     /// Returns whether the sweep is still listening.
-    fn send(&self, message: Message) -> bool {
+    pub(super) fn send(&self, message: Message) -> bool {
         self.sender.blocking_send(message).is_ok()
     }
 
     fn shown_path(&self, job: &Job) -> PathBuf {
-        job.source.as_ref().map_or_else(|| self.archive.path(&job.key), |source| source.path.clone())
+        let own = job.source_path().or(job.store.as_ref().map(|job| job.found.path()));
+        own.map_or_else(|| self.archive.path(&job.key), Path::to_owned)
     }
 
     fn archive_and_index(&mut self, job: &Job) -> Result<()> {
+        if let Some(store) = &job.store {
+            return self.take_store(&job.key, store);
+        }
         let sieve = Arc::clone(&self.sieve);
         let early = RefCell::new(None);
         let mut state = FileState::default();
@@ -151,7 +174,12 @@ impl Worker {
         self.index_archived(job, state, early.into_inner())
     }
 
-    fn index_archived(&mut self, job: &Job, mut state: FileState, early: Option<EarlyReading<'_>>) -> Result<()> {
+    pub(super) fn index_archived(
+        &mut self,
+        job: &Job,
+        mut state: FileState,
+        early: Option<EarlyReading<'_>>,
+    ) -> Result<()> {
         let archived = self.archive.read(&job.key)?;
         state.length = archived.length() as i64;
         state.stored_size = archived.stored_size() as i64;
@@ -249,15 +277,19 @@ impl Worker {
             }
             Err(KeepError::Source(error) | KeepError::Archive(error)) => return Err(error.into()),
         };
+        self.count_kept(kept, &source.path);
+        Ok(true)
+    }
+
+    pub(super) fn count_kept(&mut self, kept: Kept, source: &Path) {
         self.report.files_changed += usize::from(kept.appended > 0);
         self.report.bytes_archived += kept.appended;
         if kept.mended {
-            self.report.problems.push(Problem::new(&source.path, "its archived copy was damaged, and has been mended"));
+            self.report.problems.push(Problem::new(source, "its archived copy was damaged, and has been mended"));
         }
         if let Some(key) = kept.earlier {
-            self.send(Message::Retired(Job { key, source: None, known: None, stored_size: 0 }));
+            self.send(Message::Retired(Box::new(Job::of_archived(key, None, 0))));
         }
-        Ok(true)
     }
 
     fn start_reading<'a>(&self, agent: Agent, job: &'a Job, sieve: &'a Sieve) -> Result<Reading<'a>> {
@@ -355,8 +387,7 @@ impl Worker {
             return Ok(());
         }
 
-        let source = SourceFile::new(key.clone(), path.to_owned(), &metadata);
-        self.archive_and_index(&Job { key, source: Some(source), known: None, stored_size: 0 })
+        self.archive_and_index(&Job::of_source(SourceFile::new(key, path.to_owned(), &metadata), None))
     }
 
     fn history(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {

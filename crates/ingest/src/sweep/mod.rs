@@ -11,25 +11,34 @@ mod plan;
 mod reading;
 mod report;
 mod run;
+mod store_job;
 mod timed;
 
-use std::{io, path::Path, sync::Arc, time::Instant};
+use std::{
+    collections::HashSet,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
 
 use futures::future::BoxFuture;
 use recall_archive::{Archive, KeepError, ListedFile, Rule};
 use recall_config::{Config, Locations};
 use recall_history::roots::roots;
-use recall_store::{Error, Result, Store, index::Index, vectors::Vectors};
+use recall_store::{Error, Reader, Result, Store, index::Index, vectors::Vectors};
 use run::Run;
+use store_job::Trust;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::{
-    Sieve, SourceFile,
+    FoundStore, Sieve, SourceFile, Sources,
     damage::{self, Scope},
     documents,
     forget::shortcuts,
     roots::remember_names,
     settle::projects,
+    stores::Finder,
 };
 
 pub use active::ActiveFiles;
@@ -47,8 +56,8 @@ pub struct Sweep<'a> {
     pub is_for_reading: bool,
     /// Leave what is not done by then for a later sweep.
     pub deadline: Option<Instant>,
-    /// These files, in place of all that the roots hold.
-    pub only: Option<Vec<SourceFile>>,
+    /// These, in place of all that the roots hold.
+    pub only: Option<Sources>,
     pub on_progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
@@ -136,7 +145,10 @@ impl Sweep<'_> {
         if prints.is_empty() {
             return Ok(());
         }
-        let sources = SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut Vec::new());
+        let sources = Sources {
+            files: SourceFile::discover(&roots(&store.locations, config), &store.archive, &mut Vec::new()),
+            stores: FoundStore::discover(&store.locations, config, &known_projects(store.reader()).await),
+        };
         let folder = store.folder().clone();
         let archive = store.archive.clone();
         Ok(spawn_blocking(move || shortcuts::make(&folder, &archive, &prints, &sources)).await??)
@@ -172,7 +184,9 @@ impl Sweep<'_> {
             listing = Some(start_listing(&store.archive));
         }
         catch_up_with_library(store, &index, &sieve).await?;
-        let known = index.file_states().await?;
+        let projects = index.session_projects().await?;
+        let store_discovery = self.start_store_discovery(store, config, projects.clone());
+        let mut known = index.file_states().await?;
         if listing.is_none() && known.is_empty() {
             listing = Some(start_listing(&store.archive));
         }
@@ -181,13 +195,34 @@ impl Sweep<'_> {
             None => None,
         };
         let is_thorough = archived.is_some();
-        let Discovery { sources, problems } = discovery.await.map_err(io::Error::other)?;
+        let Discovery { found: sources, mut problems } = discovery.await.map_err(io::Error::other)?;
+        let Discovery { found: stores, problems: of_stores } = store_discovery.await.map_err(io::Error::other)?;
+        problems.extend(of_stores);
 
         let has_backups = is_thorough && sources.iter().any(|source| recall_agents::is_backup(&source.key));
         let active = ActiveFiles::among(&sources);
-        let report = Report { files_found: sources.len(), active, problems, ..Report::default() };
+        let report = Report { files_found: sources.len() + stores.len(), active, problems, ..Report::default() };
+        let trust = self
+            .trust(!stores.is_empty() && archived.as_ref().is_some_and(|files| plan::has_lost_files(&known, files)));
         let jobs = plan::jobs(&store.archive, sources, &known, archived);
-        let mut report = Run::new(self, store, Arc::clone(&sieve), &index, report).carry_out(jobs).await?;
+        let changes_states = !jobs.is_empty() && !stores.is_empty();
+
+        let mut run = Run::new(self, store, Arc::clone(&sieve), &index, report);
+        run.carry_out(jobs).await?;
+        if changes_states {
+            known = index.file_states().await?;
+        }
+        let visited: HashSet<PathBuf> = stores.iter().map(|found| found.path().to_owned()).collect();
+        run.carry_out(plan::store_jobs(&store.archive, stores, known, trust)).await?;
+        if run.settle().await? && self.only.is_none() {
+            let mut stores = stores_in_new_projects(store, config, &index, &projects).await?;
+            stores.retain(|found| !visited.contains(found.path()));
+            if !stores.is_empty() {
+                run.carry_out(plan::store_jobs(&store.archive, stores, index.file_states().await?, trust)).await?;
+                run.settle().await?;
+            }
+        }
+        let mut report = run.finish().await?;
 
         if is_thorough && self.deadline.is_none() {
             let refreshed = documents::refresh_in(&index, &store.locations, config, &sieve).await?;
@@ -205,27 +240,72 @@ impl Sweep<'_> {
         Ok(report)
     }
 
-    fn start_discovery(&self, store: &Store, config: &Config) -> io::Result<JoinHandle<Discovery>> {
+    fn trust(&self, has_lost_files: bool) -> Trust {
+        if has_lost_files || self.only.is_some() {
+            Trust::Nothing
+        } else if self.thorough {
+            Trust::Settled
+        } else {
+            Trust::All
+        }
+    }
+
+    fn start_discovery(&self, store: &Store, config: &Config) -> io::Result<JoinHandle<Discovery<SourceFile>>> {
         let roots = roots(&store.locations, config);
         remember_names(&roots, &store.locations)?;
 
-        let only = self.only.clone();
+        let only = self.only.as_ref().map(|only| only.files.clone());
         let archive = store.archive.clone();
         Ok(spawn_blocking(move || {
             let mut problems = Vec::new();
-            let sources = match only {
-                Some(sources) => sources,
-                None => SourceFile::discover(&roots, &archive, &mut problems),
-            };
-            Discovery { sources, problems }
+            let found = only.unwrap_or_else(|| SourceFile::discover(&roots, &archive, &mut problems));
+            Discovery { found, problems }
         }))
+    }
+
+    fn start_store_discovery(
+        &self,
+        store: &Store,
+        config: &Config,
+        projects: Vec<String>,
+    ) -> JoinHandle<Discovery<FoundStore>> {
+        let only = self.only.as_ref().map(|only| only.stores.clone());
+        let (locations, config) = (store.locations.clone(), config.clone());
+        spawn_blocking(move || {
+            let mut problems = Vec::new();
+            let found = only.unwrap_or_else(|| Finder::new(&locations, &config, &projects).all(&mut problems));
+            Discovery { found, problems }
+        })
     }
 }
 
 /// What a walk through the agents' folders found.
-struct Discovery {
-    sources: Vec<SourceFile>,
+struct Discovery<T> {
+    found: Vec<T>,
     problems: Vec<Problem>,
+}
+
+/// A project that this sweep has learnt of may hold another agent's history.
+async fn stores_in_new_projects(
+    store: &Store,
+    config: &Config,
+    index: &Index,
+    before: &[String],
+) -> Result<Vec<FoundStore>> {
+    let mut projects = index.session_projects().await?;
+    projects.retain(|project| !before.contains(project));
+    if projects.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(Finder::new(&store.locations, config, &projects).in_projects())
+}
+
+/// The projects in which stores are looked for. Without a sound index, there are none.
+pub async fn known_projects(reader: &Reader) -> Vec<String> {
+    if !reader.index.exists() {
+        return Vec::new();
+    }
+    reader.index.session_projects().await.unwrap_or_default()
 }
 
 fn start_listing(archive: &Archive) -> JoinHandle<io::Result<Vec<ListedFile>>> {
@@ -266,6 +346,11 @@ fn archive_despite<T>(outcome: Result<T>, locations: &Locations, config: &Config
         let archive = Archive::open(&locations.data)?;
         let sieve = Sieve::load(locations)?;
         let sources = SourceFile::discover(&roots(locations, config), &archive, &mut Vec::new());
+        for found in FoundStore::discover(locations, config, &[]) {
+            if let Err(error) = found.journal_all(&archive, &sieve) {
+                tracing::warn!("{} was not journaled: {error}", found.path().display());
+            }
+        }
         archive_files(&archive, &sieve, &sources)?;
     }
     outcome

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use recall_agents::{Head, Parsed, Plans, input_text, is_blanked, made_edits};
+use recall_agents::{Head, Outputs, Parsed, Plans, input_text, is_blanked, made_edits};
 use recall_archive::FileKey;
 use recall_model::{
     Agent, CallCount, Millis, Outcome, Prompt, Segment, SegmentKind, SessionKey, Tokens, Turn, TurnId, Work, notice,
@@ -144,6 +144,7 @@ fn was_given_a_task(head: &Head, work: &Turn) -> bool {
 ///
 /// The session where the prompt was typed wins. Within it, the fullest telling does, then the latest generation.
 struct Claim<'a> {
+    /// `None` counts as last.
     session_started_at: Option<Millis>,
     is_copy: bool,
     /// Breaks a tie between sessions.
@@ -159,7 +160,7 @@ impl<'a> Claim<'a> {
     fn new(origin: &Origin<'a>, turn: &Turn) -> Self {
         let head = origin.head;
         Self {
-            session_started_at: head.first_at,
+            session_started_at: head.first_at.filter(|_| !head.is_abridged),
             is_copy: turn.is_copy || head.forked_from.is_some(),
             session_id: &head.session_id,
             segment_count: turn.segments.len() as u32,
@@ -189,19 +190,20 @@ impl<'a> Claim<'a> {
 }
 
 pub fn response_text(segments: &[Segment]) -> ResponseText {
+    let outputs = Outputs::among(segments);
     let mut text = ResponseText::default();
     for (position, top) in segments.iter().enumerate() {
-        text.push(position, &top.key, &segment_text(top));
+        text.push(position, &top.key, &segment_text(top, &outputs));
     }
     text
 }
 
-fn segment_text(top: &Segment) -> SegmentText {
+fn segment_text(top: &Segment, outputs: &Outputs<'_>) -> SegmentText {
     let mut text = SegmentText::default();
     for segment in Segment::walk(std::slice::from_ref(top)) {
         let (words, own_part) = match segment.kind {
             SegmentKind::Text => (segment.body.clone(), &mut text.prose),
-            SegmentKind::ToolUse if !segment.asks_recall() => (input_text(&segment.body), &mut text.tools),
+            SegmentKind::ToolUse if !outputs.hide_input(segment) => (input_text(&segment.body), &mut text.tools),
             SegmentKind::Notice if segment.name == notice::TYPED => (segment.body.clone(), &mut text.typed),
             SegmentKind::Notice if segment.name == notice::TEAMMATE => (segment.body.clone(), &mut text.subagents),
             _ => continue,

@@ -3,14 +3,18 @@
 use std::{
     cmp::Reverse,
     collections::{HashMap, HashSet},
+    sync::Arc,
 };
 
 use recall_agents::{Role, role};
 use recall_archive::{ArchiveReader, FileKey, ListedFile};
 use recall_store::index::FileState;
 
-use super::job::Job;
-use crate::SourceFile;
+use super::{
+    job::Job,
+    store_job::{StoreJob, Trust},
+};
+use crate::{FoundStore, SourceFile};
 
 /// The size on disk of each archived file.
 type StoredSizes = HashMap<FileKey, u64>;
@@ -20,6 +24,12 @@ pub struct Jobs {
     pub current: Vec<Job>,
     /// For earlier generations.
     pub earlier: Vec<Job>,
+}
+
+impl Jobs {
+    pub fn is_empty(&self) -> bool {
+        self.current.is_empty() && self.earlier.is_empty()
+    }
 }
 
 /// With `archived`, the archive's files and their sizes, it also finds those that the index does not reflect.
@@ -42,7 +52,7 @@ pub fn jobs(
             };
         }
         if needs_reading {
-            jobs.push(Job { key: source.key.clone(), source: Some(source), known: state, stored_size: 0 });
+            jobs.push(Job::of_source(source, state));
         }
     }
     jobs.extend(jobs_without_source(&stored_sizes.unwrap_or_default(), known));
@@ -55,6 +65,31 @@ pub fn jobs(
     });
     let (current, earlier) = jobs.into_iter().partition(|job| job.key.generation().is_none());
     Jobs { current, earlier }
+}
+
+/// For the stores that have changed.
+pub fn store_jobs(
+    archive: &ArchiveReader,
+    stores: Vec<FoundStore>,
+    states: HashMap<i64, FileState>,
+    trust: Trust,
+) -> Jobs {
+    let states = Arc::new(states);
+    let mut current = Vec::new();
+    for found in stores {
+        let key = found.key(archive);
+        if !trust.is_current(states.get(&key.id()), found.stamp) {
+            let store = Some(StoreJob { found, states: Arc::clone(&states), trust });
+            current.push(Job { store, ..Job::of_archived(key, None, 0) });
+        }
+    }
+    Jobs { current, earlier: Vec::new() }
+}
+
+/// Whether the index knows a file that the archive no longer has. If that was a journal, its store can write it again.
+pub fn has_lost_files(known: &HashMap<i64, FileState>, archived: &[ListedFile]) -> bool {
+    let present: HashSet<i64> = archived.iter().map(|file| file.key.id()).collect();
+    known.iter().any(|(id, state)| state.stored_size > 0 && !present.contains(id))
 }
 
 fn sizes_by_key(files: Vec<ListedFile>) -> StoredSizes {
@@ -88,7 +123,7 @@ fn jobs_without_source(files: &StoredSizes, known: &HashMap<i64, FileState>) -> 
     for (key, &stored_size) in files {
         let state = known.get(&key.id()).copied();
         if replaced.contains(key) || !is_indexed_at(stored_size, state) {
-            jobs.push(Job { key: key.clone(), source: None, known: state, stored_size });
+            jobs.push(Job::of_archived(key.clone(), state, stored_size));
         }
     }
     jobs

@@ -2,6 +2,7 @@
 
 use std::{io, path::Path};
 
+use recall_archive::FileKey;
 use recall_model::{Account, TurnId};
 use serde::Serialize;
 
@@ -25,6 +26,9 @@ pub struct Report {
     /// Transcripts that were parsed to be judged, and again because something had to be taken out of them.
     #[serde(skip)]
     pub files_parsed_twice: usize,
+    /// Those of the sessions that were read from stores.
+    #[serde(skip)]
+    pub journals: Vec<FileKey>,
     /// The deadline came first.
     #[serde(skip)]
     pub is_behind: bool,
@@ -39,6 +43,9 @@ pub struct Problem {
     pub message: String,
     /// None of the file's new bytes could be archived.
     pub unread: bool,
+    /// It is another program's store, which may be locked or mid-write. That holds up no answer.
+    #[serde(skip)]
+    pub is_of_store: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +64,7 @@ impl Report {
         self.bytes_archived += file.bytes_archived;
         self.lines += &file.lines;
         self.problems.extend(file.problems);
+        self.journals.extend(file.journals);
         self.rescued.extend(file.rescued);
         self.is_behind |= file.is_behind;
     }
@@ -64,7 +72,12 @@ impl Report {
 
 impl Problem {
     pub(crate) fn new(path: &Path, message: impl Into<String>) -> Self {
-        Self { path: path.display().to_string(), message: message.into(), unread: false }
+        Self { path: path.display().to_string(), message: message.into(), unread: false, is_of_store: false }
+    }
+
+    /// Like [`Self::unreadable`].
+    pub(crate) fn of_store(path: &Path, cause: &io::Error) -> Option<Self> {
+        Some(Self { is_of_store: true, ..Self::unreadable(path, cause)? })
     }
 
     /// `None` if the file is simply gone, as files do go.

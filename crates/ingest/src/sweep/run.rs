@@ -42,18 +42,26 @@ impl<'a> Run<'a> {
         Self { sweep, store, sieve, index, settler, report, progress: Progress::default() }
     }
 
-    /// Does the jobs, then settles the sessions that changed.
-    pub async fn carry_out(mut self, jobs: Jobs) -> Result<Report> {
-        let Jobs { current, mut earlier } = jobs;
-        if !current.is_empty() || !earlier.is_empty() {
-            self.store.archive.mark_sweep_unfinished()?;
-            // Only once a rewritten file has given up its turns can its earlier generation take them.
-            let retired = self.work(current).await?;
-            earlier.extend(retired);
-            self.work(earlier).await?;
+    pub async fn carry_out(&mut self, jobs: Jobs) -> Result<()> {
+        if jobs.is_empty() {
+            return Ok(());
         }
+        let Jobs { current, mut earlier } = jobs;
+        self.store.archive.mark_sweep_unfinished()?;
+        // Only once a rewritten file has given up its turns can its earlier generation take them.
+        let retired = self.work(current).await?;
+        earlier.extend(retired);
+        self.work(earlier).await?;
+        Ok(())
+    }
 
+    /// Settles the sessions that changed. Returns whether this sweep has changed any.
+    pub async fn settle(&mut self) -> Result<bool> {
         self.report.sessions_changed += self.settler.settle_all().await?;
+        Ok(self.report.sessions_changed > 0)
+    }
+
+    pub async fn finish(self) -> Result<Report> {
         self.index.merge_responses().await?;
         if !self.report.is_behind {
             self.store.archive.mark_sweep_finished()?;
@@ -85,7 +93,7 @@ impl<'a> Run<'a> {
                     batch_bytes += file.output.as_ref().map_or(0, |output| output.weight());
                     batch.files.push(*file);
                 }
-                Message::Retired(job) => retired.push(job),
+                Message::Retired(job) => retired.push(*job),
                 Message::Done { size, report } => self.count_done(size, *report),
                 Message::Failed(error) => return Err(error),
             }

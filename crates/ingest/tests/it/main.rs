@@ -2,8 +2,12 @@
 #![cfg(test)]
 
 mod curate;
+mod formats;
+mod journals;
 mod mac;
 mod order;
+mod overlaps;
+mod samples;
 mod search;
 mod session;
 mod sightings;

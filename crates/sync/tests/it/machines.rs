@@ -327,7 +327,7 @@ async fn clones_of_one_repository_are_one_project_and_turns_know_their_machine()
 
     let restoration =
         Restoration::plan(&laptop.history(), &Config::default(), &turns[0].session(), None).await.unwrap();
-    restoration.carry_out(&laptop.store).await.unwrap();
+    restoration.carry_out(&laptop.store, &turns[0].session()).await.unwrap();
     assert_eq!(laptop.turns().await.len(), 2);
 }
 

@@ -1,0 +1,13 @@
+CREATE TABLE account (id TEXT, access_token TEXT);
+CREATE TABLE session (id TEXT PRIMARY KEY, project_id TEXT, parent_id TEXT, slug TEXT, directory TEXT, title TEXT, version TEXT, revert TEXT, time_created INTEGER, time_updated INTEGER);
+CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created INTEGER, time_updated INTEGER, data TEXT);
+CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, time_created INTEGER, time_updated INTEGER, data TEXT);
+INSERT INTO account VALUES ('a1', 'made-up-token');
+INSERT INTO session VALUES ('ses_1', 'global', NULL, 'calm-sea', '/shop', 'Totals', '1.2.0', NULL, 1777629600000, 1777629600000);
+INSERT INTO message VALUES ('msg_1', 'ses_1', 1777629600000, 1777629600000, '{"role":"user","time":{"created":1777629600000}}');
+INSERT INTO message VALUES ('msg_2', 'ses_1', 1777629600001, 1777629600001, '{"role":"assistant","parentID":"msg_1","time":{"created":1777629600001,"completed":1777629600002},"tokens":{"input":60,"output":15,"reasoning":5,"total":120,"cache":{"read":40}}}');
+INSERT INTO part VALUES ('prt_1', 'msg_1', 'ses_1', 1777629600000, 1777629600000, '{"type":"text","text":"Fix the total"}');
+INSERT INTO part VALUES ('prt_2', 'msg_1', 'ses_1', 1777629600000, 1777629600000, '{"type":"text","synthetic":true,"text":"A reminder"}');
+INSERT INTO part VALUES ('prt_3', 'msg_2', 'ses_1', 1777629600000, 1777629600000, '{"type":"tool","tool":"bash","callID":"c1","state":{"status":"completed","input":{"command":"make test"},"output":"error: total is wrong","metadata":{"exit":2}}}');
+INSERT INTO part VALUES ('prt_4', 'msg_2', 'ses_1', 1777629600000, 1777629600000, '{"type":"tool","tool":"edit","callID":"c2","state":{"status":"completed","input":{"filePath":"/shop/cart.py","oldString":"sum + 1","newString":"sum"},"output":"ok"}}');
+INSERT INTO part VALUES ('prt_5', 'msg_2', 'ses_1', 1777629600000, 1777629600000, '{"type":"text","text":"Fixed."}');
