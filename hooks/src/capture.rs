@@ -29,6 +29,13 @@ pub fn save(locations: &Locations, prompt: &Caught, cwd: Option<&str>, patience:
     Ok(())
 }
 
+/// For a prompt that is left to the sweep. The process ends after `patience`.
+pub fn pass_over(locations: &Locations, patience: Duration) {
+    exit_after(patience);
+    // It only serves the health checks.
+    let _ = health::note_activity(&locations.data);
+}
+
 /// Does all that saving a prompt takes, and saves none.
 pub fn rehearse(locations: &Locations) -> Result<()> {
     let trial = locations.data.join("spool").join("probe");

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use recall_agents::{Hooks, Json, Object};
+use recall_agents::{Hooks, Json, Object, PROMPT_EVENT, usual_answer};
 use recall_config::Locations;
 use recall_model::{Agent, Millis, SessionKey};
 use recall_setup::PROBE;
 use recall_store::spool::Caught;
+use serde_json::Value;
 
 #[derive(Debug, PartialEq)]
 pub enum Event {
@@ -80,10 +81,30 @@ impl Payload {
         self.says_headless || all_hooks.any(|hooks| hooks.is_headless(self.transcript.as_deref(), locations))
     }
 
+    /// Whether a prompt is told as the agent's history will have it.
+    pub fn is_as_typed(&self) -> bool {
+        self.hooks().is_none_or(|hooks| hooks.tells_prompt_as_typed())
+    }
+
+    /// What to print so that `context` reaches the model. `None` if nothing can.
+    pub fn context_answer(&self, event: &str, context: &str) -> Option<Value> {
+        match self.hooks() {
+            Some(hooks) => hooks.context_answer(event, context),
+            None => Some(usual_answer(event, context)),
+        }
+    }
+
     /// Whether the agent gives a session's end long enough for a call over the network.
     pub fn waits_at_end(&self) -> bool {
         self.hooks().is_some_and(|hooks| hooks.waits_at_end())
     }
+}
+
+/// An editor may run the hooks that it finds in another agent's settings, whose command line names that agent.
+fn guest_sender(payload: &Object<'_>) -> Option<Agent> {
+    Agent::ALL
+        .into_iter()
+        .find(|agent| recall_agents::of(*agent).hooks().is_some_and(|hooks| hooks.sent_as_guest(payload)))
 }
 
 /// For a hook whose command line names no agent.
@@ -95,16 +116,21 @@ fn sender_of(payload: &Object<'_>) -> Agent {
 /// `None` for anything that Recall has no use for, garbage included.
 pub fn parse(bytes: &[u8], agent: Option<Agent>, now: Millis) -> Option<Payload> {
     let text = recall_config::private::decode(bytes);
-    let payload = Json::parse(text.trim())?.object();
+    let sent = Json::parse(text.trim())?.object();
+    let agent = guest_sender(&sent).or(agent).unwrap_or_else(|| sender_of(&sent));
+    let translated =
+        recall_agents::of(agent).hooks().and_then(|hooks| hooks.translate(&sent)).map(|value| value.to_string());
+    let payload = translated.as_deref().and_then(Json::parse).map_or(sent, Json::object);
+
     let transcript = payload.get("transcript_path").string().map(PathBuf::from);
     let session = Session {
-        agent: agent.unwrap_or_else(|| sender_of(&payload)),
+        agent,
         id: payload.get("session_id").string().unwrap_or_else(|| "unknown".to_owned()),
         cwd: payload.get("cwd").text().into_owned(),
     };
 
     let event = match payload.get("hook_event_name").text().as_ref() {
-        "UserPromptSubmit" => Event::Prompt(typed_prompt(&payload, &session, now)?),
+        PROMPT_EVENT => Event::Prompt(typed_prompt(&payload, &session, now)?),
         "SessionStart" => Event::SessionStart { source: payload.get("source").text().into_owned() },
         "PreCompact" => Event::BeforeCompaction(transcript.clone()?),
         "SessionEnd" => Event::SessionEnd {

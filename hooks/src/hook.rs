@@ -11,6 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use recall_agents::PROMPT_EVENT;
 use recall_archive::Archive;
 use recall_config::{Config, HOME_FLAG, Locations, Platform, dates};
 use recall_history::roots::roots;
@@ -25,7 +26,6 @@ use recall_store::{
     Verdict,
     spool::{Caught, Spool},
 };
-use serde_json::json;
 
 use crate::{
     argument, capture,
@@ -73,6 +73,9 @@ fn handle(locations: Locations, bytes: &[u8], arguments: &[OsString]) -> Result<
     }
 
     let config = Config::load_leniently(&locations);
+    if config.skip_agents.contains(&payload.session.agent) && payload.event != Event::Probe {
+        return Ok(ExitCode::SUCCESS);
+    }
     let sieve = match Sieve::load(&locations) {
         Ok(sieve) => sieve,
         // Without the rules nothing may be kept, since it could be something that was forgotten.
@@ -111,7 +114,7 @@ impl Hook {
             Event::CommandEnded { event, command, result, is_error } => {
                 let cure =
                     self.memory(Moment::Failure).and_then(|memory| memory.for_command(command, result, *is_error));
-                answer(event, cure, None)
+                self.answer(event, cure, None)
             }
             Event::BeforeCompaction(transcript) | Event::SessionEnd { transcript, .. } if is_detached => {
                 self.archive(transcript)?;
@@ -131,7 +134,7 @@ impl Hook {
             return Err(error.into());
         }
         let warning = self.warning(Some(capture::cannot_save(&error)));
-        answer("UserPromptSubmit", None, warning)
+        self.answer(PROMPT_EVENT, None, warning)
     }
 
     /// Whether the session is in an excluded folder, or began in one. In doubt nothing is kept, since a sweep finds the
@@ -151,7 +154,8 @@ impl Hook {
     }
 
     fn memory(&self, moment: Moment) -> Option<Memory> {
-        Memory::at(moment, &self.locations, &self.config, &self.payload.session)
+        let can_be_told = self.payload.context_answer(PROMPT_EVENT, "").is_some();
+        Memory::at(moment, &self.locations, &self.config, &self.payload.session).filter(|_| can_be_told)
     }
 
     fn prompt(&self, prompt: &Caught) -> Result<ExitCode> {
@@ -161,10 +165,15 @@ impl Hook {
 
         let memory = self.memory(Moment::Prompt);
         let patience = AFTER_SPOOLING + memory.as_ref().map_or(Duration::ZERO, Memory::deadline);
-        let failure = capture::save(&self.locations, &prompt, self.folder_to_note(&prompt), patience).err();
+        let failure = if self.payload.is_as_typed() {
+            capture::save(&self.locations, &prompt, self.folder_to_note(&prompt), patience).err()
+        } else {
+            capture::pass_over(&self.locations, patience);
+            None
+        };
 
         let leads = memory.and_then(|memory| memory.for_prompt(&prompt));
-        answer("UserPromptSubmit", leads, self.warning(failure))
+        self.answer(PROMPT_EVENT, leads, self.warning(failure))
     }
 
     /// Nothing is noted of a session that may want no record, or of a folder whose name holds a forgotten text.
@@ -181,14 +190,14 @@ impl Hook {
             Some(memory) => memory.for_start(source),
             None => Opening::default(),
         };
-        let Some(failure) = failure else { return answer("SessionStart", brief, self.warning(None)) };
+        let Some(failure) = failure else { return self.answer("SessionStart", brief, self.warning(None)) };
 
         let failed = fail(&failure)?;
         if brief.is_none() {
             return Ok(failed);
         }
         // Exit 1 would drop the brief, so the person hears of the failure beside it.
-        answer("SessionStart", brief, Some(failure))
+        self.answer("SessionStart", brief, Some(failure))
     }
 
     fn end(&self, transcript: &Path, reason: &str, bytes: &[u8]) -> Result<ExitCode> {
@@ -227,9 +236,9 @@ impl Hook {
         Ok(())
     }
 
-    /// A session that ends before its first prompt has no file.
+    /// A session that ends before its first prompt has no file. One that goes into a journal is left to the sweep.
     fn files(&self, transcript: &Path) -> Result<Option<SessionFiles>> {
-        if !transcript.exists() {
+        if !transcript.exists() || recall_agents::of(self.payload.session.agent).journals().is_some() {
             return Ok(None);
         }
         let archive = Archive::open(&self.locations.data)?;
@@ -272,23 +281,18 @@ impl Hook {
             Delivery::Failed(failure) => fail(&failure),
         }
     }
-}
 
-/// `context` reaches only the model, and `warning` only the person.
-fn answer(event: &str, context: Option<String>, warning: Option<String>) -> Result<ExitCode> {
-    let mut answer = serde_json::Map::new();
-    if let Some(context) = context {
-        let output = json!({ "hookEventName": event, "additionalContext": context });
-        answer.insert("hookSpecificOutput".to_owned(), output);
+    /// `context` reaches only the model, and `warning` only the person.
+    fn answer(&self, event: &str, context: Option<String>, warning: Option<String>) -> Result<ExitCode> {
+        let mut answer = context.and_then(|context| self.payload.context_answer(event, &context)).unwrap_or_default();
+        if let Some(warning) = warning {
+            answer["systemMessage"] = warning.into();
+        }
+        if !answer.is_null() {
+            writeln!(io::stdout(), "{answer}")?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
-    if let Some(warning) = warning {
-        answer.insert("systemMessage".to_owned(), warning.into());
-    }
-
-    if !answer.is_empty() {
-        writeln!(io::stdout(), "{}", json!(answer))?;
-    }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn fail(failure: &Failure) -> Result<ExitCode> {
@@ -301,6 +305,7 @@ mod tests {
     use recall_agents::AgentFolders;
     use recall_config::private;
     use recall_model::Agent;
+    use serde_json::json;
 
     use super::*;
 
@@ -308,7 +313,7 @@ mod tests {
     fn on_windows_the_hook_itself_archives() {
         let home = tempfile::tempdir().unwrap();
         let locations = Locations { platform: Platform::Windows, ..Locations::under(home.path()) };
-        let transcript = locations.usual_folder(Agent::default()).join("projects/shop/s1.jsonl");
+        let transcript = locations.usual_folder(Agent::default()).unwrap().join("projects/shop/s1.jsonl");
         private::write(&transcript, b"{}\n").unwrap();
         let payload = json!({ "hook_event_name": "PreCompact", "session_id": "s1", "transcript_path": transcript });
         handle(locations.clone(), payload.to_string().as_bytes(), &[]).unwrap();

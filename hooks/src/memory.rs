@@ -184,7 +184,7 @@ impl Memory {
     pub fn index(&self, files: Vec<SourceFile>) -> Result<()> {
         block_on(async {
             let store = self.store().await?.context("nothing has been imported yet")?;
-            let sweep = Sweep { only: Some(files), is_for_reading: true, ..Sweep::default() };
+            let sweep = Sweep { only: Some(files.into()), is_for_reading: true, ..Sweep::default() };
             sweep.run_if_idle(&store, &self.config).await?;
             Ok(())
         })

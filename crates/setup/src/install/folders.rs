@@ -6,7 +6,6 @@ use anyhow::Result;
 use recall_agents::AgentFolders;
 use recall_config::Config;
 use recall_history::roots::roots;
-use recall_model::Agent;
 use recall_store::Error;
 
 use super::{Installed, Installer, wiring::Wiring};
@@ -22,7 +21,8 @@ impl Installer<'_> {
     /// Like [`Self::wirings`], but it reports those that it leaves out, and fails if none is left.
     pub(super) fn wirings_to_install(&self, before: &Installed) -> Result<Vec<Wiring>> {
         let mut wirings = Vec::new();
-        for wiring in self.known_wirings(before)? {
+        let skipped = Config::load(self.locations)?.skip_agents;
+        for wiring in self.known_wirings(before)?.into_iter().filter(|wiring| !skipped.contains(&wiring.agent)) {
             if self.is_another_homes(&wiring, before) {
                 self.report_left_alone(&wiring);
             } else {
@@ -31,20 +31,21 @@ impl Installer<'_> {
         }
 
         if wirings.is_empty() {
-            let places: Vec<_> =
-                Agent::ALL.iter().map(|agent| self.locations.active_folder(*agent).display().to_string()).collect();
-            let hint = format!("Start {} once, then run `recall install` again.", Agent::choices(Agent::title, "or"));
-            return Err(Error::refused(format!("no agent was found in {}", places.join(", ")), hint).into());
+            let problem = format!("no agent was found in {}", self.locations.home.display());
+            return Err(Error::refused(problem, "Start your agent once, then run `recall install` again.").into());
         }
         Ok(wirings)
     }
 
     fn report_left_alone(&self, wiring: &Wiring) {
+        let variable = recall_agents::of(*wiring.agent).home_variable();
+        let way =
+            variable.map(|name| format!(" To take it over, install with {name} set to {}.", wiring.folder.display()));
+        let file = wiring.file();
         (self.report)(&format!(
-            "Left alone: {} is outside this home, and may be another's. To take it over, install with {} set to {}.",
-            wiring.file().display(),
-            recall_agents::of(*wiring.agent).home().variable,
-            wiring.folder.display()
+            "Left alone: {} is outside this home, and may be another's.{}",
+            file.display(),
+            way.unwrap_or_default()
         ));
     }
 
@@ -52,13 +53,14 @@ impl Installer<'_> {
     fn known_wirings(&self, before: &Installed) -> Result<Vec<Wiring>> {
         let config = Config::load(self.locations)?;
         let mut wirings = before.wirings.clone();
+        wirings.retain(|wiring| wiring.folder.is_dir());
         for root in roots(self.locations, &config).into_iter().filter(|root| !root.is_flat && !root.is_abandoned) {
-            let Some(new) = Wiring::new(root.agent, root.path) else { continue };
-            if !before.wirings.iter().any(|known| known.file() == new.file()) {
+            let Some(new) = Wiring::new(root.agent, &root.path, self.locations) else { continue };
+            let is_there = root.path.is_dir() || new.folder.is_dir();
+            if is_there && !wirings.iter().any(|known| known.file() == new.file()) {
                 wirings.push(new);
             }
         }
-        wirings.retain(|wiring| wiring.folder.is_dir());
         Ok(wirings)
     }
 

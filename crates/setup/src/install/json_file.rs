@@ -1,4 +1,4 @@
-//! Changes a file that belongs to someone else: its key order, layout, mode and symlink stay, a
+//! Changes a file that belongs to someone else: its comments, layout, mode and symlink stay, a
 //! copy is kept, and the new content arrives all at once.
 
 use std::{
@@ -9,10 +9,9 @@ use std::{
 use anyhow::{Context, Result};
 use recall_config::{DataFolder, dates, durable, private};
 use recall_store::Error;
-use serde::Serialize;
-use serde_json::{Map, Value, ser::PrettyFormatter};
+use serde_json::{Map, Value};
 
-const USUAL_INDENT: &str = "  ";
+use super::json_text;
 
 pub struct Edit {
     pub path: PathBuf,
@@ -37,15 +36,36 @@ pub fn not_understood(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 impl JsonFile {
+    /// As strict JSON.
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_as(path, false)
+    }
+
+    /// A file that its agent would refuse is refused here too.
+    pub fn read_as(path: &Path, takes_comments: bool) -> Result<Self> {
         let text = private::if_present(fs_err::read_to_string(path))?;
         // `text` keeps its byte order mark, so that an edit can put it back.
         let json = private::decode(text.as_deref().unwrap_or_default().as_bytes());
         let object: Map<String, Value> = match json.trim() {
             "" => Map::new(),
+            _ if takes_comments => {
+                json_text::parse_with_comments(&json).map_err(|error| not_understood(path, error))?
+            }
             json => serde_json::from_str(json).map_err(|error| not_understood(path, error))?,
         };
         Ok(Self { as_read: object.clone(), object, path: path.to_owned(), text })
+    }
+
+    /// `key` has a dot between the keys that lead to it.
+    pub fn set(&mut self, key: &str, value: Value) -> Result<()> {
+        let (parents, name) = key.rsplit_once('.').unwrap_or(("", key));
+        let mut object = &mut self.object;
+        for parent in parents.split_terminator('.') {
+            let inner = object.entry(parent).or_insert(Value::Object(Map::new())).as_object_mut();
+            object = inner.ok_or_else(|| not_understood(&self.path, format!("`{parent}` has an unexpected type")))?;
+        }
+        object.insert(name.to_owned(), value);
+        Ok(())
     }
 
     /// `None` if nothing changed.
@@ -53,45 +73,29 @@ impl JsonFile {
         if self.object == self.as_read {
             return Ok(None);
         }
-        // A new file ends in a line break.
-        let new = laid_out_like(self.text.as_deref().unwrap_or("\n"), &self.object)?;
+        let old = self.text.as_deref().unwrap_or_default();
+        let json = old.trim_start_matches('\u{feff}');
+        let byte_order_mark = &old[..old.len() - json.len()];
+        let changed = if json.trim().is_empty() {
+            format!("{:#}\n", Value::Object(self.object))
+        } else {
+            json_text::changed(json, &self.as_read, &self.object).map_err(|cause| not_understood(&self.path, cause))?
+        };
+        let new = format!("{byte_order_mark}{changed}");
         Ok(Some(Edit { path: self.path, old: self.text.map(String::into_bytes), new: Some(new.into_bytes()) }))
     }
 
     /// Like [`Self::into_edit`], but a file that the change leaves empty is removed, unless it is a link.
     pub fn into_edit_or_removal(self) -> Result<Option<Edit>> {
-        let should_vanish = self.object.is_empty() && !self.path.is_symlink();
+        let is_link = self.path.is_symlink();
         let Some(mut edit) = self.into_edit()? else { return Ok(None) };
-        if should_vanish {
+        // A comment is still worth keeping.
+        let is_empty = edit.new.iter().flatten().all(|byte| byte.is_ascii_whitespace() || b"{}".contains(byte));
+        if is_empty && !is_link {
             edit.new = None;
         }
         Ok(Some(edit))
     }
-}
-
-/// `object` as JSON, with the indent, the byte order mark and the line ends of `old`.
-fn laid_out_like(old: &str, object: &Map<String, Value>) -> Result<String> {
-    let mut json = Vec::new();
-    let layout = PrettyFormatter::with_indent(indent_of(old).as_bytes());
-    object.serialize(&mut serde_json::Serializer::with_formatter(&mut json, layout))?;
-
-    let mut new = String::from_utf8(json)?;
-    if old.starts_with('\u{feff}') {
-        new.insert(0, '\u{feff}');
-    }
-    if old.ends_with('\n') {
-        new.push('\n');
-    }
-    if old.contains("\r\n") {
-        new = new.replace('\n', "\r\n");
-    }
-    Ok(new)
-}
-
-fn indent_of(json: &str) -> &str {
-    let second_line = json.lines().nth(1).unwrap_or_default();
-    let width = second_line.len() - second_line.trim_start().len();
-    if width == 0 { USUAL_INDENT } else { &second_line[..width] }
 }
 
 impl Edit {

@@ -4,6 +4,8 @@ mod binaries;
 mod folders;
 mod hook_entries;
 mod json_file;
+mod json_text;
+mod originals;
 mod proof;
 mod record;
 mod retire;
@@ -20,6 +22,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use binaries::Binaries;
 use json_file::{Edit, JsonFile};
+use originals::Originals;
 use recall_agents::Retention;
 use recall_config::{HOME_FLAG, Locations, Platform, private};
 use recall_model::Agent;
@@ -54,6 +57,8 @@ pub struct ShortRetention {
     pub agent: Agent,
     pub settings: PathBuf,
     pub retention: Retention,
+    pub days: u64,
+    takes_comments: bool,
 }
 
 /// A change to the MCP server or the skill of one agent.
@@ -90,7 +95,7 @@ impl Installer<'_> {
         }
         // They are worked out anew, since a hook may have gone into the same file.
         for ToolEdit { tool, edit } in self.tool_edits(&wirings, true)? {
-            self.edit_step(&format!("put {tool} in {}", edit.path.display()), edit)?;
+            self.install_step(&format!("put {tool} in {}", edit.path.display()), edit)?;
         }
 
         let mut installed = Installed { binaries, wirings, home: Some(self.locations.home.clone()), ..before };
@@ -124,14 +129,14 @@ impl Installer<'_> {
         let mut to_do = Vec::new();
         if let Some(edit) = edit {
             let agent = wiring.agent.title();
-            self.edit_step(&format!("register the {agent} hook in {}", wiring.file().display()), edit)?;
+            self.install_step(&format!("register the {agent} hook in {}", wiring.file().display()), edit)?;
             to_do.push(format!("Restart any open {agent} session."));
         }
         to_do.extend(wiring.awaits(self.locations));
-        if wiring.has_other_skill() {
+        if wiring.has_other_skill(self.locations) {
             to_do.push(format!(
                 "Another skill is at {}. Move it away and install again to get Recall's.",
-                wiring.skill_file().display()
+                wiring.skill_file(self.locations).display()
             ));
         }
         Ok(to_do)
@@ -157,13 +162,14 @@ impl Installer<'_> {
         for wiring in &wirings {
             wiring.disconnect()?;
         }
+        let originals = Originals::of_untouched(folder)?;
 
         for ToolEdit { tool, edit } in self.tool_edits(&wirings, false)? {
             self.edit_step(&format!("remove {tool} from {}", edit.path.display()), edit)?;
         }
         for wiring in &wirings {
             if !self.is_dry_run {
-                wiring.remove_empty_skill_folders();
+                wiring.remove_empty_skill_folders(self.locations);
             }
             if let Some(edit) = wiring.disconnect()? {
                 let what = format!("remove the {} hook from {}", wiring.agent.title(), wiring.file().display());
@@ -180,11 +186,25 @@ impl Installer<'_> {
         }
 
         if !self.is_dry_run {
+            for (path, original) in originals {
+                self.put_back(path, original)?;
+            }
             json_file::remove_copies(folder)?;
+            private::remove(&folder.state(Originals::NAME))?;
             private::remove(&folder.state(Installed::NAME))?;
             private::remove(&folder.state(LastRun::NAME))?;
         }
         Ok(())
+    }
+
+    /// Taking Recall's entries out leaves the same settings, but not always the same bytes.
+    fn put_back(&self, path: PathBuf, original: Vec<u8>) -> Result<()> {
+        let old = private::if_present(fs_err::read(&path))?;
+        let is_still_wired = old.as_ref().is_some_and(|now| String::from_utf8_lossy(now).contains(HOME_FLAG));
+        if is_still_wired || old.as_ref() == Some(&original) {
+            return Ok(());
+        }
+        Edit { path, old, new: Some(original) }.apply(&self.locations.data)
     }
 
     /// The agents that delete their transcripts sooner than [`RETENTION_DAYS`].
@@ -193,33 +213,39 @@ impl Installer<'_> {
         let mut short = Vec::new();
         for wiring in self.wirings(&installed)? {
             let Some(retention) = wiring.agent.wiring.retention() else { continue };
-            let Ok(file) = JsonFile::read(&wiring.file()) else { continue };
-            let days = match file.object.get(retention.key) {
-                Some(days) => days.as_u64(),
-                None => Some(retention.usual_days),
-            };
-            if days.is_some_and(|days| days < RETENTION_DAYS) {
-                short.push(ShortRetention { agent: *wiring.agent, settings: wiring.file(), retention });
+            let Ok(file) = wiring.read_json(&wiring.file()) else { continue };
+            if let Some(days) = (retention.days_in)(&file.object).filter(|days| *days < RETENTION_DAYS) {
+                let takes_comments = wiring.agent.wiring.takes_comments();
+                short.push(ShortRetention {
+                    agent: *wiring.agent,
+                    settings: wiring.file(),
+                    retention,
+                    days,
+                    takes_comments,
+                });
             }
         }
         Ok(short)
     }
 
     pub fn raise_retention(&self, short: &ShortRetention) -> Result<()> {
-        let mut file = JsonFile::read(&short.settings)?;
-        file.object.insert(short.retention.key.to_owned(), RETENTION_DAYS.into());
+        let mut file = JsonFile::read_as(&short.settings, short.takes_comments)?;
+        file.set(short.retention.key, (short.retention.value_for)(RETENTION_DAYS))?;
         let Some(edit) = file.into_edit()? else { return Ok(()) };
         edit.apply(&self.locations.data)
     }
 
     /// Unless `are_wanted`, the edits remove them.
     fn tool_edits(&self, wirings: &[Wiring], are_wanted: bool) -> Result<Vec<ToolEdit>> {
-        let mut edits = Vec::new();
+        let mut edits: Vec<ToolEdit> = Vec::new();
         for wiring in wirings {
             if let Some(edit) = wiring.set_mcp_server(self.locations, are_wanted)? {
                 edits.push(ToolEdit { tool: "the MCP server", edit });
             }
-            if let Some(edit) = wiring.set_skill(self.locations, are_wanted)? {
+            // Several agents share one folder of skills.
+            if let Some(edit) = wiring.set_skill(self.locations, are_wanted)?
+                && !edits.iter().any(|earlier| earlier.edit.path == edit.path)
+            {
                 edits.push(ToolEdit { tool: "the skill", edit });
             }
         }
@@ -230,7 +256,7 @@ impl Installer<'_> {
         if let Some(problem) = installed.failure(self.locations) {
             return Err(refusal(&problem));
         }
-        for wiring in installed.wirings.iter().filter(|wiring| wiring.folder.is_dir()) {
+        for wiring in installed.wirings.iter().filter(|wiring| wiring.has_hook() && wiring.folder.is_dir()) {
             (self.report)(&format!("The {} hook runs.", wiring.agent.title()));
         }
         Ok(())
@@ -253,6 +279,14 @@ impl Installer<'_> {
         act()?;
         (self.report)(&format!("Done: {what}"));
         Ok(())
+    }
+
+    /// For an edit that `uninstall` takes back.
+    fn install_step(&self, what: &str, edit: Edit) -> Result<()> {
+        if !self.is_dry_run {
+            Originals::note(&self.locations.data, &edit)?;
+        }
+        self.edit_step(what, edit)
     }
 
     fn edit_step(&self, what: &str, edit: Edit) -> Result<()> {

@@ -55,7 +55,7 @@ impl Installed {
     /// For a record that names no home: `/home/kim`, if an agent's folder was `/home/kim/<its usual name>`.
     fn home_of_usual_folders(&self, locations: &Locations) -> Option<PathBuf> {
         self.wirings.iter().find_map(|wiring| {
-            let usual = locations.usual_folder(*wiring.agent);
+            let usual = locations.usual_folder(*wiring.agent)?;
             let name = usual.strip_prefix(&locations.home).ok()?;
             if !wiring.folder.ends_with(name) {
                 return None;
@@ -71,7 +71,8 @@ impl Installed {
 
     /// The agents whose hook is registered and can run.
     pub fn capturing(&self, locations: &Locations) -> Vec<Agent> {
-        let works = |wiring: &&Wiring| wiring.folder.is_dir() && wiring.problem(locations).is_none();
+        let works =
+            |wiring: &&Wiring| wiring.has_hook() && wiring.folder.is_dir() && wiring.problem(locations).is_none();
         let agents: BTreeSet<Agent> = self.wirings.iter().filter(works).map(|wiring| *wiring.agent).collect();
         agents.into_iter().collect()
     }

@@ -6,12 +6,7 @@ use recall_config::{Config, MemorySettings, dates, private};
 use recall_ingest::older::{OLD_HOOKS, OldHook, Successor};
 use serde_json::Value;
 
-use super::{
-    Installed, Installer,
-    hook_entries::remove_hooks,
-    json_file::{JsonFile, copies_folder},
-    wiring::Wiring,
-};
+use super::{Installed, Installer, hook_entries::remove_hooks, json_file::copies_folder, wiring::Wiring};
 
 const OLD_SERVICE: &str = "Library/LaunchAgents/com.recall.archive.plist";
 
@@ -60,9 +55,9 @@ impl Installer<'_> {
 
     /// Returns whether this agent had the hook.
     fn old_hook(&self, wiring: &Wiring, old: &OldHook, treatment: Treatment) -> Result<bool> {
-        let HookFile::Json { path, .. } = wiring.hook_file() else { return Ok(false) };
+        let Some(HookFile::Json { path, .. }) = wiring.hook_file() else { return Ok(false) };
         let is_old = |hook: &Value| hook["command"].as_str().is_some_and(|command| command.contains(old.sign));
-        let mut file = JsonFile::read(&path)?;
+        let mut file = wiring.read_json(&path)?;
         remove_hooks(&mut file, &is_old);
         let Some(edit) = file.into_edit()? else { return Ok(false) };
 
@@ -74,7 +69,7 @@ impl Installer<'_> {
 
     /// Returns whether this agent had the original Recall's skill.
     fn old_skill(&self, wiring: &Wiring, treatment: Treatment) -> Result<bool> {
-        let skill = wiring.skill_file().with_file_name("");
+        let skill = wiring.skill_file(self.locations).with_file_name("");
         if !skill.join("scripts").join("recall.py").exists() {
             return Ok(false);
         }

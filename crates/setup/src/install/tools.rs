@@ -34,30 +34,30 @@ impl ServerCommand {
 }
 
 impl Wiring {
-    pub fn skill_file(&self) -> PathBuf {
-        self.agent.wiring.skill(&self.folder, NAME).path
+    pub fn skill_file(&self, locations: &Locations) -> PathBuf {
+        self.agent.wiring.skill(&self.folder, NAME, locations).path
     }
 
     /// Whether something else is using the skill's name.
-    pub fn has_other_skill(&self) -> bool {
-        fs_err::read_to_string(self.skill_file())
+    pub fn has_other_skill(&self, locations: &Locations) -> bool {
+        fs_err::read_to_string(self.skill_file(locations))
             .is_ok_and(|skill| !skill.contains(SIGNATURE) && !skill.contains("recall show --brief"))
     }
 
     pub fn set_skill(&self, locations: &Locations, is_wanted: bool) -> Result<Option<Edit>> {
-        let old = private::if_present(fs_err::read(self.skill_file()))?;
+        let old = private::if_present(fs_err::read(self.skill_file(locations)))?;
         let new = if is_wanted { Some(skill_text(locations)?.into_bytes()) } else { None };
 
         let is_ours = old.as_ref().is_none_or(|old| String::from_utf8_lossy(old).contains(SIGNATURE));
         if !is_ours || new == old {
             return Ok(None);
         }
-        Ok(Some(Edit { path: self.skill_file(), old, new }))
+        Ok(Some(Edit { path: self.skill_file(locations), old, new }))
     }
 
     /// The skill's own folder and the one above it. They stay if anything else is in them.
-    pub fn remove_empty_skill_folders(&self) {
-        for folder in self.skill_file().ancestors().skip(1).take(2) {
+    pub fn remove_empty_skill_folders(&self, locations: &Locations) {
+        for folder in self.skill_file(locations).ancestors().skip(1).take(2) {
             let _ = fs_err::remove_dir(folder);
         }
     }
@@ -67,7 +67,9 @@ impl Wiring {
         let command = if is_wanted { Some(ServerCommand::new(locations)?) } else { None };
         let home = &locations.home;
         match self.agent.wiring.mcp_file(&self.folder, locations) {
-            McpFile::Json { path, blank, home_sign } => JsonServers { path, blank, home, home_sign }.set(command),
+            McpFile::Json { path, servers, blank, home_sign } => {
+                JsonServers { path: &path, key: servers, blank, home, home_sign }.set(self.read_json(&path)?, command)
+            }
             McpFile::Toml { path } => in_toml(path, command),
         }
     }
@@ -88,7 +90,9 @@ fn is_left_alone(known: Option<impl ToString>, is_wanted: bool) -> bool {
 
 /// A file that lists MCP servers as JSON.
 struct JsonServers<'a> {
-    path: PathBuf,
+    path: &'a Path,
+    /// Under which it lists them.
+    key: &'static str,
     /// The entry that a new server starts from.
     blank: Value,
     home: &'a Path,
@@ -98,27 +102,27 @@ struct JsonServers<'a> {
 
 impl JsonServers<'_> {
     /// With no `command`, removes Recall's.
-    fn set(self, command: Option<ServerCommand>) -> Result<Option<Edit>> {
-        const SERVERS: &str = "mcpServers";
-        let mut file = JsonFile::read(&self.path)?;
-        let known = file.object.get(SERVERS).and_then(|servers| servers.get(NAME));
+    fn set(self, mut file: JsonFile, command: Option<ServerCommand>) -> Result<Option<Edit>> {
+        let known = file.object.get(self.key).and_then(|servers| servers.get(NAME));
         if is_left_alone(known, command.is_some()) {
             return Ok(None);
         }
 
-        let Some(servers) = file.object.entry(SERVERS).or_insert(json!({})).as_object_mut() else {
-            return Err(not_understood(&self.path, "`mcpServers` has an unexpected type").into());
+        let Some(servers) = file.object.entry(self.key).or_insert(json!({})).as_object_mut() else {
+            return Err(not_understood(self.path, format!("`{}` has an unexpected type", self.key)).into());
         };
         if let Some(command) = command {
             let server = servers.entry(NAME).or_insert(self.blank.clone());
-            if !self.runs(server, &command) {
+            if self.blank["command"].is_array() {
+                server["command"] = json!([vec![command.program], command.arguments].concat());
+            } else if !self.runs(server, &command) {
                 server["command"] = json!(command.program);
                 server["args"] = json!(command.arguments);
             }
         } else {
             let was_there = servers.shift_remove(NAME).is_some();
             if was_there && servers.is_empty() {
-                file.object.shift_remove(SERVERS);
+                file.object.shift_remove(self.key);
             }
         }
         file.into_edit_or_removal()

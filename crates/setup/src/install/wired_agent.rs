@@ -17,7 +17,7 @@ impl TryFrom<Agent> for WiredAgent {
     type Error = String;
 
     fn try_from(agent: Agent) -> Result<Self, String> {
-        let wiring = recall_agents::of(agent).wiring().ok_or_else(|| format!("{} takes no hooks", agent.title()))?;
+        let wiring = recall_agents::of(agent).wiring().ok_or_else(|| format!("{} cannot be wired", agent.title()))?;
         Ok(Self { agent, wiring })
     }
 }

@@ -1,9 +1,12 @@
 //! Recall's entries in one agent's folder.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
-use recall_agents::{HookFile, HookPosition};
+use recall_agents::{HookEvent, HookFile, HookPosition, PROMPT_EVENT};
 use recall_config::{Folder, HOME_FLAG, Locations, private};
 use recall_model::Agent;
 use serde::{Deserialize, Serialize};
@@ -11,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     binaries::HOOK,
-    hook_entries::{is_ours, our_commands, our_hook, our_position, remove_hooks},
+    hook_entries::{is_our_command, is_ours, our_commands, our_hook, our_position, remove_hooks},
     json_file::{Edit, JsonFile, not_understood},
     proof, shell,
     toml_file::TomlFile,
@@ -19,32 +22,6 @@ use super::{
     wired_agent::WiredAgent,
 };
 use crate::{health::Code, problem::Problem};
-
-#[derive(Clone, Copy)]
-struct HookEvent {
-    name: &'static str,
-    timeout_seconds: u32,
-    /// Picks the tools that it is for.
-    matcher: Option<&'static str>,
-}
-
-impl HookEvent {
-    fn timeout(&self, max_seconds_at_end: Option<u32>) -> u32 {
-        max_seconds_at_end.filter(|_| self.name == END_EVENT).unwrap_or(self.timeout_seconds)
-    }
-}
-
-const PROMPT_EVENT: &str = "UserPromptSubmit";
-const END_EVENT: &str = "SessionEnd";
-
-/// An agent may forget that it trusts an entry if it changes or moves, so these stay as they are, and are added after
-/// everyone else's.
-const EVENTS: [HookEvent; 4] = [
-    HookEvent { name: PROMPT_EVENT, timeout_seconds: 10, matcher: None },
-    HookEvent { name: "SessionStart", timeout_seconds: 35, matcher: None },
-    HookEvent { name: "PreCompact", timeout_seconds: 60, matcher: None },
-    HookEvent { name: END_EVENT, timeout_seconds: 30, matcher: None },
-];
 
 /// How the line starts on which an extension holds its command.
 const EXTENSION_COMMAND: &str = "const COMMAND: string[] = ";
@@ -78,30 +55,43 @@ impl Registered {
 }
 
 impl Wiring {
-    /// For an agent that Recall can be wired into.
-    pub fn new(agent: Agent, folder: PathBuf) -> Option<Self> {
-        Some(Self { agent: WiredAgent::try_from(agent).ok()?, folder, created_file: false, hears_failures: false })
+    /// For an agent that Recall can be wired into. `history` is where that keeps its history.
+    pub fn new(agent: Agent, history: &Path, locations: &Locations) -> Option<Self> {
+        let agent = WiredAgent::try_from(agent).ok()?;
+        let folder = agent.wiring.settings_folder(history, locations);
+        Some(Self { agent, folder, created_file: false, hears_failures: false })
     }
 
-    fn events(&self) -> Vec<HookEvent> {
+    /// They are added after everyone else's.
+    fn events(&self, usual: &[HookEvent]) -> Vec<HookEvent> {
         let hooks = recall_agents::of(Agent::from(self.agent)).hooks().filter(|_| self.hears_failures);
         let failure = hooks.and_then(|hooks| hooks.failure_event());
-        let failure =
-            failure.map(|event| HookEvent { name: event.name, timeout_seconds: 10, matcher: Some(event.matcher) });
-        EVENTS.into_iter().chain(failure).collect()
+        let failure = failure.map(|event| HookEvent { matcher: Some(event.matcher), ..HookEvent::new(event.name, 10) });
+        usual.iter().copied().chain(failure).collect()
     }
 
-    pub fn hook_file(&self) -> HookFile {
+    pub fn hook_file(&self) -> Option<HookFile> {
         self.agent.wiring.hook_file(&self.folder)
     }
 
+    pub fn has_hook(&self) -> bool {
+        self.hook_file().is_some()
+    }
+
+    /// The one that holds its hooks. For an agent that has none, its folder.
     pub fn file(&self) -> PathBuf {
-        self.toml_with_hooks().unwrap_or_else(|| self.hook_file().into_path())
+        let usual = || self.hook_file().map_or(self.folder.clone(), HookFile::into_path);
+        self.toml_with_hooks().unwrap_or_else(usual)
+    }
+
+    /// Reads one of its files, as strictly as it does.
+    pub fn read_json(&self, path: &Path) -> Result<JsonFile> {
+        JsonFile::read_as(path, self.agent.wiring.takes_comments())
     }
 
     /// Set if the person keeps their hooks in TOML. Hooks that Recall has in JSON stay there, or they would lose their trust.
     fn toml_with_hooks(&self) -> Option<PathBuf> {
-        let HookFile::Json { path, or_toml: Some(toml), .. } = self.hook_file() else { return None };
+        let Some(HookFile::Json { path, or_toml: Some(toml), .. }) = self.hook_file() else { return None };
         let is_in_json = JsonFile::read(&path).is_ok_and(|file| !our_commands(&file.object).is_empty());
         let has_hooks = !is_in_json && TomlFile::read(&toml).is_ok_and(|file| toml_hooks::has_any(&file));
         has_hooks.then_some(toml)
@@ -111,7 +101,7 @@ impl Wiring {
     fn settings(&self) -> Result<Map<String, Value>> {
         match self.toml_with_hooks() {
             Some(path) => TomlFile::read(&path)?.as_json(),
-            None => Ok(JsonFile::read(&self.file())?.object),
+            None => Ok(self.read_json(&self.file())?.object),
         }
     }
 
@@ -119,40 +109,34 @@ impl Wiring {
     pub fn connect(&self, locations: &Locations) -> Result<Option<Edit>> {
         let command = super::command(locations, HOOK, &["--agent", self.agent.key()])?;
         match self.hook_file() {
-            HookFile::Extension { path, source } => write_extension(path, source, &command),
-            HookFile::Json { max_seconds_at_end, .. } => self.add_hooks(&command, max_seconds_at_end, locations),
+            Some(HookFile::Extension { path, source }) => {
+                write_own_file(path, source.replacen("= [];", &format!("= {};", json!(command)), 1))
+            }
+            Some(HookFile::Own { path, content }) => {
+                write_own_file(path, format!("{:#}\n", content(&shell::line(&command, locations.platform))))
+            }
+            Some(HookFile::Json { events, .. }) => self.add_hooks(&command, &self.events(events), locations),
+            None => Ok(None),
         }
     }
 
-    fn add_hooks(
-        &self,
-        command: &[String],
-        max_seconds_at_end: Option<u32>,
-        locations: &Locations,
-    ) -> Result<Option<Edit>> {
+    fn add_hooks(&self, command: &[String], wanted: &[HookEvent], locations: &Locations) -> Result<Option<Edit>> {
         let line = shell::line(command, locations.platform);
         let is_as_good = |known: &str| shell::stands_for(known, command, &locations.home);
         if let Some(path) = self.toml_with_hooks() {
             let mut file = TomlFile::read(&path)?;
-            for event in self.events() {
-                toml_hooks::set(
-                    &mut file,
-                    event.name,
-                    event.matcher,
-                    &line,
-                    event.timeout(max_seconds_at_end),
-                    &is_as_good,
-                )?;
+            for event in wanted {
+                toml_hooks::set(&mut file, event.name, event.matcher, &line, event.timeout, &is_as_good)?;
             }
             return Ok(file.into_edit());
         }
 
-        let mut file = JsonFile::read(&self.file())?;
+        let mut file = self.read_json(&self.file())?;
         let odd = |key: &str| not_understood(&self.file(), format!("`{key}` has an unexpected type"));
         let events = file.object.entry("hooks").or_insert(json!({})).as_object_mut().ok_or_else(|| odd("hooks"))?;
-        for event in self.events() {
+        for event in wanted {
             let name = event.name;
-            let timeout = event.timeout(max_seconds_at_end);
+            let timeout = event.timeout;
             let groups = events.entry(name).or_insert(json!([])).as_array_mut().ok_or_else(|| odd(name))?;
             match our_hook(groups) {
                 Some(ours) if ours["command"].as_str().is_some_and(is_as_good) => {}
@@ -171,8 +155,11 @@ impl Wiring {
 
     /// `None` if nothing of Recall's is there.
     pub fn disconnect(&self) -> Result<Option<Edit>> {
-        if self.is_extension() {
-            let ours = private::if_present(fs_err::read(self.file()))?.filter(|old| is_our_extension(old));
+        if !self.has_hook() {
+            return Ok(None);
+        }
+        if self.has_own_file() {
+            let ours = private::if_present(fs_err::read(self.file()))?.filter(|old| is_our_file(old));
             return Ok(ours.map(|old| Edit { path: self.file(), old: Some(old), new: None }));
         }
         if let Some(path) = self.toml_with_hooks() {
@@ -180,22 +167,27 @@ impl Wiring {
             toml_hooks::remove_ours(&mut file)?;
             return Ok(file.into_edit());
         }
-        let mut file = JsonFile::read(&self.file())?;
+        let mut file = self.read_json(&self.file())?;
         remove_hooks(&mut file, &is_ours);
         if self.created_file { file.into_edit_or_removal() } else { file.into_edit() }
     }
 
-    pub fn is_extension(&self) -> bool {
-        matches!(self.hook_file(), HookFile::Extension { .. })
+    /// Whether the whole of its hook file is Recall's.
+    fn has_own_file(&self) -> bool {
+        matches!(self.hook_file(), Some(HookFile::Extension { .. } | HookFile::Own { .. }))
     }
 
     /// Each different command of Recall's that the agent will run. It runs none from a file that cannot be read.
     fn registered(&self) -> Vec<Registered> {
-        if self.is_extension() {
-            return self.command_in_extension().map(Registered::Words).into_iter().collect();
-        }
-        let Ok(settings) = self.settings() else { return Vec::new() };
-        our_commands(&settings).into_iter().map(Registered::Line).collect()
+        let lines = match self.hook_file() {
+            Some(HookFile::Extension { .. }) => {
+                return self.command_in_extension().map(Registered::Words).into_iter().collect();
+            }
+            Some(HookFile::Own { .. }) => our_commands_in(&Value::Object(self.settings().unwrap_or_default())),
+            Some(HookFile::Json { .. }) => our_commands(&self.settings().unwrap_or_default()),
+            None => BTreeSet::new(),
+        };
+        lines.into_iter().map(Registered::Line).collect()
     }
 
     fn command_in_extension(&self) -> Option<Vec<String>> {
@@ -217,8 +209,8 @@ impl Wiring {
     }
 
     pub fn problem(&self, locations: &Locations) -> Option<Problem> {
-        // The agent itself has been removed.
-        if !self.folder.is_dir() {
+        // The agent itself has been removed, or takes no hook.
+        if !self.folder.is_dir() || !self.has_hook() {
             return None;
         }
         let agent = ("agent", self.agent.title().to_owned());
@@ -251,16 +243,27 @@ impl Wiring {
     }
 }
 
-fn is_our_extension(content: &[u8]) -> bool {
-    content.starts_with(b"// Written by `recall install`")
+/// Wherever they stand in it.
+fn our_commands_in(value: &Value) -> BTreeSet<String> {
+    match value {
+        Value::String(text) if is_our_command(text) => BTreeSet::from([text.clone()]),
+        Value::Array(items) => items.iter().flat_map(our_commands_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(our_commands_in).collect(),
+        _ => BTreeSet::new(),
+    }
 }
 
-fn write_extension(path: PathBuf, source: &str, command: &[String]) -> Result<Option<Edit>> {
+/// An extension says so. JSON has no room for that, and is known by its command.
+fn is_our_file(content: &[u8]) -> bool {
+    let runs_our_hook = serde_json::from_slice(content).is_ok_and(|hooks| !our_commands_in(&hooks).is_empty());
+    content.starts_with(b"// Written by `recall install`") || runs_our_hook
+}
+
+fn write_own_file(path: PathBuf, content: String) -> Result<Option<Edit>> {
     let old = private::if_present(fs_err::read(&path))?;
-    if old.as_deref().is_some_and(|old| !is_our_extension(old)) {
-        return Err(not_understood(&path, "it is not Recall's extension, so move it away").into());
+    if old.as_deref().is_some_and(|old| !is_our_file(old)) {
+        return Err(not_understood(&path, "it is not Recall's, so move it away").into());
     }
-    let filled_in = source.replacen("= [];", &format!("= {};", json!(command)), 1);
-    let new = Some(filled_in.into_bytes());
+    let new = Some(content.into_bytes());
     Ok((new != old).then_some(Edit { path, old, new }))
 }
