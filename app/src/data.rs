@@ -1,6 +1,6 @@
 //! What the server sends to the page: ready to show, with times formatted and HTML escaped.
 
-use recall_model::{ChangedLines, Commit, Correction, Excerpt, MachineCount, Millis, ProjectCount, TagCount};
+use recall_model::{Agent, ChangedLines, Commit, Correction, Excerpt, MachineCount, Millis, ProjectCount, TagCount};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -39,6 +39,8 @@ pub struct Overview {
     pub tags: Vec<TagCount>,
     /// Empty if there is only one.
     pub machines: Vec<MachineCount>,
+    /// Those of which there is any session.
+    pub agents: Vec<Agent>,
     /// Kept from before their project was excluded, and shown nowhere.
     pub excluded_turns: usize,
     /// Those whose data has not been taken over.

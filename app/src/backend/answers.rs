@@ -1,5 +1,6 @@
 //! Cures, commands, decisions and handoffs.
 
+use recall_agents::AgentFolders;
 use recall_answers::{Command, Decided, Fix, Step, error_lines};
 use recall_model::{
     Agent,
@@ -65,7 +66,10 @@ impl Request {
         let turns = visit.session_turns(&session, recall_store::Page::new(0, 1)).await?;
         let Some(turn) = turns.first() else { return Err(recall_store::Error::NotFound(id.to_owned())) };
 
-        let can_be_started = |agent: &Agent| recall_agents::of(*agent).resume().is_some();
+        let is_here = |agent: Agent| visit.locations.active_folder(agent).is_some_and(|folder| folder.is_dir());
+        let can_be_started = |agent: &Agent| {
+            recall_agents::of(*agent).start_command("").is_some() && (*agent == session.agent || is_here(*agent))
+        };
         let command = |agent: Agent| Figure {
             label: agent.title().to_owned(),
             value: self.session_command("handoff", turn, &["--to", agent.key()]),

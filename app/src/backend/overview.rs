@@ -1,6 +1,6 @@
 //! What every page shows of the history as a whole: its counts, its groups and its problems.
 
-use recall_history::roots::{Root, roots};
+use recall_history::roots::{Root, roots_in_use};
 use recall_ingest::Progress;
 use recall_model::Filter;
 use recall_setup::install::Installed;
@@ -34,6 +34,7 @@ impl Request {
             projects,
             tags,
             machines,
+            agents: visit.service().store().reader().index.agents().await?,
             excluded_turns: excluded_turns.len(),
             older_tools: self.older_tools(),
             importing: progress.map(percent_done),
@@ -67,7 +68,7 @@ impl Request {
     }
 
     pub(super) fn sources(&self) -> Vec<SourceFolder> {
-        roots(&self.visit().locations, self.visit().config()).iter().map(source_folder).collect()
+        roots_in_use(&self.visit().locations, self.visit().config()).iter().map(source_folder).collect()
     }
 
     pub(super) fn capture(&self) -> Capture {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use recall_config::Locations;
 use recall_insight::{
     repeats::{LATEST_TURNS, Repeat, Wording, repeats},
     reuse,
@@ -16,7 +17,7 @@ use super::{
 };
 use crate::{
     Language,
-    page_data::prompts::{PromptGroup, PromptLibrary, Reuse, WordingView},
+    page_data::prompts::{PromptGroup, PromptLibrary, Reuse, ReuseTarget, WordingView},
     route::PageQuery,
 };
 
@@ -34,7 +35,7 @@ impl Request {
         Ok(PromptLibrary {
             groups: page_of(repeated, page, |repeat| group(repeat, self.language)),
             remark: if is_cut { self.language.count("prompts.latest_only", LATEST_TURNS) } else { String::new() },
-            agents_without_commands: Agent::ALL.into_iter().filter(|agent| !has_commands(*agent)).collect(),
+            targets: reuse_targets(&visit.locations),
         })
     }
 
@@ -77,6 +78,16 @@ fn record(wording: &Wording, language: Language) -> String {
         }
     }
     parts.join(" · ")
+}
+
+/// With no agent at all, the usual one stands in, and saving says that it is not set up.
+fn reuse_targets(locations: &Locations) -> Vec<ReuseTarget> {
+    let mut agents = Agent::ALL.to_vec();
+    agents.retain(|agent| reuse::settings_folder(locations, *agent).is_some());
+    if agents.is_empty() {
+        agents.push(Agent::default());
+    }
+    agents.into_iter().map(|agent| ReuseTarget { agent, has_commands: has_commands(agent) }).collect()
 }
 
 /// It asks where a command would be saved. Any folder and name will do for that.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use recall_config::{AgentSource, Config, DocsSource, is_on_drive};
-use recall_history::roots::{Root, roots};
+use recall_history::roots::{Root, roots_in_use};
 use recall_ingest::documents;
 use recall_service::{MeaningStatus, set_exclusion};
 use recall_store::{Error, Result};
@@ -34,7 +34,7 @@ impl Request {
             capture: self.capture(),
             exclusions: config.exclude.iter().map(|folder| locations.abbreviate(folder)).collect(),
             excluded_turns: service.count_excluded().await?,
-            folders: roots(locations, &config).iter().map(folder).collect(),
+            folders: roots_in_use(locations, &config).iter().map(folder).collect(),
             documents: config.docs.sources.iter().map(|source| source.glob.clone()).collect(),
             has_memory: memory.enabled,
             memory_options: vec![

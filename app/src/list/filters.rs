@@ -19,11 +19,8 @@ pub type Setter = fn(&mut ListQuery, String);
 pub fn Filters(#[prop(optional)] children: Option<Children>) -> impl IntoView {
     view! {
         <div class="filters">
-            <AgentFilter />
-            <PeriodFilter />
-            {children.map(|children| children())}
-            {SharedOverview::show(chips)}
-            <button class="chip before-wasm">{language().t("filter.apply")}</button>
+            {SharedOverview::show(agent_filter)} <PeriodFilter /> {children.map(|children| children())}
+            {SharedOverview::show(chips)} <button class="chip before-wasm">{language().t("filter.apply")}</button>
         </div>
     }
 }
@@ -53,14 +50,21 @@ pub fn from_start(route: &mut Route) -> &mut ListQuery {
     &mut route.list
 }
 
-#[component]
-fn AgentFilter() -> impl IntoView {
-    let mut options = vec![DropdownOption { value: "", text: language().t("filter.all_agents") }];
-    for agent in Agent::ALL {
-        options.push(DropdownOption { value: agent.key(), text: agent.title().to_owned() });
-    }
+/// It offers the agents that the history has, and any other that the address names.
+fn agent_filter(overview: Memo<Overview>) -> AnyView {
     let chosen = current(|list| list.agent.clone());
-    dropdown("agent", "filter.agent", options, chosen, |list, agent| list.agent = agent)
+    let offered = Memo::new(move |_| {
+        let is_offered = |agent: &Agent| overview.read().agents.contains(agent) || *chosen.read() == agent.key();
+        Agent::ALL.into_iter().filter(is_offered).collect::<Vec<_>>()
+    });
+    let select = move || {
+        let mut options = vec![DropdownOption { value: "", text: language().t("filter.all_agents") }];
+        for agent in offered.get() {
+            options.push(DropdownOption { value: agent.key(), text: agent.title().to_owned() });
+        }
+        dropdown("agent", "filter.agent", options, chosen, |list, agent| list.agent = agent)
+    };
+    select.into_any()
 }
 
 #[component]

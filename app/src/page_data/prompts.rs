@@ -10,8 +10,15 @@ pub struct PromptLibrary {
     pub groups: Paged<PromptGroup>,
     /// Which turns were not looked at. It is empty unless there are very many.
     pub remark: String,
-    /// For these, a prompt can only be saved as a skill.
-    pub agents_without_commands: Vec<Agent>,
+    /// The agents on this machine for which a prompt can be saved.
+    pub targets: Vec<ReuseTarget>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReuseTarget {
+    pub agent: Agent,
+    /// Without them, a prompt can only be saved as a skill.
+    pub has_commands: bool,
 }
 
 /// The wordings of one prompt.

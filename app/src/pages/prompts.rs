@@ -1,10 +1,7 @@
 //! The prompt library.
 
 use leptos::prelude::*;
-use recall_model::{
-    Agent,
-    text::{one_line, printable},
-};
+use recall_model::text::{one_line, printable};
 
 use super::{
     parts::{self, each},
@@ -17,7 +14,7 @@ use crate::{
     language::language,
     live::live,
     loading::loaded_once,
-    page_data::prompts::{PromptGroup, PromptLibrary, WordingView},
+    page_data::prompts::{PromptGroup, PromptLibrary, ReuseTarget, WordingView},
     reader::{action, while_open},
     route::{Page, PageQuery, Route, here},
 };
@@ -34,17 +31,17 @@ pub fn prompts() -> AnyView {
 
 fn cards(asked: PageQuery, library: PromptLibrary) -> AnyView {
     parts::land();
-    let PromptLibrary { groups, remark, agents_without_commands } = library;
-    let agents_without_commands = StoredValue::new(agents_without_commands);
+    let PromptLibrary { groups, remark, targets } = library;
+    let targets = StoredValue::new(targets);
     let hint = (groups.paging.total > 0).then(|| parts::hint("prompts.hint"));
     let when_empty = if asked == PageQuery::default() { "prompts.none" } else { "empty.no_match" };
-    let cards = parts::paged(groups, when_empty, |group| card(group, agents_without_commands));
+    let cards = parts::paged(groups, when_empty, |group| card(group, targets));
     (hint, parts::remark(remark), cards).into_any()
 }
 
-fn card(PromptGroup { uses, mut wordings }: PromptGroup, agents_without_commands: StoredValue<Vec<Agent>>) -> AnyView {
+fn card(PromptGroup { uses, mut wordings }: PromptGroup, targets: StoredValue<Vec<ReuseTarget>>) -> AnyView {
     let language = language();
-    let wording = |wording: WordingView| view! { <Wording wording agents_without_commands /> }.into_any();
+    let wording = |wording: WordingView| view! { <Wording wording targets /> }.into_any();
     let total = (wordings.len() > 1).then(|| {
         let counts = [language.count("prompts.uses", uses), language.count("prompts.wordings", wordings.len())];
         view! { <p class="group-total">{counts.join(" · ")}</p> }
@@ -63,7 +60,7 @@ fn card(PromptGroup { uses, mut wordings }: PromptGroup, agents_without_commands
 }
 
 #[component]
-fn Wording(wording: WordingView, agents_without_commands: StoredValue<Vec<Agent>>) -> impl IntoView {
+fn Wording(wording: WordingView, targets: StoredValue<Vec<ReuseTarget>>) -> impl IntoView {
     let WordingView { text, record, bookmarked, latest_turn } = wording;
     let live = live();
     let language = language();
@@ -78,7 +75,7 @@ fn Wording(wording: WordingView, agents_without_commands: StoredValue<Vec<Agent>
         }
     });
     let latest_href = here().link_to(Page::Turn(latest_turn));
-    let form = move || view! { <ReuseForm saved=text.get_value() draft agents_without_commands /> }.into_any();
+    let form = move || view! { <ReuseForm saved=text.get_value() draft targets /> }.into_any();
     view! {
         <div class="wording">
             <p>{shown}</p>

@@ -4,17 +4,21 @@ use leptos::{ev, html, prelude::*};
 use recall_model::Agent;
 
 use super::parts;
-use crate::{api, drafts::Draft, language::language, live::live, page_data::prompts::Reuse};
+use crate::{
+    api, drafts::Draft, language::language, live::live, page_data::prompts::Reuse, page_data::prompts::ReuseTarget,
+};
 
 #[component]
-pub fn ReuseForm(saved: String, draft: Draft, agents_without_commands: StoredValue<Vec<Agent>>) -> impl IntoView {
+pub fn ReuseForm(saved: String, draft: Draft, targets: StoredValue<Vec<ReuseTarget>>) -> impl IntoView {
     let live = live();
     let language = language();
     let text = draft.text(saved);
     let name = RwSignal::new(String::new());
-    let agent = RwSignal::new(Agent::ALL[0]);
+    let choices: Vec<Agent> = targets.read_value().iter().map(|target| target.agent).collect();
+    let agent = RwSignal::new(choices.first().copied().unwrap_or_default());
     let as_skill = RwSignal::new(false);
-    let has_no_commands = Signal::derive(move || agents_without_commands.read_value().contains(&agent.get()));
+    let has_no_commands =
+        Signal::derive(move || targets.read_value().contains(&ReuseTarget { agent: agent.get(), has_commands: false }));
 
     let save = move |event: ev::SubmitEvent| {
         event.prevent_default();
@@ -40,7 +44,7 @@ pub fn ReuseForm(saved: String, draft: Draft, agents_without_commands: StoredVal
                     placeholder=language.t("prompts.name_hint")
                     bind:value=name
                 />
-                <AgentSelect agent />
+                <AgentSelect agent choices />
                 <KindSelect as_skill has_no_commands />
                 <button class="button primary">{language.t("app.save")}</button>
                 {parts::button("turn.copy", move || live.copy(&text.read_untracked()))}
@@ -51,8 +55,9 @@ pub fn ReuseForm(saved: String, draft: Draft, agents_without_commands: StoredVal
 }
 
 #[component]
-pub fn AgentSelect(agent: RwSignal<Agent>) -> impl IntoView {
-    let options = Agent::ALL.map(|agent| view! { <option value=agent.key()>{agent.title()}</option> }).collect_view();
+pub fn AgentSelect(agent: RwSignal<Agent>, choices: Vec<Agent>) -> impl IntoView {
+    let options =
+        choices.into_iter().map(|agent| view! { <option value=agent.key()>{agent.title()}</option> }).collect_view();
     let on_change = move |event: ev::Event| {
         if let Ok(chosen) = event_target_value(&event).parse() {
             agent.set(chosen);

@@ -65,6 +65,7 @@ pub(super) fn is_markdown(segment: &Segment) -> bool {
 }
 
 fn is_prose(segment: &Segment) -> bool {
-    let prose_notices = [notice::COMPACTION, notice::TASK, notice::MESSAGE, notice::TEAMMATE, notice::EVENT];
+    let prose_notices =
+        [notice::COMPACTION, notice::TASK, notice::MESSAGE, notice::TEAMMATE, notice::EVENT, notice::UNDONE];
     matches!(segment.kind, SegmentKind::Text | SegmentKind::Thinking) || prose_notices.contains(&segment.name.as_str())
 }

@@ -49,7 +49,7 @@ pub(super) fn agents(settings: InForce) -> AnyView {
     let folders = settings.part(|settings| settings.folders.clone());
     let lines = move || view! { <dl class="facts-table">{each(folders.get(), agent_line)}</dl> };
     let agent = RwSignal::new(Agent::ALL[0]);
-    let choice = view! { <AgentSelect agent /> }.into_any();
+    let choice = view! { <AgentSelect agent choices=Agent::ALL.to_vec() /> }.into_any();
     let setting = move |path: String| Setting::AgentFolder { agent: agent.get_untracked(), path };
     section("settings.agents", (lines, add_form("settings.agent_path", "settings.add", Some(choice), setting)))
 }
