@@ -1,4 +1,4 @@
-//! Hands the terminal over to an agent.
+//! Starts an agent: to take over the terminal, or to import a session.
 
 use std::{
     io,
@@ -7,7 +7,9 @@ use std::{
 };
 
 use anyhow::Result;
-use recall_ingest::Profile;
+use recall_config::{DataFolder, private};
+use recall_ingest::{Import, Profile};
+use recall_model::text::one_line;
 use recall_store::Error;
 
 use super::ui;
@@ -29,6 +31,32 @@ pub fn become_agent(words: &[String], cwd: &Path, profile: Option<&Profile>, hin
         Ok(status) => Ok(ui::exit_code(status.success())),
         Err(cause) => Err(Error::refused(format!("{program} could not be started: {cause}"), hint).into()),
     }
+}
+
+/// An importer takes a file, which is there only while it runs.
+pub fn run_importer(import: &Import, cwd: &Path, data: &DataFolder) -> Result<()> {
+    let file = data.state(&format!("import-{}.json", private::random_hex(8)?));
+    private::write(&file, import.content.as_bytes())?;
+    let run = |program: &str| Command::new(program).args(&import.command[1..]).arg(&file).current_dir(cwd).output();
+    let program = &import.command[0];
+    // npm installs a script, which Windows finds only by its whole name.
+    let ran = run(program).or_else(|cause| if cfg!(windows) { run(&format!("{program}.cmd")) } else { Err(cause) });
+    private::remove(&file)?;
+
+    let output = ran.map_err(|cause| {
+        Error::refused(
+            format!("{program} could not be started: {cause}"),
+            "Put it on your PATH, since it alone can import the session.",
+        )
+    })?;
+    if !output.status.success() {
+        let problem = format!(
+            "{program} did not import the session: {}",
+            one_line(&String::from_utf8_lossy(&output.stderr), 400)
+        );
+        return Err(Error::refused(problem, "`recall handoff` gives a brief with which any agent can carry on.").into());
+    }
+    Ok(())
 }
 
 /// The agent replaces this process, so only a failure returns.

@@ -12,7 +12,7 @@ use recall_app::backend::Backend;
 use recall_history::roots::roots;
 use recall_service::SweepDepth;
 
-const HISTORY_EXTENSIONS: [&str; 3] = ["jsonl", "json", "zst"];
+const HISTORY_EXTENSIONS: [&str; 5] = ["jsonl", "json", "zst", "db", "db-wal"];
 
 pub struct Watcher {
     backend: Arc<Backend>,
@@ -61,7 +61,9 @@ impl Watcher {
         ];
 
         for root in roots(&store.locations, &self.backend.service.last_good_config()) {
-            for entry in recall_agents::of(root.agent).files().entries().iter() {
+            let description = recall_agents::of(root.agent);
+            let of_stores = description.journals().map(|journals| journals.watched()).unwrap_or_default();
+            for entry in description.files().entries().iter().chain(of_stores) {
                 places.push(Place { folder: root.path.join(entry), depth: RecursiveMode::Recursive });
             }
             let depth = if root.is_flat { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
@@ -80,5 +82,5 @@ fn matters(event: &Event) -> bool {
 
 fn may_hold_history(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    path.ends_with("library.db-wal") || path.is_dir() || HISTORY_EXTENSIONS.iter().any(|known| extension == *known)
+    path.is_dir() || HISTORY_EXTENSIONS.iter().any(|known| extension == *known)
 }

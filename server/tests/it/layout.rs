@@ -8,6 +8,8 @@ const SOURCE_FOLDERS: [&str; 5] = ["app/src", "crates", "frontend/src", "hooks/s
 const ABOUT_AGENTS: [&str; 3] = ["crates/agents", "crates/model", "crates/ingest/src/older"];
 
 fn names_an_agent(source: &str) -> bool {
+    // A cursor is other things too.
+    let source = source.replace("Agent::Cursor", "Agent::Zed").to_lowercase().replace("cursor", "");
     let mut words = source.split(|letter: char| !letter.is_alphanumeric());
     words.any(|word| word.parse::<Agent>().is_ok())
 }

@@ -3,6 +3,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod agents;
 mod answers;
 mod blame;
 mod cli;

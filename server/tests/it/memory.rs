@@ -281,11 +281,11 @@ fn no_output_holds_even_part_of_a_secret_unless_it_is_raw() {
 fn what_recall_told_an_agent_is_not_found_again() {
     let home = Home::new();
     let mut session = home.session("s1");
-    session.prompt("Look it up").tool("mcp__recall__search", json!({ "query": "walrus" }), "narwhal");
+    session.prompt("Look it up").tool("mcp__recall__search", json!({ "query": "beluga" }), "narwhal");
     session.tool("Bash", json!({ "command": "recall search walrus" }), "narwhal");
     session.tool("Bash", json!({ "command": "echo otter" }), "seal");
 
-    for (word, expected) in [("walrus", 0), ("narwhal", 0), ("otter", 1), ("seal", 1)] {
+    for (word, expected) in [("beluga", 1), ("walrus", 0), ("narwhal", 0), ("otter", 1), ("seal", 1)] {
         let hits = home.json(&["search", "--output", word]);
         assert_eq!(hits.as_array().unwrap().len(), expected, "{word}");
     }

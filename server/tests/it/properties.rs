@@ -30,6 +30,9 @@ fn cuts() -> impl Strategy<Value = Vec<Vec<Index>>> {
 }
 
 fn import_in_pieces(home: &Home, history: &History, cuts: &[Vec<Index>]) {
+    for (path, content) in &history.whole_files {
+        home.write(path, content);
+    }
     for sweep in cuts {
         for (number, (path, content)) in history.files.iter().enumerate() {
             let cut = &sweep[number % sweep.len()];
@@ -179,9 +182,12 @@ proptest! {
         prop_assert_eq!(&turns(&home), &kept(before));
         assert_not_handed_out(&mut home);
 
-        home.ok(&["forget", "--sources", "-y"]);
-        for path in history.files.keys() {
-            prop_assert!(!text(&fs::read(home.path(path)).unwrap()).contains(BARRED), "{path}");
+        // A turn is taken out of a transcript. A file that goes into a journal is only named.
+        let named = home.json(&["forget", "--sources", "-y"])["databases_holding"].to_string();
+        for path in history.files.keys().filter(|path| !path.contains(".qwen/projects/-work/subagents")) {
+            let holds_it = text(&fs::read(home.path(path)).unwrap()).contains(BARRED);
+            let is_journaled = [".qwen", ".copilot", ".gemini"].iter().any(|folder| path.starts_with(folder));
+            prop_assert_eq!(holds_it, is_journaled && named.contains(path), "{}", path);
         }
     }
 }

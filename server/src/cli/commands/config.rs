@@ -36,6 +36,8 @@ pub fn run(context: &Context) -> Result<ExitCode> {
         ("Memory", memory.to_owned()),
     ];
     rows.extend(config.exclude.iter().map(|folder| ("Excluded", folder.display().to_string())));
+    rows.extend(config.project_folders.iter().map(|folder| ("Projects in", with_state(folder))));
+    rows.extend(config.skip_agents.iter().map(|agent| ("Left alone", agent.title().to_owned())));
     rows.extend(roots.iter().map(|root| (root.agent.title(), with_state(&root.path))));
 
     let mut out = Out::new();
@@ -56,6 +58,8 @@ fn as_json(config: &Config, folder: &DataFolder, roots: &[Root]) -> Value {
         "port": config.port,
         "language": config.language,
         "exclude": config.exclude,
+        "project_folders": config.project_folders,
+        "skip_agents": config.skip_agents,
         "memory": config.memory,
         "docs": config.docs,
         "sources": sources,

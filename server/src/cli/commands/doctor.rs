@@ -1,6 +1,6 @@
 //! `recall doctor`: what is wrong, how to fix it, and an account of the history.
 
-use std::process::ExitCode;
+use std::{collections::BTreeMap, process::ExitCode};
 
 use anyhow::Result;
 use recall_config::Config;
@@ -23,7 +23,10 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
 
     if context.json {
         let problems: Vec<_> = found.problems.iter().map(|problem| problem_json(problem, language)).collect();
-        ui::json(&json!({ "problems": problems, "to_do": found.to_do, "history": found.inventory }))?;
+        let days: BTreeMap<_, _> = found.short_retentions.iter().map(|short| (short.agent, short.days)).collect();
+        ui::json(
+            &json!({ "problems": problems, "to_do": found.to_do, "agents_keep_days": days, "history": found.inventory }),
+        )?;
     } else {
         print(&found, language)?;
     }
@@ -34,13 +37,19 @@ fn problem_json(problem: &Problem, language: &str) -> Value {
     json!({ "code": problem.code, "message": problem.message(language), "fix": problem.fix(language) })
 }
 
-fn print(Checkup { problems, to_do, inventory }: &Checkup, language: &str) -> Result<ExitCode> {
+fn print(Checkup { problems, to_do, short_retentions, inventory }: &Checkup, language: &str) -> Result<ExitCode> {
     let mut out = Out::new();
     for problem in problems {
         out.line(&[(BAD, &problem.message(language)), (PLAIN, &format!("\n  {}", problem.fix(language)))])?;
     }
     if problems.is_empty() {
         out.text("No problems found.")?;
+    }
+    for short in short_retentions {
+        let (agent, days) = (short.agent.title(), short.days);
+        out.text(&format!(
+            "{agent} deletes its sessions after {days} days. Recall keeps those that it has swept by then."
+        ))?;
     }
     for item in to_do {
         out.text(item)?;

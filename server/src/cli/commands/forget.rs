@@ -165,7 +165,7 @@ impl Forget {
         list_paths(&mut out, &sources_heading, &forgotten.sources)?;
         list_paths(
             &mut out,
-            "Other programs' databases may hold it too. Recall does not edit them:",
+            "Other programs' databases and files may hold it too. Recall does not edit these, so delete it there:",
             &forgotten.databases,
         )?;
         out.finish()

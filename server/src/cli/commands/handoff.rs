@@ -18,7 +18,7 @@ pub struct Handoff {
     /// The latest session of this project, or of all outside one. It is the default
     #[arg(long, conflicts_with = "id")]
     last: bool,
-    #[arg(long, value_name = "AGENT", help = format!("Start {} with the brief", Agent::choices(Agent::key, "or")))]
+    #[arg(long, value_name = "AGENT", help = format!("Start this agent with the brief: {}", startable_agents()))]
     to: Option<Agent>,
 }
 
@@ -33,7 +33,7 @@ impl Handoff {
         let Some(agent) = self.to else { return ui::say(&brief.text) };
 
         let by_hand = "Without --to, the brief is printed for you to paste.";
-        let Some(resume) = recall_agents::of(agent).resume() else {
+        let Some(command) = recall_agents::of(agent).start_command(&brief.text) else {
             return Err(Error::refused(format!("{} cannot be started from here", agent.title()), by_hand).into());
         };
         let mut cwd = PathBuf::from(&brief.cwd);
@@ -41,6 +41,11 @@ impl Handoff {
             ui::note(&format!("The session's folder, {}, is not here. The agent starts in this one.", brief.cwd));
             cwd = std::env::current_dir()?;
         }
-        launch::become_agent(&resume.start_command(&brief.text), &cwd, None, &format!("Put it on your PATH. {by_hand}"))
+        launch::become_agent(&command, &cwd, None, &format!("Put it on your PATH. {by_hand}"))
     }
+}
+
+fn startable_agents() -> String {
+    let startable = Agent::ALL.into_iter().filter(|agent| recall_agents::of(*agent).start_command("").is_some());
+    startable.map(Agent::key).collect::<Vec<_>>().join(", ")
 }

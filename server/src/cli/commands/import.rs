@@ -10,9 +10,9 @@ use clap::Args;
 use recall_config::AgentSource;
 use recall_history::{
     Redacted,
-    roots::{Root, roots},
+    roots::{Root, roots, roots_in_use},
 };
-use recall_ingest::{Report, SourceFile};
+use recall_ingest::{FoundStore, Report, SourceFile, Sources};
 use recall_model::{
     Agent, Filter,
     text::{one_line, size},
@@ -39,7 +39,7 @@ pub struct Import {
 
 #[derive(Args)]
 pub struct ImportFile {
-    #[arg(help = format!("A .jsonl or .jsonl.zst file that {} wrote", Agent::choices(Agent::title, "or")))]
+    /// An agent's session file, an Aider history, or a ChatGPT or claude.ai export: a ZIP, a folder or conversations.json
     path: PathBuf,
     /// One more name by which `--project` finds its session
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
@@ -56,7 +56,7 @@ impl Import {
 
         let service = context.keeping_service().await?;
         if let Some(folder) = &self.claude_dir {
-            let report = service.sweep_files(claude_files(service.store(), folder)?).await?;
+            let report = service.sweep_files(claude_files(service.store(), folder)?.into()).await?;
             return tell(context, service, &report).await;
         }
 
@@ -89,15 +89,22 @@ impl ImportFile {
         let store = service.store();
 
         let path = std::path::absolute(&self.path)?;
-        let files = SourceFile::transcript(&path, &roots(&context.locations, config), &store.archive)?;
-        let transcript = files.first().map(|file| file.key.clone());
-        let report = service.sweep_files(files).await?;
+        let sources = match FoundStore::named(&path, &context.locations, config) {
+            Some(found) => Sources { files: Vec::new(), stores: vec![found] },
+            None => SourceFile::transcript(&path, &roots(&context.locations, config), &store.archive)?.into(),
+        };
+        let transcript = sources.files.first().map(|file| file.key.clone());
+        let report = service.sweep_files(sources).await?;
         let code = tell(context, service, &report).await?;
 
-        if let Some(transcript) = transcript
-            && let Some(name) = &self.project
-        {
-            store.label(&transcript, name).await?;
+        if let Some(name) = &self.project {
+            for transcript in transcript.iter().chain(&report.journals) {
+                store.label(transcript, name).await?;
+            }
+        }
+        if report.problems.iter().any(|problem| problem.is_of_store) {
+            let problem = format!("not all of {} could be read", path.display());
+            return Err(Error::refused(problem, "The warning above says why. What could be read is kept.").into());
         }
         Ok(code)
     }
@@ -119,8 +126,11 @@ async fn tell(context: &Context, service: &Service, report: &Report) -> Result<E
 
     warn_of_lines(report);
     if report.files_found == 0 && turns == 0 {
-        let places: Vec<_> =
-            roots(&context.locations, context.config()?).iter().map(|root| root.path.display().to_string()).collect();
+        let roots = roots_in_use(&context.locations, context.config()?);
+        let mut places: Vec<_> = roots.iter().map(|root| root.path.display().to_string()).collect();
+        if places.is_empty() {
+            places.push(context.locations.home.display().to_string());
+        }
         ui::note(&format!(
             "No history was found in {}. `recall config --help` says how to add a folder.",
             places.join(", ")

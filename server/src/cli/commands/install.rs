@@ -165,16 +165,18 @@ impl Install {
         let mut to_do = Vec::new();
         for short in installer.short_retentions()? {
             let agent = short.agent.title();
-            let Retention { key, usual_days } = short.retention;
+            let Retention { key, value_for, .. } = short.retention;
+            let days = short.days;
             let question = format!(
-                "{agent} deletes its transcripts after {usual_days} days. Recall can restore them, but shall it also \
+                "{agent} deletes its transcripts after {days} days. Recall can restore them, but shall it also \
                  keep them {RETENTION_DAYS} days?"
             );
             match self.confirm(&question)? {
                 Some(true) => installer.raise_retention(&short)?,
                 Some(false) => {}
                 None => to_do.push(format!(
-                    "To have {agent} itself keep sessions longer, set \"{key}\": {RETENTION_DAYS} in {}.",
+                    "To have {agent} itself keep sessions longer, set \"{key}\": {} in {}.",
+                    value_for(RETENTION_DAYS),
                     short.settings.display()
                 )),
             }

@@ -32,7 +32,8 @@ pub struct Reuse {
     id: String,
     /// What to call it, as in fix-tests
     name: String,
-    #[arg(long, help = format!("{} [default: the turn's own]", Agent::choices(Agent::key, "or")))]
+    /// The agent to save it for [default: the turn's own]
+    #[arg(long)]
     agent: Option<Agent>,
     /// As a skill, in place of a slash command
     #[arg(long)]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use recall_config::Platform;
 use recall_history::Verbatim;
-use recall_ingest::Restoration;
+use recall_ingest::{Restoration, Restored};
 use recall_model::TurnId;
 use recall_setup::install::shell;
 use serde_json::json;
@@ -46,7 +46,10 @@ impl Restore {
         let session = session_meant(self.choice.id.as_deref(), &visit).await?;
         let restoration =
             Restoration::plan(&Verbatim::of(store.reader())?, config, &session, self.cwd.as_deref()).await?;
-        let written = restoration.carry_out(store).await?;
+        let Restored { files: written, import } = restoration.carry_out(store, &session).await?;
+        if let Some(import) = &import {
+            launch::run_importer(import, &restoration.cwd, store.folder())?;
+        }
 
         if let Some(folder) = &restoration.missing_folder {
             ui::note(&format!(
@@ -57,7 +60,9 @@ impl Restore {
         if context.json {
             return print_json(&restoration, &written);
         }
-        if written.is_empty() {
+        if import.is_some() {
+            ui::note("The agent has imported the session.");
+        } else if written.is_empty() {
             ui::note("The agent still has this session.");
         } else {
             ui::note(&format!("Put back {}.", ui::count(written.len(), "file")));

@@ -1,8 +1,11 @@
-//! Invented histories of all three agents. Each turn's words hold its own marker, wherever its agent would repeat them.
+//! Invented histories of six agents, three of which are kept in journals. Each turn's words hold its own marker, wherever its agent would repeat them.
 
 mod claude;
 mod codex;
+mod copilot;
+mod gemini;
 mod pi;
+mod qwen;
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -39,9 +42,19 @@ struct ForkPlan {
     turns: Vec<TurnPlan>,
 }
 
-/// Two sessions of each agent.
+/// Two sessions of each agent with transcripts, and one of each with journals.
 pub fn plans() -> impl Strategy<Value = Vec<SessionPlan>> {
-    let agents = [Agent::Claude, Agent::Claude, Agent::Codex, Agent::Codex, Agent::Pi, Agent::Pi];
+    let agents = [
+        Agent::Claude,
+        Agent::Claude,
+        Agent::Codex,
+        Agent::Codex,
+        Agent::Pi,
+        Agent::Pi,
+        Agent::Qwen,
+        Agent::Copilot,
+        Agent::Gemini,
+    ];
     agents.map(session_plan).prop_map(Vec::from)
 }
 
@@ -107,6 +120,8 @@ impl Session {
 pub struct History {
     /// By their paths under the home folder.
     pub files: BTreeMap<String, String>,
+    /// Those that their agents write in one step.
+    pub whole_files: BTreeMap<String, String>,
     pub kept_prompts: Vec<String>,
     turn_count: usize,
 }
@@ -134,8 +149,8 @@ impl History {
     fn add(&mut self, agent: Agent, session: &mut Session, plans: &[TurnPlan], home: &Path, moves: bool) {
         for plan in plans {
             let is_barred = match session.turns.first() {
-                // A pi session stays in its first folder.
-                Some(first) if moves && matches!(agent, Agent::Pi) => first.plan.is_barred,
+                // These stay in their first folder.
+                Some(first) if moves && matches!(agent, Agent::Pi | Agent::Gemini) => first.plan.is_barred,
                 Some(first) if moves => first.plan.is_barred || plan.is_barred,
                 _ => plan.is_barred,
             };
@@ -160,6 +175,10 @@ impl History {
             Agent::Claude => claude::write(session, self),
             Agent::Codex => codex::write(session, self),
             Agent::Pi => pi::write(session, self),
+            Agent::Qwen => qwen::write(session, self),
+            Agent::Copilot => copilot::write(session, self),
+            Agent::Gemini => gemini::write(session, self),
+            other => panic!("no history of {other} can be invented"),
         }
     }
 
