@@ -1,5 +1,7 @@
 //! What must hold for any input at all. A panic or an error is a finding.
 
+mod stores;
+
 use std::{
     error::Error,
     io::{self, Read},
@@ -22,6 +24,8 @@ type Outcome = Result<(), Box<dyn Error>>;
 pub fn run(target: &str, bytes: &[u8]) -> Outcome {
     match target {
         "transcript" => Agent::ALL.into_iter().try_for_each(|agent| transcript(agent, bytes)),
+        "files" => stores::run(&stores::FILES, bytes),
+        "databases" => stores::run(&stores::DATABASES, bytes),
         "archive" => archive(bytes),
         "query" => query(&String::from_utf8_lossy(bytes)),
         "hook" => hook(bytes),
@@ -29,11 +33,11 @@ pub fn run(target: &str, bytes: &[u8]) -> Outcome {
     }
 }
 
-/// Spans do not overlap, and each can be read back.
+/// Each span can be read back. Only in a journal may they overlap.
 fn transcript(agent: Agent, bytes: &[u8]) -> Outcome {
     let mut spans = Vec::new();
     parse(agent, "s.jsonl", bytes, &mut |_, turn| spans.push(turn.span))?;
-    assert!(spans.is_sorted_by(|a, b| a.end <= b.start));
+    assert!(recall_agents::of(agent).journals().is_some() || spans.is_sorted_by(|a, b| a.end <= b.start));
 
     for span in spans {
         let turn_bytes = &bytes[span.start as usize..span.end as usize];
