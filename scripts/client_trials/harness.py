@@ -24,6 +24,8 @@ class Agent:
     transcripts: str
     headless_arguments: tuple[str, ...]
     continue_arguments: tuple[str, ...]
+    # Set for an agent that is kept in journals: the name under which its model sees Recall's search.
+    search_tool: str | None = None
 
 
 AGENTS = {
@@ -32,6 +34,12 @@ AGENTS = {
         Agent("claude", ".claude", "projects", ("-p",), ("--continue",)),
         Agent("codex", ".codex", "sessions", ("exec", "--skip-git-repo-check"), ("resume", "--last")),
         Agent("pi", ".pi/agent", "sessions", ("-p",), ("--continue",)),
+        Agent("opencode", ".local/share/opencode", "", ("run",), ("--continue",), "recall_search"),
+        Agent("gemini", ".gemini", "tmp", ("-y", "-p"), ("--resume", "latest"), "mcp_recall_search"),
+        Agent("copilot", ".copilot", "session-state", ("--allow-all", "-p"), ("--continue",), "recall-search"),
+        Agent("qwen", ".qwen", "projects", ("-y", "-p"), ("--continue",), "mcp__recall__search"),
+        Agent("kimi", ".kimi-code", "sessions", ("-p",), ("--continue",), "mcp__recall__search"),
+        Agent("crush", ".local/share/crush", "", ("run", "-q"), (), "mcp_recall_search"),
     )
 }
 
@@ -76,7 +84,7 @@ class Trial(ABC):
         self.folder = self.home / agent.folder
         self.script = scratch / "script.json"
         self.requests = scratch / "requests.jsonl"
-        passed_on = re.compile(r"RECALL_(CLIENT_CACHE|ALLOW_HOST_NETWORK|(CLAUDE|CODEX|PI)_VERSION)")
+        passed_on = re.compile(r"RECALL_(CLIENT_CACHE|ALLOW_HOST_NETWORK|[A-Z]+_VERSION)")
         self.client_environment = {
             "RECALL_CLIENT_CACHE": str(Path(tempfile.gettempdir()) / f"recall-clients-{os.getuid()}"),
             **{name: value for name, value in os.environ.items() if passed_on.fullmatch(name) and value},
@@ -124,8 +132,8 @@ class Trial(ABC):
         config.write_text(config.read_text().replace("[memory]", "[memory]\ndeadline_ms = 4000"))
 
     def download_client(self) -> None:
-        # Only npm sees these: it needs the way to its registry.
-        network = re.compile(r"npm_config_.*|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_.*", re.IGNORECASE)
+        # Only npm and micromamba see these: they need the way to their registries.
+        network = re.compile(r"npm_config_.*|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|.*SSL_.*|CONDA.*", re.IGNORECASE)
         settings = {name: value for name, value in os.environ.items() if network.fullmatch(name)}
         if not any(name.lower() == "npm_config_userconfig" for name in settings):
             settings["npm_config_userconfig"] = str(Path.home() / ".npmrc")
@@ -133,10 +141,13 @@ class Trial(ABC):
 
     def headless(self, *arguments: str) -> list[str]:
         """Runs the client, and returns the JSON of each request that the model got meanwhile."""
-        self.requests.unlink(missing_ok=True)
         # The capture trial goes through Codex's question about hooks, which takes a terminal.
         trust = ["--dangerously-bypass-hook-trust"] if self.agent.name == "codex" else []
-        run(self.client(*self.agent.headless_arguments, *trust, *arguments), self.client_environment)
+        return self.requests_of(*self.agent.headless_arguments, *trust, *arguments)
+
+    def requests_of(self, *arguments: str) -> list[str]:
+        self.requests.unlink(missing_ok=True)
+        run(self.client(*arguments), self.client_environment)
         lines = self.requests.read_text(encoding="utf-8").split("\n")
         bodies = [json.dumps(json.loads(line)["body"], ensure_ascii=False) for line in lines if line]
         if not bodies:
