@@ -19,6 +19,7 @@ from .groups import (
     huge,
     idle,
     imports,
+    journals,
     large,
     meaning,
     needles,
@@ -46,6 +47,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "screen": screen.measure,
     # After the searches, since it asks old prompts again, and they are kept.
     "memory": hook.measure_with_memory,
+    "journals": journals.measure,
     "large": large.measure,
     "bulk": bulk.measure,
     "short-turns": short_turns.measure,
