@@ -47,6 +47,8 @@ fn a_text_goes_from_everywhere_and_does_not_come_back() {
     let output = forget.wait_with_output().unwrap();
     assert!(text(&output.stdout).contains("s1.jsonl"));
 
+    // Equal prompts are told apart by their times.
+    session.at = recall_config::dates::now();
     home.hook(prompt(&session, &typed));
     session.turn(&typed, "Again.");
     home.hook(event("PreCompact", &session));
