@@ -187,7 +187,7 @@ proptest! {
         for path in history.files.keys().filter(|path| !path.contains(".qwen/projects/-work/subagents")) {
             let holds_it = text(&fs::read(home.path(path)).unwrap()).contains(BARRED);
             let is_journaled = [".qwen", ".copilot", ".gemini"].iter().any(|folder| path.starts_with(folder));
-            prop_assert_eq!(holds_it, is_journaled && named.contains(path), "{}", path);
+            prop_assert!(!holds_it || (is_journaled && named.contains(path)), "{}", path);
         }
     }
 }

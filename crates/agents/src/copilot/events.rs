@@ -122,6 +122,7 @@ fn add_workspace(text: &str, session: &mut Session) {
     let Some(workspace) = documents.first() else { return };
     let title = workspace["name"].as_str().or(workspace["summary"].as_str());
     session.name(title.map(str::to_owned), workspace["user_named"].as_bool() == Some(true));
+    session.has_loose_title = true;
     if session.folder.is_empty() {
         session.folder = workspace["cwd"].as_str().unwrap_or_default().to_owned();
     }

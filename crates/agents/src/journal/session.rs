@@ -25,6 +25,8 @@ pub struct Session {
     pub branch: Option<String>,
     pub remote: Option<String>,
     pub title: Option<Title>,
+    /// Its title may be of a turn, in another folder, that its records have yet to tell or no longer tell.
+    pub has_loose_title: bool,
     pub forked_from: Option<String>,
     /// Its store's path under the agent's home, if it is needed to put the session back.
     pub path: Option<String>,
@@ -41,7 +43,8 @@ pub struct Session {
     /// The position in `entries` of each turn's prompt.
     prompts: Vec<usize>,
     turn: String,
-    turn_keys: HashSet<String>,
+    /// By turn, the folder that it had moved to by its prompt.
+    turn_folders: HashMap<String, Option<String>>,
     /// By turn and key.
     uses: HashMap<(String, String), usize>,
     moved_to: Option<String>,
@@ -105,6 +108,13 @@ impl Session {
         }
     }
 
+    /// For when some folders are excluded, since nothing says which one a loose title is about.
+    pub fn drop_loose_title(&mut self) {
+        if self.has_loose_title && self.title.take_if(|title| !title.is_chosen).is_some() {
+            self.entries.pop_if(|last| last.kind == kind::ABOUT);
+        }
+    }
+
     /// The folder of the records from here on.
     pub fn move_to(&mut self, folder: Option<String>) {
         let Some(folder) = folder else { return };
@@ -117,8 +127,9 @@ impl Session {
     /// Starts a turn. Its id is made from `key`, which must be the same in every copy of the prompt, and in no other.
     pub fn open_turn(&mut self, key: &str, prompt: Entry) {
         self.turn = key.replace(['/', REPEAT_SIGN], "_");
-        let opens = self.turn_keys.insert(self.turn.clone());
+        let opens = !self.turn_folders.contains_key(&self.turn);
         if opens {
+            self.turn_folders.insert(self.turn.clone(), self.moved_to.clone());
             self.prompts.push(self.entries.len());
         }
         self.push(Entry { key: self.turn.clone(), opens, ..prompt });
@@ -163,7 +174,8 @@ impl Session {
             count => format!("{key}{REPEAT_SIGN}{count}"),
         };
         entry.turn = turn.to_owned();
-        entry.folder.clone_from(&self.moved_to);
+        let earlier_folder = self.turn_folders.get(turn).filter(|_| turn != self.turn);
+        entry.folder = entry.folder.or_else(|| earlier_folder.unwrap_or(&self.moved_to).clone());
         self.entries.push(entry);
     }
 

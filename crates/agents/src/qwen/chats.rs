@@ -85,7 +85,8 @@ fn note_context(record: &Object<'_>, session: &mut Session) {
 }
 
 fn entry(record: Json<'_>) -> Entry {
-    Entry::new(RECORD, &record.get("uuid").text(), record.get("timestamp").time(), record.source())
+    let entry = Entry::new(RECORD, &record.get("uuid").text(), record.get("timestamp").time(), record.source());
+    Entry { folder: record.get("cwd").string(), ..entry }
 }
 
 fn is_prompt(record: &Object<'_>) -> bool {

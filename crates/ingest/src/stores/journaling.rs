@@ -39,8 +39,7 @@ impl FoundStore {
         let key = self.journal_key(archive, &session.id);
         let held = held_bytes(archive, &key)?;
         let journal = Journal::read(&held);
-        session.inherit(&journal);
-        session.updated_at.get_or_insert(self.modified);
+        self.prepare(&mut session, &journal, sieve);
         if let Some(refusal) = refusal(sieve, &session) {
             return Ok(refusal);
         }
@@ -60,8 +59,7 @@ impl FoundStore {
         let key = self.journal_key(archive, &session.id);
         let held = held_bytes(archive, &key)?;
         let journal = Journal::read(&held);
-        session.inherit(&journal);
-        session.updated_at.get_or_insert(self.modified);
+        self.prepare(&mut session, &journal, sieve);
         if refusal(sieve, &session).is_some() {
             return Ok(());
         }
@@ -72,6 +70,14 @@ impl FoundStore {
             keep(archive, &key, [whole.as_bytes(), &[]], Some(0))?;
         }
         Ok(())
+    }
+
+    fn prepare(&self, session: &mut Session, held: &Journal<'_>, sieve: &Sieve) {
+        session.inherit(held);
+        session.updated_at.get_or_insert(self.modified);
+        if !sieve.exclusions().is_empty() {
+            session.drop_loose_title();
+        }
     }
 
     /// Journals all of its sessions, which needs no database of Recall's.
