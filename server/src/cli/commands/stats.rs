@@ -49,9 +49,11 @@ fn turns(stats: &Stats) -> String {
     let by_agent: Vec<_> = stats
         .turns_by_agent
         .iter()
+        .filter(|(_, turns)| **turns > 0)
         .map(|(agent, turns)| format!("{} {}", agent.title(), grouped(*turns as i64)))
         .collect();
-    format!("{} ({})", grouped(stats.turns as i64), by_agent.join(", "))
+    let total = grouped(stats.turns as i64);
+    if by_agent.is_empty() { total } else { format!("{total} ({})", by_agent.join(", ")) }
 }
 
 fn archive(stats: &Stats) -> String {
