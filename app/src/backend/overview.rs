@@ -1,6 +1,6 @@
 //! What every page shows of the history as a whole: its counts, its groups and its problems.
 
-use recall_history::roots::{Root, roots_in_use};
+use recall_history::roots::{Root, roots, roots_in_use};
 use recall_ingest::Progress;
 use recall_model::Filter;
 use recall_setup::install::Installed;
@@ -67,8 +67,14 @@ impl Request {
         activity.problems.iter().map(|problem| failures::of_problem(problem, self.language)).collect()
     }
 
+    /// With no agent here, it is every place where one was looked for.
     pub(super) fn sources(&self) -> Vec<SourceFolder> {
-        roots_in_use(&self.visit().locations, self.visit().config()).iter().map(source_folder).collect()
+        let visit = self.visit();
+        let mut shown = roots_in_use(&visit.locations, visit.config());
+        if shown.is_empty() {
+            shown = roots(&visit.locations, visit.config());
+        }
+        shown.iter().map(source_folder).collect()
     }
 
     pub(super) fn capture(&self) -> Capture {
