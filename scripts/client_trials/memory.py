@@ -26,9 +26,8 @@ def framed(tag: str, request: str) -> str:
 
 class Memory(Trial):
     def perform(self) -> None:
-        has_mcp = self.agent.name != "pi" or not os.environ.get("RECALL_PI_VERSION", "0.").startswith("0.")
         searches = [
-            {"tool": ["mcp__recall__search", {"query": query}]} if has_mcp else self.shell_search(query)
+            {"tool": ["mcp__recall__search", {"query": query}]} if self.has_mcp else self.shell_search(query)
             for query in (QUERY, FRUITLESS_QUERY)
         ]
         calls = [*searches, self.shell_search(SHELL_QUERY), {"bash": CONTROL_COMMAND}]
@@ -52,7 +51,7 @@ class Memory(Trial):
         self.check("the session's brief reaches the model", LATEST.response in brief, brief)
         self.check("the skill is offered to the model", SKILL.search(first) is not None)
         is_answered = "ferry" in last and "ferry" not in first
-        self.check(f"a search {'over MCP' if has_mcp else 'in the shell'} is answered", is_answered, last[-3000:])
+        self.check(f"a search {'over MCP' if self.has_mcp else 'in the shell'} is answered", is_answered, last[-3000:])
         callers = [search["caller"] for search in self.json("audit")["searches"] if search["query"] == SHELL_QUERY]
         self.check("a search in the shell is logged as the agent's", callers == [self.agent.name], callers)
         self.check_echoes()
@@ -60,6 +59,10 @@ class Memory(Trial):
     def shell_search(self, query: str) -> object:
         # By its path, as Codex's login shell resets PATH.
         return {"bash": shlex.join([str(self.programs / "recall"), "search", "--", query])}
+
+    @property
+    def has_mcp(self) -> bool:
+        return self.agent.name != "pi" or not os.environ.get("RECALL_PI_VERSION", "0.").startswith("0.")
 
     def hits(self, query: str, *options: str) -> list[str]:
         return [hit["prompt"] for hit in self.json("search", *options, "--", query)]
@@ -70,10 +73,12 @@ class Memory(Trial):
         self.check("only what was typed is listed as a prompt", listed == typed, listed)
         found = self.hits(CONTROL_OUTPUT, "--output")
         self.check("other tool output of that turn is found", found == [ASKING.prompt], found)
+        found = self.hits(FRUITLESS_QUERY)
+        expected = [ASKING.prompt] if self.has_mcp else []
+        self.check("the search's query is found if it was asked over MCP", found == expected, found)
         for what, word, sources in (
             ("the leads are", "paginator", [LEAD.prompt]),
             ("the brief is", "gizmo", [LATEST.prompt]),
-            ("the search's query is", FRUITLESS_QUERY, []),
             ("the search's answer is", "ferry", [SOUGHT.prompt]),
             ("the answer in the shell is", "tidy", [LATEST.prompt]),
         ):
