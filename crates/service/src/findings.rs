@@ -1,8 +1,10 @@
 //! Problems that only a sweep can see. Two of them mean that an agent has changed its format.
 
+use std::path::Path;
+
 use recall_config::dates;
 use recall_ingest::Report;
-use recall_model::{Account, MINUTE, Millis};
+use recall_model::{Account, Agent, MINUTE, Millis};
 use recall_setup::{
     health::{Code, Problem},
     state::{Findings, StateFile},
@@ -11,9 +13,9 @@ use recall_store::{Reader, Result};
 
 /// How many of an agent's latest prompts, and of its latest transcripts, are looked at.
 const LATEST_PROMPTS: i64 = 20;
-const MAX_NAMED_FILES: usize = 20;
 const LATEST_TRANSCRIPTS: i64 = 5;
 const MANY_UNKNOWN_LINES: u64 = 20;
+const MAX_NAMED_FILES: usize = 20;
 
 /// Findings that have not changed are written again only this often.
 const REWRITE_AFTER: Millis = 10 * MINUTE;
@@ -60,7 +62,7 @@ async fn format_changes(reader: &Reader) -> Result<Vec<Problem>> {
     for agent in reader.index.agents().await? {
         let name = ("agent", agent.title().to_owned());
         let unjoined = reader.unjoined_among_latest(agent, LATEST_PROMPTS).await?;
-        if unjoined >= LATEST_PROMPTS / 2 {
+        if has_own_hook(agent) && unjoined >= LATEST_PROMPTS / 2 {
             problems.push(Problem::new(Code::PromptsUnjoined, [name.clone(), ("count", unjoined.to_string())]));
         }
 
@@ -71,6 +73,11 @@ async fn format_changes(reader: &Reader) -> Result<Vec<Problem>> {
         }
     }
     Ok(problems)
+}
+
+/// An editor that borrows another agent's hook also runs it for chats that it never saves.
+fn has_own_hook(agent: Agent) -> bool {
+    recall_agents::of(agent).wiring().is_some_and(|wiring| wiring.hook_file(Path::new("")).is_some())
 }
 
 /// Agents often add a kind of bookkeeping, which is harmless. A fifth of all lines is more than that.
