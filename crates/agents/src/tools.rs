@@ -309,7 +309,9 @@ fn asks_recall(tool: &str, action: &Action, input: &str) -> bool {
 
 /// Each agent has its own way to put a server's name before that of its tool.
 fn is_recalls_tool(tool: &str) -> bool {
-    ["mcp__recall", "mcp_recall_", "recall_", "recall-"].iter().any(|start| tool.starts_with(start))
+    const TOOLS: [&str; 7] = ["blame", "fix", "lookup", "read", "recent", "remember", "search"];
+    let mut own_names = ["mcp_recall_", "recall_", "recall-"].iter().filter_map(|start| tool.strip_prefix(start));
+    tool == "mcp__recall" || tool.starts_with("mcp__recall__") || own_names.any(|name| TOOLS.contains(&name))
 }
 
 fn runs_recall(command_line: &str) -> bool {
@@ -319,6 +321,14 @@ fn runs_recall(command_line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_servers_tool_is_not_taken_for_recalls() {
+        assert!(
+            ["mcp__recall__read", "mcp_recall_fix", "recall_search", "recall-lookup"].into_iter().all(is_recalls_tool)
+        );
+        assert!(!["recall_memory", "mcp__recall_ai__search", "recall-ai-search"].into_iter().any(is_recalls_tool));
+    }
 
     #[test]
     fn a_subject_is_what_says_most_about_a_call() {
