@@ -1,6 +1,7 @@
 //! The files that are not Recall's: finds those that still hold something forgotten, and cleans the agents' own.
 
 use std::{
+    cell::Cell,
     collections::HashMap,
     io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
@@ -46,13 +47,16 @@ pub fn originals(
     mut rule: Rule,
     cleaning: Cleaning,
 ) -> Result<Originals> {
+    let mut turns_alone = rule.clone();
+    turns_alone.texts.clear();
+    turns_alone.shortcuts.clear();
     let all = Rule::load(store.folder())?;
     rule.texts = all.texts;
     rule.shortcuts = all.shortcuts;
     let mut texts_alone = Rule::default();
     texts_alone.texts.clone_from(&rule.texts);
     texts_alone.shortcuts.clone_from(&rule.shortcuts);
-    let sieves = Sieves { all: Sieve::of(rule), texts: Sieve::of(texts_alone) };
+    let sieves = Sieves { all: Sieve::of(rule), texts: Sieve::of(texts_alone), turns: Sieve::of(turns_alone) };
     let sieve = &sieves.all;
 
     let mut problems = Vec::new();
@@ -75,6 +79,8 @@ pub fn originals(
         }
     }
     originals.holding.sort();
+    originals.uncleaned.sort();
+    originals.uncleaned.dedup();
     Ok(originals)
 }
 
@@ -82,6 +88,8 @@ struct Sieves {
     all: Sieve,
     /// It masks forgotten texts, and takes no turn out.
     texts: Sieve,
+    /// It takes turns out, and masks no text.
+    turns: Sieve,
 }
 
 /// A text can be masked in a file that its agent only appends to. Anything else is the agent's to delete.
@@ -116,18 +124,22 @@ fn visit_store(
             originals.uncleaned.push(path);
         }
     }
-    if is_named {
+    // A file that is named for a text says nothing of the store's turns.
+    let sieve = if is_named { &sieves.turns } else { &sieves.all };
+    if sieve.is_empty() {
         return Ok(());
     }
 
-    let mut holds_it = false;
-    found.each_session(&mut |_| true, &mut |session| {
+    let holds_it = Cell::new(false);
+    found.each_session(&mut |_| !holds_it.get(), &mut |session| {
         let draft = whole_draft(&session);
         let open = || Ok(Box::new(io::Cursor::new(draft.clone())) as Bytes);
-        holds_it = holds_it || sieves.all.changed(&found.journal_key(archive, &session.id), &open)?.is_some();
+        if sieve.changed(&found.journal_key(archive, &session.id), &open)?.is_some() {
+            holds_it.set(true);
+        }
         Ok(())
     })?;
-    if holds_it {
+    if holds_it.get() {
         originals.uncleaned.push(found.path().to_owned());
     }
     Ok(())
