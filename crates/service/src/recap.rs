@@ -3,7 +3,7 @@
 use recall_insight::recap::{Day, ProjectDay, SessionDay};
 use recall_model::{
     Commit,
-    text::{file_name, grouped, one_line},
+    text::{grouped, one_line},
 };
 
 const TEXT_CHARS: usize = 100;
@@ -50,6 +50,13 @@ fn title(session: &SessionDay, chars: usize) -> String {
     quoted(&session.turns[0].session_title, chars)
 }
 
+/// The file's name, with as much of its path as tells it from the `others`.
+fn short_name<'a>(path: &'a str, others: &[String]) -> &'a str {
+    let mut endings = path.rmatch_indices(['/', '\\']).map(|(at, _)| &path[at..]);
+    let own = endings.find(|ending| others.iter().all(|other| other == path || !other.ends_with(ending)));
+    own.map_or(path, |ending| &ending[1..])
+}
+
 fn session_lines(session: &SessionDay) -> Vec<String> {
     let progress = &session.progress;
     let mut lines = vec![format!("- {}", title(session, TEXT_CHARS))];
@@ -58,7 +65,7 @@ fn session_lines(session: &SessionDay) -> Vec<String> {
     let mut details: Vec<String> =
         progress.pull_requests.iter().map(|address| quoted(address, 2 * TEXT_CHARS)).collect();
     if !progress.files.is_empty() {
-        let names = progress.files.iter().map(|path| quoted(file_name(path), TEXT_CHARS)).collect();
+        let names = progress.files.iter().map(|path| quoted(short_name(path, &progress.files), TEXT_CHARS)).collect();
         details.push(format!("Changed {}", some_of(names, FILES).join(", ")));
     }
     if session.uncommitted > 0 {
