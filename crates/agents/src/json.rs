@@ -267,7 +267,7 @@ impl<'de> Deserialize<'de> for Text<'de> {
 }
 
 fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    match str::from_utf8(bytes) {
+    match simdutf8::basic::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),
         // A surrogate is three invalid bytes, but one character.
         Err(_) => Cow::Owned(String::from_utf8_lossy(bytes).replace("\u{fffd}\u{fffd}\u{fffd}", "\u{fffd}")),

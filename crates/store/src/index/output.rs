@@ -1,6 +1,6 @@
 //! What the index keeps of tool output: enough to pick the turns that may hold a passage, and how each command ended.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use recall_agents::{Outputs, without_colours};
 use recall_model::{Agent, Deeds, Segment, Verdict, stable_number};
 use sqlx::{AssertSqlSafe, SqliteConnection};
@@ -42,7 +42,6 @@ pub(super) enum Owner {
     File { id: i64 },
 }
 
-#[derive(Default)]
 struct Collector {
     words: String,
     seen_words: HashSet<u64>,
@@ -52,9 +51,10 @@ struct Collector {
 impl Output {
     pub fn of_segments(agent: Agent, segments: &[Segment], is_clipped: bool) -> Self {
         let outputs = Outputs::among(segments);
-        let mut collector = Collector::default();
+        let included: Vec<&Segment> = Segment::walk(segments).filter(|segment| outputs.include(segment)).collect();
+        let mut collector = Collector::for_bytes(included.iter().map(|segment| segment.body.len()).sum());
         let mut spills = Vec::new();
-        for segment in Segment::walk(segments).filter(|segment| outputs.include(segment)) {
+        for segment in included {
             collector.add(&segment.body, segment.has_failed());
             spills.extend(segment.spill.as_deref().map(spill_number));
         }
@@ -67,7 +67,7 @@ impl Output {
     }
 
     pub fn of_spill(name: &str, text: &str, is_clipped: bool) -> Self {
-        let mut collector = Collector::default();
+        let mut collector = Collector::for_bytes(text.len());
         collector.add(text, false);
         Self { spill: Some(spill_number(name)), is_clipped, ..collector.finish() }
     }
@@ -93,6 +93,19 @@ impl PackedDeeds {
 }
 
 impl Collector {
+    /// With room for what is usual, since growing a set is slow.
+    fn for_bytes(bytes: usize) -> Self {
+        const BYTES_PER_WORD: usize = 64;
+        const BYTES_PER_PAIR: usize = 16;
+        const MAX_BYTES: usize = 1 << 20;
+        let bytes = bytes.min(MAX_BYTES);
+        Self {
+            words: String::new(),
+            seen_words: HashSet::with_capacity(bytes / BYTES_PER_WORD),
+            pairs: HashSet::with_capacity(bytes / BYTES_PER_PAIR),
+        }
+    }
+
     fn add(&mut self, text: &str, has_failed: bool) {
         let mut previous = None;
         tokens::each(&without_colours(text), |token, shape, _| {

@@ -24,6 +24,7 @@ const VOWEL_MARKS: [RangeInclusive<char>; 6] = [
     '\u{670}'..='\u{670}',
     '\u{6d6}'..='\u{6ed}',
 ];
+const ARROWS_AND_BOXES: [RangeInclusive<char>; 2] = ['\u{2190}'..='\u{23ff}', '\u{2500}'..='\u{2775}'];
 const HANGUL_SYLLABLES: RangeInclusive<char> = '\u{ac00}'..='\u{d7ff}';
 const VARIATION_SELECTORS: RangeInclusive<char> = '\u{fe00}'..='\u{fe0f}';
 
@@ -48,12 +49,18 @@ pub fn each(text: &str, mut visit: impl FnMut(&str, Shape, Range<usize>)) {
         }
 
         let rest = &text[start..];
+        if let Some(length) = plain_word_length(rest.as_bytes()) {
+            visit(&rest[..length.min(MAX_WORD_BYTES)], Shape::Word, start..start + length);
+            start += length;
+            continue;
+        }
+
         let first = rest.chars().next().unwrap_or_default();
         if is_unspaced(first) {
             let length = run_length(rest, is_unspaced);
             grams(&rest[..length], start, &mut visit);
             start += length;
-        } else if first.is_alphanumeric() {
+        } else if is_letter_or_digit(first) {
             let length = word_length(rest);
             word(&rest[..length], start, &mut folded, &mut visit);
             start += length;
@@ -88,10 +95,22 @@ fn run_length(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c: char| !belongs(c)).unwrap_or(text.len())
 }
 
+/// Most words are only small ASCII letters and digits, which need no folding. `None` if `text` starts with no such word.
+fn plain_word_length(text: &[u8]) -> Option<usize> {
+    let length = text.iter().take_while(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()).count();
+    let may_go_on = text.get(length).is_some_and(|next| !next.is_ascii() || next.is_ascii_uppercase());
+    (length > 0 && !may_go_on).then_some(length)
+}
+
+/// Output is full of arrows and boxes, and asking Unicode about each is slow.
+fn is_letter_or_digit(c: char) -> bool {
+    !ARROWS_AND_BOXES.iter().any(|signs| signs.contains(&c)) && c.is_alphanumeric()
+}
+
 fn word_length(text: &str) -> usize {
     // Most words are ASCII, which needs no decoding.
     let ascii = text.bytes().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(text.len());
-    ascii + run_length(&text[ascii..], |c| !is_unspaced(c) && (c.is_alphanumeric() || is_mark(c)))
+    ascii + run_length(&text[ascii..], |c| !is_unspaced(c) && (is_letter_or_digit(c) || is_mark(c)))
 }
 
 /// In scripts that are written without spaces, two characters count as a word.
@@ -271,6 +290,12 @@ mod tests {
     fn unspaced_scripts_give_a_token_per_character() {
         check("Redis缓存。결제를", "redi 缓存 存 결제 제를 를");
         check(&"결제".nfd().collect::<String>(), "결제 제");
+    }
+
+    #[test]
+    fn no_arrow_or_box_is_a_letter() {
+        assert!(!ARROWS_AND_BOXES.into_iter().flatten().any(char::is_alphanumeric));
+        check("│ a→b ─ x9 café", "a b x9 cafe");
     }
 
     proptest::proptest! {
