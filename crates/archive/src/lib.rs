@@ -10,6 +10,7 @@ mod reader;
 mod rewrite;
 mod rules;
 mod share;
+mod unflushed;
 mod writer;
 
 use std::{
@@ -27,6 +28,7 @@ pub use key::{FileKey, IMPORTED, portable_path};
 pub use reader::{ArchivedFile, ByteReader, Inspection};
 pub use rewrite::{pack, unpack};
 pub use rules::{Clock, ForgottenText, PromptTime, Reach, Rule, SessionName};
+use unflushed::Unflushed;
 pub use writer::{KeepError, Kept};
 
 /// A file in `state/` that says that the archive may hold what the index has not seen.
@@ -36,7 +38,11 @@ const UNFINISHED: &str = "sweep-unfinished";
 
 /// An archive that can be added to.
 #[derive(Clone)]
-pub struct Archive(ArchiveReader);
+pub struct Archive {
+    reader: ArchiveReader,
+    /// Shared by all clones.
+    unflushed: Arc<Unflushed>,
+}
 
 /// An archive that can only be read.
 #[derive(Clone)]
@@ -138,14 +144,14 @@ impl Deref for Archive {
     type Target = ArchiveReader;
 
     fn deref(&self) -> &ArchiveReader {
-        &self.0
+        &self.reader
     }
 }
 
 impl Archive {
     /// Gives the data folder a machine's id, if it has none for this host.
     pub fn open(folder: &DataFolder) -> io::Result<Self> {
-        Ok(Self(ArchiveReader::of_machine(folder, folder.machine()?)?))
+        Ok(Self { reader: ArchiveReader::of_machine(folder, folder.machine()?)?, unflushed: Arc::default() })
     }
 
     fn lock(&self, key: &FileKey) -> io::Result<Lock> {
@@ -154,7 +160,13 @@ impl Archive {
 
     /// Makes durable what has been kept or appended. Call it before anything else mentions those bytes.
     pub fn flush(&self) -> io::Result<()> {
+        self.unflushed.hand_over()?;
         durable::flush_folder(self.folder.path())
+    }
+
+    /// Has the next flush cover this file too. Another process may have written it, and not flushed it yet.
+    pub fn rely_on(&self, key: &FileKey) {
+        self.unflushed.add_with_folder(&self.path(key));
     }
 
     /// Notes that the archive may hold what the index has not seen.

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use recall_config::{durable, private};
+use recall_config::private;
 
 use super::{Archive, ArchivedFile, FileKey, member, writer::skip};
 use crate::ArchiveReader;
@@ -98,9 +98,10 @@ impl Archive {
         archived.file.seek(SeekFrom::Start(end))?;
         archived.file.write_all(members)?;
 
-        durable::hand_over(archived.file.file())?;
         if end == 0 {
-            durable::hand_over_folder(private::parent(&path))?;
+            self.unflushed.add_with_folder(&path);
+        } else {
+            self.unflushed.add(&path);
         }
         Ok(())
     }

@@ -69,12 +69,13 @@ impl Archive {
             kept.length = damage.offset;
         }
 
-        // What was appended before a failure is handed over too.
+        // What was appended before a failure is flushed too.
         let appended = append(&mut source, &mut archived, &mut kept);
-        durable::hand_over(archived.file.file())?;
         let may_be_new_file = matches!(trusted, None | Some(0)) || kept.earlier.is_some();
         if may_be_new_file {
-            durable::hand_over_folder(private::parent(&path))?;
+            self.unflushed.add_with_folder(&path);
+        } else {
+            self.unflushed.add(&path);
         }
         appended?;
         Ok(Kept { stored_size: archived.size, ..kept })
@@ -116,6 +117,7 @@ impl Archive {
     pub(super) fn retire(&self, key: &FileKey) -> io::Result<FileKey> {
         let earlier = key.at_generation(self.current_generation(key));
         fs_err::rename(self.path(key), self.path(&earlier))?;
+        self.unflushed.add_with_folder(&self.path(&earlier));
         Ok(earlier)
     }
 }

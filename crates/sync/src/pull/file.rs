@@ -94,6 +94,7 @@ impl<'a> FilePull<'a> {
 
     async fn extend_file(&mut self, key: FileKey, chunks: Vec<Chunk>) -> Result<()> {
         let mut length = self.archive.length(&key)?;
+        self.archive.rely_on(&key);
         // With rules, new bytes wait in a file that has no name until the whole can be sifted.
         let mut staged = if self.sieve.is_empty() { None } else { Some(self.archive.scratch_file()?) };
         let mut unwritten = Vec::new();
