@@ -8,6 +8,7 @@ mod export;
 mod guard;
 mod headers;
 mod pages;
+mod quiet;
 mod sweeper;
 mod watcher;
 

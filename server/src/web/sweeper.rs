@@ -1,4 +1,4 @@
-//! The server's sweeps: when a file changes, when asked, and every 15 seconds in case an event was lost.
+//! The server's sweeps: when a file changes, when asked, and now and then in case an event was lost.
 
 use std::{
     sync::{Arc, Mutex, PoisonError, atomic::Ordering},
@@ -7,25 +7,24 @@ use std::{
 
 use recall_app::backend::{Activity, Backend, clock};
 use recall_config::dates;
-use recall_ingest::{ActiveFiles, Progress, Report};
+use recall_ingest::{Progress, Report};
 use recall_service::{Listener, Notice, SweepDepth};
 use recall_setup::health::{self, Problem};
 use recall_store::Result;
 use tokio::{
     sync::{mpsc::UnboundedReceiver, watch},
-    time::{sleep, timeout},
+    time::sleep,
 };
 
-use super::watcher::Watcher;
+use super::{
+    quiet::{PERIOD, Quiet, longest_rest},
+    watcher::Watcher,
+};
 
-const PERIOD: Duration = Duration::from_secs(15);
-const LOOK_AT_ACTIVE_FILES: Duration = Duration::from_secs(1);
 const THOROUGH_PERIOD: Duration = Duration::from_secs(3600);
 const MEANING_PAUSE: Duration = Duration::from_secs(5);
 const SYNC_PERIOD: Duration = Duration::from_secs(300);
 
-/// An agent writes several lines at a time.
-const SETTLING: Duration = Duration::from_millis(25);
 /// How long to wait when another process is sweeping.
 const WHILE_BUSY: Duration = Duration::from_millis(300);
 
@@ -51,39 +50,20 @@ pub async fn run(backend: Arc<Backend>, mut wanted: UnboundedReceiver<SweepDepth
         }
 
         if depth == SweepDepth::Changes {
-            // However busy a huge transcript is, re-reading it takes a third of the time at most.
+            // However busy the agents are, sweeping takes a third of the time at most.
             sleep((2 * started.elapsed()).min(PERIOD)).await;
         } else {
             last_thorough = Instant::now();
         }
 
-        let active = match outcome {
-            Ok(Some(report)) => report.active,
-            _ => ActiveFiles::default(),
-        };
-        depth = wait_for_next_sweep(&mut wanted, &active).await;
+        // A sweep that failed has found no files, so it is soon tried again.
+        let report = outcome.ok().flatten().unwrap_or_default();
+        let has_failed = report.problems.iter().any(|problem| problem.unread);
+        let rest = longest_rest(report.files_found, watcher.sees_all() && !has_failed);
+        let quiet = Quiet { backend: &backend, watcher: &mut watcher, active: report.active };
+        depth = quiet.wait_for_next_sweep(&mut wanted, rest).await;
         if last_thorough.elapsed() > THOROUGH_PERIOD {
             depth = depth.max(SweepDepth::Everything);
-        }
-    }
-}
-
-/// One sweep serves all the requests that have come by then, so it is as deep as the deepest.
-async fn wait_for_next_sweep(wanted: &mut UnboundedReceiver<SweepDepth>, active: &ActiveFiles) -> SweepDepth {
-    let mut depth = timeout(PERIOD, wait_for_a_reason(wanted, active)).await.unwrap_or(SweepDepth::Changes);
-    sleep(SETTLING).await;
-    while let Ok(also_wanted) = wanted.try_recv() {
-        depth = depth.max(also_wanted);
-    }
-    depth
-}
-
-async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<SweepDepth>, active: &ActiveFiles) -> SweepDepth {
-    loop {
-        match timeout(LOOK_AT_ACTIVE_FILES, wanted.recv()).await {
-            Ok(reason) => return reason.unwrap_or(SweepDepth::Changes),
-            Err(_) if active.have_changed() => return SweepDepth::Changes,
-            Err(_) => {}
         }
     }
 }
@@ -91,7 +71,13 @@ async fn wait_for_a_reason(wanted: &mut UnboundedReceiver<SweepDepth>, active: &
 /// Apart from the sweeps, so that a slow network never holds up the page. Failures reach the health checks.
 pub async fn sync_now_and_then(backend: &Backend) {
     loop {
+        let reader = backend.service.store().reader();
+        let before = reader.revision().await.ok();
         backend.service.sync_in_passing().await;
+        if reader.revision().await.ok() != before {
+            // The open pages hear of changes after a sweep.
+            backend.want(SweepDepth::Changes);
+        }
         sleep(SYNC_PERIOD).await;
     }
 }

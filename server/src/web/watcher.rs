@@ -4,7 +4,11 @@
 use std::{
     collections::HashSet,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::SystemTime,
 };
 
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, event::ModifyKind};
@@ -12,12 +16,14 @@ use recall_app::backend::Backend;
 use recall_history::roots::roots;
 use recall_service::SweepDepth;
 
-const HISTORY_EXTENSIONS: [&str; 5] = ["jsonl", "json", "zst", "db", "db-wal"];
+const HISTORY_EXTENSIONS: [&str; 6] = ["jsonl", "json", "zst", "db", "db-wal", "toml"];
 
 pub struct Watcher {
     backend: Arc<Backend>,
     events: Option<RecommendedWatcher>,
-    watched: HashSet<PathBuf>,
+    /// Each with the time at which it was made, since a folder that is made again has lost its watch.
+    watched: HashSet<(PathBuf, Option<SystemTime>)>,
+    has_failed: Arc<AtomicBool>,
 }
 
 struct Place {
@@ -28,28 +34,42 @@ struct Place {
 impl Watcher {
     pub fn new(backend: &Arc<Backend>) -> Self {
         let notified = Arc::clone(backend);
-        let events = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            if event.is_ok_and(|event| matters(&event)) {
-                notified.want(SweepDepth::Changes);
-            }
+        let has_failed = Arc::new(AtomicBool::new(false));
+        let told_of_failure = Arc::clone(&has_failed);
+        let events = notify::recommended_watcher(move |event: notify::Result<Event>| match event {
+            Ok(event) if matters(&event) => notified.want(SweepDepth::Changes),
+            Ok(_) => {}
+            Err(_) => told_of_failure.store(true, Ordering::Relaxed),
         });
-        Self { backend: Arc::clone(backend), events: events.ok(), watched: HashSet::new() }
+        Self { backend: Arc::clone(backend), events: events.ok(), watched: HashSet::new(), has_failed }
     }
 
-    /// An agent may have been installed, or a folder made again, since the last call.
-    pub fn watch_new_folders(&mut self) {
-        let places = self.places();
-        self.watched.retain(|folder| folder.is_dir());
+    pub fn sees_all(&self) -> bool {
+        self.events.is_some() && !self.has_failed.load(Ordering::Relaxed)
+    }
 
-        for Place { folder, depth } in places {
-            if !folder.is_dir() {
-                continue;
+    /// An agent may have been installed, or a folder made again, since the last call. Returns whether so.
+    pub fn watch_new_folders(&mut self) -> bool {
+        let mut has_found_any = false;
+        let mut present = HashSet::new();
+        for Place { folder, depth } in self.places() {
+            let Some(metadata) = folder.metadata().ok().filter(|found| found.is_dir()) else { continue };
+            let made = (folder, metadata.created().ok());
+            if self.watched.insert(made.clone()) {
+                has_found_any = true;
+                self.watch(&made.0, depth);
             }
-            let is_new = self.watched.insert(folder.clone());
-            if is_new && let Some(events) = &mut self.events {
-                // The periodic sweep covers a folder that cannot be watched.
-                let _ = events.watch(&folder, depth);
-            }
+            present.insert(made);
+        }
+        self.watched = present;
+        has_found_any
+    }
+
+    fn watch(&mut self, folder: &Path, depth: RecursiveMode) {
+        if let Some(events) = &mut self.events
+            && events.watch(folder, depth).is_err()
+        {
+            self.has_failed.store(true, Ordering::Relaxed);
         }
     }
 

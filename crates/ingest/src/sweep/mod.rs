@@ -200,7 +200,7 @@ impl Sweep<'_> {
         problems.extend(of_stores);
 
         let has_backups = is_thorough && sources.iter().any(|source| recall_agents::is_backup(&source.key));
-        let active = ActiveFiles::among(&sources);
+        let active = ActiveFiles::among(&sources, &stores);
         let report = Report { files_found: sources.len() + stores.len(), active, problems, ..Report::default() };
         let trust = self
             .trust(!stores.is_empty() && archived.as_ref().is_some_and(|files| plan::has_lost_files(&known, files)));

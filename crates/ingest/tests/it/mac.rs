@@ -56,8 +56,19 @@ async fn a_file_that_grows_is_noticed_without_an_event() {
     let mut session = home.session("s1", 0);
     session.prompt("one");
     let active = home.sweep().await.active;
-    assert!(!active.have_changed());
+    assert!(!active.has_transcript_changed());
 
     session.prompt("two");
-    assert!(active.have_changed());
+    assert!(active.has_transcript_changed());
+}
+
+#[tokio::test]
+async fn a_new_store_is_noticed_without_an_event() {
+    let home = Home::new().await;
+    let active = home.sweep().await.active;
+    let has_changed = || active.has_store_changed(&home.store.locations, &recall_config::Config::default(), &[]);
+    assert!(!has_changed());
+
+    crate::session::append(&home.path().join(".copilot/session-state/s1/events.jsonl"), b"{}\n");
+    assert!(has_changed());
 }
