@@ -8,7 +8,7 @@ use std::{
 
 use recall_store::{
     Result, Store,
-    index::{Batch, Index},
+    index::{Batch, BatchWriter, Index},
 };
 use tokio::sync::mpsc;
 
@@ -78,6 +78,7 @@ impl<'a> Run<'a> {
         self.progress.bytes += jobs.iter().map(Job::size).sum::<u64>();
 
         let mut messages = self.start_workers(jobs);
+        let mut writer = self.index.batch_writer();
         let mut batch = Batch::default();
         let mut batch_bytes = 0;
         let mut shown_at = Instant::now();
@@ -100,7 +101,7 @@ impl<'a> Run<'a> {
 
             let should_show = shown_at.elapsed() > SHOW_EVERY;
             if batch_bytes > BATCH_BYTES || should_show {
-                self.write(std::mem::take(&mut batch)).await?;
+                self.write(&mut writer, std::mem::take(&mut batch)).await?;
                 batch_bytes = 0;
             }
             if should_show {
@@ -109,7 +110,7 @@ impl<'a> Run<'a> {
             }
         }
         if !batch.is_empty() {
-            self.write(batch).await?;
+            self.write(&mut writer, batch).await?;
         }
         Ok(retired)
     }
@@ -124,9 +125,9 @@ impl<'a> Run<'a> {
     }
 
     /// The index never mentions bytes that a power cut could still take from the archive.
-    async fn write(&mut self, batch: Batch) -> Result<()> {
+    async fn write(&mut self, writer: &mut BatchWriter, batch: Batch) -> Result<()> {
         self.store.archive.flush()?;
-        self.report.turns_written += self.index.write(batch).await?;
+        self.report.turns_written += writer.write(batch).await?;
         Ok(())
     }
 

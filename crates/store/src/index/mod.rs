@@ -49,10 +49,10 @@ pub use settle::{Settled, SettledSession, Settlement, SightingUpdate, SubagentUp
 pub(crate) use text::decompress;
 pub use text::{ResponseText, Searchable, SegmentText};
 pub use unsettled::{Join, SessionState, SightingState, TranscriptState, TurnState};
-pub use write::{Batch, SessionSecret};
+pub use write::{Batch, BatchWriter, SessionSecret};
 
 /// Raise this when the schema, the tokens or the parsers change: the index is then built again.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 const MIGRATIONS: &[SchemaChange] =
     &[SchemaChange { name: "index", sql: include_str!("../../migrations/index/0001_index.sql") }];
 

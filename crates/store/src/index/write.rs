@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use recall_model::{SessionKey, TurnId};
-use sqlx::{Connection, Row, SqliteConnection};
+use sqlx::{Connection, Row, Sqlite, SqliteConnection, pool::PoolConnection};
 
 use super::{FileRow, FileState, Index, TurnRow, files::write_files, session_number, turns::write_turns};
 use crate::{
@@ -16,6 +16,13 @@ pub struct Batch {
     pub turns: Vec<TurnRow>,
     pub files: Vec<FileRow>,
     pub secrets: Vec<SessionSecret>,
+}
+
+/// Writes every batch through one connection. Each that took a turn would have to read its pages again, and would keep
+/// a batch's worth of memory.
+pub struct BatchWriter {
+    index: Index,
+    db: Option<PoolConnection<Sqlite>>,
 }
 
 /// A secret, and the session that it was found in.
@@ -90,9 +97,18 @@ impl Index {
         Ok(transaction.commit().await?)
     }
 
+    pub fn batch_writer(&self) -> BatchWriter {
+        BatchWriter { index: self.clone(), db: None }
+    }
+}
+
+impl BatchWriter {
     /// Returns how many turns were written.
-    pub async fn write(&self, mut batch: Batch) -> Result<usize> {
-        let mut db = self.connect().await?;
+    pub async fn write(&mut self, mut batch: Batch) -> Result<usize> {
+        let db = match &mut self.db {
+            Some(db) => db,
+            unconnected => unconnected.insert(self.index.connect().await?),
+        };
         let mut transaction = db.begin_with("BEGIN IMMEDIATE").await?;
         write_secrets(&mut transaction, batch.secrets).await?;
         let written = write_turns(&mut transaction, batch.turns).await?;
