@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use recall_archive::FileKey;
 use recall_model::{MINUTE, Millis, Prompt, SessionKey, TurnId};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, Row, SqliteConnection, sqlite::SqliteRow};
 
 use super::{Index, MatchedBy, Sighting, SightingSource, TurnUpdate, imports};
@@ -68,6 +68,54 @@ pub struct TurnState {
     pub has_prompt: bool,
     pub ordinal: Option<i64>,
     pub subagents: Option<Vec<String>>,
+}
+
+/// In the order in which [`load_turns`] asks for the columns.
+#[derive(Deserialize)]
+struct StoredTurn {
+    sort_at: Millis,
+    key: TurnId,
+    id: TurnId,
+    machine: String,
+    at: Millis,
+    ended_at: Millis,
+    file: Option<i64>,
+    ordinal: Option<i64>,
+    rewound: u8,
+    prompt_id: Option<String>,
+    cwd: String,
+    subagents: Option<Vec<String>>,
+    own_project: Option<String>,
+    is_typed_elsewhere: u8,
+    has_prompt: u8,
+    text: String,
+}
+
+impl From<StoredTurn> for TurnState {
+    fn from(turn: StoredTurn) -> Self {
+        Self {
+            prompt: Prompt {
+                id: turn.key.clone(),
+                text: turn.text,
+                at: turn.at,
+                prompt_id: turn.prompt_id,
+                cwd: turn.cwd,
+            },
+            standing: TurnUpdate {
+                key: turn.key,
+                shown_id: turn.id,
+                rewound: turn.rewound != 0,
+                own_project: turn.own_project,
+                is_typed_elsewhere: turn.is_typed_elsewhere != 0,
+            },
+            machine: turn.machine,
+            ended_at: turn.ended_at,
+            has_transcript: turn.file.is_some(),
+            has_prompt: turn.has_prompt != 0,
+            ordinal: turn.ordinal,
+            subagents: turn.subagents,
+        }
+    }
 }
 
 /// By the id of each session's row.
@@ -180,17 +228,21 @@ async fn load_transcripts(db: &mut SqliteConnection, ids: &str, states: &mut Sta
     Ok(())
 }
 
+/// A session's turns come as one value, since each row is a trip from another thread.
 async fn load_turns(db: &mut SqliteConnection, ids: &str, states: &mut States) -> Result<()> {
     let query = sqlx::query(
-        "SELECT session, key, id, machine, at, ended_at, file, ordinal, rewound, prompt_id, cwd, subagents,
-                own_project, is_typed_elsewhere, has_prompt, substr(prompt, 1, ?) AS text
+        "SELECT session, json_group_array(json_array(
+                    sort_at, key, id, machine, at, ended_at, file, ordinal, rewound, prompt_id, cwd, json(subagents),
+                    own_project, is_typed_elsewhere, has_prompt, substr(prompt, 1, ?))) AS turns
          FROM turns
          JOIN texts USING (slot)
          WHERE session IN (SELECT value FROM json_each(?))
-         ORDER BY session, sort_at, key",
+         GROUP BY session",
     );
     for row in query.bind(COMPARED_CHARS).bind(ids).fetch_all(db).await? {
-        owner(states, &row)?.turns.push(read_turn(&row)?);
+        let mut turns: Vec<StoredTurn> = sql::from_json(row.try_get("turns")?)?;
+        turns.sort_by(|a, b| (a.sort_at, &a.key).cmp(&(b.sort_at, &b.key)));
+        owner(states, &row)?.turns = turns.into_iter().map(TurnState::from).collect();
     }
     Ok(())
 }
@@ -220,9 +272,9 @@ fn read_session_key(row: &SqliteRow) -> Result<SessionKey> {
     Ok(SessionKey { agent: sql::agent(row)?, session_id: row.try_get("session_id")? })
 }
 
-fn read_prompt(row: &SqliteRow, id_column: &str) -> Result<Prompt> {
+fn read_prompt(row: &SqliteRow) -> Result<Prompt> {
     Ok(Prompt {
-        id: read_id(row, id_column)?,
+        id: read_id(row, "id")?,
         text: row.try_get("text")?,
         at: row.try_get("at")?,
         prompt_id: row.try_get("prompt_id")?,
@@ -240,7 +292,7 @@ pub(super) fn read_sighting(row: &SqliteRow) -> Result<Sighting> {
         session: read_session_key(row)?,
         is_stray: row.try_get("is_stray")?,
         machine: row.try_get("machine")?,
-        prompt: read_prompt(row, "id")?,
+        prompt: read_prompt(row)?,
     })
 }
 
@@ -260,27 +312,6 @@ fn read_transcript(row: &SqliteRow) -> Result<TranscriptState> {
         rewound: sql::from_json(row.try_get("rewound")?)?,
         has_words: row.try_get("has_words")?,
         turn: read_optional_id(row, "turn_key")?,
-    })
-}
-
-fn read_turn(row: &SqliteRow) -> Result<TurnState> {
-    let file: Option<i64> = row.try_get("file")?;
-    let subagents: Option<&str> = row.try_get("subagents")?;
-    Ok(TurnState {
-        prompt: read_prompt(row, "key")?,
-        standing: TurnUpdate {
-            key: read_id(row, "key")?,
-            shown_id: read_id(row, "id")?,
-            rewound: row.try_get("rewound")?,
-            own_project: row.try_get("own_project")?,
-            is_typed_elsewhere: row.try_get("is_typed_elsewhere")?,
-        },
-        machine: row.try_get("machine")?,
-        ended_at: row.try_get("ended_at")?,
-        has_transcript: file.is_some(),
-        has_prompt: row.try_get("has_prompt")?,
-        ordinal: row.try_get("ordinal")?,
-        subagents: subagents.map(sql::from_json).transpose()?,
     })
 }
 
