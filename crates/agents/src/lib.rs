@@ -9,6 +9,7 @@ mod blocks;
 mod builder;
 mod chat_export;
 mod chatgpt;
+mod checkpoint;
 mod claude;
 mod claudeai;
 mod cline;
@@ -55,6 +56,7 @@ mod zed;
 
 pub use blank::{Depth, blank, is_blanked};
 pub use builder::MAX_INDEXED_BYTES;
+pub use checkpoint::{Checkpoint, Stretch};
 pub use claude::project_folder as claude_folder;
 pub use deeds::{Ending, ShellOutput, deeds, judge, telling_lines};
 pub use description::{Description, Format, Transcripts};

@@ -26,6 +26,8 @@ const BUILT_IN: &str = "add-dir agent agents approvals apps bashes branch btw bu
 pub struct History {
     pub lines: Vec<HistoryLine>,
     pub account: Account,
+    /// The last line has no end, so more of it may follow.
+    pub is_mid_line: bool,
 }
 
 #[derive(Debug)]
@@ -98,6 +100,7 @@ pub fn parse_history(agent: Agent, input: impl BufRead) -> io::Result<History> {
     let mut reader = HistoryReader { agent, lists, history: History::default(), typed_at: HashMap::new() };
     let scan = records::each(input, &mut |record| reader.read(record))?;
     reader.history.account += &scan.losses;
+    reader.history.is_mid_line = scan.is_mid_line;
     Ok(reader.history)
 }
 
@@ -117,7 +120,7 @@ struct Moment {
 
 impl HistoryReader {
     fn read(&mut self, record: &Record<'_>) {
-        let History { lines, account } = &mut self.history;
+        let History { lines, account, .. } = &mut self.history;
         let Listed { session_id, folder, at, text } = self.lists.typed(record.fields);
         let at = match at {
             Some(at) if !text.is_empty() => at,

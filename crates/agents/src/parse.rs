@@ -6,15 +6,17 @@
 use std::io::{self, BufRead};
 
 use recall_model::{Account, Agent, Millis, Turn, TurnId};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Format, Object, Purpose, Record, Transcripts,
     builder::{Builder, Mode},
+    checkpoint::Saved,
     journal, records,
 };
 
 /// What a transcript says about itself.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Head {
     /// For a subagent's transcript, the session or subagent that started it.
     pub session_id: String,
@@ -45,7 +47,7 @@ pub struct Head {
     pub undoes_from: Option<i64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Parsed {
     pub head: Head,
     /// What was handed to no sink: a subagent's work, or the span that was asked for.
@@ -95,7 +97,7 @@ fn read(
 }
 
 /// Reads one agent's records, in the order of their transcript.
-pub trait RecordReader {
+pub trait RecordReader: Saved {
     fn read(&mut self, record: &Object<'_>, out: &mut Builder<'_>) -> Verdict;
 
     /// Asked after the record was read.
@@ -122,15 +124,19 @@ pub(crate) fn run(
 ) -> io::Result<Parsed> {
     let mut reader = transcripts.reader(path, &mut builder.head);
     let scan = records::each(input, &mut |record| {
-        builder.begin_record(record.fields, record.offset);
-        let verdict = reader.read(record.fields, &mut builder);
-        builder.end_record(verdict);
+        read_record(record, reader.as_mut(), &mut builder);
         watch(record, reader.as_ref(), &builder);
     })?;
 
     let mut parsed = builder.finish(scan.length);
     parsed.account += &scan.losses;
     Ok(parsed)
+}
+
+pub(crate) fn read_record(record: &Record<'_>, reader: &mut dyn RecordReader, builder: &mut Builder<'_>) {
+    builder.begin_record(record.fields, record.offset);
+    let verdict = reader.read(record.fields, builder);
+    builder.end_record(verdict);
 }
 
 /// The file's name up to `.jsonl`.

@@ -6,6 +6,7 @@ use std::{
 };
 
 use recall_model::Account;
+use serde::{Deserialize, Serialize};
 
 use crate::json::Object;
 
@@ -31,37 +32,59 @@ impl Record<'_> {
     }
 }
 
-/// What is known of a stream once it has been read to its end.
+/// What is known of a stream, as far as it has been read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scan {
     /// The lines that were damaged or too long.
     pub losses: Account,
     pub length: u64,
+    /// The latest line has no end, so more of it may follow.
+    pub is_mid_line: bool,
+}
+
+/// Reads a stream one line at a time.
+pub struct Lines<R> {
+    input: R,
+    line: Vec<u8>,
+    pub scan: Scan,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// `input` goes on from where `scan` ended.
+    pub fn new(input: R, scan: Scan) -> Self {
+        Self { input, line: Vec::new(), scan }
+    }
+
+    /// Calls `visit` with each record of the next line. Returns false if there is none.
+    pub fn read(&mut self, visit: &mut dyn FnMut(&Record<'_>)) -> io::Result<bool> {
+        let Self { input, line, scan } = self;
+        line.clear();
+        let length = input.take(MAX_LINE_BYTES + 1).read_until(b'\n', line)? as u64;
+        if length == 0 {
+            return Ok(false);
+        }
+
+        scan.is_mid_line = !line.ends_with(b"\n");
+        let is_oversized = length > MAX_LINE_BYTES && scan.is_mid_line;
+        if is_oversized {
+            scan.losses.oversized += 1;
+            scan.length += input.skip_until(b'\n')? as u64;
+        } else {
+            let is_intact = each_on_line(repaired(line), scan.length, visit);
+            if !is_intact {
+                scan.losses.damaged += 1;
+            }
+        }
+        scan.length += length;
+        Ok(true)
+    }
 }
 
 /// Calls `visit` with each record.
-pub fn each(mut input: impl BufRead, visit: &mut dyn FnMut(&Record<'_>)) -> io::Result<Scan> {
-    let mut losses = Account::default();
-    let mut offset = 0;
-    let mut line = Vec::new();
-    loop {
-        line.clear();
-        let length = input.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line)? as u64;
-        if length == 0 {
-            return Ok(Scan { losses, length: offset });
-        }
-
-        let is_oversized = length > MAX_LINE_BYTES && !line.ends_with(b"\n");
-        if is_oversized {
-            losses.oversized += 1;
-            offset += input.skip_until(b'\n')? as u64;
-        } else {
-            let is_intact = each_on_line(repaired(&mut line), offset, visit);
-            if !is_intact {
-                losses.damaged += 1;
-            }
-        }
-        offset += length;
-    }
+pub fn each(input: impl BufRead, visit: &mut dyn FnMut(&Record<'_>)) -> io::Result<Scan> {
+    let mut lines = Lines::new(input, Scan::default());
+    while lines.read(visit)? {}
+    Ok(lines.scan)
 }
 
 /// Where the whole records are on one line. Whatever lies between them is torn.

@@ -9,6 +9,9 @@ use recall_config::{durable, private};
 
 use super::{Archive, ArchivedFile, FileKey, member, reader::Damage};
 
+/// How much of a grown source is compared at its start, and before the place where reading goes on.
+const SAMPLE_BYTES: u64 = 4 << 20;
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Kept {
     pub length: u64,
@@ -81,6 +84,36 @@ impl Archive {
         Ok(Kept { stored_size: archived.size, ..kept })
     }
 
+    /// A shortcut for [`Self::keep`], for a source that seems only to have grown. It compares the start, and all from
+    /// shortly before `from`. `None` if those differ or the file is damaged, and then nothing is written.
+    pub fn keep_growth(
+        &self,
+        key: &FileKey,
+        mut source: impl Read + Seek,
+        from: u64,
+        trusted: u64,
+    ) -> Result<Option<Kept>, KeepError> {
+        let _only_writer = self.lock(key)?;
+        let path = self.path(key);
+        if !path.exists() {
+            return Ok(None);
+        }
+        super::share::unshare(&path)?;
+        let mut archived = ArchivedFile::new(private::open(&path)?)?;
+        if archived.length() < trusted || archived.first_damage(trusted)?.is_some() {
+            return Ok(None);
+        }
+        if !has_same_ends(&mut source, &archived, from).map_err(KeepError::Source)? {
+            return Ok(None);
+        }
+
+        let mut kept = Kept { length: archived.length(), ..Kept::default() };
+        let appended = append(&mut source, &mut archived, &mut kept);
+        self.unflushed.add(&path);
+        appended?;
+        Ok(Some(Kept { stored_size: archived.size, ..kept }))
+    }
+
     /// Whether the source is archived, whole and sound, under an id that this machine had on another host.
     fn holds_from_before_move<R: Read>(
         &self,
@@ -147,6 +180,22 @@ fn starts_with(source: &mut impl Read, archived: &ArchivedFile) -> io::Result<bo
         }
         offset = member.end();
     }
+    Ok(true)
+}
+
+/// If so, it leaves `source` just past the archived bytes.
+fn has_same_ends(source: &mut (impl Read + Seek), archived: &ArchivedFile, from: u64) -> io::Result<bool> {
+    let mut bytes = Vec::new();
+    for member in &archived.members {
+        let is_compared = member.offset < SAMPLE_BYTES || member.end() + SAMPLE_BYTES > from;
+        if is_compared {
+            member::read_at(source, member.offset, member.length, &mut bytes)?;
+            if !member.holds(&bytes) {
+                return Ok(false);
+            }
+        }
+    }
+    source.seek(SeekFrom::Start(archived.length()))?;
     Ok(true)
 }
 

@@ -2,12 +2,14 @@
 //!
 //! People's ids, marks, edits and `forget` rules were made for those turns, and must still reach the same records.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Prompt, TurnId};
 
 /// Stands between a part's number and the key that a segment had in that part.
 const PART_SEPARATOR: char = '/';
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lineage {
     /// Where the prompt's record starts. Without a prompt, where the turn does.
     pub offset: u64,
@@ -22,7 +24,7 @@ pub struct Lineage {
 }
 
 /// A message that nobody typed, and that once counted as a prompt.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Demoted {
     pub prompt: Prompt,
     /// Where its record starts.

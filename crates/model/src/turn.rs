@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Commit, FileNote, Millis, Segment, TurnId, lineage::Lineage};
 
 /// One sighting of what a person typed.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
     pub id: TurnId,
     pub text: String,
@@ -21,7 +21,7 @@ pub struct Prompt {
 }
 
 /// A prompt and all that followed it, as one transcript tells it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub prompt: Prompt,
     /// False for work that no prompt started. Its `prompt` then has no text.
@@ -49,12 +49,13 @@ pub struct Turn {
     /// The addresses of those that it opened or was linked with.
     pub pull_requests: Vec<String>,
     /// An outline has none.
+    #[serde(skip)]
     pub file_notes: Vec<FileNote>,
     /// The folders that its work moved into, besides the prompt's.
     pub visited: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub response_id: String,
     pub at: Millis,

@@ -8,6 +8,7 @@ mod turns;
 use std::collections::{HashMap, HashSet};
 
 use recall_model::{Account, Agent, Millis, Turn, TurnId, Usage};
+use serde::{Deserialize, Serialize};
 
 use self::prompts::Prompts;
 use crate::{
@@ -24,13 +25,17 @@ const MAX_OUTPUT_BYTES: usize = 2 * MAX_INDEXED_BYTES;
 /// How many of a turn's latest responses are searched for one whose usage is reported again.
 const NEARBY_RESPONSES: usize = 64;
 
+#[derive(Default)]
 pub enum Mode<'a> {
     /// Split into turns, and drop what is never indexed: images, and text past the limits.
     Outline(&'a mut dyn FnMut(&Head, Turn)),
     /// The input is one turn: keep all of it.
+    #[default]
     Whole,
 }
 
+/// It is saved in checkpoints, with all but its mode.
+#[derive(Serialize, Deserialize)]
 pub struct Builder<'a> {
     pub head: Head,
     pub cwd: String,
@@ -46,6 +51,7 @@ pub struct Builder<'a> {
     pub outside_files: Vec<String>,
 
     agent: Agent,
+    #[serde(skip)]
     mode: Mode<'a>,
     account: Account,
 
@@ -118,6 +124,18 @@ impl<'a> Builder<'a> {
             part: None,
             topic: None,
         }
+    }
+
+    /// `None` if something would be lost, as a tool call in the current turn would.
+    pub(crate) fn save(&self) -> Option<String> {
+        let saved_turn = serde_json::to_string(&self.turn).ok()?;
+        let restored_turn: Turn = serde_json::from_str(&saved_turn).ok()?;
+        if restored_turn == self.turn { serde_json::to_string(self).ok() } else { None }
+    }
+
+    pub(crate) fn restore(saved: &str, mode: Mode<'a>) -> serde_json::Result<Self> {
+        let builder: Self = serde_json::from_str(saved)?;
+        Ok(Self { mode, ..builder })
     }
 
     pub fn keeps_bodies(&self) -> bool {

@@ -6,8 +6,9 @@ use std::{
 };
 
 use recall_model::TurnId;
+use serde::{Deserialize, Serialize};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Prompts {
     ids: Vec<TurnId>,
     /// By a record's id, the position of the latest prompt that follows that record.

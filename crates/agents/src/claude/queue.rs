@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 
 use recall_model::{Millis, notice};
+use serde::{Deserialize, Serialize};
 
 use super::wrappers::typed_part;
 use crate::{
@@ -12,13 +13,14 @@ use crate::{
     json::Object,
 };
 
+#[derive(Serialize, Deserialize)]
 struct Queued {
     text: String,
     /// For its notice.
     key: String,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Queue {
     waiting: VecDeque<Queued>,
     /// Those that left the queue during the turn. The next record may still repeat one.

@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use recall_model::{Segment, SegmentKind, notice};
+use serde::{Deserialize, Serialize};
 
 use super::{assistant, file_history, queue::Queue, user};
 use crate::{
@@ -71,7 +72,7 @@ pub fn read_step(step: &Object<'_>, out: &mut Builder<'_>) -> Verdict {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Reader {
     /// Only 2.0.x leaves a mid-turn prompt nowhere but in its queue records.
     prompts_in_queue: bool,

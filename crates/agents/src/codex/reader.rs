@@ -3,6 +3,7 @@
 //! those that add something are read.
 
 use recall_model::{Usage, notice};
+use serde::{Deserialize, Serialize};
 
 use super::{event, item, replay::Replay};
 use crate::{
@@ -31,7 +32,7 @@ fn session_in_name(name: &str) -> &str {
     after_time.split_once('_').map_or(after_time, |(id, _)| id)
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reader {
     has_header: bool,
     /// A subagent's records before this ordinal are copies of its parent's.

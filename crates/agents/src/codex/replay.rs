@@ -1,11 +1,12 @@
 //! A subagent that was forked starts with a copy of its parent's records. Older releases do not mark where that ends.
 
 use recall_model::Millis;
+use serde::{Deserialize, Serialize};
 
 /// The copy is written at once, so it is over by this long after the header.
 const MAX_COPYING_TIME: Millis = 2000;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub enum Replay {
     #[default]
     Over,

@@ -1,6 +1,7 @@
 //! Reads pi's transcripts: a header, then entries that form a tree.
 
 use recall_model::{Segment, SegmentKind, Tokens, Usage, notice, text::file_name};
+use serde::{Deserialize, Serialize};
 
 use super::{subagents::Subagent, tools::status_of_failure};
 use crate::{
@@ -43,6 +44,7 @@ fn session_in_name(path: &str) -> String {
     stem(path).rsplit('_').next().unwrap_or_default().to_owned()
 }
 
+#[derive(Serialize, Deserialize)]
 struct Reader;
 
 impl RecordReader for Reader {

@@ -1,6 +1,7 @@
 //! Small transcripts of each agent, read and compared with an outline of their turns.
 #![cfg(test)]
 
+mod checkpoints;
 mod claude;
 mod claude_prompts;
 mod codex;
@@ -34,7 +35,9 @@ fn read(agent: Agent, path: &str, bytes: &[u8]) -> (Vec<Turn>, Parsed) {
 /// `expected` has a line for each prompt (`> text`) and each segment. A nested segment starts with `| `.
 #[track_caller]
 fn check(agent: Agent, records: &[Value], expected: &str) -> (Vec<Turn>, Parsed) {
-    let (turns, parsed) = read(agent, "s1.jsonl", jsonl(records).as_bytes());
+    let bytes = jsonl(records).into_bytes();
+    let (turns, parsed) = read(agent, "s1.jsonl", &bytes);
+    checkpoints::check_growth(agent, &bytes, checkpoints::line_ends(&bytes));
 
     let mut lines = Vec::new();
     for turn in &turns {

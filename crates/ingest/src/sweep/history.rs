@@ -2,25 +2,92 @@
 
 use std::{io::Read, path::Path};
 
-use recall_agents::{HistoryLine, Paste};
-use recall_archive::{ArchiveReader, FileKey};
+use recall_agents::{History, HistoryLine, Paste, is_blanked, parse_history};
+use recall_archive::{ArchiveReader, ByteReader, FileKey};
 use recall_config::dates;
 use recall_history::roots::short_hash;
-use recall_model::{Agent, Prompt, SessionKey};
-use recall_store::index::{Sighting, SightingSource};
+use recall_model::{Agent, Millis, Prompt, SessionKey};
+use recall_store::{
+    Result,
+    index::{FileRow, Sighting, SightingSource},
+};
 
-use super::job::Job;
+use super::{
+    job::{HeadStart, Job, Worker},
+    shortcut::{HistoryPlace, Place},
+    timed::Timed,
+};
 use crate::{Sieve, SourceFile};
 
-pub struct HistoryFile<'a> {
-    pub agent: Agent,
-    pub job: &'a Job,
-    pub archive: &'a ArchiveReader,
-    pub sieve: &'a Sieve,
+struct HistoryFile<'a> {
+    agent: Agent,
+    job: &'a Job,
+    archive: &'a ArchiveReader,
+    sieve: &'a Sieve,
+}
+
+/// The lines that the index may lack, with the account of the whole file.
+struct NewLines {
+    history: History,
+    /// The latest time of any prompt in the file.
+    latest: Millis,
+}
+
+impl Worker {
+    /// Returns where its reading can go on.
+    pub(super) fn history(
+        &mut self,
+        agent: Agent,
+        job: &Job,
+        head_start: HeadStart<'_>,
+        input: &mut Timed<ByteReader>,
+        row: &mut FileRow,
+    ) -> Result<Option<Place>> {
+        let NewLines { history, latest } = self.new_lines(agent, head_start, input)?;
+        let place = HistoryPlace { offset: input.inner.length(), latest, account: history.account.clone() };
+
+        let file = HistoryFile { agent, job, archive: &self.archive, sieve: &self.sieve };
+        let shown = history.lines.into_iter().filter(|line| !is_blanked(&line.prompt.text));
+        row.sightings = shown.map(|line| file.sighting(line)).collect();
+        row.account = Some(history.account);
+        Ok((!history.is_mid_line).then_some(Place::History(place)))
+    }
+
+    fn new_lines(
+        &mut self,
+        agent: Agent,
+        head_start: HeadStart<'_>,
+        input: &mut Timed<ByteReader>,
+    ) -> Result<NewLines> {
+        if let HeadStart::Shortcut(shortcut) = head_start
+            && let Place::History(from) = shortcut.place
+        {
+            input.inner.move_to(from.offset..u64::MAX);
+            let mut history = parse_history(agent, &mut *input)?;
+            // A line's id depends on the earlier lines that have its time.
+            if history.lines.iter().all(|line| line.prompt.at > from.latest) {
+                self.report.files_resumed += 1;
+                history.account += &from.account;
+                let latest = latest_time(&history).unwrap_or(from.latest);
+                return Ok(NewLines { history, latest });
+            }
+            input.inner.move_to(0..u64::MAX);
+        }
+
+        let mut history = parse_history(agent, input)?;
+        let latest = latest_time(&history).unwrap_or(Millis::MIN);
+        let known = self.runtime.block_on(self.index.history_ids())?;
+        history.lines.retain(|line| !known.contains(&line.prompt.id));
+        Ok(NewLines { history, latest })
+    }
+}
+
+fn latest_time(history: &History) -> Option<Millis> {
+    history.lines.iter().map(|line| line.prompt.at).max()
 }
 
 impl HistoryFile<'_> {
-    pub fn sighting(&self, line: HistoryLine) -> Sighting {
+    fn sighting(&self, line: HistoryLine) -> Sighting {
         let mut prompt = line.prompt;
         for placeholder in line.pastes {
             let pasted = match placeholder.paste {

@@ -2,17 +2,16 @@
 
 use std::{
     cell::RefCell,
-    collections::HashMap,
-    io::{self, BufRead, Read},
+    io::{self, Read},
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
 };
 
-use recall_agents::{FileRole, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Parsed, Role, is_blanked, owner, role};
+use recall_agents::{FileRole, MAX_INDEXED_BYTES, MAX_LINE_BYTES, Role, owner, role};
 use recall_archive::{Archive, FileKey, KeepError, Kept};
-use recall_model::{Account, Agent, SessionKey, TurnId, text::file_name};
+use recall_model::{Account, Agent, SessionKey, text::file_name};
 use recall_store::{
     Error, Result,
     index::{FileRow, FileState, Index, Output, SessionSecret, SessionTitle, TurnRow},
@@ -22,9 +21,8 @@ use tokio::{runtime::Handle, sync::mpsc};
 
 use super::{
     Problem, Report,
-    history::HistoryFile,
-    outline,
-    reading::{EarlyReading, Finding, Reading, secrets_in},
+    reading::{EarlyReading, Finding, secrets_in},
+    shortcut::{Shortcut, save_place},
     store_job::StoreJob,
     timed::Timed,
 };
@@ -52,7 +50,7 @@ impl Job {
         Self { key, source: None, known, stored_size, store: None }
     }
 
-    fn source_path(&self) -> Option<&Path> {
+    pub fn source_path(&self) -> Option<&Path> {
         self.source.as_ref().map(|source| source.path.as_path())
     }
 
@@ -79,13 +77,22 @@ pub enum Message {
     Failed(Error),
 }
 
+/// What the archiving of a file has saved its indexing.
+#[derive(Default)]
+pub enum HeadStart<'a> {
+    #[default]
+    None,
+    Read(Box<EarlyReading<'a>>),
+    Shortcut(Box<Shortcut>),
+}
+
 pub struct Worker {
     pub(super) archive: Archive,
     pub(super) sieve: Arc<Sieve>,
-    index: Index,
-    runtime: Handle,
+    pub(super) index: Index,
+    pub(super) runtime: Handle,
     sender: mpsc::Sender<Message>,
-    deadline: Option<Instant>,
+    pub(super) deadline: Option<Instant>,
     tokenizer: Tokenizer,
     pub(super) report: Report,
 }
@@ -151,15 +158,15 @@ impl Worker {
         own.map_or_else(|| self.archive.path(&job.key), Path::to_owned)
     }
 
-    fn archive_and_index(&mut self, job: &Job) -> Result<()> {
+    pub(super) fn archive_and_index(&mut self, job: &Job) -> Result<()> {
         if let Some(store) = &job.store {
             return self.take_store(&job.key, store);
         }
         let sieve = Arc::clone(&self.sieve);
-        let early = RefCell::new(None);
+        let head_start = RefCell::default();
         let mut state = FileState::default();
         if let Some(source) = &job.source
-            && self.take(job, source, &sieve, &early)?
+            && self.take(job, source, &sieve, &head_start)?
         {
             state.source_size = source.size;
             state.source_modified = source.modified;
@@ -171,26 +178,39 @@ impl Worker {
             }
             return Ok(());
         }
-        self.index_archived(job, state, early.into_inner())
+        self.index_archived(job, state, head_start.into_inner())
     }
 
     pub(super) fn index_archived(
         &mut self,
         job: &Job,
         mut state: FileState,
-        early: Option<EarlyReading<'_>>,
+        mut head_start: HeadStart<'_>,
     ) -> Result<()> {
+        // The hook may replace the file at any moment. What is known of it from before it is opened is then out of date.
+        let identity = self.identity(job);
         let archived = self.archive.read(&job.key)?;
+        self.archive.rely_on(&job.key);
+        let mut check_by = None;
+        if let HeadStart::Shortcut(shortcut) = &head_start {
+            check_by = Some(shortcut.check_by);
+            if self.identity(job).as_ref() != Some(&shortcut.identity) {
+                head_start = HeadStart::None;
+            }
+        }
         state.length = archived.length() as i64;
         state.stored_size = archived.stored_size() as i64;
 
         let mut row = FileRow::new(job.key.clone(), state);
         let mut input = Timed::new(archived.reader(0..u64::MAX, job.source_path()), self.deadline);
+        let mut place = None;
         match role(&job.key) {
             Some(FileRole { agent, role: Role::Transcript }) => {
-                self.transcript(agent, job, early, &mut input, &mut row)?
+                place = self.transcript(agent, job, head_start, &mut input, &mut row)?
             }
-            Some(FileRole { agent, role: Role::History }) => self.history(agent, job, &mut input, &mut row)?,
+            Some(FileRole { agent, role: Role::History }) => {
+                place = self.history(agent, job, head_start, &mut input, &mut row)?
+            }
             Some(FileRole { agent, role: Role::Titles }) => {
                 for (session_id, title) in recall_agents::parse_titles(agent, job.key.path(), &mut input)? {
                     row.titles.push(SessionTitle { session: SessionKey { agent, session_id }, title });
@@ -199,6 +219,7 @@ impl Worker {
             Some(FileRole { agent, role: Role::Side }) => row.output = self.side_file(agent, job, &mut input)?,
             None => {}
         }
+        save_place(identity, place, check_by, &mut row);
         if let Some(account) = &row.account {
             self.report.files_parsed += 1;
             self.report.lines += account;
@@ -214,14 +235,18 @@ impl Worker {
         job: &'a Job,
         source: &SourceFile,
         sieve: &'a Sieve,
-        early: &RefCell<Option<EarlyReading<'a>>>,
+        head_start: &RefCell<HeadStart<'a>>,
     ) -> Result<bool> {
         match self.sieve.admission(source) {
             Admission::Barred => return Ok(true),
             Admission::Waiting => return Ok(false),
             Admission::Admitted => {}
         }
-        let was_read = self.keep(job, source, sieve, early)?;
+        if let Some(shortcut) = self.keep_by_shortcut(job, source)? {
+            head_start.replace(HeadStart::Shortcut(Box::new(shortcut)));
+            return Ok(true);
+        }
+        let was_read = self.keep(job, source, sieve, head_start)?;
         if let Some(folder) = self.sieve.denied_folder(&source.key) {
             let message =
                 format!("waits until {folder} can be read, since that may be a worktree of an excluded project");
@@ -258,13 +283,13 @@ impl Worker {
         job: &'a Job,
         source: &SourceFile,
         sieve: &'a Sieve,
-        early: &RefCell<Option<EarlyReading<'a>>>,
+        head_start: &RefCell<HeadStart<'a>>,
     ) -> Result<bool> {
         let surveyor = |agent: Agent, key: &FileKey, bytes: Bytes| {
             // If the index cannot say what it has, the archiving goes on, and the parse that follows meets the error.
-            let Ok(reading) = self.start_reading(agent, job, sieve) else { return survey_alone(agent, key, bytes) };
+            let Ok(reading) = self.start_reading(agent, job, sieve, 0) else { return survey_alone(agent, key, bytes) };
             let (survey, found) = reading.survey(Timed::new(bytes, self.deadline))?;
-            early.replace(found);
+            head_start.replace(found.map_or(HeadStart::None, |early| HeadStart::Read(Box::new(early))));
             Ok(survey)
         };
         let open = || Ok(Timed::new(sieve.open_surveying(source, &surveyor)?, self.deadline));
@@ -292,82 +317,7 @@ impl Worker {
         }
     }
 
-    fn start_reading<'a>(&self, agent: Agent, job: &'a Job, sieve: &'a Sieve) -> Result<Reading<'a>> {
-        let generation = self.archive.current_generation(&job.key);
-        // A file that has been replaced may hold new bytes anywhere.
-        let searched_to = match job.known {
-            Some(known) if generation == 1 => known.length as u64,
-            _ => 0,
-        };
-        let digests = self.runtime.block_on(self.index.digests(job.key.id()))?;
-        Ok(Reading { agent, file: &job.key, sieve, generation, searched_to, digests, position: 0 })
-    }
-
-    fn transcript(
-        &mut self,
-        agent: Agent,
-        job: &Job,
-        early: Option<EarlyReading<'_>>,
-        input: impl BufRead,
-        row: &mut FileRow,
-    ) -> Result<()> {
-        let (parsed, vanished) = match early {
-            Some(early) if self.is_archived_as_read(job, &early)? => {
-                for finding in early.findings {
-                    self.pass_on(Some(finding));
-                }
-                (early.parsed, early.reading.digests)
-            }
-            unusable => {
-                self.report.files_parsed_twice += usize::from(unusable.is_some());
-                drop(unusable);
-                self.parse(agent, job, input)?
-            }
-        };
-        if let Some(source) = &job.source
-            && !parsed.outside_files.is_empty()
-            && self.sieve.admits(source)
-        {
-            for path in &parsed.outside_files {
-                self.keep_spill(agent, &job.key, Path::new(path))?;
-            }
-        }
-        row.vanished = vanished.into_keys().collect();
-        row.account = Some(parsed.account.clone());
-        row.sightings = outline::subagent_sightings(agent, &job.key, &parsed);
-        row.output = outline::subagent_output(agent, &parsed);
-        row.transcript = Some(outline::transcript_row(agent, parsed));
-        Ok(())
-    }
-
-    fn is_archived_as_read(&self, job: &Job, early: &EarlyReading<'_>) -> Result<bool> {
-        let archived = self.archive.read(&job.key)?;
-        let is_same_generation = early.reading.generation == self.archive.current_generation(&job.key);
-        if !is_same_generation || archived.length() != early.parsed.rest.span.end {
-            return Ok(false);
-        }
-        let bytes = archived.reader(0..u64::MAX, job.source_path());
-        let hash = blake3::Hasher::new().update_reader(bytes)?.finalize();
-        Ok(hash == early.hash)
-    }
-
-    /// Also returns the indexed turns that it did not meet.
-    fn parse(&mut self, agent: Agent, job: &Job, input: impl BufRead) -> Result<(Parsed, HashMap<TurnId, i64>)> {
-        let sieve = Arc::clone(&self.sieve);
-        let reading = RefCell::new(self.start_reading(agent, job, &sieve)?);
-        // The parser calls back for records and for turns, though never for both at once.
-        let worker = RefCell::new(self);
-        let parsed = recall_agents::parse_watching(
-            agent,
-            job.key.path(),
-            input,
-            &mut |head, record| worker.borrow_mut().pass_on(reading.borrow().record(head, record)),
-            &mut |head, turn| worker.borrow_mut().pass_on(reading.borrow_mut().turn(head, turn)),
-        )?;
-        Ok((parsed, reading.into_inner().digests))
-    }
-
-    fn pass_on(&mut self, finding: Option<Finding>) {
+    pub(super) fn pass_on(&mut self, finding: Option<Finding>) {
         let message = match finding {
             Some(Finding::Secrets(secrets)) => Message::Secrets(secrets),
             Some(Finding::Turn(row, text)) => Message::Turn(Box::new(row.with_text(&text, &mut self.tokenizer))),
@@ -375,31 +325,6 @@ impl Worker {
         };
         // If the sweep has ended, the next message that matters finds that out.
         self.send(message);
-    }
-
-    /// Output that an agent left in a temporary file, which will not last.
-    fn keep_spill(&mut self, agent: Agent, transcript: &FileKey, path: &Path) -> Result<()> {
-        let spill_path = recall_agents::of(agent).files().spill_path("", "", file_name(&path.to_string_lossy()));
-        let Some(key) = transcript.sibling(&spill_path) else { return Ok(()) };
-        // It may be gone already.
-        let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
-        if !metadata.is_file() || self.archive.read(&key).is_ok_and(|kept| kept.length() == metadata.len()) {
-            return Ok(());
-        }
-
-        self.archive_and_index(&Job::of_source(SourceFile::new(key, path.to_owned(), &metadata), None))
-    }
-
-    fn history(&mut self, agent: Agent, job: &Job, input: impl BufRead, row: &mut FileRow) -> Result<()> {
-        let history = recall_agents::parse_history(agent, input)?;
-        let known = self.runtime.block_on(self.index.history_ids())?;
-        let new =
-            history.lines.into_iter().filter(|line| !known.contains(&line.prompt.id) && !is_blanked(&line.prompt.text));
-
-        let file = HistoryFile { agent, job, archive: &self.archive, sieve: &self.sieve };
-        row.sightings = new.map(|line| file.sighting(line)).collect();
-        row.account = Some(history.account);
-        Ok(())
     }
 
     fn warn(&mut self, path: &Path, account: &Account, lost_bytes: u64) {

@@ -11,8 +11,10 @@ mod plan;
 mod reading;
 mod report;
 mod run;
+mod shortcut;
 mod store_job;
 mod timed;
+mod transcript;
 
 use std::{
     collections::HashSet,
@@ -24,7 +26,7 @@ use std::{
 
 use futures::future::BoxFuture;
 use recall_archive::{Archive, KeepError, ListedFile, Rule};
-use recall_config::{Config, Locations};
+use recall_config::{Config, Locations, dates};
 use recall_history::roots::roots;
 use recall_store::{Error, Reader, Result, Store, index::Index, vectors::Vectors};
 use run::Run;
@@ -184,6 +186,9 @@ impl Sweep<'_> {
             listing = Some(start_listing(&store.archive));
         }
         catch_up_with_library(store, &index, &sieve).await?;
+        if self.thorough {
+            index.expire_checkpoints(dates::now()).await?;
+        }
         let projects = index.session_projects().await?;
         let store_discovery = self.start_store_discovery(store, config, projects.clone());
         let mut known = index.file_states().await?;

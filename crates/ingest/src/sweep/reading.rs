@@ -37,8 +37,10 @@ pub struct Reading<'a> {
     pub searched_to: u64,
     /// By indexed turn. Each is taken out as it is met, so those that are left have vanished.
     pub digests: HashMap<TurnId, i64>,
-    /// Of the next turn.
-    pub position: i64,
+    /// Of the first turn that it meets.
+    pub first_position: i64,
+    /// The turns so far.
+    pub met: Vec<TurnId>,
 }
 
 /// A reading that was made during the sieve's survey. Its findings wait until the bytes are known to be archived.
@@ -64,13 +66,20 @@ impl<'a> Reading<'a> {
         }
         let origin = outline::Origin { agent: self.agent, file: self.file, generation: self.generation, head };
         let is_clipped = turn.is_clipped;
-        let (mut row, segments) = outline::turn_row(&origin, turn, self.position);
-        self.position += 1;
+        let position = self.first_position + self.met.len() as i64;
+        let (mut row, segments) = outline::turn_row(&origin, turn, position);
+        self.met.push(row.prompt.id.clone());
         if self.digests.remove(&row.prompt.id) == Some(row.digest) {
             return None;
         }
         row.output = Output::of_segments(self.agent, &segments, is_clipped);
         Some(Finding::Turn(Box::new(row), outline::response_text(&segments)))
+    }
+
+    /// `None` for a turn that it has not met, or has left out.
+    pub fn position_of(&self, turn: &TurnId) -> Option<i64> {
+        let index = self.met.iter().rposition(|met| met == turn)?;
+        Some(self.first_position + index as i64)
     }
 
     /// Surveys the source for the sieve. There is no early reading if its findings were too many to hold.

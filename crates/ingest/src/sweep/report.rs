@@ -26,6 +26,9 @@ pub struct Report {
     /// Transcripts that were parsed to be judged, and again because something had to be taken out of them.
     #[serde(skip)]
     pub files_parsed_twice: usize,
+    /// Files of which only the end was read.
+    #[serde(skip)]
+    pub files_resumed: usize,
     /// Those of the sessions that were read from stores.
     #[serde(skip)]
     pub journals: Vec<FileKey>,
@@ -61,6 +64,7 @@ impl Report {
         self.files_changed += file.files_changed;
         self.files_parsed += file.files_parsed;
         self.files_parsed_twice += file.files_parsed_twice;
+        self.files_resumed += file.files_resumed;
         self.bytes_archived += file.bytes_archived;
         self.lines += &file.lines;
         self.problems.extend(file.problems);

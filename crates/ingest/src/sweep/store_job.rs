@@ -15,7 +15,7 @@ use recall_store::{
 
 use super::{
     Problem,
-    job::{Job, Message, Worker},
+    job::{HeadStart, Job, Message, Worker},
 };
 use crate::{FoundStore, stores::Journaled};
 
@@ -125,7 +125,7 @@ impl Taker<'_> {
                     self.note_unchanged(&id, stamp, standing);
                 } else {
                     let state = FileState { source_size: stamp, source_modified: standing, ..FileState::default() };
-                    self.worker.index_archived(&Job::of_archived(key, known, stored_size), state, None)?;
+                    self.worker.index_archived(&Job::of_archived(key, known, stored_size), state, HeadStart::None)?;
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! A reader with a deadline.
 
 use std::{
-    io::{self, BufRead, Read},
+    io::{self, BufRead, Read, Seek, SeekFrom},
     time::Instant,
 };
 
@@ -40,5 +40,11 @@ impl<R: BufRead> BufRead for Timed<R> {
 
     fn consume(&mut self, amount: usize) {
         self.inner.consume(amount);
+    }
+}
+
+impl<R: Seek> Seek for Timed<R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.inner.seek(to)
     }
 }

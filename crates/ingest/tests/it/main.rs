@@ -10,6 +10,7 @@ mod overlaps;
 mod samples;
 mod search;
 mod session;
+mod shortcuts;
 mod sightings;
 mod sweep;
 

@@ -15,6 +15,14 @@ CREATE TABLE exclusions (entry TEXT PRIMARY KEY) STRICT;
 
 CREATE TABLE accounts (file INTEGER PRIMARY KEY, account TEXT NOT NULL) STRICT;
 
+-- Where the reading of a large file can go on when it grows. `state` is compressed JSON.
+CREATE TABLE checkpoints (
+    file     INTEGER PRIMARY KEY,
+    -- Set if part of the file was passed over: the time by which all of it should be read again.
+    check_by INTEGER,
+    state    BLOB NOT NULL
+) STRICT;
+
 CREATE TABLE transcripts (
     file            INTEGER PRIMARY KEY,
     session         INTEGER NOT NULL,
@@ -136,7 +144,7 @@ CREATE INDEX turns_by_session ON turns (session, sort_at, key);
 -- No filter names the second column, or SQLite would seek once for each of that filter's values.
 CREATE INDEX turns_to_rank ON turns (slot, length, position, at, opening, likeness, session, key);
 CREATE INDEX turns_by_opening ON turns (opening);
-CREATE INDEX turns_by_file ON turns (file);
+CREATE INDEX turns_by_file ON turns (file, position);
 CREATE INDEX turns_by_own_project ON turns (own_project, session) WHERE own_project IS NOT NULL;
 
 -- Every folder that a session has been in.

@@ -8,7 +8,7 @@ use recall_secrets::telling_values;
 use sqlx::SqliteConnection;
 
 use super::{
-    FileRow, SessionSecret, SessionTitle, Sighting, SightingSource, TranscriptRow,
+    FileRow, SessionSecret, SessionTitle, Sighting, SightingSource, TranscriptRow, checkpoints,
     output::{self, Owner},
     responses::{self, Report},
     session_number,
@@ -43,6 +43,7 @@ pub(super) async fn write_files(db: &mut SqliteConnection, files: &mut [FileRow]
     write_outputs(db, files).await?;
     let files = &*files;
     write_states(db, files).await?;
+    checkpoints::write(db, files).await?;
     write_accounts(db, files).await?;
     write_transcripts(db, files).await?;
     for file in files {

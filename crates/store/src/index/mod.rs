@@ -1,9 +1,10 @@
 //! The index: turns, where their bytes are, and their full text. All of it is derived.
 //!
-//! `index/v6/current` names the database in use. A rebuild fills a new one and then moves that
+//! `index/v7/current` names the database in use. A rebuild fills a new one and then moves that
 //! pointer; every connection is taken through it, so running readers follow. Each version has its
 //! own folder, since a `recall mcp` can outlive an upgrade.
 
+mod checkpoints;
 mod documents;
 mod extras;
 mod files;
@@ -36,6 +37,7 @@ use crate::{
     sql::{self, Access, SchemaChange},
 };
 
+pub use checkpoints::CheckpointRow;
 pub use documents::StampedDocument;
 pub(crate) use opening::{are_alike, opening};
 pub use output::Output;

@@ -10,7 +10,7 @@ use recall_model::{
 use serde::Serialize;
 
 use super::{
-    Output,
+    CheckpointRow, Output,
     text::{ResponseText, Searchable},
 };
 use crate::{search::Tokenizer, sql};
@@ -47,6 +47,7 @@ pub struct FileRow {
     pub sightings: Vec<Sighting>,
     /// Of a subagent, or of a call whose result spilled into this file.
     pub output: Option<Output>,
+    pub checkpoint: Option<CheckpointRow>,
 }
 
 impl FileRow {
@@ -60,6 +61,7 @@ impl FileRow {
             titles: Vec::new(),
             sightings: Vec::new(),
             output: None,
+            checkpoint: None,
         }
     }
 }

@@ -54,9 +54,9 @@ impl Index {
         Ok(states)
     }
 
-    /// The digest of each turn of one file.
-    pub async fn digests(&self, file: i64) -> Result<HashMap<TurnId, i64>> {
-        let query = sqlx::query("SELECT key, digest FROM turns WHERE file = ?").bind(file);
+    /// The digest of each turn of one file, from a position on.
+    pub async fn digests(&self, file: i64, from: i64) -> Result<HashMap<TurnId, i64>> {
+        let query = sqlx::query("SELECT key, digest FROM turns WHERE file = ? AND position >= ?").bind(file).bind(from);
         let rows = query.fetch_all(&mut *self.connect().await?).await?;
 
         let mut digests = HashMap::with_capacity(rows.len());
