@@ -80,14 +80,14 @@ struct Found {
 impl Memory {
     /// `None` if memory is off at this moment.
     pub fn at(moment: Moment, locations: &Locations, config: &Config, session: &Session) -> Option<Self> {
-        let settings = &config.memory;
+        let settings = config.memory.in_force();
         let is_on_now = match moment {
-            Moment::Prompt => settings.on_prompt && !is_switched_off("RECALL_MEMORY_PROMPT"),
-            Moment::Start => settings.on_start && !is_switched_off("RECALL_MEMORY_START"),
+            Moment::Prompt => settings.on_prompt,
+            Moment::Start => settings.on_start,
             Moment::Failure => settings.on_failure,
-            Moment::End => settings.on_end && !is_switched_off("RECALL_MEMORY_END"),
+            Moment::End => settings.on_end,
         };
-        if !settings.enabled || !is_on_now || is_switched_off("RECALL_MEMORY") {
+        if !settings.enabled || !is_on_now {
             return None;
         }
         Some(Self { locations: locations.clone(), config: config.clone(), session: session.clone() })
@@ -316,11 +316,6 @@ impl Memory {
         })?;
         Ok(Some(recall.text))
     }
-}
-
-fn is_switched_off(variable: &str) -> bool {
-    let Ok(value) = std::env::var(variable) else { return false };
-    matches!(value.to_lowercase().as_str(), "0" | "off" | "false" | "no")
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

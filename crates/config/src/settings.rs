@@ -18,7 +18,6 @@ const QUOTED_CHARS: usize = 60;
 pub struct Config {
     pub port: u16,
     /// For warnings inside an agent. Unset, it follows the environment.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<Language>,
     /// Projects that are never kept.
     pub exclude: Vec<PathBuf>,
@@ -63,7 +62,6 @@ pub struct MemorySettings {
     pub max_documents: usize,
     pub max_chars: usize,
     /// The share of a prompt's weight that a lead must cover. Unset, it follows the size of the history.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub strictness: Option<f64>,
     pub deadline_ms: u64,
     /// Parts of the paths and ids that are never injected.
@@ -121,6 +119,24 @@ impl Default for MemorySettings {
             exclude: Vec::new(),
         }
     }
+}
+
+impl MemorySettings {
+    /// With what this process's variables switch off.
+    pub fn in_force(&self) -> Self {
+        Self {
+            enabled: self.enabled && !is_switched_off("RECALL_MEMORY"),
+            on_prompt: self.on_prompt && !is_switched_off("RECALL_MEMORY_PROMPT"),
+            on_start: self.on_start && !is_switched_off("RECALL_MEMORY_START"),
+            on_end: self.on_end && !is_switched_off("RECALL_MEMORY_END"),
+            ..self.clone()
+        }
+    }
+}
+
+fn is_switched_off(variable: &str) -> bool {
+    let Ok(value) = std::env::var(variable) else { return false };
+    matches!(value.to_lowercase().as_str(), "0" | "off" | "false" | "no")
 }
 
 impl Config {

@@ -266,7 +266,7 @@ fn the_settings_page_has_every_key_and_its_default() {
 
     for (key, default) in defaults["memory"].as_object().unwrap() {
         assert!(listed.contains(&format!("\n{key} = ")), "{key}");
-        if !default.is_array() {
+        if !default.is_array() && !default.is_null() {
             assert_eq!(as_listed["memory"][key], *default, "{key}");
         }
     }
@@ -274,6 +274,25 @@ fn the_settings_page_has_every_key_and_its_default() {
     let intro = "`config.toml` is in the data folder, and `recall config` shows what is in force. Every key is optional,\n\
         and an unknown one is an error. Values are the defaults, except for lists and where a comment says otherwise.";
     check("../docs/settings.md", &format!("# Settings\n\n{intro}\n\n```toml\n{listed}```\n"));
+}
+
+#[test]
+fn config_prints_every_setting_as_it_is_in_force() {
+    let mut home = Home::new();
+    write(&home.data.join("config.toml"), "[memory]\nenabled = true\nmax_chars = 900");
+    home.variables.push(("RECALL_MEMORY_START", "0".to_owned()));
+
+    let printed = home.ok(&["config"]);
+
+    let rows: Vec<_> = printed.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    for row in ["memory.enabled true", "memory.max_chars 900", "memory.on_start false", "language unset"] {
+        assert!(rows.iter().any(|printed| printed == row), "{row} is not in {printed}");
+    }
+    let listed = include_str!("../../src/cli/commands/settings.toml");
+    let keys = listed.lines().filter_map(|line| Some(line.split_once(" = ")?.0));
+    for key in keys.filter(|key| !["agent", "path", "glob", "tag"].contains(key)) {
+        assert!(printed.contains(&format!("{key} ")), "{key}");
+    }
 }
 
 /// Adds the help of a command and of all its subcommands.

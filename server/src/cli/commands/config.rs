@@ -16,33 +16,46 @@ pub const KEYS: &str =
     concat!("config.toml is in the data folder, and every key is optional:\n\n", include_str!("settings.toml"));
 
 pub fn run(context: &Context) -> Result<ExitCode> {
-    let config = context.config()?;
+    let written = context.config()?;
+    let config = &Config { memory: written.memory.in_force(), ..written.clone() };
     let folder = &context.locations.data;
     let roots = roots(&context.locations, config);
     if context.json {
         return ui::json(&as_json(config, folder, &roots));
     }
 
-    let language = match config.language {
-        Some(language) => format!("{language:?}").to_lowercase(),
-        None => "as the environment says".to_owned(),
-    };
-    let memory = if config.memory.enabled { "on" } else { "off" };
-    let mut rows = vec![
-        ("Data", with_state(folder.path())),
-        ("Settings", with_state(&folder.config())),
-        ("Port", config.port.to_string()),
-        ("Language", language),
-        ("Memory", memory.to_owned()),
-    ];
-    rows.extend(config.exclude.iter().map(|folder| ("Excluded", folder.display().to_string())));
-    rows.extend(config.project_folders.iter().map(|folder| ("Projects in", with_state(folder))));
-    rows.extend(config.skip_agents.iter().map(|agent| ("Left alone", agent.title().to_owned())));
-    rows.extend(roots.iter().map(|root| (root.agent.title(), with_state(&root.path))));
-
     let mut out = Out::new();
-    out.table(&rows)?;
+    out.table(&[("Data", with_state(folder.path())), ("Settings", with_state(&folder.config()))])?;
+
+    out.text("")?;
+    let settings = settings(config)?;
+    out.table(&settings.iter().map(|(key, value)| (key.as_str(), value.clone())).collect::<Vec<_>>())?;
+
+    out.text("")?;
+    let mut folders: Vec<_> = roots.iter().map(|root| (root.agent.title(), with_state(&root.path))).collect();
+    folders.extend(config.project_folders.iter().map(|folder| ("Projects in", with_state(folder))));
+    out.table(&folders)?;
     out.finish()
+}
+
+/// Every key with its value. One in a table is named as `table.key`.
+fn settings(config: &Config) -> Result<Vec<(String, String)>> {
+    let mut settings = Vec::new();
+    add_settings("", &serde_json::to_value(config)?, &mut settings);
+    Ok(settings)
+}
+
+fn add_settings(key: &str, value: &Value, settings: &mut Vec<(String, String)>) {
+    match value {
+        Value::Object(table) => {
+            for (name, inner) in table {
+                let inner_key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+                add_settings(&inner_key, inner, settings);
+            }
+        }
+        Value::Null => settings.push((key.to_owned(), "unset".to_owned())),
+        _ => settings.push((key.to_owned(), value.to_string())),
+    }
 }
 
 fn with_state(path: &Path) -> String {
