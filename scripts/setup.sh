@@ -16,6 +16,7 @@ fail() {
 apt_install() {
   local as_root=()
   has apt-get || return
+  echo "Installing system packages with apt-get: $*" >&2
   [ "$(id -u)" = 0 ] || as_root=(sudo -n)
   "${as_root[@]}" apt-get update -qq >&2 &&
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null

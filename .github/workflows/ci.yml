@@ -83,5 +83,27 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: recall-${{ matrix.os }}
-          path: target/dist/
+          path: target/dist/recall-*
           if-no-files-found: error
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [checks, other-systems, archive]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: recall-*
+          merge-multiple: true
+          path: dist
+      - run: scripts/describe-release dist --tag "$GITHUB_REF_NAME"
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --notes 'See CHANGELOG.md for what changed, and how to upgrade.'
+        env:
+          GH_TOKEN: ${{ github.token }}

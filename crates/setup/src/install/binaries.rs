@@ -82,6 +82,11 @@ impl Binaries {
         if self.folder == installed.folder {
             return installed.are_ahead_of_copies(data);
         }
+        // The install script puts links in place of programs that were unpacked by hand.
+        let now_leads_to = dunce::canonicalize(program(&installed.folder, MAIN));
+        if now_leads_to.is_ok_and(|target| target == program(&self.folder, MAIN)) {
+            return true;
+        }
         let are_the_copies = dunce::canonicalize(data.join("bin")).is_ok_and(|copies| copies == self.folder);
         let is_newer = self.version > installed.version;
         let has_replaced_them = self.version == installed.version && stamps(&installed.folder).is_none();
