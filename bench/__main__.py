@@ -14,6 +14,7 @@ from .corpus import Corpus
 from .groups import (
     answers,
     bulk,
+    growing,
     hook,
     http_search,
     huge,
@@ -21,6 +22,7 @@ from .groups import (
     imports,
     journals,
     large,
+    many_sessions,
     meaning,
     needles,
     pages,
@@ -48,6 +50,8 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     # After the searches, since it asks old prompts again, and they are kept.
     "memory": hook.measure_with_memory,
     "journals": journals.measure,
+    "growing": growing.measure,
+    "sessions": many_sessions.measure,
     "large": large.measure,
     "bulk": bulk.measure,
     "short-turns": short_turns.measure,

@@ -12,6 +12,7 @@ class Options:
     runs: int
     idle_seconds: int
     large: Path | None
+    sessions: int | None
     short_turns: int | None
     huge_megabytes: int | None
     model: Path | None
@@ -48,6 +49,7 @@ def parse(groups: list[str]) -> Options:
     add("--runs", type=positive, default=3, metavar="N", help="runs per figure; quick ones get 3N (default 3)")
     add("--idle-seconds", type=positive, default=60, metavar="N", help="how long to watch idle servers (default 60)")
     add("--large", type=folder, metavar="FOLDER", help="also measure growth on this larger corpus, read in place")
+    add("--sessions", type=positive, metavar="N", help="also measure N generated sessions, such as 20000")
     add("--short-turns", type=positive, metavar="N", help="also measure latency on N generated turns, such as 300000")
     add("--huge", action="store_true", help="also measure memory on a huge transcript and on a 64 MB line")
     add("--huge-mb", type=positive, default=2000, metavar="N", help="the huge transcript's size (default 2000)")
@@ -63,6 +65,7 @@ def parse(groups: list[str]) -> Options:
         runs=given.runs,
         idle_seconds=given.idle_seconds,
         large=given.large,
+        sessions=given.sessions,
         short_turns=given.short_turns,
         huge_megabytes=given.huge_mb if given.huge else None,
         model=given.model,

@@ -12,7 +12,7 @@ from ..tools import RECALL
 from ..transcripts import Session
 from ..workbench import Workbench
 
-STORE_SHARE = 0.4
+STORE_SHARE = 0.3
 
 
 def measure(bench: Workbench) -> Iterator[Row]:

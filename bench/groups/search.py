@@ -18,8 +18,8 @@ def measure(bench: Workbench) -> Iterator[Row]:
     yield faster("CLI search, rare word, `--no-sweep`", rare, LEVEL)
     yield faster("CLI search, rare word", rare | {RECALL: rare[SWEEPING]}, 10, RG)
     common = word_search(bench, bench.corpus.common_word, with_rg=False)
-    yield faster("CLI search, common word, `--no-sweep`", common, 2)
-    yield faster("CLI search, common word", common | {RECALL: common[SWEEPING]}, 2)
+    yield faster("CLI search, common word, `--no-sweep`", common, LEVEL)
+    yield faster("CLI search, common word", common | {RECALL: common[SWEEPING]}, LEVEL)
     yield output_search(bench)
 
 
