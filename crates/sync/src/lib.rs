@@ -1,5 +1,5 @@
 //! One history on several machines, through storage that cannot read it. `docs/sync.md` has the
-//! format and the threat model.
+//! threat model, and `docs/internals/formats.md` the format.
 //!
 //! Each machine writes a numbered log of [`log::Entry`], and reads the others'. Everything is
 //! idempotent, so a sync that is cut off is simply run again. Each machine also puts back what

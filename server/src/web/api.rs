@@ -69,7 +69,7 @@ async fn failing_in_json(response: Response) -> Response {
 
     // If the cause cannot be read, the status and the hint still tell the caller what is wrong.
     let cause = axum::body::to_bytes(response.into_body(), MAX_ERROR_BYTES).await.unwrap_or_default();
-    let hint = "The routes and their parameters are in docs/search.md.";
+    let hint = "The routes and their parameters are in docs/scripts.md.";
     (status, Json(json!({ "error": String::from_utf8_lossy(&cause), "hint": hint }))).into_response()
 }
 

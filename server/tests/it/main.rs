@@ -21,6 +21,7 @@ mod install;
 mod kill;
 mod layout;
 mod limits;
+mod manual;
 mod mcp;
 mod meaning;
 mod memory;

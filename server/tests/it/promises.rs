@@ -16,7 +16,7 @@ use crate::{
 
 const SESSION: &str = "6513270e-269e-4d37-b2a7-4de452e6b438";
 
-fn in_package(path: &str) -> PathBuf {
+pub fn in_package(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
@@ -27,7 +27,7 @@ fn lines_only_in(text: &str, other: &str) -> String {
 }
 
 #[track_caller]
-fn check(path: &str, found: &str) {
+pub fn check(path: &str, found: &str) {
     if std::env::var_os("RECALL_UPDATE_SNAPSHOTS").is_some() {
         write(&in_package(path), found);
     }

@@ -14,7 +14,7 @@ use crate::{
     kill::{Ending, Glance, Killer},
 };
 
-/// CI runs a little of each. `docs/reliability.md` has the long runs.
+/// CI runs a little of each. `docs/internals/reliability.md` has the long runs.
 pub fn amount(variable: &str, usual: u64) -> u64 {
     std::env::var(variable).map_or(usual, |amount| amount.parse().unwrap())
 }
