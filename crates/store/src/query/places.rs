@@ -69,13 +69,21 @@ fn folded(text: &str) -> String {
     text.nfc().collect::<String>().to_lowercase().replace('\\', "/")
 }
 
+/// Steps from one project to the next, and ends with NULL. Every list asks for them, so it must not read each session.
+const SESSIONS_PROJECTS: &str = "
+    SELECT min(project) FROM sessions
+    UNION ALL
+    SELECT (SELECT min(project) FROM sessions WHERE project > of_sessions.project)
+    FROM of_sessions WHERE project IS NOT NULL";
+
 pub(super) async fn known_projects(db: &mut SqliteConnection) -> Result<Vec<KnownProject>> {
     let alias = alias_of("path");
     let path = merged("own_path");
     let query = format!(
-        "SELECT json_group_array(json_array(own_path, path, {alias})) FROM (
+        "WITH RECURSIVE of_sessions (project) AS ({SESSIONS_PROJECTS})
+        SELECT json_group_array(json_array(own_path, path, {alias})) FROM (
             SELECT own_path, {path} AS path FROM (
-                SELECT project AS own_path FROM sessions
+                SELECT project AS own_path FROM of_sessions WHERE project IS NOT NULL
                 UNION SELECT own_project FROM turns WHERE own_project IS NOT NULL
                 UNION SELECT project FROM documents WHERE project != ''))"
     );
