@@ -4,7 +4,7 @@ use recall_config::Locations;
 use recall_history::{Content, content};
 use recall_insight::blame::full_path;
 use recall_model::{
-    Filter, SessionSummary, TurnSummary,
+    Commit, Filter, SessionSummary, TurnSummary,
     text::{printable, relative_to},
 };
 use recall_render::Renderer;
@@ -120,7 +120,7 @@ impl Request {
             hidden_steps: all_blocks - blocks.len(),
             blocks,
             files: changed_files(turn),
-            commits: turn.commits.clone(),
+            commits: Commit::standing(&turn.commits),
             pull_requests: turn.pull_requests.clone(),
             outvoted_edits,
             targets,

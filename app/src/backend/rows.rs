@@ -2,7 +2,7 @@
 
 use recall_history::{Highlighter, Search};
 use recall_model::{
-    Agent, Excerpt, Hit, Outcome, Part, SessionSummary, TurnSummary, Via,
+    Agent, Commit, Excerpt, Hit, Outcome, Part, SessionSummary, TurnSummary, Via,
     text::{has_substance, one_line, printable},
 };
 use recall_store::SessionWork;
@@ -39,7 +39,7 @@ impl Request {
             at: turn.at,
             when: time::short(turn.at, self.language),
             files: turn.files.len(),
-            commits: turn.commits.len(),
+            commits: Commit::standing(&turn.commits).len(),
             has_failed: turn.outcome == Outcome::Failed && !time::is_recent(turn.ended_at),
             bookmarked: turn.bookmarked,
             is_live: time::is_recent(turn.ended_at),

@@ -54,19 +54,16 @@ impl Progress {
             progress.files.extend(turn.files.iter().map(|path| joined(&turn.cwd, path)));
         }
 
-        keep_first(&mut progress.files, Clone::clone);
-        keep_first(&mut progress.pull_requests, Clone::clone);
-        // A commit that was amended or rebased is known by its last id.
-        progress.commits.reverse();
-        keep_first(&mut progress.commits, |commit| commit.subject.clone());
-        progress.commits.reverse();
+        keep_first(&mut progress.files);
+        keep_first(&mut progress.pull_requests);
+        progress.commits = Commit::standing(&progress.commits);
         progress
     }
 }
 
-fn keep_first<T>(items: &mut Vec<T>, key: impl Fn(&T) -> String) {
+fn keep_first(items: &mut Vec<String>) {
     let mut seen = HashSet::new();
-    items.retain(|item| seen.insert(key(item)));
+    items.retain(|item| seen.insert(item.clone()));
 }
 
 fn has_rebased(turn: &TurnDeeds) -> bool {

@@ -1,6 +1,6 @@
 //! What a turn did, beyond what it said.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,21 @@ pub struct Commit {
     pub subject: String,
 }
 
+impl Commit {
+    /// Each of `made` once, oldest first. One that was amended or rebased keeps its subject, and has its last id.
+    pub fn standing(made: &[Self]) -> Vec<Self> {
+        let mut subjects = HashSet::new();
+        let mut standing = Vec::new();
+        for commit in made.iter().rev() {
+            if subjects.insert(&commit.subject) {
+                standing.push(commit.clone());
+            }
+        }
+        standing.reverse();
+        standing
+    }
+}
+
 /// How often a tool was called. It is stored as `[calls, failed]`, and SQL reads it by position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "[i64; 2]", into = "[i64; 2]")]
@@ -85,4 +100,16 @@ pub struct Work {
     pub commits: Vec<Commit>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pull_requests: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Commit;
+
+    #[test]
+    fn an_amended_commit_stands_once_with_its_last_id() {
+        let commit = |id: &str, subject: &str| Commit { id: id.to_owned(), subject: subject.to_owned() };
+        let made = [commit("1111111", "Tax"), commit("2222222", "Tax"), commit("3333333", "Cart")];
+        assert_eq!(Commit::standing(&made), [commit("2222222", "Tax"), commit("3333333", "Cart")]);
+    }
 }
