@@ -6,7 +6,8 @@ import { createRequire } from "node:module";
 
 /**
  * @typedef {import("../e2e/node_modules/@playwright/test/index.js").Browser} Browser
- * @typedef {{ url: string, signIn: string | null, selectors: string[] }} Visit
+ * @typedef {import("../e2e/node_modules/@playwright/test/index.js").BrowserContext} BrowserContext
+ * @typedef {{ url: string, hasToken: boolean, selectors: string[] }} Visit
  * @typedef {{ visit: Visit, file: string, turns: { marker: string, lines: string }[] }} Arrivals
  * @typedef {{ chromium: string, visits?: Visit[], arrivals?: Arrivals }} Job
  */
@@ -29,17 +30,26 @@ function markFrames(selectors) {
 }
 
 /**
+ * Trades the token for the cookie without loading any asset. Gives the page's address, which has a secret path.
+ * @param {BrowserContext} context
+ * @param {string} link
+ */
+async function signIn(context, link) {
+  const answer = await context.request.get(link, { maxRedirects: 0 });
+  return new URL(answer.headers().location, link).href;
+}
+
+/**
  * Opens a page with an empty cache. Gives the seconds from navigation to each selector.
  * @param {Browser} browser
  * @param {Visit} visit
  */
-async function open(browser, { url, signIn, selectors }) {
+async function open(browser, { url, hasToken, selectors }) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
-  // Sets the cookie without loading any asset.
-  if (signIn) await context.request.get(signIn, { maxRedirects: 0 });
+  const address = hasToken ? await signIn(context, url) : url;
   const page = await context.newPage();
   await page.addInitScript(markFrames, selectors);
-  await page.goto(url, { waitUntil: "commit" });
+  await page.goto(address, { waitUntil: "commit" });
   const seconds = [];
   for (const selector of selectors) {
     const mark = await page.waitForFunction((name) => performance.getEntriesByName(name)[0]?.startTime, selector);

@@ -44,8 +44,8 @@ def browse(bench: Workbench, **job: object) -> Any:
 
 
 def visit(server: Server, path: str, selectors: list[str]) -> dict[str, object]:
-    sign_in = server.url(f"/?token={server.token}") if server.token else None
-    return {"url": server.url(path), "signIn": sign_in, "selectors": selectors}
+    link = f"{path}?token={server.token}" if server.token else path
+    return {"url": server.url(link), "hasToken": bool(server.token), "selectors": selectors}
 
 
 def page_load(
