@@ -47,6 +47,7 @@ pub(crate) use rows::session_number;
 pub use rows::{
     FileRow, FileState, MatchedBy, ResponseRow, SessionTitle, Sighting, SightingSource, Trace, TranscriptRow, TurnRow,
 };
+pub(crate) use sessions::SESSION_PROJECTS;
 pub use settle::{Settled, SettledSession, Settlement, SightingUpdate, SubagentUpdate, TurnUpdate};
 pub(crate) use text::decompress;
 pub use text::{ResponseText, Searchable, SegmentText};

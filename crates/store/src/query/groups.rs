@@ -13,7 +13,12 @@ use super::{
     project_names::ProjectNames,
     withdrawn,
 };
-use crate::{Error, Reader, Result, View, index::session_number, library::Kind, sql};
+use crate::{
+    Error, Reader, Result, View,
+    index::{SESSION_PROJECTS, session_number},
+    library::Kind,
+    sql,
+};
 
 #[derive(Deserialize)]
 struct TurnCounts {
@@ -147,9 +152,7 @@ impl View {
 impl Reader {
     /// The project that the repository or folder at `path` counts as.
     pub async fn project_at(&self, path: &str) -> Result<String> {
-        let mut db = self.index.connect().await?;
-        let known: Vec<String> =
-            sqlx::query_scalar("SELECT DISTINCT project FROM sessions").fetch_all(&mut *db).await?;
+        let known = self.index.session_projects().await?;
 
         let folder = Folder::at(path);
         let as_written = known.iter().find(|known| *known == path);
@@ -157,6 +160,7 @@ impl Reader {
         let spelling = in_index.cloned().unwrap_or_else(|| folder.shown());
 
         let project = format!("SELECT {}", merged("?1"));
+        let mut db = self.index.connect().await?;
         Ok(sqlx::query_scalar(AssertSqlSafe(project)).bind(spelling).fetch_one(&mut *db).await?)
     }
 
@@ -174,9 +178,7 @@ impl Reader {
     /// Every path, on any machine, that counts as `project`.
     pub async fn paths_of(&self, project: &str) -> Result<Vec<String>> {
         let clones = clones_of("?1");
-        let paths = format!(
-            "SELECT project FROM (SELECT DISTINCT project FROM sessions) s WHERE {PROJECT} = ?1 UNION {clones}"
-        );
+        let paths = format!("SELECT project FROM ({SESSION_PROJECTS}) s WHERE {PROJECT} = ?1 UNION {clones}");
         let mut db = self.index.connect().await?;
         Ok(sqlx::query_scalar(AssertSqlSafe(paths)).bind(project).fetch_all(&mut *db).await?)
     }

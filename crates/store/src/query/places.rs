@@ -12,7 +12,7 @@ use super::{
     fragments::{alias_of, merged},
     project_names::ProjectNames,
 };
-use crate::{Error, Result, View, repository::project_of, sql};
+use crate::{Error, Result, View, index::SESSION_PROJECTS, repository::project_of, sql};
 
 /// Where the turns are that `-p` chose.
 #[derive(Clone, Debug, Default)]
@@ -69,21 +69,13 @@ fn folded(text: &str) -> String {
     text.nfc().collect::<String>().to_lowercase().replace('\\', "/")
 }
 
-/// Steps from one project to the next, and ends with NULL. Every list asks for them, so it must not read each session.
-const SESSIONS_PROJECTS: &str = "
-    SELECT min(project) FROM sessions
-    UNION ALL
-    SELECT (SELECT min(project) FROM sessions WHERE project > of_sessions.project)
-    FROM of_sessions WHERE project IS NOT NULL";
-
 pub(super) async fn known_projects(db: &mut SqliteConnection) -> Result<Vec<KnownProject>> {
     let alias = alias_of("path");
     let path = merged("own_path");
     let query = format!(
-        "WITH RECURSIVE of_sessions (project) AS ({SESSIONS_PROJECTS})
-        SELECT json_group_array(json_array(own_path, path, {alias})) FROM (
+        "SELECT json_group_array(json_array(own_path, path, {alias})) FROM (
             SELECT own_path, {path} AS path FROM (
-                SELECT project AS own_path FROM of_sessions WHERE project IS NOT NULL
+                SELECT project AS own_path FROM ({SESSION_PROJECTS})
                 UNION SELECT own_project FROM turns WHERE own_project IS NOT NULL
                 UNION SELECT project FROM documents WHERE project != ''))"
     );
