@@ -7,7 +7,7 @@ use recall_model::{
     stable_number,
 };
 use serde::{Deserialize, Serialize};
-use zstd::bulk::Compressor;
+use zstd::bulk::{Compressor, Decompressor};
 
 use super::opening::{likeness, opening};
 use crate::{Error, Result, search::Tokenizer, sql};
@@ -19,9 +19,10 @@ const COMPRESSION_LEVEL: i32 = 1;
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 thread_local! {
-    /// Most texts are short, and making a compressor takes longer than using it.
+    // Most texts are short, and making either of these takes longer than using it.
     static COMPRESSOR: RefCell<Compressor<'static>> =
         RefCell::new(Compressor::new(COMPRESSION_LEVEL).unwrap_or_default());
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
 /// The searchable text of a response.
@@ -208,7 +209,8 @@ pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
 pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
     let damaged = || Error::DamagedIndex("a text cannot be unpacked".to_owned());
     let Ok(Some(length)) = zstd::zstd_safe::get_frame_content_size(bytes) else { return Err(damaged()) };
-    zstd::bulk::decompress(bytes, length.min(MAX_UNPACKED_BYTES) as usize).map_err(|_| damaged())
+    let capacity = length.min(MAX_UNPACKED_BYTES) as usize;
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(bytes, capacity)).map_err(|_| damaged())
 }
 
 /// A turn's text, ready to insert.
