@@ -138,7 +138,8 @@ CREATE INDEX imported_turns ON turns (at) WHERE is_imported;
 CREATE INDEX turns_by_former_id ON turns (former_id, key) WHERE former_id IS NOT NULL;
 CREATE INDEX proposed_plans ON turns (proposed_plan) WHERE proposed_plan IS NOT NULL;
 CREATE INDEX followed_plans ON turns (followed_plan) WHERE followed_plan IS NOT NULL;
-CREATE INDEX turns_by_time ON turns (sort_at, key, session);
+-- It has all that the list asks of the turns that it passes over on the way to a page.
+CREATE INDEX turns_by_time ON turns (sort_at, key, session, has_prompt);
 CREATE INDEX turns_by_session ON turns (session, sort_at, key);
 -- All that ranking reads of a turn. A search looks up thousands, and these are a fifth of a row's size.
 -- No filter names the second column, or SQLite would seek once for each of that filter's values.
