@@ -15,6 +15,8 @@ use libdeflater::{CompressionLvl, Compressor};
 
 pub const MAX_LENGTH: usize = 1 << 20;
 const MAX_SIZE: usize = 2 * MAX_LENGTH;
+/// Level 1 would save a tenth of a first import's time, and make the archive 7% larger for good.
+const COMPRESSION_LEVEL: i32 = 3;
 
 const GZIP_START: &[u8] = b"\x1f\x8b\x08\x04";
 /// No time, no hints, an unknown platform, and the length of the extra field.
@@ -110,10 +112,9 @@ impl Member {
     }
 }
 
-/// Compressing is most of an import. libdeflate's fastest level is a third quicker than zlib's
-/// second, and no larger. `member` is replaced.
+/// `member` is replaced.
 pub fn encode(bytes: &[u8], offset: u64, member: &mut Vec<u8>) -> io::Result<()> {
-    let mut compressor = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
+    let mut compressor = Compressor::new(CompressionLvl::new(COMPRESSION_LEVEL).unwrap_or_default());
     member.resize(HEADER_SIZE + compressor.deflate_compress_bound(bytes.len()), 0);
     let deflated = compressor.deflate_compress(bytes, &mut member[HEADER_SIZE..]).map_err(io::Error::other)?;
     member.truncate(HEADER_SIZE + deflated);

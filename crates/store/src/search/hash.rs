@@ -1,7 +1,7 @@
 //! Quick hashes of words, and a Bloom filter of them. The index stores both, so a change needs a new version of it.
 
-/// With these, about one value in 400 is wrongly held to be there.
-const BITS_PER_VALUE: usize = 14;
+/// With these, about one value in 150 is wrongly held to be there.
+const BITS_PER_VALUE: usize = 11;
 const PROBES: u64 = 5;
 const MIN_BYTES: usize = 32;
 
@@ -54,6 +54,6 @@ mod tests {
         let filter = filter_of((0..5000).map(word));
 
         assert!((0..5000).all(|number| may_hold(&filter, word(number))));
-        assert!((5000..15_000).filter(|number| may_hold(&filter, word(*number))).count() < 50);
+        assert!((5000..15_000).filter(|number| may_hold(&filter, word(*number))).count() < 100);
     }
 }
