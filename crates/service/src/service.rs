@@ -32,7 +32,7 @@ pub enum BadSettings {
 impl Service {
     /// Creates whatever is missing.
     pub async fn open(locations: &Locations, bad_settings: BadSettings, listener: Arc<dyn Listener>) -> Result<Self> {
-        Self::new(Store::open(locations.clone()).await?, bad_settings, listener).await
+        Self::new(Store::open_to_read(locations.clone()).await?, bad_settings, listener).await
     }
 
     /// For a process whose job is to keep history. If a database cannot be opened, it still archives before it says so.

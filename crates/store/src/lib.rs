@@ -56,6 +56,20 @@ impl Store {
         Ok(Self::new(locations, archive, library))
     }
 
+    /// The same, but sooner for a command that may only read: one connection then serves for both databases.
+    pub async fn open_to_read(locations: Locations) -> Result<Self> {
+        let archive = Archive::open(&locations.data)?;
+        let reader = reader_of(&locations, &archive);
+        match Library::if_current(&locations.data, archive.machine(), &reader.index).await {
+            Some(library) => Ok(Self { index: Index::new(&locations.data), locations, archive, library, reader }),
+            None => {
+                // The library's file may have to be replaced.
+                reader.close().await;
+                Self::open(locations).await
+            }
+        }
+    }
+
     /// For the hook, which creates nothing, migrates nothing and barely waits.
     pub async fn open_if_ready(locations: Locations) -> Result<Option<Self>> {
         let Some(library) = Library::open_if_ready(&locations.data).await? else { return Ok(None) };
@@ -64,7 +78,7 @@ impl Store {
     }
 
     fn new(locations: Locations, archive: Archive, library: Library) -> Self {
-        let reader = Reader::new(&locations, ArchiveReader::clone(&archive), sql::Access::Read);
+        let reader = reader_of(&locations, &archive);
         Self { index: Index::new(&locations.data), locations, archive, library, reader }
     }
 
@@ -83,4 +97,8 @@ impl Store {
     pub fn folder(&self) -> &DataFolder {
         &self.locations.data
     }
+}
+
+fn reader_of(locations: &Locations, archive: &Archive) -> Reader {
+    Reader::new(locations, ArchiveReader::clone(archive), sql::Access::Read)
 }

@@ -29,7 +29,7 @@ use std::{ops::Deref, path::PathBuf, sync::Arc};
 
 use futures::future::BoxFuture;
 use recall_config::{DataFolder, private};
-use sqlx::{Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
+use sqlx::{Connection, Sqlite, SqlitePool, pool::PoolConnection, sqlite::SqliteSynchronous};
 use tokio::sync::Mutex;
 
 use crate::{
@@ -128,6 +128,12 @@ impl IndexReader {
         })
     }
 
+    /// The version of the library that is attached to it.
+    pub(crate) async fn library_version(&self) -> Result<i64> {
+        let mut db = self.connect().await?;
+        Ok(sqlx::query_scalar("PRAGMA library.user_version").fetch_one(&mut *db).await?)
+    }
+
     pub(crate) async fn close(&self) {
         if let Some(database) = self.open.lock().await.take() {
             database.pool.close().await;
@@ -160,10 +166,14 @@ impl IndexReader {
 
     /// Read-only, or every index transaction would lock the library too.
     async fn attach_library(&self, db: &mut PoolConnection<Sqlite>) -> Result<()> {
-        let attached = sqlx::query("SELECT 1 FROM pragma_database_list WHERE name = 'library'");
+        // Neither statement here is cached, so a connection that has cached any has been through this before.
+        if db.cached_statements_size() > 0 {
+            return Ok(());
+        }
+        let attached = sqlx::query("SELECT 1 FROM pragma_database_list WHERE name = 'library'").persistent(false);
         if attached.fetch_optional(&mut **db).await?.is_none() {
             let library = sql::read_only_uri(&self.folder.library(), self.access);
-            sqlx::query("ATTACH ? AS library").bind(library).execute(&mut **db).await?;
+            sqlx::query("ATTACH ? AS library").bind(library).persistent(false).execute(&mut **db).await?;
         }
         Ok(())
     }

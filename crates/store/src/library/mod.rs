@@ -24,6 +24,7 @@ use sqlx::{
 
 use crate::{
     Error, Result,
+    index::IndexReader,
     sql::{self, Access, SchemaChange},
 };
 
@@ -149,6 +150,15 @@ impl Library {
             let _ = sqlx::query("PRAGMA journal_mode = WAL").execute(&library.pool).await;
         }
         Ok(library)
+    }
+
+    /// `None` unless `index` finds it in no need of what [`Self::open`] does. It makes no connection until it is used.
+    pub(crate) async fn if_current(folder: &DataFolder, machine: &str, index: &IndexReader) -> Option<Self> {
+        let path = folder.library();
+        // Whatever went wrong, `open` meets it again and says what it is.
+        let version = index.library_version().await.ok()?;
+        let is_current = version == VERSION && sql::log_of(&path).exists();
+        is_current.then(|| Self::connect(folder, machine, options(&path)))
     }
 
     /// Restores, creates or migrates the library. The caller holds [`MIGRATION_LOCK`].
