@@ -37,9 +37,8 @@ impl Outgoing {
         }
         let rule: Rule = rule_for(&history, &doomed).await?;
         let mut withheld = HashSet::new();
-        for session in &doomed.sessions {
-            withheld.extend(history.session_files(session).await?.into_iter().map(|file| file.file));
-        }
+        let files = history.files_by_session(&Vec::from_iter(doomed.sessions.iter().cloned())).await?;
+        withheld.extend(files.into_values().flatten().map(|file| file.file));
         for key in store.archive.file_keys()? {
             if rule.covers_file(key.path()) || owner(&key).is_some_and(|session| doomed.sessions.contains(&session)) {
                 withheld.insert(key);

@@ -12,7 +12,7 @@ use recall_archive::{ArchiveReader, FileKey, PromptTime, Rule, SessionName};
 use recall_config::{dates, private::if_present};
 use recall_history::{Contents, Verbatim};
 use recall_model::{Filter, Millis, Segment, SessionKey, TurnId, TurnSummary, text::file_name};
-use recall_store::{Page, Result};
+use recall_store::{Page, Result, SessionFile};
 
 use crate::{Sieve, sieve::Losses};
 
@@ -25,6 +25,9 @@ pub struct Doomed {
     /// Folders that go with all that was written or noted in them.
     pub folders: BTreeSet<String>,
 }
+
+/// When each prompt that stays in a session was typed, by its key.
+type KeptPrompts = HashMap<String, Vec<Millis>>;
 
 pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     let ids: Vec<TurnId> = doomed.turns.iter().map(|turn| turn.id.clone()).collect();
@@ -43,21 +46,32 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
     for folder in &doomed.folders {
         rule.add_folder(folder, until);
     }
+    let sessions: Vec<SessionKey> = by_session.keys().cloned().collect();
+    let transcripts = history.files_by_session(&sessions).await?;
+    let mut kept_by_session = kept_prompts(history, &sessions, &ids).await?;
     let owned = by_owner(&archived);
     for (session, turns) in &by_session {
-        let kept = kept_prompts(history, session, turns).await?;
+        let kept = kept_by_session.remove(session).unwrap_or_default();
         if kept.is_empty() {
-            let own_files: &[&FileKey] = owned.get(session).map_or(&[], Vec::as_slice);
-            add_whole_session(&mut rule, history, session, turns, own_files).await?;
+            let own_transcripts: &[SessionFile] = transcripts.get(session).map_or(&[], Vec::as_slice);
+            let own_side_files: &[&FileKey] = owned.get(session).map_or(&[], Vec::as_slice);
+            add_whole_session(&mut rule, session, turns, own_transcripts, own_side_files);
         } else if turns.is_empty() {
             continue;
         }
         rule.sessions.insert(SessionName::Key(session.clone()));
-        add_turns(&mut rule, history, session, turns, &kept).await?;
+        add_prompts(&mut rule, history, turns, &kept).await?;
+    }
+    for (session, heir) in history.heirs(&sessions).await? {
+        let turns = by_session.get(&session).into_iter().flatten();
+        if let Some(first) = turns.map(|turn| turn.at).min() {
+            let earliest = rule.first_losses.entry(heir.to_string()).or_insert(first);
+            *earliest = first.min(*earliest);
+        }
     }
 
     rule.files.extend(side_files(history, by_session.values().flatten().copied().collect()).await?);
-    let losses = losses(history, &rule, by_session.keys()).await?;
+    let losses = losses(&history.archive, &rule, sessions, transcripts)?;
     add_side_files(&mut rule, &losses, &archived);
     add_retellings(&mut rule, &history.archive, &losses, &archived)?;
     // A line that was shortened past recognition is known only as the nearest to its turn.
@@ -78,18 +92,22 @@ fn by_owner(archived: &[FileKey]) -> HashMap<SessionKey, Vec<&FileKey>> {
     owned
 }
 
-/// When each prompt that stays was typed, by its key. Those in the trash count.
+/// For each of `sessions` in which any stays. Those in the trash count.
 async fn kept_prompts(
     history: &Verbatim,
-    session: &SessionKey,
-    doomed: &[&TurnSummary],
-) -> Result<HashMap<String, Vec<Millis>>> {
-    let doomed: HashSet<&TurnId> = doomed.iter().map(|turn| &turn.id).collect();
-    let mut kept: HashMap<String, Vec<Millis>> = HashMap::new();
-    for deleted in [false, true] {
-        let turns = history.turns(&Filter { deleted, ..Filter::of_session(session) }, Page::ALL).await?;
+    sessions: &[SessionKey],
+    doomed: &[TurnId],
+) -> Result<HashMap<SessionKey, KeptPrompts>> {
+    const SESSIONS_AT_ONCE: usize = 200;
+    let doomed: HashSet<&TurnId> = doomed.iter().collect();
+    let mut kept: HashMap<SessionKey, KeptPrompts> = HashMap::new();
+    for batch in sessions.chunks(SESSIONS_AT_ONCE) {
+        let in_batch = Filter { among_sessions: Some(batch.to_vec()), ..Filter::default() };
+        let mut turns = history.turns(&in_batch, Page::ALL).await?;
+        turns.extend(history.turns(&Filter { deleted: true, ..in_batch }, Page::ALL).await?);
         for turn in turns.iter().filter(|turn| !doomed.contains(&turn.id)) {
-            kept.entry(prompt_key(history, turn).await?).or_default().push(turn.at);
+            let key = prompt_key(history, turn).await?;
+            kept.entry(turn.session()).or_default().entry(key).or_default().push(turn.at);
         }
     }
     Ok(kept)
@@ -100,23 +118,11 @@ async fn prompt_key(history: &Verbatim, turn: &TurnSummary) -> Result<String> {
     Ok(Rule::prompt_key(&turn.session(), &typed))
 }
 
-async fn add_turns(
-    rule: &mut Rule,
-    history: &Verbatim,
-    session: &SessionKey,
-    turns: &[&TurnSummary],
-    kept: &HashMap<String, Vec<Millis>>,
-) -> Result<()> {
+async fn add_prompts(rule: &mut Rule, history: &Verbatim, turns: &[&TurnSummary], kept: &KeptPrompts) -> Result<()> {
     for turn in turns {
         let key = prompt_key(history, turn).await?;
         let time = PromptTime::new(turn.at, kept.get(&key).map_or(&[], Vec::as_slice), turn.has_transcript);
         rule.prompts.entry(key).or_default().push(time);
-    }
-    if let Some(first) = turns.iter().map(|turn| turn.at).min() {
-        for heir in history.session_and_forks(session).await? {
-            let earliest = rule.first_losses.entry(heir.to_string()).or_insert(first);
-            *earliest = first.min(*earliest);
-        }
     }
     Ok(())
 }
@@ -150,23 +156,21 @@ fn subagent_files(transcript: &FileKey) -> Vec<String> {
     [name.to_owned()].into_iter().chain(side_file).collect()
 }
 
-async fn add_whole_session(
+fn add_whole_session(
     rule: &mut Rule,
-    history: &Verbatim,
     session: &SessionKey,
     turns: &[&TurnSummary],
+    transcripts: &[SessionFile],
     side_files: &[&FileKey],
-) -> Result<()> {
-    let files = history.session_files(session).await?;
+) {
     // The session may have gone on, on another machine, with turns that nobody has chosen.
-    let ends = files.iter().map(|file| file.last_at).chain(turns.iter().map(|turn| turn.ended_at));
+    let ends = transcripts.iter().map(|file| file.last_at).chain(turns.iter().map(|turn| turn.ended_at));
     let until = ends.max().unwrap_or(0);
-    let subagents = files.into_iter().filter(|file| file.is_subagent);
+    let subagents = transcripts.iter().filter(|file| file.is_subagent);
     rule.files.extend(subagents.flat_map(|file| subagent_files(&file.file)));
     rule.files.extend(side_files.iter().map(|key| ending(key.path())));
     rule.emptied_sessions.insert(SessionName::Key(session.clone()));
     rule.whole_sessions.insert(session.to_string(), until);
-    Ok(())
 }
 
 /// What one session loses, and the folders in the archive that hold its transcripts.
@@ -176,17 +180,18 @@ struct SessionLosses {
     subagents: Vec<(FileKey, Head)>,
 }
 
-async fn losses(
-    history: &Verbatim,
+fn losses(
+    archive: &ArchiveReader,
     rule: &Rule,
-    sessions: impl Iterator<Item = &SessionKey>,
+    sessions: Vec<SessionKey>,
+    mut transcripts: HashMap<SessionKey, Vec<SessionFile>>,
 ) -> Result<BTreeMap<SessionKey, SessionLosses>> {
     let sieve = Sieve::of(rule.clone());
     let mut all = BTreeMap::new();
     for session in sessions {
         let mut found = SessionLosses { losses: Losses::default(), folders: BTreeSet::new(), subagents: Vec::new() };
-        for file in history.session_files(session).await? {
-            let Some(survey) = read_survey(&history.archive, &file.file)? else { continue };
+        for file in transcripts.remove(&session).unwrap_or_default() {
+            let Some(survey) = read_survey(archive, &file.file)? else { continue };
             if !file.is_subagent {
                 found.losses.add(&sieve.losses(session.agent, &survey));
                 found.folders.insert(folder_of(&file.file).to_owned());
@@ -194,7 +199,7 @@ async fn losses(
                 found.subagents.push((file.file, survey.head));
             }
         }
-        all.insert(session.clone(), found);
+        all.insert(session, found);
     }
     Ok(all)
 }

@@ -283,16 +283,29 @@ impl Reader {
 
     /// Oldest first.
     pub async fn session_files(&self, session: &SessionKey) -> Result<Vec<SessionFile>> {
-        let query = sqlx::query(AssertSqlSafe(format!(
-            "SELECT f.key AS key, length, subagent_id IS NOT NULL AS is_subagent, cwd,
+        let mut files = self.files_by_session(std::slice::from_ref(session)).await?;
+        Ok(files.remove(session).unwrap_or_default())
+    }
+
+    /// As [`Self::session_files`], for each of `sessions` that has any.
+    pub async fn files_by_session(&self, sessions: &[SessionKey]) -> Result<HashMap<SessionKey, Vec<SessionFile>>> {
+        let by_number: HashMap<i64, &SessionKey> = sessions.iter().map(|key| (session_number(key), key)).collect();
+        let text = format!(
+            "SELECT x.session, f.key AS key, length, subagent_id IS NOT NULL AS is_subagent, cwd,
                 x.forked_from AS forked_from, last_at, {IS_SUPERSEDED} AS is_superseded
             FROM transcripts x JOIN files f ON f.id = file
-            WHERE session = ?
+            WHERE x.session IN <sessions>
             ORDER BY first_at, f.key",
-        )));
-        let mut db = self.index.connect().await?;
-        let rows = query.bind(session_number(session)).fetch_all(&mut *db).await?;
-        rows.iter().map(session_file_from).collect()
+        );
+        let mut sql = Clause::new(text).with_list("<sessions>", &Vec::from_iter(by_number.keys())).into_sql();
+        let rows = sql.build().fetch_all(&mut *self.index.connect().await?).await?;
+
+        let mut files: HashMap<SessionKey, Vec<SessionFile>> = HashMap::new();
+        for row in rows {
+            let number: i64 = row.try_get("session")?;
+            files.entry(by_number[&number].clone()).or_default().push(session_file_from(&row)?);
+        }
+        Ok(files)
     }
 
     /// Those of `folders` in which a turn was typed that is not among `turns`.
@@ -305,18 +318,18 @@ impl Reader {
         self.json_value(query.into_sql()).await
     }
 
-    /// A session, its forks, and theirs.
-    pub async fn session_and_forks(&self, session: &SessionKey) -> Result<Vec<SessionKey>> {
-        let family = Clause::new(
-            "WITH RECURSIVE family (agent, session_id) AS (
-                SELECT <agent>, <session_id>
-                UNION SELECT fork.agent, fork.session_id FROM family
-                    JOIN sessions fork ON fork.forked_from = family.session_id AND fork.agent = family.agent)
-            SELECT json_group_array(json_array(agent, session_id)) FROM family",
+    /// Pairs each of `sessions` with itself, with its forks, and with theirs.
+    pub async fn heirs(&self, sessions: &[SessionKey]) -> Result<Vec<(SessionKey, SessionKey)>> {
+        let names: Vec<(&str, &str)> = sessions.iter().map(|key| (key.agent.key(), key.session_id.as_str())).collect();
+        let pairs = Clause::new(
+            "WITH RECURSIVE family (agent, ancestor, heir) AS (
+                SELECT value ->> 0, value ->> 1, value ->> 1 FROM json_each(<sessions>)
+                UNION SELECT fork.agent, family.ancestor, fork.session_id FROM family
+                    JOIN sessions fork ON fork.forked_from = family.heir AND fork.agent = family.agent)
+            SELECT json_group_array(json_array(json_array(agent, ancestor), json_array(agent, heir))) FROM family",
         )
-        .with_text("<agent>", session.agent.key())
-        .with_text("<session_id>", &session.session_id);
-        self.json_value(family.into_sql()).await
+        .with_text("<sessions>", sql::json(&names));
+        self.json_value(pairs.into_sql()).await
     }
 
     /// The sessions that began in one of `places`, which are folders or projects, whether or not they hold a prompt.
