@@ -21,6 +21,7 @@ use axum::{
     middleware,
     response::{IntoResponse, Sse, sse},
     routing::get,
+    serve::ListenerExt,
 };
 use recall_app::backend::Backend;
 use recall_config::Locations;
@@ -57,6 +58,10 @@ impl Server {
         any_spawner::Executor::init_tokio()?;
         recall_app::set_base(access.base());
         let app = router(&backend, access);
+        // A page goes out in pieces, and each would otherwise wait until the one before it is acknowledged.
+        let listener = listener.tap_io(|connection| {
+            let _ = connection.set_nodelay(true);
+        });
 
         // Every write is atomic or is repeated by the next sweep, so there is nothing to wind down.
         tokio::select! {

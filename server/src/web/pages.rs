@@ -81,7 +81,7 @@ fn context(backend: Arc<Backend>, headers: &HeaderMap) -> impl Fn() + Clone + Se
     }
 }
 
-/// The whole page at once, not streamed, so that it is complete without scripts.
+/// Each pane is sent as soon as it is ready. They come in order, so the page is complete without scripts.
 async fn page(State(backend): State<Arc<Backend>>, request: Request) -> Response {
     let href = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
     let theme = THEME.chosen(request.headers()).unwrap_or("auto");
@@ -89,7 +89,7 @@ async fn page(State(backend): State<Arc<Backend>>, request: Request) -> Response
         set_policy();
         recall_app::document(assets::ASSETS, theme, &href)
     };
-    let render = leptos_axum::render_app_async_with_context(context(backend, request.headers()), document);
+    let render = leptos_axum::render_app_to_stream_in_order_with_context(context(backend, request.headers()), document);
     render(request).await
 }
 
