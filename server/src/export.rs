@@ -156,7 +156,7 @@ async fn write_json(
     }
     for (place, session) in sessions.iter().enumerate() {
         let value = session_json(history, session, reader).await?;
-        let text = json::printable(&value).map_err(io::Error::from)?;
+        let text = json::printable_value(&value);
         let separator = if place == 0 { "" } else { ",\n" };
         write!(out, "{separator}{text}")?;
     }

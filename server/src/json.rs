@@ -82,9 +82,17 @@ pub fn session(session: &SessionSummary) -> Value {
 
 /// Indented, and safe to send to a terminal.
 pub fn printable(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    let json = serde_json::to_string_pretty(value)?;
+    Ok(made_printable(serde_json::to_string_pretty(value)?))
+}
+
+/// The same, but sooner: a `Value` is displayed by code in `serde_json`, which unlike this crate is built for speed.
+pub fn printable_value(value: &Value) -> String {
+    made_printable(format!("{value:#}"))
+}
+
+fn made_printable(json: String) -> String {
     if text::printable(&json) == json {
-        return Ok(json);
+        return json;
     }
 
     // JSON escapes only the first 32 control characters.
@@ -96,7 +104,7 @@ pub fn printable(value: &impl serde::Serialize) -> serde_json::Result<String> {
             escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
         }
     }
-    Ok(escaped)
+    escaped
 }
 
 fn is_printable(character: char) -> bool {

@@ -43,7 +43,7 @@ pub fn json(value: &impl serde::Serialize) -> Result<ExitCode> {
 }
 
 pub fn json_list<T>(items: &[T], shape: impl Fn(&T) -> serde_json::Value) -> Result<ExitCode> {
-    json(&items.iter().map(shape).collect::<Vec<_>>())
+    say(&crate::json::printable_value(&items.iter().map(shape).collect()))
 }
 
 pub fn note(message: &str) {

@@ -20,7 +20,10 @@ use crate::json;
 const DEFAULT_LIMIT: usize = 20;
 const MAX_ERROR_BYTES: usize = 1 << 20;
 
-type Answer = Result<Json<Value>, Failure>;
+type Answer = Result<Found, Failure>;
+
+/// Like [`Json`], but sooner, for the reason that [`json::printable_value`] gives.
+struct Found(Value);
 
 pub struct Failure(Error);
 
@@ -90,7 +93,7 @@ async fn search(
     let search = options.search(&words.q, filter.filter()?);
     let results =
         backend.service.read(&shown.request(), async |visit| visit.search(&search, paging.page()).await).await?;
-    Ok(Json(results.hits.iter().map(json::hit).collect()))
+    Ok(Found(results.hits.iter().map(json::hit).collect()))
 }
 
 async fn turns(
@@ -102,13 +105,13 @@ async fn turns(
     let filter = filter.filter()?;
     let list = async |visit: Visit| visit.list_turns(filter.clone(), paging.page()).await;
     let turns = backend.service.read(&shown.request(), list).await?;
-    Ok(Json(turns.items.iter().map(json::turn).collect()))
+    Ok(Found(turns.items.iter().map(json::turn).collect()))
 }
 
 async fn turn(State(backend): State<Arc<Backend>>, Query(shown): Query<Shown>, Path(id): Path<String>) -> Answer {
     let open = async |visit: Visit| visit.open_turn(&visit.resolve_turn(&id).await?.id).await;
     let turn = backend.service.read(&shown.request(), open).await?;
-    Ok(Json(json::whole_turn(&turn.summary, &turn.content, &turn.outvoted_edits)))
+    Ok(Found(json::whole_turn(&turn.summary, &turn.content, &turn.outvoted_edits)))
 }
 
 async fn sessions(
@@ -120,7 +123,13 @@ async fn sessions(
     let filter = filter.filter()?;
     let list = async |visit: Visit| visit.list_sessions(filter.clone(), paging.page()).await;
     let sessions = backend.service.read(&shown.request(), list).await?;
-    Ok(Json(sessions.items.iter().map(json::session).collect()))
+    Ok(Found(sessions.items.iter().map(json::session).collect()))
+}
+
+impl IntoResponse for Found {
+    fn into_response(self) -> Response {
+        ([(header::CONTENT_TYPE, "application/json")], self.0.to_string()).into_response()
+    }
 }
 
 impl From<Error> for Failure {
