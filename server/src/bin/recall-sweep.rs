@@ -4,5 +4,5 @@
 #![cfg_attr(windows, windows_subsystem = "windows")]
 
 fn main() -> std::process::ExitCode {
-    recall::sweeper::main(&std::env::args_os().skip(1).collect::<Vec<_>>())
+    recall_server::sweeper::main(&std::env::args_os().skip(1).collect::<Vec<_>>())
 }

@@ -259,7 +259,7 @@ fn mcp_keeps_its_tools() {
 #[test]
 fn the_settings_page_has_every_key_and_its_default() {
     let home = Home::new();
-    let listed = include_str!("../../src/cli/commands/settings.toml");
+    let listed = include_str!("../../lib/src/cli/commands/settings.toml");
     let defaults = home.json(&["config"]);
     write(&home.data.join("config.toml"), listed);
     let as_listed = home.json(&["config"]);
@@ -288,7 +288,7 @@ fn config_prints_every_setting_as_it_is_in_force() {
     for row in ["memory.enabled true", "memory.max_chars 900", "memory.on_start false", "language unset"] {
         assert!(rows.iter().any(|printed| printed == row), "{row} is not in {printed}");
     }
-    let listed = include_str!("../../src/cli/commands/settings.toml");
+    let listed = include_str!("../../lib/src/cli/commands/settings.toml");
     let keys = listed.lines().filter_map(|line| Some(line.split_once(" = ")?.0));
     for key in keys.filter(|key| !["agent", "path", "glob", "tag"].contains(key)) {
         assert!(printed.contains(&format!("{key} ")), "{key}");
@@ -334,7 +334,7 @@ fn trimmed(help: &str, page: &str) -> String {
 fn the_command_page_is_the_help() {
     let intro = "This page is made from `recall --help`. `recall man DIR` writes the same as man pages.";
     let mut page = format!("# Commands\n\n{intro}\n");
-    let mut recall = recall::cli::definition().term_width(100);
+    let mut recall = recall_server::cli::definition().term_width(100);
     recall.build();
 
     add_sections(&mut recall, &mut page);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::{Request, State},
     http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header},
     middleware::Next,
@@ -14,10 +14,10 @@ use leptos::server_fn::error::{FromServerFnError, ServerFnError};
 use super::{
     Access,
     access::without_base,
-    assets,
     headers::{cookies, header_text, set_cookie},
     pages,
 };
+use crate::Embedded;
 
 const TOKEN_PARAMETER: &str = "token";
 const CODE_PARAMETER: &str = "code";
@@ -73,7 +73,12 @@ pub async fn strip_base(mut request: Request) -> Request {
 }
 
 /// Lets in the token or the cookie, and trades a link for the cookie.
-pub async fn admit(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
+pub async fn admit(
+    State(access): State<Arc<Access>>,
+    Extension(embedded): Extension<&Embedded>,
+    request: Request,
+    next: Next,
+) -> Response {
     let headers = request.headers();
     let path = request.uri().path();
     let query = request.uri().query().unwrap_or_default();
@@ -91,7 +96,7 @@ pub async fn admit(State(access): State<Arc<Access>>, request: Request, next: Ne
     } else if path.starts_with("/app/") {
         refuse_open_page()
     } else {
-        refuse_browser(headers)
+        refuse_browser(headers, embedded.version)
     }
 }
 
@@ -147,20 +152,19 @@ fn refuse_open_page() -> Response {
     (StatusCode::UNAUTHORIZED, refusal.ser()).into_response()
 }
 
-fn refuse_browser(headers: &HeaderMap) -> Response {
+fn refuse_browser(headers: &HeaderMap, assets_version: &str) -> Response {
     let policy = [(header::CONTENT_SECURITY_POLICY, format!("{STRICT_POLICY}; script-src 'self'"))];
-    (StatusCode::UNAUTHORIZED, policy, Html(way_in(pages::language(headers)))).into_response()
+    (StatusCode::UNAUTHORIZED, policy, Html(way_in(pages::language(headers), assets_version))).into_response()
 }
 
 /// The page that says how to sign in.
-fn way_in(language: recall_app::Language) -> String {
+fn way_in(language: recall_app::Language, assets_version: &str) -> String {
     let tag = language.tag();
     let title = language.t("failure.locked");
     let hint = language.t("failure.locked_hint");
-    let version = assets::VERSION;
     format!(
         r#"<!DOCTYPE html><html lang="{tag}"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Recall</title><link rel="icon" href="/pkg/icon.svg"><link rel="stylesheet" href="/pkg/recall.css?v={version}">
+<title>Recall</title><link rel="icon" href="/pkg/icon.svg"><link rel="stylesheet" href="/pkg/recall.css?v={assets_version}">
 <script src="/pkg/way-in.js"></script>
 <main class="welcome"><h1>{title}</h1><p>{hint}</p><p><code>recall open</code></p></main></html>"#
     )

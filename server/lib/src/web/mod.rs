@@ -16,7 +16,7 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use axum::{
-    Router,
+    Extension, Router,
     extract::State,
     middleware,
     response::{IntoResponse, Sse, sse},
@@ -30,6 +30,8 @@ use tokio::{
     net::TcpListener,
     sync::{mpsc, watch},
 };
+
+use crate::Embedded;
 
 pub use access::Access;
 
@@ -53,11 +55,11 @@ impl Server {
     }
 
     /// Returns when the process is asked to stop.
-    pub async fn serve(self, listener: TcpListener, access: Access) -> Result<()> {
+    pub async fn serve(self, listener: TcpListener, access: Access, embedded: &'static Embedded) -> Result<()> {
         let Self { backend, wanted } = self;
         any_spawner::Executor::init_tokio()?;
         recall_app::set_base(access.base());
-        let app = router(&backend, access);
+        let app = router(&backend, access, embedded);
         // A page goes out in pieces, and each would otherwise wait until the one before it is acknowledged.
         let listener = listener.tap_io(|connection| {
             let _ = connection.set_nodelay(true);
@@ -76,7 +78,7 @@ impl Server {
 }
 
 /// A layer covers only the routes above it, so the assets need no token.
-fn router(backend: &Arc<Backend>, access: Access) -> Router {
+fn router(backend: &Arc<Backend>, access: Access, embedded: &'static Embedded) -> Router {
     let routes = Router::new()
         .merge(pages::routes())
         .merge(api::routes())
@@ -86,6 +88,7 @@ fn router(backend: &Arc<Backend>, access: Access) -> Router {
         .layer(middleware::from_fn_with_state(Arc::new(access), guard::admit))
         .merge(assets::routes())
         .layer(middleware::from_fn(guard::keep_local))
+        .layer(Extension(embedded))
         .with_state(Arc::clone(backend));
 
     // The base must be gone before a route is chosen, which takes an outer router.

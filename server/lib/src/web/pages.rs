@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::{DefaultBodyLimit, Path, Query, Request, State},
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{AppendHeaders, IntoResponse, Redirect, Response},
@@ -12,15 +12,15 @@ use axum::{
 use base64::Engine;
 use cookie::Cookie;
 use leptos::prelude::{provide_context, use_context};
-use recall_app::{Language, backend::Backend};
+use recall_app::{Assets, Language, backend::Backend};
 use recall_model::SegmentKind;
 use recall_render::export::IMAGE_TYPES;
 
 use super::{
     api::Failure,
-    assets,
     headers::{cookies, header_text, set_cookie},
 };
+use crate::Embedded;
 
 /// An edit is the largest thing that a page sends.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
@@ -82,12 +82,17 @@ fn context(backend: Arc<Backend>, headers: &HeaderMap) -> impl Fn() + Clone + Se
 }
 
 /// Each pane is sent as soon as it is ready. They come in order, so the page is complete without scripts.
-async fn page(State(backend): State<Arc<Backend>>, request: Request) -> Response {
+async fn page(
+    State(backend): State<Arc<Backend>>,
+    Extension(embedded): Extension<&Embedded>,
+    request: Request,
+) -> Response {
     let href = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
     let theme = THEME.chosen(request.headers()).unwrap_or("auto");
+    let assets = Assets { version: embedded.version, has_wasm: embedded.has_wasm };
     let document = move || {
         set_policy();
-        recall_app::document(assets::ASSETS, theme, &href)
+        recall_app::document(assets, theme, &href)
     };
     let render = leptos_axum::render_app_to_stream_in_order_with_context(context(backend, request.headers()), document);
     render(request).await

@@ -1,52 +1,31 @@
-//! The files that `build.rs` put inside the binary. They hold no data, so they need no token.
+//! The files that a page loads, from inside the binary. They hold no data, so they need no token.
 
 use std::{io::Read, sync::Arc};
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::Path,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
 };
-use recall_app::{Assets, backend::Backend};
+use recall_app::backend::Backend;
 
 use super::headers::header_text;
-
-struct Asset {
-    name: &'static str,
-    media_type: &'static str,
-    gzipped: &'static [u8],
-}
-
-macro_rules! gzipped {
-    ($name:literal, $media_type:literal) => {
-        Asset {
-            name: $name,
-            media_type: $media_type,
-            gzipped: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".gz")),
-        }
-    };
-}
-
-const FILES: [Asset; 4] = [
-    gzipped!("recall_bg.wasm", "application/wasm"),
-    gzipped!("recall.js", "text/javascript"),
-    gzipped!("recall.css", "text/css"),
-    gzipped!("icon.svg", "image/svg+xml"),
-];
-
-pub const VERSION: &str = env!("RECALL_ASSET_VERSION");
-pub const ASSETS: Assets = Assets { version: VERSION, has_wasm: option_env!("RECALL_HAS_WASM").is_some() };
+use crate::{Asset, Embedded};
 
 pub fn routes() -> Router<Arc<Backend>> {
-    let way_in = ([(header::CONTENT_TYPE, "text/javascript")], include_str!("../../../public/way-in.js"));
+    let way_in = ([(header::CONTENT_TYPE, "text/javascript")], include_str!("../../../../public/way-in.js"));
     Router::new().route("/pkg/way-in.js", get(way_in)).route("/pkg/{name}", get(file))
 }
 
-async fn file(Path(name): Path<String>, request: HeaderMap) -> Result<Response, StatusCode> {
-    let asset = FILES.into_iter().find(|asset| asset.name == name).ok_or(StatusCode::NOT_FOUND)?;
-    let Asset { media_type, gzipped, .. } = asset;
+async fn file(
+    Extension(embedded): Extension<&Embedded>,
+    Path(name): Path<String>,
+    request: HeaderMap,
+) -> Result<Response, StatusCode> {
+    let asset = embedded.assets.iter().find(|asset| asset.name == name).ok_or(StatusCode::NOT_FOUND)?;
+    let Asset { media_type, gzipped, .. } = *asset;
 
     // cargo-leptos builds the browser's code itself, into its site folder.
     let is_code = name.ends_with(".wasm") || name.ends_with(".js");

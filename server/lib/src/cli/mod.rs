@@ -19,6 +19,8 @@ use commands::Command;
 use context::Context;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::Embedded;
+
 const THREAD_STACK_BYTES: usize = 8 << 20;
 
 /// Keeps, searches and shows everything you said to your coding agents.
@@ -60,20 +62,20 @@ pub fn definition() -> clap::Command {
     help::with_groups(Cli::command())
 }
 
-pub fn main() -> ExitCode {
+pub fn main(embedded: &'static Embedded) -> ExitCode {
     // The help is laid out only if it may be shown, since every command would wait for that.
     let matches = Cli::command().try_get_matches().unwrap_or_else(|_| definition().get_matches());
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match run(cli) {
+    match run(cli, embedded) {
         Ok(code) => code,
         Err(error) => ui::fail(&error),
     }
 }
 
-fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+fn run(cli: Cli, embedded: &'static Embedded) -> anyhow::Result<ExitCode> {
     let command = cli.command.unwrap_or_default();
     let runtime = runtime_for(&command)?;
-    let context = Context::new(cli.globals)?;
+    let context = Context::new(cli.globals, embedded)?;
 
     let outcome = runtime.block_on(run_with_healing(&command, &context));
     runtime.shutdown_background();

@@ -40,7 +40,7 @@ impl Serve {
     }
 
     pub async fn run(&self, context: &Context) -> Result<ExitCode> {
-        let demo_home = if self.demo { Some(web::demo::home()?) } else { None };
+        let demo_home = if self.demo { Some(web::demo::home(context.embedded.demo)?) } else { None };
         let locations = match &demo_home {
             Some(home) => Locations::under(home.path()),
             None => context.locations.clone(),
@@ -71,7 +71,7 @@ impl Serve {
             context.refresh_installed_copies();
         }
         ui::note("Recall is running. Press Ctrl+C to stop it.");
-        server.serve(listener, access).await?;
+        server.serve(listener, access, context.embedded).await?;
         Ok(ExitCode::SUCCESS)
     }
 

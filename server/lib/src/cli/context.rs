@@ -10,9 +10,11 @@ use recall_ingest::older;
 use recall_service::{BadSettings, Caller, Freshness, ReadRequest, Service, SweepDepth, Visit};
 
 use super::{Globals, listener::Terminal, ui};
+use crate::Embedded;
 
 pub struct Context {
     pub locations: Locations,
+    pub embedded: &'static Embedded,
     pub json: bool,
     raw: bool,
     no_sweep: bool,
@@ -28,11 +30,15 @@ enum Purpose {
 }
 
 impl Context {
-    pub(super) fn new(Globals { json, no_sweep, raw, recall_home, db }: Globals) -> Result<Self> {
+    pub(super) fn new(
+        Globals { json, no_sweep, raw, recall_home, db }: Globals,
+        embedded: &'static Embedded,
+    ) -> Result<Self> {
         let beside_database = db.as_ref().map(|file| file.with_added_extension("d"));
         let locations = Locations::from_environment(recall_home.or(beside_database))?;
         Ok(Self {
             locations,
+            embedded,
             json,
             raw,
             no_sweep,

@@ -1,4 +1,4 @@
-//! The invented history in `demo/`, laid out as a home folder with its dates counted back from today.
+//! The invented history in `server/demo`, laid out as a home folder with its dates counted back from today.
 
 use std::io;
 
@@ -6,12 +6,10 @@ use recall_config::{dates, private};
 use recall_model::DAY;
 use tempfile::TempDir;
 
-/// Each file's path and content.
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/demo.rs"));
-
-pub fn home() -> io::Result<TempDir> {
+/// `files` are each file's path and content.
+pub fn home(files: &[(&str, &str)]) -> io::Result<TempDir> {
     let home = tempfile::Builder::new().prefix("recall-demo-").tempdir()?;
-    for (path, content) in FILES {
+    for (path, content) in files {
         let file = home.path().join(format!(".{path}"));
         private::write(&file, dated(content).as_bytes())?;
     }

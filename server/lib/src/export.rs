@@ -1,9 +1,6 @@
 //! Exports, for the command line and the app.
 
-use std::{
-    collections::HashMap,
-    io::{self, Write},
-};
+use std::{collections::HashMap, io::Write};
 
 use clap::ValueEnum;
 use recall_config::dates::{self, rfc3339};
