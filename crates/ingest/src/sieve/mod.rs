@@ -187,10 +187,18 @@ impl Sieve {
             return Ok(Some(Box::new(Spaces(open()?))));
         }
         let holds_records = key.path().ends_with(".jsonl") || role(key).is_some_and(|file| file.role == Role::Titles);
+        if !holds_records && self.masker.is_empty() {
+            return Ok(None);
+        }
         if !holds_records {
             return Ok(Some(Box::new(self.masker.reader(open()?))));
         }
         let plan = self.plan(key, source, open, surveyor)?;
+        // A source may still have an end to hold back, and an exclusion also blanks torn records that no plan names.
+        let is_untouched = plan.blanks_nothing() && self.masker.is_empty() && self.exclusions.is_empty();
+        if is_untouched && source.is_none() {
+            return Ok(None);
+        }
         let mut archived = None;
         if let Some(archive) = &self.archive
             && let Some(source) = source

@@ -19,6 +19,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn blanks_nothing(&self) -> bool {
+        self.blanked.is_empty() && !self.blanks_torn
+    }
+
     pub fn stop_at(&mut self, offset: u64) {
         self.judged_to = Some(self.judged_to.map_or(offset, |end| end.min(offset)));
     }
