@@ -81,6 +81,9 @@ test("a lesson waits on the first screen, and is written only after its preview"
   await app.button("Add it").click();
   await expect(app.reader.locator(".lesson .badge")).toHaveText("Adopted");
   expect(readFileSync(file, "utf8")).toContain("Never push to main");
+  await app.open(recall);
+  await expect(app.reader).toContainText("Rename the billing module");
+  await expect(app.reader).not.toContainText("waiting for you");
 });
 
 test("a file's version is compared and downloaded", async ({ app, page, recall }) => {

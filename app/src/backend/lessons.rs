@@ -1,11 +1,12 @@
 //! The lessons, and adopting one into a project's instructions.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use recall_answers::{Lesson, LessonKind};
-use recall_model::text::printable;
+use recall_model::{Filter, text::printable};
 use recall_service::Adoption;
 use recall_store::{Error, Result};
+use tokio::sync::Mutex;
 
 use super::{Request, filters::filter};
 use crate::{
@@ -14,7 +15,40 @@ use crate::{
     route::ListQuery,
 };
 
+/// The last count of the lessons that wait. It is most of the first screen's work, and the same for every week.
+#[derive(Default)]
+pub(super) struct LastCount(Mutex<Option<(Basis, usize)>>);
+
+/// All that the count depends on.
+#[derive(PartialEq)]
+struct Basis {
+    revision: String,
+    exclusions: BTreeSet<String>,
+    filter: Filter,
+}
+
 impl Request {
+    /// Those that have yet to be adopted.
+    pub(super) async fn count_waiting_lessons(&self, filter: &Filter) -> Result<usize> {
+        let history = self.visit().redacted()?;
+        let basis = Basis {
+            revision: history.revision().await?,
+            exclusions: history.exclusions().entries(),
+            filter: filter.clone(),
+        };
+        let last = &self.backend.waiting_lessons.0;
+        if let Some((last_basis, count)) = &*last.lock().await
+            && *last_basis == basis
+        {
+            return Ok(*count);
+        }
+
+        let lessons = recall_answers::lessons(&history, filter).await?;
+        let count = lessons.iter().filter(|lesson| lesson.adopted_at.is_none()).count();
+        *last.lock().await = Some((basis, count));
+        Ok(count)
+    }
+
     /// They are redacted, as the rule that is adopted will be.
     pub async fn lessons(&self, filters: &ListQuery) -> Result<Vec<LessonView>> {
         let visit = self.visit();

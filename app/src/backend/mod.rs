@@ -51,6 +51,7 @@ pub struct Backend {
     pub swept_at: AtomicI64,
     sweeps: mpsc::UnboundedSender<SweepDepth>,
     jobs: jobs::JobBoard,
+    waiting_lessons: lessons::LastCount,
 }
 
 /// What the server's sweeps have found.
@@ -95,7 +96,15 @@ impl Backend {
         activity: watch::Sender<Activity>,
         sweeps: mpsc::UnboundedSender<SweepDepth>,
     ) -> Self {
-        Self { service, is_demo, activity, swept_at: AtomicI64::new(0), sweeps, jobs: jobs::JobBoard::default() }
+        Self {
+            service,
+            is_demo,
+            activity,
+            swept_at: AtomicI64::new(0),
+            sweeps,
+            jobs: jobs::JobBoard::default(),
+            waiting_lessons: lessons::LastCount::default(),
+        }
     }
 
     /// Tells every open page of a change that is not in the store.

@@ -69,16 +69,16 @@ impl Request {
         let latest = Week::holding(latest_day);
         let week = asked.viewing.week.parse().map_or(latest, Week::holding);
 
-        let any_time = Filter { since: None, before: None, ..chosen };
+        let any_time = Filter { since: None, before: None, ..chosen.clone() };
         let in_week = Filter { since: week.start(), before: week.end(), ..any_time.clone() };
         let left_off =
             async { if week == latest { self.left_off(history, &until_today).await } else { Ok(Vec::new()) } };
-        let (days, usage, left_off, (earlier, later), lessons, sessions_held_alone) = try_join!(
+        let (days, usage, left_off, (earlier, later), lessons_waiting, sessions_held_alone) = try_join!(
             recap::days(history, &in_week),
             usage(history, &in_week),
             left_off,
             neighbours(history, &any_time, week),
-            self.lessons(&asked.filters),
+            self.count_waiting_lessons(&chosen),
             count_held_alone(history, &any_time),
         )?;
 
@@ -88,7 +88,7 @@ impl Request {
             earlier: earlier.map(|day| day.to_string()),
             later: later.map(|day| day.to_string()),
             left_off,
-            lessons_waiting: lessons.iter().filter(|lesson| !lesson.is_adopted).count(),
+            lessons_waiting,
             sessions_held_alone,
             days: days.iter().rev().map(|day| self.day_view(day)).collect(),
             markdown: days.iter().flat_map(day_lines).collect::<Vec<_>>().join("\n"),
