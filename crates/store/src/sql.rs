@@ -26,7 +26,8 @@ pub type Values<'a> = Separated<'a, Sqlite, &'static str>;
 /// Transactions are short, so only a stuck process makes anyone wait this long.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
-const RETURN_TIME: Duration = Duration::from_micros(300);
+/// A little less than it takes to open a connection and read both schemas.
+const RETURN_TIME: Duration = Duration::from_millis(2);
 const MAX_CONNECTIONS: u32 = 8;
 /// How many rows SQLite's thread may read ahead of the task that takes them.
 const ROW_BUFFER_SIZE: usize = 512;
@@ -84,7 +85,7 @@ pub fn pool() -> SqlitePoolOptions {
     SqlitePoolOptions::new().max_connections(MAX_CONNECTIONS).test_before_acquire(false).idle_timeout(IDLE_TIMEOUT)
 }
 
-/// A connection that was just dropped takes a moment to get back to its pool, and opening another takes far longer.
+/// A connection that was just dropped takes a moment to get back to its pool, most of all while the cores are busy.
 pub async fn acquire(pool: &SqlitePool) -> sqlx::Result<PoolConnection<Sqlite>> {
     let started = Instant::now();
     while pool.size() > 0 && pool.num_idle() == 0 && started.elapsed() < RETURN_TIME {

@@ -98,7 +98,7 @@ impl LibraryReader {
     }
 
     async fn connection(&self) -> Result<PoolConnection<Sqlite>> {
-        self.pool.acquire().await.map_err(|error| self.own_error(error))
+        sql::acquire(&self.pool).await.map_err(|error| self.own_error(error))
     }
 
     /// A library from a newer Recall is an error.
