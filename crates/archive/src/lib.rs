@@ -114,17 +114,26 @@ impl ArchiveReader {
 
     /// The key of every archived file.
     pub fn file_keys(&self) -> io::Result<Vec<FileKey>> {
-        Ok(self.files()?.into_iter().map(|file| file.key).collect())
+        Ok(self.entries()?.into_iter().map(|(key, _)| key).collect())
     }
 
     /// Every archived file.
     pub fn files(&self) -> io::Result<Vec<ListedFile>> {
+        let mut files = Vec::new();
+        for (key, entry) in self.entries()? {
+            files.push(ListedFile { key, stored_size: entry.metadata()?.len() });
+        }
+        Ok(files)
+    }
+
+    /// It reads only the folders, which is much quicker than asking after each file.
+    fn entries(&self) -> io::Result<Vec<(FileKey, walkdir::DirEntry)>> {
         let top = self.folder.join("archive");
         if !top.exists() {
             return Ok(Vec::new());
         }
 
-        let mut files = Vec::new();
+        let mut found = Vec::new();
         // The first two levels are machines and roots.
         let entries = walkdir::WalkDir::new(&top).min_depth(3).into_iter();
         for entry in entries.filter_entry(|entry| !private::is_litter(entry.file_name())) {
@@ -133,10 +142,10 @@ impl ArchiveReader {
             if entry.file_type().is_file()
                 && let Some(key) = name.strip_suffix(".gz")
             {
-                files.push(ListedFile { key: FileKey(key.to_owned()), stored_size: entry.metadata()?.len() });
+                found.push((FileKey(key.to_owned()), entry));
             }
         }
-        Ok(files)
+        Ok(found)
     }
 }
 
