@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use recall_model::Agent;
 
-const SOURCE_FOLDERS: [&str; 5] = ["app/src", "crates", "frontend/src", "hooks/src", "server/lib/src"];
+const SOURCE_FOLDERS: [&str; 6] = ["app/src", "crates", "frontend/src", "hooks/src", "server/src", "server/lib/src"];
 const ABOUT_AGENTS: [&str; 3] = ["crates/agents", "crates/model", "crates/ingest/src/older"];
 
 fn names_an_agent(source: &str) -> bool {
