@@ -62,13 +62,7 @@ pub async fn rule_for(history: &Verbatim, doomed: &Doomed) -> Result<Rule> {
         rule.sessions.insert(SessionName::Key(session.clone()));
         add_prompts(&mut rule, history, turns, &kept).await?;
     }
-    for (session, heir) in history.heirs(&sessions).await? {
-        let turns = by_session.get(&session).into_iter().flatten();
-        if let Some(first) = turns.map(|turn| turn.at).min() {
-            let earliest = rule.first_losses.entry(heir.to_string()).or_insert(first);
-            *earliest = first.min(*earliest);
-        }
-    }
+    add_first_losses(&mut rule, history.heirs(&sessions).await?, &by_session);
 
     rule.files.extend(side_files(history, by_session.values().flatten().copied().collect()).await?);
     let losses = losses(&history.archive, &rule, sessions, transcripts)?;
@@ -125,6 +119,21 @@ async fn add_prompts(rule: &mut Rule, history: &Verbatim, turns: &[&TurnSummary]
         rule.prompts.entry(key).or_default().push(time);
     }
     Ok(())
+}
+
+/// A fork may retell what its ancestor loses, from the time of that one's first doomed turn.
+fn add_first_losses(
+    rule: &mut Rule,
+    heirs: Vec<(SessionKey, SessionKey)>,
+    doomed: &BTreeMap<SessionKey, Vec<&TurnSummary>>,
+) {
+    for (ancestor, heir) in heirs {
+        let turns = doomed.get(&ancestor).into_iter().flatten();
+        if let Some(first) = turns.map(|turn| turn.at).min() {
+            let earliest = rule.first_losses.entry(heir.to_string()).or_insert(first);
+            *earliest = first.min(*earliest);
+        }
+    }
 }
 
 /// Their subagents' files, and output that was too long for a transcript.
